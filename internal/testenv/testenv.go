@@ -1,0 +1,82 @@
+// Package testenv finds what some tests need from outside the repository.
+// Without it they skip, unless CISAVE_REQUIRE_ALL is set, as it is in .ci/run.
+package testenv
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+func unavailable(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("CISAVE_REQUIRE_ALL") != "" {
+		t.Fatal(reason)
+	}
+	t.Skip(reason)
+}
+
+// Root returns the top folder of the source tree.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Shared returns a path in the reference data, kept beside the source tree.
+func Shared(t testing.TB, elem ...string) string {
+	t.Helper()
+	path := filepath.Join(Root(), "..", "shared", filepath.Join(elem...))
+	if _, err := os.Stat(path); err != nil {
+		unavailable(t, "needs the reference data: "+err.Error())
+	}
+	return path
+}
+
+// Python runs the interpreter named by CISAVE_PYTHON and returns its output.
+func Python(t testing.TB, args ...string) string {
+	t.Helper()
+	python := os.Getenv("CISAVE_PYTHON")
+	if python == "" {
+		unavailable(t, "needs CISAVE_PYTHON: a Python with scikit-learn, lightgbm, xgboost, pandas, pyarrow and duckdb")
+	}
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(t.Context(), python, args...)
+	cmd.Stderr = &stderr
+	// OpenMP threads spin when other test packages hold the cores.
+	cmd.Env = append(os.Environ(), "OMP_NUM_THREADS=1")
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("python: %v\n%s", err, &stderr)
+	}
+	return string(out)
+}
+
+// WriteFile writes content to a file in a new temporary folder and returns its path.
+func WriteFile(t testing.TB, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Must stops the test on an error: testenv.Must(os.ReadFile(path))(t).
+func Must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		Check(t, err)
+		return value
+	}
+}
+
+// Check stops the test on an error.
+func Check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
