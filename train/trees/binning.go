@@ -1,0 +1,96 @@
+package trees
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sort"
+
+	"github.com/cisave/cisave/internal/parallel"
+)
+
+const (
+	// Values take the bins below missingBin.
+	missingBin = 255
+	binCount   = missingBin + 1
+	// edgeSample is the number of rows from which bin edges are chosen.
+	edgeSample = 200_000
+	// aboveAll is the threshold of a split that parts missing values from all others.
+	aboveAll = 1e300
+)
+
+// binned is one feature as bin numbers. A value x is in bin i if
+// edges[i-1] < x <= edges[i]; the last bin has no upper edge.
+type binned struct {
+	bins  []uint8
+	edges []float64
+}
+
+func binAll(data *Data, seed uint64) []binned {
+	features := make([]binned, len(data.columns))
+	parallel.Each(len(features), func(f int) {
+		column := data.columns[f]
+		edges := chooseEdges(sampleValues(column, rand.New(rand.NewPCG(seed, uint64(f)))))
+		bins := make([]uint8, len(column))
+		for row, value := range column {
+			bins[row] = missingBin
+			if !math.IsNaN(value) {
+				bins[row] = uint8(sort.SearchFloat64s(edges, value))
+			}
+		}
+		features[f] = binned{bins: bins, edges: edges}
+	})
+	return features
+}
+
+// sampleValues returns, sorted, about edgeSample of the values that are not missing.
+func sampleValues(column []float64, random *rand.Rand) []float64 {
+	values := make([]float64, 0, min(len(column), edgeSample))
+	for _, value := range column {
+		if !math.IsNaN(value) && (len(column) <= edgeSample || random.IntN(len(column)) < edgeSample) {
+			values = append(values, max(-aboveAll, min(value, aboveAll)))
+		}
+	}
+	slices.Sort(values)
+	return values
+}
+
+// chooseEdges gives each distinct value a bin if there are few. Otherwise it
+// fills bins evenly, except that a very common value gets one to itself and
+// does not use up the others' share, as it would with plain quantiles.
+func chooseEdges(sorted []float64) []float64 {
+	var distinct []float64
+	var counts []int
+	for i, value := range sorted {
+		if i == 0 || value != sorted[i-1] {
+			distinct, counts = append(distinct, value), append(counts, 0)
+		}
+		counts[len(counts)-1]++
+	}
+	common := func(i int) bool { return len(distinct) <= missingBin || counts[i]*missingBin >= len(sorted) }
+	rowsLeft, binsLeft := len(sorted), missingBin
+	for i, count := range counts {
+		if common(i) {
+			rowsLeft, binsLeft = rowsLeft-count, binsLeft-1
+		}
+	}
+	var edges []float64
+	inBin := 0
+	for i := 0; i+1 < len(distinct) && len(edges) < missingBin-1; i++ {
+		if !common(i) {
+			inBin += counts[i]
+		}
+		if !common(i) && !common(i+1) && inBin*binsLeft < rowsLeft {
+			continue
+		}
+		if inBin > 0 {
+			rowsLeft, binsLeft, inBin = rowsLeft-inBin, binsLeft-1, 0
+		}
+		edge := (distinct[i] + distinct[i+1]) / 2
+		if edge >= distinct[i+1] { // Neighbouring doubles have nothing between them.
+			edge = distinct[i]
+		}
+		edges = append(edges, edge)
+	}
+	return edges
+}
