@@ -1,0 +1,125 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/cisave/cisave/datasets"
+)
+
+// SubmoduleMode is the mode of an entry that points to a commit elsewhere.
+const SubmoduleMode = 0o160000
+
+// SymlinkMode is the mode of a symbolic link.
+const SymlinkMode = 0o120000
+
+// Delta is one path that differs between a commit and its first parent.
+type Delta struct {
+	Path     string
+	Old, New datasets.Entry
+}
+
+// LineCount is the size of a Delta. Both counts are zero for a binary file.
+type LineCount struct{ Added, Deleted int }
+
+// diffTree compares each commit with its first parent, and hands every record
+// to read with the commit's index. Renames are not detected, so both paths count.
+func (r *Repo) diffTree(ctx context.Context, commits []*Commit, format string, read func(index int, record string, out *bufio.Reader) error) error {
+	pairs := make([]string, len(commits))
+	for i, commit := range commits {
+		pairs[i] = commit.ID
+		if len(commit.Parents) > 0 {
+			pairs[i] += " " + commit.Parents[0]
+		}
+	}
+	return r.stream(ctx, lines(pairs), func(out *bufio.Reader) error {
+		index := -1
+		for !atEnd(out) {
+			record, err := field(out, 0)
+			switch {
+			case err != nil:
+				return err
+			case index+1 < len(commits) && record == commits[index+1].ID:
+				index++
+			case index < 0:
+				return fmt.Errorf("git diff-tree printed %.60q before any commit", record)
+			default:
+				if err := read(index, record, out); err != nil {
+					return err
+				}
+			}
+		}
+		if index+1 < len(commits) {
+			return fmt.Errorf("git could not compare commit %s with its parent", commits[index+1].ID)
+		}
+		return nil
+	}, "diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none", format)
+}
+
+// Deltas returns what each commit changed. It reads trees, but no blobs.
+func (r *Repo) Deltas(ctx context.Context, commits []*Commit) ([][]Delta, error) {
+	deltas := make([][]Delta, len(commits))
+	err := r.diffTree(ctx, commits, "--raw", func(index int, record string, out *bufio.Reader) error {
+		parts := strings.Fields(strings.TrimPrefix(record, ":"))
+		if len(parts) != 5 {
+			return fmt.Errorf("git diff-tree printed %.60q", record)
+		}
+		path, err := field(out, 0)
+		deltas[index] = append(deltas[index], Delta{Path: path, Old: entry(parts[0], parts[2]), New: entry(parts[1], parts[3])})
+		return err
+	})
+	return deltas, err
+}
+
+// LineCounts returns the size of each of a commit's Deltas, by path. git gives
+// up at a missing blob, so every blob of every commit must exist.
+func (r *Repo) LineCounts(ctx context.Context, commits []*Commit) ([]map[string]LineCount, error) {
+	counts := make([]map[string]LineCount, len(commits))
+	err := r.diffTree(ctx, commits, "--numstat", func(index int, record string, _ *bufio.Reader) error {
+		parts := strings.SplitN(record, "\t", 3)
+		if len(parts) != 3 {
+			return fmt.Errorf("git diff-tree printed %.60q", record)
+		}
+		// A binary file has dashes, which read as zero.
+		added, _ := strconv.Atoi(parts[0])
+		deleted, _ := strconv.Atoi(parts[1])
+		if counts[index] == nil {
+			counts[index] = map[string]LineCount{}
+		}
+		counts[index][parts[2]] = LineCount{added, deleted}
+		return nil
+	})
+	return counts, err
+}
+
+// Tree lists a commit's files, as if it had added them all.
+func (r *Repo) Tree(ctx context.Context, commit string) ([]Delta, error) {
+	var files []Delta
+	err := r.stream(ctx, "", func(out *bufio.Reader) error {
+		for !atEnd(out) {
+			record, err := field(out, 0)
+			if err != nil {
+				return err
+			}
+			about, path, _ := strings.Cut(record, "\t")
+			parts := strings.Fields(about)
+			if len(parts) != 3 {
+				return fmt.Errorf("git ls-tree printed %.60q", record)
+			}
+			files = append(files, Delta{Path: path, New: entry(parts[0], parts[2])})
+		}
+		return nil
+	}, "ls-tree", "-r", "-z", "--full-tree", commit)
+	return files, err
+}
+
+func entry(mode, id string) datasets.Entry {
+	bits, _ := strconv.ParseUint(mode, 8, 32)
+	if bits == 0 {
+		return datasets.Entry{}
+	}
+	return datasets.Entry{Mode: uint32(bits), Blob: id}
+}

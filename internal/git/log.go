@@ -1,0 +1,75 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"strconv"
+	"strings"
+)
+
+// Commit is a commit's own data.
+type Commit struct {
+	ID          string
+	Parents     []string
+	Time        int64 // of committing, in Unix seconds
+	AuthorEmail string
+	Message     string
+}
+
+// Log returns the given commits and all of their ancestors, parents first.
+func (r *Repo) Log(ctx context.Context, tips []string) ([]Commit, error) {
+	if len(tips) == 0 {
+		return nil, nil
+	}
+	var commits []Commit
+	err := r.stream(ctx, lines(tips), func(out *bufio.Reader) error {
+		for {
+			// git's own "commit" line comes first; after the last commit, only a line feed.
+			if _, err := field(out, 0); err != nil {
+				return nil //nolint:nilerr // The end of the output. If git failed, stream says so.
+			}
+			var parts [5]string
+			for i := range parts {
+				var err error
+				if parts[i], err = field(out, 0); err != nil {
+					return err
+				}
+			}
+			seconds, _ := strconv.ParseInt(parts[2], 10, 64) // git prints nothing for a malformed date.
+			commits = append(commits, Commit{ID: parts[0], Parents: strings.Fields(parts[1]), Time: seconds, AuthorEmail: parts[3], Message: parts[4]})
+		}
+	}, "rev-list", "--topo-order", "--reverse", "--encoding=UTF-8", "--format=%x00%H%x00%P%x00%ct%x00%ae%x00%B%x00", "--stdin")
+	return commits, err
+}
+
+// ResolveCommit returns the ID of the commit that a revision names.
+func (r *Repo) ResolveCommit(ctx context.Context, revision string) (string, error) {
+	return r.output(ctx, "", "rev-parse", "--verify", "--end-of-options", revision+"^{commit}")
+}
+
+// IsAncestor reports whether git can show that one commit leads to another.
+func (r *Repo) IsAncestor(ctx context.Context, ancestor, descendant string) bool {
+	_, err := r.output(ctx, "", "merge-base", "--is-ancestor", ancestor, descendant)
+	return err == nil
+}
+
+// FirstParents returns a commit and up to limit of its first-parent ancestors, newest first.
+func (r *Repo) FirstParents(ctx context.Context, commit string, limit int) ([]string, error) {
+	ids, err := r.output(ctx, "", "rev-list", "--first-parent", "--max-count="+strconv.Itoa(limit+1), commit, "--")
+	return strings.Fields(ids), err
+}
+
+// Branch returns the branch that is checked out, or "" if none is.
+func (r *Repo) Branch(ctx context.Context) string {
+	ref, _ := r.output(ctx, "", "symbolic-ref", "--quiet", "HEAD")
+	return strings.TrimPrefix(ref, "refs/heads/")
+}
+
+// DefaultBranches returns the branch that origin calls its default or, where
+// that is unknown, the usual names.
+func (r *Repo) DefaultBranches(ctx context.Context) []string {
+	if ref, err := r.output(ctx, "", "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"); err == nil {
+		return []string{strings.TrimPrefix(ref, "refs/remotes/origin/")}
+	}
+	return []string{"main", "master", "trunk"}
+}

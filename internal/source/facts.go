@@ -1,0 +1,184 @@
+package source
+
+import (
+	"bytes"
+	"hash/maphash"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cisave/cisave/datasets"
+)
+
+// MaxBytes is the size above which a file is not scanned.
+const MaxBytes = 4 << 20
+
+// Key is the hash of something that one file can provide and another need: a
+// class, a module, a path. Keys are only compared, and never stored.
+type Key uint64
+
+var seed = maphash.MakeSeed()
+
+// Each kind of name has its own space of keys.
+const (
+	spaceJavaType   = 'j'
+	spaceRubyFile   = 'r'
+	spaceRubyConst  = 'c'
+	spaceSteps      = 's' // Cucumber glue under a features folder
+	spacePython     = 'p'
+	spaceScript     = 'm' // a JavaScript module by the tail of its path
+	spacePackage    = 'n' // an npm package
+	spaceGoImport   = 'g'
+	spaceGoTail     = 'h' // a Go package by the tail of its path, without modules
+	spaceGoPackage  = 'd'
+	spaceGoTests    = 'e'
+	spacePath       = 'f' // with or without its extension
+	spaceUnder      = 'u' // everything below a folder
+	spaceFileName   = 'b'
+	spaceTestSymbol = 't'
+)
+
+func key(space byte, name string) Key {
+	return Key(maphash.String(seed, name) + uint64(space)*0x9e3779b97f4a7c15)
+}
+
+// Facts is what one version of a file says. It does not depend on the folder,
+// so a blob is scanned once however often it moves.
+type Facts struct {
+	CodeLines int
+	TestCases int
+	// Module is the name that a go.mod or package.json file declares.
+	Module string
+
+	provides, needs []Key
+	// relative holds paths, and relativeFolders whole folders, needed from the file's own folder.
+	relative, relativeFolders []string
+	symbols                   []Key // classes and test methods, for matching failure logs
+
+	// Digests of the text: without meaningless white space, also without
+	// comments, and with the version number masked. Zero means "cannot tell".
+	formatless, commentless, versionless uint64
+}
+
+// Scanner says how a path's content is read. Paths with equal scanners give
+// equal facts for equal content.
+type Scanner struct {
+	language Language
+	version  versionStyle
+	manifest bool
+}
+
+// ScannerFor returns the scanner for a path, and false if its content does not matter.
+func ScannerFor(file string) (Scanner, bool) {
+	s := Scanner{language: LanguageOf(file), version: versionStyleOf(file), manifest: isManifest(file)}
+	return s, s != Scanner{}
+}
+
+// Scan reads one version of a file.
+func (s Scanner) Scan(content []byte) *Facts {
+	facts := &Facts{}
+	text := string(bytes.TrimPrefix(content, []byte("\ufeff")))
+	switch s.language {
+	case NotCode:
+	case PlainCode:
+		facts.CodeLines = nonBlankLines(text)
+	case Gherkin:
+		facts.CodeLines, facts.TestCases = nonBlankLines(text), strings.Count(text, "Scenario:")+strings.Count(text, "Scenario Outline:")
+	default:
+		facts.scanCode(s.language, text)
+	}
+	if s.manifest {
+		facts.Module = moduleName(text)
+	}
+	if masked, ok := s.version.mask(text); ok {
+		facts.versionless = maphash.String(seed, masked)
+	}
+	facts.provides, facts.needs, facts.symbols = distinct(facts.provides), distinct(facts.needs), distinct(facts.symbols)
+	return facts
+}
+
+var fileName = regexp.MustCompile(`^[\w.@+-]*\.[A-Za-z]\w{0,9}$|^[A-Z]{4,}$`)
+
+func (f *Facts) scanCode(language Language, text string) {
+	tokens, reliable := tokenize(language, text)
+	if reliable {
+		f.formatless, f.commentless = digest(language, tokens)
+	}
+	code := make([]token, 0, len(tokens))
+	lineHasCode := false
+	for _, t := range tokens {
+		switch t.kind {
+		case comment, directive:
+			continue
+		case newline:
+			lineHasCode = false
+		case literal:
+			// A test that opens "users.json" uses any file of that name.
+			if name := path.Base(t.unquoted()); len(name) < 100 && fileName.MatchString(name) {
+				f.need(spaceFileName, name)
+			}
+			fallthrough
+		default:
+			if !lineHasCode {
+				f.CodeLines, lineHasCode = f.CodeLines+1, true
+			}
+		}
+		code = append(code, t)
+	}
+	switch language {
+	case Java, OtherJVM:
+		f.scanJava(code)
+	case Ruby:
+		f.scanRuby(code)
+	case Go:
+		f.scanGo(text, tokens)
+	case Python:
+		f.scanPython(code)
+	default:
+		f.scanJavaScript(code)
+	}
+}
+
+func (f *Facts) need(space byte, name string)    { f.needs = append(f.needs, key(space, name)) }
+func (f *Facts) provide(space byte, name string) { f.provides = append(f.provides, key(space, name)) }
+func (f *Facts) declare(symbol string)           { f.symbols = append(f.symbols, SymbolKey(symbol)) }
+
+// needRelative copies the path, which would otherwise keep the whole text in memory.
+func (f *Facts) needRelative(file string) { f.relative = append(f.relative, strings.Clone(file)) }
+
+// SymbolKey identifies a class, method or file stem, whether in CamelCase or snake_case.
+func SymbolKey(name string) Key { return key(spaceTestSymbol, squash(name)) }
+
+// Symbols returns the keys of the classes and test methods that the file declares.
+func (f *Facts) Symbols() []Key { return f.symbols }
+
+func squash(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
+
+// EditBetween says how two versions of a file differ. Either may be nil.
+func EditBetween(before, after *Facts) datasets.Edit {
+	switch {
+	case before == nil || after == nil:
+	case before.formatless != 0 && before.formatless == after.formatless:
+		return datasets.Formatting
+	case before.commentless != 0 && before.commentless == after.commentless:
+		return datasets.Comments
+	case before.versionless != 0 && before.versionless == after.versionless:
+		return datasets.Version
+	}
+	return datasets.Content
+}
+
+func nonBlankLines(text string) (count int) {
+	for line := range strings.Lines(text) {
+		if strings.TrimSpace(line) != "" {
+			count++
+		}
+	}
+	return count
+}
+
+func distinct(keys []Key) []Key {
+	slices.Sort(keys)
+	return slices.Clone(slices.Compact(keys))
+}
