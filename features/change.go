@@ -1,0 +1,149 @@
+// Package features turns a change, and the runs observed before it, into the
+// numbers that the techniques use. There is one file for each technique.
+//
+// Nothing here touches a file, a clock, the network or git, and nothing here
+// is given the outcome of the build in question. A missing value is NaN.
+package features
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/cisave/cisave/datasets"
+)
+
+// Change is everything that differs from a base: the fold of the commits since.
+// The zero Change is the base itself. A Change is never modified.
+type Change struct {
+	// Files is sorted by path. A file that was changed back is absent. Line
+	// counts are summed over the commits, as Jin20 accumulates them.
+	Files []*datasets.FileChange
+	// Reach is sorted by path, with each test's least distance in any commit.
+	Reach   []datasets.Reach
+	Commits int
+	// Merges, MarkedFull and Incomplete hold if they do for any commit.
+	Merges, MarkedFull, Incomplete bool
+	// Size is that of the newest tree.
+	Size datasets.ProjectSize
+	// History has the busiest files and the least experienced author of any
+	// commit. It is nil if that of any commit is unknown.
+	History *datasets.History
+
+	messages *message
+}
+
+// message is a list that a Change shares with the one it was made from.
+type message struct {
+	terms   []string
+	earlier *message
+}
+
+// Fold returns the change that a chain of commits makes, given oldest first.
+func Fold(commits ...*datasets.Commit) *Change {
+	change := &Change{}
+	for _, commit := range commits {
+		change = change.With(commit)
+	}
+	return change
+}
+
+// With returns the change after one more commit, whose first parent is the last one folded.
+func (c *Change) With(commit *datasets.Commit) *Change {
+	next := &Change{
+		Files: foldFiles(c.Files, commit.Files), Reach: foldReach(c.Reach, commit),
+		Commits: c.Commits + commit.Commits, Merges: c.Merges || len(commit.Parents) > 1,
+		MarkedFull: c.MarkedFull || commit.MarkedFull, Incomplete: c.Incomplete || commit.Incomplete,
+		Size: commit.Size, History: commit.History, messages: &message{commit.Terms, c.messages},
+	}
+	if c.messages != nil {
+		next.History = foldHistory(c.History, commit.History)
+	}
+	return next
+}
+
+// mergeSorted walks two sorted lists together. Items with the same path go to
+// combine, which may drop them.
+func mergeSorted[T any](older, newer []T, path func(T) string, combine func(older, newer T) (T, bool)) []T {
+	if len(older) == 0 {
+		return newer
+	}
+	if len(newer) == 0 {
+		return older
+	}
+	merged := make([]T, 0, max(len(older), len(newer))+8)
+	for len(older) > 0 && len(newer) > 0 {
+		switch order := strings.Compare(path(older[0]), path(newer[0])); {
+		case order < 0:
+			merged, older = append(merged, older[0]), older[1:]
+		case order > 0:
+			merged, newer = append(merged, newer[0]), newer[1:]
+		default:
+			if item, keep := combine(older[0], newer[0]); keep {
+				merged = append(merged, item)
+			}
+			older, newer = older[1:], newer[1:]
+		}
+	}
+	return append(append(merged, older...), newer...)
+}
+
+func foldFiles(older, newer []*datasets.FileChange) []*datasets.FileChange {
+	path := func(f *datasets.FileChange) string { return f.Path }
+	return mergeSorted(older, newer, path, func(first, second *datasets.FileChange) (*datasets.FileChange, bool) {
+		both := *second
+		both.Old, both.CodeLinesBefore = first.Old, first.CodeLinesBefore
+		both.Edit |= first.Edit
+		both.Added += first.Added
+		both.Deleted += first.Deleted
+		both.UsedByTest = both.UsedByTest || first.UsedByTest
+		if both.Kind.Harmless() { // It may have been a link or a submodule before.
+			both.Kind = first.Kind
+		}
+		return &both, both.Old != both.New
+	})
+}
+
+// foldReach keeps the tests of a commit that was later reverted. Dropping them
+// could hide a file that changed while the reverted commit had cut it off.
+func foldReach(older []datasets.Reach, commit *datasets.Commit) []datasets.Reach {
+	path := func(r datasets.Reach) string { return r.Test.Path }
+	reach := mergeSorted(older, commit.Reach, path, func(first, second datasets.Reach) (datasets.Reach, bool) {
+		return datasets.Reach{Test: second.Test, Distance: min(first.Distance, second.Distance)}, true
+	})
+	for _, file := range commit.Files {
+		if file.Kind != datasets.Test || file.New.Exists() {
+			continue
+		}
+		if position, found := findReach(reach, file.Path); found {
+			reach = slices.Concat(reach[:position], reach[position+1:])
+		}
+	}
+	return reach
+}
+
+func findReach(reach []datasets.Reach, test string) (position int, found bool) {
+	return slices.BinarySearchFunc(reach, test, func(r datasets.Reach, test string) int { return strings.Compare(r.Test.Path, test) })
+}
+
+func foldHistory(older, newer *datasets.History) *datasets.History {
+	if older == nil || newer == nil {
+		return nil
+	}
+	idleDays := older.FileIdleDays
+	if math.IsNaN(idleDays) || newer.FileIdleDays < idleDays {
+		idleDays = newer.FileIdleDays
+	}
+	return &datasets.History{
+		ProjectDays: newer.ProjectDays, FileIdleDays: idleDays,
+		FileChanges: max(older.FileChanges, newer.FileChanges), FileChanges3: max(older.FileChanges3, newer.FileChanges3),
+		FileChanges14: max(older.FileChanges14, newer.FileChanges14), FileChanges56: max(older.FileChanges56, newer.FileChanges56),
+		FileAuthors:            max(older.FileAuthors, newer.FileAuthors),
+		AuthorCommits:          min(older.AuthorCommits, newer.AuthorCommits),
+		AuthorSubsystemCommits: min(older.AuthorSubsystemCommits, newer.AuthorSubsystemCommits),
+		AuthorRecentCommits:    min(older.AuthorRecentCommits, newer.AuthorRecentCommits),
+	}
+}
+
+// Known reports whether a change, which may be nil, can be described at all.
+func (c *Change) Known() bool { return c != nil && !c.Incomplete }

@@ -1,0 +1,111 @@
+package features
+
+import (
+	"math"
+	"slices"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/models"
+)
+
+// column is one named number about a known change.
+type column struct {
+	name  string
+	value func(*summary) float64
+}
+
+func names(columns []column) []string {
+	list := make([]string, len(columns))
+	for i, c := range columns {
+		list[i] = c.name
+	}
+	return list
+}
+
+// summary is a change, with what several columns would otherwise each work out.
+type summary struct {
+	*Change
+	rules      Rules
+	termCounts map[string]int
+	termTotal  int
+	// extensions counts the changed files of each extension.
+	extensions map[string]int
+}
+
+func summarise(change *Change) *summary {
+	s := &summary{Change: change, rules: Abdalkareem19(change), termCounts: map[string]int{}, extensions: map[string]int{}}
+	for m := change.messages; m != nil; m = m.earlier {
+		for _, term := range m.terms {
+			s.termCounts[term]++
+		}
+		s.termTotal += len(m.terms)
+	}
+	for _, file := range change.Files {
+		s.extensions[extension(file.Path)]++
+	}
+	return s
+}
+
+// total adds up a measure of the changed files.
+func total(measure func(*datasets.FileChange) int) func(*summary) float64 {
+	return func(s *summary) float64 {
+		sum := 0
+		for _, file := range s.Files {
+			sum += measure(file)
+		}
+		return float64(sum)
+	}
+}
+
+func fromHistory[N int | float64](measure func(*datasets.History) N) func(*summary) float64 {
+	return func(s *summary) float64 {
+		if s.History == nil {
+			return math.NaN()
+		}
+		return float64(measure(s.History))
+	}
+}
+
+// Bit returns 1 for true and 0 for false.
+func Bit(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// Extractor computes the columns that depend on the change alone.
+type Extractor struct {
+	columns []column
+}
+
+// NewExtractor returns an extractor that weighs the given message terms.
+func NewExtractor(vocabulary []models.Term) *Extractor {
+	return &Extractor{columns: slices.Concat(
+		machalicaChangeColumns, // first, since every test's row starts with them
+		ruleColumns, abdalkareem20Columns, jin20Columns, gligoricColumns, termColumns(vocabulary))}
+}
+
+// Columns returns the names of the values in Extracted.Row.
+func (e *Extractor) Columns() []string { return names(e.columns) }
+
+// Extracted is a change, ready to be scored against any history.
+type Extracted struct {
+	Change *Change
+	// Row is all NaN unless the change is known.
+	Row []float64
+
+	pathTokens map[string]bool // made on first use
+}
+
+// Extract describes a change, which may be nil.
+func (e *Extractor) Extract(change *Change) *Extracted {
+	if !change.Known() {
+		return &Extracted{Change: change, Row: slices.Repeat([]float64{math.NaN()}, len(e.columns))}
+	}
+	s, row := summarise(change), make([]float64, len(e.columns))
+	for i, c := range e.columns {
+		row[i] = c.value(s)
+	}
+	return &Extracted{Change: change, Row: row}
+}

@@ -1,0 +1,168 @@
+package features
+
+import (
+	"hash/crc32"
+	"iter"
+	"math"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cisave/cisave/datasets"
+)
+
+// Several techniques share these.
+const (
+	filesColumn       = "files"
+	fileAuthorsColumn = "file_authors"
+)
+
+var machalicaChangeColumns = []column{
+	{"file_changes_3d", fromHistory(func(h *datasets.History) int { return h.FileChanges3 })},
+	{"file_changes_14d", fromHistory(func(h *datasets.History) int { return h.FileChanges14 })},
+	{"file_changes_56d", fromHistory(func(h *datasets.History) int { return h.FileChanges56 })},
+	{filesColumn, func(s *summary) float64 { return float64(len(s.Files)) }},
+	{"reaching_tests", func(s *summary) float64 { return float64(len(s.Reach)) }},
+	{fileAuthorsColumn, fromHistory(func(h *datasets.History) int { return h.FileAuthors })},
+	extensionColumn("ext_jvm", ".java .groovy .kt .scala"),
+	extensionColumn("ext_ruby", ".rb .rake"),
+	extensionColumn("ext_go", ".go"),
+	extensionColumn("ext_python", ".py"),
+	extensionColumn("ext_script", ".js .jsx .mjs .cjs .ts .tsx .coffee"),
+	extensionColumn("ext_feature", ".feature"),
+	extensionColumn("ext_markup", ".html .erb .haml .slim .jsp .css .scss .sass .less"),
+	extensionColumn("ext_config", ".yml .yaml .json .toml .properties .ini .cfg"),
+	extensionColumn("ext_build", ".xml .gradle .gemspec .lock .mod .sum"),
+	extensionColumn("ext_prose", ".md .markdown .rst .adoc .rdoc .txt"),
+}
+
+func extension(file string) string { return strings.ToLower(path.Ext(file)) }
+
+func extensionColumn(name, extensions string) column {
+	list := strings.Fields(extensions)
+	return column{name, func(s *summary) float64 {
+		return Bit(slices.ContainsFunc(list, func(extension string) bool { return s.extensions[extension] > 0 }))
+	}}
+}
+
+// Machalica19Columns names the values of a TestRow: change, target and cross features.
+func Machalica19Columns() []string {
+	return append(names(machalicaChangeColumns),
+		"failure_rate_7d", "failure_rate_14d", "failure_rate_28d", "failure_rate_56d", "test_project", "test_cases",
+		"distance", "common_tokens")
+}
+
+// Candidate is a test that Machalica19 scores.
+type Candidate struct {
+	Test *datasets.TestFile
+	// Reach is the test's position in Change.Reach, or -1 if it does not reach the change.
+	Reach int
+	// FailedLately is false if every rate is zero or NaN.
+	FailedLately bool
+	Rates        FailureRates
+}
+
+// Candidates yields the tests that failed in the last 56 days, and then those
+// that reach the change, nearest first. The change must be known.
+func (e *Extracted) Candidates(history *History, now time.Time) iter.Seq[Candidate] {
+	return func(yield func(Candidate) bool) {
+		reach, seconds := e.Change.Reach, now.Unix()
+		runs := history.runsPerWindow(seconds)
+		done := make([]bool, len(reach))
+		for _, failures := range history.failures {
+			if failures.times.within(longestWindow, seconds) == 0 {
+				continue
+			}
+			candidate := Candidate{Test: failures.test, Reach: -1, FailedLately: true, Rates: failureRates(failures.times, runs, seconds)}
+			if position, found := findReach(reach, failures.test.Path); found {
+				candidate.Test, candidate.Reach, done[position] = reach[position].Test, position, true
+			}
+			if !yield(candidate) {
+				return
+			}
+		}
+		clean := failureRates(nil, runs, seconds)
+		for distance, farthest := 0, 0; distance <= farthest; distance++ {
+			for position, r := range reach {
+				farthest = max(farthest, r.Distance)
+				if r.Distance == distance && !done[position] && !yield(Candidate{Test: r.Test, Reach: position, Rates: clean}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// TestRow returns a candidate's features, reusing row's memory. Unlike the
+// rest of Extracted, it is not safe for concurrent use.
+func (e *Extracted) TestRow(row []float64, candidate Candidate) []float64 {
+	distance := math.NaN()
+	if candidate.Reach >= 0 {
+		distance = float64(e.Change.Reach[candidate.Reach].Distance)
+	}
+	row = append(append(row[:0], e.Row[:len(machalicaChangeColumns)]...), candidate.Rates[:]...)
+	return append(row, testProject(candidate.Test.Path), float64(candidate.Test.Cases), distance, float64(e.commonTokens(candidate.Test.Path)))
+}
+
+// testProject stands for the original's project name, which is an area of one
+// big repository: here, the test's top-level folder, hashed to a small number.
+func testProject(test string) float64 {
+	return float64(crc32.ChecksumIEEE([]byte(datasets.Subsystem(test))) % 251)
+}
+
+// commonTokens counts the distinct words that a test's path shares with the changed paths.
+func (e *Extracted) commonTokens(test string) int {
+	if e.pathTokens == nil {
+		e.pathTokens = map[string]bool{}
+		var previousFolder string
+		for _, file := range e.Change.Files {
+			// Sorted paths mostly repeat the folder before.
+			folder, name := path.Split(file.Path)
+			if folder != previousFolder {
+				name, previousFolder = file.Path, folder
+			}
+			for token := range pathTokens(name) {
+				e.pathTokens[token] = true
+			}
+		}
+	}
+	common := make([]string, 0, 16)
+	for token := range pathTokens(test) {
+		if e.pathTokens[token] && !slices.Contains(common, token) {
+			common = append(common, token)
+		}
+	}
+	return len(common)
+}
+
+// pathTokens splits a path, without its extension, at punctuation and at capitals, into lower case.
+func pathTokens(file string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		file := strings.TrimSuffix(file, path.Ext(file))
+		lower, start := asciiLower(file), 0
+		for i := range len(file) + 1 {
+			separator := i == len(file) || file[i] == '/' || file[i] == '_' || file[i] == '-' || file[i] == '.' || file[i] == ' '
+			if !separator && (i == 0 || file[i] == lower[i] || file[i-1] != lower[i-1]) {
+				continue
+			}
+			if i > start && !yield(lower[start:i]) {
+				return
+			}
+			if start = i; separator {
+				start++
+			}
+		}
+	}
+}
+
+// asciiLower keeps every byte in its place, which strings.ToLower may not.
+func asciiLower(text string) string {
+	lower := []byte(text)
+	for i, c := range lower {
+		if c >= 'A' && c <= 'Z' {
+			lower[i] = c + 'a' - 'A'
+		}
+	}
+	return string(lower)
+}

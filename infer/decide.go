@@ -1,0 +1,148 @@
+// Package infer decides whether a build must run.
+//
+// CI and replays take the same three steps: [Voters.Examine] extracts a change,
+// [Engine.Assess] scores it against the runs seen so far, and
+// [Assessment.Action] applies a setting. [Engine.Decide] does all three for one
+// build, and [Engine.Replay] for a whole history under many settings.
+//
+// Nothing here touches a file, a clock, the network or git.
+package infer
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/cisave/cisave/features"
+	"github.com/cisave/cisave/models"
+)
+
+// Request is all that is known of a build before it runs. It has no place for
+// an outcome or a duration, so no decision can depend on one.
+type Request struct {
+	Commit string
+	Line   string
+	Time   time.Time
+	// Change is everything since the base. It is nil if there is no base.
+	Change *features.Change
+	// BaseRanAt is when the base was tested, or zero if that is unknown.
+	BaseRanAt time.Time
+	// Protected says why runs of this sort are never reduced, or is empty.
+	Protected string
+	// Off means that the user has turned cisave off.
+	Off bool
+}
+
+// Setting is a technique and the lowest risk at which it runs a build.
+type Setting struct {
+	Technique Technique
+	Threshold float64
+}
+
+// VoteThreshold is the one setting of a baseline, whose risk is its vote.
+const VoteThreshold = 0.5
+
+// String returns TECHNIQUE@VALUE.
+func (s Setting) String() string {
+	return string(s.Technique) + "@" + strconv.FormatFloat(s.Threshold, 'f', -1, 64)
+}
+
+// Guarding says whether the guards apply.
+type Guarding bool
+
+// Lifting the guards matches the papers, which have none.
+const (
+	WithGuards Guarding = true
+	NoGuards   Guarding = false
+)
+
+// Action is what to do with a build.
+type Action string
+
+// The actions.
+const (
+	Run  Action = "run"
+	Skip Action = "skip"
+)
+
+// Engine decides with one bundle. It is safe for concurrent use.
+type Engine struct {
+	*Voters
+	gate voter
+	// Finding the highest risk of any test is slow, so it is done only for a gate that reads it.
+	gateReadsTestRisk bool
+}
+
+// NewEngine binds a bundle's models to the features, by name.
+func NewEngine(bundle *models.Bundle) (*Engine, error) {
+	voters, err := NewVoters(bundle)
+	if err != nil {
+		return nil, err
+	}
+	columns := voters.Columns()
+	gate, err := bind(bundle, models.Gate, columns)
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{Voters: voters, gate: gate, gateReadsTestRisk: gate.Uses(slices.Index(columns, testRiskColumn))}, nil
+}
+
+// Assessment is a scored build, to which any setting can be applied.
+type Assessment struct {
+	// Risk is the gate's estimate of the chance that the build fails. It is NaN if the change is unknown.
+	Risk  float64
+	Votes Votes
+	// Doubt, unless empty, says why the change cannot be judged.
+	Doubt string
+	// Guards lists those that fired.
+	Guards []Guard
+}
+
+// Assess scores a request, whose change the evidence describes.
+func (e *Engine) Assess(request Request, evidence *Evidence, history *History, guarding Guarding) Assessment {
+	a := Assessment{Risk: math.NaN(), Votes: evidence.Votes(request, history), Doubt: doubt(request.Change)}
+	if request.Change.Known() {
+		testRisk := math.NaN()
+		if e.gateReadsTestRisk {
+			testRisk = evidence.highestTestRisk(request, history, math.Inf(1))
+		}
+		a.Risk = e.gate.Predict(evidence.featureRow(a.Votes, testRisk))
+	}
+	if guarding {
+		a.Guards = firedGuards(request, history)
+	}
+	return a
+}
+
+// Judgeable reports whether a change can be judged at all. If not, its build runs.
+func Judgeable(change *features.Change) bool { return doubt(change) == "" }
+
+func doubt(change *features.Change) string {
+	switch {
+	case change == nil:
+		return "there is no tested base to compare with; pass --base with a commit that passed in full"
+	case change.Incomplete:
+		return "git lacks some of the changed files' content; check out without a partial-clone filter"
+	case len(change.Files) == 0:
+		return "nothing differs from the base, which more often means a wrong base than a safe change; pass the last commit that passed before this work"
+	}
+	return ""
+}
+
+// Action applies a setting. A build is skipped only on a known risk below the threshold.
+func (a Assessment) Action(setting Setting) Action {
+	// Subsequent Failures alone does not look at the change, so cannot doubt it.
+	doubted := a.Doubt != "" && setting.Technique != SubsequentFailures
+	if !doubted && len(a.Guards) == 0 && a.risk(setting.Technique) < setting.Threshold {
+		return Skip
+	}
+	return Run
+}
+
+func (a Assessment) risk(technique Technique) float64 {
+	if technique == HybridCISave {
+		return a.Risk
+	}
+	return a.Votes.Of(technique)
+}

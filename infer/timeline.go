@@ -1,0 +1,77 @@
+package infer
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/features"
+)
+
+// timeline turns a project's recorded builds back into the requests that CI would have made.
+type timeline struct {
+	commits map[string]*datasets.Commit
+	// A carried change grows by a commit at a time, so recent folds are kept.
+	// When recent fills up it becomes older, and the rest is forgotten.
+	recent, older map[span]*features.Change
+}
+
+type span struct{ base, head string }
+
+const keptFolds = 512
+
+func newTimeline(project *datasets.Project) *timeline {
+	return &timeline{commits: project.Commits, recent: map[span]*features.Change{}}
+}
+
+// request reads only those fields of the build that were known before it ran.
+// Its base is the nearest first-parent ancestor that history has seen pass.
+func (t *timeline) request(build datasets.Build, history *History) Request {
+	request := Request{Commit: build.Commit, Line: build.Line(), Time: build.StartedAt}
+	if build.PullRequest == 0 {
+		request.Protected = OnlyPullRequests
+	}
+	commit := t.commits[build.Commit]
+	if commit != nil && request.Time.IsZero() {
+		request.Time = commit.Time
+	}
+	for steps := 0; commit != nil && steps < datasets.MaxCarry; steps++ {
+		base := commit.FirstParent()
+		if ranAt, passed := history.passedAt(base, request.Line); passed && base != "" {
+			request.Change, request.BaseRanAt = t.fold(base, build.Commit), ranAt
+			break
+		}
+		commit = t.commits[base]
+	}
+	return request
+}
+
+// OnlyPullRequests is the reason why a push is protected in CI.
+const OnlyPullRequests = "in CI only pull requests are reduced"
+
+func (t *timeline) fold(base, head string) *features.Change {
+	change := &features.Change{}
+	var unfolded []*datasets.Commit
+	for id := head; id != base; id = t.commits[id].FirstParent() {
+		if known := cmp.Or(t.recent[span{base, id}], t.older[span{base, id}]); known != nil {
+			change = known
+			break
+		}
+		unfolded = append(unfolded, t.commits[id])
+	}
+	for _, commit := range slices.Backward(unfolded) {
+		change = change.With(commit)
+		// A branch and its trunk both continue from the parent.
+		if commit.ID == head || commit.ID == t.commits[head].FirstParent() {
+			t.remember(span{base, commit.ID}, change)
+		}
+	}
+	return change
+}
+
+func (t *timeline) remember(s span, change *features.Change) {
+	if len(t.recent) >= keptFolds {
+		t.recent, t.older = map[span]*features.Change{}, t.recent
+	}
+	t.recent[s] = change
+}
