@@ -1,0 +1,102 @@
+package lab
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/datasets/store"
+	"github.com/cisave/cisave/features"
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/parallel"
+	"github.com/cisave/cisave/models"
+	"github.com/cisave/cisave/train"
+)
+
+func featuresCommand(env cli.Env) *cobra.Command {
+	var out, model string
+	var perTest bool
+	var seed uint64
+	cmd := &cobra.Command{
+		Use:   "features DATA --out FEATURES.parquet",
+		Short: "Write each build's features, raw and as the six votes",
+		Long: `Features writes one row for each build, as it looks when every earlier build has
+run. The label is the column "failed". Risks and votes come from models that are
+fitted without the row's project, unless --model names a bundle to use instead.`,
+		Args: cobra.ExactArgs(1),
+		RunE: cli.Action(func(_ context.Context, args []string) error {
+			projects, err := loadDataset(env, args[0])
+			if err != nil {
+				return err
+			}
+			var columns []string
+			var rows [][]store.FeatureRow
+			if perTest {
+				columns, rows = testFeatures(projects, seed)
+			} else if columns, rows, err = buildFeatures(env, projects, model, seed); err != nil {
+				return err
+			}
+			all := slices.Concat(rows...)
+			if err := store.WriteFeatures(out, columns, slices.Values(all)); err != nil {
+				return err
+			}
+			env.Notef("wrote %d rows of %d columns to %s", len(all), len(columns), out)
+			return nil
+		}),
+	}
+	cmd.Flags().StringVar(&out, "out", "", "the Parquet file to write")
+	cmd.Flags().StringVar(&model, "model", "", `a bundle's folder, or "default"`)
+	cmd.Flags().BoolVar(&perTest, "per-test", false, "write Machalica19's training rows instead: one for each sampled test of a build")
+	cmd.MarkFlagsMutuallyExclusive("model", "per-test")
+	seedFlag(cmd, &seed)
+	cli.Require(cmd, "out")
+	return cmd
+}
+
+func buildFeatures(env cli.Env, projects []*datasets.Project, model string, seed uint64) ([]string, [][]store.FeatureRow, error) {
+	votersFor, err := chooseVoters(projects, model, seed)
+	if err != nil {
+		return nil, nil, err
+	}
+	rows, step := make([][]store.FeatureRow, len(projects)), progress(env, "extracting", len(projects))
+	parallel.Each(len(projects), func(p int) {
+		defer step()
+		infer.Walk(projects[p], func(b int, request infer.Request, history *infer.History) {
+			build, values := projects[p].Builds[b], votersFor(p, b).Examine(request.Change).FeatureRow(request, history)
+			rows[p] = append(rows[p], store.FeatureRow{Project: projects[p].Name, Build: build.ID, Failed: build.Failed, Values: values})
+		})
+	})
+	return votersFor(0, 0).Columns(), rows, nil
+}
+
+func chooseVoters(projects []*datasets.Project, model string, seed uint64) (func(project, build int) *infer.Voters, error) {
+	if model != "" {
+		bundle, err := models.Open(model)
+		if err != nil {
+			return nil, err
+		}
+		voters, err := infer.NewVoters(bundle)
+		return func(int, int) *infer.Voters { return voters }, err
+	}
+	ciSkip, err := embeddedCISkip()
+	if err != nil {
+		return nil, err
+	}
+	voters, err := train.NewCorpus(projects, ciSkip, seed).FitVoters()
+	return voters.OutOfFold, err
+}
+
+func testFeatures(projects []*datasets.Project, seed uint64) ([]string, [][]store.FeatureRow) {
+	corpus, rows := train.NewCorpus(projects, train.CISkipModel{}, seed), make([][]store.FeatureRow, len(projects))
+	for p, project := range projects {
+		for _, sample := range corpus.TestSamples(p) {
+			rows[p] = append(rows[p], store.FeatureRow{
+				Project: project.Name, Build: project.Builds[sample.Build].ID, Failed: sample.Failed, Values: append(slices.Clip(sample.Row), sample.Weight),
+			})
+		}
+	}
+	return append(features.Machalica19Columns(), "weight"), rows
+}

@@ -1,0 +1,68 @@
+// Package lab wires the commands of cisave-lab, the program for offline work.
+package lab
+
+import (
+	"os"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/datasets/store"
+	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/models"
+	"github.com/cisave/cisave/train"
+)
+
+// Command returns the root command.
+func Command(env cli.Env) *cobra.Command {
+	return cli.Group("cisave-lab", "Import build histories, and train and evaluate cisave's models",
+		demoCommand(env),
+		cli.Group("import", "Add build or test records to a dataset", importBuildsCommand(env), importTestsCommand(env)),
+		mineCommand(env), featuresCommand(env), trainCommand(env), fitCommand(env), evalCommand(env),
+		cli.Group("model", "Convert and inspect models", modelImportCommand(env), modelShowCommand(env)))
+}
+
+// progress returns a function to call, from any thread, after each of total
+// steps. It draws a bar only on a terminal.
+func progress(env cli.Env, what string, total int) (step func()) {
+	if file, isFile := env.Stderr.(*os.File); !isFile || !term.IsTerminal(int(file.Fd())) {
+		return func() {}
+	}
+	bar := progressbar.NewOptions(total, progressbar.OptionSetWriter(env.Stderr), progressbar.OptionSetDescription(what),
+		progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionSetRenderBlankState(true))
+	return func() { _ = bar.Add(1) }
+}
+
+func seedFlag(cmd *cobra.Command, seed *uint64) {
+	cmd.Flags().Uint64Var(seed, "seed", 1, "seeds every random choice")
+}
+
+// loadDataset reads a whole dataset, and says what mining has left undone.
+func loadDataset(env cli.Env, dir string) ([]*datasets.Project, error) {
+	projects, err := store.Dataset(dir).Load()
+	if err != nil {
+		return nil, err
+	}
+	var coverage datasets.Coverage
+	for _, project := range projects {
+		coverage.Add(project)
+	}
+	if unmined := coverage.Builds - coverage.MinedBuilds; unmined > 0 {
+		env.Notef("%d of %d builds have no facts from git, so their features are missing and a replay runs them; `cisave-lab mine` adds the facts", unmined, coverage.Builds)
+	}
+	if coverage.UntriedNames > 0 {
+		env.Notef("%d failed tests were imported after mining; run `cisave-lab mine` again to find their files", coverage.UntriedNames)
+	}
+	return projects, nil
+}
+
+// embeddedCISkip returns the Abdalkareem20 model that every dataset reuses.
+func embeddedCISkip() (train.CISkipModel, error) {
+	bundle, err := models.Open(models.DefaultBundle)
+	if err != nil {
+		return train.CISkipModel{}, err
+	}
+	return train.CISkipModelOf(bundle), nil
+}

@@ -1,0 +1,154 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/datasets/store"
+	"github.com/cisave/cisave/eval"
+	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/git"
+	"github.com/cisave/cisave/internal/mine"
+	"github.com/cisave/cisave/internal/parallel"
+)
+
+// checkpointEvery bounds the work that a killed run loses.
+const checkpointEvery = 20 * time.Second
+
+type mineResult struct {
+	datasets.Coverage
+	Projects []minedProject `json:"projects"`
+}
+
+type minedProject struct {
+	Project string `json:"project"`
+	// NewCommits counts those mined by this run.
+	NewCommits int `json:"new_commits"`
+	// Problem says why the project was not mined.
+	Problem string `json:"problem,omitempty"`
+	datasets.Coverage
+}
+
+func mineCommand(env cli.Env) *cobra.Command {
+	var listPath string
+	var format cli.Format
+	cmd := &cobra.Command{
+		Use:   "mine DATA --repos REPOS.tsv",
+		Short: "Add what git knows about each build's change",
+		Long: `Mine reads each project's repository, and never fetches or changes it. It does
+only what the dataset still lacks, so run it again to resume or to add new builds.`,
+		Args: cobra.ExactArgs(1),
+		RunE: cli.Action(func(ctx context.Context, args []string) error {
+			ctx, stop := cli.Interruptible(ctx)
+			defer stop()
+			result, err := mineDataset(ctx, env, store.Dataset(args[0]), listPath)
+			if ctx.Err() != nil {
+				return errors.New("interrupted; the same command resumes")
+			}
+			if err != nil {
+				return err
+			}
+			return cli.Print(env, format, result, printMined)
+		}),
+	}
+	cmd.Flags().StringVar(&listPath, "repos", "", "a file with lines of: project, tab, path of its repository")
+	cli.FormatFlag(cmd, &format)
+	cli.Require(cmd, "repos")
+	return cmd
+}
+
+func mineDataset(ctx context.Context, env cli.Env, dataset store.Dataset, listPath string) (mineResult, error) {
+	projects, err := dataset.Projects()
+	if err != nil {
+		return mineResult{}, err
+	}
+	repositories, err := readRepositories(listPath)
+	if err != nil {
+		return mineResult{}, err
+	}
+	paths := map[*datasets.Project]string{}
+	for _, listed := range repositories {
+		paths[findProject(projects, listed.project)] = listed.path
+	}
+
+	result, step := mineResult{Projects: make([]minedProject, len(projects))}, progress(env, "mining", len(projects))
+	err = parallel.Try(len(projects), func(p int) (err error) {
+		defer step()
+		result.Projects[p], err = mineProject(ctx, env, dataset, *projects[p], paths[projects[p]])
+		return err
+	})
+	if err != nil {
+		return result, err
+	}
+	for _, project := range result.Projects {
+		result.Coverage = result.Plus(project.Coverage)
+		if project.Problem != "" {
+			env.Notef("%q was not mined: %s", project.Project, project.Problem)
+		}
+	}
+	if !slices.ContainsFunc(result.Projects, func(p minedProject) bool { return p.Problem == "" }) {
+		return result, fmt.Errorf("no project could be mined; check the names and paths in %s", listPath)
+	}
+	return result, nil
+}
+
+// mineProject takes a copy of the project, so that its commits are freed on
+// return. A repository that cannot be opened is a problem of that project alone.
+func mineProject(ctx context.Context, env cli.Env, dataset store.Dataset, project datasets.Project, path string) (minedProject, error) {
+	result := minedProject{Project: project.Name}
+	version, err := dataset.MinerVersion(project.Name)
+	if err == nil {
+		err = dataset.ReadCommits(&project)
+	}
+	if err != nil {
+		return result, err
+	}
+	if path == "" {
+		result.Problem = "no repository is listed for it"
+	} else if repo, err := git.Open(ctx, path); err != nil {
+		result.Problem = err.Error()
+	} else if result.NewCommits, err = mineAndSave(ctx, env, dataset, &project, repo, version); err != nil {
+		return result, fmt.Errorf("mining %q from %s: %w", project.Name, path, err)
+	} else if len(project.Commits) == 0 {
+		result.Problem = path + " has none of its builds' commits"
+	}
+	result.Add(&project)
+	return result, nil
+}
+
+func mineAndSave(ctx context.Context, env cli.Env, dataset store.Dataset, project *datasets.Project, repo *git.Repo, storedVersion int) (int, error) {
+	if storedVersion != mine.Version {
+		clear(project.Commits)
+	}
+	saved := env.Now()
+	mined, err := mine.Project(ctx, repo, project, func() error {
+		if env.Now().Sub(saved) < checkpointEvery {
+			return nil
+		}
+		defer func() { saved = env.Now() }()
+		return dataset.WriteCommits(project, mine.Version)
+	})
+	if mined > 0 { // Even after an error: every commit so far is whole.
+		err = errors.Join(err, dataset.WriteCommits(project, mine.Version))
+	}
+	return mined, err
+}
+
+func printMined(out io.Writer, r mineResult) {
+	percent := func(part, whole int) string { return eval.Figure(float64(part) / float64(whole)).Percent() }
+	commits := 0
+	for _, project := range r.Projects {
+		commits += project.NewCommits
+	}
+	fmt.Fprintf(out, "mined %d new commits; %d of %d builds (%s) have facts from git\n", commits, r.MinedBuilds, r.Builds, percent(r.MinedBuilds, r.Builds))
+	fmt.Fprintf(out, "resolved %d of %d failed test names (%s) to files\n", r.ResolvedNames, r.Names, percent(r.ResolvedNames, r.Names))
+	fmt.Fprintf(out, "%d of %d failed builds name a test, and %d (%s of those) have one resolved\n",
+		r.NamedBuilds, r.FailedBuilds, r.ResolvedBuilds, percent(r.ResolvedBuilds, r.NamedBuilds))
+}

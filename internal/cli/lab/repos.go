@@ -1,0 +1,57 @@
+package lab
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/cisave/cisave/internal/table"
+)
+
+// repository is one line of a list of repositories.
+type repository struct{ project, path string }
+
+// readRepositories reads lines of: project, tab, path. A relative path starts at the list's own folder.
+func readRepositories(listPath string) ([]repository, error) {
+	file, err := os.Open(listPath)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	const maxBytes = 16 << 20
+	content, err := io.ReadAll(io.LimitReader(table.Decode(file), maxBytes))
+	if err != nil {
+		return nil, err
+	}
+	if len(content) == maxBytes {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for a list of repositories", listPath, maxBytes>>20)
+	}
+	var repositories []repository
+	seen := map[string]string{}
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content)), "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		fields := strings.FieldsFunc(line, func(c rune) bool { return c == '\t' })
+		if len(fields) != 2 {
+			return nil, fmt.Errorf("%s, line %d: %.80q is not a project, a tab and a path", listPath, i+1, line)
+		}
+		project, path := strings.Trim(fields[0], `" `), strings.Trim(fields[1], `" `)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(filepath.Dir(listPath), path)
+		}
+		switch earlier, listed := seen[strings.ToLower(project)]; {
+		case len(repositories) == 0 && strings.EqualFold(project, "project"): // a header
+		case !listed:
+			seen[strings.ToLower(project)], repositories = path, append(repositories, repository{project, path})
+		case earlier != path:
+			return nil, fmt.Errorf("%s, line %d: %q is listed with two paths; keep one", listPath, i+1, project)
+		}
+	}
+	if len(repositories) == 0 {
+		return nil, fmt.Errorf("%s lists no repository; write lines of: project, tab, path", listPath)
+	}
+	return repositories, nil
+}

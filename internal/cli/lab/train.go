@@ -1,0 +1,131 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/eval"
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/git"
+	"github.com/cisave/cisave/internal/mine"
+	"github.com/cisave/cisave/internal/parallel"
+	"github.com/cisave/cisave/models"
+	"github.com/cisave/cisave/train"
+)
+
+const defaultFolds = 10
+
+type trainOptions struct {
+	out, ciSkipList string
+	folds           int
+	seed            uint64
+	format          cli.Format
+}
+
+func trainCommand(env cli.Env) *cobra.Command {
+	var o trainOptions
+	cmd := &cobra.Command{
+		Use:   "train DATA --out BUNDLE",
+		Short: "Fit HybridCISave's stack across projects and write a bundle",
+		Long: `Train fits the stack on every project. It also cross-validates, stores the
+held-out figures in the bundle, and takes as its threshold the one at which the
+median held-out project saw 99% of its failing builds.`,
+		Args: cobra.ExactArgs(1),
+		RunE: cli.Action(func(ctx context.Context, args []string) error {
+			if o.folds < 0 || o.folds == 1 {
+				return cli.Usagef("--folds is %d; it must be 0, or at least 2", o.folds)
+			}
+			bundle, err := o.train(ctx, env, args[0])
+			if err == nil {
+				err = bundle.Save(o.out)
+			}
+			if err != nil {
+				return err
+			}
+			return cli.Print(env, o.format, bundle, printBundle)
+		}),
+	}
+	cmd.Flags().StringVar(&o.out, "out", "", "the bundle's folder")
+	cmd.Flags().StringVar(&o.ciSkipList, "ci-skip", "", "a list of repositories, as for mine, on which to train Abdalkareem20 (default: reuse the embedded model)")
+	cmd.Flags().IntVar(&o.folds, "folds", defaultFolds, "folds for the held-out figures; 0 measures none")
+	seedFlag(cmd, &o.seed)
+	cli.FormatFlag(cmd, &o.format)
+	cli.Require(cmd, "out")
+	return cmd
+}
+
+func (o trainOptions) train(ctx context.Context, env cli.Env, data string) (*models.Bundle, error) {
+	if err := models.CheckTarget(o.out); err != nil {
+		return nil, err
+	}
+	projects, err := loadDataset(env, data)
+	if err != nil {
+		return nil, err
+	}
+	ciSkip, err := o.ciSkip(ctx)
+	if err != nil {
+		return nil, err
+	}
+	corpus := train.NewCorpus(projects, ciSkip, o.seed)
+	bundle, err := corpus.Fit()
+	if err != nil {
+		return nil, err
+	}
+	for _, role := range models.Roles() {
+		if bundle.Member(role).Threshold == 0 {
+			env.Notef("%s had too few mined failures to learn from, and always says to run", role)
+		}
+	}
+	if o.folds == 0 || len(projects) < 2 {
+		env.Notef("nothing was held out, so the threshold rests on builds that all ran, and skipping may miss more than it aims to")
+		return bundle, nil
+	}
+	experiment := eval.Experiment{Projects: projects, Settings: eval.Sweep(infer.HybridCISave), Guarding: infer.NoGuards}
+	if experiment.Bundles, experiment.Folds, err = fitFolds(env, corpus, o.folds); err != nil {
+		return nil, err
+	}
+	result, err := experiment.Run(progress(env, "replaying", len(projects)))
+	if err != nil {
+		return nil, err
+	}
+	bundle.HeldOut = result.Metrics().HeldOut()
+	if point, measured := bundle.AtRecall(train.DefaultRecall); measured {
+		bundle.Gate.Threshold = point.Threshold
+	}
+	return bundle, nil
+}
+
+func fitFolds(env cli.Env, corpus *train.Corpus, folds int) ([]*models.Bundle, []int, error) {
+	return corpus.FitFolds(folds, progress(env, "training folds", min(folds, len(corpus.Projects))))
+}
+
+func (o trainOptions) ciSkip(ctx context.Context) (train.CISkipModel, error) {
+	if o.ciSkipList == "" {
+		return embeddedCISkip()
+	}
+	repositories, err := readRepositories(o.ciSkipList)
+	if err != nil {
+		return train.CISkipModel{}, err
+	}
+	projects := make([]*datasets.Project, len(repositories))
+	err = parallel.Try(len(repositories), func(i int) error {
+		repo, err := git.Open(ctx, repositories[i].path)
+		var commits []*datasets.Commit
+		if err == nil {
+			commits, err = mine.Branch(ctx, repo)
+		}
+		if err != nil {
+			return fmt.Errorf("mining %q: %w", repositories[i].project, err)
+		}
+		projects[i] = train.CISkipProject(repositories[i].project, commits)
+		return nil
+	})
+	if err != nil {
+		return train.CISkipModel{}, err
+	}
+	return train.FitCISkip(projects, o.seed)
+}
