@@ -37,7 +37,7 @@ func OpenTable(path string, expected ...string) (*table.Reader, error) {
 			}
 			header, source.spell = append(header, name), append(source.spell, speller(leaf.Node.Type()))
 		}
-		source.rows = parquet.NewReader(file.File)
+		source.rows = parquet.MultiRowGroup(file.RowGroups()...).Rows()
 		return nil
 	})
 	if err != nil {
@@ -51,7 +51,7 @@ func OpenTable(path string, expected ...string) (*table.Reader, error) {
 // tableSource spells each value as a CSV file would, so that one reader serves both.
 type tableSource struct {
 	*File
-	rows            *parquet.Reader
+	rows            parquet.Rows
 	spell           []func(parquet.Value) string
 	buffer, pending []parquet.Row
 	cells           []string

@@ -24,6 +24,7 @@ var seed = maphash.MakeSeed()
 const (
 	spaceJavaType   = 'j'
 	spaceRubyFile   = 'r'
+	spaceRubyUnder  = 'v' // the Ruby files below a folder
 	spaceRubyConst  = 'c'
 	spaceSteps      = 's' // Cucumber glue under a features folder
 	spacePython     = 'p'
@@ -52,13 +53,18 @@ type Facts struct {
 	Module string
 
 	provides, needs []Key
-	// relative holds paths, and relativeFolders whole folders, needed from the file's own folder.
-	relative, relativeFolders []string
-	symbols                   []Key // classes and test methods, for matching failure logs
+	relative        []reference
+	symbols         []Key // classes and test methods, for matching failure logs
 
 	// Digests of the text: without meaningless white space, also without
 	// comments, and with the version number masked. Zero means "cannot tell".
 	formatless, commentless, versionless uint64
+}
+
+// reference is a need whose name is a path from the file's own folder.
+type reference struct {
+	space byte
+	path  string
 }
 
 // Scanner says how a path's content is read. Paths with equal scanners give
@@ -145,7 +151,9 @@ func (f *Facts) provide(space byte, name string) { f.provides = append(f.provide
 func (f *Facts) declare(symbol string)           { f.symbols = append(f.symbols, SymbolKey(symbol)) }
 
 // needRelative copies the path, which would otherwise keep the whole text in memory.
-func (f *Facts) needRelative(file string) { f.relative = append(f.relative, strings.Clone(file)) }
+func (f *Facts) needRelative(space byte, path string) {
+	f.relative = append(f.relative, reference{space, strings.Clone(path)})
+}
 
 // SymbolKey identifies a class, method or file stem, whether in CamelCase or snake_case.
 func SymbolKey(name string) Key { return key(spaceTestSymbol, squash(name)) }

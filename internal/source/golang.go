@@ -23,8 +23,8 @@ func (f *Facts) scanGo(text string, tokens []token) {
 		if patterns, embeds := strings.CutPrefix(t.text, "//go:embed "); embeds && t.kind == directive {
 			for pattern := range strings.FieldsSeq(patterns) {
 				pattern = strings.TrimPrefix(strings.Trim(pattern, "\"`"), "all:")
-				f.needRelative(pattern)
-				f.relativeFolders = append(f.relativeFolders, globFolder(pattern))
+				f.needRelative(spacePath, pattern)
+				f.needRelative(spaceUnder, globFolder(pattern))
 			}
 		}
 		name := at(tokens, i+1).text

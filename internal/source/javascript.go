@@ -8,12 +8,12 @@ import (
 // skipJavaScriptSlash consumes a regular expression, if one starts here.
 func (l *lexer) skipJavaScriptSlash() bool {
 	rest := l.rest()
-	if rest[0] != '/' {
+	// JSX text is neither code nor string, and may hold // and quotes.
+	if (rest[0] == '<' && l.expectsOperand() && !l.last.is("<")) || (rest[0] == '/' && l.last.is("<")) || strings.HasPrefix(rest, "/>") {
+		l.unreliable = true
 		return false
 	}
-	// JSX text is neither code nor string, and may hold // and quotes.
-	if l.last.is("<") || strings.HasPrefix(rest, "/>") {
-		l.unreliable = true
+	if rest[0] != '/' {
 		return false
 	}
 	line, _, _ := strings.Cut(rest[:min(len(rest), 2000)], "\n")
@@ -62,10 +62,10 @@ func (f *Facts) scanJavaScript(tokens []token) {
 		isImport := before.is("from") || before.is("import") || (before.is("(") && moduleLoaders[at(tokens, i-2).text])
 		switch prefix, _, computed := strings.Cut(specifier, "${"); {
 		case isRelative && computed:
-			f.relativeFolders = append(f.relativeFolders, globFolder(prefix+"*"))
+			f.needRelative(spaceUnder, globFolder(prefix+"*"))
 		case isRelative || (isImport && (specifier == "." || specifier == "..")):
-			f.needRelative(specifier)
-			f.needRelative(withoutScriptExtension(specifier)) // TypeScript imports ./a.js to mean a.ts.
+			f.needRelative(spacePath, specifier)
+			f.needRelative(spacePath, withoutScriptExtension(specifier)) // TypeScript imports ./a.js to mean a.ts.
 		case isImport:
 			f.needPackage(withoutScriptExtension(specifier))
 		}

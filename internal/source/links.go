@@ -26,10 +26,7 @@ func LinksOf(file string, facts *Facts, isTest bool) Links {
 	links := Links{Provides: slices.Clone(facts.provides), Needs: slices.Clone(facts.needs)}
 	dir, stem := path.Dir(file), strings.TrimSuffix(file, path.Ext(file))
 	for _, relative := range facts.relative {
-		links.need(spacePath, path.Join(dir, relative))
-	}
-	for _, relative := range facts.relativeFolders {
-		links.need(spaceUnder, path.Join(dir, relative))
+		links.need(relative.space, path.Join(dir, relative.path))
 	}
 	links.provide(spacePath, file)
 	for folder := range ancestors(dir) {
@@ -76,5 +73,5 @@ func globFolder(pattern string) string {
 	if wildcard := strings.IndexAny(pattern, "*?[{"); wildcard >= 0 {
 		pattern = path.Dir(pattern[:wildcard] + "x")
 	}
-	return strings.Clone(pattern)
+	return pattern
 }

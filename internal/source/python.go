@@ -74,7 +74,7 @@ func importedNames(tokens []token, i int) (names []string) {
 func (f *Facts) needPython(dots int, module string) {
 	for name := range ancestors(path.Clean(strings.ReplaceAll(module, ".", "/"))) {
 		if dots > 0 {
-			f.needRelative(strings.Repeat("../", dots-1) + name)
+			f.needRelative(spacePath, strings.Repeat("../", dots-1)+name)
 		} else if name != "." {
 			f.need(spacePython, name)
 		}

@@ -92,7 +92,7 @@ func (l *lexer) skipPercentLiteral() {
 var (
 	rubyLoaders  = wordSet("require require_relative require_dependency load autoload Dir")
 	rubyExamples = wordSet("it specify scenario example test should its")
-	rubyOwnDir   = regexp.MustCompile(`^#\{.*\}`)
+	rubyOwnDir   = regexp.MustCompile(`^#\{.*?\}`)
 )
 
 // scanRuby links by require and, since Rails loads classes by name, by constants.
@@ -146,11 +146,12 @@ func (f *Facts) scanRubyLoad(line []token) {
 	switch folder := globFolder(target); {
 	case line[0].text == "Dir" && !strings.HasSuffix(target, ".rb"):
 	case folder != target && relative:
-		f.relativeFolders = append(f.relativeFolders, folder)
+		f.needRelative(spaceRubyUnder, folder)
+	case folder == ".": // A wholly computed name says nothing about which files are used.
 	case folder != target:
-		f.need(spaceUnder, folder)
+		f.need(spaceRubyUnder, folder)
 	case relative:
-		f.needRelative(strings.TrimSuffix(target, ".rb") + ".rb")
+		f.needRelative(spacePath, strings.TrimSuffix(target, ".rb")+".rb")
 	default:
 		f.need(spaceRubyFile, strings.TrimSuffix(target, ".rb"))
 	}
@@ -159,10 +160,18 @@ func (f *Facts) scanRubyLoad(line []token) {
 var rubyLoadPaths = wordSet("lib spec test tests features support ext models controllers helpers")
 
 func (l *Links) placeRuby(stem string, isTest bool) {
-	l.provide(spaceRubyFile, stem)
+	offer := func(name string) {
+		l.provide(spaceRubyFile, name)
+		for folder := range ancestors(path.Dir(name)) {
+			if !isTest {
+				l.provide(spaceRubyUnder, folder)
+			}
+		}
+	}
+	offer(stem)
 	for tail := range tails(stem) {
 		if folder, below, found := strings.Cut(tail, "/"); found && rubyLoadPaths[folder] {
-			l.provide(spaceRubyFile, below)
+			offer(below)
 		}
 	}
 	// A module is provided only by the file named after it: every file reopens its namespace.

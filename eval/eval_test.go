@@ -1,0 +1,107 @@
+package eval
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/testenv"
+)
+
+// Every expected value in this file was worked by hand.
+
+func example() (*datasets.Project, []bool) {
+	project := &datasets.Project{Name: "=a/b"}
+	var skipped []bool
+	for i, b := range []struct {
+		line         string
+		failed, skip bool
+		seconds      float64
+		tests        int
+	}{
+		{"main", false, false, 10, 0},
+		{"main", true, true, 20, 3},          // first; found 2 builds late
+		{"topic", true, true, math.NaN(), 0}, // first; fixed unseen
+		{"main", true, true, 20, 0},          // found 1 build late
+		{"topic", false, true, 30, 0},
+		{"main", true, false, 40, 1},
+		{"topic", true, false, 40, 4}, // first
+		{"topic", true, true, 20, 0},  // its line ends
+	} {
+		project.Builds = append(project.Builds, datasets.Build{ID: int64(i), Branch: b.line, Failed: b.failed, Seconds: b.seconds, FailedTestCount: b.tests})
+		skipped = append(skipped, b.skip)
+	}
+	project.Builds[7].FailedTests = []string{"a", "b"}
+	return project, skipped
+}
+
+var nearly = cmp.Comparer(func(a, b Figure) bool {
+	return math.Abs(float64(a-b)) < 1e-12 || (math.IsNaN(float64(a)) && math.IsNaN(float64(b)))
+})
+
+func TestProjectFigures(t *testing.T) {
+	project, skipped := example()
+	want := ProjectFigures{
+		Project: "=a/b", Builds: 8, Skipped: 5, Failed: 6, Missed: 4,
+		SavedDuration: 110.0 / 200, ObservedBuildFailures: 2.0 / 6, ObservedTestFailures: 5.0 / 10, ObservedFirstFailures: 1.0 / 3,
+		Lateness: Lateness{FoundLate: 2, NeverFound: 2, MedianBuildsLate: 1.5, MaxBuildsLate: 2},
+	}
+	if diff := cmp.Diff(want, measure(project, durations(project), skipped), nearly, cmpopts.IgnoreUnexported(want)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestProjectWithoutFailuresIsLeftOutOfSafety(t *testing.T) {
+	project, skipped := example()
+	spotless := &datasets.Project{Builds: []datasets.Build{{Seconds: 5}}}
+	got := summarise(infer.Setting{}, []ProjectFigures{measure(project, durations(project), skipped), measure(spotless, durations(spotless), []bool{true})})
+	// Three builds ran, two of which failed; four failures were skipped.
+	want := []Figure{(0.55 + 1) / 2, 1.0 / 3, 1.0 / 3, 2.0 / 3, 1.0 / 3, 4.0 / 9}
+	if diff := cmp.Diff(want, []Figure{got.SavedDuration, got.ObservedBuildFailures, got.P10Observed, got.Precision, got.Recall, got.F1}, nearly); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestOrderStatistics(t *testing.T) {
+	values := []float64{math.NaN()}
+	for i := 100; i >= 1; i-- {
+		values = append(values, float64(i))
+	}
+	// Tables of the binomial distribution give ranks 40 and 61 for 100 values.
+	if interval := medianInterval(values); median(values) != 50.5 || tenthPercentile(values) != 11 || interval != [2]Figure{40, 61} {
+		t.Errorf("median %v, p10 %v, interval %v", median(values), tenthPercentile(values), interval)
+	}
+	if interval := medianInterval(values[:6]); !math.IsNaN(float64(interval[0])) {
+		t.Errorf("five values give the interval %v", interval)
+	}
+}
+
+func TestPercentNeverRoundsToPerfect(t *testing.T) {
+	for figure, want := range map[Figure]string{1: "100.0%", 0.99999: "99.9%", 0.1234: "12.3%", 0: "0.0%"} {
+		if got := figure.Percent(); got != want {
+			t.Errorf("%v reads %s", figure, got)
+		}
+	}
+}
+
+func TestSweepHasThePapersThresholds(t *testing.T) {
+	sweep := Sweep(infer.HybridCISave)
+	if got := sweep[0].String() + " " + sweep[48].String() + " " + sweep[100].String() + " " + sweep[len(sweep)-1].String(); got != "hybridcisave@0 hybridcisave@0.048 hybridcisave@0.1 hybridcisave@1" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestDecisionsStayTextInASpreadsheet(t *testing.T) {
+	project, skipped := example()
+	result := Result{Experiment{Projects: []*datasets.Project{project}, Settings: Sweep(infer.Gligoric15)}, [][][]bool{{skipped}}}
+	var out strings.Builder
+	testenv.Check(t, result.WriteDecisions(&out))
+	if want := "project,build,setting,action\n'=a/b,0,gligoric15@0.5,run\n'=a/b,1,gligoric15@0.5,skip\n"; !strings.HasPrefix(out.String(), want) {
+		t.Errorf("got %q", out.String())
+	}
+}

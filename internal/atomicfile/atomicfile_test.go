@@ -1,0 +1,31 @@
+package atomicfile
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/cisave/cisave/internal/testenv"
+)
+
+func TestOldContentStandsUntilTheWriteSucceeds(t *testing.T) {
+	path := testenv.WriteFile(t, "file", "old")
+	content := func() string { return string(testenv.Must(os.ReadFile(path))(t)) }
+	failure := errors.New("disk full")
+	err := Write(path, func(w io.Writer) error {
+		testenv.Must(io.WriteString(w, strings.Repeat("new", 1<<20)))(t)
+		if content() != "old" { // This is what a kill would leave.
+			t.Error("the file changed before the write ended")
+		}
+		return failure
+	})
+	if entries := testenv.Must(os.ReadDir(filepath.Dir(path)))(t); !errors.Is(err, failure) || content() != "old" || len(entries) != 1 {
+		t.Errorf("after %v the folder holds %v", err, entries)
+	}
+	if testenv.Check(t, WriteBytes(path, []byte("new"))); content() != "new" {
+		t.Errorf("the file holds %q", content())
+	}
+}

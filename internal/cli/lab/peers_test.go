@@ -1,0 +1,143 @@
+package lab
+
+import (
+	"bytes"
+	"compress/gzip"
+	"math"
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/datasets/store"
+	"github.com/cisave/cisave/eval"
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/atomicfile"
+	"github.com/cisave/cisave/internal/cli/clitest"
+	"github.com/cisave/cisave/internal/testenv"
+	"github.com/cisave/cisave/models"
+)
+
+// python calls a function of testdata/peers.py.
+func python[T any](t *testing.T, args ...string) T {
+	t.Helper()
+	return clitest.Decode[T](t, testenv.Python(t, append([]string{filepath.Join("testdata", "peers.py")}, args...)...))
+}
+
+var withinAMillionth = cmpopts.EquateApprox(0, 1e-6)
+
+func TestLearnersMatchTheirPeers(t *testing.T) {
+	dir := t.TempDir()
+	python[*struct{}](t, "make_tables", dir)
+	for _, learner := range []string{"forest", "boost"} {
+		model := filepath.Join(dir, "model.txt")
+		lab.OK(t, "fit", filepath.Join(dir, "train.parquet"), "--label", "y", "--weight", "w", "--learner", learner, "--out", model)
+		scores := cisave.OK(t, "score", "--model", model, filepath.Join(dir, "test.csv")).Stdout
+		testenv.Check(t, atomicfile.WriteBytes(filepath.Join(dir, "scores.txt"), []byte(scores)))
+
+		got := python[struct{ Difference, Ours, Peer float64 }](t, "compare_learner", dir, learner)
+		t.Logf("%s: %+v", learner, got)
+		if got.Difference > 1e-6 || math.Abs(got.Ours-got.Peer) > 0.005 || got.Ours < 0.8 {
+			t.Errorf("%s: LightGBM's predictions differ by %v; our AUC is %v and the peer's %v", learner, got.Difference, got.Ours, got.Peer)
+		}
+	}
+}
+
+func TestLightGBMReadsTheEmbeddedModels(t *testing.T) {
+	bundle := testenv.Must(models.Open(models.DefaultBundle))(t)
+	for _, role := range models.Roles() {
+		model, rows := filepath.Join(testenv.Root(), "models", "default", bundle.Member(role).File), filepath.Join(t.TempDir(), "rows.csv")
+		want := python[[]float64](t, "predict_randomly", model, rows)
+		if got := clitest.Decode[[]float64](t, cisave.OK(t, "score", "--model", model, rows, "--format", "json").Stdout); !cmp.Equal(want, got, withinAMillionth) {
+			t.Errorf("%s: %s", role, cmp.Diff(want, got, withinAMillionth))
+		}
+	}
+}
+
+func TestPandasAndDuckDBOpenTheDataset(t *testing.T) {
+	data, _ := minedDataset(t, 2, 30)
+	var want [3]int
+	for _, project := range testenv.Must(store.Dataset(data).Load())(t) {
+		want[0], want[1] = want[0]+len(project.Builds), want[1]+len(project.Commits)
+		for _, commit := range project.Commits {
+			want[2] += len(commit.Files)
+		}
+	}
+	if got := python[[2][3]int](t, "count_rows", data); got != [2][3]int{want, want} {
+		t.Errorf("they count %v, want %v", got, want)
+	}
+}
+
+func TestParquetImportsLikeCSV(t *testing.T) {
+	source := testenv.Shared(t, "data", "travistorrent", "okhttp.csv.gz")
+	imported := func(file string) []*datasets.Project {
+		data := t.TempDir()
+		lab.OK(t, "import", "travistorrent", file, "--out", data)
+		return testenv.Must(store.Dataset(data).Projects())(t)
+	}
+	want, files := imported(source), python[[]string](t, "to_parquet", source, t.TempDir())
+	for _, file := range files {
+		if diff := cmp.Diff(want, imported(file), cmpopts.EquateNaNs()); diff != "" || len(files) != 3 {
+			t.Errorf("%s: %.2000s", file, diff)
+		}
+	}
+}
+
+func TestGateTrainedInPythonReplacesOurs(t *testing.T) {
+	data, corpus := minedDataset(t, 1, 80)
+	project, table := testenv.Must(store.Dataset(data).Load())(t)[0], filepath.Join(t.TempDir(), "features.parquet")
+	lab.OK(t, "features", data, "--model", "default", "--out", table)
+	for library, file := range map[string]string{"lightgbm": "gate.txt", "xgboost": "gate.json"} {
+		model, bundle := filepath.Join(t.TempDir(), file), filepath.Join(t.TempDir(), "bundle")
+		want := python[[]float64](t, "train_gate", table, library, model)
+		lab.OK(t, "model", "import", model, "--into", bundle, "--threshold", "0.2")
+
+		engine := testenv.Must(infer.NewEngine(testenv.Must(models.Open(bundle))(t)))(t)
+		infer.Walk(project, func(b int, request infer.Request, history *infer.History) {
+			if got := engine.Assess(request, engine.Examine(request.Change), history, infer.NoGuards).Risk; request.Change != nil && !cmp.Equal(got, want[b], withinAMillionth) {
+				t.Errorf("%s, build %d: the risk is %v, and %v in Python", library, b, got, want[b])
+			}
+		})
+		plan := clitest.Decode[infer.Plan](t, cisave.OK(t, "decide", "-C", corpus.Checkouts[0], "--base", "HEAD~1", "--model", bundle, "--no-guards", "--format", "json").Stdout)
+		if plan.Risk == nil || (*plan.Risk < 0.2) != (plan.Action == infer.Skip) {
+			t.Errorf("%s: got %+v", library, plan)
+		}
+	}
+}
+
+func TestIndependentScorerAgrees(t *testing.T) {
+	scorer, corpusDir := testenv.Shared(t, "score", "builds.py"), testenv.Shared(t, "data", "travistorrent")
+	check := func(data, builds string, flags ...string) {
+		out := t.TempDir()
+		lab.OK(t, append([]string{"eval", data, "--out", out, "--no-guards"}, flags...)...)
+		scores := python[map[string]map[string]eval.Figure](t, "score_decisions", scorer, filepath.Join(out, "decisions.csv"), builds)
+		settings := clitest.Decode[eval.Metrics](t, readFile(t, out, "metrics.json")).Settings
+		for _, s := range settings {
+			want := map[string]eval.Figure{
+				"projects": eval.Figure(len(s.Projects)), "saved": s.SavedDuration, "seen": s.ObservedBuildFailures, "first_seen": s.ObservedFirstFailures,
+				"p10_seen": s.P10Observed, "mean_saved": s.MeanSaved, "mean_seen": s.MeanObserved,
+			}
+			if diff := cmp.Diff(want, scores[s.Setting], cmp.Comparer(func(a, b eval.Figure) bool { return math.Abs(float64(a-b)) < 1e-12 })); diff != "" {
+				t.Errorf("%s: %s", s.Setting, diff)
+			}
+		}
+		if len(settings) == 0 || len(settings) != len(scores) {
+			t.Errorf("%d settings were measured and %d scored", len(settings), len(scores))
+		}
+	}
+
+	// Synthetic projects have repositories, so every technique decides something.
+	data, corpus := minedDataset(t, 3, 60)
+	var zipped bytes.Buffer
+	writer := gzip.NewWriter(&zipped)
+	testenv.Must(writer.Write([]byte(readFile(t, corpus.Builds))))(t)
+	testenv.Check(t, writer.Close())
+	check(data, filepath.Dir(testenv.WriteFile(t, "builds.csv.gz", zipped.String())))
+
+	// Real ones have odd durations and lines.
+	data = t.TempDir()
+	lab.OK(t, append([]string{"import", "travistorrent", "--out", data}, testenv.Must(filepath.Glob(filepath.Join(corpusDir, "[a-d]*.csv.gz")))(t)...)...)
+	check(data, corpusDir, "--technique", "subsequent_failures", "--model", "default")
+}

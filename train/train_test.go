@@ -1,0 +1,123 @@
+package train
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/synthetic/synthetictest"
+	"github.com/cisave/cisave/internal/testenv"
+	"github.com/cisave/cisave/models"
+)
+
+func embedded(t *testing.T) CISkipModel {
+	t.Helper()
+	return CISkipModelOf(testenv.Must(models.Open(models.DefaultBundle))(t))
+}
+
+// spell returns everything that a bundle would store.
+func spell(t *testing.T, bundle *models.Bundle) string {
+	t.Helper()
+	text := testenv.Must(json.Marshal(bundle))(t)
+	for _, role := range models.Roles() {
+		text = append(text, bundle.Member(role).Model.Text()...)
+	}
+	return string(text)
+}
+
+func TestEvaluatedLabelsChangeNoModelOfTheirFold(t *testing.T) {
+	projects, _ := synthetictest.Projects(t, 4, 60)
+	ciSkip := embedded(t)
+	// Each seed draws other folds, another project and other labels.
+	for seed := range uint64(4) {
+		fitFolds := func(projects []*datasets.Project) ([]*models.Bundle, []int) {
+			bundles, folds, err := NewCorpus(projects, ciSkip, seed).FitFolds(2, func() {})
+			testenv.Check(t, err)
+			return bundles, folds
+		}
+		random, changed := rand.New(rand.NewPCG(seed, 0)), slices.Clone(projects)
+		victim := random.IntN(len(projects))
+		changed[victim] = synthetictest.Flipped(projects[victim], func(int) bool { return random.IntN(3) == 0 })
+
+		before, folds := fitFolds(projects)
+		after, _ := fitFolds(changed)
+		for fold := range before {
+			if same := spell(t, before[fold]) == spell(t, after[fold]); same != (fold == folds[victim]) {
+				t.Errorf("seed %d: project %d is in fold %d, and fold %d is unchanged=%t", seed, victim, folds[victim], fold, same)
+			}
+		}
+	}
+}
+
+func TestGateLearnsFromOutOfFoldRisks(t *testing.T) {
+	projects, _ := synthetictest.Projects(t, 3, 60)
+	risks := func(flipped int) (rows string) {
+		changed := slices.Clone(projects)
+		if flipped >= 0 {
+			changed[flipped] = synthetictest.Flipped(projects[flipped], func(b int) bool { return b%2 == 0 })
+		}
+		voters := testenv.Must(NewCorpus(changed, embedded(t), 1).FitVoters())(t)
+		infer.Walk(projects[0], func(b int, request infer.Request, history *infer.History) {
+			row := voters.OutOfFold(0, b).Examine(request.Change).FeatureRow(request, history)
+			rows += fmt.Sprint(row[:len(row)-len(infer.Votes{})])
+		})
+		return rows
+	}
+	if unchanged := risks(-1); unchanged != risks(0) || unchanged == risks(1) {
+		t.Error("a project's risks must follow the other projects' labels, and not its own")
+	}
+}
+
+func TestNothingToLearnMeansRun(t *testing.T) {
+	projects, _ := synthetictest.Projects(t, 1, 30)
+	unmined := &datasets.Project{Name: "unmined", Builds: projects[0].Builds}
+	bundle := testenv.Must(NewCorpus([]*datasets.Project{unmined}, embedded(t), 1).Fit())(t)
+	engine := testenv.Must(infer.NewEngine(bundle))(t)
+	if skipped := engine.Replay(projects[0], []infer.Setting{{Technique: infer.HybridCISave, Threshold: 1}}, infer.NoGuards); slices.Contains(skipped[0], true) {
+		t.Error("a bundle that learnt nothing skips builds")
+	}
+}
+
+// A sample of 1 pass in 50 must still give the true rate of 1 failure in 101.
+func TestSampledPassesKeepProbabilitiesTrue(t *testing.T) {
+	var samples []Sample
+	for i := range 300 {
+		samples = append(samples, Sample{Build: i, Row: []float64{0}, Weight: 50})
+		if i%3 == 0 {
+			samples[i].Failed, samples[i].Weight = true, 1
+		}
+	}
+	l := machalica19Learner(1)
+	l.columns = []string{"x"}
+	result := testenv.Must(l.crossFit([][]Sample{samples}, newSplit([]*datasets.Project{{Builds: make([]datasets.Build, 300)}}, 1), 1))(t)
+	if got := result.final.Model.Predict([]float64{0}); math.Abs(got-1.0/101) > 1e-6 {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestAUCWorkedByHand(t *testing.T) {
+	// Of the four pairs, two are in order and one is tied.
+	scores, labels := []float64{0.9, 0.4, 0.4, 0.6}, []bool{true, true, false, false}
+	if plain, weighted := AUC(scores, labels, nil), AUC(scores, labels, []float64{3, 1, 1, 1}); plain != 2.5/4 || weighted != 6.5/8 {
+		t.Errorf("got %v and %v", plain, weighted)
+	}
+}
+
+func TestFoldsAreEven(t *testing.T) {
+	var projects []*datasets.Project
+	for i := range 100 {
+		projects = append(projects, &datasets.Project{Name: fmt.Sprint(i)})
+	}
+	folds, sizes := AssignFolds(projects, 10, 1), make([]int, 10)
+	for _, fold := range folds {
+		sizes[fold]++
+	}
+	if slices.Min(sizes) != 10 || slices.Equal(folds, AssignFolds(projects, 10, 2)) {
+		t.Errorf("the folds are %v", folds)
+	}
+}

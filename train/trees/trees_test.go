@@ -1,0 +1,142 @@
+package trees
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/cisave/cisave/internal/testenv"
+	"github.com/cisave/cisave/models"
+)
+
+type fitter func(*Data) (*models.Ensemble, error)
+
+var learners = map[string]fitter{"forest": DefaultForest().Fit, "boost": DefaultBoost().Fit}
+
+func fit(t *testing.T, learner fitter, data *Data) *models.Model {
+	t.Helper()
+	return testenv.Must(models.New(testenv.Must(learner(data))(t)))(t)
+}
+
+// noisy returns rows whose label depends on the first three features.
+func noisy(rows, features int) *Data {
+	random, names := rand.New(rand.NewPCG(1, 2)), make([]string, features)
+	for i := range names {
+		names[i] = fmt.Sprint("x", i)
+	}
+	data, row := NewData(names), make([]float64, features)
+	for range rows {
+		for i := range row {
+			row[i] = random.NormFloat64()
+		}
+		data.Add(row, row[0]+row[1]*row[2]+random.NormFloat64() > 0.5, 1)
+	}
+	return data
+}
+
+// Worked by hand: the prior is 1/2, so each row has a gradient of ±1/2 and a hessian of 1/4.
+func TestOneBoostedTree(t *testing.T) {
+	data := NewData([]string{"x"})
+	for x, label := range []bool{false, false, false, true, true, true} {
+		data.Add([]float64{float64(x)}, label, 1)
+	}
+	ensemble := testenv.Must(BoostSettings{Trees: 1, Leaves: 4, MinLeafRows: 1, LearningRate: 0.5, L2: 0.25}.Fit(data))(t)
+	// Each leaf is 0.5 × ±1.5 / (0.75 + 0.25), and splitting either again gains nothing.
+	if tree := ensemble.Trees[0]; !slices.Equal(tree.Leaves, []float64{-0.75, 0.75}) || tree.Splits[0].Threshold != 2.5 {
+		t.Errorf("got %+v", tree)
+	}
+}
+
+func TestWeightsSetTheProbability(t *testing.T) {
+	data := NewData([]string{"x"})
+	for range 500 {
+		data.Add([]float64{0}, true, 3)
+		data.Add([]float64{0}, false, 1)
+		data.Add([]float64{1}, true, 1)
+		data.Add([]float64{1}, false, 9)
+		data.Add([]float64{1}, true, 0)
+	}
+	for name, learner := range learners {
+		model := fit(t, learner, data)
+		for x, want := range []float64{0.75, 0.1} {
+			if got := model.Predict([]float64{float64(x)}); math.Abs(got-want) > 0.01 {
+				t.Errorf("%s at %d: got %v, want %v", name, x, got, want)
+			}
+		}
+	}
+}
+
+func TestMissingValuesGoWhereTheyBelong(t *testing.T) {
+	for _, labels := range [][3]bool{{false, false, true}, {true, false, true}, {false, true, true}, {true, true, false}} {
+		data, values := NewData([]string{"x"}), []float64{0, 1, math.NaN()}
+		for i := range 300 {
+			data.Add(values[i%3:i%3+1], labels[i%3], 1)
+		}
+		for name, learner := range learners {
+			model := fit(t, learner, data)
+			for i, label := range labels {
+				if got := model.Predict(values[i : i+1]); (label && got < 0.99) || (!label && got > 0.01) {
+					t.Errorf("%s with labels %v gives %v at %v", name, labels, got, values[i])
+				}
+			}
+		}
+	}
+}
+
+func TestSameBytesAtAnyThreadCount(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	data := noisy(20000, 4)
+	forest, boost := ForestSettings{Trees: 8, MinLeafRows: 1, Seed: 7}, DefaultBoost()
+	boost.Trees = 8
+	text := func(learner fitter, threads int) []byte {
+		runtime.GOMAXPROCS(threads)
+		return fit(t, learner, data).Text()
+	}
+	for _, learner := range []fitter{forest.Fit, boost.Fit} {
+		if !bytes.Equal(text(learner, 1), text(learner, 5)) {
+			t.Error("the model depends on the number of threads")
+		}
+	}
+	reseeded := forest
+	if reseeded.Seed++; bytes.Equal(text(forest.Fit, 1), text(reseeded.Fit, 1)) {
+		t.Error("the seed changes nothing")
+	}
+}
+
+func TestLimitsAreKept(t *testing.T) {
+	data := noisy(2000, 6)
+	for _, c := range []struct {
+		learner   fitter
+		maxLeaves int
+	}{
+		{ForestSettings{Trees: 3, MaxDepth: 3, MinLeafRows: 1}.Fit, 8},
+		{ForestSettings{Trees: 3, MinLeafRows: 200}.Fit, 10},
+		{BoostSettings{Trees: 3, Leaves: 5, MinLeafRows: 1, LearningRate: 0.1}.Fit, 5},
+		{BoostSettings{Trees: 3, Leaves: 31, MaxDepth: 2, MinLeafRows: 1, LearningRate: 0.1}.Fit, 4},
+	} {
+		for _, tree := range testenv.Must(c.learner(data))(t).Trees {
+			if len(tree.Leaves) > c.maxLeaves || len(tree.Leaves) < 2 {
+				t.Errorf("a tree has %d leaves, want 2 to %d", len(tree.Leaves), c.maxLeaves)
+			}
+		}
+	}
+}
+
+func TestEdgesRiseAndSeparateFewValues(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		value := rapid.OneOf(rapid.Just(0.0), rapid.Float64Range(-aboveAll, aboveAll))
+		size := rapid.IntRange(0, 1000).Draw(t, "size")
+		values := slices.Sorted(slices.Values(rapid.SliceOfN(value, size, size).Draw(t, "values")))
+		edges := chooseEdges(values)
+		distinct := len(slices.Compact(values))
+		if len(edges) >= missingBin || !slices.IsSorted(edges) || (distinct <= missingBin && len(slices.Compact(edges)) != max(distinct-1, 0)) {
+			t.Fatalf("%d distinct values give the edges %v", distinct, edges)
+		}
+	})
+}
