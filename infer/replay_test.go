@@ -41,7 +41,7 @@ func TestLaterAndSkippedOutcomesChangeNoDecision(t *testing.T) {
 	replay := func(p *datasets.Project, setting infer.Setting, guarding infer.Guarding) []bool {
 		return engine.Replay(p, []infer.Setting{setting}, guarding)[0]
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		technique := rapid.SampledFrom(infer.Techniques()).Draw(t, "technique")
 		setting := rapid.SampledFrom(eval.Sweep(technique)).Draw(t, "setting")
 		guarding := infer.Guarding(rapid.Bool().Draw(t, "guards"))
@@ -96,7 +96,8 @@ func TestCheckoutAndReplayGiveTheSameFeatures(t *testing.T) {
 }
 
 // chain makes a pull request with a commit and a build for each letter: d
-// changes a document, and c code that no test reaches. A capital fails.
+// changes a document, and c code that no test reaches. A capital fails. None of
+// the first 13 IDs is drawn for an audit.
 func chain(letters string, hoursApart int) *datasets.Project {
 	project := &datasets.Project{Commits: map[string]*datasets.Commit{}}
 	for i, letter := range letters {
@@ -104,8 +105,8 @@ func chain(letters string, hoursApart int) *datasets.Project {
 		if letter|0x20 == 'c' {
 			file.Kind = datasets.Source
 		}
-		id := fmt.Sprint("commit ", i)
-		project.Commits[id] = &datasets.Commit{ID: id, Parents: []string{fmt.Sprint("commit ", i-1)}, Files: []*datasets.FileChange{file}}
+		id := fmt.Sprint("step ", i)
+		project.Commits[id] = &datasets.Commit{ID: id, Parents: []string{fmt.Sprint("step ", i-1)}, Files: []*datasets.FileChange{file}}
 		project.Builds = append(project.Builds, datasets.Build{Commit: id, PullRequest: 1, Failed: letter < 'a', StartedAt: time.Unix(int64(1+i*hoursApart)*3600, 0)})
 	}
 	return project
@@ -129,7 +130,7 @@ func TestPoliciesWorkedByHand(t *testing.T) {
 		"a base a week old":                             {chain("dddd", 84), infer.Abdalkareem19, infer.WithGuards, nil, "rsrs"},
 		"a push":                                        {chain("ddd", 1), infer.Abdalkareem19, infer.WithGuards, func(p *datasets.Project) { p.Builds[1].PullRequest = 0 }, "rrs"},
 		"a pull request vouches for no other line":      {chain("ddd", 1), infer.Abdalkareem19, infer.NoGuards, func(p *datasets.Project) { p.Builds[0].PullRequest = 2 }, "rrs"},
-		"a commit that was not mined":                   {chain("dddd", 1), infer.Abdalkareem19, infer.NoGuards, func(p *datasets.Project) { delete(p.Commits, "commit 2") }, "rsrs"},
+		"a commit that was not mined":                   {chain("dddd", 1), infer.Abdalkareem19, infer.NoGuards, func(p *datasets.Project) { delete(p.Commits, "step 2") }, "rsrs"},
 	} {
 		if c.adjust != nil {
 			c.adjust(c.project)

@@ -41,12 +41,13 @@ func New(ensemble *Ensemble) (*Model, error) {
 // Parse reads a LightGBM text model or an XGBoost JSON model.
 func Parse(content []byte) (*Model, error) {
 	content = bytes.TrimSpace(bytes.TrimPrefix(content, []byte("\ufeff")))
+	firstLine, _, _ := bytes.Cut(content, []byte("\n"))
 	var ensemble *Ensemble
 	var err error
 	switch {
 	case len(content) == 0:
 		err = errors.New("the file is empty; save the model again")
-	case bytes.HasPrefix(content, []byte("tree\n")), bytes.HasPrefix(content, []byte("tree\r\n")):
+	case string(bytes.TrimSpace(firstLine)) == "tree":
 		ensemble, err = parseLightGBM(string(content))
 	case content[0] == '{' && bytes.IndexByte(content, 0) < 0: // UBJSON starts with a brace too.
 		ensemble, err = parseXGBoost(content)

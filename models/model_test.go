@@ -53,7 +53,7 @@ func TestBindNamesWhatIsMissing(t *testing.T) {
 }
 
 func TestLargestBelow(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		threshold := rapid.Float32Range(-1e30, 1e30).Draw(t, "threshold")
 		if x := largestBelow(threshold); float32(x) >= threshold || float32(math.Nextafter(x, math.Inf(1))) < threshold {
 			t.Fatalf("got %v", x)

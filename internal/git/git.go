@@ -22,6 +22,8 @@ type Repo struct {
 	env []string
 	// Shallow means that history is cut off.
 	Shallow bool
+	// partial means that git would fetch an object that it lacks.
+	partial bool
 }
 
 // Inherited from a hook, these would point git at another repository.
@@ -41,6 +43,8 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		return nil, err
 	}
 	repo.Shallow = shallow == "true"
+	_, err = repo.output(ctx, "", "config", "--get-regexp", `^(extensions\.partialclone|remote\..*\.(promisor|partialclonefilter))$`)
+	repo.partial = err == nil
 	// From a subfolder, some commands would show only that folder.
 	if top, err := repo.output(ctx, "", "rev-parse", "--show-toplevel"); err == nil && top != "" {
 		repo.dir = top

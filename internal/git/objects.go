@@ -18,12 +18,20 @@ type Object struct {
 	Size int64
 }
 
-var objectID = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+var objectID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
-// Objects looks up hexadecimal IDs, which may be abbreviated. Those that the
+// Objects looks up the full IDs of commits and blobs. Those that the
 // repository lacks, and any other text, are absent from the result.
 func (r *Repo) Objects(ctx context.Context, ids []string) (map[string]Object, error) {
 	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !objectID.MatchString(id) })
+	if r.partial && len(ids) > 0 {
+		// Kept from fetching, cat-file dies at an object that a partial clone lacks; rev-list does not.
+		present, err := r.output(ctx, lines(ids), "rev-list", "--objects", "--no-object-names", "--no-walk", "--filter=tree:0", "--missing=allow-any", "--ignore-missing", "--stdin")
+		if err != nil {
+			return nil, err
+		}
+		ids = strings.Fields(present)
+	}
 	found := make(map[string]Object, len(ids))
 	err := r.stream(ctx, lines(ids), func(out *bufio.Reader) error {
 		for _, id := range ids {
@@ -40,7 +48,7 @@ func (r *Repo) Objects(ctx context.Context, ids []string) (map[string]Object, er
 	return found, err
 }
 
-// readObjectHeader returns the zero Object for a missing or ambiguous one.
+// readObjectHeader returns the zero Object for a missing one.
 func readObjectHeader(out *bufio.Reader) (Object, error) {
 	line, err := field(out, '\n')
 	parts := strings.Fields(line)

@@ -6,8 +6,8 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -91,13 +91,16 @@ func TestMergeCountsWhatItBringsIn(t *testing.T) {
 func TestMissingObjectsSpoilOnlyTheirCommits(t *testing.T) {
 	r := gittest.New(t)
 	first := r.Commit("Start", gittest.Files{"a.py": "x = 1\n"})
-	second := r.Commit("Big file", gittest.Files{"big.bin": "gone"})
+	second := r.Commit("Big file", gittest.Files{"big.bin": strings.Repeat("gone", 100)})
 	third := r.Commit("After", gittest.Files{"a.py": "x = 2\n"})
+	partial := r.Clone("--bare", "--filter=blob:limit=100")
 	r.RemoveObject("HEAD:big.bin")
 
-	commits := mined(t, r, first, second, third, "0123456789012345678901234567890123456789", "--all", "HEAD", "")
-	if len(commits) != 3 || commits[first].Incomplete || !commits[second].Incomplete || commits[third].Incomplete || commits[third].Files[0].Added != 1 {
-		t.Errorf("got %+v", commits)
+	for _, repo := range []*gittest.Repo{r, partial} {
+		commits := mined(t, repo, first, second, third, "0123456789012345678901234567890123456789", "--all", "HEAD", "")
+		if len(commits) != 3 || commits[first].Incomplete || !commits[second].Incomplete || commits[third].Incomplete || commits[third].Files[0].Added != 1 {
+			t.Errorf("got %+v", commits)
+		}
 	}
 }
 
@@ -180,10 +183,10 @@ func TestCommitsBetweenBuildsAreMined(t *testing.T) {
 	}
 	commits := mined(t, r, ids[1], ids[3])
 	var got []bool
-	for id := range slices.Values(ids) {
+	for _, id := range ids {
 		got = append(got, commits[id] != nil)
 	}
-	if want := []bool{false, true, true, true, false}; !reflect.DeepEqual(got, want) {
+	if want := []bool{false, true, true, true, false}; !slices.Equal(got, want) {
 		t.Errorf("mined %v, want %v", got, want)
 	}
 }

@@ -23,7 +23,7 @@ func Project(ctx context.Context, repo *git.Repo, project *datasets.Project, pro
 	}
 	targets := Targets{}
 	for _, build := range project.Builds {
-		if object := objects[build.Commit]; object.Type == "commit" && object.ID == build.Commit {
+		if objects[build.Commit].Type == "commit" {
 			targets[build.Commit] = append(targets[build.Commit], build.FailedTests...)
 		}
 	}

@@ -59,7 +59,9 @@ var (
 
 	metaNames = wordSet(".gitignore .hgignore .mailmap .git-blame-ignore-revs codeowners funding.yml .all-contributorsrc .yardopts .document")
 	docTypes  = wordSet(".md .markdown .mdown .rst .adoc .asciidoc .rdoc .textile")
-	docNames  = regexp.MustCompile(`^(readme|changelog|changes|history|news|release[-_]?notes|licen[cs]e|mit-licen[cs]e|copying|copyright|notice|authors|contributors|contributing|credits|thanks|todo|maintainers)(\.txt)?$`)
+	// These are prose wherever they are, and rootDocs only at the top: elsewhere, "history" may be data or a script.
+	docNames  = wordSet("readme changelog license licence mit-license copying contributing")
+	rootDocs  = wordSet("changes history news release-notes release_notes releasenotes copyright notice authors contributors credits thanks todo maintainers")
 	docFolder = wordSet("doc docs documentation")
 	mediaType = wordSet(".png .jpg .jpeg .gif .svg .ico .webp .bmp .psd .pdf .mp4 .mov")
 
@@ -103,7 +105,7 @@ func KindOf(file string, facts *Facts) datasets.FileKind {
 		return datasets.Source
 	case inTests:
 		return datasets.Other
-	case docNames.MatchString(name) || (docTypes[extension] && docNames.MatchString(strings.TrimSuffix(name, extension))):
+	case isWellKnownDoc(file):
 		return datasets.Doc
 	case inFolder(lower, func(folder string) bool { return productFolders[folder] }) && !docFolder[datasets.Subsystem(lower)]:
 		return datasets.Other
@@ -113,6 +115,15 @@ func KindOf(file string, facts *Facts) datasets.FileKind {
 		return datasets.Media
 	}
 	return datasets.Other
+}
+
+func isWellKnownDoc(file string) bool {
+	name, atRoot := path.Base(file), !strings.Contains(file, "/")
+	extension := strings.ToLower(path.Ext(name))
+	stem := strings.TrimSuffix(strings.ToLower(name), extension)
+	// Scripts have lower-case names without an extension.
+	isProse := docTypes[extension] || extension == ".txt" || (extension == "" && name != stem)
+	return isProse && (docNames[stem] || (atRoot && rootDocs[stem]))
 }
 
 var (

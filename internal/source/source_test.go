@@ -26,7 +26,7 @@ func TestKindOf(t *testing.T) {
 		datasets.Source: "a/b.go src/main/java/TestRunner.java src/main/java/org/gradle/A.java spec/spec_helper.rb lib/a_spec.rb lib/build.rb " +
 			"tests/conftest.py docs/conf.py a.rs run.sh",
 		datasets.Other: "config.yml notes.txt testdata/a.md spec/fixtures/README.md src/test/resources/a.png app/assets/a.png " +
-			"prompts/system.md test/fixtures/.gitignore readme.sh.in history.json",
+			"prompts/system.md test/fixtures/.gitignore readme.sh.in history.json bin/changelog src/main/resources/news.txt",
 	} {
 		for file := range strings.FieldsSeq(files) {
 			if got := KindOf(file, nil); got != kind {

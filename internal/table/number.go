@@ -14,6 +14,8 @@ const (
 	decimalUnknown decimalMark = iota
 	decimalPoint
 	decimalComma
+	// decimalMixed is a point, in a file that also has values such as 1,5.
+	decimalMixed
 )
 
 var (
@@ -52,16 +54,21 @@ func findDecimalMark(rows [][]string, separator rune) decimalMark {
 		return decimalComma
 	case commas == 0 && (points > 0 || separator != ';'):
 		return decimalPoint
+	case separator == ',':
+		return decimalMixed
 	}
 	return decimalUnknown
 }
 
 func parseNumber(text string, mark decimalMark) (float64, error) {
+	text = strings.ReplaceAll(text, "\u2212", "-") // the typographic minus
 	if mark != decimalPoint && eitherMark.MatchString(text) {
-		if mark == decimalUnknown {
+		if mark == decimalComma {
+			return strconv.ParseFloat(withDecimalComma(text), 64)
+		}
+		if mark == decimalUnknown || strings.Contains(text, ",") {
 			return 0, errAmbiguous
 		}
-		return strconv.ParseFloat(withDecimalComma(text), 64)
 	}
 	if value, err := strconv.ParseFloat(text, 64); err == nil {
 		return value, nil

@@ -113,6 +113,13 @@ func TestProblemsAreNamed(t *testing.T) {
 	}
 }
 
+func TestListInATextColumnIsNoDecimalComma(t *testing.T) {
+	path := testenv.WriteFile(t, "t.csv", replace("started\n", "started,jobs,load\n", ":00\n", `:00,"3,4",0.5`+"\n", "1234.5", "1.234"))
+	if got := testenv.Must(read(path, DetectOrder))(t); !strings.HasPrefix(got, "1200 1.234 true") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestDateOrderSettlesAmbiguity(t *testing.T) {
 	path := testenv.WriteFile(t, "t.csv", dated("01/02/2016", "03/02/2016"))
 	for order, want := range map[DateOrder]string{DayFirst: "2016-02-01", MonthFirst: "2016-01-02"} {

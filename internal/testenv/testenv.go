@@ -4,11 +4,14 @@ package testenv
 
 import (
 	"bytes"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"testing"
+
+	"pgregory.net/rapid"
 )
 
 func unavailable(t testing.TB, reason string) {
@@ -62,6 +65,15 @@ func WriteFile(t testing.TB, name, content string) string {
 		t.Fatal(err)
 	}
 	return path
+}
+
+// Property checks a property on the same cases every time, unless -rapid.seed asks for others.
+func Property(t *testing.T, property func(*rapid.T)) {
+	t.Helper()
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		Check(t, seed.Set("1"))
+	}
+	rapid.Check(t, property)
 }
 
 // Must stops the test on an error: testenv.Must(os.ReadFile(path))(t).

@@ -1,6 +1,7 @@
 package trees
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -22,14 +23,21 @@ const (
 // binned is one feature as bin numbers. A value x is in bin i if
 // edges[i-1] < x <= edges[i]; the last bin has no upper edge.
 type binned struct {
-	bins  []uint8
-	edges []float64
+	column int // in Data
+	bins   []uint8
+	edges  []float64
 }
 
+// binAll returns the features in the order of their names, so that ties and
+// random draws do not depend on the order of a table's columns.
 func binAll(data *Data, seed uint64) []binned {
 	features := make([]binned, len(data.columns))
+	for f := range features {
+		features[f].column = f
+	}
+	slices.SortStableFunc(features, func(a, b binned) int { return cmp.Compare(data.Features[a.column], data.Features[b.column]) })
 	parallel.Each(len(features), func(f int) {
-		column := data.columns[f]
+		column := data.columns[features[f].column]
 		edges := chooseEdges(sampleValues(column, rand.New(rand.NewPCG(seed, uint64(f)))))
 		bins := make([]uint8, len(column))
 		for row, value := range column {
@@ -38,7 +46,7 @@ func binAll(data *Data, seed uint64) []binned {
 				bins[row] = uint8(sort.SearchFloat64s(edges, value))
 			}
 		}
-		features[f] = binned{bins: bins, edges: edges}
+		features[f].bins, features[f].edges = bins, edges
 	})
 	return features
 }

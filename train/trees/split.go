@@ -102,5 +102,5 @@ func (s split) node(features []binned) models.Split {
 	if edges := features[s.feature].edges; int(s.lastLeftBin) < len(edges) {
 		threshold = edges[s.lastLeftBin]
 	}
-	return models.Split{Feature: s.feature, Threshold: threshold, Missing: models.MissingNaN, MissingLeft: s.missingLeft}
+	return models.Split{Feature: features[s.feature].column, Threshold: threshold, Missing: models.MissingNaN, MissingLeft: s.missingLeft}
 }

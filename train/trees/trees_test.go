@@ -109,6 +109,17 @@ func TestSameBytesAtAnyThreadCount(t *testing.T) {
 	}
 }
 
+func TestColumnOrderDoesNotMatter(t *testing.T) {
+	data, reversed := noisy(200, 5), noisy(200, 5)
+	slices.Reverse(reversed.Features)
+	slices.Reverse(reversed.columns)
+	for name, learner := range learners {
+		if a, b := fit(t, learner, data).Predict([]float64{1, 0, -1, 2, 0.5}), fit(t, learner, reversed).Predict([]float64{0.5, 2, -1, 0, 1}); a != b {
+			t.Errorf("%s gives %v, and %v with its columns reversed", name, a, b)
+		}
+	}
+}
+
 func TestLimitsAreKept(t *testing.T) {
 	data := noisy(2000, 6)
 	for _, c := range []struct {
@@ -129,7 +140,7 @@ func TestLimitsAreKept(t *testing.T) {
 }
 
 func TestEdgesRiseAndSeparateFewValues(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		value := rapid.OneOf(rapid.Just(0.0), rapid.Float64Range(-aboveAll, aboveAll))
 		size := rapid.IntRange(0, 1000).Draw(t, "size")
 		values := slices.Sorted(slices.Values(rapid.SliceOfN(value, size, size).Draw(t, "values")))

@@ -136,10 +136,10 @@ func TestAbdalkareem20LearnsWhatAuthorsSkip(t *testing.T) {
 			r.Commit("Update notes [ci skip]", gittest.Files{"README.md": fmt.Sprint(p, i)})
 			r.Commit("Update logic", gittest.Files{"a.py": fmt.Sprint("x = ", i)})
 		}
-		list += fmt.Sprintf("project-%d\t%s\n", p, r.Dir)
+		list += fmt.Sprintf("project-%d;%s;a remark\n;;\n", p, r.Dir)
 	}
 	data, _ := minedDataset(t, 1, 20)
-	bundle := clitest.Decode[models.Bundle](t, lab.OK(t, "train", data, "--ci-skip", testenv.WriteFile(t, "list.tsv", list), "--out", t.TempDir(), "--format", "json").Stdout)
+	bundle := clitest.Decode[models.Bundle](t, lab.OK(t, "train", data, "--ci-skip", testenv.WriteFile(t, "list.csv", list), "--out", t.TempDir(), "--format", "json").Stdout)
 	var words []string
 	for _, term := range bundle.Vocabulary {
 		words = append(words, term.Word)
@@ -181,7 +181,7 @@ func TestFailedCommandsChangeNothing(t *testing.T) {
 		"cut short":            {"import", "travistorrent", other, cut, "--out", data},
 		"no build is left":     {"import", "travistorrent", other, "--paper-filters", "--out", data},
 		"no file belongs":      {"import", "tests", other, "--out", data},
-		"a tab and a path":     {"mine", data, "--repos", other},
+		"a tab and a path":     {"mine", data, "--repos", testenv.WriteFile(t, "repos.tsv", "a project")},
 		"no project could":     {"mine", data, "--repos", testenv.WriteFile(t, "repos.tsv", "synthetic/project-1\tnowhere")},
 		"is not a dataset":     {"train", t.TempDir(), "--out", bundle},
 		"--model default":      {"eval", data, "--out", data},

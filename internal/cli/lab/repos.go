@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -28,14 +29,20 @@ func readRepositories(listPath string) ([]repository, error) {
 	if len(content) == maxBytes {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for a list of repositories", listPath, maxBytes>>20)
 	}
+	separator := '\t'
+	for _, other := range ";," { // A spreadsheet may have saved the list with its own separator.
+		if !bytes.ContainsRune(content, separator) {
+			separator = other
+		}
+	}
 	var repositories []repository
 	seen := map[string]string{}
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content)), "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		fields := strings.FieldsFunc(strings.TrimSpace(line), func(c rune) bool { return c == separator })
+		if len(fields) == 0 || fields[0][0] == '#' {
 			continue
 		}
-		fields := strings.FieldsFunc(line, func(c rune) bool { return c == '\t' })
-		if len(fields) != 2 {
+		if len(fields) < 2 {
 			return nil, fmt.Errorf("%s, line %d: %.80q is not a project, a tab and a path", listPath, i+1, line)
 		}
 		project, path := strings.Trim(fields[0], `" `), strings.Trim(fields[1], `" `)

@@ -87,7 +87,7 @@ def train_gate(features, library, out):
         model.booster_.save_model(out)
     else:
         model = xgboost.XGBClassifier(n_estimators=20).fit(x, table.failed)
-        model.save_model(out)
+        model.get_booster().save_model(out)
     return model.predict_proba(x)[:, 1].tolist()
 
 
