@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 
@@ -53,7 +54,7 @@ func (r *Repo) diffTree(ctx context.Context, commits []*Commit, format string, r
 			}
 		}
 		if index+1 < len(commits) {
-			return fmt.Errorf("git could not compare commit %s with its parent", commits[index+1].ID)
+			return fmt.Errorf("git could not compare commit %s with its parent: %w", commits[index+1].ID, io.ErrUnexpectedEOF)
 		}
 		return nil
 	}, "diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none", format)

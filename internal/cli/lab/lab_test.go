@@ -101,6 +101,20 @@ func TestProjectWithoutARepositoryIsNeverSkipped(t *testing.T) {
 	}
 }
 
+func TestDamagedRepositoryStopsNoOtherProject(t *testing.T) {
+	data, corpus := importedDataset(t, 2, 20)
+	damaged := gittest.New(t)
+	head := damaged.Commit("Start", gittest.Files{"a/b": "c"})
+	damaged.RemoveObject("HEAD:a")
+	lab.OK(t, "import", "travistorrent", "--out", data,
+		testenv.WriteFile(t, "b.csv", "tr_build_id,gh_project_name,tr_status,tr_duration,git_trigger_commit\n1,damaged,passed,1,"+head))
+	list := testenv.WriteFile(t, "repos.tsv", "damaged\t"+damaged.Dir+"\nsynthetic/project-2\t"+corpus.Checkouts[1])
+	projects := clitest.Decode[mineResult](t, lab.OK(t, "mine", data, "--repos", list, "--format", "json").Stdout).Projects
+	if !strings.Contains(projects[0].Problem, "git diff-tree") || projects[2].MinedBuilds != projects[2].Builds {
+		t.Errorf("got %+v", projects)
+	}
+}
+
 func TestFailedTestsImportedLaterAreResolvedByMiningAgain(t *testing.T) {
 	data, corpus := minedDataset(t, 1, 40)
 	mine := func() mineResult {

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,7 +85,7 @@ func mineDataset(ctx context.Context, env cli.Env, dataset store.Dataset, listPa
 		result.Projects[p], err = mineProject(ctx, env, dataset, *projects[p], paths[projects[p]])
 		return err
 	})
-	if err != nil {
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return result, err
 	}
 	for _, project := range result.Projects {
@@ -100,43 +101,50 @@ func mineDataset(ctx context.Context, env cli.Env, dataset store.Dataset, listPa
 }
 
 // mineProject takes a copy of the project, so that its commits are freed on
-// return. A repository that cannot be opened is a problem of that project alone.
+// return. A repository that cannot be read is a problem of that project alone;
+// only a dataset that cannot be read or written is an error.
 func mineProject(ctx context.Context, env cli.Env, dataset store.Dataset, project datasets.Project, path string) (minedProject, error) {
 	result := minedProject{Project: project.Name}
 	version, err := dataset.MinerVersion(project.Name)
-	if err == nil {
+	if err = cmp.Or(err, ctx.Err()); err == nil {
 		err = dataset.ReadCommits(&project)
 	}
 	if err != nil {
 		return result, err
 	}
-	if path == "" {
-		result.Problem = "no repository is listed for it"
-	} else if repo, err := git.Open(ctx, path); err != nil {
-		result.Problem = err.Error()
-	} else if result.NewCommits, err = mineAndSave(ctx, env, dataset, &project, repo, version); err != nil {
-		return result, fmt.Errorf("mining %q from %s: %w", project.Name, path, err)
-	} else if len(project.Commits) == 0 {
-		result.Problem = path + " has none of its builds' commits"
-	}
-	result.Add(&project)
-	return result, nil
-}
-
-func mineAndSave(ctx context.Context, env cli.Env, dataset store.Dataset, project *datasets.Project, repo *git.Repo, storedVersion int) (int, error) {
-	if storedVersion != mine.Version {
+	if version != mine.Version {
 		clear(project.Commits)
 	}
 	saved := env.Now()
-	mined, err := mine.Project(ctx, repo, project, func() error {
+	checkpoint := func() error {
 		if env.Now().Sub(saved) < checkpointEvery {
 			return nil
 		}
 		defer func() { saved = env.Now() }()
-		return dataset.WriteCommits(project, mine.Version)
-	})
-	if mined > 0 { // Even after an error: every commit so far is whole.
-		err = errors.Join(err, dataset.WriteCommits(project, mine.Version))
+		return dataset.WriteCommits(&project, mine.Version)
+	}
+	var problem error
+	if result.NewCommits, problem = mineRepository(ctx, &project, path, checkpoint); problem != nil {
+		result.Problem = problem.Error()
+	}
+	result.Add(&project)
+	if result.NewCommits > 0 { // Even after a problem: every commit so far is whole.
+		err = dataset.WriteCommits(&project, mine.Version)
+	}
+	return result, err
+}
+
+func mineRepository(ctx context.Context, project *datasets.Project, path string, checkpoint func() error) (int, error) {
+	if path == "" {
+		return 0, errors.New("no repository is listed for it")
+	}
+	repo, err := git.Open(ctx, path)
+	if err != nil {
+		return 0, err
+	}
+	mined, err := mine.Project(ctx, repo, project, checkpoint)
+	if err == nil && len(project.Commits) == 0 {
+		err = fmt.Errorf("%s has none of its builds' commits", path)
 	}
 	return mined, err
 }
