@@ -95,7 +95,7 @@ func (s Scanner) Scan(content []byte) *Facts {
 		facts.scanCode(s.language, text)
 	}
 	if s.manifest {
-		facts.Module = moduleName(text)
+		facts.Module = ModuleName(text)
 	}
 	if masked, ok := s.version.mask(text); ok {
 		facts.versionless = maphash.String(seed, masked)

@@ -16,7 +16,8 @@ func isManifest(file string) bool {
 
 var goModuleLine = regexp.MustCompile(`(?m)^\s*module\s+"?([^\s"]+)`)
 
-func moduleName(manifest string) string {
+// ModuleName returns the name that a go.mod or package.json declares.
+func ModuleName(manifest string) string {
 	var npm struct {
 		Name string `json:"name"`
 	}
@@ -37,17 +38,29 @@ func (m Modules) ImportKey(file string, language Language) (Key, bool) {
 		return 0, false
 	}
 	dir := path.Dir(file)
+	if language == Go {
+		if importPath := m.GoImportPath(dir); importPath != "" {
+			return key(spaceGoImport, importPath), true
+		}
+		return key(spaceGoTail, dir), true
+	}
 	for root := range ancestors(dir) {
-		if language == JavaScript {
-			if name, found := m[path.Join(root, "package.json")]; found {
-				return key(spacePackage, name), true
-			}
-		} else if module, found := m[path.Join(root, "go.mod")]; found {
+		if name, found := m[path.Join(root, "package.json")]; found {
+			return key(spacePackage, name), true
+		}
+	}
+	return 0, false
+}
+
+// GoImportPath returns the import path of a folder, or "" if it is in no module.
+func (m Modules) GoImportPath(dir string) string {
+	for root := range ancestors(dir) {
+		if module, found := m[path.Join(root, "go.mod")]; found {
 			if root != "." {
 				dir = strings.TrimPrefix(dir, root)
 			}
-			return key(spaceGoImport, path.Join(module, dir)), true
+			return path.Join(module, dir)
 		}
 	}
-	return key(spaceGoTail, dir), language == Go
+	return ""
 }

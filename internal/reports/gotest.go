@@ -1,0 +1,112 @@
+package reports
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// GoEvent is one line of `go test -json`.
+type GoEvent struct {
+	Action, Package, Test, Output string
+	Elapsed                       float64
+}
+
+// ParseGoEvent reports false for any other line. Tests can write past the encoder.
+func ParseGoEvent(line []byte) (event GoEvent, isEvent bool) {
+	isEvent = json.Unmarshal(line, &event) == nil && event.Action != ""
+	return event, isEvent
+}
+
+// GoStream adds events to a report as they come.
+type GoStream struct {
+	Report   *Report
+	packages map[string]*goPackage
+}
+
+// goPackage is a package that has started, and not yet ended.
+type goPackage struct {
+	running            map[string]bool
+	cached, testFailed bool
+	passed             []int // positions in the report
+}
+
+var goOutcomes = map[string]Outcome{"pass": Passed, "fail": Failed, "skip": Skipped}
+
+// Add takes the next event.
+func (s *GoStream) Add(event GoEvent) {
+	if event.Package == "" { // The compiler's output. Its package fails in an event of its own.
+		return
+	}
+	if s.packages == nil {
+		s.packages = map[string]*goPackage{}
+	}
+	p := s.packages[event.Package]
+	if p == nil {
+		p = &goPackage{running: map[string]bool{}}
+		s.packages[event.Package] = p
+	}
+	outcome, ends := goOutcomes[event.Action]
+	switch {
+	case event.Test == "" && ends:
+		s.endPackage(event.Package, outcome)
+	case event.Test == "":
+		p.cached = p.cached || (strings.HasPrefix(event.Output, "ok  \t") && strings.Contains(event.Output, "\t(cached)"))
+	case event.Action == "run":
+		p.running[event.Test] = true
+	case ends:
+		s.endTest(event.Package, event.Test, outcome, event.Elapsed)
+	}
+}
+
+func (s *GoStream) endTest(importPath, name string, outcome Outcome, seconds float64) {
+	p, id := s.packages[importPath], joinID(importPath, name)
+	delete(p.running, name)
+	s.Report.add(id, origin{suite: importPath, class: importPath, name: name}, seconds, outcome)
+	p.testFailed = p.testFailed || outcome == Failed
+	if outcome == Passed {
+		p.passed = append(p.passed, s.Report.index[id])
+	}
+}
+
+func (s *GoStream) endPackage(importPath string, outcome Outcome) {
+	p := s.packages[importPath]
+	// A test that panics or times out may never end. Nor does a benchmark, even when all is well.
+	if outcome == Failed {
+		for _, name := range slices.Sorted(maps.Keys(p.running)) {
+			s.endTest(importPath, name, Failed, 0)
+		}
+		if !p.testFailed {
+			s.Report.BuildFailures = append(s.Report.BuildFailures, importPath)
+		}
+	}
+	for _, position := range p.passed {
+		s.Report.Tests[position].Cached = p.cached
+	}
+	delete(s.packages, importPath)
+}
+
+// Close fails the packages that never ended.
+func (s *GoStream) Close() {
+	for _, importPath := range slices.Sorted(maps.Keys(s.packages)) {
+		s.endPackage(importPath, Failed)
+	}
+}
+
+func (r *Report) parseGo(text []byte) error {
+	stream, found := GoStream{Report: r}, false
+	for line := range bytes.FieldsFuncSeq(text, func(c rune) bool { return c == '\n' || c == '\r' }) {
+		if event, isEvent := ParseGoEvent(line); isEvent {
+			stream.Add(event)
+			found = true
+		}
+	}
+	if !found {
+		return errors.New("this is not JUnit XML, TRX or the output of `go test -json`")
+	}
+	stream.Close()
+	return nil
+}
