@@ -37,10 +37,13 @@ const UnnumberedPullRequest = -1
 
 // Line names the pull request or else the branch that the build belongs to.
 func (b Build) Line() string {
-	if b.PullRequest != 0 {
-		return PullRequestLine(b.PullRequest)
+	switch b.PullRequest {
+	case 0:
+		return b.Branch
+	case UnnumberedPullRequest:
+		return "pull request of " + b.Branch
 	}
-	return b.Branch
+	return PullRequestLine(b.PullRequest)
 }
 
 // PullRequestLine names a pull request's line. No branch name has a space.

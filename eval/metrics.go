@@ -59,7 +59,7 @@ type SettingFigures struct {
 // Metrics measures the decisions.
 func (r *Result) Metrics() *Metrics {
 	metrics := &Metrics{
-		Version: MetricsVersion, Fingerprint: datasets.Fingerprint(r.Projects), Guards: bool(r.Guarding),
+		Version: MetricsVersion, Fingerprint: datasets.Fingerprint(r.Projects), Guards: r.Guarding.Enabled,
 		Folds: make([][]string, len(r.Bundles)), InSample: r.InSample(), Settings: make([]SettingFigures, len(r.Settings)),
 	}
 	seconds := make([][]float64, len(r.Projects))

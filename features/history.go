@@ -83,6 +83,17 @@ func (h *History) LastOnLine(line string) (failed, ran bool) {
 	return failed, ran
 }
 
+// FailedWithin returns the paths of the tests that failed in the days that end now.
+func (h *History) FailedWithin(days int, now time.Time) (paths []string) {
+	for _, failures := range h.failures {
+		// Runners' clocks differ, so a failure may lie a little in the future.
+		if failures.times[len(failures.times)-1] > now.Unix()-int64(days)*24*60*60 {
+			paths = append(paths, failures.test.Path)
+		}
+	}
+	return paths
+}
+
 // failureWindows are Machalica19's, in days.
 var failureWindows = [...]int{7, 14, 28, 56}
 

@@ -30,7 +30,7 @@ func BenchmarkGate(b *testing.B) {
 		request := infer.Request{Change: features.Fold(commit)}
 		b.Run(fmt.Sprint("tests=", tests), func(b *testing.B) {
 			for b.Loop() {
-				engine.Assess(request, engine.Examine(request.Change), &infer.History{}, infer.WithGuards)
+				engine.Assess(request, engine.Examine(request.Change), &infer.History{}, infer.Guards(true))
 			}
 		})
 	}

@@ -1,4 +1,4 @@
-// Package infer decides whether a build must run.
+// Package infer decides whether a build must run, and which of its tests.
 //
 // CI and replays take the same three steps: [Voters.Examine] extracts a change,
 // [Engine.Assess] scores it against the runs seen so far, and
@@ -9,11 +9,13 @@
 package infer
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/models"
 )
@@ -22,17 +24,32 @@ import (
 // an outcome or a duration, so no decision can depend on one.
 type Request struct {
 	Commit string
-	Line   string
-	Time   time.Time
+	// Uncommitted names the files on disk if they differ from the commit.
+	Uncommitted string
+	Line        string
+	Time        time.Time
 	// Change is everything since the base. It is nil if there is no base.
 	Change *features.Change
+	// NoBase, if it is not empty, says why there is none and how to mend that.
+	NoBase string
+	// OutsideInputs means that files changed, but none that the suite declares it uses.
+	OutsideInputs bool
 	// BaseRanAt is when the base was tested, or zero if that is unknown.
 	BaseRanAt time.Time
+	// FailedSinceBase means that a commit between the base and this one failed.
+	FailedSinceBase bool
 	// Protected says why runs of this sort are never reduced, or is empty.
 	Protected string
-	// Off means that the user has turned cisave off.
-	Off bool
+	// Rerun means that CI says it has run this build before, and Off that the user has turned cisave off.
+	Rerun, Off bool
+
+	// Tests are the tree's test files, by path. They are nil in a replay.
+	Tests []*datasets.TestFile
+	// Impact is nil if tests are not to be selected.
+	Impact *Impact
 }
+
+func (r Request) subject() string { return cmp.Or(r.Uncommitted, r.Commit) }
 
 // Setting is a technique and the lowest risk at which it runs a build.
 type Setting struct {
@@ -48,22 +65,14 @@ func (s Setting) String() string {
 	return string(s.Technique) + "@" + strconv.FormatFloat(s.Threshold, 'f', -1, 64)
 }
 
-// Guarding says whether the guards apply.
-type Guarding bool
-
-// Lifting the guards matches the papers, which have none.
-const (
-	WithGuards Guarding = true
-	NoGuards   Guarding = false
-)
-
 // Action is what to do with a build.
 type Action string
 
 // The actions.
 const (
-	Run  Action = "run"
-	Skip Action = "skip"
+	Run     Action = "run"
+	Partial Action = "partial"
+	Skip    Action = "skip"
 )
 
 // Engine decides with one bundle. It is safe for concurrent use.
@@ -97,11 +106,13 @@ type Assessment struct {
 	Doubt string
 	// Guards lists those that fired.
 	Guards []Guard
+
+	outsideInputs bool
 }
 
 // Assess scores a request, whose change the evidence describes.
 func (e *Engine) Assess(request Request, evidence *Evidence, history *History, guarding Guarding) Assessment {
-	a := Assessment{Risk: math.NaN(), Votes: evidence.Votes(request, history), Doubt: doubt(request.Change)}
+	a := Assessment{Risk: math.NaN(), Votes: evidence.Votes(request, history), Doubt: doubt(request), Guards: guarding.fired(request, history), outsideInputs: request.OutsideInputs}
 	if request.Change.Known() {
 		testRisk := math.NaN()
 		if e.gateReadsTestRisk {
@@ -109,32 +120,30 @@ func (e *Engine) Assess(request Request, evidence *Evidence, history *History, g
 		}
 		a.Risk = e.gate.Predict(evidence.featureRow(a.Votes, testRisk))
 	}
-	if guarding {
-		a.Guards = firedGuards(request, history)
-	}
 	return a
 }
 
 // Judgeable reports whether a change can be judged at all. If not, its build runs.
-func Judgeable(change *features.Change) bool { return doubt(change) == "" }
+func Judgeable(change *features.Change) bool { return doubt(Request{Change: change}) == "" }
 
-func doubt(change *features.Change) string {
-	switch {
+func doubt(request Request) string {
+	switch change := request.Change; {
 	case change == nil:
-		return "there is no tested base to compare with; pass --base with a commit that passed in full"
+		return cmp.Or(request.NoBase, "there is no tested base to compare with")
 	case change.Incomplete:
 		return "git lacks some of the changed files' content; check out without a partial-clone filter"
-	case len(change.Files) == 0:
+	case len(change.Files) == 0 && !request.OutsideInputs:
 		return "nothing differs from the base, which more often means a wrong base than a safe change; pass the last commit that passed before this work"
 	}
 	return ""
 }
 
-// Action applies a setting. A build is skipped only on a known risk below the threshold.
+// Action applies a setting to the whole build. That is skipped only on a known
+// risk below the threshold, or if none of its inputs changed.
 func (a Assessment) Action(setting Setting) Action {
 	// Subsequent Failures alone does not look at the change, so cannot doubt it.
 	doubted := a.Doubt != "" && setting.Technique != SubsequentFailures
-	if !doubted && len(a.Guards) == 0 && a.risk(setting.Technique) < setting.Threshold {
+	if !doubted && len(a.Guards) == 0 && (a.outsideInputs || a.risk(setting.Technique) < setting.Threshold) {
 		return Skip
 	}
 	return Run

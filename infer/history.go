@@ -1,66 +1,167 @@
 package infer
 
 import (
+	"iter"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 )
 
-// History is what earlier builds have shown. The zero value has seen none.
-type History struct {
-	runs features.History
-	// reduced counts the builds skipped on each line since its last run.
-	reduced map[string]int
-	tested  map[testedKey]testedRun
+// Observation is what became of one build.
+type Observation struct {
+	// Subject is what was built: a commit's ID, or another name for uncommitted work.
+	Subject string
+	Line    string
+	// OnPullRequest keeps the run from vouching for other lines. It may have
+	// tested a merge and not the commit, and may have been a fork's.
+	OnPullRequest bool
+	Time          time.Time
+	// CommittedAt may be zero if builds are observed in the order of their commits.
+	CommittedAt time.Time
+	Action        Action
+
+	// A skipped build has none of the rest.
+
+	Failed bool
+	// Imported runs teach, but are no base and close no failure of a recorded run.
+	Imported     bool
+	FailingTests []*datasets.TestFile
+	// OnlyTestsFailed means that FailingTests account for the whole failure.
+	OnlyTestsFailed bool
+	// Recovered names the test files that had an open failure, and passed.
+	Recovered []string
 }
 
-// testedKey has a line only for a pull request. Its build tests a merge with
-// the target branch, not the commit itself, so it vouches for no other line.
-type testedKey struct{ commit, line string }
+// History is what earlier builds of one suite have shown. The zero value has seen none.
+type History struct {
+	runs features.History
+	// reduced counts each line's skipped and partial builds since its last full one.
+	reduced map[string]int
+	// tested has a line in its key only for a pull request.
+	tested map[subjectOnLine]testedRun
+	// arrived numbers the subjects in the order in which they first came.
+	arrived map[subjectOnLine]int
+	open    map[string]openFailure
+}
+
+type subjectOnLine struct{ subject, line string }
 
 type testedRun struct {
 	passed bool
 	at     time.Time
 }
 
+// openFailure is never modified, so clones share it.
+type openFailure struct {
+	tests []string
+	// needsFullRun is set if something other than those tests failed.
+	needsFullRun, imported bool
+	// These are of the newest subject that failed.
+	arrived int
+	committedAt int64
+}
+
 // Runs returns the part of the history that features read.
 func (h *History) Runs() *features.History { return &h.runs }
 
-func (h *History) init() {
+// Observe learns from the next build.
+func (h *History) Observe(o Observation) {
 	if h.tested == nil {
-		h.reduced, h.tested = map[string]int{}, map[testedKey]testedRun{}
+		h.reduced, h.tested, h.arrived, h.open = map[string]int{}, map[subjectOnLine]testedRun{}, map[subjectOnLine]int{}, map[string]openFailure{}
+	}
+	key := subjectOnLine{o.Subject, o.Line}
+	if _, seen := h.arrived[key]; !seen {
+		h.arrived[key] = len(h.arrived)
+	}
+	if h.reduced[o.Line]++; o.Action == Run {
+		delete(h.reduced, o.Line)
+	}
+	if o.Action == Skip {
+		return
+	}
+	closed := h.trackFailure(o, h.arrived[key])
+	// That some tests passed says nothing of the build, unless they were the ones failing.
+	if o.Action == Run || o.Failed || closed {
+		h.runs.Observe(features.Run{Line: o.Line, Time: o.Time, Failed: o.Failed, FailingTests: o.FailingTests})
+	}
+	if !o.OnPullRequest {
+		key.line = ""
+	}
+	if !o.Imported && (o.Action == Run || o.Failed) {
+		h.tested[key] = testedRun{passed: !o.Failed, at: o.Time}
 	}
 }
 
-// observe learns the outcome of a build that ran.
-func (h *History) observe(request Request, build datasets.Build, failing []*datasets.TestFile) {
-	h.init()
-	h.runs.Observe(features.Run{Line: request.Line, Time: request.Time, Failed: build.Failed, FailingTests: failing})
-	delete(h.reduced, request.Line)
-	key := testedKey{commit: request.Commit}
-	if build.PullRequest != 0 {
-		key.line = request.Line
+func (h *History) trackFailure(o Observation, arrived int) (closed bool) {
+	failure, wasOpen := h.open[o.Line]
+	// An older commit that is run again, or ends late, cannot show that a newer one was mended.
+	if wasOpen && arrived >= failure.arrived && max(0, o.CommittedAt.Unix()) >= failure.committedAt && (failure.imported || !o.Imported) {
+		failure.tests = slices.DeleteFunc(slices.Clone(failure.tests), func(test string) bool { return slices.Contains(o.Recovered, test) })
+		if !o.Failed && (o.Action == Run || (len(failure.tests) == 0 && !failure.needsFullRun)) {
+			delete(h.open, o.Line)
+			return true
+		}
+		h.open[o.Line] = failure
 	}
-	h.tested[key] = testedRun{passed: !build.Failed, at: request.Time}
+	if o.Failed {
+		tests := slices.Clone(failure.tests)
+		for _, test := range o.FailingTests {
+			tests = append(tests, test.Path)
+		}
+		slices.Sort(tests)
+		h.open[o.Line] = openFailure{
+			tests: slices.Compact(tests), needsFullRun: failure.needsFullRun || !o.OnlyTestsFailed,
+			imported: o.Imported && (failure.imported || !wasOpen), arrived: max(arrived, failure.arrived), committedAt: max(o.CommittedAt.Unix(), failure.committedAt),
+		}
+	}
+	return false
 }
 
-// skip notes that a build was skipped. Its outcome is not passed in.
-func (h *History) skip(request Request) {
-	h.init()
-	h.reduced[request.Line]++
+// IsFailing reports whether a line has a failure that no later run has closed.
+func (h *History) IsFailing(line string) bool {
+	_, open := h.open[line]
+	return open
 }
 
-// passedAt reports whether, and when, a commit's last run that counts for the line passed.
-func (h *History) passedAt(commit, line string) (time.Time, bool) {
-	run, found := h.tested[testedKey{commit, line}]
+// OpenTests returns the test files that failed on a line and have not passed since.
+func (h *History) OpenTests(line string) []string { return h.open[line].tests }
+
+// Base is something that a suite tested in full, and that passed.
+type Base struct {
+	Subject string
+	RanAt   time.Time
+}
+
+// Passed returns the base that a subject makes for a line, if its last run that counts there passed.
+func (h *History) Passed(subject, line string) (Base, bool) {
+	run, _ := h.lastRun(subject, line)
+	return Base{subject, run.at}, run.passed
+}
+
+func (h *History) lastRun(subject, line string) (testedRun, bool) {
+	run, found := h.tested[subjectOnLine{subject, line}]
 	if !found {
-		run = h.tested[testedKey{commit: commit}]
+		run, found = h.tested[subjectOnLine{subject: subject}]
 	}
-	return run.at, run.passed
+	return run, found
+}
+
+// NearestBase returns the first of the ancestors that passed, or the zero Base,
+// and whether one that came before it in the list had failed.
+func (h *History) NearestBase(ancestors iter.Seq[string], line string) (base Base, failedSince bool) {
+	for subject := range ancestors {
+		run, ran := h.lastRun(subject, line)
+		if run.passed && subject != "" {
+			return Base{subject, run.at}, failedSince
+		}
+		failedSince = failedSince || ran
+	}
+	return Base{}, failedSince
 }
 
 func (h *History) clone() *History {
-	return &History{runs: *h.runs.Clone(), reduced: maps.Clone(h.reduced), tested: maps.Clone(h.tested)}
+	return &History{runs: *h.runs.Clone(), reduced: maps.Clone(h.reduced), tested: maps.Clone(h.tested), arrived: maps.Clone(h.arrived), open: maps.Clone(h.open)}
 }

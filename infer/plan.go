@@ -3,124 +3,96 @@ package infer
 import (
 	"fmt"
 	"math"
-	"strings"
-
-	"github.com/cisave/cisave/datasets"
-	"github.com/cisave/cisave/features"
+	"slices"
 )
 
 // Plan is a decision and its reasons.
 type Plan struct {
 	Action Action `json:"action"`
 	// Risk is nil if the change could not be scored.
-	Risk    *float64   `json:"risk"`
-	Reasons []string   `json:"reasons"`
-	Tests   []TestPlan `json:"tests"`
-	// Guards names those that fired.
-	Guards []string `json:"guards"`
+	Risk    *float64    `json:"risk"`
+	Reasons []string    `json:"reasons"`
+	Guards  []GuardName `json:"guards"`
+	// Doubt is set if everything runs because the change could not be judged.
+	Doubt bool `json:"doubt"`
+	// Unbounded is set if the change is of a kind for which no test can be left out.
+	Unbounded bool `json:"unbounded,omitempty"`
+	// Would is set if the run is an audit or an observation. It is what would have been done otherwise.
+	Would Action `json:"would,omitempty"`
+	// Compile lists the affected folders of Go code that have no tests.
+	Compile []string `json:"compile,omitempty"`
+	// Tests is in the order in which to run them.
+	Tests []TestPlan `json:"tests"`
 }
 
-// TestPlan is one test file's part in a plan. For now it shares the build's fate.
-type TestPlan struct {
-	ID  string `json:"id"`
-	Run bool   `json:"run"`
-	// Risk is Machalica19's. It is nil for a test with no known link to the change.
-	Risk   *float64 `json:"risk"`
-	Reason string   `json:"reason"`
+// Policy is all that a user chooses.
+type Policy struct {
+	Setting  Setting
+	Guarding Guarding
+	// Observe runs everything, and notes what would have been left out.
+	Observe bool
 }
 
 // RunEverything is the plan when something has kept a change from being scored.
 func RunEverything(problem string) Plan {
-	return Plan{Action: Run, Reasons: []string{"in doubt, everything runs: " + problem}, Tests: []TestPlan{}, Guards: []string{}}
+	return Plan{Action: Run, Doubt: true, Reasons: []string{"in doubt, everything runs: " + problem}, Tests: []TestPlan{}, Guards: []GuardName{}}
 }
 
-// Decide makes the plan for one build, whose tree holds the given tests.
-func (e *Engine) Decide(request Request, tests []*datasets.TestFile, history *History, setting Setting, guarding Guarding) Plan {
+// Decide makes the plan for one build.
+func (e *Engine) Decide(request Request, history *History, policy Policy) Plan {
 	evidence := e.Examine(request.Change)
-	a := e.Assess(request, evidence, history, guarding)
-	plan := Plan{Action: a.Action(setting), Reasons: []string{}, Tests: []TestPlan{}, Guards: []string{}}
-	if a.Doubt != "" && plan.Action == Run {
+	a := e.Assess(request, evidence, history, policy.Guarding)
+	plan := Plan{Reasons: []string{}, Guards: []GuardName{}}
+	if a.Doubt != "" {
 		plan = RunEverything(a.Doubt)
 	}
 	for _, guard := range a.Guards {
 		plan.Guards = append(plan.Guards, guard.Name)
 		plan.Reasons = append(plan.Reasons, fmt.Sprintf("guard %s: %s", guard.Name, guard.Reason))
 	}
-	if a.Doubt != "" {
-		return plan
+
+	// Decide as if there were no audit, so that one can tell what would have been missed.
+	a.Guards = slices.DeleteFunc(a.Guards, func(guard Guard) bool { return guard.Name == GuardAudit })
+	plan.Tests = rankTests(request, evidence, history, policy.Guarding.failedTests(request, history))
+	switch plan.Action = a.Action(policy.Setting); {
+	case a.Doubt != "":
+		plan.Action = Run
+	case plan.Action == Run && request.Impact != nil && !slices.ContainsFunc(a.Guards, Guard.runsEverything):
+		plan.narrow(request.Impact)
 	}
-	if risk := a.risk(setting.Technique); !math.IsNaN(risk) {
-		plan.Risk = &risk
-		comparison := "is below"
-		if risk >= setting.Threshold {
-			comparison = "is not below"
-		}
-		plan.Reasons = append(plan.Reasons, fmt.Sprintf("the risk of %.4f %s the threshold of %.4g", risk, comparison, setting.Threshold))
+	plan.settleTests()
+	if policy.Observe || slices.Contains(plan.Guards, GuardAudit) {
+		plan.runAnyway(policy.Observe)
 	}
-	for _, technique := range Baselines {
-		plan.Reasons = append(plan.Reasons, explainVote(technique, a.Votes.Of(technique), request.Change))
+
+	if a.Doubt == "" {
+		plan.explain(request, a, policy.Setting)
 	}
-	plan.Tests = planTests(request, evidence, history, tests, plan.Action == Run)
 	return plan
 }
 
-func planTests(request Request, evidence *Evidence, history *History, tests []*datasets.TestFile, run bool) []TestPlan {
-	candidates := map[string]features.Candidate{}
-	for candidate := range evidence.Candidates(&history.runs, request.Time) {
-		candidates[candidate.Test.Path] = candidate
+func (p *Plan) runAnyway(observing bool) {
+	p.Would, p.Action = p.Action, Run
+	for i := range p.Tests {
+		p.Tests[i].WouldSkip, p.Tests[i].Run = !p.Tests[i].Run, true
 	}
-	plans := make([]TestPlan, len(tests))
-	for i, test := range tests {
-		plans[i] = TestPlan{ID: test.Path, Run: run, Reason: "has no known link to the change"}
-		candidate, linked := candidates[test.Path]
-		if !linked {
-			continue
-		}
-		plans[i].Risk = new(evidence.testRisk(candidate))
-		switch {
-		case candidate.Reach < 0:
-			plans[i].Reason = "failed lately"
-		case request.Change.Reach[candidate.Reach].Distance == 0:
-			plans[i].Reason = "changed"
-		default:
-			plans[i].Reason = fmt.Sprintf("reaches the change at distance %d", request.Change.Reach[candidate.Reach].Distance)
-		}
+	if observing {
+		p.Reasons = append(p.Reasons, "only observing, so everything runs")
 	}
-	return plans
+	if p.Would != Run {
+		p.Reasons = append(p.Reasons, fmt.Sprintf("otherwise the decision would have been %q", p.Would))
+	}
 }
 
-func explainVote(technique Technique, vote float64, change *features.Change) string {
-	if math.IsNaN(vote) {
-		return fmt.Sprintf("%s cannot tell: no earlier run is known", technique)
+func (p *Plan) explain(request Request, a Assessment, setting Setting) {
+	if request.OutsideInputs {
+		p.Reasons = append(p.Reasons, "none of the suite's inputs changed")
+		return
 	}
-	var toSkip, toRun string
-	switch technique {
-	case Abdalkareem19:
-		toSkip = "only " + describeRules(features.Abdalkareem19(change)) + " changed"
-		toRun = "the content of " + andMore(firstAndCount(change.Files, func(f *datasets.FileChange) bool { return features.RulesFor(f) == features.NoRule })) + " changed"
-	case Abdalkareem20:
-		toSkip, toRun = "it is like commits that developers mark [ci skip]", "it is unlike commits that developers mark [ci skip]"
-	case Jin20Safe:
-		toSkip, toRun = "changes of this size rarely break projects of this size", "its size, or a failure before it, leaves a risk"
-	case SubsequentFailures:
-		toSkip, toRun = "the last run passed", "the last run failed"
-	case Gligoric15:
-		toSkip, toRun = "no test reaches the change", fmt.Sprintf("the change is reached by %d of %d test files", len(change.Reach), change.Size.TestFiles)
-	default:
-		toSkip, toRun = "no test is likely to fail", "a test may fail"
+	if risk := a.risk(setting.Technique); !math.IsNaN(risk) {
+		p.Risk, p.Reasons = &risk, append(p.Reasons, explainRisk(risk, setting.Threshold))
 	}
-	if vote == 0 {
-		return fmt.Sprintf("%s votes to skip: %s", technique, toSkip)
+	for _, technique := range Baselines {
+		p.Reasons = append(p.Reasons, explainVote(technique, a.Votes.Of(technique), request.Change))
 	}
-	return fmt.Sprintf("%s votes to run: %s", technique, toRun)
-}
-
-func describeRules(rules features.Rules) string {
-	var parts []string
-	for i, part := range []string{"comments", "formatting", "documents or pictures", "meta files", "the version number"} {
-		if rules&(features.OnlyComments<<i) != 0 {
-			parts = append(parts, part)
-		}
-	}
-	return strings.Join(parts, " and ")
 }

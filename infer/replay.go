@@ -12,7 +12,14 @@ func Walk(project *datasets.Project, visit func(index int, request Request, hist
 	for i, build := range project.Builds {
 		request := line.request(build, history)
 		visit(i, request, history)
-		history.observe(request, build, project.FailingTests(build))
+		history.Observe(ran(request, build, project.FailingTests(build)))
+	}
+}
+
+func ran(request Request, build datasets.Build, failing []*datasets.TestFile) Observation {
+	return Observation{
+		Subject: request.Commit, Line: request.Line, OnPullRequest: build.PullRequest != 0, Time: request.Time,
+		Action: Run, Failed: build.Failed, FailingTests: failing,
 	}
 }
 
@@ -54,11 +61,11 @@ func (e *Engine) Replay(project *datasets.Project, settings []Setting, guarding 
 				if len(running.settings) > 0 {
 					skipping.history = w.history.clone()
 				}
-				skipping.history.skip(request)
+				skipping.history.Observe(Observation{Subject: request.Commit, Line: request.Line, Action: Skip})
 				next = append(next, skipping)
 			}
 			if len(running.settings) > 0 {
-				running.history.observe(request, build, failing)
+				running.history.Observe(ran(request, build, failing))
 				next = append(next, running)
 			}
 		}

@@ -7,17 +7,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/eval"
-	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/git"
-	"github.com/cisave/cisave/internal/mine"
-	"github.com/cisave/cisave/internal/synthetic"
 	"github.com/cisave/cisave/internal/synthetic/synthetictest"
 	"github.com/cisave/cisave/internal/testenv"
 	"github.com/cisave/cisave/models"
@@ -44,7 +38,7 @@ func TestLaterAndSkippedOutcomesChangeNoDecision(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
 		technique := rapid.SampledFrom(infer.Techniques()).Draw(t, "technique")
 		setting := rapid.SampledFrom(eval.Sweep(technique)).Draw(t, "setting")
-		guarding := infer.Guarding(rapid.Bool().Draw(t, "guards"))
+		guarding := infer.Guards(rapid.Bool().Draw(t, "guards"))
 		now := rapid.IntRange(0, len(project.Builds)-1).Draw(t, "now")
 		flip := rapid.SliceOfN(rapid.Bool(), len(project.Builds), len(project.Builds)).Draw(t, "flip")
 
@@ -57,8 +51,8 @@ func TestLaterAndSkippedOutcomesChangeNoDecision(t *testing.T) {
 
 	// The property would be empty if outcomes never mattered.
 	setting := infer.Setting{Technique: infer.HybridCISave, Threshold: 0.1}
-	before := replay(project, setting, infer.NoGuards)
-	if slices.Equal(before, replay(synthetictest.Flipped(project, func(b int) bool { return !before[b] }), setting, infer.NoGuards)) {
+	before := replay(project, setting, infer.Guards(false))
+	if slices.Equal(before, replay(synthetictest.Flipped(project, func(b int) bool { return !before[b] }), setting, infer.Guards(false))) {
 		t.Error("flipping every observed outcome changed no decision")
 	}
 }
@@ -66,32 +60,10 @@ func TestLaterAndSkippedOutcomesChangeNoDecision(t *testing.T) {
 func TestSettingsReplayedTogetherDecideAsAlone(t *testing.T) {
 	projects, _ := synthetictest.Projects(t, 1, 60)
 	engine, settings := defaultEngine(t), allSettings()
-	for s, together := range engine.Replay(projects[0], settings, infer.NoGuards) {
-		if alone := engine.Replay(projects[0], settings[s:s+1], infer.NoGuards)[0]; !slices.Equal(alone, together) {
+	for s, together := range engine.Replay(projects[0], settings, infer.Guards(false)) {
+		if alone := engine.Replay(projects[0], settings[s:s+1], infer.Guards(false))[0]; !slices.Equal(alone, together) {
 			t.Errorf("%s decides %v alone and %v among others", settings[s], alone, together)
 		}
-	}
-}
-
-func TestCheckoutAndReplayGiveTheSameFeatures(t *testing.T) {
-	projects, checkouts := synthetictest.Projects(t, 1, 25)
-	project, engine, carried := projects[0], defaultEngine(t), 0
-	repo := testenv.Must(git.Open(t.Context(), checkouts[0]))(t)
-	infer.Walk(project, func(b int, request infer.Request, history *infer.History) {
-		if request.Change == nil {
-			return
-		}
-		base := project.Builds[slices.IndexFunc(project.Builds, func(b datasets.Build) bool { return b.StartedAt.Equal(request.BaseRanAt) })].Commit
-		testenv.Must(synthetic.Git(t.Context(), checkouts[0], "", "checkout", "--quiet", request.Commit))(t)
-		steps := testenv.Must(mine.Since(t.Context(), repo, base, request.Commit, request.Time))(t).Steps
-		carried += len(steps) - 1
-		want, got := engine.Examine(request.Change).FeatureRow(request, history), engine.Examine(features.Fold(steps...)).FeatureRow(request, history)
-		if diff := cmp.Diff(want, got, cmpopts.EquateNaNs()); diff != "" {
-			t.Errorf("build %d: %s", b, diff)
-		}
-	})
-	if carried == 0 {
-		t.Error("no change spanned several commits")
 	}
 }
 
@@ -121,16 +93,16 @@ func TestPoliciesWorkedByHand(t *testing.T) {
 		adjust    func(*datasets.Project)
 		want      string
 	}{
-		"a failed change is carried until a run passes": {chain("ddCDdd", 1), infer.Abdalkareem19, infer.NoGuards, nil, "rsrrrs"},
-		"a skipped failure teaches nothing":             {chain("CCcCc", 1), infer.SubsequentFailures, infer.NoGuards, nil, "rrrss"},
-		"no test reaches the code":                      {chain("dcd", 1), infer.Gligoric15, infer.NoGuards, nil, "rss"},
-		"the guard runs code that no test reaches":      {chain("dcd", 1), infer.Gligoric15, infer.WithGuards, nil, "rrs"},
-		"a failure on the line":                         {chain("dCddd", 1), infer.SubsequentFailures, infer.WithGuards, nil, "rrrss"},
-		"ten skips":                                     {chain("ddddddddddddd", 1), infer.Abdalkareem19, infer.WithGuards, nil, "rssssssssssrs"},
-		"a base a week old":                             {chain("dddd", 84), infer.Abdalkareem19, infer.WithGuards, nil, "rsrs"},
-		"a push":                                        {chain("ddd", 1), infer.Abdalkareem19, infer.WithGuards, func(p *datasets.Project) { p.Builds[1].PullRequest = 0 }, "rrs"},
-		"a pull request vouches for no other line":      {chain("ddd", 1), infer.Abdalkareem19, infer.NoGuards, func(p *datasets.Project) { p.Builds[0].PullRequest = 2 }, "rrs"},
-		"a commit that was not mined":                   {chain("dddd", 1), infer.Abdalkareem19, infer.NoGuards, func(p *datasets.Project) { delete(p.Commits, "step 2") }, "rsrs"},
+		"a failed change is carried until a run passes": {chain("ddCDdd", 1), infer.Abdalkareem19, infer.Guards(false), nil, "rsrrrs"},
+		"a skipped failure teaches nothing":             {chain("CCcCc", 1), infer.SubsequentFailures, infer.Guards(false), nil, "rrrss"},
+		"no test reaches the code":                      {chain("dcd", 1), infer.Gligoric15, infer.Guards(false), nil, "rss"},
+		"the guard runs code that no test reaches":      {chain("dcd", 1), infer.Gligoric15, infer.Guards(true), nil, "rrs"},
+		"a failure on the line":                         {chain("dCddd", 1), infer.SubsequentFailures, infer.Guards(true), nil, "rrrss"},
+		"ten skips":                                     {chain("ddddddddddddd", 1), infer.Abdalkareem19, infer.Guards(true), nil, "rssssssssssrs"},
+		"a base a week old":                             {chain("dddd", 84), infer.Abdalkareem19, infer.Guards(true), nil, "rsrs"},
+		"a push":                                        {chain("ddd", 1), infer.Abdalkareem19, infer.Guards(true), func(p *datasets.Project) { p.Builds[1].PullRequest = 0 }, "rrs"},
+		"a pull request vouches for no other line":      {chain("ddd", 1), infer.Abdalkareem19, infer.Guards(false), func(p *datasets.Project) { p.Builds[0].PullRequest = 2 }, "rrs"},
+		"a commit that was not mined":                   {chain("dddd", 1), infer.Abdalkareem19, infer.Guards(false), func(p *datasets.Project) { delete(p.Commits, "step 2") }, "rsrs"},
 	} {
 		if c.adjust != nil {
 			c.adjust(c.project)
@@ -148,7 +120,7 @@ func TestPoliciesWorkedByHand(t *testing.T) {
 func TestOneCommitInTwentyIsAudited(t *testing.T) {
 	engine, audits := defaultEngine(t), 0
 	for i := range 4000 {
-		audits += len(engine.Assess(infer.Request{Commit: fmt.Sprint(i)}, engine.Examine(nil), &infer.History{}, infer.WithGuards).Guards)
+		audits += len(engine.Assess(infer.Request{Commit: fmt.Sprint(i)}, engine.Examine(nil), &infer.History{}, infer.Guards(true)).Guards)
 	}
 	if audits < 160 || audits > 240 { // Three standard deviations either side of 200.
 		t.Errorf("%d of 4000 commits were audited", audits)

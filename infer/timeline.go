@@ -35,13 +35,14 @@ func (t *timeline) request(build datasets.Build, history *History) Request {
 	if commit != nil && request.Time.IsZero() {
 		request.Time = commit.Time
 	}
-	for steps := 0; commit != nil && steps < datasets.MaxCarry; steps++ {
-		base := commit.FirstParent()
-		if ranAt, passed := history.passedAt(base, request.Line); passed && base != "" {
-			request.Change, request.BaseRanAt = t.fold(base, build.Commit), ranAt
-			break
+	ancestors := func(yield func(string) bool) {
+		for steps := 0; commit != nil && steps < datasets.MaxCarry && yield(commit.FirstParent()); steps++ {
+			commit = t.commits[commit.FirstParent()]
 		}
-		commit = t.commits[base]
+	}
+	base, failedSince := history.NearestBase(ancestors, request.Line)
+	if base.Subject != "" {
+		request.Change, request.BaseRanAt, request.FailedSinceBase = t.fold(base.Subject, build.Commit), base.RanAt, failedSince
 	}
 	return request
 }

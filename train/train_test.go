@@ -78,7 +78,7 @@ func TestNothingToLearnMeansRun(t *testing.T) {
 	unmined := &datasets.Project{Name: "unmined", Builds: projects[0].Builds}
 	bundle := testenv.Must(NewCorpus([]*datasets.Project{unmined}, embedded(t), 1).Fit())(t)
 	engine := testenv.Must(infer.NewEngine(bundle))(t)
-	if skipped := engine.Replay(projects[0], []infer.Setting{{Technique: infer.HybridCISave, Threshold: 1}}, infer.NoGuards); slices.Contains(skipped[0], true) {
+	if skipped := engine.Replay(projects[0], []infer.Setting{{Technique: infer.HybridCISave, Threshold: 1}}, infer.Guards(false)); slices.Contains(skipped[0], true) {
 		t.Error("a bundle that learnt nothing skips builds")
 	}
 }

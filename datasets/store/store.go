@@ -30,7 +30,7 @@ func (d Dataset) file(name string) string { return filepath.Join(string(d), name
 func (d Dataset) Projects() ([]*datasets.Project, error) {
 	projects, err := d.readBuilds()
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is not a dataset: it has no %s; make one with `cisave-lab import travistorrent`", d, buildsFile)
+		return nil, fmt.Errorf("%s is not a dataset: it has no %s; make one with `cisave-lab import`", d, buildsFile)
 	}
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -20,9 +21,21 @@ import (
 
 // Env is the process as a command sees it, so that tests can run one in process.
 type Env struct {
+	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-	Getenv         func(string) string
-	Now            func() time.Time
+	// Variables holds NAME=VALUE pairs.
+	Variables []string
+	Now       func() time.Time
+}
+
+// Getenv returns a variable's last value.
+func (e Env) Getenv(name string) string {
+	for _, variable := range slices.Backward(e.Variables) {
+		if value, found := strings.CutPrefix(variable, name+"="); found {
+			return value
+		}
+	}
+	return ""
 }
 
 // Program builds a program's root command.
@@ -30,7 +43,7 @@ type Program func(Env) *cobra.Command
 
 // Main runs a program and exits.
 func Main(program Program) {
-	os.Exit(Run(context.Background(), program, Env{os.Stdout, os.Stderr, os.Getenv, time.Now}, os.Args[1:]...))
+	os.Exit(Run(context.Background(), program, Env{os.Stdin, os.Stdout, os.Stderr, os.Environ(), time.Now}, os.Args[1:]...))
 }
 
 // The exit codes.
@@ -51,6 +64,9 @@ func Run(ctx context.Context, program Program, env Env, args ...string) int {
 	if err == nil {
 		return ExitOK
 	}
+	if code, passedOn := errors.AsType[Exit](err); passedOn {
+		return int(code)
+	}
 	fmt.Fprintf(env.Stderr, "%s: %v\n", root.Name(), err)
 	if errors.As(err, &failure{}) {
 		return ExitFailed
@@ -61,6 +77,13 @@ func Run(ctx context.Context, program Program, env Env, args ...string) int {
 
 // failure is an error in doing the work. Any other is one of usage.
 type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+// Exit is an error that ends the program with a code and without a word.
+type Exit int
+
+func (e Exit) Error() string { return fmt.Sprint("exit status ", int(e)) }
 
 type usageError struct{ error }
 
@@ -89,6 +112,14 @@ func Group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	group := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 	group.AddCommand(commands...)
 	return group
+}
+
+// Version returns the version that the go command stamped into the program.
+func Version() string {
+	if info, found := debug.ReadBuildInfo(); found && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }
 
 // Require marks flags as required.
@@ -138,14 +169,15 @@ type Format string
 
 // The formats.
 const (
-	Text Format = "text"
-	JSON Format = "json"
+	Text   Format = "text"
+	JSON   Format = "json"
+	GitHub Format = "github"
 )
 
 // FormatFlag defines --format.
-func FormatFlag(cmd *cobra.Command, format *Format) {
+func FormatFlag(cmd *cobra.Command, format *Format, more ...Format) {
 	*format = Text
-	Choice(cmd, format, "format", "what to print", Text, JSON)
+	Choice(cmd, format, "format", "what to print", append([]Format{Text, JSON}, more...)...)
 }
 
 // Print writes a result to stdout, as JSON or through text.

@@ -64,15 +64,45 @@ func (r *Repo) diffTree(ctx context.Context, commits []*Commit, format string, r
 func (r *Repo) Deltas(ctx context.Context, commits []*Commit) ([][]Delta, error) {
 	deltas := make([][]Delta, len(commits))
 	err := r.diffTree(ctx, commits, "--raw", func(index int, record string, out *bufio.Reader) error {
-		parts := strings.Fields(strings.TrimPrefix(record, ":"))
-		if len(parts) != 5 {
-			return fmt.Errorf("git diff-tree printed %.60q", record)
-		}
-		path, err := field(out, 0)
-		deltas[index] = append(deltas[index], Delta{Path: path, Old: entry(parts[0], parts[2]), New: entry(parts[1], parts[3])})
+		delta, err := readDelta(record, out)
+		deltas[index] = append(deltas[index], delta)
 		return err
 	})
 	return deltas, err
+}
+
+func readDelta(record string, out *bufio.Reader) (Delta, error) {
+	parts := strings.Fields(strings.TrimPrefix(record, ":"))
+	if len(parts) != 5 {
+		return Delta{}, fmt.Errorf("git diff-tree printed %.60q", record)
+	}
+	path, err := field(out, 0)
+	return Delta{Path: path, Old: entry(parts[0], parts[2]), New: entry(parts[1], parts[3])}, err
+}
+
+// Diff compares any two commits or trees.
+func (r *Repo) Diff(ctx context.Context, from, to string) (deltas []Delta, err error) {
+	err = r.stream(ctx, "", func(out *bufio.Reader) error {
+		for !atEnd(out) {
+			record, err := field(out, 0)
+			if err != nil {
+				return err
+			}
+			delta, err := readDelta(record, out)
+			if err != nil {
+				return err
+			}
+			deltas = append(deltas, delta)
+		}
+		return nil
+	}, "diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none", "--end-of-options", from, to)
+	return deltas, err
+}
+
+// Files lists the work tree's tracked and untracked files, but not the ignored ones.
+func (r *Repo) Files(ctx context.Context) ([]string, error) {
+	listing, err := r.output(ctx, "", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
+	return strings.FieldsFunc(listing, func(c rune) bool { return c == 0 }), err
 }
 
 // LineCounts returns the size of each of a commit's Deltas, by path. git gives

@@ -52,6 +52,9 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	return repo, nil
 }
 
+// Root returns the top folder of the work tree.
+func (r *Repo) Root() string { return r.dir }
+
 // stream runs git and hands its output to read, which must read all of it or fail.
 func (r *Repo) stream(ctx context.Context, input string, read func(*bufio.Reader) error, args ...string) error {
 	running, stop := context.WithCancel(ctx)

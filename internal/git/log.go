@@ -3,8 +3,10 @@ package git
 import (
 	"bufio"
 	"context"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Commit is a commit's own data.
@@ -49,14 +51,42 @@ func (r *Repo) ResolveCommit(ctx context.Context, revision string) (string, erro
 
 // IsAncestor reports whether git can show that one commit leads to another.
 func (r *Repo) IsAncestor(ctx context.Context, ancestor, descendant string) bool {
-	_, err := r.output(ctx, "", "merge-base", "--is-ancestor", ancestor, descendant)
+	_, err := r.output(ctx, "", "merge-base", "--is-ancestor", "--end-of-options", ancestor, descendant)
 	return err == nil
 }
 
+// Snapshot is a commit and its tree.
+type Snapshot struct{ Commit, Tree string }
+
 // FirstParents returns a commit and up to limit of its first-parent ancestors, newest first.
-func (r *Repo) FirstParents(ctx context.Context, commit string, limit int) ([]string, error) {
-	ids, err := r.output(ctx, "", "rev-list", "--first-parent", "--max-count="+strconv.Itoa(limit+1), commit, "--")
-	return strings.Fields(ids), err
+func (r *Repo) FirstParents(ctx context.Context, commit string, limit int) (chain []Snapshot, err error) {
+	listing, err := r.output(ctx, "", "rev-list", "--first-parent", "--no-commit-header", "--format=%H %T", "--max-count="+strconv.Itoa(limit+1), commit, "--")
+	for ids := range slices.Chunk(strings.Fields(listing), 2) {
+		chain = append(chain, Snapshot{ids[0], ids[len(ids)-1]})
+	}
+	return chain, err
+}
+
+// Header is what a commit says of itself.
+type Header struct {
+	Parents     []string
+	CommittedAt time.Time
+}
+
+// Header reads the commit itself, which names its parents even where a shallow clone ends.
+func (r *Repo) Header(ctx context.Context, commit string) (header Header, err error) {
+	text, err := r.output(ctx, "", "cat-file", "commit", commit)
+	text, _, _ = strings.Cut(text, "\n\n")
+	for line := range strings.SplitSeq(text, "\n") {
+		switch words := strings.Split(line, " "); {
+		case words[0] == "parent":
+			header.Parents = append(header.Parents, words[len(words)-1])
+		case words[0] == "committer" && len(words) > 2:
+			seconds, _ := strconv.ParseInt(words[len(words)-2], 10, 35) // A malformed date reads as 1970, and a huge one is cut down.
+			header.CommittedAt = time.Unix(seconds, 0).UTC()
+		}
+	}
+	return header, err
 }
 
 // Branch returns the branch that is checked out, or "" if none is.

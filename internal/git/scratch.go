@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,18 +69,41 @@ func (s *Scratch) indexCommand(ctx context.Context, input string, args ...string
 }
 
 // WorkTree returns the tree of the files as they are on disk, untracked ones
-// included and ignored ones not.
-func (s *Scratch) WorkTree(ctx context.Context) (string, error) {
+// included and ignored ones not, and how it differs from a commit. A difference
+// that leaveOut matches is undone.
+func (s *Scratch) WorkTree(ctx context.Context, commit string, leaveOut func(Delta) bool) (tree string, differences []Delta, err error) {
 	if err := s.unhideEdits(ctx); err != nil {
-		return "", err
+		return "", nil, err
 	}
 	if _, err := s.indexCommand(ctx, "", "add", "--all"); err != nil {
-		return "", err
+		return "", nil, err
 	}
 	if err := s.markChangedSubmodules(ctx); err != nil {
-		return "", err
+		return "", nil, err
 	}
-	return s.indexCommand(ctx, "", "write-tree", "--missing-ok")
+	if tree, err = s.indexCommand(ctx, "", "write-tree", "--missing-ok"); err != nil {
+		return "", nil, err
+	}
+	if differences, err = s.Diff(ctx, commit, tree); err != nil {
+		return "", nil, err
+	}
+	var undo strings.Builder
+	differences = slices.DeleteFunc(differences, func(delta Delta) bool {
+		if !leaveOut(delta) {
+			return false
+		}
+		// Mode zero removes the entry.
+		fmt.Fprintf(&undo, "%o %s\t%s\x00", delta.Old.Mode, cmp.Or(delta.Old.Blob, delta.New.Blob), delta.Path)
+		return true
+	})
+	if undo.Len() == 0 {
+		return tree, differences, nil
+	}
+	if _, err := s.indexCommand(ctx, undo.String(), "update-index", "-z", "--index-info"); err != nil {
+		return "", nil, err
+	}
+	tree, err = s.indexCommand(ctx, "", "write-tree", "--missing-ok")
+	return tree, differences, err
 }
 
 // unhideEdits clears the flags with which users tell git to overlook a file. Tests still read it.
@@ -133,6 +157,11 @@ func (s *Scratch) markChangedSubmodules(ctx context.Context) error {
 // TreeOf returns a commit's tree.
 func (r *Repo) TreeOf(ctx context.Context, commit string) (string, error) {
 	return r.output(ctx, "", "rev-parse", "--verify", commit+"^{tree}")
+}
+
+// MergeTree returns the tree of a merge of two commits. A conflict is an error.
+func (s *Scratch) MergeTree(ctx context.Context, first, second string) (string, error) {
+	return s.output(ctx, "", "merge-tree", "--write-tree", "--no-messages", "--end-of-options", first, second)
 }
 
 // NewCommit makes a commit without a message, by the author of its last parent.

@@ -33,6 +33,17 @@ func NewFile(name string, facts *source.Facts) *File {
 	return file
 }
 
+// Hazards returns the ways in which the file may be linked that the graph does not hold.
+func (f *File) Hazards() source.Hazards { return source.HazardsOf(f.Path, f.facts, f.test != nil) }
+
+// Packages returns the names that a JavaScript file imports without a relative path.
+func (f *File) Packages() []string {
+	if f.facts == nil {
+		return nil
+	}
+	return f.facts.Packages
+}
+
 // node is a path in the current tree.
 type node struct {
 	file     *File
@@ -135,6 +146,16 @@ func (g *Graph) count(file *File, sign int) {
 	case file.facts.Module != "":
 		delete(g.modules, file.Path)
 	}
+}
+
+// Files returns the current tree, by path.
+func (g *Graph) Files() []*File {
+	files := make([]*File, 0, len(g.nodes))
+	for _, n := range g.nodes {
+		files = append(files, n.file)
+	}
+	slices.SortFunc(files, func(a, b *File) int { return cmp.Compare(a.Path, b.Path) })
+	return files
 }
 
 // Tests returns the test files of the current tree, by path.

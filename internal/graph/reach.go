@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/internal/source"
 )
 
 // Changed is a path that has just been Set, and the file that Set returned.
@@ -18,7 +19,7 @@ type Changed struct {
 // each with its least distance.
 func (g *Graph) Reach(changes []Changed) []datasets.Reach {
 	var reached []datasets.Reach
-	g.walkUsers(changes, func(n *node, distance int) bool {
+	g.walkUsers(changes, g.provided, func(n *node, distance int) bool {
 		if n.file.test != nil {
 			reached = append(reached, datasets.Reach{Test: n.file.test, Distance: distance})
 		}
@@ -30,16 +31,35 @@ func (g *Graph) Reach(changes []Changed) []datasets.Reach {
 
 // UsedByTest reports whether any test depends on the changed file.
 func (g *Graph) UsedByTest(change Changed) (used bool) {
-	g.walkUsers([]Changed{change}, func(n *node, _ int) bool {
+	g.walkUsers([]Changed{change}, g.provided, func(n *node, _ int) bool {
 		used = n.file.test != nil
 		return !used
 	})
 	return used
 }
 
+// User is a file that depends on another through Distance links.
+type User struct {
+	*File
+	Distance int
+}
+
+// Users returns the changed files and all that depend on them, nearest first.
+// It is more cautious than Reach: it also follows a string that names a file of code.
+func (g *Graph) Users(changes []Changed) (found []User) {
+	providedOrNamed := func(n *node) []*users {
+		return append(slices.Clip(g.provided(n)), g.usersOf(source.NameKey(n.file.Path)))
+	}
+	g.walkUsers(changes, providedOrNamed, func(n *node, distance int) bool {
+		found = append(found, User{n.file, distance})
+		return true
+	})
+	return found
+}
+
 // walkUsers visits the changed files and then their users, nearest first,
 // until visit returns false.
-func (g *Graph) walkUsers(changes []Changed, visit func(n *node, distance int) bool) {
+func (g *Graph) walkUsers(changes []Changed, provided func(*node) []*users, visit func(n *node, distance int) bool) {
 	g.search++
 	var level []*node
 	for _, change := range changes {
@@ -56,7 +76,7 @@ func (g *Graph) walkUsers(changes []Changed, visit func(n *node, distance int) b
 	for distance := 1; len(level) > 0; distance++ {
 		var next []*node
 		for _, n := range level {
-			for _, list := range g.provided(n) {
+			for _, list := range provided(n) {
 				if list.visited == g.search {
 					continue
 				}

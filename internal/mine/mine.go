@@ -107,9 +107,6 @@ func (m *Miner) Mine(ctx context.Context, targets Targets, deliver func([]*datas
 	return nil
 }
 
-// Tests returns the test files at the commit that was mined last.
-func (m *Miner) Tests() []*datasets.TestFile { return m.graph.Tests() }
-
 func (m *Miner) mineBatch(ctx context.Context, batch []int32, wanted []bool, targets Targets) ([]*datasets.Commit, error) {
 	if err := m.ancestry.loadDeltas(ctx, m.repo, batch); err != nil {
 		return nil, err

@@ -51,6 +51,10 @@ type Facts struct {
 	TestCases int
 	// Module is the name that a go.mod or package.json file declares.
 	Module string
+	// Packages holds the names that a JavaScript file imports without a relative path.
+	Packages []string
+
+	hazards Hazards
 
 	provides, needs []Key
 	relative        []reference
@@ -132,6 +136,7 @@ func (f *Facts) scanCode(language Language, text string) {
 		}
 		code = append(code, t)
 	}
+	f.hazards = findHazards(language, code)
 	switch language {
 	case Java, OtherJVM:
 		f.scanJava(code)

@@ -21,6 +21,7 @@ func (f *Facts) scanGo(text string, tokens []token) {
 	}
 	for i, t := range tokens {
 		if patterns, embeds := strings.CutPrefix(t.text, "//go:embed "); embeds && t.kind == directive {
+			f.hazards |= Embeds
 			for pattern := range strings.FieldsSeq(patterns) {
 				pattern = strings.TrimPrefix(strings.Trim(pattern, "\"`"), "all:")
 				f.needRelative(spacePath, pattern)

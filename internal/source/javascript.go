@@ -74,6 +74,7 @@ func (f *Facts) scanJavaScript(tokens []token) {
 
 // needPackage covers a workspace package, and the aliases such as @/ and ~/ that stand for a source root.
 func (f *Facts) needPackage(specifier string) {
+	f.Packages = append(f.Packages, strings.Clone(specifier))
 	f.need(spaceScript, specifier)
 	first, below, _ := strings.Cut(specifier, "/")
 	f.need(spacePackage, first)

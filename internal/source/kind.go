@@ -91,7 +91,7 @@ func KindOf(file string, facts *Facts) datasets.FileKind {
 	language := LanguageOf(file)
 	// These are Java packages as often as not, so code in them is still code.
 	inBuildFolder := language == NotCode && inFolder(lower, func(folder string) bool { return buildFolders[folder] })
-	inTests := inFolder(lower, testFolders.MatchString)
+	inTests := InTestFolder(file)
 	switch {
 	case !inTests && (metaNames[name] || strings.HasPrefix(lower, ".github/issue_template") || strings.HasPrefix(lower, ".github/pull_request_template")):
 		return datasets.Meta
@@ -116,6 +116,9 @@ func KindOf(file string, facts *Facts) datasets.FileKind {
 	}
 	return datasets.Other
 }
+
+// InTestFolder reports whether a folder above a file is named for tests or their data.
+func InTestFolder(file string) bool { return inFolder(strings.ToLower(file), testFolders.MatchString) }
 
 func isWellKnownDoc(file string) bool {
 	name, atRoot := path.Base(file), !strings.Contains(file, "/")

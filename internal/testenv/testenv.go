@@ -38,13 +38,35 @@ func Shared(t testing.TB, elem ...string) string {
 	return path
 }
 
+// Variable returns the value of a variable that names something installed.
+func Variable(t testing.TB, name, what string) string {
+	t.Helper()
+	if os.Getenv(name) == "" {
+		unavailable(t, "needs "+name+": "+what)
+	}
+	return os.Getenv(name)
+}
+
+// Program returns the path of a program.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		unavailable(t, "needs the program "+name)
+	}
+	return path
+}
+
+// PythonPath returns the interpreter named by CISAVE_PYTHON.
+func PythonPath(t testing.TB) string {
+	t.Helper()
+	return Variable(t, "CISAVE_PYTHON", "a Python with the packages that .ci/run lists")
+}
+
 // Python runs the interpreter named by CISAVE_PYTHON and returns its output.
 func Python(t testing.TB, args ...string) string {
 	t.Helper()
-	python := os.Getenv("CISAVE_PYTHON")
-	if python == "" {
-		unavailable(t, "needs CISAVE_PYTHON: a Python with scikit-learn, lightgbm, xgboost, pandas, pyarrow and duckdb")
-	}
+	python := PythonPath(t)
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), python, args...)
 	cmd.Stderr = &stderr

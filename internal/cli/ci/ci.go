@@ -10,5 +10,10 @@ import (
 
 // Command returns the root command.
 func Command(env cli.Env) *cobra.Command {
-	return cli.Group("cisave", "Decide whether a CI build can be skipped", decideCommand(env), scoreCommand(env))
+	root := cli.Group("cisave", "Run only the builds and tests that a change needs",
+		runCommand(env), decideCommand(env), listCommand(env), recordCommand(env), statusCommand(env), doctorCommand(env),
+		cli.Group("history", "Copy, join and trim stores of runs", exportCommand(env), mergeCommand(env), pruneCommand(env)),
+		scoreCommand(env))
+	root.Version = cli.Version()
+	return root
 }

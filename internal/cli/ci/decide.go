@@ -2,170 +2,120 @@ package ci
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/cisave/cisave/datasets"
-	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/atomicfile"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/git"
-	"github.com/cisave/cisave/internal/mine"
-	"github.com/cisave/cisave/models"
+	"github.com/cisave/cisave/internal/decision"
+	"github.com/cisave/cisave/internal/pipeline"
 )
 
 type decideOptions struct {
-	dir, base, model  string
-	technique         infer.Technique
-	recall, threshold float64
-	pullRequest       int64
-	noGuards          bool
-	format            cli.Format
-	// given reports whether a flag was on the command line.
-	given func(flag string) bool
+	job    jobOptions
+	policy policyOptions
+	out    string
+	shards int
+	format cli.Format
 }
 
 func decideCommand(env cli.Env) *cobra.Command {
+	var o decideOptions
 	cmd := &cobra.Command{
-		Use:   "decide --base REV",
-		Short: "Say whether the change since a tested commit needs a build, and why",
-		Long: `Decide judges everything that differs from the base, uncommitted and untracked
-files included. The base must be a commit that passed the whole suite.
+		Use:   "decide",
+		Short: "Say which tests a change needs, if any, and why",
+		Long: `Decide judges everything that differs from the last tree that passed this suite
+in full, uncommitted and untracked files included. It records nothing.
 
-It exits with 0 for both "run" and "skip". Whatever keeps it from judging the
-change, such as a missing base, gives "run". Skip only on an explicit "skip".`,
+It exits with 0 for "run", "partial" and "skip". Whatever keeps it from judging
+the change gives "run". Skip only on an explicit "skip".`,
 		Args: cobra.NoArgs,
+		RunE: cli.Action(func(ctx context.Context, _ []string) error { return o.decide(ctx, env) }),
 	}
-	flags := cmd.Flags()
-	o := decideOptions{technique: infer.HybridCISave, given: flags.Changed}
-	flags.StringVar(&o.base, "base", "", "a commit that passed the whole suite")
-	flags.StringVarP(&o.dir, "directory", "C", ".", "a folder of the repository")
-	flags.StringVar(&o.model, "model", models.DefaultBundle, "the bundle's folder")
-	flags.Float64Var(&o.recall, "recall", 0, "the share of failing builds that the median held-out project ran (default: the bundle's own threshold)")
-	flags.Float64Var(&o.threshold, "threshold", 0, "the lowest risk that runs, instead of --recall")
-	flags.Int64Var(&o.pullRequest, "pull-request", 0, "the number of the pull request being built; in CI, other runs are never skipped")
-	flags.BoolVar(&o.noGuards, "no-guards", false, "lift every guard, to match the paper")
-	cli.Choice(cmd, &o.technique, "technique", "who decides", infer.Techniques()...)
-	cli.FormatFlag(cmd, &o.format)
-	cmd.MarkFlagsMutuallyExclusive("recall", "threshold")
-
-	cmd.RunE = cli.Action(func(ctx context.Context, _ []string) error {
-		if err := o.check(); err != nil {
-			return err
-		}
-		ctx, stop := cli.Interruptible(ctx)
-		defer stop()
-		plan, err := o.decide(ctx, env)
-		if ctx.Err() != nil {
-			return errors.New("interrupted")
-		}
-		if err != nil {
-			plan = infer.RunEverything(err.Error())
-		}
-		return cli.Print(env, o.format, plan, printPlan)
-	})
+	o.job.addFlags(cmd)
+	o.policy.addFlags(cmd)
+	cmd.Flags().StringVar(&o.out, "out", "", "write the plan to this file, for run, list and record")
+	cmd.Flags().IntVar(&o.shards, "shards", 1, "the number of jobs that will share the plan")
+	cli.FormatFlag(cmd, &o.format, cli.GitHub)
 	return cmd
 }
 
-func (o decideOptions) check() error {
-	if o.pullRequest < 0 {
-		return cli.Usagef("--pull-request is %d; it must be a pull request's number", o.pullRequest)
+func (o decideOptions) decide(ctx context.Context, env cli.Env) error {
+	if err := errors.Join(o.job.check(), o.policy.check()); err != nil {
+		return err
 	}
-	if o.technique != infer.HybridCISave && (o.given("recall") || o.given("threshold")) {
-		return cli.Usagef("%s has one setting; --recall and --threshold are for %s", o.technique, infer.HybridCISave)
+	if o.shards < 1 || o.shards > pipeline.MaxShards {
+		return cli.Usagef("--shards is %d; it must be from 1 to %d", o.shards, pipeline.MaxShards)
 	}
-	return errors.Join(cli.CheckShare("recall", o.recall), cli.CheckShare("threshold", o.threshold))
-}
-
-func (o decideOptions) decide(ctx context.Context, env cli.Env) (infer.Plan, error) {
-	bundle, err := models.Open(o.model)
-	if err != nil {
-		return infer.Plan{}, err
+	ctx, stop := cli.Interruptible(ctx)
+	defer stop()
+	var plan decision.Plan
+	switch w, err := decision.Open(ctx, o.job.job(env, nil, []string{o.out})); {
+	case asUsage(err) != nil:
+		return asUsage(err)
+	case err != nil:
+		plan = decision.RunEverything(err, o.shards)
+	default:
+		plan = o.policy.plan(ctx, env, w, o.shards)
 	}
-	engine, err := infer.NewEngine(bundle)
-	if err != nil {
-		return infer.Plan{}, fmt.Errorf("bundle %s: %w", o.model, err)
+	if ctx.Err() != nil {
+		return errors.New("interrupted")
 	}
-	setting, err := o.setting(bundle)
-	if err != nil {
-		return infer.Plan{}, err
-	}
-	request, tests, err := o.inspect(ctx, env)
-	if err != nil {
-		return infer.Plan{}, err
-	}
-	return engine.Decide(request, tests, &infer.History{}, setting, infer.Guarding(!o.noGuards)), nil
-}
-
-func (o decideOptions) setting(bundle *models.Bundle) (infer.Setting, error) {
-	setting := infer.Setting{Technique: o.technique, Threshold: bundle.Gate.Threshold}
-	switch {
-	case o.technique != infer.HybridCISave:
-		setting.Threshold = infer.VoteThreshold
-	case o.given("threshold"):
-		setting.Threshold = o.threshold
-	case o.given("recall"):
-		point, measured := bundle.AtRecall(o.recall)
-		if !measured {
-			return setting, fmt.Errorf("bundle %s has no held-out figures to find --recall in; pass --threshold instead", o.model)
+	if o.out != "" {
+		if err := atomicfile.Write(o.out, func(out io.Writer) error { return json.NewEncoder(out).Encode(plan) }); err != nil {
+			return err
 		}
-		setting.Threshold = point.Threshold
 	}
-	return setting, nil
+	if o.format == cli.GitHub {
+		if err := tellGitHub(env, plan); err != nil {
+			return err
+		}
+	}
+	return cli.Print(env, o.format, plan, printPlan)
 }
 
-// inspect reads the request from the checkout.
-func (o decideOptions) inspect(ctx context.Context, env cli.Env) (infer.Request, []*datasets.TestFile, error) {
-	repo, err := git.Open(ctx, o.dir)
-	if err != nil {
-		return infer.Request{}, nil, fmt.Errorf("%w; run cisave inside a git checkout", err)
-	}
-	head, err := repo.ResolveCommit(ctx, "HEAD")
-	if err != nil {
-		return infer.Request{}, nil, errors.New("the repository has no commit checked out")
-	}
-	request := infer.Request{Commit: head, Line: repo.Branch(ctx), Time: env.Now(), Off: strings.EqualFold(env.Getenv("CISAVE"), "off")}
-	switch {
-	case o.pullRequest != 0:
-		request.Line = datasets.PullRequestLine(o.pullRequest)
-	case inCI(env):
-		request.Protected = infer.OnlyPullRequests + "; pass --pull-request NUMBER when building one"
-	case slices.Contains(repo.DefaultBranches(ctx), request.Line):
-		request.Protected = fmt.Sprintf("%q is the default branch, which always runs", request.Line)
-	}
-	if o.base == "" {
-		return request, nil, nil
-	}
-	base, err := repo.ResolveCommit(ctx, o.base)
-	if err != nil {
-		return request, nil, fmt.Errorf("the base %q is not a commit in this clone; correct it, or check out with full history (fetch-depth: 0)", o.base)
-	}
-	checkout, err := mine.Since(ctx, repo, base, head, request.Time)
-	request.Change = features.Fold(checkout.Steps...)
-	return request, checkout.Tests, err
-}
-
-// inCI knows that Jenkins, Azure Pipelines and TeamCity may not set CI.
-func inCI(env cli.Env) bool {
-	return slices.ContainsFunc([]string{"CI", "JENKINS_URL", "TF_BUILD", "TEAMCITY_VERSION"}, func(name string) bool {
-		return !slices.Contains([]string{"", "false", "0"}, strings.ToLower(env.Getenv(name)))
-	})
-}
-
-func printPlan(out io.Writer, plan infer.Plan) {
+func printPlan(out io.Writer, plan decision.Plan) {
 	fmt.Fprintf(out, "decision: %s\n", plan.Action)
 	if plan.Risk == nil {
 		fmt.Fprintln(out, "risk: unknown")
 	} else {
 		fmt.Fprintf(out, "risk: %.4f\n", *plan.Risk)
 	}
+	if plan.Base != "" {
+		fmt.Fprintf(out, "base: %.12s\n", plan.Base)
+	}
 	fmt.Fprintln(out, "reasons:")
 	for _, reason := range plan.Reasons {
-		fmt.Fprintf(out, "  - %s\n", reason)
+		fmt.Fprintf(out, "  - %s\n", forLog(reason))
 	}
+	const shown = 20
+	if running := testsToRun(plan); plan.Action == infer.Partial && len(running) > 0 {
+		fmt.Fprintln(out, "tests:")
+		for _, test := range running[:min(shown, len(running))] {
+			fmt.Fprintf(out, "  - %s\n", forLog(fmt.Sprintf("%q: %s", test.ID, test.Reason)))
+		}
+		if len(running) > shown {
+			fmt.Fprintf(out, "  and %d more\n", len(running)-shown)
+		}
+	}
+}
+
+func testsToRun(plan decision.Plan) (tests []infer.TestPlan) {
+	for _, test := range plan.Tests {
+		if test.Run {
+			tests = append(tests, test)
+		}
+	}
+	return tests
+}
+
+// forLog keeps a name from passing for a command to the CI service, which reads its logs.
+func forLog(text string) string {
+	return strings.NewReplacer("\n", " ", "\r", " ", "\x1b", " ", "##", `#\x23`).Replace(text)
 }

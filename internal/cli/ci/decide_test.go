@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/cli/clitest"
+	"github.com/cisave/cisave/internal/decision"
 	"github.com/cisave/cisave/internal/gittest"
 	"github.com/cisave/cisave/internal/testenv"
 )
@@ -37,19 +39,19 @@ func topic(t *testing.T) *gittest.Repo {
 	return r
 }
 
-func decide(t *testing.T, runner clitest.Runner, dir string, flags ...string) infer.Plan {
+func decide(t *testing.T, runner clitest.Runner, dir string, flags ...string) decision.Plan {
 	t.Helper()
-	return clitest.Decode[infer.Plan](t, runner.OK(t, append([]string{"decide", "-C", dir, "--format", "json"}, flags...)...).Stdout)
+	return clitest.Decode[decision.Plan](t, runner.OK(t, append([]string{"decide", "-C", dir, "--format", "json"}, flags...)...).Stdout)
 }
 
-func expect(t *testing.T, plan infer.Plan, action infer.Action, reason string) {
+func expect(t *testing.T, plan decision.Plan, action infer.Action, reason string) {
 	t.Helper()
 	if plan.Action != action || !strings.Contains(strings.Join(plan.Reasons, "\n"), reason) {
 		t.Errorf("got %s for %q, want %s for %q", plan.Action, plan.Reasons, action, reason)
 	}
 }
 
-// The rule-based technique shows exactly which files a decision saw.
+// Traps 3, 8 and 9. The rule-based technique shows exactly which files a decision saw.
 func TestTheChangeIsEverythingSinceTheBase(t *testing.T) {
 	const tax = `"shop/tax.py"`
 	for name, c := range map[string]struct {
@@ -84,7 +86,7 @@ func TestTheChangeIsEverythingSinceTheBase(t *testing.T) {
 			r := topic(t)
 			r.Commit("Docs", docs)
 			c.then(r)
-			expect(t, decide(t, cisave, filepath.Join(r.Dir, "tests"), "--base", "main", "--technique", "abdalkareem19", "--no-guards"), c.action, c.reason)
+			expect(t, decide(t, cisave, filepath.Join(r.Dir, "tests"), "--base", "main", "--technique", "abdalkareem19", "--no-guards", "--select=all"), c.action, c.reason)
 		})
 	}
 }
@@ -107,7 +109,7 @@ func TestSubmodulesCountWhateverGitIgnores(t *testing.T) {
 			outer.Git("config", "diff.ignoreSubmodules", "all")
 			base := outer.Commit("Add a submodule", nil)
 			outer.Commit("Docs", docs)
-			flags := []string{"--base", base, "--technique", "abdalkareem19", "--no-guards"}
+			flags := []string{"--base", base, "--technique", "abdalkareem19", "--no-guards", "--select=all"}
 			expect(t, decide(t, cisave, outer.Dir, flags...), infer.Skip, "")
 			inner.Dir = filepath.Join(outer.Dir, "lib.md")
 			then(outer, inner)
@@ -116,6 +118,7 @@ func TestSubmodulesCountWhateverGitIgnores(t *testing.T) {
 	}
 }
 
+// Traps 1, 2 and 5.
 func TestDoubtMeansRun(t *testing.T) {
 	r := topic(t)
 	base := r.Git("rev-parse", "main")
@@ -175,6 +178,7 @@ func TestGuards(t *testing.T) {
 		{want: "ci-full", files: docs, message: "[ci full]"},
 		{want: "build-files", files: files{"requirements.txt": "x"}},
 		{want: "build-files", files: files{".github/workflows/ci.yml": "x"}},
+		{want: "cisave-files", files: files{".cisave.toml": "ignore = ['**']\nguards.off = ['build-files']"}},
 		{want: "unknown-files", files: files{"settings.yml": "x"}},
 		{want: "unknown-files", files: files{"shop/unused.py": "x = 1"}},
 		{want: "changed-tests", files: files{"tests/test_new.py": "def test_new(): pass"}},
@@ -182,7 +186,7 @@ func TestGuards(t *testing.T) {
 		r, runner := topic(t), clitest.Runner{Program: Command, Variables: c.variables}
 		r.Commit("Work "+c.message, c.files)
 		flags := append([]string{"--base", "main", "--threshold", "1"}, c.flags...)
-		if plan := decide(t, runner, r.Dir, flags...); strings.Join(plan.Guards, " ") != c.want || (plan.Action == infer.Skip) != (c.want == "") {
+		if plan := decide(t, runner, r.Dir, flags...); fmt.Sprint(plan.Guards) != "["+c.want+"]" || (plan.Action == infer.Skip) != (c.want == "") {
 			t.Errorf("%v %v: got %s with guards %v, want %q", c.files, c.variables, plan.Action, plan.Guards, c.want)
 		}
 		expect(t, decide(t, runner, r.Dir, append(flags, "--no-guards")...), infer.Skip, "")
@@ -197,11 +201,12 @@ func TestEmbeddedModel(t *testing.T) {
 
 	r.Commit("Change the rate", code)
 	risky := decide(t, cisave, r.Dir, "--base", "main")
-	expect(t, risky, infer.Run, "reached by 1 of 2 test files")
-	if other, tax := risky.Tests[0], risky.Tests[1]; *risky.Risk <= *harmless.Risk || !other.Run || other.Risk != nil || tax.ID != "tests/test_tax.py" || !tax.Run || tax.Risk == nil {
+	expect(t, risky, infer.Partial, "reached by 1 of 2 test files")
+	if tax, other := risky.Tests[0], risky.Tests[1]; *risky.Risk <= *harmless.Risk || other.Run || other.Risk != nil || tax.ID != "tests/test_tax.py" || !tax.Run || tax.Risk == nil {
 		t.Errorf("got %+v", risky)
 	}
-	if text := cisave.OK(t, "decide", "-C", r.Dir, "--base", "main").Stdout; !strings.HasPrefix(text, "decision: run\nrisk: 0.") {
+	text := cisave.OK(t, "decide", "-C", r.Dir, "--base", "main").Stdout
+	if !strings.HasPrefix(text, "decision: partial\nrisk: 0.") || !strings.HasSuffix(text, `"tests/test_tax.py": reaches the change at distance 1`+"\n") {
 		t.Errorf("got %q", text)
 	}
 }
@@ -227,6 +232,8 @@ func TestUsageErrors(t *testing.T) {
 	for want, args := range map[string][]string{
 		"unknown flag": {"decide", "--bse", "x"}, "between 0 and 1": {"decide", "--recall", "95"}, "choose from": {"decide", "--format", "xml"},
 		"one setting": {"decide", "--technique", "gligoric15", "--threshold", "0.1"}, "unknown command": {"decid"}, "model": {"score", "rows.csv"},
+		"needs --plan": {"run", "--shard", "1/2", "--", "true"}, "I/N": {"record", "--status=passed", "--shard", "3/2"}, "status": {"record"},
+		"but --exit-code": {"record", "--status=passed", "--exit-code=1"}, "at least 1 arg": {"run"}, "invalid argument": {"list", "all", "--plan=p", "--runner=go"},
 	} {
 		cisave.Fails(t, cli.ExitUsage, want, args...)
 	}

@@ -48,7 +48,7 @@ func runDemo(ctx context.Context, env cli.Env, dir string) error {
 		return err
 	}
 	// The demo should read the same on a laptop and in CI.
-	env.Getenv = func(string) string { return "" }
+	env.Variables = nil
 	run := func(program cli.Program, args ...string) {
 		if err != nil {
 			return

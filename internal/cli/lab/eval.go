@@ -94,7 +94,7 @@ func (o evalOptions) evaluate(env cli.Env, data string) (*eval.Metrics, error) {
 	if o.folds < 2 {
 		return nil, cli.Usagef("--folds is %d; it must be at least 2", o.folds)
 	}
-	experiment := eval.Experiment{Guarding: infer.Guarding(!o.noGuards)}
+	experiment := eval.Experiment{Guarding: infer.Guards(!o.noGuards)}
 	var err error
 	if experiment.Settings, err = o.settings(); err != nil {
 		return nil, err

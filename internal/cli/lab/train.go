@@ -84,7 +84,7 @@ func (o trainOptions) train(ctx context.Context, env cli.Env, data string) (*mod
 		env.Notef("nothing was held out, so the threshold rests on builds that all ran, and skipping may miss more than it aims to")
 		return bundle, nil
 	}
-	experiment := eval.Experiment{Projects: projects, Settings: eval.Sweep(infer.HybridCISave), Guarding: infer.NoGuards}
+	experiment := eval.Experiment{Projects: projects, Settings: eval.Sweep(infer.HybridCISave), Guarding: infer.Guards(false)}
 	if experiment.Bundles, experiment.Folds, err = fitFolds(env, corpus, o.folds); err != nil {
 		return nil, err
 	}

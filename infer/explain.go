@@ -1,0 +1,54 @@
+package infer
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/features"
+)
+
+func explainRisk(risk, threshold float64) string {
+	comparison := "is below"
+	if risk >= threshold {
+		comparison = "is not below"
+	}
+	return fmt.Sprintf("the risk of %.4f %s the threshold of %.4g", risk, comparison, threshold)
+}
+
+func explainVote(technique Technique, vote float64, change *features.Change) string {
+	if math.IsNaN(vote) {
+		return fmt.Sprintf("%s cannot tell: no earlier run is known", technique)
+	}
+	var toSkip, toRun string
+	switch technique {
+	case Abdalkareem19:
+		toSkip = "only " + describeRules(features.Abdalkareem19(change)) + " changed"
+		toRun = "the content of " + andMore(firstAndCount(change.Files, func(f *datasets.FileChange) bool { return features.RulesFor(f) == features.NoRule })) + " changed"
+	case Abdalkareem20:
+		toSkip, toRun = "it is like commits that developers mark [ci skip]", "it is unlike commits that developers mark [ci skip]"
+	case Jin20Safe:
+		toSkip, toRun = "changes of this size rarely break projects of this size", "its size, or a failure before it, leaves a risk"
+	case SubsequentFailures:
+		toSkip, toRun = "the last run passed", "the last run failed"
+	case Gligoric15:
+		toSkip, toRun = "no test reaches the change", fmt.Sprintf("the change is reached by %d of %d test files", len(change.Reach), change.Size.TestFiles)
+	default:
+		toSkip, toRun = "no test is likely to fail", "a test may fail"
+	}
+	if vote == 0 {
+		return fmt.Sprintf("%s votes to skip: %s", technique, toSkip)
+	}
+	return fmt.Sprintf("%s votes to run: %s", technique, toRun)
+}
+
+func describeRules(rules features.Rules) string {
+	var parts []string
+	for i, part := range []string{"comments", "formatting", "documents or pictures", "meta files", "the version number"} {
+		if rules&(features.OnlyComments<<i) != 0 {
+			parts = append(parts, part)
+		}
+	}
+	return strings.Join(parts, " and ")
+}

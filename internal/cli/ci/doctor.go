@@ -1,0 +1,160 @@
+package ci
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/decision"
+	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/runner"
+)
+
+// diagnosis lists what keeps a set-up from saving time, or limits it.
+type diagnosis struct {
+	Findings []finding `json:"findings"`
+}
+
+type finding struct {
+	Problem string `json:"problem"`
+	Remedy  string `json:"remedy"`
+}
+
+func (d *diagnosis) add(found bool, problem, remedy string) {
+	if found {
+		d.Findings = append(d.Findings, finding{problem, remedy})
+	}
+}
+
+func doctorCommand(env cli.Env) *cobra.Command {
+	var job jobOptions
+	var format cli.Format
+	cmd := &cobra.Command{
+		Use:   "doctor [-- COMMAND...]",
+		Short: "Say what keeps this set-up from saving time",
+		Long:  "Doctor looks at the checkout, the CI job and the recorded runs. It exits with 0 whatever it finds.",
+		RunE: cli.Action(func(ctx context.Context, command []string) error {
+			d := diagnosis{Findings: []finding{}}
+			if w, err := decision.Open(ctx, job.job(env, command, nil)); err != nil {
+				d.add(true, err.Error(), "nothing else can be checked until that is mended")
+			} else {
+				d.checkJob(ctx, env, w)
+				d.checkHistory(job.runs(ctx, env))
+			}
+			return errors.Join(job.check(), cli.Print(env, format, d, printDiagnosis))
+		}),
+	}
+	job.addFlags(cmd)
+	cmd.Flags().SetInterspersed(false)
+	cli.FormatFlag(cmd, &format)
+	return cmd
+}
+
+func printDiagnosis(out io.Writer, d diagnosis) {
+	if len(d.Findings) == 0 {
+		fmt.Fprintln(out, "nothing keeps this set-up from saving time")
+	}
+	for _, f := range d.Findings {
+		fmt.Fprintf(out, "- %s\n  %s\n", forLog(f.Problem), forLog(f.Remedy))
+	}
+}
+
+func (d *diagnosis) checkJob(ctx context.Context, env cli.Env, w *decision.Workspace) {
+	d.add(w.Off(), "CISAVE=off is set", "unset it")
+	d.add(w.Config.Observe, "observe = true is set, so everything runs", "remove it once `cisave status` shows a miss rate that you accept")
+	d.add(w.Protected(ctx) != "", "this job is never reduced: "+w.Protected(ctx), "that is as it should be on the default branch, whose runs make the bases")
+	d.add(w.Unidentified() != "", "this job has no base of its own", w.Unidentified())
+	d.add(w.Repo.Shallow, "the clone is shallow, so a base may be out of reach", "check out with full history (fetch-depth: 0, or GIT_DEPTH: 0)")
+	if r, _ := runner.Detect(w.Command); r == nil && len(w.Command) > 0 {
+		d.add(true, "cisave cannot narrow this command, and can only skip it whole", "call go test, pytest, jest, rspec, mvn or gradle directly, or use `cisave list`")
+	}
+	if _, _, err := (policyOptions{technique: infer.HybridCISave, given: func(string) bool { return false }}).load(w); err != nil {
+		d.add(true, "the model cannot be used: "+err.Error(), "correct model or recall in .cisave.toml")
+	}
+	in, err := w.Inspect(ctx, decision.Question{Now: env.Now(), Shards: 2})
+	if err != nil {
+		d.add(true, err.Error(), "until then, everything runs")
+		return
+	}
+	dirty := in.Plan(infer.Plan{}, 1).Subject.Uncommitted
+	d.add(dirty != "" && w.CI.Service != "", fmt.Sprintf("%q is not committed, so this job's runs are no base for their commits", dirty), remedyUncommitted)
+	d.add(len(in.Request.Tests) == 0, "cisave recognises no test file here, so only harmless changes can be skipped", "it traces Go, Python, JavaScript, TypeScript, Ruby and Java")
+	// Without the command, this is not the suite that `cisave run` records.
+	d.add(in.Request.NoBase != "" && w.Unidentified() == "" && (len(w.Command) > 0 || w.Job.Suite != ""), "as things stand, everything would run", in.Request.NoBase)
+}
+
+const remedyUncommitted = "list files that the pipeline writes in .gitignore, or under ignore in .cisave.toml"
+
+var guardRemedies = map[infer.GuardName]string{
+	infer.GuardUnknownFiles: "list files that this suite never reads under ignore in .cisave.toml, or declare its inputs",
+	infer.GuardBuildFiles:   "if those are another suite's, declare this one's inputs in .cisave.toml",
+	infer.GuardOldBase:      "run the suite on the default branch at least weekly, and keep that history",
+	infer.GuardOpenFailure:  "mend the failing or flaky tests",
+	infer.GuardFailedTests:  "mend the flaky tests, or lower recent_failure_days",
+	infer.GuardRerun:        "if these are different jobs, give each its own --suite NAME",
+	infer.GuardOff:          "unset CISAVE",
+}
+
+func (d *diagnosis) checkHistory(runs []history.Run, err error) {
+	if err != nil {
+		d.add(true, err.Error(), "restore the store, or delete it to start afresh")
+		return
+	}
+	d.add(len(runs) == 0, "no run has been recorded, so there is no base", "use `cisave run` on the default branch too, and keep the store between jobs")
+	const several = 5
+	suites, once := history.BySuite(runs), 0
+	for _, suite := range suites {
+		if len(suite) == 1 {
+			once++
+		}
+	}
+	d.add(once >= several && 2*once > len(suites), fmt.Sprintf("%d of %d suites ran only once", once, len(suites)), "if a command differs from run to run, name its suite with --suite")
+	for _, suite := range suites[:min(len(suites), 20)] {
+		d.checkSuite(suite)
+	}
+}
+
+func (d *diagnosis) checkSuite(runs []history.Run) {
+	s := history.Summarise(runs)
+	name, total := fmt.Sprintf("suite %q: ", s.Suite.Label), s.Full+s.Partial+s.Skipped
+	d.add(s.Incomplete > total, fmt.Sprintf("%s%d builds lack a shard", name, s.Incomplete), "merge every shard's store with `cisave history merge`")
+	if total == 0 {
+		return
+	}
+	builds, _ := history.Builds(runs)
+	passes := slices.DeleteFunc(builds, func(b *history.Build) bool { return b.Failed || b.Action() != infer.Run || b.First().Imported })
+	anyPass := func(fits func(history.Run) bool) bool {
+		return slices.ContainsFunc(passes, func(b *history.Build) bool { return fits(b.First()) })
+	}
+	switch {
+	case len(passes) == 0:
+		d.add(true, name+"no full run has passed", "record one with `cisave run`, or `cisave record --full`")
+	case !anyPass(func(run history.Run) bool { return run.Uncommitted == "" }):
+		d.add(true, fmt.Sprintf("%severy full run that passed had uncommitted files, such as %q", name, passes[len(passes)-1].First().Uncommitted), remedyUncommitted)
+	case !anyPass(func(run history.Run) bool { return run.PullRequest == 0 }):
+		d.add(true, name+"only pull requests have passed, so each new one starts without a base", "run it on the default branch too, and restore that history in pull requests")
+	}
+	last := runs[len(runs)-1].Results
+	d.add(2*last.Located < last.Tests, fmt.Sprintf("%sthe files of only %d of %d tests were found, so times and failures are lost", name, last.Located, last.Tests),
+		"have the reporter write each test's file")
+
+	const several = 5
+	protected := 0
+	for _, guard := range s.Guards {
+		if guard.Name == infer.GuardProtected {
+			protected = guard.Builds
+		}
+		d.add(guardRemedies[guard.Name] != "" && total >= several && 2*guard.Builds > total,
+			fmt.Sprintf("%sthe guard %s fired in %d of %d builds", name, guard.Name, guard.Builds, total), guardRemedies[guard.Name])
+	}
+	d.add(total >= several && protected == total, name+"none of its builds was a pull request's", "run it on pull-request events, or pass --pull-request")
+	d.add(total >= several && 2*s.Doubts > total, fmt.Sprintf("%s%d of %d builds could not be judged", name, s.Doubts, total), "the first reason in their logs says why")
+	d.add(total >= several && 2*s.Unbounded > total, fmt.Sprintf("%s%d of %d changes could affect any test", name, s.Unbounded, total),
+		"their logs name the file; keep set-up files from importing the whole project")
+}

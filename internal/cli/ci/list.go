@@ -1,0 +1,140 @@
+package ci
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/decision"
+	"github.com/cisave/cisave/internal/pipeline"
+	"github.com/cisave/cisave/internal/runner"
+	"github.com/cisave/cisave/internal/table"
+)
+
+type listKind string
+
+const (
+	include listKind = "include"
+	exclude listKind = "exclude"
+	rest    listKind = "rest"
+)
+
+type listOptions struct {
+	job                jobOptions
+	plan, runner, from string
+	shard              pipeline.Shard
+	format             cli.Format
+}
+
+// listing is what list prints.
+type listing struct {
+	// NothingToRun is never set for an exclude list.
+	NothingToRun bool     `json:"nothing_to_run"`
+	Items        []string `json:"items"`
+}
+
+func listCommand(env cli.Env) *cobra.Command {
+	var o listOptions
+	cmd := &cobra.Command{
+		Use:   "list include|exclude|rest --plan FILE --runner NAME",
+		Short: "Print a plan's tests for a pipeline that calls the runner itself",
+		Long: `List prints one item a line. "include" and "rest" read the runner's own list of
+tests from stdin, and keep those that the plan runs, or leaves out. So a test
+that cisave does not know about still runs. If none is left they print an
+argument that makes the runner do nothing, since an empty list would run everything.
+
+"exclude" prints what the runner must leave out, and reads nothing.`,
+		ValidArgs: []string{string(include), string(exclude), string(rest)},
+		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		RunE:      cli.Action(func(ctx context.Context, args []string) error { return o.list(ctx, env, listKind(args[0])) }),
+	}
+	var names []string
+	for _, r := range runner.All {
+		names = append(names, r.Name)
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&o.job.dir, "directory", "C", ".", "the folder in which the runner starts")
+	flags.StringVar(&o.plan, "plan", "", "the plan from decide")
+	cli.Choice(cmd, &o.runner, "runner", "the runner", names...)
+	flags.StringVar(&o.from, "from", "", "read the runner's list from this file, not stdin")
+	flags.Var(&o.shard, "shard", "print only this job's share (default: the CI service's parallel job, if the plan has shards)")
+	cli.FormatFlag(cmd, &o.format)
+	cli.Require(cmd, "plan", "runner")
+	return cmd
+}
+
+func (o listOptions) list(ctx context.Context, env cli.Env, kind listKind) error {
+	r := runner.All[slices.IndexFunc(runner.All, func(r *runner.Runner) bool { return r.Name == o.runner })]
+	process := runner.Process{Root: decision.RealPath(o.job.dir), Dir: decision.RealPath(o.job.dir)}
+	w := work{}
+	var err error
+	switch w.workspace, err = decision.Open(ctx, o.job.job(env, nil, []string{o.plan, o.from})); {
+	case asUsage(err) != nil:
+		return asUsage(err)
+	case err != nil:
+		w.plan = decision.RunEverything(err, 1)
+	default:
+		process.Root = decision.RealPath(w.workspace.Repo.Root())
+		if err := w.follow(ctx, env, o.plan, o.shard); err != nil {
+			return err
+		}
+	}
+	if w.plan.Doubt {
+		env.Notef("cisave: %s", forLog(w.plan.Reasons[0]))
+	}
+
+	selection := w.plan.Selection(r, w.share, w.everything)
+	result := listing{Items: r.Exclude(process, selection)}
+	if kind == rest {
+		selection = w.plan.Rest(r, w.share, w.everything)
+	}
+	if kind != exclude {
+		candidates, err := o.candidates(env)
+		if err != nil {
+			return err
+		}
+		if result.Items, err = r.Include(process, selection, candidates); err != nil {
+			return err
+		}
+		result.NothingToRun = len(result.Items) == 0
+	}
+	result.Items = append([]string{}, result.Items...)
+	return cli.Print(env, o.format, result, func(out io.Writer, result listing) {
+		if result.NothingToRun {
+			env.Notef("cisave: nothing to run")
+			fmt.Fprintln(out, r.NothingToRun())
+		}
+		for _, item := range result.Items {
+			fmt.Fprintln(out, item)
+		}
+	})
+}
+
+func (o listOptions) candidates(env cli.Env) (lines []string, err error) {
+	input := env.Stdin
+	if o.from != "" {
+		file, err := os.Open(o.from)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		input = file
+	}
+	scanner := bufio.NewScanner(table.Decode(input))
+	scanner.Buffer(nil, 16<<20)
+	for scanner.Scan() {
+		for line := range strings.SplitSeq(scanner.Text(), "\r") {
+			if line = strings.TrimSpace(line); line != "" {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines, scanner.Err()
+}

@@ -1,0 +1,242 @@
+package ci
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/spf13/cobra"
+
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/decision"
+	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/pipeline"
+	"github.com/cisave/cisave/internal/reports"
+)
+
+type recordOptions struct {
+	job          jobOptions
+	status       history.Status
+	plan         string
+	full, dryRun bool
+	shard        pipeline.Shard
+	seconds      float64
+	exitCode     int
+	format       cli.Format
+	given        func(flag string) bool
+}
+
+func recordCommand(env cli.Env) *cobra.Command {
+	var o recordOptions
+	cmd := &cobra.Command{
+		Use:   "record --status passed|failed|cancelled [--plan FILE|--full] [REPORT...]",
+		Short: "Store a run that the pipeline made itself",
+		Long: `Record stores a run, with its tests' results from JUnit XML, TRX or go test -json
+reports. A report may be a glob. Call it after every run, failed and skipped ones too.
+
+Only a run with --full, or with a plan to run everything, can become a base.`,
+		RunE: cli.Action(func(ctx context.Context, patterns []string) error { return o.record(ctx, env, patterns) }),
+	}
+	o.job.addFlags(cmd)
+	flags := cmd.Flags()
+	o.given = flags.Changed
+	cli.Choice(cmd, &o.status, "status", "how the run ended", history.Passed, history.Failed, history.Cancelled)
+	flags.StringVar(&o.plan, "plan", "", "the plan that the run followed")
+	flags.BoolVar(&o.full, "full", false, "the run was of the whole suite, or of a whole shard of it")
+	flags.Var(&o.shard, "shard", "the shard that ran (default: the CI service's parallel job, if this is one)")
+	flags.Float64Var(&o.seconds, "seconds", 0, "how long it took (default: the time since the plan was written, or else that of the tests)")
+	flags.IntVar(&o.exitCode, "exit-code", 0, "the runner's exit code, from which --status follows")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "read the reports, and store nothing")
+	cli.FormatFlag(cmd, &o.format)
+	cmd.MarkFlagsOneRequired("status", "exit-code")
+	cmd.MarkFlagsMutuallyExclusive("plan", "full")
+	return cmd
+}
+
+func (o *recordOptions) check() error {
+	switch {
+	case !(o.seconds >= 0 && o.seconds < 1e9):
+		return cli.Usagef("--seconds is %v; it must be a time in seconds", o.seconds)
+	case o.status == history.Passed && o.exitCode != 0:
+		return cli.Usagef("--status is passed, but --exit-code is %d", o.exitCode)
+	case o.status == "" && o.exitCode == 0:
+		o.status = history.Passed
+	case o.status == "":
+		o.status = history.Failed
+	}
+	return o.job.check()
+}
+
+func (o recordOptions) record(ctx context.Context, env cli.Env, patterns []string) error {
+	if err := o.check(); err != nil {
+		return err
+	}
+	result := decision.Result{Action: infer.Partial, Status: o.status, StartedAt: env.Now(), Report: &reports.Report{}, Variables: env.Variables}
+	files, unread := readReports(result.Report, patterns)
+	// A pass that cannot be checked is not stored. A failure always is, for it may be why a report is missing.
+	if unread != nil && (o.dryRun || o.status == history.Passed) {
+		return unread
+	}
+	w, err := decision.Open(ctx, o.job.job(env, nil, append(files, o.plan)))
+	switch {
+	case asUsage(err) != nil:
+		return asUsage(err)
+	case o.dryRun && err != nil:
+		return o.print(env, result.Report)
+	case o.dryRun:
+		return errors.Join(w.Locate(ctx, result.Report), o.print(env, result.Report))
+	case err != nil:
+		return err
+	}
+	if err := o.describe(env, w, &result); err != nil {
+		return err
+	}
+	record, err := w.NewRecord(ctx, result)
+	if err != nil {
+		return err
+	}
+	if record.Seconds == nil && len(record.Details.Tests) > 0 {
+		record.Seconds = new(record.Details.TotalSeconds())
+	}
+	if err := save(ctx, env, w, record); err != nil {
+		return err
+	}
+	if unread != nil {
+		return fmt.Errorf("the run was recorded without some results: %w", unread)
+	}
+	return o.print(env, result.Report)
+}
+
+// readReports expands globs itself, since not every shell does, and lists can be long.
+func readReports(report *reports.Report, patterns []string) (files []string, err error) {
+	for _, pattern := range patterns {
+		matches := []string{pattern}
+		if _, missing := os.Stat(pattern); missing != nil {
+			if found, _ := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow()); len(found) > 0 {
+				matches = slices.Sorted(slices.Values(found))
+			}
+		}
+		for _, file := range matches {
+			if file = filepath.Clean(file); !slices.Contains(files, file) {
+				files, err = append(files, file), errors.Join(err, report.ReadFile(file))
+			}
+		}
+	}
+	return files, err
+}
+
+func (o recordOptions) describe(env cli.Env, w *decision.Workspace, result *decision.Result) error {
+	if result.Shard = o.shard; !o.given("shard") {
+		result.Shard = w.CI.Shard
+	}
+	switch {
+	case o.full:
+		result.Action = infer.Run
+	case o.plan == "":
+		env.Notef("without --plan or --full, this run will be no base")
+	default:
+		if err := o.addPlan(env, w, result); err != nil {
+			return err
+		}
+	}
+	if o.given("seconds") {
+		result.Seconds = &o.seconds
+	}
+	if o.given("exit-code") {
+		result.ExitCode = &o.exitCode
+	}
+	return nil
+}
+
+func (o recordOptions) addPlan(env cli.Env, w *decision.Workspace, result *decision.Result) error {
+	plan, err := decision.ReadPlan(o.plan)
+	if err != nil && o.status == history.Failed {
+		env.Notef("the failure is recorded without its plan: %v", err)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	// A pipeline may shard an unsharded plan in its own way.
+	if plan.Shards > 1 {
+		if result.Shard, err = shardOf(plan, o.shard, w.CI); err != nil {
+			return err
+		}
+		if result.Shard.Count == 0 {
+			return cli.Usagef("the plan is for %d shards; say which one this is with --shard I/%[1]d", plan.Shards)
+		}
+	}
+	result.Plan, result.Action = &plan, plan.Action
+	if info, err := os.Stat(o.plan); err == nil && info.Mode().IsRegular() {
+		result.Seconds = new(max(0, result.StartedAt.Sub(info.ModTime()).Seconds()))
+	}
+	return nil
+}
+
+// save stores a run, and says if it is less use than the user would think.
+func save(ctx context.Context, env cli.Env, w *decision.Workspace, record history.Record) error {
+	store, err := history.Create(ctx, w.History)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	added, err := store.Add(ctx, record)
+	if err != nil {
+		return err
+	}
+	note := fmt.Sprintf("recorded a %s that %s", map[infer.Action]string{infer.Run: "full run", infer.Partial: "partial run", infer.Skip: "skip"}[record.Action], record.Status)
+	switch {
+	case !added:
+		note = "this run was recorded already"
+	case record.Status == history.Cancelled:
+		note = "recorded a cancelled run, which proves nothing"
+	case record.Action == infer.Skip:
+		note = "recorded a skip"
+	case record.Action != infer.Run || record.Status != history.Passed:
+	case record.Tree == "":
+		note += fmt.Sprintf("; it is no base, since %q changed while it ran", record.Uncommitted)
+	case record.Uncommitted != "":
+		note += fmt.Sprintf("; it is no base for its commit, since %q was not committed", record.Uncommitted)
+	}
+	if results := record.Results; results.Located < results.Tests {
+		note += fmt.Sprintf("; found the files of %d of %d tests", results.Located, results.Tests)
+	}
+	env.Notef("cisave: %s", forLog(note))
+	return nil
+}
+
+// recordedTest is a test as record prints it.
+type recordedTest struct {
+	ID       string            `json:"id"`
+	File     string            `json:"file,omitempty"`
+	Outcome  reports.Outcome   `json:"outcome"`
+	Seconds  float64           `json:"seconds"`
+	Attempts int               `json:"attempts"`
+	Outcomes []reports.Outcome `json:"attempt_outcomes"`
+	Cached   bool              `json:"cached,omitempty"`
+}
+
+type recorded struct {
+	Tests         []recordedTest `json:"tests"`
+	BuildFailures []string       `json:"build_failures"`
+}
+
+func (o recordOptions) print(env cli.Env, report *reports.Report) error {
+	all := recorded{Tests: []recordedTest{}, BuildFailures: append([]string{}, report.BuildFailures...)}
+	counts := map[reports.Outcome]int{}
+	for _, test := range report.Tests {
+		all.Tests = append(all.Tests, recordedTest{test.ID, test.File, test.Outcome(), test.Seconds, len(test.Attempts), test.Attempts, test.Cached})
+		counts[test.Outcome()]++
+	}
+	return cli.Print(env, o.format, all, func(out io.Writer, all recorded) {
+		if len(all.Tests)+len(all.BuildFailures) > 0 || o.dryRun {
+			fmt.Fprintf(out, "tests: %d passed, %d failed, %d skipped; failures outside tests: %d\n", counts[reports.Passed], counts[reports.Failed], counts[reports.Skipped], len(all.BuildFailures))
+		}
+	})
+}

@@ -1,0 +1,113 @@
+package ci
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/history"
+)
+
+type status struct {
+	Suites []history.Summary `json:"suites"`
+}
+
+func statusCommand(env cli.Env) *cobra.Command {
+	var place placeOptions
+	var format cli.Format
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show the time saved, the guards that fired, and the miss rate",
+		Args:  cobra.NoArgs,
+		RunE: cli.Action(func(ctx context.Context, _ []string) error {
+			runs, err := place.runs(ctx, env)
+			if err != nil {
+				return err
+			}
+			all := status{Suites: []history.Summary{}}
+			for _, suite := range history.BySuite(runs) {
+				all.Suites = append(all.Suites, history.Summarise(suite))
+			}
+			return cli.Print(env, format, all, printStatus)
+		}),
+	}
+	place.addFlags(cmd)
+	cli.FormatFlag(cmd, &format)
+	return cmd
+}
+
+// runs returns none if there is no store.
+func (o placeOptions) runs(ctx context.Context, env cli.Env) (runs []history.Run, err error) {
+	err = o.withStore(ctx, env, history.Open, func(store *history.Store) (err error) {
+		runs, err = store.Runs(ctx)
+		return err
+	})
+	if errors.Is(err, history.ErrNoStore) {
+		return nil, nil
+	}
+	return runs, err
+}
+
+func printStatus(out io.Writer, all status) {
+	if len(all.Suites) == 0 {
+		fmt.Fprintln(out, "no run has been recorded; start with `cisave run --observe -- COMMAND`")
+	}
+	for i, s := range all.Suites {
+		if i > 0 {
+			fmt.Fprintln(out)
+		}
+		fmt.Fprintf(out, "suite: %s\n", forLog(s.Suite.Label))
+		fmt.Fprintf(out, "  builds: %d full, %d partial, %d skipped; %d failed%s\n", s.Full, s.Partial, s.Skipped, s.Failed,
+			nonZero(count{s.Imported, "imported"}, count{s.Incomplete, "lacking a shard"}, count{s.Cancelled, "cancelled"}))
+		if s.Full+s.Partial+s.Skipped == 0 {
+			continue
+		}
+		fmt.Fprintf(out, "  time: %s spent; an estimated %s saved, net of deciding\n", duration(s.SpentSeconds), duration(s.SavedSeconds))
+		if s.Misses.Checked > 0 {
+			fmt.Fprintf(out, "  audited or observed: %d builds, in which %s would have been saved\n", s.Misses.Checked, duration(s.WouldSaveSeconds))
+		}
+		var causes []count
+		for _, guard := range s.Guards {
+			causes = append(causes, count{guard.Builds, string(guard.Name)})
+		}
+		if text := nonZero(append(causes, count{s.Doubts, "in doubt"}, count{s.Unbounded, "could affect any test"})...); text != "" {
+			fmt.Fprintf(out, "  guards and other causes: %s\n", text[2:])
+		}
+		if m := s.Misses; m.Rate == nil {
+			fmt.Fprintf(out, "  miss rate: the evidence is too thin; of %d new failures in audited or observed builds, %d would have been missed, and a rate needs %d\n", m.Failed, m.Missed, history.MinFailures)
+		} else {
+			fmt.Fprintf(out, "  miss rate: %.1f%%, with a 95%% interval of %.1f%% to %.1f%%; %d of %d new failures in audited or observed builds\n",
+				100**m.Rate, 100*m.Interval[0], 100*m.Interval[1], m.Missed, m.Failed)
+		}
+	}
+}
+
+type count struct {
+	number int
+	what   string
+}
+
+// nonZero returns ", 2 this, 1 that".
+func nonZero(counts ...count) string {
+	var text strings.Builder
+	for _, c := range counts {
+		if c.number > 0 {
+			fmt.Fprintf(&text, ", %d %s", c.number, c.what)
+		}
+	}
+	return text.String()
+}
+
+func duration(seconds float64) time.Duration {
+	exact := time.Duration(seconds * float64(time.Second))
+	if exact.Abs() < time.Minute {
+		return exact.Round(100 * time.Millisecond)
+	}
+	return exact.Round(time.Second)
+}

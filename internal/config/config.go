@@ -1,0 +1,139 @@
+// Package config reads .cisave.toml.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/table"
+)
+
+// FileName is the file's name at the repository's root.
+const FileName = ".cisave.toml"
+
+// Selection says how a build that runs is narrowed.
+type Selection string
+
+// The selections.
+const (
+	Dependencies Selection = "dependencies"
+	All          Selection = "all"
+)
+
+// Config is the file's content, with defaults filled in.
+type Config struct {
+	// Recall is nil for the bundle's own threshold.
+	Recall *float64
+	// Model is a bundle's folder, from the repository's root, or empty.
+	Model   string
+	Select  Selection
+	Observe bool
+	Guards  Guards
+	// Scope is for any suite that does not have its own.
+	Scope
+	Suites map[string]Scope
+}
+
+// Guards is the table [guards].
+type Guards struct {
+	Off               []infer.GuardName
+	AuditOneIn        int `toml:"audit_one_in"`
+	MaxReducedRuns    int `toml:"max_reduced_runs"`
+	MaxBaseDays       int `toml:"max_base_days"`
+	RecentFailureDays int `toml:"recent_failure_days"`
+}
+
+// Guarding returns the guards as configured.
+func (g Guards) Guarding() infer.Guarding {
+	return infer.Guarding{
+		Enabled: true, Off: g.Off, AuditOneIn: g.AuditOneIn, MaxReducedRuns: g.MaxReducedRuns, MaxBaseDays: g.MaxBaseDays, RecentFailureDays: g.RecentFailureDays,
+	}
+}
+
+// ScopeOf returns a suite's own inputs, if it has any, and both lists of files to ignore.
+func (c Config) ScopeOf(suite string) Scope {
+	scope := c.Suites[suite]
+	if len(scope.Inputs) == 0 {
+		scope.Inputs = c.Inputs
+	}
+	scope.Ignore = slices.Concat(c.Ignore, scope.Ignore)
+	return scope
+}
+
+// Default returns what holds without a file.
+func Default() Config {
+	g := infer.Guards(true)
+	return Config{Select: Dependencies, Guards: Guards{
+		AuditOneIn: g.AuditOneIn, MaxReducedRuns: g.MaxReducedRuns, MaxBaseDays: g.MaxBaseDays, RecentFailureDays: g.RecentFailureDays,
+	}}
+}
+
+// Load reads the file in a repository's root, if there is one.
+func Load(root string) (Config, error) {
+	config := Default()
+	file, err := os.Open(filepath.Join(root, FileName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return config, nil
+	}
+	if err != nil {
+		return config, err
+	}
+	defer file.Close()
+	if err := config.read(file); err != nil {
+		return config, fmt.Errorf("%s: %w", FileName, err)
+	}
+	return config, nil
+}
+
+func (c *Config) read(file io.Reader) error {
+	const maxBytes = 1 << 20
+	text, err := io.ReadAll(io.LimitReader(table.Decode(file), maxBytes+1))
+	if err != nil {
+		return err
+	}
+	if len(text) > maxBytes {
+		return errors.New("the file is over 1 MiB")
+	}
+	about, err := toml.Decode(string(text), c)
+	if err != nil {
+		return err
+	}
+	if unknown := about.Undecoded(); len(unknown) > 0 {
+		return fmt.Errorf("there is no setting %q; check its spelling, and the table that it is under", unknown[0].String())
+	}
+	return c.check()
+}
+
+func (c *Config) check() error {
+	if c.Recall != nil && !(*c.Recall >= 0 && *c.Recall <= 1) {
+		return fmt.Errorf("recall is %v; it must be between 0 and 1", *c.Recall)
+	}
+	if c.Select != Dependencies && c.Select != All {
+		return fmt.Errorf("select is %q; choose %q or %q", c.Select, Dependencies, All)
+	}
+	for _, name := range c.Guards.Off {
+		if !slices.Contains(infer.OptionalGuards(), name) {
+			return fmt.Errorf("guards.off has %q; choose from %v", name, infer.OptionalGuards())
+		}
+	}
+	const maxLimit = 100000
+	limits := []int{c.Guards.AuditOneIn, c.Guards.MaxReducedRuns, c.Guards.MaxBaseDays, c.Guards.RecentFailureDays}
+	if slices.Min(limits) < 1 || slices.Max(limits) > maxLimit {
+		return fmt.Errorf("a limit under [guards] must be from 1 to %d; to turn a guard off, list it in guards.off", maxLimit)
+	}
+	for _, scope := range append(slices.Collect(maps.Values(c.Suites)), c.Scope) {
+		if err := scope.check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

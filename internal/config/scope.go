@@ -1,0 +1,55 @@
+package config
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/infer"
+)
+
+// Scope holds globs, from the repository's root, for the files that matter to a
+// suite. A glob that matches a folder covers all that is in it.
+type Scope struct {
+	// Inputs is empty if every file is one.
+	Inputs []string
+	Ignore []string
+}
+
+func (s Scope) check() error {
+	for _, glob := range slices.Concat(s.Inputs, s.Ignore) {
+		if glob == "" || strings.HasPrefix(glob, "!") || strings.Contains(glob, `\`) || !doublestar.ValidatePattern(glob) {
+			return fmt.Errorf("%q is not a glob; write a path from the repository's root, with / and perhaps *, ** or {a,b}", glob)
+		}
+	}
+	return nil
+}
+
+// matches reports whether a glob covers a file.
+func matches(glob, file string) bool {
+	glob = strings.TrimPrefix(path.Clean("/"+glob), "/")
+	return doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(path.Join(glob, "**"), file)
+}
+
+func anyMatches(globs []string, file string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool { return matches(glob, file) })
+}
+
+// Ignores reports whether the user has said that a file never matters. cisave's own always do.
+func (s Scope) Ignores(file string) bool { return anyMatches(s.Ignore, file) && !infer.IsOwnFile(file) }
+
+// Holds reports whether a file is among the inputs.
+func (s Scope) Holds(file string) bool {
+	return !s.Ignores(file) && (len(s.Inputs) == 0 || anyMatches(s.Inputs, file))
+}
+
+// Concerns is Holds, but also takes in what a list of inputs easily forgets:
+// pipelines, and the build files at the root.
+func (s Scope) Concerns(file *datasets.FileChange) bool {
+	shared := file.Kind == datasets.CIFile || (file.Kind == datasets.BuildFile && !strings.Contains(file.Path, "/"))
+	return s.Holds(file.Path) || (shared && !s.Ignores(file.Path))
+}

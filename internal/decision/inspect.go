@@ -1,0 +1,155 @@
+package decision
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/features"
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/config"
+	"github.com/cisave/cisave/internal/git"
+	"github.com/cisave/cisave/internal/graph"
+	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/impact"
+	"github.com/cisave/cisave/internal/mine"
+)
+
+// Question is what a caller asks of a workspace.
+type Question struct {
+	// Base, unless empty, is a revision that the user vouches for.
+	Base   string
+	Now    time.Time
+	Select config.Selection
+	// Shards is the number of jobs that will share the plan.
+	Shards int
+}
+
+// Inspection is all that a decision is made from.
+type Inspection struct {
+	Request infer.Request
+	History *infer.History
+
+	snapshot snapshot
+	base     string
+	// seconds holds the test files' recent times.
+	seconds map[string]float64
+}
+
+// Inspect reads the checkout and the history. Whatever keeps it from knowing
+// the change is in Request.NoBase. It fails only if it cannot name the files on disk.
+func (w *Workspace) Inspect(ctx context.Context, question Question) (*Inspection, error) {
+	scratch, err := w.Repo.Scratch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer scratch.Close()
+	now, err := w.snapshot(ctx, scratch, w.scope())
+	if err != nil {
+		return nil, err
+	}
+	in := &Inspection{snapshot: now, History: &infer.History{}, Request: infer.Request{
+		Commit: now.Commit, Line: now.Line, Time: question.Now, Protected: w.Protected(ctx), Rerun: w.CI.Rerun, Off: w.Off(),
+	}}
+	if now.Uncommitted != "" {
+		in.Request.Uncommitted = now.Key()
+	}
+	if err := w.findChange(ctx, scratch, question, in); err != nil {
+		in.Request.NoBase = err.Error()
+	}
+	// Shards of a full run still need the list. Without one, the first runs it all.
+	if in.Request.Tests == nil && (len(w.Command) == 0 || question.Shards > 1) {
+		tests, _ := mine.Tests(ctx, scratch.Repo, now.Tree)
+		in.Request.Tests = w.ownTests(tests)
+	}
+	return in, nil
+}
+
+func (w *Workspace) findChange(ctx context.Context, scratch *git.Scratch, question Question, in *Inspection) (err error) {
+	search := baseSearch{scratch: scratch, subject: in.snapshot.Subject, now: question.Now}
+	if search.builds, in.seconds, err = w.readHistory(ctx, search.subject.Suite); err != nil {
+		return fmt.Errorf("%w; restore the store, or delete it to start afresh", err)
+	}
+	in.History = history.Fold(search.builds)
+	search.past = in.History
+	if search.chain, err = scratch.FirstParents(ctx, search.subject.Commit, datasets.MaxCarry); err != nil {
+		return err
+	}
+	var from base
+	switch {
+	case question.Base != "":
+		from, err = search.asserted(ctx, question.Base)
+	case w.Unidentified() != "":
+		err = errors.New(w.Unidentified())
+	default:
+		from, err = search.recorded(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	in.base, in.Request.BaseRanAt, in.Request.FailedSinceBase = from.name, from.ranAt, search.failedSince(from.commit)
+	steps, err := search.steps(ctx, from)
+	if err != nil || len(steps) == 0 {
+		in.Request.Change = features.Fold()
+		return err
+	}
+	checkout, err := mine.Chain(ctx, scratch.Repo, steps)
+	if err == nil {
+		w.describe(checkout, question, &in.Request)
+	}
+	return err
+}
+
+func (w *Workspace) readHistory(ctx context.Context, suite history.Suite) (builds []*history.Build, seconds map[string]float64, err error) {
+	store, err := history.Open(ctx, w.History)
+	if errors.Is(err, history.ErrNoStore) {
+		return nil, nil, nil
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	defer store.Close()
+	runs, err := store.RunsOf(ctx, suite)
+	if err != nil {
+		return nil, nil, err
+	}
+	builds, _ = history.Builds(runs)
+	seconds, err = store.LatestSeconds(ctx, builds)
+	return builds, seconds, err
+}
+
+// ownTests keeps those among the suite's inputs. A list of inputs without any has surely forgotten them.
+func (w *Workspace) ownTests(tests []*datasets.TestFile) []*datasets.TestFile {
+	scope := w.scope()
+	if !slices.ContainsFunc(tests, func(test *datasets.TestFile) bool { return scope.Holds(test.Path) }) {
+		scope.Inputs = nil
+	}
+	return slices.DeleteFunc(append([]*datasets.TestFile{}, tests...), func(test *datasets.TestFile) bool { return !scope.Holds(test.Path) })
+}
+
+// describe sets the change, cut down to what concerns the suite, and its impact.
+func (w *Workspace) describe(checkout mine.Checkout, question Question, request *infer.Request) {
+	request.Tests = w.ownTests(checkout.Graph.Tests())
+	scope, isOwn := w.scope(), map[string]bool{}
+	for _, test := range request.Tests {
+		isOwn[test.Path] = true
+	}
+	usedByOwnTest := func(file *datasets.FileChange) bool {
+		users := checkout.Graph.Users([]graph.Changed{{Path: file.Path, Previous: checkout.Previous[file.Path]}})
+		return slices.ContainsFunc(users, func(user graph.User) bool { return isOwn[user.Path] })
+	}
+	whole := features.Fold(checkout.Steps...)
+	change := *whole
+	change.Files = slices.DeleteFunc(slices.Clone(whole.Files), func(file *datasets.FileChange) bool {
+		return !scope.Concerns(file) && (scope.Ignores(file.Path) || !usedByOwnTest(file))
+	})
+	change.Reach = slices.DeleteFunc(slices.Clone(whole.Reach), func(reach datasets.Reach) bool { return !isOwn[reach.Test.Path] && !scope.Holds(reach.Test.Path) })
+	request.Change, request.OutsideInputs = &change, len(change.Files) == 0 && len(whole.Files) > 0
+	if question.Select == config.Dependencies {
+		request.Impact = impact.Of(change.Files, impact.Tree{Graph: checkout.Graph, Previous: checkout.Previous, FS: os.DirFS(w.Repo.Root()), Command: w.Command})
+	}
+}

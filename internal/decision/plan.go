@@ -1,0 +1,101 @@
+package decision
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/table"
+)
+
+// PlanVersion is the format of a plan file.
+const PlanVersion = 1
+
+// Plan is a decision, with what other jobs need to follow and record it.
+type Plan struct {
+	Version int `json:"format_version"`
+	// Full means that the whole suite runs.
+	Full bool   `json:"full"`
+	Base string `json:"base,omitempty"`
+	// Shards is the number of jobs that share the tests.
+	Shards int `json:"shards"`
+	// Subject is zero if the checkout could not be read.
+	Subject history.Subject `json:"subject,omitzero"`
+	// Edits is a digest of the uncommitted changes to tracked files.
+	Edits string `json:"edits,omitempty"`
+	// Ignore holds the suite's globs of files that never matter, for jobs that are not told its name.
+	Ignore []string `json:"ignore,omitempty"`
+	infer.Plan
+}
+
+// RunEverything is the plan when not even the checkout could be read.
+func RunEverything(problem error, shards int) Plan {
+	return Plan{Version: PlanVersion, Full: true, Shards: shards, Plan: infer.RunEverything(problem.Error())}
+}
+
+// Plan adds the inspection's facts to a decision that was made from it.
+func (in *Inspection) Plan(decided infer.Plan, shards int) Plan {
+	timed := 0
+	for i, test := range decided.Tests {
+		if seconds, known := in.seconds[test.ID]; known {
+			decided.Tests[i].Seconds = &seconds
+			timed++
+		}
+	}
+	if shards > 1 {
+		decided.Reasons = append(decided.Reasons, fmt.Sprintf("shards are balanced by the recorded times of %d of %d test files", timed, len(decided.Tests)))
+	}
+	return Plan{
+		Version: PlanVersion, Full: decided.Action == infer.Run, Base: in.base, Shards: shards,
+		Subject: in.snapshot.Subject, Edits: in.snapshot.edits, Ignore: in.snapshot.ignore, Plan: decided,
+	}
+}
+
+// ReadPlan reads what `decide` wrote.
+func ReadPlan(path string) (plan Plan, err error) {
+	const maxBytes = 256 << 20
+	file, err := os.Open(path)
+	if err != nil {
+		return plan, err
+	}
+	defer file.Close()
+	err = json.NewDecoder(io.LimitReader(table.Decode(file), maxBytes)).Decode(&plan)
+	switch {
+	case plan.Version > PlanVersion:
+		return Plan{}, fmt.Errorf("%s has format version %d, and this cisave reads up to %d; upgrade cisave", path, plan.Version, PlanVersion)
+	case err != nil || plan.Version < 1 || !slices.Contains([]infer.Action{infer.Run, infer.Partial, infer.Skip}, plan.Action):
+		return Plan{}, fmt.Errorf("%s is not a plan, or is cut short; write one with `cisave decide --out`", path)
+	}
+	return plan, nil
+}
+
+// RunEverything is the plan for a job that cannot follow the one it was given.
+func (w *Workspace) RunEverything(ctx context.Context, problem error) Plan {
+	plan := RunEverything(problem, 1)
+	if now, err := w.freshSnapshot(ctx, nil); err == nil {
+		plan.Subject, plan.Edits, plan.Ignore = now.Subject, now.edits, now.ignore
+	}
+	return plan
+}
+
+// CheckPlan fails unless a plan was made for the files on disk.
+func (w *Workspace) CheckPlan(ctx context.Context, plan Plan) error {
+	if plan.Subject.Commit == "" {
+		return nil // It runs everything, whatever the files.
+	}
+	switch now, err := w.freshSnapshot(ctx, &plan); {
+	case err != nil:
+		return err
+	case now.Commit != plan.Subject.Commit:
+		return fmt.Errorf("the plan is for commit %.12s, but %.12s is checked out", plan.Subject.Commit, now.Commit)
+	case now.Tree != plan.Subject.Tree:
+		return fmt.Errorf("the files on disk are not those that the plan was made for; commit or ignore files such as %q", cmp.Or(now.Uncommitted, plan.Subject.Uncommitted))
+	}
+	return nil
+}

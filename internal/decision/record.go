@@ -1,0 +1,143 @@
+package decision
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/pipeline"
+	"github.com/cisave/cisave/internal/reports"
+)
+
+// Result is what a job did.
+type Result struct {
+	// Plan is nil if the job followed none.
+	Plan            *Plan
+	Action          infer.Action
+	Shard           pipeline.Shard
+	Status          history.Status
+	ExitCode        *int
+	StartedAt       time.Time
+	Seconds         *float64
+	DecidingSeconds float64
+	Report          *reports.Report
+	// Variables is the environment, whose secrets are kept out of tests' names.
+	Variables []string
+}
+
+// Locate finds the files of a report's tests.
+func (w *Workspace) Locate(ctx context.Context, report *reports.Report) error {
+	if len(report.Tests) == 0 {
+		return nil
+	}
+	files, err := w.Repo.Files(ctx)
+	report.Locate(reports.Checkout{FS: os.DirFS(w.Repo.Root()), Files: files, Root: w.Repo.Root(), Dir: w.Folder})
+	return err
+}
+
+// NewRecord describes a result for the store.
+func (w *Workspace) NewRecord(ctx context.Context, result Result) (history.Record, error) {
+	subject, err := w.subjectOf(ctx, result.Plan)
+	if err = errors.Join(err, w.Locate(ctx, result.Report)); err != nil {
+		return history.Record{}, err
+	}
+	record := history.Record{
+		Run: history.Run{
+			Subject: subject, StartedAt: result.StartedAt, Seconds: result.Seconds, DecidingSeconds: result.DecidingSeconds,
+			Status: result.Status, ExitCode: result.ExitCode, Action: result.Action, Shard: result.Shard,
+		},
+		Details: history.Details{Tests: result.Report.Tests, BuildFailures: result.Report.BuildFailures},
+	}
+	if w.CI.Pipeline != "" {
+		record.Build, record.Attempt = digest(w.CI.Pipeline), digest(w.CI.Attempt)
+	}
+	// Shards of different plans hold different tests, and do not add up.
+	if result.Plan != nil && result.Plan.Shards > 1 {
+		record.Build = digest(record.Build, result.Plan.digest())
+	}
+	summarise(&record)
+	if result.Plan != nil {
+		compareWithPlan(&record, *result.Plan)
+	}
+	record.Details.Redact(result.Variables)
+	return record, nil
+}
+
+// subjectOf trusts a plan for the files tested, since tests leave new ones behind.
+func (w *Workspace) subjectOf(ctx context.Context, plan *Plan) (history.Subject, error) {
+	now, err := w.freshSnapshot(ctx, plan)
+	if err != nil || plan == nil || plan.Subject.Commit == "" {
+		return now.Subject, err
+	}
+	subject := plan.Subject
+	if now.Commit != subject.Commit || now.edits != plan.Edits {
+		subject.Tree, subject.Uncommitted = "", cmp.Or(now.edited, "HEAD")
+	}
+	return subject, nil
+}
+
+func (p Plan) digest() string {
+	var tests []string
+	for _, test := range p.Tests {
+		tests = append(tests, fmt.Sprint(test.ID, test.Run, *cmp.Or(test.Seconds, new(-1.0))))
+	}
+	return digest(tests...)
+}
+
+func summarise(record *history.Record) {
+	tests, results := record.Details.Tests, &record.Results
+	endedFailing := slices.ContainsFunc(tests, func(test reports.Test) bool { return test.Outcome() == reports.Failed })
+	// A pipeline may swallow the exit code, but a failure is a failure.
+	if record.Status == history.Passed && (endedFailing || len(record.Details.BuildFailures) > 0) {
+		record.Status = history.Failed
+	}
+	if record.Action == infer.Skip && (record.Status == history.Failed || len(tests) > 0) {
+		record.Action = infer.Partial
+	}
+	failed := record.Status == history.Failed
+	results.Tests, results.OnlyTestsFailed = len(tests), failed && endedFailing && len(record.Details.BuildFailures) == 0
+	for _, test := range tests {
+		if test.File != "" {
+			results.Located++
+		}
+		// A repeated name may be another test and no retry, so a later pass excuses nothing.
+		if failed && test.EverFailed() {
+			results.Failing, results.OnlyTestsFailed = append(results.Failing, test.File), results.OnlyTestsFailed && test.File != ""
+		}
+	}
+	slices.Sort(results.Failing)
+	results.Failing = slices.DeleteFunc(slices.Compact(results.Failing), func(file string) bool { return file == "" })
+}
+
+func compareWithPlan(record *history.Record, plan Plan) {
+	summary := &history.PlanSummary{
+		Action: plan.Action, Base: plan.Base, Risk: plan.Risk, Guards: plan.Guards, Doubt: plan.Doubt, Would: plan.Would, Unbounded: plan.Unbounded,
+	}
+	record.Plan = summary
+	seconds, passed, wouldSkip := record.Details.FileSeconds(), map[string]bool{}, map[string]bool{}
+	for _, test := range record.Details.Tests {
+		passed[test.File] = passed[test.File] || test.Outcome() == reports.Passed
+	}
+	for _, test := range plan.Tests {
+		if test.WouldSkip || !test.Run {
+			record.Details.LeftOut = append(record.Details.LeftOut, test.ID)
+		}
+		if wouldSkip[test.ID] = test.WouldSkip; test.WouldSkip {
+			summary.WouldSaveSeconds += seconds[test.ID]
+		}
+		if test.Failing && passed[test.ID] && !slices.Contains(record.Results.Failing, test.ID) {
+			record.Results.Recovered = append(record.Results.Recovered, test.ID)
+		}
+	}
+	if plan.Would == infer.Skip && record.Seconds != nil {
+		summary.WouldSaveSeconds = *record.Seconds
+	}
+	caught := slices.ContainsFunc(record.Results.Failing, func(file string) bool { return !wouldSkip[file] })
+	summary.WouldMiss = record.Status == history.Failed && (plan.Would == infer.Skip || (plan.Would == infer.Partial && !caught))
+}

@@ -1,0 +1,107 @@
+package decision
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/pipeline"
+	"github.com/cisave/cisave/internal/runner"
+)
+
+// unit is what a runner can run or leave out: a file, a Go package or a class.
+type unit struct {
+	name             string
+	run              bool
+	seconds, untimed float64
+}
+
+// Selection returns one shard's work. Tests are selected first and shared out
+// after, so that shards are even. With everything, the shard also takes its share of those left out.
+func (p Plan) Selection(r *runner.Runner, shard pipeline.Shard, everything bool) runner.Selection {
+	units := p.units(r)
+	shards := assign(units, max(shard.Count, 1))
+	own := max(shard.Index, 1) - 1
+	selection := runner.Selection{Unknown: own == 0 && (everything || p.Action != infer.Skip), Reorder: p.Action == infer.Partial && !everything}
+	selection.Files = make(map[string]bool, len(p.Tests))
+	for _, test := range p.Tests {
+		selection.Files[test.ID] = true
+	}
+	if own == 0 {
+		selection.Compile, selection.CompileAll = p.Compile, everything || p.Action == infer.Run
+	}
+	for _, u := range units {
+		if (u.run || everything) && shards[u.name] == own {
+			selection.Run = append(selection.Run, u.name)
+		} else {
+			selection.Skip = append(selection.Skip, u.name)
+		}
+	}
+	return selection
+}
+
+// Rest returns one shard's share of the tests that the plan leaves out.
+func (p Plan) Rest(r *runner.Runner, shard pipeline.Shard, everything bool) runner.Selection {
+	planned, all := p.Selection(r, shard, everything), p.Selection(r, shard, true)
+	rest := runner.Selection{Skip: slices.Concat(all.Skip, planned.Run), Unknown: all.Unknown && !planned.Unknown}
+	runs := map[string]bool{}
+	for _, name := range planned.Run {
+		runs[name] = true
+	}
+	rest.Run = slices.DeleteFunc(all.Run, func(name string) bool { return runs[name] })
+	return rest
+}
+
+// units keeps the plan's order. A unit runs if any of its files does.
+func (p Plan) units(r *runner.Runner) (units []*unit) {
+	byName := map[string]*unit{}
+	for _, test := range p.Tests {
+		name, runnable := r.Unit(test.ID)
+		if !runnable {
+			continue
+		}
+		if byName[name] == nil {
+			byName[name] = &unit{name: name}
+			units = append(units, byName[name])
+		}
+		u := byName[name]
+		if u.run = u.run || test.Run; test.Seconds == nil {
+			u.untimed++
+		} else {
+			u.seconds += *test.Seconds
+		}
+	}
+	// A file that has never been timed is taken to be a usual one. No file is free.
+	var times []float64
+	for _, test := range p.Tests {
+		if test.Seconds != nil {
+			times = append(times, *test.Seconds)
+		}
+	}
+	usual := 1.0
+	if slices.Sort(times); len(times) > 0 {
+		usual = times[len(times)/2]
+	}
+	for _, u := range units {
+		u.seconds += u.untimed*usual + 0.001
+	}
+	return units
+}
+
+// assign gives the longest unit to the emptiest shard, in an order that every job arrives at.
+func assign(units []*unit, count int) map[string]int {
+	shards := make(map[string]int, len(units))
+	longestFirst := slices.SortedFunc(slices.Values(units), func(a, b *unit) int {
+		return cmp.Or(cmp.Compare(b.seconds, a.seconds), cmp.Compare(a.name, b.name))
+	})
+	loads := make([]float64, count)
+	for _, selected := range []bool{true, false} {
+		for _, u := range longestFirst {
+			if u.run == selected {
+				shards[u.name] = slices.Index(loads, slices.Min(loads))
+				loads[shards[u.name]] += u.seconds
+			}
+		}
+	}
+	return shards
+}

@@ -1,0 +1,87 @@
+package decision
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/internal/config"
+	"github.com/cisave/cisave/internal/git"
+	"github.com/cisave/cisave/internal/history"
+)
+
+// snapshot is the files on disk at one moment.
+type snapshot struct {
+	history.Subject
+	// edits is a digest of the uncommitted changes to tracked files, and edited one of those files.
+	edits, edited string
+	ignore        []string
+}
+
+func (w *Workspace) snapshot(ctx context.Context, scratch *git.Scratch, scope config.Scope) (snapshot, error) {
+	head, err := w.Repo.ResolveCommit(ctx, "HEAD")
+	if err != nil {
+		return snapshot{}, errors.New("the repository has no commit checked out")
+	}
+	header, err := w.Repo.Header(ctx, head)
+	if err != nil {
+		return snapshot{}, err
+	}
+	s := snapshot{ignore: scope.Ignore, Subject: history.Subject{
+		Suite: w.Suite(), Line: w.line(ctx), PullRequest: w.pullRequest(), Commit: head, CommittedAt: header.CommittedAt, Parents: header.Parents,
+	}}
+	if len(s.Parents) == 2 && w.CI.MergeParent != 0 && cmp.Or(w.CI.Merge, head) == head {
+		s.Head = s.Parents[w.CI.MergeParent-1]
+	}
+	tree, differences, err := scratch.WorkTree(ctx, head, w.leaveOut(scope))
+	s.Tree = tree
+	for _, delta := range differences {
+		s.Uncommitted = cmp.Or(s.Uncommitted, delta.Path)
+		if delta.Old.Exists() {
+			s.edits, s.edited = digest(s.edits, fmt.Sprint(delta)), delta.Path
+		}
+	}
+	return s, err
+}
+
+// freshSnapshot sees the files as the maker of a plan did, if there is one.
+func (w *Workspace) freshSnapshot(ctx context.Context, plan *Plan) (snapshot, error) {
+	scope := w.scope()
+	if plan != nil {
+		scope.Ignore = plan.Ignore
+	}
+	scratch, err := w.Repo.Scratch(ctx)
+	if err != nil {
+		return snapshot{}, err
+	}
+	defer scratch.Close()
+	return w.snapshot(ctx, scratch, scope)
+}
+
+// leaveOut matches the uncommitted changes that are not the project's.
+func (w *Workspace) leaveOut(scope config.Scope) func(git.Delta) bool {
+	store := w.FromRoot(history.File(w.History))
+	outputs := make([]string, len(w.Outputs))
+	for i, output := range w.Outputs {
+		outputs[i] = w.FromRoot(output)
+	}
+	return func(delta git.Delta) bool {
+		if ignored := scope.Ignores(delta.Path); ignored || delta.Old.Exists() {
+			return ignored
+		}
+		info, err := os.Stat(filepath.Join(w.Repo.Root(), delta.Path))
+		return datasets.Subsystem(delta.Path) == history.DefaultFolder || delta.Path == store || delta.Path == store+"-journal" ||
+			slices.ContainsFunc(outputs, func(output string) bool {
+				return output == delta.Path || doublestar.MatchUnvalidated(output, delta.Path)
+			}) ||
+			(err == nil && slices.ContainsFunc(w.Streams, func(stream fs.FileInfo) bool { return os.SameFile(stream, info) }))
+	}
+}

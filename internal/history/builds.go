@@ -1,0 +1,139 @@
+package history
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/pipeline"
+)
+
+// Build is a verdict on a subject: the shards that failed, or all of them if none did.
+type Build struct {
+	Runs   []Run
+	Failed bool
+}
+
+// buildKey is shared by the runs that may add up to one verdict.
+type buildKey struct {
+	suite, line, subject, build string
+	shards                      int
+}
+
+func keyOf(run Run) buildKey {
+	key := buildKey{run.Suite.ID, run.Line, run.Key(), run.Build, run.Shard.Count}
+	if run.Build == "" && run.Shard == (pipeline.Shard{}) {
+		key.build = run.ID
+	}
+	return key
+}
+
+// inOrder sorts runs the same way however they were merged. In a tie the failure has the last word.
+func inOrder(runs []Run) []Run {
+	return slices.SortedFunc(slices.Values(runs), func(a, b Run) int {
+		return cmp.Or(a.StartedAt.Compare(b.StartedAt), one(a.Status == Failed)-one(b.Status == Failed), cmp.Compare(a.ID, b.ID))
+	})
+}
+
+// Builds joins runs into verdicts, oldest first. One failed shard is a verdict;
+// a pass needs every shard. It also returns how many builds still lack one.
+func Builds(runs []Run) (builds []*Build, incomplete int) {
+	type progress struct {
+		shards  map[int]Run
+		verdict *Build
+	}
+	open := map[buildKey]*progress{}
+	for _, run := range inOrder(runs) {
+		if run.Status == Cancelled {
+			continue
+		}
+		key := keyOf(run)
+		if open[key] == nil {
+			open[key] = &progress{shards: map[int]Run{}}
+		}
+		p := open[key]
+		// In the same attempt this is no retry, but another job under the same name.
+		if earlier := p.shards[run.Shard.Index]; earlier.Status != Failed || earlier.Attempt != run.Attempt || run.Attempt == "" {
+			p.shards[run.Shard.Index] = run
+		}
+		shards := slices.SortedFunc(maps.Values(p.shards), func(a, b Run) int { return a.Shard.Index - b.Shard.Index })
+		switch {
+		case run.Status == Failed && p.verdict != nil && p.verdict.Failed:
+			p.verdict.Runs = append(p.verdict.Runs, run)
+		case run.Status == Failed:
+			p.verdict = &Build{Runs: []Run{run}, Failed: true}
+			builds = append(builds, p.verdict)
+		case len(shards) >= key.shards && !slices.ContainsFunc(shards, func(run Run) bool { return run.Status == Failed }):
+			p.verdict = &Build{Runs: shards}
+			builds = append(builds, p.verdict)
+		}
+	}
+	for _, p := range open {
+		if p.verdict == nil {
+			incomplete++
+		}
+	}
+	return builds, incomplete
+}
+
+// First returns a run that speaks for the subject and the plan.
+func (b *Build) First() Run { return b.Runs[0] }
+
+// Action is Run or Skip only if it is that for every shard.
+func (b *Build) Action() infer.Action {
+	if slices.ContainsFunc(b.Runs, func(run Run) bool { return run.Action != b.First().Action }) {
+		return infer.Partial
+	}
+	return b.First().Action
+}
+
+// Seconds adds up the shards, and reports false if the time of any is unknown.
+func (b *Build) Seconds() (seconds float64, known bool) {
+	for _, run := range b.Runs {
+		if run.Seconds == nil {
+			return 0, false
+		}
+		seconds += *run.Seconds
+	}
+	return seconds, true
+}
+
+// Failing returns the test files that failed, sorted.
+func (b *Build) Failing() (files []string) {
+	for _, run := range b.Runs {
+		files = append(files, run.Results.Failing...)
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
+func (b *Build) observation() infer.Observation {
+	first := b.First()
+	o := infer.Observation{
+		Subject: first.Key(), Line: first.Line, OnPullRequest: first.PullRequest != 0, Time: first.StartedAt, CommittedAt: first.CommittedAt,
+		Action: b.Action(), Failed: b.Failed, Imported: first.Imported, OnlyTestsFailed: true,
+	}
+	for _, run := range b.Runs {
+		o.OnlyTestsFailed = o.OnlyTestsFailed && run.Results.OnlyTestsFailed
+		o.Recovered = append(o.Recovered, run.Results.Recovered...)
+	}
+	for _, file := range b.Failing() {
+		o.FailingTests = append(o.FailingTests, &datasets.TestFile{Path: file})
+	}
+	// A pass of unknown files is no pass of the suite.
+	if !b.Failed && !first.Imported && first.Tree == "" && o.Action == infer.Run {
+		o.Action = infer.Partial
+	}
+	return o
+}
+
+// Fold returns what the builds of one suite have shown.
+func Fold(builds []*Build) *infer.History {
+	history := &infer.History{}
+	for _, build := range builds {
+		history.Observe(build.observation())
+	}
+	return history
+}

@@ -1,0 +1,222 @@
+package history
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/cisave/cisave/infer"
+)
+
+// row is a record as it is stored.
+type row struct {
+	id           string
+	run, details []byte
+}
+
+func (r row) digest() string {
+	sum := sha256.Sum256(slices.Concat(r.run, r.details))
+	return hex.EncodeToString(sum[:16])
+}
+
+func encode(record Record) (r row, err error) {
+	record.ID, record.StartedAt = "", record.StartedAt.UTC()
+	if r.run, err = json.Marshal(record.Run); err != nil {
+		return r, err
+	}
+	var details bytes.Buffer
+	zipped := gzip.NewWriter(&details)
+	err = errors.Join(json.NewEncoder(zipped).Encode(record.Details), zipped.Close())
+	r.details = details.Bytes()
+	r.id = r.digest()
+	return r, err
+}
+
+func (r row) decodeRun() (run Run, err error) {
+	err = json.Unmarshal(r.run, &run)
+	if err != nil || !slices.Contains([]Status{Passed, Failed, Cancelled}, run.Status) || !slices.Contains([]infer.Action{infer.Run, infer.Partial, infer.Skip}, run.Action) {
+		return run, fmt.Errorf("run %.32s is damaged", r.id)
+	}
+	run.ID = r.id
+	return run, nil
+}
+
+func (r row) decodeDetails() (details Details, err error) {
+	const maxBytes = 1 << 30
+	unzipped, err := gzip.NewReader(bytes.NewReader(r.details))
+	if err == nil {
+		err = json.NewDecoder(io.LimitReader(unzipped, maxBytes)).Decode(&details)
+	}
+	if err != nil {
+		return details, fmt.Errorf("run %.32s is damaged: %w", r.id, err)
+	}
+	return details, nil
+}
+
+// insert reports whether the row was new.
+func (r row) insert(ctx context.Context, tx *sql.Tx) (bool, error) {
+	run, err := r.decodeRun()
+	if err != nil {
+		return false, err
+	}
+	result, err := tx.ExecContext(ctx, "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?)", r.id, run.Suite.ID, run.StartedAt.UnixNano(), string(r.run), r.details)
+	if err != nil {
+		return false, err
+	}
+	count, err := result.RowsAffected()
+	return count > 0, err
+}
+
+// Add stores a run, and returns once it is on disk. It reports false, and
+// stores nothing, if the run only repeats the last one of its line and shard.
+func (s *Store) Add(ctx context.Context, record Record) (added bool, err error) {
+	err = s.write(ctx, func(tx *sql.Tx) error {
+		if repeats, err := repeatsLast(ctx, tx, record); repeats || err != nil {
+			return err
+		}
+		r, err := encode(record)
+		if err == nil {
+			added, err = r.insert(ctx, tx)
+		}
+		return err
+	})
+	return added && err == nil, err
+}
+
+// repeatsLast looks no further back, for fail, pass, fail must end on the failure.
+func repeatsLast(ctx context.Context, tx *sql.Tx, record Record) (bool, error) {
+	var last row
+	const query = `SELECT id, run FROM runs WHERE suite = ? AND run ->> 'line' = ? AND coalesce(run ->> '$.shard.index', 0) = ? ORDER BY started_at DESC LIMIT 1`
+	err := tx.QueryRowContext(ctx, query, record.Suite.ID, record.Line, record.Shard.Index).Scan(&last.id, &last.run)
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	run, err := last.decodeRun()
+	if err != nil {
+		return false, err
+	}
+	// The clock is all that differs when the same thing is said twice. Much later, it is said of a new run.
+	const sameRunHours = 1
+	if record.StartedAt.Sub(run.StartedAt).Hours() > sameRunHours {
+		return false, nil
+	}
+	record.StartedAt, record.Seconds = run.StartedAt, run.Seconds
+	again, err := encode(record)
+	return again.id == last.id, err
+}
+
+// AddAll stores runs that carry their own times, and returns how many were new.
+func (s *Store) AddAll(ctx context.Context, records []Record) (added int, err error) {
+	rows := make([]row, len(records))
+	for i, record := range records {
+		if rows[i], err = encode(record); err != nil {
+			return 0, err
+		}
+	}
+	return s.insertAll(ctx, rows)
+}
+
+func (s *Store) insertAll(ctx context.Context, rows []row) (added int, err error) {
+	err = s.write(ctx, func(tx *sql.Tx) error {
+		for _, r := range rows {
+			isNew, err := r.insert(ctx, tx)
+			if err != nil {
+				return err
+			}
+			if isNew {
+				added++
+			}
+		}
+		return nil
+	})
+	return added, err
+}
+
+// rows runs a query for id, run and details. One statement sees one state of the store.
+func (s *Store) rows(ctx context.Context, query string, args ...any) (all []row, err error) {
+	found, err := s.db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, s.named(err)
+	}
+	for err == nil && found.Next() {
+		var r row
+		err = found.Scan(&r.id, &r.run, &r.details)
+		all = append(all, r)
+	}
+	return all, s.named(errors.Join(err, found.Err(), found.Close()))
+}
+
+func (s *Store) runs(ctx context.Context, query string, args ...any) ([]Run, error) {
+	rows, err := s.rows(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	runs := make([]Run, len(rows))
+	for i, r := range rows {
+		if runs[i], err = r.decodeRun(); err != nil {
+			return nil, s.named(err)
+		}
+	}
+	return inOrder(runs), nil
+}
+
+// Runs returns every run, oldest first.
+func (s *Store) Runs(ctx context.Context) ([]Run, error) {
+	return s.runs(ctx, "SELECT id, run, NULL FROM runs")
+}
+
+// RunsOf returns a suite's runs and those that teach every suite, oldest first.
+func (s *Store) RunsOf(ctx context.Context, suite Suite) ([]Run, error) {
+	return s.runs(ctx, "SELECT id, run, NULL FROM runs WHERE suite IN (?, '')", suite.ID)
+}
+
+// Details returns the rest of a run. That of a run which has just been pruned is empty.
+func (s *Store) Details(ctx context.Context, run Run) (Details, error) {
+	rows, err := s.rows(ctx, "SELECT id, NULL, details FROM runs WHERE id = ?", run.ID)
+	if err != nil || len(rows) == 0 {
+		return Details{}, err
+	}
+	details, err := rows[0].decodeDetails()
+	return details, s.named(err)
+}
+
+// LatestSeconds returns each test file's latest time, looking back to the last full pass among a few builds.
+func (s *Store) LatestSeconds(ctx context.Context, builds []*Build) (map[string]float64, error) {
+	const maxBuilds = 30
+	latest, read := map[string]float64{}, 0
+	for _, build := range slices.Backward(builds) {
+		if read == maxBuilds {
+			break
+		}
+		if !slices.ContainsFunc(build.Runs, func(run Run) bool { return run.Results.Located > 0 }) {
+			continue
+		}
+		read++
+		for _, run := range build.Runs {
+			details, err := s.Details(ctx, run)
+			if err != nil {
+				return nil, err
+			}
+			for file, seconds := range details.FileSeconds() {
+				if _, known := latest[file]; !known {
+					latest[file] = seconds
+				}
+			}
+		}
+		if !build.Failed && build.Action() == infer.Run {
+			break
+		}
+	}
+	return latest, nil
+}

@@ -1,0 +1,110 @@
+package impact
+
+import (
+	"encoding/json"
+	"io/fs"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/cisave/cisave/internal/graph"
+	"github.com/cisave/cisave/internal/source"
+)
+
+var (
+	// These are loaded by their names alone.
+	conventionalSetup = regexp.MustCompile(`(^|/)(__mocks__/.*|(setupTests|(jest|vitest|babel)\.[\w.-]+|\.mocharc)\.[cm]?[jt]sx?|(site|user)customize\.py|\.simplecov)$`)
+
+	scriptConfig = regexp.MustCompile(`(^|/)(\.rspec[\w.-]*|\.mocharc\.\w+|(jest|vitest)[\w.-]*\.(json|[cm]?[jt]s))$`)
+	pythonConfig = regexp.MustCompile(`(^|/)(\.?pytest\.(ini|toml)|pyproject\.toml|setup\.(cfg|py)|tox\.ini|conftest\.py)$`)
+	jvmConfig    = regexp.MustCompile(`(^|/)(pom\.xml|testng[\w-]*\.xml|[\w.-]+\.gradle(\.kts)?)$|/META-INF/|/(resources|WEB-INF)/.*\.(xml|properties|ya?ml|json|conf)$`)
+
+	pythonPlugins = regexp.MustCompile(`(?s)-p[\s"',]*[\w.]+|pytest11.*?(\n\s*\n|\n\[|$)|pytest_plugins\s*=\s*(\[.*?\]|\(.*?\)|[^\n]*)`)
+	setupOption   = regexp.MustCompile(`(^| )(-p|-r|-c|--(require|config|setup\w*|global\w*|testEnvironment|env))[ =]?\S+`)
+	mainClass     = regexp.MustCompile(`(?i).*main-?class.*`)
+	nameLike      = regexp.MustCompile(`[\w.@/-]+`)
+)
+
+// loadedForAll finds the files of code that configuration names: set-up files,
+// plug-ins, service providers and the like. No test imports them, and any may use them.
+func loadedForAll(tree Tree, files []*graph.File) map[string]bool {
+	type name struct {
+		language source.Language
+		path     string
+	}
+	named := map[name]bool{}
+	mention := func(text string, languages ...source.Language) {
+		for _, word := range nameLike.FindAllString(text, -1) {
+			if source.LanguageOf(word).Traced() {
+				word = strings.TrimSuffix(word, path.Ext(word))
+			}
+			for _, language := range languages {
+				for _, spelling := range []string{word, strings.TrimPrefix(word, "-p"), strings.TrimPrefix(word, "-r")} {
+					named[name{language, asPath(spelling)}] = true
+				}
+			}
+		}
+	}
+	mention(strings.Join(setupOption.FindAllString(strings.Join(tree.Command, " "), -1), " "), source.Python, source.Ruby, source.JavaScript)
+	for _, file := range files {
+		switch {
+		case scriptConfig.MatchString(file.Path):
+			mention(read(tree.FS, file.Path), source.Ruby, source.JavaScript)
+		case path.Base(file.Path) == "package.json":
+			mention(string(readPackage(tree.FS, file.Path).Jest), source.JavaScript)
+		case pythonConfig.MatchString(file.Path):
+			mention(strings.Join(pythonPlugins.FindAllString(read(tree.FS, file.Path), -1), " "), source.Python)
+		case jvmConfig.MatchString(file.Path):
+			mention(mainClass.ReplaceAllString(read(tree.FS, file.Path), ""), source.Java)
+		}
+	}
+
+	loaded := map[string]bool{}
+	for _, file := range files {
+		language := source.LanguageOf(file.Path)
+		loaded[file.Path] = conventionalSetup.MatchString(file.Path) || file.Hazards()&source.SharesExamples != 0
+		for _, tail := range moduleNames(file.Path) {
+			// Java's classes are named with their package.
+			if named[name{language, asPath(tail)}] && (language != source.Java || strings.Contains(tail, "/")) {
+				loaded[file.Path] = true
+			}
+		}
+	}
+	return loaded
+}
+
+// asPath spells a.b.c and ./a/b/c alike.
+func asPath(name string) string { return strings.Trim(strings.ReplaceAll(name, ".", "/"), "/") }
+
+// moduleNames returns a/b/c, b/c and c for a/b/c.py or a/b/c/index.js.
+func moduleNames(file string) (names []string) {
+	stem := strings.TrimSuffix(file, path.Ext(file))
+	stems := []string{stem}
+	if base := path.Base(stem); base == "index" || base == "__init__" {
+		stems = append(stems, path.Dir(stem))
+	}
+	for _, tail := range stems {
+		for more := true; more; _, tail, more = strings.Cut(tail, "/") {
+			names = append(names, tail)
+		}
+	}
+	return names
+}
+
+// read returns nothing for a file that is not on disk, which the runner cannot read either.
+func read(files fs.FS, name string) string {
+	content, _ := fs.ReadFile(files, name)
+	return strings.TrimPrefix(string(content), "\ufeff")
+}
+
+// npmPackage is a package.json.
+type npmPackage struct {
+	Name                                                                  string
+	Jest                                                                  json.RawMessage
+	Dependencies, DevDependencies, PeerDependencies, OptionalDependencies map[string]json.RawMessage
+}
+
+func readPackage(files fs.FS, name string) (manifest npmPackage) {
+	_ = json.Unmarshal([]byte(read(files, name)), &manifest) // Unread, it declares nothing, and more tests run.
+	return manifest
+}

@@ -1,0 +1,145 @@
+package runner
+
+import (
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cisave/cisave/internal/source"
+)
+
+// lists says how a runner is told about units, for pipelines that call it themselves.
+type lists struct {
+	// candidate reads a line of the runner's own list of tests. It returns how to ask for that test, or "" if the line is none.
+	candidate func(p Process, line string, goFolders map[string]string) (item, unit string)
+	exclude   func(p Process, units []string) []string
+	// nothing is an argument with which the runner runs no test and succeeds. With no arguments, most run them all.
+	nothing string
+}
+
+var (
+	fileLists   = lists{fileCandidate, prefixedPaths(""), "--version"}
+	pytestLists = lists{fileCandidate, prefixedPaths("--ignore="), "--version"}
+	mavenLists  = lists{classCandidate(func(class string) string { return surefirePatterns([]string{class})[0] }), ignoringProcess(surefirePatterns), "NothingToRun"}
+	gradleLists = lists{classCandidate(func(class string) string { return "--tests=" + strings.ReplaceAll(class, "/", ".") }), ignoringProcess(gradlePatterns), "--dry-run"}
+	goLists     = lists{goCandidate, goImportPaths, "unsafe"} // a package without tests
+)
+
+func ignoringProcess(patterns func([]string) []string) func(Process, []string) []string {
+	return func(_ Process, units []string) []string { return patterns(units) }
+}
+
+// argument keeps a path from being read as an option, or as a file of options.
+func argument(file string) string {
+	if strings.HasPrefix(file, "-") || strings.HasPrefix(file, "@") {
+		return "./" + file
+	}
+	return file
+}
+
+func prefixedPaths(prefix string) func(Process, []string) []string {
+	return func(p Process, files []string) (items []string) {
+		for _, file := range files {
+			// A line break would turn one path into two. Unlisted, the test runs.
+			if relative, err := filepath.Rel(p.Dir, filepath.Join(p.Root, file)); err == nil && !strings.ContainsAny(file, "\r\n") {
+				items = append(items, prefix+argument(filepath.ToSlash(relative)))
+			}
+		}
+		return items
+	}
+}
+
+// fileCandidate takes a path, or pytest's path::name, whose names may hold anything.
+func fileCandidate(p Process, line string, _ map[string]string) (item, unit string) {
+	file, _, _ := strings.Cut(line, "::")
+	unit = p.fromRoot(file)
+	if info, err := os.Stat(filepath.Join(p.Root, unit)); err != nil || info.IsDir() {
+		return "", ""
+	}
+	return argument(file), unit
+}
+
+func classCandidate(item func(class string) string) func(Process, string, map[string]string) (string, string) {
+	return func(_ Process, line string, _ map[string]string) (string, string) {
+		if class := classOf(filepath.ToSlash(line)); class != "" {
+			return item(class), class
+		}
+		return "", ""
+	}
+}
+
+func goCandidate(p Process, line string, folders map[string]string) (item, unit string) {
+	if strings.ContainsAny(line, " \t") || strings.HasPrefix(line, "-") {
+		return "", ""
+	}
+	if folder, known := folders[line]; known {
+		return line, folder
+	}
+	return line, p.fromRoot(line)
+}
+
+func goImportPaths(p Process, folders []string) (paths []string) {
+	modules := source.Modules{}
+	for _, folder := range folders {
+		for dir := folder; ; dir = path.Dir(dir) {
+			if content, err := os.ReadFile(filepath.Join(p.Root, dir, "go.mod")); err == nil {
+				modules[path.Join(dir, "go.mod")] = source.ModuleName(string(content))
+			}
+			if dir == "." || dir == "/" {
+				break
+			}
+		}
+		paths = append(paths, modules.GoImportPath(folder))
+	}
+	return paths
+}
+
+// Exclude returns what the runner must be told to leave out.
+func (r *Runner) Exclude(p Process, selection Selection) []string {
+	return slices.DeleteFunc(r.lists.exclude(p, selection.Skip), func(item string) bool { return item == "" })
+}
+
+// ErrNoCandidates tells an empty input from an empty selection.
+var ErrNoCandidates = errors.New("the list names no test that exists here; check the command that made it, and the folder")
+
+// Include returns those of the runner's own candidates that the selection runs, in its order.
+func (r *Runner) Include(p Process, selection Selection, candidates []string) ([]string, error) {
+	units := slices.Concat(selection.Run, selection.Skip)
+	goFolders, positions := map[string]string{}, map[string]int{}
+	for i, unit := range units {
+		positions[unit] = i
+	}
+	if r.Language == source.Go {
+		for i, importPath := range goImportPaths(p, units) {
+			goFolders[importPath] = units[i]
+		}
+	}
+	var items []string
+	ranks := map[string]int{}
+	for _, line := range candidates {
+		item, unit := r.lists.candidate(p, line, goFolders)
+		if _, seen := ranks[item]; item == "" || seen {
+			continue
+		}
+		position, known := positions[unit]
+		if !known {
+			position = len(units)
+		}
+		if ranks[item] = position; position < len(selection.Run) || (!known && selection.Unknown) {
+			items = append(items, item)
+		}
+	}
+	if len(ranks) == 0 {
+		return nil, ErrNoCandidates
+	}
+	if selection.Reorder {
+		slices.SortStableFunc(items, func(a, b string) int { return ranks[a] - ranks[b] })
+	}
+	return items, nil
+}
+
+// NothingToRun returns the item that stands for an empty list.
+func (r *Runner) NothingToRun() string { return r.lists.nothing }

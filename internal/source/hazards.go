@@ -1,0 +1,171 @@
+package source
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Hazards is a set of ways in which a file uses others, or is used, that its imports do not show.
+type Hazards uint8
+
+// The hazards.
+const (
+	// LoadsCode means reflection, autoloading, or starting the project's own programs.
+	LoadsCode Hazards = 1 << iota
+	// Explores means listing folders or starting any program. In a product that
+	// is its job. In a test it is a way to reach any file of the project.
+	Explores
+	// SharesExamples means that other spec files use this one without loading it.
+	SharesExamples
+	// Embeds means that the compiler copies data files into this one.
+	Embeds
+	supportsTests
+)
+
+// HazardsOf returns the hazards of a file, whose facts may be nil.
+func HazardsOf(file string, facts *Facts, isTest bool) Hazards {
+	switch language := LanguageOf(file); {
+	case language == NotCode:
+		return 0
+	case facts == nil || language == OtherJVM: // Unscanned, or able to call functions that no import names.
+		return LoadsCode
+	case isTest && !language.Traced():
+		return LoadsCode | Explores
+	}
+	hazards := facts.hazards
+	if !isTest && hazards&supportsTests == 0 && path.Base(file) != "conftest.py" && !InTestFolder(file) {
+		hazards &^= Explores
+	}
+	if !isTest {
+		hazards &^= SharesExamples
+	}
+	return hazards &^ supportsTests
+}
+
+// Traced reports whether imports show who uses a file of the language.
+func (l Language) Traced() bool {
+	return l == Java || l == Ruby || l == Go || l == Python || l == JavaScript
+}
+
+// hazardRules finds the hazards of one language.
+type hazardRules struct {
+	// loading and exploring are words that are hazards wherever they stand.
+	loading, exploring map[string]bool
+	// at judges the token at i by those around it.
+	at func(tokens []token, i int) Hazards
+}
+
+var hazardsByLanguage = map[Language]hazardRules{
+	Python: {
+		wordSet("__import__ spec_from_file_location SourceFileLoader load_source walk_packages iter_modules resolve_name entry_points iter_entry_points runpy django stevedore"),
+		wordSet("subprocess system popen pexpect glob rglob iglob listdir scandir walk iterdir exec doctest pytester testdir"), pythonHazards},
+	JavaScript: {
+		wordSet("Worker execPath requireContext"),
+		wordSet("readdir readdirSync opendirSync glob globSync globby execa execSync execFile execFileSync spawn spawnSync"), javaScriptHazards},
+	Ruby: {
+		wordSet("const_get const_missing constantize safe_constantize Zeitwerk Rails Hanami RbConfig"),
+		wordSet("system spawn popen Open3 PTY Aruba glob Find children entries"), rubyHazards},
+	Java: {
+		wordSet("loadClass ServiceLoader ClassPath SelectPackages springframework quarkus micronaut archunit reflections classgraph arquillian cucumber hibernate"),
+		wordSet("ProcessBuilder exec walk walkFileTree listFiles newDirectoryStream"), javaHazards},
+	Go: {nil, wordSet("Walk WalkDir Caller Getwd"), goHazards},
+}
+
+func findHazards(language Language, code []token) (hazards Hazards) {
+	rules, known := hazardsByLanguage[language]
+	if !known {
+		return 0
+	}
+	for i, t := range code {
+		if t.kind == word {
+			hazards |= when(rules.loading[t.text], LoadsCode) | when(rules.exploring[t.text], Explores)
+		}
+		hazards |= rules.at(code, i)
+	}
+	return hazards
+}
+
+func when(condition bool, hazards Hazards) Hazards {
+	if condition {
+		return hazards
+	}
+	return 0
+}
+
+// callsWithComputedName reports a call at i whose first argument is anything but one plain string.
+func callsWithComputedName(tokens []token, i int) bool {
+	name, after := at(tokens, i+2), at(tokens, i+3)
+	return at(tokens, i+1).is("(") && (name.kind != literal || strings.ContainsAny(name.text, "{%") || (!after.is(")") && !after.is(",")))
+}
+
+func pythonHazards(tokens []token, i int) Hazards {
+	t := tokens[i]
+	imports := (t.is("import_module") || t.is("importorskip")) && at(tokens, i+1).is("(")
+	// The scanner follows only an absolute name, and for importorskip only a dotted one, which is rarely the project's own.
+	return when(imports && (callsWithComputedName(tokens, i) || strings.HasPrefix(at(tokens, i+2).unquoted(), ".")), LoadsCode) |
+		when(t.is("import_module") && at(tokens, i+1).is("as"), LoadsCode) |
+		when(t.is("executable") && at(tokens, i-2).is("sys"), LoadsCode)
+}
+
+func javaScriptHazards(tokens []token, i int) Hazards {
+	t := tokens[i]
+	loads := t.is("require") || t.is("import") || t.is("requireActual") || t.is("importActual")
+	return when(loads && callsWithComputedName(tokens, i), LoadsCode) |
+		when((t.is("context") && at(tokens, i-2).is("require")) || (t.is("glob") && at(tokens, i-2).is("meta")), LoadsCode) |
+		when(t.kind == literal && strings.HasSuffix(t.unquoted(), "child_process"), LoadsCode)
+}
+
+func rubyHazards(tokens []token, i int) Hazards {
+	t := tokens[i]
+	switch {
+	case t.kind == literal:
+		return when(strings.HasPrefix(t.text, "`") || strings.HasPrefix(t.text, "%x"), Explores)
+	case t.is("shared_examples") || t.is("shared_examples_for") || t.is("shared_context"):
+		// Indented, it belongs to the group around it.
+		return when((t.space == "" && (i == 0 || tokens[i-1].kind == newline)) || at(tokens, i-2).is("RSpec"), SharesExamples)
+	case t.kind != word || !rubyLoaders[t.text] || at(tokens, i-1).is("def") || (at(tokens, i-1).is(".") && t.text != "Dir"):
+		return 0
+	}
+	// A loop over a glob of Ruby files has been traced already.
+	nearby := tokens[max(0, i-40):min(len(tokens), i+40)]
+	if slices.ContainsFunc(nearby, func(t token) bool {
+		return t.kind == literal && strings.Contains(t.text, "*") && strings.HasSuffix(t.unquoted(), ".rb")
+	}) {
+		return 0
+	}
+	if t.text == "Dir" {
+		return when(at(tokens, i+1).is("["), Explores)
+	}
+	line := tokens[i+1 : min(len(tokens), i+50)]
+	if end := slices.IndexFunc(line, func(t token) bool { return t.kind == newline }); end >= 0 {
+		line = line[:end]
+	}
+	named := slices.ContainsFunc(line, func(t token) bool { return t.kind == literal })
+	computed := slices.ContainsFunc(line, func(t token) bool {
+		return t.kind == literal && strings.Contains(rubyOwnDir.ReplaceAllString(t.unquoted(), ""), "#{")
+	})
+	return when(len(line) > 0 && (line[0].kind != symbol || line[0].is("(") || line[0].is(":")) && (!named || computed), LoadsCode)
+}
+
+func javaHazards(tokens []token, i int) Hazards {
+	t := tokens[i]
+	return when(t.is("forName") && !at(tokens, i-2).is("Charset") && callsWithComputedName(tokens, i), LoadsCode) |
+		when((t.is("enterprise") || t.is("persistence")) && (at(tokens, i-2).is("jakarta") || at(tokens, i-2).is("javax")), LoadsCode) |
+		when(t.is("MethodSource") && strings.Contains(at(tokens, i+2).text, "#"), LoadsCode) |
+		when(t.kind == literal && t.unquoted() == "java.class.path", LoadsCode)
+}
+
+var goToolImport = regexp.MustCompile(`^(os/exec|plugin|go/build|go/parser)$|/(testscript|go/packages|icmd|gexec|analysistest)$`)
+
+func goHazards(tokens []token, i int) Hazards {
+	if tokens[i].kind != literal {
+		return 0
+	}
+	text, previous := tokens[i].unquoted(), at(tokens, i-1)
+	// A test starts in its package's folder. These paths lead to another's files.
+	leaves := text == ".." || strings.HasPrefix(text, "../") || strings.Index(text, "/testdata") > 1 || (text == "testdata" && previous.is(","))
+	runsGo := text == "go" && (at(tokens, i-2).is("Command") || at(tokens, i-4).is("CommandContext"))
+	return when(text == "testing", supportsTests) | when(leaves || goToolImport.MatchString(text), Explores) | when(runsGo, LoadsCode)
+}
