@@ -34,6 +34,15 @@ type world struct {
 // that it ran. Settings share their work until they first disagree, so a gate
 // on six votes costs at most 65 replays, however many thresholds are swept.
 func (e *Engine) Replay(project *datasets.Project, settings []Setting, guarding Guarding) (skipped [][]bool) {
+	return e.replay(project, settings, guarding, nil)
+}
+
+// Trace replays one setting, and shows visit each build's decision and the values that [Voters.Columns] names.
+func (e *Engine) Trace(project *datasets.Project, setting Setting, guarding Guarding, visit func(build int, row []float64, action Action)) {
+	e.replay(project, []Setting{setting}, guarding, visit)
+}
+
+func (e *Engine) replay(project *datasets.Project, settings []Setting, guarding Guarding, visit func(int, []float64, Action)) (skipped [][]bool) {
 	first := world{history: &History{}}
 	for s := range settings {
 		skipped, first.settings = append(skipped, make([]bool, len(project.Builds))), append(first.settings, s)
@@ -48,6 +57,9 @@ func (e *Engine) Replay(project *datasets.Project, settings []Setting, guarding 
 				examined[request.Change] = e.Examine(request.Change)
 			}
 			assessment := e.Assess(request, examined[request.Change], w.history, guarding)
+			if visit != nil {
+				visit(i, examined[request.Change].FeatureRow(request, w.history), assessment.Action(settings[0]))
+			}
 
 			running, skipping := world{history: w.history}, world{history: w.history}
 			for _, s := range w.settings {

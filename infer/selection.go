@@ -95,7 +95,7 @@ func (p *Plan) narrow(impact *Impact) {
 		p.Reasons = append(p.Reasons, "no test can be left out: the change may affect every one")
 	default:
 		p.Action, p.Compile = Partial, impact.Compile
-		p.Reasons = append(p.Reasons, fmt.Sprintf("%d of %d test files need to run; the change cannot affect the others", kept, len(p.Tests)))
+		p.Reasons = append(p.Reasons, fmt.Sprintf("%d of %d test files need to run; nothing links the others to the change", kept, len(p.Tests)))
 	}
 }
 
@@ -110,7 +110,7 @@ func (p *Plan) settleTests() {
 		case p.Action == Run && test.urgency == unaffected:
 			test.Reason = "everything runs"
 		case test.urgency == unaffected:
-			test.Reason = "does not depend on the change"
+			test.Reason = "has no link to the change"
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/pipeline"
 	"github.com/cisave/cisave/internal/reports"
+	"github.com/cisave/cisave/internal/source"
 )
 
 // Result is what a job did.
@@ -62,6 +64,7 @@ func (w *Workspace) NewRecord(ctx context.Context, result Result) (history.Recor
 		record.Build = digest(record.Build, result.Plan.digest())
 	}
 	summarise(&record)
+	record.Results.Cases = w.countCases(record.Results.Failing)
 	if result.Plan != nil {
 		compareWithPlan(&record, *result.Plan)
 	}
@@ -80,6 +83,17 @@ func (w *Workspace) subjectOf(ctx context.Context, plan *Plan) (history.Subject,
 		subject.Tree, subject.Uncommitted = "", cmp.Or(now.edited, "HEAD")
 	}
 	return subject, nil
+}
+
+func (w *Workspace) countCases(files []string) map[string]int {
+	cases := map[string]int{}
+	for _, file := range files {
+		content, err := os.ReadFile(filepath.Join(w.Repo.Root(), file))
+		if scanner, isCode := source.ScannerFor(file); isCode && err == nil && len(content) <= source.MaxBytes {
+			cases[file] = scanner.Scan(content).TestCases
+		}
+	}
+	return cases
 }
 
 func (p Plan) digest() string {

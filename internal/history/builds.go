@@ -115,12 +115,14 @@ func (b *Build) observation() infer.Observation {
 		Subject: first.Key(), Line: first.Line, OnPullRequest: first.PullRequest != 0, Time: first.StartedAt, CommittedAt: first.CommittedAt,
 		Action: b.Action(), Failed: b.Failed, Imported: first.Imported, OnlyTestsFailed: true,
 	}
+	cases := map[string]int{}
 	for _, run := range b.Runs {
+		maps.Copy(cases, run.Results.Cases)
 		o.OnlyTestsFailed = o.OnlyTestsFailed && run.Results.OnlyTestsFailed
 		o.Recovered = append(o.Recovered, run.Results.Recovered...)
 	}
 	for _, file := range b.Failing() {
-		o.FailingTests = append(o.FailingTests, &datasets.TestFile{Path: file})
+		o.FailingTests = append(o.FailingTests, &datasets.TestFile{Path: file, Cases: cases[file]})
 	}
 	// A pass of unknown files is no pass of the suite.
 	if !b.Failed && !first.Imported && first.Tree == "" && o.Action == infer.Run {

@@ -109,6 +109,8 @@ type Results struct {
 	Located int `json:"located"`
 	// Failing holds the files in which a failed run had a failed attempt.
 	Failing []string `json:"failing,omitempty"`
+	// Cases holds the number of test cases in each of those, which is a feature.
+	Cases map[string]int `json:"cases,omitempty"`
 	// OnlyTestsFailed means that those account for the whole failure.
 	OnlyTestsFailed bool `json:"only_tests_failed,omitempty"`
 	// Recovered holds the files that were failing on the line, and passed.

@@ -19,7 +19,7 @@ var (
 	pythonConfig = regexp.MustCompile(`(^|/)(\.?pytest\.(ini|toml)|pyproject\.toml|setup\.(cfg|py)|tox\.ini|conftest\.py)$`)
 	jvmConfig    = regexp.MustCompile(`(^|/)(pom\.xml|testng[\w-]*\.xml|[\w.-]+\.gradle(\.kts)?)$|/META-INF/|/(resources|WEB-INF)/.*\.(xml|properties|ya?ml|json|conf)$`)
 
-	pythonPlugins = regexp.MustCompile(`(?s)-p[\s"',]*[\w.]+|pytest11.*?(\n\s*\n|\n\[|$)|pytest_plugins\s*=\s*(\[.*?\]|\(.*?\)|[^\n]*)`)
+	pythonPlugins = regexp.MustCompile(`(?s)\B-p[\s"',]*[\w.]+|pytest11.*?(\n\s*\n|\n\[|$)|pytest_plugins\s*=\s*(\[.*?\]|\(.*?\)|[^\n]*)`)
 	setupOption   = regexp.MustCompile(`(^| )(-p|-r|-c|--(require|config|setup\w*|global\w*|testEnvironment|env))[ =]?\S+`)
 	mainClass     = regexp.MustCompile(`(?i).*main-?class.*`)
 	nameLike      = regexp.MustCompile(`[\w.@/-]+`)

@@ -60,7 +60,7 @@ func contents(t *testing.T, dir string) gittest.Files {
 
 func TestDemo(t *testing.T) {
 	out := lab.OK(t, "demo").Stdout
-	skip, run := strings.Index(out, "decision: skip"), strings.Index(out, "decision: run")
+	skip, run := strings.Index(out, "decision: skip"), strings.Index(out, "decision: partial")
 	if !strings.HasPrefix(out, syntheticNotice) || !strings.Contains(out, "hybridcisave@") || skip < 0 || run < skip {
 		t.Errorf("the demo printed:\n%s", out)
 	}

@@ -1,0 +1,40 @@
+version: 2
+project_name: cisave
+
+builds:
+  - &static
+    id: cisave
+    binary: cisave
+    main: ./cmd/cisave
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: [-s -w]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+  - <<: *static
+    id: cisave-lab
+    binary: cisave-lab
+    main: ./cmd/cisave-lab
+
+# Pipelines fetch cisave on every run, so it comes by itself.
+archives:
+  - &archive
+    id: cisave
+    ids: [cisave]
+    name_template: "{{ .Binary }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
+    files: [LICENSE]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+  - <<: *archive
+    id: cisave-lab
+    ids: [cisave-lab]
+
+checksum:
+  name_template: checksums.txt
+
+release:
+  github:
+    owner: cisave
+    name: cisave

@@ -1,0 +1,144 @@
+//go:build unix
+
+package ci
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/testenv"
+)
+
+// These tests need real processes, so the test program doubles as cisave.
+func TestMain(m *testing.M) {
+	if os.Getenv("BE_CISAVE") != "" {
+		cli.Main(Command)
+	}
+	m.Run()
+}
+
+// process returns cisave as a process, after a line of shell.
+func (j job) process(setUp string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(j.t.Context(), "sh", append([]string{"-c", setUp + `; exec "$0" "$@"`, testenv.Must(os.Executable())(j.t)}, args...)...)
+	cmd.Dir, cmd.Env = j.Dir, append(j.Environment(), "BE_CISAVE=1", "GORACE=atexit_sleep_ms=0")
+	return cmd
+}
+
+// expectSuites checks that the store is sound, through a copy, and holds a run of each suite.
+func (j job) expectSuites(acknowledged ...string) {
+	j.t.Helper()
+	copied := filepath.Join(j.t.TempDir(), "copy.db")
+	j.do("history export", copied)
+	status := j.do("status", "--history", copied).Stdout
+	for _, suite := range acknowledged {
+		if !strings.Contains(status, "suite: "+suite+"\n") {
+			j.t.Errorf("the run of %s was lost", suite)
+		}
+	}
+}
+
+func bigReport(t *testing.T, tests int) string {
+	var text strings.Builder
+	for i := range tests {
+		fmt.Fprintf(&text, `<testcase name="%x" time="0.%d"/>`, uint64(i)*0x9e3779b97f4a7c15, i)
+	}
+	return testenv.WriteFile(t, "report.xml", "<testsuite>"+text.String()+"</testsuite>")
+}
+
+func TestTwentyWritersLoseNothing(t *testing.T) {
+	j := job{cisave.With("CISAVE_HISTORY=" + filepath.Join(t.TempDir(), "new #1?", ".cisave")), topic(t), t}
+	var suites []string
+	var writers sync.WaitGroup
+	for i := range 20 {
+		suite := fmt.Sprint("writer ", i)
+		suites = append(suites, suite)
+		writers.Go(func() {
+			if out, err := j.process(":", "record", "--status=passed", "--full", "--suite", suite).CombinedOutput(); err != nil {
+				t.Errorf("%v: %s", err, out)
+			}
+		})
+	}
+	writers.Wait()
+	j.expectSuites(suites...)
+}
+
+func TestAWriterKilledInMidWriteLosesNothing(t *testing.T) {
+	j, report := tested(t, cisave), bigReport(t, 5000)
+	journal := filepath.Join(j.Variables["CISAVE_HISTORY"], "history.db-journal")
+	var acknowledged []string
+	hits := 0
+	for round := 0; hits < 5 && round < 100; round++ {
+		writer, ended := j.process(":", "record", "--status=passed", "--suite", fmt.Sprint("victim ", round), report), make(chan error, 1)
+		testenv.Check(t, writer.Start())
+		go func() { ended <- writer.Wait() }()
+		// The journal exists only while a transaction is writing.
+		for len(ended) == 0 {
+			if _, err := os.Stat(journal); err == nil {
+				time.Sleep(time.Duration(round%5) * 100 * time.Microsecond)
+				_ = writer.Process.Kill() // It may have won the race.
+			}
+		}
+		if err := <-ended; err == nil {
+			acknowledged = append(acknowledged, fmt.Sprint("victim ", round))
+		} else if _, err := os.Stat(journal); err == nil {
+			hits++
+		}
+		acknowledged = append(acknowledged, fmt.Sprint("survivor ", round))
+		j.record("--status=passed", "--suite", acknowledged[len(acknowledged)-1])
+	}
+	if j.expectSuites(acknowledged...); hits == 0 {
+		t.Error("no writer was killed inside a transaction")
+	}
+}
+
+// A limit on file size fails a write part of the way through, as a full disk does.
+func TestAFullDiskLosesNothing(t *testing.T) {
+	j, report := tested(t, cisave), bigReport(t, 3000)
+	var acknowledged []string
+	refused := 0
+	for i := range 10 {
+		suite := fmt.Sprint("writer ", i)
+		if out, err := j.process("ulimit -f 200", "record", "--status=passed", "--suite", suite, report).CombinedOutput(); err == nil {
+			acknowledged = append(acknowledged, suite)
+		} else if refused++; !strings.Contains(string(out), "history.db") {
+			t.Errorf("%v: %s", err, out)
+		}
+	}
+	if j.expectSuites(acknowledged...); len(acknowledged) == 0 || refused == 0 {
+		t.Errorf("%d runs were acknowledged, and %d refused", len(acknowledged), refused)
+	}
+}
+
+func TestASignalReachesTheRunnersChildrenAndCancelsTheRun(t *testing.T) {
+	j := tested(t, cisave)
+	// The runner stops politely, and its child would hold the pipe open for ever.
+	cmd := j.process(":", "run", "--", "sh", "-c", `trap 'echo stopping; exit 0' TERM; sh -c 'echo ready; exec sleep 1000' & wait`)
+	stdout := bufio.NewReader(testenv.Must(cmd.StdoutPipe())(t))
+	testenv.Check(t, cmd.Start())
+	testenv.Must(stdout.ReadString('\n'))(t)
+	testenv.Check(t, cmd.Process.Signal(syscall.SIGTERM))
+	rest := testenv.Must(io.ReadAll(stdout))(t)
+	if err := cmd.Wait(); err == nil || cmd.ProcessState.ExitCode() != 143 || string(rest) != "stopping\n" || j.lastRecord().Status != history.Cancelled {
+		t.Errorf("got %v after %q, and recorded %+v", err, rest, j.lastRecord().Run)
+	}
+}
+
+func TestAPlanRedirectedIntoTheCheckoutIsNoChange(t *testing.T) {
+	j := tested(t, cisave)
+	j.Commit("Docs", docs)
+	testenv.Check(t, j.process("exec > plan.json", "decide", "--technique=abdalkareem19", "--format=json").Run())
+	if result := j.do("run", "--plan", filepath.Join(j.Dir, "plan.json"), "--", "false"); !strings.Contains(result.Stderr, "nothing to run") {
+		t.Errorf("got %+v", result)
+	}
+}
