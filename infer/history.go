@@ -21,7 +21,7 @@ type Observation struct {
 	Time          time.Time
 	// CommittedAt may be zero if builds are observed in the order of their commits.
 	CommittedAt time.Time
-	Action        Action
+	Action      Action
 
 	// A skipped build has none of the rest.
 
@@ -60,7 +60,7 @@ type openFailure struct {
 	// needsFullRun is set if something other than those tests failed.
 	needsFullRun, imported bool
 	// These are of the newest subject that failed.
-	arrived int
+	arrived     int
 	committedAt int64
 }
 

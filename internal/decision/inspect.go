@@ -25,8 +25,8 @@ type Question struct {
 	Base   string
 	Now    time.Time
 	Select config.Selection
-	// Shards is the number of jobs that will share the plan.
-	Shards int
+	// ListTests asks for the test files even if there is no base. That costs a scan of the tree.
+	ListTests bool
 }
 
 // Inspection is all that a decision is made from.
@@ -62,7 +62,7 @@ func (w *Workspace) Inspect(ctx context.Context, question Question) (*Inspection
 		in.Request.NoBase = err.Error()
 	}
 	// Shards of a full run still need the list. Without one, the first runs it all.
-	if in.Request.Tests == nil && (len(w.Command) == 0 || question.Shards > 1) {
+	if in.Request.Tests == nil && question.ListTests {
 		tests, _ := mine.Tests(ctx, scratch.Repo, now.Tree)
 		in.Request.Tests = w.ownTests(tests)
 	}

@@ -81,7 +81,7 @@ var (
 		" == ": " != ", " != ": " == ", " === ": " !== ", " !== ": " === ", " < ": " >= ", " > ": " <= ", " <= ": " > ", " >= ": " < ", " + ": " - ", " - ": " + ",
 		" && ": " || ", " || ": " && ", " and ": " or ", " or ": " and ", "true": "false", "false": "true", "True": "False", "False": "True",
 	}
-	inCode      = regexp.MustCompile(` (===?|!==?|[<>]=?|[-+]|&&|\|\||and|or) |\b([Tt]rue|[Ff]alse|\d{1,9})\b`)
+	inCode      = regexp.MustCompile(` (===?|!==?|[<>]=?|[-+]|&&|\|\||and|or) |\b(true|false|True|False|\d{1,9})\b`)
 	inData      = regexp.MustCompile(`\w+`)
 	commentLine = regexp.MustCompile(`^\s*(#|//|/?\*)`)
 )

@@ -76,7 +76,7 @@ type Report struct {
 }
 
 // add takes a repeated ID for a further attempt.
-func (r *Report) add(id string, from origin, seconds float64, attempts ...Outcome) *Test {
+func (r *Report) add(id string, from origin, seconds float64, attempts ...Outcome) {
 	if r.index == nil {
 		r.index = map[string]int{}
 	}
@@ -87,7 +87,6 @@ func (r *Report) add(id string, from origin, seconds float64, attempts ...Outcom
 	}
 	test := &r.Tests[position]
 	test.Attempts, test.Seconds = append(test.Attempts, attempts...), test.Seconds+usable(seconds)
-	return test
 }
 
 // usable turns a time that cannot be true, such as a negative one, into zero.

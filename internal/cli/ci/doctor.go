@@ -77,7 +77,7 @@ func (d *diagnosis) checkJob(ctx context.Context, env cli.Env, w *decision.Works
 	if _, _, err := (policyOptions{technique: infer.HybridCISave, given: func(string) bool { return false }}).load(w); err != nil {
 		d.add(true, "the model cannot be used: "+err.Error(), "correct model or recall in .cisave.toml")
 	}
-	in, err := w.Inspect(ctx, decision.Question{Now: env.Now(), Shards: 2})
+	in, err := w.Inspect(ctx, decision.Question{Now: env.Now(), ListTests: true})
 	if err != nil {
 		d.add(true, err.Error(), "until then, everything runs")
 		return

@@ -52,7 +52,7 @@ func (o policyOptions) check() error {
 
 // plan never fails: in doubt, everything runs.
 func (o policyOptions) plan(ctx context.Context, env cli.Env, w *decision.Workspace, shards int) decision.Plan {
-	inspection, err := w.Inspect(ctx, decision.Question{Base: o.base, Now: env.Now(), Select: cmp.Or(o.selection, w.Config.Select), Shards: shards})
+	inspection, err := w.Inspect(ctx, decision.Question{Base: o.base, Now: env.Now(), Select: cmp.Or(o.selection, w.Config.Select), ListTests: len(w.Command) == 0})
 	if err != nil {
 		return decision.RunEverything(err, shards)
 	}

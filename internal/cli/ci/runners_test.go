@@ -11,6 +11,7 @@ import (
 
 	"github.com/cisave/cisave/internal/gittest"
 	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/reports"
 	"github.com/cisave/cisave/internal/runner"
 	"github.com/cisave/cisave/internal/testenv"
 )
@@ -56,7 +57,7 @@ func pytestProject(t *testing.T) project {
 	const log = "import os\ndef test_<x>():\n    open(os.environ['RAN'], 'a').write('<x>')\n"
 	pytest := []string{testenv.PythonPath(t), "-B", "-m", "pytest"}
 	return project{
-		files:   files{"pytest.ini": "[pytest]\npython_files = test_*.py check_*.py\n", "check_u.py": log, ".gitignore": ".pytest_cache\n"},
+		files:   files{"pytest.ini": "[pytest]\npython_files = test_*.py check_*.py\n", "check_u.py": log, ".gitignore": "__pycache__\n"},
 		command: pytest, module: "<x>.py", test: "test_<x>.py", ordered: true,
 		onlyB: []string{"-k", "test_b"}, candidates: append(slices.Clip(pytest), "--collect-only", "-q"), takesList: pytest,
 	}.with("VALUE = 1\n", "import <x>\n"+log+"    assert <x>.VALUE < 5, 'too big'\n", "check_u.py")
@@ -292,4 +293,39 @@ func (j runnerJob) checkLongSelection() {
 	if outcome, ran := testenv.Must(session.Run(j.t.Context()))(j.t), sorted(j.ran()); outcome.Code != 0 || ran != "au" {
 		j.t.Errorf("ran %q and exited with %d:\n%s", ran, outcome.Code, &output)
 	}
+}
+
+func TestAffectedGoCodeWithoutTestsIsStillCompiled(t *testing.T) {
+	p := goProject(t)
+	p.files["cmd/main.go"] = "package main\nimport \"example.invalid/m/a\"\nvar small int8 = a.Value * 100\nfunc main() {}\n"
+	j := newRunnerJob(t, p)
+	j.set("a", 2)
+	if _, output := j.run("au", false, []string{"--base=HEAD~", "--no-guards", "--threshold=0"}); !strings.Contains(output, "overflows") || j.lastRecord().Results.OnlyTestsFailed {
+		t.Errorf("got %+v after %s", j.lastRecord().Results, output)
+	}
+}
+
+// pytest's own XML writes a failed attempt as a pass.
+func TestPytestRetriesAndWorkers(t *testing.T) {
+	p := pytestProject(t)
+	p.files["test_a.py"] += `
+import pytest
+tries = []
+@pytest.mark.parametrize("name", ["é::[x] y"])
+def test_flaky(name):
+    tries.append(name)
+    assert len(tries) > 1
+`
+	j := newRunnerJob(t, p)
+	j.set("a", 2)
+	flags := []string{"--base=HEAD~", "--no-guards", "--threshold=0"}
+	j.run("au", true, flags, "--reruns=2", "-n", "2")
+	tests := j.lastRecord().Details.Tests
+	flaky := tests[slices.IndexFunc(tests, func(test reports.Test) bool { return strings.Contains(test.ID, "flaky") })]
+	if len(tests) != 3 || flaky.File != "test_a.py" || !slices.Equal(flaky.Attempts, []reports.Outcome{reports.Failed, reports.Passed}) {
+		t.Errorf("got %+v", tests)
+	}
+	j.run("", true, flags, "-k", "test_b", "-n", "2")
+	// A filter that matches nothing fails, as it does without cisave.
+	j.run("", false, flags, "-k", "no_such_test")
 }

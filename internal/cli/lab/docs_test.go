@@ -25,8 +25,10 @@ func TestDocumentedCommands(t *testing.T) {
 	checkout.Commit("Start", gittest.Files{
 		"builds.csv": readFile(t, corpus.Builds), "synthetic+project-1.csv": "tr_build_id,test\n1,a\n",
 		"repos.tsv": "synthetic/project-1\t" + corpus.Checkouts[0], "ci-skip.tsv": "marked\t" + marked.Dir,
+		"go.mod": "module m\n", "m.go": "package m\n", "runs.json": saved(cliRun, 0, 6), "report.xml": "<testsuite/>",
 		"gate.txt": string(gate.Text()), "rows.csv": "files\n1\n", "table.csv": "size,failed\n1,0\n2,1\n",
 	})
+	checkout.Write(gittest.Files{".git/info/exclude": "*"})
 	for _, name := range []string{"data", "other-data"} {
 		for path, content := range contents(t, data) {
 			testenv.Check(t, atomicfile.WriteBytes(filepath.Join(checkout.Dir, name, path), []byte(content)))
@@ -49,7 +51,7 @@ func TestDocumentedCommands(t *testing.T) {
 			}
 		}
 	}
-	if ran < 12 {
+	if ran < 25 {
 		t.Errorf("only %d examples were found", ran)
 	}
 }
