@@ -45,6 +45,8 @@ type Request struct {
 
 	// Tests are the tree's test files, by path. They are nil in a replay.
 	Tests []*datasets.TestFile
+	// MayBeRead is a changed file that looks harmless, but whose name a test may put together.
+	MayBeRead string
 	// Impact is nil if tests are not to be selected.
 	Impact *Impact
 }

@@ -95,6 +95,9 @@ func (g Guarding) fired(request Request, history *History) (guards []Guard) {
 			fire(true, guard.name, fmt.Sprintf(guard.reason, andMore(example, count)))
 		}
 	}
+	if !slices.ContainsFunc(guards, func(guard Guard) bool { return guard.Name == GuardUnknownFiles }) {
+		fire(request.MayBeRead != "", GuardUnknownFiles, fmt.Sprintf("a test may read %q by a name that it puts together", request.MayBeRead))
+	}
 	if failed := g.failedTests(request, history); len(failed) > 0 {
 		fire(true, GuardFailedTests, "tests that failed lately always run: "+andMore(failed[0], len(failed)))
 	}

@@ -149,7 +149,12 @@ func (w *Workspace) describe(checkout mine.Checkout, question Question, request 
 	})
 	change.Reach = slices.DeleteFunc(slices.Clone(whole.Reach), func(reach datasets.Reach) bool { return !isOwn[reach.Test.Path] && !scope.Holds(reach.Test.Path) })
 	request.Change, request.OutsideInputs = &change, len(change.Files) == 0 && len(whole.Files) > 0
+	for _, file := range change.Files {
+		if file.Kind.Harmless() && !file.UsedByTest && request.MayBeRead == "" && usedByOwnTest(file) {
+			request.MayBeRead = file.Path
+		}
+	}
 	if question.Select == config.Dependencies {
-		request.Impact = impact.Of(change.Files, impact.Tree{Graph: checkout.Graph, Previous: checkout.Previous, FS: os.DirFS(w.Repo.Root()), Command: w.Command})
+		request.Impact = impact.Of(change.Files, impact.Tree{Graph: checkout.Graph, Previous: checkout.Previous, FS: os.DirFS(w.Repo.Root()), Command: w.Command, Folder: w.Folder})
 	}
 }

@@ -134,7 +134,7 @@ func compareWithPlan(record *history.Record, plan Plan) {
 		Action: plan.Action, Base: plan.Base, Risk: plan.Risk, Guards: plan.Guards, Doubt: plan.Doubt, Would: plan.Would, Unbounded: plan.Unbounded,
 	}
 	record.Plan = summary
-	seconds, passed, wouldSkip := record.Details.FileSeconds(), map[string]bool{}, map[string]bool{}
+	seconds, passed, wouldSkip := record.Details.Fresh().FileSeconds(), map[string]bool{}, map[string]bool{}
 	for _, test := range record.Details.Tests {
 		passed[test.File] = passed[test.File] || test.Outcome() == reports.Passed
 	}
@@ -149,8 +149,11 @@ func compareWithPlan(record *history.Record, plan Plan) {
 			record.Results.Recovered = append(record.Results.Recovered, test.ID)
 		}
 	}
-	if plan.Would == infer.Skip && record.Seconds != nil {
+	// Tests that run side by side add up to more than the run took.
+	if total := record.Details.Fresh().TotalSeconds(); record.Seconds != nil && plan.Would == infer.Skip {
 		summary.WouldSaveSeconds = *record.Seconds
+	} else if record.Seconds != nil && total > *record.Seconds {
+		summary.WouldSaveSeconds *= *record.Seconds / total
 	}
 	caught := slices.ContainsFunc(record.Results.Failing, func(file string) bool { return !wouldSkip[file] })
 	summary.WouldMiss = record.Status == history.Failed && (plan.Would == infer.Skip || (plan.Would == infer.Partial && !caught))

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"path"
 	"slices"
 
 	"github.com/cisave/cisave/datasets"
@@ -45,12 +46,13 @@ type User struct {
 }
 
 // Users returns the changed files and all that depend on them, nearest first.
-// It is more cautious than Reach: it also follows a string that names a file of code.
+// It is more cautious than Reach: it also follows loose links.
 func (g *Graph) Users(changes []Changed) (found []User) {
-	providedOrNamed := func(n *node) []*users {
-		return append(slices.Clip(g.provided(n)), g.usersOf(source.NameKey(n.file.Path)))
+	isPackage := func(folder string) bool { return g.nodes[path.Join(folder, "package.json")] != nil }
+	provided := func(n *node) []*users {
+		return slices.Concat(g.provided(n), g.usersOfEach(source.LooseKeys(n.file.Path, isPackage)))
 	}
-	g.walkUsers(changes, providedOrNamed, func(n *node, distance int) bool {
+	g.walkUsers(changes, provided, func(n *node, distance int) bool {
 		found = append(found, User{n.file, distance})
 		return true
 	})

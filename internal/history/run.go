@@ -138,6 +138,12 @@ func (d Details) FileSeconds() map[string]float64 {
 	return seconds
 }
 
+// Fresh leaves out the passes that a runner replayed from its cache, which took no time.
+func (d Details) Fresh() Details {
+	d.Tests = slices.DeleteFunc(slices.Clone(d.Tests), func(test reports.Test) bool { return test.Cached })
+	return d
+}
+
 // TotalSeconds adds up the tests' times.
 func (d Details) TotalSeconds() (total float64) {
 	for _, seconds := range slices.Sorted(maps.Values(d.FileSeconds())) {

@@ -24,8 +24,9 @@ type Tree struct {
 	// Previous holds the base's version of each changed path.
 	Previous map[string]*graph.File
 	FS       fs.FS
-	// Command is the runner's command line, if it is known.
+	// Command is the runner's command line, if it is known, and Folder where it runs.
 	Command []string
+	Folder  string
 }
 
 type analysis struct {
@@ -46,7 +47,7 @@ func Of(changed []*datasets.FileChange, tree Tree) *infer.Impact {
 		changes = append(changes, change)
 		switch language := source.LanguageOf(file.Path); {
 		case file.Kind.Harmless() && features.RulesFor(file) != features.NoRule:
-		case file.Kind == datasets.BuildFile || file.Kind == datasets.CIFile || isLink(file):
+		case file.Kind == datasets.BuildFile || file.Kind == datasets.CIFile || isLink(file) || isSetup(change.Previous):
 			return &infer.Impact{Unbounded: fmt.Sprintf("%q can change how any test is built or run", file.Path)}
 		case language.Traced():
 			languages[language] = true

@@ -63,20 +63,32 @@ func TestSelection(t *testing.T) {
 		"python shared data":       {python, files{"tests/cases.json": "", "tests/test_a.py": "open('cases.json')"}, "tests/cases.json", both},
 		"python serves a script":   {python, files{"app.js": ""}, "app.js", both},
 
-		"javascript":                  {script, files{"src/b.js": "require('fs'); require('@x/y/z'); import 'node:os'"}, "src/a.js", onlyA},
-		"javascript computed require": {script, files{"src/b.js": "require(dir + name)"}, "src/a.js", both},
-		"javascript alias":            {script, files{"src/b.js": "import x from '#core'"}, "src/a.js", both},
-		"javascript set-up file":      {script, files{"jest.config.js": "module.exports = {setupFiles: ['<rootDir>/init.js']}", "init.js": "require('./src/a')"}, "src/a.js", both},
-		"javascript set-up, in JSON":  {script, files{"package.json": `{"jest": {"globalSetup": "./src/a"}}`}, "src/a.js", both},
-		"javascript main file":        {script, files{"package.json": `{"main": "./src/a.js"}`}, "src/a.js", onlyA},
-		"javascript mock":             {script, files{"src/__mocks__/b.js": "require('../a')"}, "src/a.js", both},
-		"javascript snapshot":         {script, files{"__snapshots__/a.test.js.snap": ""}, "__snapshots__/a.test.js.snap", both},
+		"python entry point in a string":   {python, files{"b.py": "serve('a:app')"}, "a.py", both},
+		"python loader by another name":    {python, files{"b.py": "load = importlib.import_module"}, "a.py", both},
+		"python doctest in a test":         {python, files{"tests/test_b.py": "'>>> import a'"}, "a.py", both},
+		"python hook in another folder":    {python, files{"x/conftest.py": "import a\ndef pytest_configure(config): pass"}, "a.py", both},
+		"python document by computed name": {python, files{"b.py": "open(f'{name}.md')"}, "README.md", onlyB},
+
+		"javascript package by its folder": {script, files{"b.test.js": "require('.')"}, "src/a.js", both},
+		"javascript component":             {script, files{"src/C.vue": "", "src/b.js": "require('./C')"}, "src/a.js", both},
+		"javascript platform file":         {script, files{"src/c.ios.js": "require('./a')", "src/b.js": "require('./c')"}, "src/a.js", both},
+		"javascript environment":           {script, files{"b.test.js": "/** @jest-environment ./env.js */"}, "src/a.js", both},
+		"javascript":                       {script, files{"src/b.js": "require('fs'); require('@x/y/z'); import 'node:os'"}, "src/a.js", onlyA},
+		"javascript computed require":      {script, files{"src/b.js": "require(dir + name)"}, "src/a.js", both},
+		"javascript alias":                 {script, files{"src/b.js": "import x from '#core'"}, "src/a.js", both},
+		"javascript set-up file":           {script, files{"jest.config.js": "module.exports = {setupFiles: ['<rootDir>/init.js']}", "init.js": "require('./src/a')"}, "src/a.js", both},
+		"javascript set-up, in JSON":       {script, files{"package.json": `{"jest": {"globalSetup": "./src/a"}}`}, "src/a.js", both},
+		"javascript main file":             {script, files{"package.json": `{"main": "./src/a.js"}`}, "src/a.js", onlyA},
+		"javascript mock":                  {script, files{"src/__mocks__/b.js": "require('../a')"}, "src/a.js", both},
+		"javascript snapshot":              {script, files{"__snapshots__/a.test.js.snap": ""}, "__snapshots__/a.test.js.snap", both},
 
 		"ruby":                  {ruby, nil, "lib/a.rb", onlyA},
 		"ruby constant by name": {ruby, files{"lib/b.rb": "Object.const_get(name)"}, "lib/a.rb", both},
 		"ruby autoloading":      {ruby, files{"lib/b.rb": "Zeitwerk::Loader.for_gem.setup"}, "lib/a.rb", both},
 		"ruby Rails, by .rspec": {ruby, files{".rspec": "--require rails_helper", "spec/rails_helper.rb": "Rails.application.initialize!"}, "lib/a.rb", both},
 		"ruby computed require": {ruby, files{"lib/b.rb": `require "plugins/#{name}"`}, "lib/a.rb", both},
+		"ruby joined path":      {ruby, files{"lib/b.rb": `require File.join(__dir__, "plugins", name)`}, "lib/a.rb", both},
+		"ruby fixed path":       {ruby, files{"lib/b.rb": `require File.expand_path("c", __dir__) unless defined?(x)`}, "lib/a.rb", onlyA},
 		"ruby shared examples":  {ruby, files{"spec/a_spec.rb": "require 'a'\nRSpec.shared_examples 'x' do\nend\n"}, "lib/a.rb", both},
 
 		"java":                  {java, files{javaB: `package p; class B { Object c = Charset.forName(name); }`}, javaA, onlyA},
@@ -122,5 +134,24 @@ func TestAffectedGoCodeWithoutTestsIsCompiled(t *testing.T) {
 	project["cmd/uses/main.go"], project["cmd/other/main.go"] = "package main\nimport \"m/a\"", "package main\n"
 	if plan := planAfter(t, project, files{"a/a.go": gittest.Deleted}); !slices.Equal(plan.Compile, []string{"cmd/uses"}) || !plan.Tests[0].Run || plan.Tests[1].Run {
 		t.Errorf("got %+v", plan)
+	}
+}
+
+func TestRemovingAHookAffectsEveryTest(t *testing.T) {
+	project := maps.Clone(python)
+	project["x/conftest.py"] = "def pytest_collection_modifyitems(items): pass"
+	if plan := planAfter(t, project, files{"x/conftest.py": ""}); !plan.Full {
+		t.Errorf("got %+v", plan)
+	}
+}
+
+func TestSettingsThatTheCommandNamesAreRead(t *testing.T) {
+	r := gittest.New(t)
+	r.Write(script)
+	r.Commit("Start", files{"config/unit.json": `{"setupFiles": ["./init.js"]}`, "init.js": "require('./src/a')"})
+	r.Write(files{"src/a.js": "changed"})
+	result := clitest.Runner{Program: ci.Command}.OK(t, "run", "-C", r.Dir, "--base=HEAD", "--no-guards", "--threshold=0", "--", "echo", "--config", "config/unit.json")
+	if !strings.Contains(result.Stderr, `loads "init.js" for every test`) {
+		t.Error(result.Stderr)
 	}
 }

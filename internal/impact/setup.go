@@ -20,7 +20,7 @@ var (
 	jvmConfig    = regexp.MustCompile(`(^|/)(pom\.xml|testng[\w-]*\.xml|[\w.-]+\.gradle(\.kts)?)$|/META-INF/|/(resources|WEB-INF)/.*\.(xml|properties|ya?ml|json|conf)$`)
 
 	pythonPlugins = regexp.MustCompile(`(?s)\B-p[\s"',]*[\w.]+|pytest11.*?(\n\s*\n|\n\[|$)|pytest_plugins\s*=\s*(\[.*?\]|\(.*?\)|[^\n]*)`)
-	setupOption   = regexp.MustCompile(`(^| )(-p|-r|-c|--(require|config|setup\w*|global\w*|testEnvironment|env))[ =]?\S+`)
+	setupOption   = regexp.MustCompile(`(^| )(-p|-r|-c|-O|--(require|options|config|config-file|setup\w*|global\w*|testEnvironment|env))[ =]?\S+`)
 	mainClass     = regexp.MustCompile(`(?i).*main-?class.*`)
 	nameLike      = regexp.MustCompile(`[\w.@/-]+`)
 )
@@ -45,7 +45,13 @@ func loadedForAll(tree Tree, files []*graph.File) map[string]bool {
 			}
 		}
 	}
-	mention(strings.Join(setupOption.FindAllString(strings.Join(tree.Command, " "), -1), " "), source.Python, source.Ruby, source.JavaScript)
+	options := strings.Join(setupOption.FindAllString(strings.Join(tree.Command, " "), -1), " ")
+	mention(options, source.Python, source.Ruby, source.JavaScript)
+	for _, word := range nameLike.FindAllString(options, -1) {
+		settings := read(tree.FS, path.Join(tree.Folder, word))
+		mention(settings, source.Ruby, source.JavaScript)
+		mention(strings.Join(pythonPlugins.FindAllString(settings, -1), " "), source.Python)
+	}
 	for _, file := range files {
 		switch {
 		case scriptConfig.MatchString(file.Path):
@@ -62,7 +68,7 @@ func loadedForAll(tree Tree, files []*graph.File) map[string]bool {
 	loaded := map[string]bool{}
 	for _, file := range files {
 		language := source.LanguageOf(file.Path)
-		loaded[file.Path] = conventionalSetup.MatchString(file.Path) || file.Hazards()&source.SharesExamples != 0
+		loaded[file.Path] = isSetup(file)
 		for _, tail := range moduleNames(file.Path) {
 			// Java's classes are named with their package.
 			if named[name{language, asPath(tail)}] && (language != source.Java || strings.Contains(tail, "/")) {
@@ -71,6 +77,10 @@ func loadedForAll(tree Tree, files []*graph.File) map[string]bool {
 		}
 	}
 	return loaded
+}
+
+func isSetup(file *graph.File) bool {
+	return file != nil && (conventionalSetup.MatchString(file.Path) || file.Hazards()&source.ServesAll != 0)
 }
 
 // asPath spells a.b.c and ./a/b/c alike.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -98,10 +99,17 @@ func (s *GoStream) Close() {
 
 func (r *Report) parseGo(text []byte) error {
 	stream, found := GoStream{Report: r}, false
+	var damaged []byte
 	for line := range bytes.FieldsFuncSeq(text, func(c rune) bool { return c == '\n' || c == '\r' }) {
-		if event, isEvent := ParseGoEvent(line); isEvent {
+		event, isEvent := ParseGoEvent(line)
+		switch {
+		case isEvent && damaged != nil: // At the very end, it is only where the stream was cut.
+			return fmt.Errorf("an event is damaged, and may have been a failure: %.80q", damaged)
+		case isEvent:
 			stream.Add(event)
 			found = true
+		case bytes.HasPrefix(line, []byte("{")) && bytes.Contains(line, []byte(`"Action"`)):
+			damaged = line
 		}
 	}
 	if !found {

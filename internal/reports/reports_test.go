@@ -121,6 +121,7 @@ func TestBadReportsAreRefused(t *testing.T) {
 	for want, text := range map[string]string{
 		"empty": " \n", "cut short": "<testsuite><testcase", "neither JUnit": "<coverage/>", "not JUnit XML": "ok  \tp\t0.1s\n",
 		"more than 64 deep": strings.Repeat("<testsuite>", 100000), "no elements": `<?xml version="1.0"?>`,
+		"event is damaged":         `{"Action":"fail","Package":"p","Elapsed":NaN}` + "\n" + `{"Action":"pass","Package":"q"}`,
 		"invalid character entity": `<!DOCTYPE a [<!ENTITY b SYSTEM "secret.txt">]><testsuite><testcase name="&b;"/></testsuite>`,
 	} {
 		if err := new(Report).ReadFile(testenv.WriteFile(t, "report", text)); err == nil || !strings.Contains(err.Error(), want) {

@@ -2,18 +2,21 @@ package runner
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/internal/source"
 )
 
 // lists says how a runner is told about units, for pipelines that call it themselves.
 type lists struct {
 	// candidate reads a line of the runner's own list of tests. It returns how to ask for that test, or "" if the line is none.
+	// It is nil for a runner that cannot list its tests.
 	candidate func(p Process, line string, goFolders map[string]string) (item, unit string)
 	exclude   func(p Process, units []string) []string
 	// nothing is an argument with which the runner runs no test and succeeds. With no arguments, most run them all.
@@ -22,9 +25,9 @@ type lists struct {
 
 var (
 	fileLists   = lists{fileCandidate, prefixedPaths(""), "--version"}
-	pytestLists = lists{fileCandidate, prefixedPaths("--ignore="), "--version"}
-	mavenLists  = lists{classCandidate(func(class string) string { return surefirePatterns([]string{class})[0] }), ignoringProcess(surefirePatterns), "NothingToRun"}
-	gradleLists = lists{classCandidate(func(class string) string { return "--tests=" + strings.ReplaceAll(class, "/", ".") }), ignoringProcess(gradlePatterns), "--dry-run"}
+	pytestLists = lists{fileCandidate, prefixedPaths("--ignore="), "--collect-only"}
+	mavenLists  = lists{nil, ignoringProcess(surefirePatterns), "NothingToRun"}
+	gradleLists = lists{nil, ignoringProcess(gradlePatterns), "NothingToRun"}
 	goLists     = lists{goCandidate, goImportPaths, "unsafe"} // a package without tests
 )
 
@@ -55,20 +58,18 @@ func prefixedPaths(prefix string) func(Process, []string) []string {
 // fileCandidate takes a path, or pytest's path::name, whose names may hold anything.
 func fileCandidate(p Process, line string, _ map[string]string) (item, unit string) {
 	file, _, _ := strings.Cut(line, "::")
+	// A file that pytest cannot collect is named only in its summary. It is unknown, so that it runs, and fails.
+	if broken, found := strings.CutPrefix(line, "ERROR "); found {
+		broken, _, _ = strings.Cut(broken, " - ")
+		if _, err := os.Stat(filepath.Join(p.Root, p.fromRoot(broken))); err == nil {
+			return argument(broken), ""
+		}
+	}
 	unit = p.fromRoot(file)
 	if info, err := os.Stat(filepath.Join(p.Root, unit)); err != nil || info.IsDir() {
 		return "", ""
 	}
 	return argument(file), unit
-}
-
-func classCandidate(item func(class string) string) func(Process, string, map[string]string) (string, string) {
-	return func(_ Process, line string, _ map[string]string) (string, string) {
-		if class := classOf(filepath.ToSlash(line)); class != "" {
-			return item(class), class
-		}
-		return "", ""
-	}
 }
 
 func goCandidate(p Process, line string, folders map[string]string) (item, unit string) {
@@ -97,6 +98,9 @@ func goImportPaths(p Process, folders []string) (paths []string) {
 	return paths
 }
 
+// ListsTests reports whether the runner can list its own tests, which Include needs.
+func (r *Runner) ListsTests() bool { return r.lists.candidate != nil }
+
 // Exclude returns what the runner must be told to leave out.
 func (r *Runner) Exclude(p Process, selection Selection) []string {
 	return slices.DeleteFunc(r.lists.exclude(p, selection.Skip), func(item string) bool { return item == "" })
@@ -121,6 +125,10 @@ func (r *Runner) Include(p Process, selection Selection, candidates []string) ([
 	ranks := map[string]int{}
 	for _, line := range candidates {
 		item, unit := r.lists.candidate(p, line, goFolders)
+		// Dropping such a line would drop a test.
+		if file, _, _ := strings.Cut(line, "::"); item == "" && source.LanguageOf(file).Traced() && !strings.Contains(file, " ") && source.KindOf(file, nil) == datasets.Test {
+			return nil, fmt.Errorf("the list names %q, which cisave cannot find or place; give paths from the folder that the runner starts in", file)
+		}
 		if _, seen := ranks[item]; item == "" || seen {
 			continue
 		}

@@ -34,6 +34,8 @@ type pluginEvent struct {
 	LeftOut    int `json:"left_out"`
 	// NoneFound means that the runner offered no test at all.
 	NoneFound bool `json:"none_found"`
+	// Incomplete means that the runner's own settings choose tests by earlier runs, or by a focus.
+	Incomplete bool
 }
 
 // install writes a plug-in and its selection, and returns the plug-in's path.
@@ -66,7 +68,7 @@ func (s *Session) readPlugin() (total pluginEvent, err error) {
 			continue // The runner was killed in mid-line.
 		}
 		total.LeftOut, total.NoneFound = total.LeftOut+event.LeftOut, total.NoneFound || event.NoneFound
-		if event.Outcome == "" {
+		if s.Incomplete = s.Incomplete || event.Incomplete; event.Outcome == "" {
 			continue
 		}
 		if names[event.File] == "" {

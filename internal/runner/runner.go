@@ -24,7 +24,7 @@ type Runner struct {
 	starts *regexp.Regexp
 	// unit returns the name by which a test file is run or left out, or "" if it is not this runner's.
 	unit func(file string) string
-	// partialFlags make the tests that run depend on something other than the command.
+	// partialFlags make the tests that run depend on something other than the command. A plug-in can tell that by itself.
 	partialFlags []string
 	prepare      func(context.Context, *Session) error
 	lists        lists

@@ -3,6 +3,7 @@ package runner
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -82,6 +83,18 @@ func TestAnEmptyInputIsNoEmptySelection(t *testing.T) {
 		if _, err := pytest.Include(p, Selection{Unknown: true}, lines); !errors.Is(err, ErrNoCandidates) {
 			t.Errorf("%q: got %v", lines, err)
 		}
+	}
+}
+
+func TestNoCandidateIsDroppedInSilence(t *testing.T) {
+	p := Process{Root: testenv.Must(filepath.EvalSymlinks(filepath.Dir(testenv.WriteFile(t, "test_a.py", ""))))(t)}
+	p.Dir = p.Root
+	selection := Selection{Skip: []string{"test_a.py"}, Unknown: true}
+	if items, err := pytest.Include(p, selection, []string{"test_a.py:1: in <module>", "ERROR test_a.py - ImportError: a::b"}); err != nil || !slices.Equal(items, []string{"test_a.py"}) {
+		t.Errorf("got %q and %v", items, err)
+	}
+	if items, err := pytest.Include(p, selection, []string{"test_a.py::test", "elsewhere/test_b.py::test"}); err == nil {
+		t.Errorf("got %q", items)
 	}
 }
 

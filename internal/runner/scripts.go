@@ -13,7 +13,6 @@ var pytest = &Runner{
 	Name: "pytest", Language: source.Python, unit: withExtension(".py"), prepare: preparePytest, lists: pytestLists,
 	starts: commandPattern(`(?:PROGRAM(uv|poetry|pipenv|pdm) run (?:--[\w-]+(?:=[^\x00]*)? )*)?` +
 		`(?:PROGRAM(pytest|py\.test)|PROGRAM(python[\d.]*|py) (?:-[BubsO]+ |-[XW] [^\x00]+ )*-m (?:coverage run -m )?pytest|PROGRAM(coverage) run -m pytest)`),
-	partialFlags: []string{"--lf", "--last-failed", "--sw", "--stepwise", "--testmon", "--picked", "--co", "--collect-only"},
 }
 
 func preparePytest(_ context.Context, s *Session) error {
@@ -45,6 +44,7 @@ func prepareJest(_ context.Context, s *Session) error {
 	configured := func(setting string) bool {
 		return s.mentioned(setting, "package.json", "jest*.js", "jest*.[cm]js", "jest*.ts", "jest*.json")
 	}
+	s.Incomplete = s.Incomplete || configured(`"onlyChanged"`) || configured("onlyChanged:")
 	var args []string
 	// Jest takes one of each, and the user's comes first.
 	if !s.selection.isWhole() {
@@ -74,8 +74,7 @@ func prepareJest(_ context.Context, s *Session) error {
 
 var rspec = &Runner{
 	Name: "rspec", Language: source.Ruby, unit: withExtension(".rb"), prepare: prepareRSpec, lists: fileLists,
-	starts:       commandPattern(`(?:PROGRAM(bundle) exec )?PROGRAM(rspec)`),
-	partialFlags: []string{"--only-failures", "-n", "--next-failure", "--dry-run"},
+	starts: commandPattern(`(?:PROGRAM(bundle) exec )?PROGRAM(rspec)`),
 }
 
 func prepareRSpec(_ context.Context, s *Session) error {

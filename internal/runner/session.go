@@ -53,7 +53,7 @@ type Session struct {
 	Whole string
 	// LeavesOut means that tests in the selection's Skip will not run.
 	LeavesOut bool
-	// Incomplete means that the user's own flags may keep the suite from running in full.
+	// Incomplete means that the user's own flags may keep the suite from running in full. A run can set it too.
 	Incomplete bool
 
 	selection     Selection
@@ -81,7 +81,7 @@ func Prepare(ctx context.Context, command []string, selection Selection, process
 		return &Session{
 			Process: process, selection: selection, program: command[:words:words], args: command[words:],
 			commands: [][]string{command}, reportGlobs: slices.Clone(reportGlobs),
-			Incomplete: r != nil && hasFlag(slices.Concat(command[words:], strings.Fields(process.getenv("PYTEST_ADDOPTS")+" "+process.getenv("SPEC_OPTS"))), r.partialFlags...),
+			Incomplete: r != nil && hasFlag(command[words:], r.partialFlags...),
 		}
 	}
 	s := fresh()

@@ -22,22 +22,24 @@ var seed = maphash.MakeSeed()
 
 // Each kind of name has its own space of keys.
 const (
-	spaceJavaType   = 'j'
-	spaceRubyFile   = 'r'
-	spaceRubyUnder  = 'v' // the Ruby files below a folder
-	spaceRubyConst  = 'c'
-	spaceSteps      = 's' // Cucumber glue under a features folder
-	spacePython     = 'p'
-	spaceScript     = 'm' // a JavaScript module by the tail of its path
-	spacePackage    = 'n' // an npm package
-	spaceGoImport   = 'g'
-	spaceGoTail     = 'h' // a Go package by the tail of its path, without modules
-	spaceGoPackage  = 'd'
-	spaceGoTests    = 'e'
-	spacePath       = 'f' // with or without its extension
-	spaceUnder      = 'u' // everything below a folder
-	spaceFileName   = 'b'
-	spaceTestSymbol = 't'
+	spaceJavaType    = 'j'
+	spaceRubyFile    = 'r'
+	spaceRubyUnder   = 'v' // the Ruby files below a folder
+	spaceRubyConst   = 'c'
+	spaceSteps       = 's' // Cucumber glue under a features folder
+	spacePython      = 'p'
+	spaceScript      = 'm' // a JavaScript module by the tail of its path
+	spacePackage     = 'n' // an npm package
+	spaceGoImport    = 'g'
+	spaceGoTail      = 'h' // a Go package by the tail of its path, without modules
+	spaceGoPackage   = 'd'
+	spaceGoTests     = 'e'
+	spacePath        = 'f' // with or without its extension
+	spaceUnder       = 'u' // everything below a folder
+	spaceFileName    = 'b'
+	spaceTestSymbol  = 't'
+	spaceExtension   = 'x' // any file of a type
+	spaceLoosePython = 'q'
 )
 
 func key(space byte, name string) Key {
@@ -120,6 +122,7 @@ func (f *Facts) scanCode(language Language, text string) {
 	for _, t := range tokens {
 		switch t.kind {
 		case comment, directive:
+			f.hazards |= when(language == JavaScript && strings.Contains(t.text, "@jest-environment") && ownEnvironment.MatchString(t.text), LoadsCode)
 			continue
 		case newline:
 			lineHasCode = false
@@ -128,6 +131,7 @@ func (f *Facts) scanCode(language Language, text string) {
 			if name := path.Base(t.unquoted()); len(name) < 100 && fileName.MatchString(name) {
 				f.need(spaceFileName, name)
 			}
+			f.needLoosely(language, t.unquoted())
 			fallthrough
 		default:
 			if !lineHasCode {
@@ -136,7 +140,7 @@ func (f *Facts) scanCode(language Language, text string) {
 		}
 		code = append(code, t)
 	}
-	f.hazards = findHazards(language, code)
+	f.hazards |= findHazards(language, code)
 	switch language {
 	case Java, OtherJVM:
 		f.scanJava(code)

@@ -17,8 +17,8 @@ const (
 	// Explores means listing folders or starting any program. In a product that
 	// is its job. In a test it is a way to reach any file of the project.
 	Explores
-	// SharesExamples means that other spec files use this one without loading it.
-	SharesExamples
+	// ServesAll means that tests which do not load the file are still subject to it, as with shared examples and hooks.
+	ServesAll
 	// Embeds means that the compiler copies data files into this one.
 	Embeds
 	supportsTests
@@ -28,18 +28,16 @@ const (
 func HazardsOf(file string, facts *Facts, isTest bool) Hazards {
 	switch language := LanguageOf(file); {
 	case language == NotCode:
-		return 0
-	case facts == nil || language == OtherJVM: // Unscanned, or able to call functions that no import names.
-		return LoadsCode
-	case isTest && !language.Traced():
-		return LoadsCode | Explores
+		return when(path.Ext(file) == ".mdx" || path.Ext(file) == ".astro", LoadsCode)
+	case facts == nil || !language.Traced(): // Its imports are unknown, or do not name all that it calls.
+		return LoadsCode | when(isTest && language != OtherJVM, Explores)
 	}
 	hazards := facts.hazards
 	if !isTest && hazards&supportsTests == 0 && path.Base(file) != "conftest.py" && !InTestFolder(file) {
 		hazards &^= Explores
 	}
-	if !isTest {
-		hazards &^= SharesExamples
+	if !isTest && path.Base(file) != "conftest.py" {
+		hazards &^= ServesAll
 	}
 	return hazards &^ supportsTests
 }
@@ -100,22 +98,37 @@ func callsWithComputedName(tokens []token, i int) bool {
 	return at(tokens, i+1).is("(") && (name.kind != literal || strings.ContainsAny(name.text, "{%") || (!after.is(")") && !after.is(",")))
 }
 
+// isPassedOn reports a function at i that is not called, but given another name.
+func isPassedOn(tokens []token, i int) bool {
+	return (at(tokens, i-1).is("=") || at(tokens, i-1).is(".") || at(tokens, i-1).is(":")) && !isOneOf(at(tokens, i+1), "(.")
+}
+
+// ownEnvironment matches a Jest docblock that names a file.
+var ownEnvironment = regexp.MustCompile(`@jest-environment\s+[./<]`)
+
 func pythonHazards(tokens []token, i int) Hazards {
 	t := tokens[i]
 	imports := (t.is("import_module") || t.is("importorskip")) && at(tokens, i+1).is("(")
 	// The scanner follows only an absolute name, and for importorskip only a dotted one, which is rarely the project's own.
 	return when(imports && (callsWithComputedName(tokens, i) || strings.HasPrefix(at(tokens, i+2).unquoted(), ".")), LoadsCode) |
-		when(t.is("import_module") && at(tokens, i+1).is("as"), LoadsCode) |
+		when(t.is("import_module") && (at(tokens, i+1).is("as") || isPassedOn(tokens, i)), LoadsCode) |
+		when(t.kind == literal && strings.Contains(t.text, ">>>") && strings.Contains(t.text, "import "), Explores) |
+		when(t.is("def") && strings.HasPrefix(at(tokens, i+1).text, "pytest_"), ServesAll) |
 		when(t.is("executable") && at(tokens, i-2).is("sys"), LoadsCode)
 }
 
 func javaScriptHazards(tokens []token, i int) Hazards {
 	t := tokens[i]
 	loads := t.is("require") || t.is("import") || t.is("requireActual") || t.is("importActual")
-	return when(loads && callsWithComputedName(tokens, i), LoadsCode) |
+	return when(loads && (callsWithComputedName(tokens, i) || (t.is("require") && isPassedOn(tokens, i))), LoadsCode) |
 		when((t.is("context") && at(tokens, i-2).is("require")) || (t.is("glob") && at(tokens, i-2).is("meta")), LoadsCode) |
 		when(t.kind == literal && strings.HasSuffix(t.unquoted(), "child_process"), LoadsCode)
 }
+
+var (
+	rubyLoadEnds  = wordSet("if unless rescue } ;")
+	rubyPathWords = wordSet("File join expand_path dirname __dir__ __FILE__")
+)
 
 func rubyHazards(tokens []token, i int) Hazards {
 	t := tokens[i]
@@ -124,7 +137,7 @@ func rubyHazards(tokens []token, i int) Hazards {
 		return when(strings.HasPrefix(t.text, "`") || strings.HasPrefix(t.text, "%x"), Explores)
 	case t.is("shared_examples") || t.is("shared_examples_for") || t.is("shared_context"):
 		// Indented, it belongs to the group around it.
-		return when((t.space == "" && (i == 0 || tokens[i-1].kind == newline)) || at(tokens, i-2).is("RSpec"), SharesExamples)
+		return when((t.space == "" && (i == 0 || tokens[i-1].kind == newline)) || at(tokens, i-2).is("RSpec"), ServesAll)
 	case t.kind != word || !rubyLoaders[t.text] || at(tokens, i-1).is("def") || (at(tokens, i-1).is(".") && t.text != "Dir"):
 		return 0
 	}
@@ -139,19 +152,21 @@ func rubyHazards(tokens []token, i int) Hazards {
 		return when(at(tokens, i+1).is("["), Explores)
 	}
 	line := tokens[i+1 : min(len(tokens), i+50)]
-	if end := slices.IndexFunc(line, func(t token) bool { return t.kind == newline }); end >= 0 {
+	if end := slices.IndexFunc(line, func(t token) bool { return t.kind == newline || rubyLoadEnds[t.text] }); end >= 0 {
 		line = line[:end]
 	}
-	named := slices.ContainsFunc(line, func(t token) bool { return t.kind == literal })
-	computed := slices.ContainsFunc(line, func(t token) bool {
-		return t.kind == literal && strings.Contains(rubyOwnDir.ReplaceAllString(t.unquoted(), ""), "#{")
-	})
+	named, computed := false, false
+	for j, t := range line {
+		named = named || t.kind == literal
+		computed = computed || (t.kind == literal && strings.Contains(rubyOwnDir.ReplaceAllString(t.unquoted(), ""), "#{")) ||
+			(t.kind == word && !rubyPathWords[t.text] && !at(line, j-1).is(":"))
+	}
 	return when(len(line) > 0 && (line[0].kind != symbol || line[0].is("(") || line[0].is(":")) && (!named || computed), LoadsCode)
 }
 
 func javaHazards(tokens []token, i int) Hazards {
 	t := tokens[i]
-	return when(t.is("forName") && !at(tokens, i-2).is("Charset") && callsWithComputedName(tokens, i), LoadsCode) |
+	return when(t.is("forName") && !at(tokens, i-2).is("Charset") && (callsWithComputedName(tokens, i) || isPassedOn(tokens, i)), LoadsCode) |
 		when((t.is("enterprise") || t.is("persistence")) && (at(tokens, i-2).is("jakarta") || at(tokens, i-2).is("javax")), LoadsCode) |
 		when(t.is("MethodSource") && strings.Contains(at(tokens, i+2).text, "#"), LoadsCode) |
 		when(t.kind == literal && t.unquoted() == "java.class.path", LoadsCode)

@@ -50,10 +50,6 @@ func LinksOf(file string, facts *Facts, isTest bool) Links {
 	return Links{Provides: distinct(links.Provides), Needs: distinct(links.Needs)}
 }
 
-// NameKey is what a file needs if it holds the path's last part in a string.
-// Only data files provide it, though code too can be read or run by name.
-func NameKey(file string) Key { return key(spaceFileName, path.Base(file)) }
-
 // ancestors yields a folder and each one above it, ending with ".".
 func ancestors(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {

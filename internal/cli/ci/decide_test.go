@@ -193,6 +193,13 @@ func TestGuards(t *testing.T) {
 	}
 }
 
+func TestADocumentThatATestMayReadIsNotHarmless(t *testing.T) {
+	r := topic(t)
+	r.Commit("Test the documents", files{"tests/test_other.py": "def test_other(name): open(name + '.md')"})
+	r.Write(docs)
+	expect(t, decide(t, cisave, r.Dir, "--base=HEAD", "--threshold=1", "--select=all"), infer.Run, `may read "README.md"`)
+}
+
 func TestEmbeddedModel(t *testing.T) {
 	r := topic(t)
 	r.Commit("Update readme", docs)

@@ -50,7 +50,8 @@ tests from stdin, and keep those that the plan runs, or leaves out. So a test
 that cisave does not know about still runs. If none is left they print an
 argument that makes the runner do nothing, since an empty list would run everything.
 
-"exclude" prints what the runner must leave out, and reads nothing.`,
+"exclude" prints what the runner must leave out, and reads nothing. Maven and
+Gradle cannot list their tests, so for them there is no "include".`,
 		ValidArgs: []string{string(include), string(exclude), string(rest)},
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE:      cli.Action(func(ctx context.Context, args []string) error { return o.list(ctx, env, listKind(args[0])) }),
@@ -72,6 +73,9 @@ argument that makes the runner do nothing, since an empty list would run everyth
 
 func (o listOptions) list(ctx context.Context, env cli.Env, kind listKind) error {
 	r := runner.All[slices.IndexFunc(runner.All, func(r *runner.Runner) bool { return r.Name == o.runner })]
+	if kind == include && !r.ListsTests() {
+		return cli.Usagef("%s cannot list its own tests, so a list to include might drop some; use exclude", r.Name)
+	}
 	process := runner.Process{Root: decision.RealPath(o.job.dir), Dir: decision.RealPath(o.job.dir)}
 	w := work{}
 	var err error
@@ -95,7 +99,9 @@ func (o listOptions) list(ctx context.Context, env cli.Env, kind listKind) error
 	if kind == rest {
 		selection = w.plan.Rest(r, w.share, w.everything)
 	}
-	if kind != exclude {
+	switch {
+	case kind == exclude:
+	case r.ListsTests():
 		candidates, err := o.candidates(env)
 		if err != nil {
 			return err
@@ -103,8 +109,10 @@ func (o listOptions) list(ctx context.Context, env cli.Env, kind listKind) error
 		if result.Items, err = r.Include(process, selection, candidates); err != nil {
 			return err
 		}
-		result.NothingToRun = len(result.Items) == 0
+	default: // Patterns to include read as those to exclude do.
+		result.Items = r.Exclude(process, runner.Selection{Skip: selection.Run})
 	}
+	result.NothingToRun = kind != exclude && len(result.Items) == 0
 	result.Items = append([]string{}, result.Items...)
 	return cli.Print(env, o.format, result, func(out io.Writer, result listing) {
 		if result.NothingToRun {

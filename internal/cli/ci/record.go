@@ -78,7 +78,7 @@ func (o recordOptions) record(ctx context.Context, env cli.Env, patterns []strin
 		return err
 	}
 	result := decision.Result{Action: infer.Partial, Status: o.status, StartedAt: env.Now(), Report: &reports.Report{}, Variables: env.Variables}
-	files, unread := readReports(result.Report, patterns)
+	files, unread := readReports(result.Report, patterns, o.mayHaveRunNothing())
 	// A pass that cannot be checked is not stored. A failure always is, for it may be why a report is missing.
 	if unread != nil && (o.dryRun || o.status == history.Passed) {
 		return unread
@@ -102,7 +102,7 @@ func (o recordOptions) record(ctx context.Context, env cli.Env, patterns []strin
 		return err
 	}
 	if record.Seconds == nil && len(record.Details.Tests) > 0 {
-		record.Seconds = new(record.Details.TotalSeconds())
+		record.Seconds = new(record.Details.Fresh().TotalSeconds())
 	}
 	if err := save(ctx, env, w, record); err != nil {
 		return err
@@ -113,13 +113,21 @@ func (o recordOptions) record(ctx context.Context, env cli.Env, patterns []strin
 	return o.print(env, result.Report)
 }
 
+// mayHaveRunNothing excuses a missing report.
+func (o recordOptions) mayHaveRunNothing() bool {
+	plan, err := decision.ReadPlan(o.plan)
+	return err == nil && o.status == history.Passed && (!plan.Full || plan.Shards > 1)
+}
+
 // readReports expands globs itself, since not every shell does, and lists can be long.
-func readReports(report *reports.Report, patterns []string) (files []string, err error) {
+func readReports(report *reports.Report, patterns []string, mayBeMissing bool) (files []string, err error) {
 	for _, pattern := range patterns {
 		matches := []string{pattern}
 		if _, missing := os.Stat(pattern); missing != nil {
 			if found, _ := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow()); len(found) > 0 {
 				matches = slices.Sorted(slices.Values(found))
+			} else if mayBeMissing {
+				continue
 			}
 		}
 		for _, file := range matches {

@@ -95,6 +95,13 @@ func (o runOptions) run(ctx context.Context, env cli.Env, command []string) erro
 		}
 		return cli.Exit(126)
 	}
+	if session.Incomplete && result.Action == infer.Run {
+		env.Notef("cisave: the runner's own settings may have left tests out, so this was no full run")
+		result.Action = infer.Partial
+	}
+	if env.Getenv("GITHUB_OUTPUT") != "" {
+		outcome.Unread = errors.Join(outcome.Unread, tellGitHub(env, w.asDone(session, result.Action)))
+	}
 	result.DecidingSeconds, result.Seconds = result.StartedAt.Sub(began).Seconds(), new(env.Now().Sub(result.StartedAt).Seconds())
 	w.record(ctx, env, result, outcome)
 	return cli.Exit(outcome.Code)
@@ -132,9 +139,6 @@ func (w *work) settle(session *runner.Session) infer.Action {
 	if w.everything || (action == infer.Partial && w.share.Count == 0 && !session.LeavesOut) || (action == infer.Partial && session.Whole != "") {
 		action = infer.Run
 	}
-	if action == infer.Run && session.Incomplete {
-		action = infer.Partial
-	}
 	// What cannot be narrowed now would not have been then.
 	if session.Whole != "" && w.plan.Would == infer.Partial {
 		w.plan.Would = infer.Run
@@ -145,30 +149,26 @@ func (w *work) settle(session *runner.Session) infer.Action {
 	return action
 }
 
-func (w *work) announce(env cli.Env, session *runner.Session, action infer.Action) {
+// asDone returns the plan as the runner carries it out.
+func (w *work) asDone(session *runner.Session, action infer.Action) decision.Plan {
 	done := w.plan
-	done.Reasons = slices.Clone(done.Reasons)
 	if done.Action == infer.Partial && session.Whole != "" {
-		done.Reasons = append(done.Reasons, "the command runs whole: "+session.Whole)
+		done.Reasons = append(slices.Clip(done.Reasons), "the command runs whole: "+session.Whole)
 	}
-	if session.Incomplete {
-		done.Reasons = append(done.Reasons, "the command's own flags may leave tests out, so this run will be no base")
-	}
-	if done.Action, done.Full = action, action == infer.Run; done.Full && w.plan.Action != infer.Run {
+	if done.Action, done.Full = action, action == infer.Run; done.Action != w.plan.Action {
 		done.Tests = nil
 	}
+	return done
+}
+
+func (w *work) announce(env cli.Env, session *runner.Session, action infer.Action) {
 	var text strings.Builder
-	printPlan(&text, done)
+	printPlan(&text, w.asDone(session, action))
 	for line := range strings.Lines(text.String()) {
 		fmt.Fprint(env.Stderr, "cisave: ", line)
 	}
 	if session.Nothing() {
 		env.Notef("cisave: nothing to run")
-	}
-	if env.Getenv("GITHUB_OUTPUT") != "" {
-		if err := tellGitHub(env, done); err != nil {
-			env.Notef("cisave: %v", err)
-		}
 	}
 }
 

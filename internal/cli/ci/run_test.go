@@ -98,6 +98,28 @@ func TestAFailureIsRecordedEvenWithoutItsReport(t *testing.T) {
 	}
 }
 
+func TestCachedPassesWouldSaveNothing(t *testing.T) {
+	for output, want := range map[string]float64{`0.1s`: 4, `(cached)`: 0} {
+		j := newRunnerJob(t, goProject(t))
+		j.set("a", 2)
+		plan := filepath.Join(t.TempDir(), "plan.json")
+		j.decide("--base=HEAD~", "--no-guards", "--observe", "--out", plan)
+		events := `{"Action":"pass","Test":"TestB","Elapsed":4,@}` + "\n" + `{"Action":"output","Output":"ok  \tb\t` + output + `",@}` + "\n" + `{"Action":"pass",@}`
+		j.record("--status=passed", "--seconds=5", "--plan", plan, testenv.WriteFile(t, "go.json", strings.ReplaceAll(events, "@", `"Package":"example.invalid/m/b"`)))
+		if got := j.lastRecord().Plan.WouldSaveSeconds; got != want {
+			t.Errorf("%s: got %v", output, got)
+		}
+	}
+}
+
+func TestASkipNeedsNoReport(t *testing.T) {
+	j := tested(t, cisave)
+	j.Commit("Docs", docs)
+	if j.follow("passed", "missing.xml"); j.lastRecord().Action != infer.Skip {
+		t.Errorf("got %+v", j.lastRecord())
+	}
+}
+
 func TestADryRunNeedsNoCheckoutAndStoresNothing(t *testing.T) {
 	dir := t.TempDir()
 	got := clitest.Decode[recorded](t, cisave.OK(t, "record", "-C", dir, "--history", dir, "--status=failed", "--dry-run", "--format=json", junit(t, "a!", "a")).Stdout)

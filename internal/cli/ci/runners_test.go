@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/gittest"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/reports"
@@ -261,9 +263,19 @@ func (j runnerJob) checkLists() {
 		j.t.Errorf("the exclusions are %q", excluded)
 	}
 	if j.candidates == nil {
+		j.Fails(j.t, cli.ExitUsage, "use exclude", "list", "include", "-C", j.Dir, "--plan", plan, "--runner", r.Name)
+		if rest := list("rest"); !slices.Equal(rest, list("exclude")) {
+			j.t.Errorf("the rest is %q", rest)
+		}
 		return
 	}
 	j.Stdin = j.exec(j.candidates)
+	if r.Name == "pytest" { // As the manual does it.
+		asArguments := list
+		list = func(kind string) []string {
+			return []string{"@" + testenv.WriteFile(j.t, "list", strings.Join(asArguments(kind), "\n"))}
+		}
+	}
 	for kind, want := range map[string]string{"include": "au", "rest": "b"} {
 		if j.exec(slices.Concat(j.takesList, list(kind))); sorted(j.ran()) != want {
 			j.t.Errorf("%s lists %q, want %s", kind, list(kind), want)
@@ -328,4 +340,17 @@ def test_flaky(name):
 	j.run("", true, flags, "-k", "test_b", "-n", "2")
 	// A filter that matches nothing fails, as it does without cisave.
 	j.run("", false, flags, "-k", "no_such_test")
+}
+
+func TestARunThatTheRunnersOwnSettingsCutShortIsNoBase(t *testing.T) {
+	lastFailed, focused := pytestProject(t), rspecProject(t)
+	lastFailed.files["pytest.ini"] += "addopts = --lf\n"
+	focused.files["lib/spec_helper.rb"] += "RSpec.configure { |c| c.filter_run_when_matching :focus }\n"
+	focused.files["spec/a_spec.rb"] = strings.Replace(focused.files["spec/a_spec.rb"], "it(", "fit(", 1)
+	for want, p := range map[string]project{"abu": lastFailed, "a": focused} {
+		j := newRunnerJob(t, p)
+		if j.run(want, true, nil); j.lastRecord().Action != infer.Partial {
+			t.Errorf("%v: got %+v", p.command, j.lastRecord().Run)
+		}
+	}
 }

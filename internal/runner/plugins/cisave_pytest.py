@@ -73,6 +73,8 @@ class Results:
 
 
 def pytest_configure(config):
+    if any(getattr(config.option, name, False) for name in ("lf", "stepwise", "testmon", "picked", "collectonly")):
+        tell(incomplete=True)
     # xdist's workers report to the main process.
     if not hasattr(config, "workerinput"):
         root = getattr(config, "rootpath", None) or config.rootdir

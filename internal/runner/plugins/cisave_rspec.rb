@@ -26,6 +26,7 @@ module Cisave
       end
       config = RSpec.configuration
       config.fail_if_no_examples = false if kept.size < groups.size && config.respond_to?(:fail_if_no_examples=)
+      Results.incomplete = config.only_failures? || config.dry_run? || config.inclusion_filter.rules.key?(:focus)
       config.reporter.register_listener(Results, :example_finished)
       return kept if !selection["reorder"] || config.seed_used?
 
@@ -36,6 +37,8 @@ module Cisave
   module Results
     # Tests may fake File or JSON while they run, so nothing is written until the end.
     @examples = []
+
+    singleton_class.attr_accessor :incomplete
 
     def self.example_finished(notification)
       @examples << notification.example
@@ -48,6 +51,7 @@ module Cisave
         name = example.full_description.dup.force_encoding("UTF-8").scrub
         JSON.generate("file" => Cisave.file_of(example.metadata), "name" => name, "outcome" => outcome, "seconds" => result.run_time) + "\n"
       end
+      lines << %({"incomplete": true}\n) if incomplete
       File.write(File.join(__dir__, "results.jsonl"), lines.join, mode: "a")
     end
 
