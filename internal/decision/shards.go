@@ -22,7 +22,8 @@ func (p Plan) Selection(r *runner.Runner, shard pipeline.Shard, everything bool)
 	units := p.units(r)
 	shards := assign(units, max(shard.Count, 1))
 	own := max(shard.Index, 1) - 1
-	selection := runner.Selection{Unknown: own == 0 && (everything || p.Action != infer.Skip), Reorder: p.Action == infer.Partial && !everything}
+	skip := p.Action == infer.Skip && !everything
+	selection := runner.Selection{SkipBuild: skip, Unknown: own == 0 && !skip, Reorder: p.Action == infer.Partial && !everything}
 	selection.Files = make(map[string]bool, len(p.Tests))
 	for _, test := range p.Tests {
 		selection.Files[test.ID] = true

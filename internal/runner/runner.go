@@ -62,6 +62,8 @@ func Detect(command []string) (runner *Runner, words int) {
 
 // Selection is one job's share of a plan, in a runner's units.
 type Selection struct {
+	// SkipBuild means that nothing runs, whatever the runner.
+	SkipBuild bool
 	// Run is in the order to run.
 	Run, Skip []string
 	// Unknown says whether tests in neither list run.

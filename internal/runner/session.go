@@ -74,7 +74,8 @@ type cannotNarrow string
 
 func (c cannotNarrow) Error() string { return string(c) }
 
-// Prepare works out what to run. What cannot be narrowed runs whole, in the job that takes the unknown tests.
+// Prepare works out what to run. What cannot be narrowed runs whole, in every
+// shard: the others may have been narrowed, or been given other commands.
 func Prepare(ctx context.Context, command []string, selection Selection, process Process, reportGlobs []string) *Session {
 	r, words := Detect(command)
 	fresh := func() *Session {
@@ -85,6 +86,10 @@ func Prepare(ctx context.Context, command []string, selection Selection, process
 		}
 	}
 	s := fresh()
+	if selection.SkipBuild {
+		s.commands = nil
+		return s
+	}
 	var err error = cannotNarrow("cisave does not know this runner")
 	if r != nil {
 		s.LeavesOut = len(selection.Skip) > 0
@@ -96,7 +101,7 @@ func Prepare(ctx context.Context, command []string, selection Selection, process
 		s = fresh()
 		s.Whole, s.reportGlobs = err.Error(), globs
 	}
-	if !selection.Unknown && (err != nil || len(selection.Run) == 0) {
+	if err == nil && !selection.Unknown && len(selection.Run) == 0 {
 		s.commands = nil
 	}
 	s.stale = s.reportFiles()

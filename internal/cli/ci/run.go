@@ -152,7 +152,7 @@ func (w *work) settle(session *runner.Session) infer.Action {
 // asDone returns the plan as the runner carries it out.
 func (w *work) asDone(session *runner.Session, action infer.Action) decision.Plan {
 	done := w.plan
-	if done.Action == infer.Partial && session.Whole != "" {
+	if (done.Action == infer.Partial || w.share.Count > 0) && session.Whole != "" {
 		done.Reasons = append(slices.Clip(done.Reasons), "the command runs whole: "+session.Whole)
 	}
 	if done.Action, done.Full = action, action == infer.Run; done.Action != w.plan.Action {

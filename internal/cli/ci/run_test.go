@@ -79,6 +79,15 @@ func TestOnlyASoundPlanSkips(t *testing.T) {
 	}
 }
 
+func TestAShardThatCannotBeNarrowedLeavesNothingToTheOthers(t *testing.T) {
+	j, plan := tested(t, cisave), filepath.Join(t.TempDir(), "plan.json")
+	j.Commit("Code", code)
+	j.decide("--out", plan, "--shards=2")
+	if result := j.shell("exit 3", "--plan", plan, "--shard=2/2"); result.Code != 3 || !strings.Contains(result.Stderr, "runs whole") {
+		t.Errorf("got %+v", result)
+	}
+}
+
 func TestOnlyFreshReportsAreRead(t *testing.T) {
 	j := tested(t, cisave)
 	j.Write(files{"out/old.xml": `<testsuite><testcase name="old"><failure/></testcase></testsuite>`})
