@@ -60,6 +60,9 @@ func Program(t testing.TB, name string) string {
 // PythonPath returns the interpreter named by CISAVE_PYTHON.
 func PythonPath(t testing.TB) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("starts Python")
+	}
 	return Variable(t, "CISAVE_PYTHON", "a Python with the packages that .ci/run lists")
 }
 

@@ -218,6 +218,9 @@ func TestFailedCommandsChangeNothing(t *testing.T) {
 }
 
 func TestImportOfTheWholeCorpus(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads the whole corpus")
+	}
 	files := testenv.Must(filepath.Glob(filepath.Join(testenv.Shared(t, "data", "travistorrent"), "*.csv.gz")))(t)
 	got := clitest.Decode[importResult](t, lab.OK(t, append([]string{"import", "travistorrent", "--out", t.TempDir(), "--format", "json"}, files...)...).Stdout)
 	// The corpus's own description gives these counts.
