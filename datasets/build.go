@@ -30,6 +30,10 @@ type Build struct {
 	FailedTestCount int
 	// FailedTests holds distinct names as logs give them: paths, classes or methods.
 	FailedTests []string
+	// Tests holds each test that ran, once, in the order in which they ran. It is empty if that was not recorded.
+	Tests []TestResult
+	// FromTests means that nothing is known of the build but its tests, whose sum it is.
+	FromTests bool
 }
 
 // UnnumberedPullRequest marks a pull request whose number was not recorded.
@@ -103,6 +107,9 @@ func Fingerprint(projects []*Project) string {
 		fmt.Fprintln(hash, project.Name, len(project.Commits))
 		for _, b := range project.Builds {
 			fmt.Fprintln(hash, b.ID, b.Commit, b.Line(), b.StartedAt.Unix(), b.Failed, b.Seconds, b.FailedTestCount, b.FailedTests)
+			if len(b.Tests) > 0 {
+				fmt.Fprintln(hash, b.Tests)
+			}
 		}
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:16])

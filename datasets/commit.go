@@ -24,7 +24,8 @@ type Commit struct {
 	// MarkedSkip and MarkedFull stand for [ci skip] and [ci full]. A merge
 	// inherits MarkedFull from the commits that it brings in.
 	MarkedSkip, MarkedFull bool
-	// Incomplete means that git lacked objects, so the rest cannot be trusted.
+	// Incomplete means that git lacked objects, or that only a table of changes was
+	// imported. Nothing but the paths in Files can then be trusted.
 	Incomplete bool
 
 	Files []*FileChange // by path
@@ -141,4 +142,6 @@ type History struct {
 	AuthorCommits, AuthorSubsystemCommits int
 	// AuthorRecentCommits weighs each by 1/(1 + its age in years).
 	AuthorRecentCommits float64
+	// TeamSize counts the authors of the last 90 days, this one included.
+	TeamSize int
 }

@@ -135,7 +135,7 @@ func foldHistory(older, newer *datasets.History) *datasets.History {
 		idleDays = newer.FileIdleDays
 	}
 	return &datasets.History{
-		ProjectDays: newer.ProjectDays, FileIdleDays: idleDays,
+		ProjectDays: newer.ProjectDays, TeamSize: newer.TeamSize, FileIdleDays: idleDays,
 		FileChanges: max(older.FileChanges, newer.FileChanges), FileChanges3: max(older.FileChanges3, newer.FileChanges3),
 		FileChanges14: max(older.FileChanges14, newer.FileChanges14), FileChanges56: max(older.FileChanges56, newer.FileChanges56),
 		FileAuthors:            max(older.FileAuthors, newer.FileAuthors),

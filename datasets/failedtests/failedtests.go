@@ -3,10 +3,6 @@
 package failedtests
 
 import (
-	"fmt"
-	"path/filepath"
-	"strings"
-
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/internal/parquetfile"
@@ -22,17 +18,6 @@ type Summary struct {
 	Unnamed         int `json:"dropped_without_name"`
 }
 
-// ProjectOf returns the project that a file is named after: owner+name.csv.gz is owner/name.
-func ProjectOf(path string) string {
-	name := filepath.Base(path)
-	for _, extension := range []string{".gz", ".csv", ".tsv", ".parquet"} {
-		if strings.EqualFold(filepath.Ext(name), extension) {
-			name = name[:len(name)-len(extension)]
-		}
-	}
-	return strings.ReplaceAll(name, "+", "/")
-}
-
 // Read returns the tests that a table with the columns tr_build_id and test
 // names for the project's failed builds, and counts its rows in summary.
 func Read(path string, project *datasets.Project, summary *Summary) ([]store.FailedTest, error) {
@@ -42,9 +27,6 @@ func Read(path string, project *datasets.Project, summary *Summary) ([]store.Fai
 	}
 	defer rows.Close()
 	buildColumn, testColumn := rows.Require("tr_build_id"), rows.Require("test")
-	if rows.Err() == nil && rows.Column("outcome") >= 0 {
-		return nil, fmt.Errorf("%s has an outcome column, but every row is taken as a failure; keep the failed rows and drop the column", path)
-	}
 	var tests []store.FailedTest
 	for rows.Scan() {
 		summary.Rows++

@@ -26,6 +26,7 @@ type buildRow struct {
 	Seconds         *float64  `parquet:"seconds,optional"`
 	FailedTestCount int64     `parquet:"failed_test_count,optional"`
 	FailedTests     []string  `parquet:"failed_tests,list"`
+	FromTests       bool      `parquet:"from_tests"`
 }
 
 func nullable(value float64) *float64 {
@@ -51,20 +52,26 @@ func (d Dataset) readBuilds() ([]*datasets.Project, error) {
 		project := projects[len(projects)-1]
 		project.Builds = append(project.Builds, datasets.Build{
 			ID: row.Build, Commit: row.Commit, Branch: row.Branch, PullRequest: row.PullRequest, StartedAt: row.StartedAt.UTC(),
-			Failed: row.Failed, Seconds: orNaN(row.Seconds), FailedTestCount: int(row.FailedTestCount), FailedTests: row.FailedTests,
+			Failed: row.Failed, Seconds: orNaN(row.Seconds), FailedTestCount: int(row.FailedTestCount), FailedTests: row.FailedTests, FromTests: row.FromTests,
 		})
 	})
 	return projects, err
 }
 
 // AddBuilds merges builds into the dataset, which it creates if need be. A
-// build replaces an earlier one with the same project and ID. It returns all
-// the projects that the dataset then holds.
+// build replaces an earlier one with the same project and ID, except that one
+// known only from its tests just adds those. It returns all the projects that
+// the dataset then holds.
 func (d Dataset) AddBuilds(added []*datasets.Project) (projects []*datasets.Project, err error) {
 	err = d.locked(func() error {
 		earlier, err := d.readBuilds()
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
+		}
+		for _, project := range datasets.WithTestResults(added) {
+			if err := d.addTestResults(project); err != nil {
+				return err
+			}
 		}
 		projects = mergeProjects(slices.Concat(added, earlier))
 		return writeRows(d.file(buildsFile), func(yield func(buildRow) bool) {
@@ -72,7 +79,7 @@ func (d Dataset) AddBuilds(added []*datasets.Project) (projects []*datasets.Proj
 				for _, b := range project.Builds {
 					if !yield(buildRow{
 						Project: project.Name, Build: b.ID, Commit: b.Commit, Branch: b.Branch, PullRequest: b.PullRequest, StartedAt: b.StartedAt,
-						Failed: b.Failed, Seconds: nullable(b.Seconds), FailedTestCount: int64(b.FailedTestCount), FailedTests: b.FailedTests,
+						Failed: b.Failed, Seconds: nullable(b.Seconds), FailedTestCount: int64(b.FailedTestCount), FailedTests: b.FailedTests, FromTests: b.FromTests,
 					}) {
 						return
 					}
@@ -83,7 +90,7 @@ func (d Dataset) AddBuilds(added []*datasets.Project) (projects []*datasets.Proj
 	return projects, err
 }
 
-// mergeProjects keeps the first of any builds that share a project and an ID.
+// mergeProjects keeps the first of any builds that share a project and an ID, preferring one that is more than its tests.
 func mergeProjects(parts []*datasets.Project) []*datasets.Project {
 	builds := map[string][]datasets.Build{}
 	for _, part := range parts {
@@ -91,7 +98,15 @@ func mergeProjects(parts []*datasets.Project) []*datasets.Project {
 	}
 	var projects []*datasets.Project
 	for _, name := range slices.Sorted(maps.Keys(builds)) {
-		slices.SortStableFunc(builds[name], func(a, b datasets.Build) int { return cmp.Compare(a.ID, b.ID) })
+		slices.SortStableFunc(builds[name], func(a, b datasets.Build) int {
+			switch {
+			case a.ID != b.ID || a.FromTests == b.FromTests:
+				return cmp.Compare(a.ID, b.ID)
+			case a.FromTests:
+				return 1
+			}
+			return -1
+		})
 		distinct := slices.CompactFunc(builds[name], func(a, b datasets.Build) bool { return a.ID == b.ID })
 		projects = append(projects, &datasets.Project{Name: name, Builds: distinct})
 	}

@@ -43,6 +43,7 @@ type historyRow struct {
 	AuthorCommits          int32    `parquet:"author_commits"`
 	AuthorSubsystemCommits int32    `parquet:"author_subsystem_commits"`
 	AuthorRecentCommits    float64  `parquet:"author_recent_commits"`
+	TeamSize               int32    `parquet:"team_size"`
 }
 
 type fileRow struct {
@@ -86,7 +87,7 @@ func newCommitRow(project string, c *datasets.Commit) commitRow {
 			ProjectDays: h.ProjectDays, FileChanges: int32(h.FileChanges),
 			FileChanges3: int32(h.FileChanges3), FileChanges14: int32(h.FileChanges14), FileChanges56: int32(h.FileChanges56),
 			FileAuthors: int32(h.FileAuthors), FileIdleDays: nullable(h.FileIdleDays), AuthorCommits: int32(h.AuthorCommits),
-			AuthorSubsystemCommits: int32(h.AuthorSubsystemCommits), AuthorRecentCommits: h.AuthorRecentCommits,
+			AuthorSubsystemCommits: int32(h.AuthorSubsystemCommits), AuthorRecentCommits: h.AuthorRecentCommits, TeamSize: int32(h.TeamSize),
 		}
 	}
 	for _, f := range c.Files {
@@ -124,7 +125,7 @@ func (row commitRow) commit(tests testFiles) *datasets.Commit {
 			ProjectDays: h.ProjectDays, FileChanges: int(h.FileChanges),
 			FileChanges3: int(h.FileChanges3), FileChanges14: int(h.FileChanges14), FileChanges56: int(h.FileChanges56),
 			FileAuthors: int(h.FileAuthors), FileIdleDays: orNaN(h.FileIdleDays), AuthorCommits: int(h.AuthorCommits),
-			AuthorSubsystemCommits: int(h.AuthorSubsystemCommits), AuthorRecentCommits: h.AuthorRecentCommits,
+			AuthorSubsystemCommits: int(h.AuthorSubsystemCommits), AuthorRecentCommits: h.AuthorRecentCommits, TeamSize: int(h.TeamSize),
 		}
 	}
 	for _, f := range row.Files {

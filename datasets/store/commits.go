@@ -3,14 +3,10 @@ package store
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
-	"net/url"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -19,14 +15,7 @@ import (
 
 const minerKey = "cisave.miner_version"
 
-func (d Dataset) commitsFile(project string) string {
-	name := strings.ReplaceAll(url.QueryEscape(strings.ReplaceAll(project, " ", "%20")), "%2F", "+")
-	// pandas passes over files whose names start with these.
-	if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") {
-		name = fmt.Sprintf("%%%X%s", name[0], name[1:])
-	}
-	return d.file(filepath.Join("commits", name+".parquet"))
-}
+func (d Dataset) commitsFile(project string) string { return d.projectFile("commits", project) }
 
 // MinerVersion returns the version given to WriteCommits, or zero if the project was never mined.
 func (d Dataset) MinerVersion(project string) (int, error) {

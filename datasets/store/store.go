@@ -3,6 +3,7 @@
 //	builds.parquet          one row for each build of every project
 //	failed_tests.parquet    failed tests from other sources than the build table
 //	commits/NAME.parquet    one row for each mined commit of a project
+//	tests/NAME.parquet      one row for each result of a test in a project
 //
 // Each file stands on its own and is replaced atomically, so a command that
 // fails or is killed leaves a whole dataset. docs/data.md lists the columns.
@@ -12,8 +13,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gofrs/flock"
 
@@ -26,11 +29,23 @@ type Dataset string
 
 func (d Dataset) file(name string) string { return filepath.Join(string(d), name) }
 
-// Projects reads every project's builds, but no commits. Projects are sorted by name.
+func (d Dataset) projectFile(folder, project string) string {
+	name := strings.ReplaceAll(url.QueryEscape(strings.ReplaceAll(project, " ", "%20")), "%2F", "+")
+	// pandas passes over files whose names start with these.
+	if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") {
+		name = fmt.Sprintf("%%%X%s", name[0], name[1:])
+	}
+	return d.file(filepath.Join(folder, name+".parquet"))
+}
+
+// ErrNoDataset means that no builds have been imported into a folder.
+var ErrNoDataset = errors.New("is not a dataset")
+
+// Projects reads every project's builds, but no commits or test results. Projects are sorted by name.
 func (d Dataset) Projects() ([]*datasets.Project, error) {
 	projects, err := d.readBuilds()
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is not a dataset: it has no %s; make one with `cisave-lab import`", d, buildsFile)
+		return nil, fmt.Errorf("%s %w: it has no %s; make one with `cisave-lab import`", d, ErrNoDataset, buildsFile)
 	}
 	if err != nil {
 		return nil, err
@@ -38,13 +53,13 @@ func (d Dataset) Projects() ([]*datasets.Project, error) {
 	return projects, d.joinFailedTests(projects)
 }
 
-// Load is Projects with the mined commits too.
+// Load is Projects with the mined commits and the test results too.
 func (d Dataset) Load() ([]*datasets.Project, error) {
 	projects, err := d.Projects()
 	if err != nil {
 		return nil, err
 	}
-	return projects, parallel.Try(len(projects), func(i int) error { return d.ReadCommits(projects[i]) })
+	return projects, parallel.Try(len(projects), func(i int) error { return errors.Join(d.ReadCommits(projects[i]), d.joinTestResults(projects[i])) })
 }
 
 // locked runs a read-modify-write, so that two imports cannot lose each other's rows.

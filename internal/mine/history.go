@@ -22,9 +22,14 @@ func (a *ancestry) history(commit int32) *datasets.History {
 	for _, delta := range a.deltas[commit] {
 		subsystems[datasets.Subsystem(delta.Path)] = true
 	}
+	const teamDays = 90
+	team := map[int64]bool{a.authors[commit]: true}
 	a.mark++
 	for _, earlier := range a.windows[commit] {
 		a.marks[earlier] = a.mark
+		if daysAgo(earlier) <= teamDays {
+			team[a.authors[earlier]] = true
+		}
 		if a.authors[earlier] != a.authors[commit] {
 			continue
 		}
@@ -34,6 +39,7 @@ func (a *ancestry) history(commit int32) *datasets.History {
 			history.AuthorSubsystemCommits++
 		}
 	}
+	history.TeamSize = len(team)
 
 	changes := map[int32]bool{}
 	var idleDays, filesWithPast float64

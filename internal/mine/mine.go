@@ -16,7 +16,7 @@ import (
 
 // Version rises whenever the same commit would give different facts, so that
 // stored facts are mined again instead of being mixed with new ones.
-const Version = 1
+const Version = 2
 
 // batchSize is the number of commits read from git at once. Progress is
 // reported, and can be saved, after each batch.

@@ -36,6 +36,9 @@ type DateColumn struct {
 	column    int
 	order     DateOrder
 	ambiguous error // describes the first cell with two readings
+	// Tables of tests repeat a date on thousands of rows.
+	lastText string
+	last     Date
 }
 
 // Dates starts reading a column of dates. Those without a zone are UTC.
@@ -49,7 +52,11 @@ func (c *DateColumn) Read() Date {
 	if text == "" || text == "NaT" {
 		return Date{}
 	}
+	if text == c.lastText {
+		return c.last
+	}
 	date := parseDate(text, c.reader.decimal)
+	c.lastText, c.last = text, date
 	only := DetectOrder
 	switch {
 	case date.dayFirst.IsZero() && date.monthFirst.IsZero():

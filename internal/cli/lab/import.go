@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/datasets"
-	"github.com/cisave/cisave/datasets/failedtests"
 	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/datasets/travistorrent"
 	"github.com/cisave/cisave/internal/cli"
@@ -61,7 +59,7 @@ the dataset: a build replaces only an earlier one with the same project and ID.`
 	for _, flag := range []string{"min-builds", "min-days", "min-sloc", "require-tests"} {
 		cmd.MarkFlagsMutuallyExclusive("paper-filters", flag)
 	}
-	cli.Choice(cmd, &dateOrder, "date-order", "how to read 01/02/2016 if no other date settles it", table.DayFirst, table.MonthFirst)
+	dateOrderFlag(cmd, &dateOrder)
 	cli.FormatFlag(cmd, &format)
 	cli.Require(cmd, "out")
 	return cmd
@@ -106,60 +104,6 @@ func printImport(out io.Writer, r importResult) {
 	fmt.Fprintf(out, "the dataset now holds %d builds of %d projects\n", r.DatasetBuilds, r.DatasetProjects)
 }
 
-func importTestsCommand(env cli.Env) *cobra.Command {
-	var out, project string
-	var format cli.Format
-	cmd := &cobra.Command{
-		Use:   "tests FILE... --out DATA",
-		Short: "Import the names of failed tests for builds that the dataset has",
-		Long: `Each table has the columns tr_build_id and test, and one row for each test that
-failed. Its project is the file's name, with + for /, unless --project gives it.
-Mine afterwards, to find the tests' files.`,
-		Args: cobra.MinimumNArgs(1),
-		RunE: cli.Action(func(_ context.Context, files []string) error {
-			summary, err := importTests(env, files, store.Dataset(out), project)
-			if err != nil {
-				return err
-			}
-			return cli.Print(env, format, summary, func(out io.Writer, s failedtests.Summary) {
-				fmt.Fprintf(out, "read %d rows and kept %d\ndropped %d on builds that passed, %d on builds not in the dataset, and %d without a name\n",
-					s.Rows, s.Kept, s.OnPassedBuilds, s.OnUnknownBuilds, s.Unnamed)
-			})
-		}),
-	}
-	cmd.Flags().StringVar(&out, "out", "", "the dataset's folder")
-	cmd.Flags().StringVar(&project, "project", "", "the project of every file")
-	cli.FormatFlag(cmd, &format)
-	cli.Require(cmd, "out")
-	return cmd
-}
-
-func importTests(env cli.Env, files []string, dataset store.Dataset, projectName string) (summary failedtests.Summary, err error) {
-	projects, err := dataset.Projects()
-	if err != nil {
-		return summary, err
-	}
-	var all []store.FailedTest
-	matched := false
-	for _, file := range files {
-		name := cmp.Or(projectName, failedtests.ProjectOf(file))
-		project := findProject(projects, name)
-		if project == nil {
-			env.Notef("%s is left out: the dataset has no project %q", file, name)
-			continue
-		}
-		tests, err := failedtests.Read(file, project, &summary)
-		if err != nil {
-			return summary, err
-		}
-		all, matched = append(all, tests...), true
-	}
-	if !matched {
-		return summary, errors.New("no file belongs to a project of the dataset; import its builds first, or pass --project")
-	}
-	return summary, dataset.AddFailedTests(all)
-}
-
 // findProject prefers an exact match, but like GitHub does not insist on letter case.
 func findProject(projects []*datasets.Project, name string) *datasets.Project {
 	index := slices.IndexFunc(projects, func(p *datasets.Project) bool { return p.Name == name })
@@ -170,4 +114,12 @@ func findProject(projects []*datasets.Project, name string) *datasets.Project {
 		return nil
 	}
 	return projects[index]
+}
+
+// projectName returns the dataset's spelling of a name, if it has one.
+func projectName(projects []*datasets.Project, name string) string {
+	if project := findProject(projects, name); project != nil {
+		return project.Name
+	}
+	return name
 }
