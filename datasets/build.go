@@ -82,6 +82,16 @@ func (p *Project) Build(id int64) *Build {
 	return &p.Builds[position]
 }
 
+// IsMined reports whether any commit has been mined in full.
+func (p *Project) IsMined() bool {
+	for _, commit := range p.Commits {
+		if !commit.Incomplete {
+			return true
+		}
+	}
+	return false
+}
+
 // FailingTests returns the distinct test files behind a build's failed tests.
 // A build that passed has none, whatever its log says.
 func (p *Project) FailingTests(build Build) []*TestFile {

@@ -46,6 +46,7 @@ func (m *Merger) Add(project, part string, build Build) (joined bool) {
 	whole := &p.Builds[latest.position]
 	whole.Failed, whole.Seconds, whole.FailedTestCount = whole.Failed || build.Failed, whole.Seconds+build.Seconds, whole.FailedTestCount+build.FailedTestCount
 	whole.AddFailedTests(build.FailedTests...)
+	whole.Tests = JoinResults(whole.Tests, build.Tests)
 	m.latest[key] = mergedBuild{latest.position, append(latest.parts, part)}
 	return true
 }

@@ -32,6 +32,26 @@ func (r TestResult) With(attempt TestResult) TestResult {
 	}
 }
 
+// JoinResults adds the results of another part of a build, such as a shard or a
+// platform. A pass there says nothing about a failure here, so it makes none flaky.
+func JoinResults(results, more []TestResult) []TestResult {
+	position := make(map[string]int, len(results))
+	for i, result := range results {
+		position[result.Test] = i
+	}
+	for _, result := range more {
+		i, seen := position[result.Test]
+		if !seen {
+			position[result.Test], results = len(results), append(results, result)
+			continue
+		}
+		earlier := results[i]
+		results[i] = earlier.With(result)
+		results[i].Flaky = results[i].Failed && earlier.Failed == earlier.Flaky && result.Failed == result.Flaky
+	}
+	return results
+}
+
 // HasTestResults reports whether any build has per-test results.
 func (p *Project) HasTestResults() bool {
 	return slices.ContainsFunc(p.Builds, func(build Build) bool { return len(build.Tests) > 0 })

@@ -1,11 +1,12 @@
 // Package eval measures what a technique would have saved, and missed, by
-// replaying recorded histories with the outcomes of skipped builds hidden.
+// replaying recorded histories with the outcomes of skipped builds and tests hidden.
 package eval
 
 import (
 	"slices"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
@@ -35,21 +36,34 @@ func Sweep(technique infer.Technique) (settings []infer.Setting) {
 type Experiment struct {
 	Projects []*datasets.Project
 	// Project p is decided by Bundles[Folds[p]].
-	Bundles  []*models.Bundle
-	Folds    []int
+	Bundles []*models.Bundle
+	Folds   []int
+	// Settings gate whole builds, and Arms treat the tests of the projects that have per-test results.
 	Settings []infer.Setting
+	Arms     []TestArm
 	Guarding infer.Guarding
+	Team     features.Team
+	// Batches holds the sizes at which the arms that queue are simulated.
+	Batches []int
+	// RevealSkipped is as in [infer.TestReplay].
+	RevealSkipped bool
+	// Seed is for the intervals.
+	Seed uint64
 }
 
 // Result holds every decision of an experiment.
 type Result struct {
 	Experiment
-	// Skipped is indexed by project, setting and build.
-	Skipped [][][]bool
+	// Replayed is indexed by project and setting.
+	Replayed [][]infer.Replayed
+	tested   []*testedProject
 }
 
-// Run replays every project, and calls projectDone, from any thread, after each.
-func (x Experiment) Run(projectDone func()) (*Result, error) {
+// Steps returns how often Run will report progress.
+func (x Experiment) Steps() int { return len(x.Projects) + x.testSteps() }
+
+// Run replays every project, and calls stepDone, from any thread, after each step.
+func (x Experiment) Run(stepDone func()) (*Result, error) {
 	engines := make([]*infer.Engine, len(x.Bundles))
 	for i, bundle := range x.Bundles {
 		var err error
@@ -57,11 +71,14 @@ func (x Experiment) Run(projectDone func()) (*Result, error) {
 			return nil, err
 		}
 	}
-	result := &Result{Experiment: x, Skipped: make([][][]bool, len(x.Projects))}
+	result := &Result{Experiment: x, Replayed: make([][]infer.Replayed, len(x.Projects))}
 	parallel.Each(len(x.Projects), func(p int) {
-		result.Skipped[p] = engines[x.Folds[p]].Replay(x.Projects[p], x.Settings, x.Guarding)
-		projectDone()
+		if len(x.Settings) > 0 {
+			result.Replayed[p] = engines[x.Folds[p]].Replay(x.Projects[p], x.Settings, x.Guarding, x.Team)
+		}
+		stepDone()
 	})
+	result.tested = x.runTests(engines, stepDone)
 	return result, nil
 }
 
@@ -72,7 +89,11 @@ func (x Experiment) InSample() []string {
 	for p, project := range x.Projects {
 		trainedOnIt := func(role models.Role) bool {
 			training := x.Bundles[x.Folds[p]].Member(role).Training
-			return training != nil && slices.Contains(training.Projects, project.Name)
+			decides := len(x.Settings) > 0
+			if role == models.TestRisk {
+				decides = project.HasTestResults() && slices.ContainsFunc(x.Arms, func(arm TestArm) bool { return arm.Technique.TakesCut() })
+			}
+			return decides && training != nil && slices.Contains(training.Projects, project.Name)
 		}
 		if slices.ContainsFunc(models.Roles(), trainedOnIt) {
 			names = append(names, project.Name)

@@ -98,7 +98,7 @@ func TestSweepHasThePapersThresholds(t *testing.T) {
 
 func TestDecisionsStayTextInASpreadsheet(t *testing.T) {
 	project, skipped := example()
-	result := Result{Experiment{Projects: []*datasets.Project{project}, Settings: Sweep(infer.Gligoric15)}, [][][]bool{{skipped}}}
+	result := Result{Experiment: Experiment{Projects: []*datasets.Project{project}, Settings: Sweep(infer.Gligoric15)}, Replayed: [][]infer.Replayed{{{Skipped: skipped}}}}
 	var out strings.Builder
 	testenv.Check(t, result.WriteDecisions(&out))
 	if want := "project,build,setting,action\n'=a/b,0,gligoric15@0.5,run\n'=a/b,1,gligoric15@0.5,skip\n"; !strings.HasPrefix(out.String(), want) {

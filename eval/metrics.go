@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sjwhitworth/golearn/evaluation"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
@@ -18,7 +19,7 @@ const MetricsVersion = 1
 type Metrics struct {
 	Version     int    `json:"format_version"`
 	Fingerprint string `json:"data_fingerprint"`
-	// Model is "cross-validated" or the bundle's name. The caller sets it and Seed.
+	// Model is "cross-validated" or the bundle's name. The caller sets it.
 	Model    string            `json:"model"`
 	Seed     uint64            `json:"seed"`
 	Guards   bool              `json:"guards"`
@@ -26,6 +27,8 @@ type Metrics struct {
 	InSample []string          `json:"projects_in_training_data"`
 	Coverage datasets.Coverage `json:"coverage"`
 	Settings []SettingFigures  `json:"settings"`
+	// Tests is nil unless per-test results were replayed.
+	Tests *TestMetrics `json:"tests,omitempty"`
 }
 
 // SettingFigures is what one setting did to all projects. Each median may come
@@ -53,13 +56,42 @@ type SettingFigures struct {
 	Recall    Figure `json:"recall"`
 	F1        Figure `json:"f1"`
 
+	// Partial is only for HybridCISave, and is in none of the figures above.
+	Partial *PartialEstimate `json:"estimated_partial_builds,omitempty"`
+
 	Projects []ProjectFigures `json:"projects"`
+}
+
+// PartialEstimate is what HybridTestSkip would have added in the builds that
+// ran. It takes a build's time to be all tests, and every test case to be alike.
+type PartialEstimate struct {
+	Builds int `json:"builds"`
+	// The savings are shares of all build time, over projects.
+	MedianSaved Figure `json:"median_estimated_saved_duration"`
+	MeanSaved   Figure `json:"mean_estimated_saved_duration"`
+	// Missed is a lower bound, since most failed builds name no test.
+	Missed int `json:"missed"`
+}
+
+func (r *Result) estimatePartial(setting int, seconds [][]float64) *PartialEstimate {
+	estimate, saved := &PartialEstimate{}, make([]float64, len(r.Projects))
+	for p := range r.Projects {
+		for _, partial := range r.Replayed[p][setting].Partial {
+			estimate.Builds, saved[p] = estimate.Builds+1, saved[p]+partial.Share*seconds[p][partial.Build]
+			if partial.Missed {
+				estimate.Missed++
+			}
+		}
+		saved[p] /= floats.Sum(seconds[p])
+	}
+	estimate.MedianSaved, estimate.MeanSaved = median(saved), mean(saved)
+	return estimate
 }
 
 // Metrics measures the decisions.
 func (r *Result) Metrics() *Metrics {
 	metrics := &Metrics{
-		Version: MetricsVersion, Fingerprint: datasets.Fingerprint(r.Projects), Guards: r.Guarding.Enabled,
+		Version: MetricsVersion, Fingerprint: datasets.Fingerprint(r.Projects), Guards: r.Guarding.Enabled, Seed: r.Seed, Tests: r.testMetrics(),
 		Folds: make([][]string, len(r.Bundles)), InSample: r.InSample(), Settings: make([]SettingFigures, len(r.Settings)),
 	}
 	seconds := make([][]float64, len(r.Projects))
@@ -71,9 +103,12 @@ func (r *Result) Metrics() *Metrics {
 	parallel.Each(len(r.Settings), func(s int) {
 		projects := make([]ProjectFigures, len(r.Projects))
 		for p, project := range r.Projects {
-			projects[p] = measure(project, seconds[p], r.Skipped[p][s])
+			projects[p] = measure(project, seconds[p], r.Replayed[p][s].Skipped)
 		}
 		metrics.Settings[s] = summarise(r.Settings[s], projects)
+		if r.Settings[s].Technique == infer.HybridCISave {
+			metrics.Settings[s].Partial = r.estimatePartial(s, seconds)
+		}
 	})
 	return metrics
 }

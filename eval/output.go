@@ -22,7 +22,7 @@ func (r *Result) WriteDecisions(w io.Writer) error {
 			row := []string{table.AsText(project.Name), "", setting.String(), ""}
 			for b, build := range project.Builds {
 				row[1], row[3] = strconv.FormatInt(build.ID, 10), string(infer.Run)
-				if r.Skipped[p][s][b] {
+				if r.Replayed[p][s].Skipped[b] {
 					row[3] = string(infer.Skip)
 				}
 				_ = out.Write(row)
@@ -71,6 +71,14 @@ func (m *Metrics) WriteTable(w io.Writer) error {
 		}
 		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%d of %d\n", s.Setting, s.SavedDuration.Percent(), s.ObservedBuildFailures.Percent(),
 			s.ObservedTestFailures.Percent(), s.ObservedFirstFailures.Percent(), s.P10Observed.Percent(), late, s.NeverFound, s.NeverFound+s.FoundLate)
+	}
+	for _, s := range m.Headline() {
+		if e := s.Partial; e != nil && e.Builds == 0 {
+			fmt.Fprintf(out, "%s: HybridTestSkip would have left no test out\n", s.Setting)
+		} else if e != nil {
+			fmt.Fprintf(out, "%s: HybridTestSkip would have saved an estimated %s more (mean %s) in %d partial builds, and missed %d more failures\n",
+				s.Setting, e.MedianSaved.Percent(), e.MeanSaved.Percent(), e.Builds, e.Missed)
+		}
 	}
 	return out.Flush()
 }

@@ -145,5 +145,17 @@ func foldHistory(older, newer *datasets.History) *datasets.History {
 	}
 }
 
+// Distance returns a test's distance from a change, which may be nil, if it is known to reach it.
+func (c *Change) Distance(test string) (distance int, reaches bool) {
+	if c == nil {
+		return 0, false
+	}
+	position, found := findReach(c.Reach, test)
+	if !found {
+		return 0, false
+	}
+	return c.Reach[position].Distance, true
+}
+
 // Known reports whether a change, which may be nil, can be described at all.
 func (c *Change) Known() bool { return c != nil && !c.Incomplete }

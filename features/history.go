@@ -23,7 +23,10 @@ type Run struct {
 type History struct {
 	lineFailed map[string]bool
 	lastFailed bool
-	runTimes   times
+	// failingSince holds when each line that is failing began to. The fixes have taken fixSeconds in all.
+	failingSince      map[string]int64
+	fixes, fixSeconds int64
+	runTimes          times
 	// failures is in order of first failure, which keeps results repeatable.
 	failures     []testFailures
 	failureIndex map[string]int
@@ -51,7 +54,14 @@ func (t times) within(days int, now int64) int {
 // Observe adds a run.
 func (h *History) Observe(run Run) {
 	if h.lineFailed == nil {
-		h.lineFailed, h.failureIndex = map[string]bool{}, map[string]int{}
+		h.lineFailed, h.failingSince, h.failureIndex = map[string]bool{}, map[string]int64{}, map[string]int{}
+	}
+	switch since, wasFailing := h.failingSince[run.Line]; {
+	case run.Failed && !wasFailing:
+		h.failingSince[run.Line] = run.Time.Unix()
+	case !run.Failed && wasFailing:
+		h.fixes, h.fixSeconds = h.fixes+1, h.fixSeconds+max(0, run.Time.Unix()-since)
+		delete(h.failingSince, run.Line)
 	}
 	h.lineFailed[run.Line], h.lastFailed = run.Failed, run.Failed
 	h.runTimes = h.runTimes.with(run.Time.Unix())
@@ -70,6 +80,7 @@ func (h *History) Clone() *History {
 	clone := &History{
 		lineFailed: maps.Clone(h.lineFailed), lastFailed: h.lastFailed, runTimes: slices.Clone(h.runTimes),
 		failures: slices.Clone(h.failures), failureIndex: maps.Clone(h.failureIndex),
+		failingSince: maps.Clone(h.failingSince), fixes: h.fixes, fixSeconds: h.fixSeconds,
 	}
 	for i := range clone.failures {
 		clone.failures[i].times = slices.Clone(clone.failures[i].times)

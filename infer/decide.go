@@ -1,9 +1,10 @@
-// Package infer decides whether a build must run, and which of its tests.
+// Package infer decides whether a build must run, which of its tests, and in what order.
 //
 // CI and replays take the same three steps: [Voters.Examine] extracts a change,
 // [Engine.Assess] scores it against the runs seen so far, and
 // [Assessment.Action] applies a setting. [Engine.Decide] does all three for one
-// build, and [Engine.Replay] for a whole history under many settings.
+// build, and then orders and selects its tests. [Engine.Replay] gates a whole
+// history under many settings, and [Engine.ReplayTests] calls Decide on each build of one.
 //
 // Nothing here touches a file, a clock, the network or git.
 package infer
@@ -43,17 +44,22 @@ type Request struct {
 	// Rerun means that CI says it has run this build before, and Off that the user has turned cisave off.
 	Rerun, Off bool
 
-	// Tests are the tree's test files, by path. They are nil in a replay.
+	// Tests are the suite's tests, in the order that they would otherwise run in. They are nil in a replay of whole builds.
 	Tests []*datasets.TestFile
+	// Commits are those that Change folds, oldest first. A replay without a base gives the ancestors that it has.
+	Commits []*datasets.Commit
+	// Unmined is set by a replay of a project without a repository. Its tests
+	// may be selected though the change is in doubt, as it would not be in CI.
+	Unmined bool
 	// MayBeRead is a changed file that looks harmless, but whose name a test may put together.
 	MayBeRead string
-	// Impact is nil if tests are not to be selected.
+	// Impact is nil if tests are not to be selected by their dependencies.
 	Impact *Impact
 }
 
 func (r Request) subject() string { return cmp.Or(r.Uncommitted, r.Commit) }
 
-// Setting is a technique and the lowest risk at which it runs a build.
+// Setting is a technique and the lowest risk at which it runs a build. The zero value runs every build.
 type Setting struct {
 	Technique Technique
 	Threshold float64
@@ -80,7 +86,7 @@ const (
 // Engine decides with one bundle. It is safe for concurrent use.
 type Engine struct {
 	*Voters
-	gate voter
+	gate, testRisk voter
 	// Finding the highest risk of any test is slow, so it is done only for a gate that reads it.
 	gateReadsTestRisk bool
 }
@@ -96,7 +102,12 @@ func NewEngine(bundle *models.Bundle) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{Voters: voters, gate: gate, gateReadsTestRisk: gate.Uses(slices.Index(columns, testRiskColumn))}, nil
+	testColumns, _ := features.TestRiskColumns()
+	testRisk, err := bind(bundle, models.TestRisk, testColumns)
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{Voters: voters, gate: gate, testRisk: testRisk, gateReadsTestRisk: gate.Uses(slices.Index(columns, testRiskColumn))}, nil
 }
 
 // Assessment is a scored build, to which any setting can be applied.
@@ -114,8 +125,16 @@ type Assessment struct {
 
 // Assess scores a request, whose change the evidence describes.
 func (e *Engine) Assess(request Request, evidence *Evidence, history *History, guarding Guarding) Assessment {
-	a := Assessment{Risk: math.NaN(), Votes: evidence.Votes(request, history), Doubt: doubt(request), Guards: guarding.fired(request, history), outsideInputs: request.OutsideInputs}
-	if request.Change.Known() {
+	return e.scored(unscored(request, history, guarding), request, evidence, history)
+}
+
+// unscored is all that a decision needs when no technique gates the build.
+func unscored(request Request, history *History, guarding Guarding) Assessment {
+	return Assessment{Risk: math.NaN(), Doubt: doubt(request), Guards: guarding.fired(request, history), outsideInputs: request.OutsideInputs}
+}
+
+func (e *Engine) scored(a Assessment, request Request, evidence *Evidence, history *History) Assessment {
+	if a.Votes = evidence.Votes(request, history); request.Change.Known() {
 		testRisk := math.NaN()
 		if e.gateReadsTestRisk {
 			testRisk = evidence.highestTestRisk(request, history, math.Inf(1))
@@ -152,8 +171,12 @@ func (a Assessment) Action(setting Setting) Action {
 }
 
 func (a Assessment) risk(technique Technique) float64 {
-	if technique == HybridCISave {
+	switch technique {
+	case "":
+		return math.NaN()
+	case HybridCISave:
 		return a.Risk
+	default:
+		return a.Votes.Of(technique)
 	}
-	return a.Votes.Of(technique)
 }

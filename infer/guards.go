@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -55,19 +56,25 @@ func (g Guard) runsEverything() bool {
 type Guarding struct {
 	Enabled bool
 	Off     []GuardName
+	// AlwaysAudits keeps the audits when the rest is not enabled.
+	AlwaysAudits bool
 	// The limits of the guards audit, many-skips, old-base and failed-tests. Each is at least 1.
 	AuditOneIn, MaxReducedRuns, MaxBaseDays, RecentFailureDays int
 }
 
+const defaultAuditOneIn = 20
+
 // Guards returns the default guards, or none.
 func Guards(enabled bool) Guarding {
-	return Guarding{Enabled: enabled, AuditOneIn: 20, MaxReducedRuns: 10, MaxBaseDays: 7, RecentFailureDays: 7}
+	return Guarding{Enabled: enabled, AuditOneIn: defaultAuditOneIn, MaxReducedRuns: 10, MaxBaseDays: 7, RecentFailureDays: 7}
 }
 
-func (g Guarding) applies(name GuardName) bool { return g.Enabled && !slices.Contains(g.Off, name) }
+func (g Guarding) applies(name GuardName) bool {
+	return (g.Enabled || (g.AlwaysAudits && name == GuardAudit)) && !slices.Contains(g.Off, name)
+}
 
 func (g Guarding) fired(request Request, history *History) (guards []Guard) {
-	if !g.Enabled {
+	if !g.Enabled && !g.AlwaysAudits {
 		return nil
 	}
 	fire := func(fires bool, name GuardName, reason string) {
@@ -85,7 +92,8 @@ func (g Guarding) fired(request Request, history *History) (guards []Guard) {
 	fire(!open && request.FailedSinceBase, GuardOpenFailure, "a commit since the base failed")
 	fire(history.reduced[request.Line] >= g.MaxReducedRuns, GuardManySkips, fmt.Sprintf("the last %d runs on this line were reduced", history.reduced[request.Line]))
 	fire(!request.BaseRanAt.IsZero() && baseAge >= time.Duration(g.MaxBaseDays)*24*time.Hour, GuardOldBase, fmt.Sprintf("the base was tested %d days ago", baseAge/(24*time.Hour)))
-	fire(isAudit(request.Commit, g.AuditOneIn), GuardAudit, fmt.Sprintf("one commit in %d, drawn by its hash, always runs", g.AuditOneIn))
+	oneIn := cmp.Or(g.AuditOneIn, defaultAuditOneIn)
+	fire(isAudit(request.Commit, oneIn), GuardAudit, fmt.Sprintf("one commit in %d, drawn by its hash, always runs", oneIn))
 	if request.Change == nil {
 		return guards
 	}
@@ -111,10 +119,17 @@ func (g Guarding) failedTests(request Request, history *History) []string {
 	}
 	tests := append(history.runs.FailedWithin(g.RecentFailureDays, request.Time), history.OpenTests(request.Line)...)
 	slices.Sort(tests)
-	return slices.DeleteFunc(slices.Compact(tests), func(test string) bool {
-		_, exists := slices.BinarySearchFunc(request.Tests, test, func(t *datasets.TestFile, path string) int { return strings.Compare(t.Path, path) })
-		return request.Tests != nil && !exists
-	})
+	if tests = slices.Compact(tests); request.Tests == nil || len(tests) == 0 {
+		return tests
+	}
+	var existing []string
+	for _, test := range request.Tests {
+		if _, failed := slices.BinarySearch(tests, test.Path); failed {
+			existing = append(existing, test.Path)
+		}
+	}
+	slices.Sort(existing)
+	return existing
 }
 
 var fileGuards = []struct {

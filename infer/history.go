@@ -33,11 +33,17 @@ type Observation struct {
 	OnlyTestsFailed bool
 	// Recovered names the test files that had an open failure, and passed.
 	Recovered []string
+
+	// These are as in a [features.TestRun].
+	Tree             string
+	Results          []datasets.TestResult
+	LeftOut, Changed []string
 }
 
 // History is what earlier builds of one suite have shown. The zero value has seen none.
 type History struct {
-	runs features.History
+	runs  features.History
+	tests features.TestHistory
 	// reduced counts each line's skipped and partial builds since its last full one.
 	reduced map[string]int
 	// tested has a line in its key only for a pull request.
@@ -67,6 +73,9 @@ type openFailure struct {
 // Runs returns the part of the history that features read.
 func (h *History) Runs() *features.History { return &h.runs }
 
+// Tests returns the part about single tests.
+func (h *History) Tests() *features.TestHistory { return &h.tests }
+
 // Observe learns from the next build.
 func (h *History) Observe(o Observation) {
 	if h.tested == nil {
@@ -82,6 +91,7 @@ func (h *History) Observe(o Observation) {
 	if o.Action == Skip {
 		return
 	}
+	h.tests.Observe(features.TestRun{Subject: o.Subject, Tree: o.Tree, Time: o.Time, Results: o.Results, LeftOut: o.LeftOut, Changed: o.Changed})
 	closed := h.trackFailure(o, h.arrived[key])
 	// That some tests passed says nothing of the build, unless they were the ones failing.
 	if o.Action == Run || o.Failed || closed {
@@ -162,6 +172,7 @@ func (h *History) NearestBase(ancestors iter.Seq[string], line string) (base Bas
 	return Base{}, failedSince
 }
 
+// clone is for replays of whole builds, which observe no single tests.
 func (h *History) clone() *History {
 	return &History{runs: *h.runs.Clone(), reduced: maps.Clone(h.reduced), tested: maps.Clone(h.tested), arrived: maps.Clone(h.arrived), open: maps.Clone(h.open)}
 }

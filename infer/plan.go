@@ -15,12 +15,14 @@ type Plan struct {
 	Guards  []GuardName `json:"guards"`
 	// Doubt is set if everything runs because the change could not be judged.
 	Doubt bool `json:"doubt"`
-	// Unbounded is set if the change is of a kind for which no test can be left out.
+	// Unbounded is set if the change is of a kind that may affect any test.
 	Unbounded bool `json:"unbounded,omitempty"`
 	// Would is set if the run is an audit or an observation. It is what would have been done otherwise.
 	Would Action `json:"would,omitempty"`
-	// Compile lists the affected folders of Go code that have no tests.
+	// Compile lists the affected folders of Go code in which no test runs.
 	Compile []string `json:"compile,omitempty"`
+	// Changed holds the paths that the next decisions are to associate with this run's failures.
+	Changed []string `json:"changed,omitempty"`
 	// Tests is in the order in which to run them.
 	Tests []TestPlan `json:"tests"`
 }
@@ -28,6 +30,7 @@ type Plan struct {
 // Policy is all that a user chooses.
 type Policy struct {
 	Setting  Setting
+	Tests    TestSetting
 	Guarding Guarding
 	// Observe runs everything, and notes what would have been left out.
 	Observe bool
@@ -40,8 +43,13 @@ func RunEverything(problem string) Plan {
 
 // Decide makes the plan for one build.
 func (e *Engine) Decide(request Request, history *History, policy Policy) Plan {
+	// A recall is kept only if what is left out is sometimes run.
+	policy.Guarding.AlwaysAudits = policy.Tests.Cut.Kind == ByRecall
 	evidence := e.Examine(request.Change)
-	a := e.Assess(request, evidence, history, policy.Guarding)
+	a := unscored(request, history, policy.Guarding)
+	if policy.Setting.Technique != "" {
+		a = e.scored(a, request, evidence, history)
+	}
 	plan := Plan{Reasons: []string{}, Guards: []GuardName{}}
 	if a.Doubt != "" {
 		plan = RunEverything(a.Doubt)
@@ -53,14 +61,16 @@ func (e *Engine) Decide(request Request, history *History, policy Policy) Plan {
 
 	// Decide as if there were no audit, so that one can tell what would have been missed.
 	a.Guards = slices.DeleteFunc(a.Guards, func(guard Guard) bool { return guard.Name == GuardAudit })
-	plan.Tests = rankTests(request, evidence, history, policy.Guarding.failedTests(request, history))
-	switch plan.Action = a.Action(policy.Setting); {
-	case a.Doubt != "":
-		plan.Action = Run
-	case plan.Action == Run && request.Impact != nil && !slices.ContainsFunc(a.Guards, Guard.runsEverything):
-		plan.narrow(request.Impact)
+	tests := e.newSuite(request, evidence, history, policy)
+	tests.rank()
+	if plan.Action = Run; a.Doubt == "" {
+		plan.Action = a.Action(policy.Setting)
 	}
-	plan.settleTests()
+	if plan.Action == Run && (a.Doubt == "" || request.Unmined) && !slices.ContainsFunc(a.Guards, Guard.runsEverything) {
+		plan.narrow(tests)
+	}
+	plan.settleTests(tests)
+	plan.Changed = history.tests.Untested(request.Commits)
 	if policy.Observe || slices.Contains(plan.Guards, GuardAudit) {
 		plan.runAnyway(policy.Observe)
 	}
@@ -87,6 +97,9 @@ func (p *Plan) runAnyway(observing bool) {
 func (p *Plan) explain(request Request, a Assessment, setting Setting) {
 	if request.OutsideInputs {
 		p.Reasons = append(p.Reasons, "none of the suite's inputs changed")
+		return
+	}
+	if setting.Technique == "" {
 		return
 	}
 	if risk := a.risk(setting.Technique); !math.IsNaN(risk) {

@@ -1,6 +1,8 @@
 package infer
 
 import (
+	"math"
+
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 )
@@ -27,25 +29,35 @@ func ran(request Request, build datasets.Build, failing []*datasets.TestFile) Ob
 type world struct {
 	history  *History
 	settings []int
+	// lastSeconds is the time of the last timed build that ran.
+	lastSeconds float64
+}
+
+// Replayed is what one setting did to a project's builds.
+type Replayed struct {
+	Skipped []bool
+	// Partial holds the builds that HybridCISave ran, but not in full. They are
+	// estimates, so the replay goes on as if they had been full.
+	Partial []PartialBuild
 }
 
 // Replay decides a project's builds in order under each setting, and returns
-// skipped[setting][build]. A setting learns the outcomes of only the builds
+// what each did. A setting learns the outcomes of only the builds
 // that it ran. Settings share their work until they first disagree, so a gate
 // on six votes costs at most 65 replays, however many thresholds are swept.
-func (e *Engine) Replay(project *datasets.Project, settings []Setting, guarding Guarding) (skipped [][]bool) {
-	return e.replay(project, settings, guarding, nil)
+func (e *Engine) Replay(project *datasets.Project, settings []Setting, guarding Guarding, team features.Team) []Replayed {
+	return e.replay(project, settings, guarding, team, nil)
 }
 
 // Trace replays one setting, and shows visit each build's decision and the values that [Voters.Columns] names.
 func (e *Engine) Trace(project *datasets.Project, setting Setting, guarding Guarding, visit func(build int, row []float64, action Action)) {
-	e.replay(project, []Setting{setting}, guarding, visit)
+	e.replay(project, []Setting{setting}, guarding, features.Team{}, visit)
 }
 
-func (e *Engine) replay(project *datasets.Project, settings []Setting, guarding Guarding, visit func(int, []float64, Action)) (skipped [][]bool) {
-	first := world{history: &History{}}
+func (e *Engine) replay(project *datasets.Project, settings []Setting, guarding Guarding, team features.Team, visit func(int, []float64, Action)) (replayed []Replayed) {
+	first := world{history: &History{}, lastSeconds: math.NaN()}
 	for s := range settings {
-		skipped, first.settings = append(skipped, make([]bool, len(project.Builds))), append(first.settings, s)
+		replayed, first.settings = append(replayed, Replayed{Skipped: make([]bool, len(project.Builds))}), append(first.settings, s)
 	}
 	line, worlds := newTimeline(project), []world{first}
 	for i, build := range project.Builds {
@@ -61,12 +73,22 @@ func (e *Engine) replay(project *datasets.Project, settings []Setting, guarding 
 				visit(i, examined[request.Change].FeatureRow(request, w.history), assessment.Action(settings[0]))
 			}
 
-			running, skipping := world{history: w.history}, world{history: w.history}
+			var partial PartialBuild
+			if len(assessment.Guards) == 0 {
+				partial = examined[request.Change].estimateTestSkip(request, w.history, team, w.lastSeconds, failing)
+			}
+			partial.Build = i
+			running, skipping := world{history: w.history, lastSeconds: w.lastSeconds}, world{history: w.history, lastSeconds: w.lastSeconds}
+			if !math.IsNaN(build.Seconds) {
+				running.lastSeconds = build.Seconds
+			}
 			for _, s := range w.settings {
-				if skipped[s][i] = assessment.Action(settings[s]) == Skip; skipped[s][i] {
+				if replayed[s].Skipped[i] = assessment.Action(settings[s]) == Skip; replayed[s].Skipped[i] {
 					skipping.settings = append(skipping.settings, s)
-				} else {
-					running.settings = append(running.settings, s)
+					continue
+				}
+				if running.settings = append(running.settings, s); settings[s].Technique == HybridCISave && partial.Share > 0 {
+					replayed[s].Partial = append(replayed[s].Partial, partial)
 				}
 			}
 			if len(skipping.settings) > 0 {
@@ -83,5 +105,5 @@ func (e *Engine) replay(project *datasets.Project, settings []Setting, guarding 
 		}
 		worlds = next
 	}
-	return skipped
+	return replayed
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/eval"
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/synthetic/synthetictest"
 	"github.com/cisave/cisave/internal/testenv"
@@ -23,7 +24,7 @@ func defaultEngine(t testing.TB) *infer.Engine {
 }
 
 func allSettings() (settings []infer.Setting) {
-	for _, technique := range infer.Techniques() {
+	for _, technique := range infer.BuildTechniques() {
 		settings = append(settings, eval.Sweep(technique)...)
 	}
 	return settings
@@ -33,10 +34,10 @@ func TestLaterAndSkippedOutcomesChangeNoDecision(t *testing.T) {
 	projects, _ := synthetictest.Projects(t, 1, 60)
 	project, engine := projects[0], defaultEngine(t)
 	replay := func(p *datasets.Project, setting infer.Setting, guarding infer.Guarding) []bool {
-		return engine.Replay(p, []infer.Setting{setting}, guarding)[0]
+		return engine.Replay(p, []infer.Setting{setting}, guarding, features.Team{})[0].Skipped
 	}
 	testenv.Property(t, func(t *rapid.T) {
-		technique := rapid.SampledFrom(infer.Techniques()).Draw(t, "technique")
+		technique := rapid.SampledFrom(infer.BuildTechniques()).Draw(t, "technique")
 		setting := rapid.SampledFrom(eval.Sweep(technique)).Draw(t, "setting")
 		guarding := infer.Guards(rapid.Bool().Draw(t, "guards"))
 		now := rapid.IntRange(0, len(project.Builds)-1).Draw(t, "now")
@@ -60,8 +61,8 @@ func TestLaterAndSkippedOutcomesChangeNoDecision(t *testing.T) {
 func TestSettingsReplayedTogetherDecideAsAlone(t *testing.T) {
 	projects, _ := synthetictest.Projects(t, 1, 60)
 	engine, settings := defaultEngine(t), allSettings()
-	for s, together := range engine.Replay(projects[0], settings, infer.Guards(false)) {
-		if alone := engine.Replay(projects[0], settings[s:s+1], infer.Guards(false))[0]; !slices.Equal(alone, together) {
+	for s, together := range engine.Replay(projects[0], settings, infer.Guards(false), features.Team{}) {
+		if alone := engine.Replay(projects[0], settings[s:s+1], infer.Guards(false), features.Team{})[0].Skipped; !slices.Equal(alone, together.Skipped) {
 			t.Errorf("%s decides %v alone and %v among others", settings[s], alone, together)
 		}
 	}
@@ -108,7 +109,7 @@ func TestPoliciesWorkedByHand(t *testing.T) {
 			c.adjust(c.project)
 		}
 		var got strings.Builder
-		for _, skipped := range engine.Replay(c.project, eval.Sweep(c.technique), c.guarding)[0] {
+		for _, skipped := range engine.Replay(c.project, eval.Sweep(c.technique), c.guarding, features.Team{})[0].Skipped {
 			got.WriteString(map[bool]string{true: "s", false: "r"}[skipped])
 		}
 		if got.String() != c.want {

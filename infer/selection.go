@@ -3,9 +3,8 @@ package infer
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
-
-	"github.com/cisave/cisave/features"
 )
 
 // Impact is what a change can affect.
@@ -22,95 +21,96 @@ type Impact struct {
 type TestPlan struct {
 	ID  string `json:"id"`
 	Run bool   `json:"run"`
-	// Risk is Machalica19's. It is nil for a test with no known link to the change.
+	// Risk is the chance that it fails. It is nil if the technique estimates none.
 	Risk   *float64 `json:"risk"`
 	Reason string   `json:"reason"`
-	// Seconds is how long the file took lately, if that is known. The caller sets it.
+	// Seconds is how long the file took lately, if that is known.
 	Seconds *float64 `json:"seconds,omitempty"`
 	// Failing means that the test failed on this line and has not passed since.
 	Failing bool `json:"failing,omitempty"`
+	// Cut means that the technique left it out, although the change may affect it.
+	Cut bool `json:"cut,omitempty"`
 	// WouldSkip means that it runs only because this is an audit or an observation.
 	WouldSkip bool `json:"would_skip,omitempty"`
 
-	urgency urgency
+	given int
 }
 
-// urgency orders tests before their risk does.
-type urgency int
-
-const (
-	unaffected urgency = iota
-	affected
-	changed
-	failedLately
-)
-
-// rankTests lists the tests with the likeliest to fail first. None is yet set to run.
-func rankTests(request Request, evidence *Evidence, history *History, failed []string) []TestPlan {
-	candidates := map[string]features.Candidate{}
-	if request.Change.Known() {
-		for candidate := range evidence.Candidates(&history.runs, request.Time) {
-			candidates[candidate.Test.Path] = candidate
+// narrow turns a full run into a partial one, if any test can be left out.
+func (p *Plan) narrow(s *suite) {
+	technique, impact := s.setting.technique(), s.request.Impact
+	// The papers' techniques decide alone, as they do when they are evaluated.
+	if impact != nil && technique.TakesCut() {
+		p.leaveOutUnlinked(s, impact)
+	}
+	if selects := technique.strategy().selects; selects != nil {
+		selects(s)
+	}
+	cut, running := 0, 0
+	for _, c := range s.tests {
+		if c.leftOut == "" {
+			running++
+		} else if !c.unlinked {
+			cut++
 		}
 	}
-	plans := make([]TestPlan, len(request.Tests))
-	for i, test := range request.Tests {
-		plan := TestPlan{ID: test.Path}
-		distance := -1
-		if candidate, linked := candidates[test.Path]; linked {
-			plan.Risk = new(evidence.testRisk(candidate))
-			if candidate.Reach >= 0 {
-				distance = request.Change.Reach[candidate.Reach].Distance
-			}
-		}
-		_, plan.Failing = slices.BinarySearch(history.OpenTests(request.Line), test.Path)
-		switch _, mustRun := slices.BinarySearch(failed, test.Path); {
-		case mustRun || plan.Failing:
-			plan.urgency, plan.Reason = failedLately, "failed lately"
-		case distance == 0:
-			plan.urgency, plan.Reason = changed, "changed"
-		case request.Impact != nil && request.Impact.Tests[test.Path] != "":
-			plan.urgency, plan.Reason = affected, request.Impact.Tests[test.Path]
-		case distance > 0:
-			plan.urgency, plan.Reason = affected, fmt.Sprintf("reaches the change at distance %d", distance)
-		}
-		plans[i] = plan
+	if cut > 0 {
+		p.Reasons = append(p.Reasons, fmt.Sprintf("%s leaves out %d test files that could fail, and runs %d", s.setting, cut, running))
 	}
-	risk := func(plan TestPlan) float64 { return *cmp.Or(plan.Risk, new(0.0)) }
-	slices.SortStableFunc(plans, func(a, b TestPlan) int {
-		return cmp.Or(cmp.Compare(b.urgency, a.urgency), cmp.Compare(risk(b), risk(a)))
-	})
-	return plans
+	if running < len(s.tests) {
+		if p.Action = Partial; impact != nil {
+			p.Compile, p.Unbounded = slices.Clone(impact.Compile), impact.Unbounded != ""
+		}
+	}
 }
 
-// narrow turns a full run into a partial one, if the impact leaves any test out.
-func (p *Plan) narrow(impact *Impact) {
-	kept := slices.IndexFunc(p.Tests, func(test TestPlan) bool { return test.urgency == unaffected })
+func (p *Plan) leaveOutUnlinked(s *suite, impact *Impact) {
+	linked := 0
+	for _, c := range s.tests {
+		if c.link == "" && impact.Unbounded == "" {
+			c.leftOut, c.unlinked = "has no link to the change", true
+		} else {
+			linked++
+		}
+	}
+	none := "no test can be left out: "
+	if s.setting.Cut.Kind != NoCut {
+		none = "no test can be ruled out: "
+	}
 	switch {
 	case impact.Unbounded != "":
-		p.Unbounded, p.Reasons = true, append(p.Reasons, "no test can be left out: "+impact.Unbounded)
-	case len(p.Tests) == 0:
-		p.Reasons = append(p.Reasons, "no test can be left out: cisave recognises none here")
-	case kept < 0:
-		p.Reasons = append(p.Reasons, "no test can be left out: the change may affect every one")
+		p.Unbounded, p.Reasons = true, append(p.Reasons, none+impact.Unbounded)
+	case len(s.tests) == 0:
+		p.Reasons = append(p.Reasons, none+"cisave recognises none here")
+	case linked == len(s.tests):
+		p.Reasons = append(p.Reasons, none+"the change may affect every one")
 	default:
-		p.Action, p.Compile = Partial, impact.Compile
-		p.Reasons = append(p.Reasons, fmt.Sprintf("%d of %d test files need to run; nothing links the others to the change", kept, len(p.Tests)))
+		p.Reasons = append(p.Reasons, fmt.Sprintf("%d of %d test files may be affected; nothing links the others to the change", linked, len(s.tests)))
 	}
 }
 
-// settleTests applies the action to each test.
-func (p *Plan) settleTests() {
-	for i := range p.Tests {
-		test := &p.Tests[i]
-		test.Run = p.Action == Run || (p.Action == Partial && test.urgency != unaffected)
-		switch {
-		case p.Action == Skip && test.urgency != unaffected:
-			test.Reason += ", but the whole build is skipped"
-		case p.Action == Run && test.urgency == unaffected:
-			test.Reason = "everything runs"
-		case test.urgency == unaffected:
-			test.Reason = "has no link to the change"
+// settleTests lists the tests in order, with those that are left out last.
+func (p *Plan) settleTests(s *suite) {
+	p.Tests = make([]TestPlan, 0, len(s.tests))
+	leftOut := func(c *candidate) bool { return c.leftOut != "" }
+	for _, c := range append(slices.DeleteFunc(slices.Clone(s.tests), leftOut), slices.DeleteFunc(s.tests, func(c *candidate) bool { return !leftOut(c) })...) {
+		test := TestPlan{ID: c.id, Run: p.Action != Skip && !leftOut(c), Failing: c.open, Cut: leftOut(c) && !c.unlinked, given: c.given}
+		if !math.IsNaN(c.risk) {
+			test.Risk = &c.risk
 		}
+		if !math.IsNaN(c.Seconds) {
+			test.Seconds = &c.Seconds
+		}
+		switch {
+		case p.Action == Skip && c.link != "":
+			test.Reason = c.link + ", but the whole build is skipped"
+		case p.Action == Skip:
+			test.Reason = "has no link to the change"
+		case p.Action == Run:
+			test.Reason = cmp.Or(c.link, "everything runs")
+		default:
+			test.Reason = cmp.Or(c.leftOut, c.link, "the technique keeps it")
+		}
+		p.Tests = append(p.Tests, test)
 	}
 }

@@ -27,6 +27,11 @@ func newTimeline(project *datasets.Project) *timeline {
 // request reads only those fields of the build that were known before it ran.
 // Its base is the nearest first-parent ancestor that history has seen pass.
 func (t *timeline) request(build datasets.Build, history *History) Request {
+	request, _ := t.requestAndBase(build, history)
+	return request
+}
+
+func (t *timeline) requestAndBase(build datasets.Build, history *History) (Request, Base) {
 	request := Request{Commit: build.Commit, Line: build.Line(), Time: build.StartedAt}
 	if build.PullRequest == 0 {
 		request.Protected = OnlyPullRequests
@@ -44,11 +49,20 @@ func (t *timeline) request(build datasets.Build, history *History) Request {
 	if base.Subject != "" {
 		request.Change, request.BaseRanAt, request.FailedSinceBase = t.fold(base.Subject, build.Commit), base.RanAt, failedSince
 	}
-	return request
+	return request, base
 }
 
 // OnlyPullRequests is the reason why a push is protected in CI.
 const OnlyPullRequests = "in CI only pull requests are reduced"
+
+// chain returns the first parents from head back to, but without, base, oldest first.
+func (t *timeline) chain(base, head string) (commits []*datasets.Commit) {
+	for commit := t.commits[head]; commit != nil && commit.ID != base && len(commits) < datasets.MaxCarry; commit = t.commits[commit.FirstParent()] {
+		commits = append(commits, commit)
+	}
+	slices.Reverse(commits)
+	return commits
+}
 
 func (t *timeline) fold(base, head string) *features.Change {
 	change := &features.Change{}

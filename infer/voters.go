@@ -9,7 +9,7 @@ import (
 	"github.com/cisave/cisave/models"
 )
 
-// Technique is a way to decide whether a build runs.
+// Technique is a way to decide whether a build runs, or which of its tests and in what order.
 type Technique string
 
 // HybridCISave weighs the votes of the other six, each of which also works alone.
@@ -26,8 +26,8 @@ const (
 // Baselines are the six techniques that vote, in the paper's order, F1 to F6.
 var Baselines = [...]Technique{Abdalkareem19, Abdalkareem20, Jin20Safe, SubsequentFailures, Gligoric15, Machalica19}
 
-// Techniques lists them all.
-func Techniques() []Technique { return append([]Technique{HybridCISave}, Baselines[:]...) }
+// BuildTechniques lists those that gate whole builds.
+func BuildTechniques() []Technique { return append([]Technique{HybridCISave}, Baselines[:]...) }
 
 // Votes holds, for each of Baselines, 1 for "run", 0 for "skip" and NaN for "cannot tell".
 type Votes [len(Baselines)]float64

@@ -21,12 +21,14 @@ const manifestName = "manifest.json"
 // Role is the place of a model in a bundle.
 type Role string
 
-// The gate gives the risk of a build. The others each supply one of its votes.
+// The gate gives the risk of a build. The next three each supply one of its
+// votes. TestRisk gives the risk of a single test, and has no threshold.
 const (
 	Gate          Role = "gate"
 	Abdalkareem20 Role = "abdalkareem20"
 	Jin20         Role = "jin20"
 	Machalica19   Role = "machalica19"
+	TestRisk      Role = "test_risk"
 )
 
 // Bundle is a set of models and what is known about them. On disk it is a
@@ -37,6 +39,7 @@ type Bundle struct {
 	Abdalkareem20 Member `json:"abdalkareem20"`
 	Jin20         Member `json:"jin20"`
 	Machalica19   Member `json:"machalica19"`
+	TestRisk      Member `json:"test_risk"`
 	// Vocabulary holds the message terms that Abdalkareem20 weighs.
 	Vocabulary []Term `json:"vocabulary"`
 	// HeldOut is what each gate threshold did to projects left out of
@@ -80,7 +83,7 @@ type HeldOut struct {
 }
 
 // Roles lists every role.
-func Roles() []Role { return []Role{Gate, Abdalkareem20, Jin20, Machalica19} }
+func Roles() []Role { return []Role{Gate, Abdalkareem20, Jin20, Machalica19, TestRisk} }
 
 // Member returns the model in a role, or nil if there is no such role.
 func (b *Bundle) Member(role Role) *Member {
@@ -93,6 +96,8 @@ func (b *Bundle) Member(role Role) *Member {
 		return &b.Jin20
 	case Machalica19:
 		return &b.Machalica19
+	case TestRisk:
+		return &b.TestRisk
 	}
 	return nil
 }

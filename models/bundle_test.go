@@ -15,7 +15,7 @@ func smallBundle(t *testing.T, leaf float64) *Bundle {
 	ensemble := forest()
 	ensemble.Trees[1].Leaves[0] = leaf
 	member := Member{Model: testenv.Must(New(ensemble))(t), Threshold: 0.25}
-	return &Bundle{Gate: member, Abdalkareem20: member, Jin20: member, Machalica19: member}
+	return &Bundle{Gate: member, Abdalkareem20: member, Jin20: member, Machalica19: member, TestRisk: member}
 }
 
 func gateRisk(t *testing.T, dir string) float64 {
@@ -27,7 +27,7 @@ func TestSaveReplacesOnlyItsOwnFiles(t *testing.T) {
 	dir := filepath.Dir(testenv.WriteFile(t, "notes.txt", "mine"))
 	testenv.Check(t, smallBundle(t, 0).Save(dir))
 	testenv.Check(t, smallBundle(t, 1).Save(dir))
-	if entries := testenv.Must(os.ReadDir(dir))(t); len(entries) != 6 || gateRisk(t, dir) != 1 {
+	if entries := testenv.Must(os.ReadDir(dir))(t); len(entries) != 7 || gateRisk(t, dir) != 1 {
 		t.Errorf("the folder holds %v", entries)
 	}
 }

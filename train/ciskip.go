@@ -15,14 +15,10 @@ import (
 )
 
 // CISkipModel is Abdalkareem20: a forest that predicts whether a commit's author would have wanted a build.
+// Most datasets have too few [ci skip] commits to train their own.
 type CISkipModel struct {
 	Member     models.Member
 	Vocabulary []models.Term
-}
-
-// CISkipModelOf returns the one in a bundle. Most datasets have too few [ci skip] commits to train their own.
-func CISkipModelOf(bundle *models.Bundle) CISkipModel {
-	return CISkipModel{bundle.Abdalkareem20, bundle.Vocabulary}
 }
 
 // CISkipProject returns a repository's commits as a project in which a "failed"

@@ -119,7 +119,7 @@ func (l learner) fitWithout(fold int, samples [][]Sample, folds split) (*models.
 	if err != nil {
 		return nil, err
 	}
-	if passWeight != passes { // Only Machalica19 samples, and it boosts.
+	if passWeight != passes { // The models that sample or weigh passes all boost.
 		ensemble.AddToMargin(math.Log(passes / passWeight))
 	}
 	return models.New(ensemble)

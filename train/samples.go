@@ -20,7 +20,7 @@ const (
 // projectSamples is the part of training that does not depend on the folds. It
 // is drawn from one project alone, so no other project's labels can affect it.
 type projectSamples struct {
-	jin20, machalica19 []Sample
+	jin20, machalica19, testRisk []Sample
 }
 
 func pick(row []float64, from, wanted []string) []float64 {
@@ -34,7 +34,7 @@ func pick(row []float64, from, wanted []string) []float64 {
 func drawSamples(project *datasets.Project, seed uint64) (samples projectSamples) {
 	extractor := features.NewExtractor(nil)
 	columns, jin20Columns := extractor.Columns(), features.Jin20Columns()
-	tests := testSampler{random: rand.New(rand.NewPCG(seed, crc64.Checksum([]byte(project.Name), crc64.MakeTable(crc64.ISO))))}
+	tests := testSampler{random: rand.New(rand.NewPCG(seed, crc64.Checksum([]byte(project.Name), crc64.MakeTable(crc64.ISO)))), passing: reservoir{size: passingTestsPerProject}}
 	infer.Walk(project, func(index int, request infer.Request, history *infer.History) {
 		if !infer.Judgeable(request.Change) {
 			return
@@ -50,14 +50,15 @@ func drawSamples(project *datasets.Project, seed uint64) (samples projectSamples
 		}
 	})
 	samples.machalica19 = tests.samples()
+	samples.testRisk = drawTestRisk(project, tests.random)
 	return samples
 }
 
 // testSampler keeps failing tests, and a uniform reservoir of passing ones.
 type testSampler struct {
-	random           *rand.Rand
-	failing, passing []Sample
-	passingSeen      int
+	random  *rand.Rand
+	failing []Sample
+	passing reservoir
 }
 
 func (s *testSampler) addBuild(build int, extracted *features.Extracted, candidates []features.Candidate, failing []*datasets.TestFile) {
@@ -71,14 +72,9 @@ func (s *testSampler) addBuild(build int, extracted *features.Extracted, candida
 			failures = append(failures, candidate)
 			continue
 		}
-		s.passingSeen++
-		slot := len(s.passing)
-		if slot < passingTestsPerProject {
-			s.passing = append(s.passing, Sample{})
-		} else if slot = s.random.IntN(s.passingSeen); slot >= passingTestsPerProject {
-			continue
+		if slot := s.passing.offer(s.random); slot != nil {
+			*slot = Sample{Build: build, Row: extracted.TestRow(nil, candidate)}
 		}
-		s.passing[slot] = Sample{Build: build, Row: extracted.TestRow(nil, candidate)}
 	}
 	for _, i := range s.random.Perm(len(failures))[:min(len(failures), failingTestsPerBuild)] {
 		s.failing = append(s.failing, Sample{Build: build, Row: extracted.TestRow(nil, failures[i]), Failed: true, Weight: 1})
@@ -90,8 +86,5 @@ func (s *testSampler) samples() []Sample {
 	if len(s.failing) == 0 {
 		return nil
 	}
-	for i := range s.passing {
-		s.passing[i].Weight = float64(s.passingSeen) / float64(len(s.passing))
-	}
-	return slices.Concat(s.failing, s.passing)
+	return slices.Concat(s.failing, s.passing.weighted())
 }

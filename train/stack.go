@@ -2,7 +2,8 @@
 //
 // Jin20 and Machalica19 are fitted first. The gate is then fitted on the six
 // votes, where each build's votes come from models that never saw its project.
-// Abdalkareem20 learns from other data, and is only carried along.
+// Abdalkareem20 learns from other data, and is only carried along. The risk of
+// single tests is learnt apart, from per-test results.
 package train
 
 import (
@@ -40,15 +41,26 @@ const DefaultRecall = 0.99
 
 // Corpus is a set of projects, with the samples that every fold can reuse.
 type Corpus struct {
-	Projects []*datasets.Project
-	samples  []projectSamples
-	ciSkip   CISkipModel
-	seed     uint64
+	Projects   []*datasets.Project
+	samples    []projectSamples
+	pretrained Pretrained
+	seed       uint64
+}
+
+// Pretrained holds the models that a dataset may have nothing to train on.
+type Pretrained struct {
+	CISkip   CISkipModel
+	TestRisk models.Member
+}
+
+// PretrainedOf returns those of a bundle.
+func PretrainedOf(bundle *models.Bundle) Pretrained {
+	return Pretrained{CISkipModel{bundle.Abdalkareem20, bundle.Vocabulary}, bundle.TestRisk}
 }
 
 // NewCorpus draws the training samples of each project.
-func NewCorpus(projects []*datasets.Project, ciSkip CISkipModel, seed uint64) *Corpus {
-	corpus := &Corpus{Projects: projects, samples: make([]projectSamples, len(projects)), ciSkip: ciSkip, seed: seed}
+func NewCorpus(projects []*datasets.Project, pretrained Pretrained, seed uint64) *Corpus {
+	corpus := &Corpus{Projects: projects, samples: make([]projectSamples, len(projects)), pretrained: pretrained, seed: seed}
 	parallel.Each(len(projects), func(p int) { corpus.samples[p] = drawSamples(projects[p], seed) })
 	return corpus
 }
@@ -58,7 +70,7 @@ func (c *Corpus) TestSamples(project int) []Sample { return c.samples[project].m
 
 // without returns the corpus less the projects of one fold.
 func (c *Corpus) without(fold int, folds []int) *Corpus {
-	rest := &Corpus{ciSkip: c.ciSkip, seed: c.seed}
+	rest := &Corpus{pretrained: c.pretrained, seed: c.seed}
 	for p, project := range c.Projects {
 		if folds[p] != fold {
 			rest.Projects, rest.samples = append(rest.Projects, project), append(rest.samples, c.samples[p])
@@ -97,7 +109,7 @@ func (c *Corpus) FitVoters() (*Voters, error) {
 	if err != nil {
 		return nil, err
 	}
-	voters.bundle = models.Bundle{Abdalkareem20: c.ciSkip.Member, Vocabulary: c.ciSkip.Vocabulary, Jin20: jin20.final, Machalica19: machalica19.final}
+	voters.bundle = models.Bundle{Abdalkareem20: c.pretrained.CISkip.Member, Vocabulary: c.pretrained.CISkip.Vocabulary, Jin20: jin20.final, Machalica19: machalica19.final}
 	for fold := range voters.inner {
 		inner := voters.bundle
 		inner.Jin20, inner.Machalica19 = jin20.inner[fold], machalica19.inner[fold]
@@ -124,7 +136,11 @@ func (c *Corpus) Fit() (*models.Bundle, error) {
 		})
 	})
 	gate, err := gateLearner(c.seed).crossFit(samples, voters.folds, c.seed)
+	if err != nil {
+		return nil, err
+	}
 	voters.bundle.Gate = gate.final
+	voters.bundle.TestRisk, err = c.FitTestRisk()
 	return &voters.bundle, err
 }
 

@@ -9,15 +9,16 @@ import (
 	"testing"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/synthetic/synthetictest"
 	"github.com/cisave/cisave/internal/testenv"
 	"github.com/cisave/cisave/models"
 )
 
-func embedded(t *testing.T) CISkipModel {
+func embedded(t *testing.T) Pretrained {
 	t.Helper()
-	return CISkipModelOf(testenv.Must(models.Open(models.DefaultBundle))(t))
+	return PretrainedOf(testenv.Must(models.Open(models.DefaultBundle))(t))
 }
 
 // spell returns everything that a bundle would store.
@@ -32,11 +33,11 @@ func spell(t *testing.T, bundle *models.Bundle) string {
 
 func TestEvaluatedLabelsChangeNoModelOfTheirFold(t *testing.T) {
 	projects, _ := synthetictest.Projects(t, 4, 60)
-	ciSkip := embedded(t)
+	pretrained := embedded(t)
 	// Each seed draws other folds, another project and other labels.
 	for seed := range uint64(4) {
 		fitFolds := func(projects []*datasets.Project) ([]*models.Bundle, []int) {
-			bundles, folds, err := NewCorpus(projects, ciSkip, seed).FitFolds(2, func() {})
+			bundles, folds, err := NewCorpus(projects, pretrained, seed).FitFolds(2, func() {})
 			testenv.Check(t, err)
 			return bundles, folds
 		}
@@ -78,7 +79,7 @@ func TestNothingToLearnMeansRun(t *testing.T) {
 	unmined := &datasets.Project{Name: "unmined", Builds: projects[0].Builds}
 	bundle := testenv.Must(NewCorpus([]*datasets.Project{unmined}, embedded(t), 1).Fit())(t)
 	engine := testenv.Must(infer.NewEngine(bundle))(t)
-	if skipped := engine.Replay(projects[0], []infer.Setting{{Technique: infer.HybridCISave, Threshold: 1}}, infer.Guards(false)); slices.Contains(skipped[0], true) {
+	if skipped := engine.Replay(projects[0], []infer.Setting{{Technique: infer.HybridCISave, Threshold: 1}}, infer.Guards(false), features.Team{}); slices.Contains(skipped[0].Skipped, true) {
 		t.Error("a bundle that learnt nothing skips builds")
 	}
 }

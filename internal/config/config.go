@@ -31,16 +31,27 @@ const (
 
 // Config is the file's content, with defaults filled in.
 type Config struct {
-	// Recall is nil for the bundle's own threshold.
-	Recall *float64
+	Technique infer.Technique
+	// At most one of these is set. With none, the gate has the bundle's own threshold, and no test is cut.
+	Recall, Percent *float64
+	Time            *Seconds
 	// Model is a bundle's folder, from the repository's root, or empty.
 	Model   string
 	Select  Selection
 	Observe bool
+	// Reorder puts the tests of full runs in order too.
+	Reorder bool
+	Costs   Costs
 	Guards  Guards
 	// Scope is for any suite that does not have its own.
 	Scope
 	Suites map[string]Scope
+}
+
+// Costs is the table [costs], for the techniques that weigh them.
+type Costs struct {
+	Engineers  float64
+	DelayHours float64 `toml:"delay_hours"`
 }
 
 // Guards is the table [guards].
@@ -72,7 +83,7 @@ func (c Config) ScopeOf(suite string) Scope {
 // Default returns what holds without a file.
 func Default() Config {
 	g := infer.Guards(true)
-	return Config{Select: Dependencies, Guards: Guards{
+	return Config{Technique: infer.CISave, Select: Dependencies, Guards: Guards{
 		AuditOneIn: g.AuditOneIn, MaxReducedRuns: g.MaxReducedRuns, MaxBaseDays: g.MaxBaseDays, RecentFailureDays: g.RecentFailureDays,
 	}}
 }
@@ -110,12 +121,13 @@ func (c *Config) read(file io.Reader) error {
 	if unknown := about.Undecoded(); len(unknown) > 0 {
 		return fmt.Errorf("there is no setting %q; check its spelling, and the table that it is under", unknown[0].String())
 	}
-	return c.check()
+	return c.Check()
 }
 
-func (c *Config) check() error {
-	if c.Recall != nil && !(*c.Recall >= 0 && *c.Recall <= 1) {
-		return fmt.Errorf("recall is %v; it must be between 0 and 1", *c.Recall)
+// Check reports a setting that is out of range, or does not go with another.
+func (c Config) Check() error {
+	if err := c.checkTechnique(); err != nil {
+		return err
 	}
 	if c.Select != Dependencies && c.Select != All {
 		return fmt.Errorf("select is %q; choose %q or %q", c.Select, Dependencies, All)

@@ -132,3 +132,41 @@ func TestShardsShareOutTheSelectionEvenly(t *testing.T) {
 		}
 	})
 }
+
+func TestCheckoutsAndReplayGiveTheSameTestRisks(t *testing.T) {
+	engine := testenv.Must(infer.NewEngine(testenv.Must(models.Open(models.DefaultBundle))(t)))(t)
+	r, project := randomHistory(t, 4)
+	for b := range project.Builds {
+		build := &project.Builds[b]
+		build.Tests = []datasets.TestResult{{Test: "tests/test_a.py", Failed: build.Failed, Seconds: float64(1 + b%3)}, {Test: "tests/test_b.py", Seconds: 2.5}}
+	}
+	policy := infer.Policy{Tests: infer.TestSetting{Cut: infer.Cut{Kind: infer.ByTime, Value: 4.5}}}
+	place, cuts, failures := t.TempDir(), 0, 0
+	engine.ReplayTests(project, infer.TestReplay{Policy: policy}, func(order infer.TestOrder, want infer.Plan) {
+		build := project.Builds[order.Build]
+		r.Git("checkout", "-q", "--detach", build.Commit)
+		w := testenv.Must(Open(t.Context(), Job{Dir: r.Dir, History: place, Branch: build.Branch, PullRequest: build.PullRequest, Getenv: func(string) string { return "" }}))(t)
+		in := testenv.Must(w.Inspect(t.Context(), Question{Now: build.StartedAt, Select: config.All, ListTests: true}))(t)
+		plan := in.Plan(engine.Decide(in.Request, in.History, policy), 1)
+		if order.Build == 0 { // Without a base, a checkout reads no commits.
+			plan.Changed = want.Changed
+		} else if diff := cmp.Diff(want.Tests, plan.Tests, cmpopts.IgnoreUnexported(infer.TestPlan{})); diff != "" || !slices.Equal(want.Changed, plan.Changed) {
+			t.Fatalf("build %d changes %v, and %v in the replay: %s", order.Build, plan.Changed, want.Changed, diff)
+		}
+		result := Result{Plan: &plan, Action: plan.Action, Status: history.Passed, StartedAt: build.StartedAt, Report: &reports.Report{}}
+		for _, test := range order.Tests[:order.Selected] {
+			outcome := reports.Passed
+			if build.Tests[test].Failed {
+				outcome, failures = reports.Failed, failures+1
+			}
+			result.Report.Add(build.Tests[test].Test, "test", outcome, build.Tests[test].Seconds)
+		}
+		store := testenv.Must(history.Create(t.Context(), place))(t)
+		defer store.Close()
+		testenv.Must(store.Add(t.Context(), testenv.Must(w.NewRecord(t.Context(), result))(t)))(t)
+		cuts += len(order.Tests) - order.Selected
+	})
+	if cuts == 0 || failures == 0 {
+		t.Errorf("%d tests were cut and %d failed", cuts, failures)
+	}
+}

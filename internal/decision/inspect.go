@@ -36,8 +36,6 @@ type Inspection struct {
 
 	snapshot snapshot
 	base     string
-	// seconds holds the test files' recent times.
-	seconds map[string]float64
 }
 
 // Inspect reads the checkout and the history. Whatever keeps it from knowing
@@ -71,10 +69,11 @@ func (w *Workspace) Inspect(ctx context.Context, question Question) (*Inspection
 
 func (w *Workspace) findChange(ctx context.Context, scratch *git.Scratch, question Question, in *Inspection) (err error) {
 	search := baseSearch{scratch: scratch, subject: in.snapshot.Subject, now: question.Now}
-	if search.builds, in.seconds, err = w.readHistory(ctx, search.subject.Suite); err != nil {
+	var log history.FileLog
+	if search.builds, log, err = w.readHistory(ctx, search.subject.Suite); err != nil {
 		return fmt.Errorf("%w; restore the store, or delete it to start afresh", err)
 	}
-	in.History = history.Fold(search.builds)
+	in.History = history.Fold(search.builds, log)
 	search.past = in.History
 	if search.chain, err = scratch.FirstParents(ctx, search.subject.Commit, datasets.MaxCarry); err != nil {
 		return err
@@ -104,22 +103,22 @@ func (w *Workspace) findChange(ctx context.Context, scratch *git.Scratch, questi
 	return err
 }
 
-func (w *Workspace) readHistory(ctx context.Context, suite history.Suite) (builds []*history.Build, seconds map[string]float64, err error) {
+func (w *Workspace) readHistory(ctx context.Context, suite history.Suite) (builds []*history.Build, log history.FileLog, err error) {
 	store, err := history.Open(ctx, w.History)
 	if errors.Is(err, history.ErrNoStore) {
-		return nil, nil, nil
+		return nil, log, nil
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, log, err
 	}
 	defer store.Close()
 	runs, err := store.RunsOf(ctx, suite)
 	if err != nil {
-		return nil, nil, err
+		return nil, log, err
 	}
 	builds, _ = history.Builds(runs)
-	seconds, err = store.LatestSeconds(ctx, builds)
-	return builds, seconds, err
+	log, err = store.FileLog(ctx, suite)
+	return builds, log, err
 }
 
 // ownTests keeps those among the suite's inputs. A list of inputs without any has surely forgotten them.
@@ -133,7 +132,7 @@ func (w *Workspace) ownTests(tests []*datasets.TestFile) []*datasets.TestFile {
 
 // describe sets the change, cut down to what concerns the suite, and its impact.
 func (w *Workspace) describe(checkout mine.Checkout, question Question, request *infer.Request) {
-	request.Tests = w.ownTests(checkout.Graph.Tests())
+	request.Tests, request.Commits = w.ownTests(checkout.Graph.Tests()), checkout.Steps
 	scope, isOwn := w.scope(), map[string]bool{}
 	for _, test := range request.Tests {
 		isOwn[test.Path] = true

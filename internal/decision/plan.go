@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/history"
@@ -25,6 +27,8 @@ type Plan struct {
 	Base string `json:"base,omitempty"`
 	// Shards is the number of jobs that share the tests.
 	Shards int `json:"shards"`
+	// Reorder means that even a full run follows the order of Tests.
+	Reorder bool `json:"reorder,omitempty"`
 	// Subject is zero if the checkout could not be read.
 	Subject history.Subject `json:"subject,omitzero"`
 	// Edits is a digest of the uncommitted changes to tracked files.
@@ -42,12 +46,16 @@ func RunEverything(problem error, shards int) Plan {
 // Plan adds the inspection's facts to a decision that was made from it.
 func (in *Inspection) Plan(decided infer.Plan, shards int) Plan {
 	timed := 0
-	for i, test := range decided.Tests {
-		if seconds, known := in.seconds[test.ID]; known {
-			decided.Tests[i].Seconds = &seconds
+	for _, test := range decided.Tests {
+		if test.Seconds != nil {
 			timed++
 		}
+		// Go compiles only the packages that it tests, and a change must not go uncompiled for its tests' low risk.
+		if test.Cut && strings.HasSuffix(test.ID, "_test.go") {
+			decided.Compile = append(decided.Compile, path.Dir(test.ID))
+		}
 	}
+	decided.Compile = slices.Compact(slices.Sorted(slices.Values(decided.Compile)))
 	if shards > 1 {
 		decided.Reasons = append(decided.Reasons, fmt.Sprintf("shards are balanced by the recorded times of %d of %d test files", timed, len(decided.Tests)))
 	}

@@ -133,7 +133,7 @@ func compareWithPlan(record *history.Record, plan Plan) {
 	summary := &history.PlanSummary{
 		Action: plan.Action, Base: plan.Base, Risk: plan.Risk, Guards: plan.Guards, Doubt: plan.Doubt, Would: plan.Would, Unbounded: plan.Unbounded,
 	}
-	record.Plan = summary
+	record.Plan, record.Details.Changed = summary, plan.Changed
 	seconds, passed, wouldSkip := record.Details.Fresh().FileSeconds(), map[string]bool{}, map[string]bool{}
 	for _, test := range record.Details.Tests {
 		passed[test.File] = passed[test.File] || test.Outcome() == reports.Passed

@@ -23,13 +23,13 @@ func (p Plan) Selection(r *runner.Runner, shard pipeline.Shard, everything bool)
 	shards := assign(units, max(shard.Count, 1))
 	own := max(shard.Index, 1) - 1
 	skip := p.Action == infer.Skip && !everything
-	selection := runner.Selection{SkipBuild: skip, Unknown: own == 0 && !skip, Reorder: p.Action == infer.Partial && !everything}
+	selection := runner.Selection{SkipBuild: skip, Unknown: own == 0 && !skip, Reorder: p.Reorder || (p.Action == infer.Partial && !everything)}
 	selection.Files = make(map[string]bool, len(p.Tests))
 	for _, test := range p.Tests {
 		selection.Files[test.ID] = true
 	}
 	if own == 0 {
-		selection.Compile, selection.CompileAll = p.Compile, everything || p.Action == infer.Run
+		selection.Compile, selection.CompileAll = p.Compile, everything || p.Action == infer.Run || p.Unbounded
 	}
 	for _, u := range units {
 		if (u.run || everything) && shards[u.name] == own {

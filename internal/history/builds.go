@@ -109,11 +109,12 @@ func (b *Build) Failing() (files []string) {
 	return slices.Compact(files)
 }
 
-func (b *Build) observation() infer.Observation {
+func (b *Build) observation(files Files) infer.Observation {
 	first := b.First()
 	o := infer.Observation{
 		Subject: first.Key(), Line: first.Line, OnPullRequest: first.PullRequest != 0, Time: first.StartedAt, CommittedAt: first.CommittedAt,
 		Action: b.Action(), Failed: b.Failed, Imported: first.Imported, OnlyTestsFailed: true,
+		Tree: first.Tree, Results: files.Results, LeftOut: files.LeftOut, Changed: files.Changed,
 	}
 	cases := map[string]int{}
 	for _, run := range b.Runs {
@@ -132,10 +133,10 @@ func (b *Build) observation() infer.Observation {
 }
 
 // Fold returns what the builds of one suite have shown.
-func Fold(builds []*Build) *infer.History {
+func Fold(builds []*Build, log FileLog) *infer.History {
 	history := &infer.History{}
 	for _, build := range builds {
-		history.Observe(build.observation())
+		history.Observe(build.observation(log.Of(build)))
 	}
 	return history
 }

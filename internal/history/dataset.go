@@ -23,7 +23,7 @@ type Export struct {
 }
 
 // AsProject turns runs into a dataset's builds. It returns nil if none qualifies.
-func AsProject(name string, runs []Run) (*datasets.Project, Export) {
+func AsProject(name string, runs []Run, log FileLog) (*datasets.Project, Export) {
 	var export Export
 	var merger datasets.Merger
 	builds, _ := Builds(runs)
@@ -35,7 +35,7 @@ func AsProject(name string, runs []Run) (*datasets.Project, Export) {
 			export.Reduced++
 		case first.Uncommitted != "":
 			export.Uncommitted++
-		case merger.Add(name, first.Suite.ID, build.asDataset()):
+		case merger.Add(name, first.Suite.ID, build.asDataset(log.Of(build))):
 			export.Merged++
 		}
 	}
@@ -46,12 +46,13 @@ func AsProject(name string, runs []Run) (*datasets.Project, Export) {
 	return projects[0], export
 }
 
-func (b *Build) asDataset() datasets.Build {
+func (b *Build) asDataset(files Files) datasets.Build {
 	first := b.First()
 	build := datasets.Build{
 		// The service's merge commit is in no clone, so the pull request's own stands for it.
 		ID: datasets.TimeOrderedID(first.StartedAt, uint64(first.StartedAt.Nanosecond()/1000)), Commit: cmp.Or(first.Head, first.Commit),
 		PullRequest: first.PullRequest, StartedAt: first.StartedAt, Failed: b.Failed, Seconds: math.NaN(), FailedTests: b.Failing(),
+		Tests: files.Results,
 	}
 	if first.PullRequest == 0 {
 		build.Branch = first.Line

@@ -104,7 +104,7 @@ func TestAPassNeedsEveryShardOfOneBuild(t *testing.T) {
 		}
 		builds, _ := Builds(rapid.Permutation(runs).Draw(t, "order"))
 		complete := func(build int) bool { return latest[[2]int{build, 1}] == Passed && latest[[2]int{build, 2}] == Passed }
-		_, isBase := Fold(builds).Passed("commit 0", "main")
+		_, isBase := Fold(builds, FileLog{}).Passed("commit 0", "main")
 		anyFailed := slices.ContainsFunc(runs, func(run Run) bool { return run.Status == Failed })
 		if wanted := complete(1) || complete(2); (isBase && !wanted) || (!isBase && wanted && !anyFailed) {
 			t.Fatalf("base: %v, with %v", isBase, latest)
@@ -117,7 +117,7 @@ func TestOnlyALaterAttemptUndoesAFailure(t *testing.T) {
 		failed, passed := fullRun(0, "main", Failed).Run, fullRun(0, "main", Passed).Run
 		failed.Build, failed.Attempt, passed.Build, passed.Attempt, passed.StartedAt = "b", "first", "b", attempt, start.Add(time.Minute)
 		builds, _ := Builds([]Run{failed, passed})
-		if _, isBase := Fold(builds).Passed("commit 0", "main"); isBase != want {
+		if _, isBase := Fold(builds, FileLog{}).Passed("commit 0", "main"); isBase != want {
 			t.Errorf("a pass in the %s attempt makes a base: %v", attempt, isBase)
 		}
 	}
@@ -127,7 +127,7 @@ func TestImportedRunsAreNoBaseAndCloseNoRecordedFailure(t *testing.T) {
 	imported := fullRun(2, "main", Passed).Run
 	imported.Imported = true
 	builds, _ := Builds([]Run{fullRun(1, "main", Failed).Run, imported})
-	if _, isBase := Fold(builds).Passed("commit 2", "main"); isBase || !Fold(builds).IsFailing("main") {
+	if _, isBase := Fold(builds, FileLog{}).Passed("commit 2", "main"); isBase || !Fold(builds, FileLog{}).IsFailing("main") {
 		t.Error("an imported pass was trusted")
 	}
 }

@@ -34,7 +34,7 @@ func (s *Store) Prune(ctx context.Context, limits Limits) (removed, kept int, er
 					continue
 				}
 				var size int64
-				if err := tx.QueryRowContext(ctx, "SELECT coalesce(sum(octet_length(run) + length(details)), 0) FROM runs WHERE id = ?", run.ID).Scan(&size); err != nil {
+				if err := tx.QueryRowContext(ctx, "SELECT coalesce(sum(octet_length(run) + length(files) + length(details)), 0) FROM runs WHERE id = ?", run.ID).Scan(&size); err != nil {
 					return err
 				}
 				// Pages are half full at worst, and the indexes need room too.
@@ -55,7 +55,7 @@ func (s *Store) Prune(ctx context.Context, limits Limits) (removed, kept int, er
 				return err
 			}
 		}
-		return nil
+		return forgetUnusedPaths(ctx, tx)
 	})
 	if err == nil && removed > 0 {
 		_, err = s.db.ExecContext(ctx, "VACUUM")
@@ -69,7 +69,7 @@ func openFailures(runs []Run) map[string]bool {
 	open := map[string]bool{}
 	for _, suiteRuns := range BySuite(runs) {
 		builds, _ := Builds(suiteRuns)
-		history, done := Fold(builds), map[string]bool{}
+		history, done := Fold(builds, FileLog{}), map[string]bool{}
 		for _, build := range slices.Backward(builds) {
 			if line := build.First().Line; build.Failed && !done[line] && history.IsFailing(line) {
 				open[build.First().ID], done[line] = true, true

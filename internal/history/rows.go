@@ -62,17 +62,24 @@ func (r row) decodeDetails() (details Details, err error) {
 }
 
 // insert reports whether the row was new.
-func (r row) insert(ctx context.Context, tx *sql.Tx) (bool, error) {
+func (r row) insert(ctx context.Context, tx *sql.Tx, numbers pathNumbers) (bool, error) {
 	run, err := r.decodeRun()
 	if err != nil {
 		return false, err
 	}
-	result, err := tx.ExecContext(ctx, "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?)", r.id, run.Suite.ID, run.StartedAt.UnixNano(), string(r.run), r.details)
+	var stored bool
+	if err := tx.QueryRowContext(ctx, "SELECT count(*) FROM runs WHERE id = ?", r.id).Scan(&stored); stored || err != nil {
+		return false, err
+	}
+	details, err := r.decodeDetails()
 	if err != nil {
 		return false, err
 	}
-	count, err := result.RowsAffected()
-	return count > 0, err
+	files, err := details.Files().encode(ctx, tx, numbers)
+	if err == nil {
+		_, err = tx.ExecContext(ctx, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)", r.id, run.Suite.ID, run.StartedAt.UnixNano(), string(r.run), files, r.details)
+	}
+	return true, err
 }
 
 // Add stores a run, and returns once it is on disk. It reports false, and
@@ -83,8 +90,12 @@ func (s *Store) Add(ctx context.Context, record Record) (added bool, err error) 
 			return err
 		}
 		r, err := encode(record)
+		if err != nil {
+			return err
+		}
+		numbers, err := readPathNumbers(ctx, tx)
 		if err == nil {
-			added, err = r.insert(ctx, tx)
+			added, err = r.insert(ctx, tx, numbers)
 		}
 		return err
 	})
@@ -129,8 +140,12 @@ func (s *Store) AddAll(ctx context.Context, records []Record) (added int, err er
 
 func (s *Store) insertAll(ctx context.Context, rows []row) (added int, err error) {
 	err = s.write(ctx, func(tx *sql.Tx) error {
+		numbers, err := readPathNumbers(ctx, tx)
+		if err != nil {
+			return err
+		}
 		for _, r := range rows {
-			isNew, err := r.insert(ctx, tx)
+			isNew, err := r.insert(ctx, tx, numbers)
 			if err != nil {
 				return err
 			}
@@ -189,34 +204,4 @@ func (s *Store) Details(ctx context.Context, run Run) (Details, error) {
 	}
 	details, err := rows[0].decodeDetails()
 	return details, s.named(err)
-}
-
-// LatestSeconds returns each test file's latest time, looking back to the last full pass among a few builds.
-func (s *Store) LatestSeconds(ctx context.Context, builds []*Build) (map[string]float64, error) {
-	const maxBuilds = 30
-	latest, read := map[string]float64{}, 0
-	for _, build := range slices.Backward(builds) {
-		if read == maxBuilds {
-			break
-		}
-		if !slices.ContainsFunc(build.Runs, func(run Run) bool { return run.Results.Located > 0 }) {
-			continue
-		}
-		read++
-		for _, run := range build.Runs {
-			details, err := s.Details(ctx, run)
-			if err != nil {
-				return nil, err
-			}
-			for file, seconds := range details.FileSeconds() {
-				if _, known := latest[file]; !known {
-					latest[file] = seconds
-				}
-			}
-		}
-		if !build.Failed && build.Action() == infer.Run {
-			break
-		}
-	}
-	return latest, nil
 }

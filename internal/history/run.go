@@ -123,6 +123,8 @@ type Details struct {
 	BuildFailures []string       `json:"build_failures,omitempty"`
 	// LeftOut holds the test files that the plan skipped, or would have.
 	LeftOut []string `json:"left_out,omitempty"`
+	// Changed holds the paths that had changed since the run before.
+	Changed []string `json:"changed,omitempty"`
 }
 
 // FileSeconds adds up the tests' times by file. Those without one are under "".

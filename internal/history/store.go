@@ -31,8 +31,10 @@ CREATE TABLE runs (
 	suite      TEXT NOT NULL,
 	started_at INTEGER NOT NULL, -- Unix nanoseconds
 	run        TEXT NOT NULL,    -- JSON
+	files      BLOB NOT NULL,    -- derived from details, with paths by number
 	details    BLOB NOT NULL     -- gzipped JSON
 );
+CREATE TABLE paths (number INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE);
 CREATE INDEX runs_by_suite ON runs (suite, started_at);`
 
 // ErrNoStore means that nothing has been recorded at a place.

@@ -2,10 +2,10 @@ package history
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/binomial"
 )
 
 // Summary is what cisave has done for one suite.
@@ -32,6 +32,8 @@ type Summary struct {
 	Doubts    int          `json:"doubts"`
 	Unbounded int          `json:"unbounded"`
 	Misses    Misses       `json:"misses"`
+	// Flaky is left to the caller, since it takes the runs' details.
+	Flaky []FlakyTest `json:"flaky_tests"`
 }
 
 // GuardCount is the number of builds in which a guard fired.
@@ -86,7 +88,7 @@ func Summarise(runs []Run) Summary {
 	}
 	slices.SortStableFunc(s.Guards, func(a, b GuardCount) int { return cmp.Or(b.Builds-a.Builds, cmp.Compare(a.Name, b.Name)) })
 	if m := &s.Misses; m.Failed >= MinFailures {
-		m.Rate, m.Interval = new(float64(m.Missed)/float64(m.Failed)), new(wilson(m.Missed, m.Failed))
+		m.Rate, m.Interval = new(float64(m.Missed)/float64(m.Failed)), new(binomial.Wilson(m.Missed, m.Failed))
 	}
 	return s
 }
@@ -126,12 +128,4 @@ func one(condition bool) int {
 		return 1
 	}
 	return 0
-}
-
-// wilson is the 95% score interval of a share, which stays honest near zero.
-func wilson(part, whole int) [2]float64 {
-	const z = 1.959963984540054
-	k, n := float64(part), float64(whole)
-	centre, half := (k+z*z/2)/(n+z*z), z*math.Sqrt(k*(n-k)/n+z*z/4)/(n+z*z)
-	return [2]float64{max(0, centre-half), min(1, centre+half)}
 }

@@ -58,7 +58,7 @@ func TestFactsOfACommit(t *testing.T) {
 		Size:  datasets.ProjectSize{SourceLines: 3, TestLines: 2, TestFiles: 1, TestCases: 1},
 		History: &datasets.History{
 			ProjectDays: 60, FileChanges: 3, FileChanges3: 1, FileChanges14: 2, FileChanges56: 2, FileAuthors: 2, FileIdleDays: (10 + 2) / 2,
-			AuthorCommits: 2, AuthorSubsystemCommits: 2, AuthorRecentCommits: 365.0/425 + 365.0/367,
+			AuthorCommits: 2, AuthorSubsystemCommits: 2, AuthorRecentCommits: 365.0/425 + 365.0/367, TeamSize: 2,
 		},
 	}
 	if diff := cmp.Diff(want, got, cmpopts.IgnoreTypes(datasets.Entry{}), cmpopts.IgnoreFields(datasets.Commit{}, "Parents"), cmpopts.EquateApprox(0, 1e-12)); diff != "" {

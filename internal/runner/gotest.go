@@ -94,11 +94,13 @@ func prepareGo(ctx context.Context, s *Session) error {
 		}
 	}
 	batches := [][]string{c.packages}
+	var untested []string
 	if s.selection.isWhole() && s.selection.CompileAll {
 		s.LeavesOut = false
 	} else {
-		kept, err := s.selectGoPackages(ctx, c)
-		if err != nil {
+		var kept []string
+		var err error
+		if kept, untested, err = s.selectGoPackages(ctx, c); err != nil {
 			return err
 		}
 		if len(c.packages) > 0 || len(kept) == 0 {
@@ -112,6 +114,9 @@ func prepareGo(ctx context.Context, s *Session) error {
 	for _, batch := range batches {
 		s.commands = append(s.commands, slices.Concat(s.program, c.before, []string{"-json"}, batch, c.after))
 	}
+	for _, batch := range inBatches(untested) {
+		s.commands = append(s.commands, slices.Concat(s.program, c.listFlags, []string{"-json", "-run=^$"}, batch))
+	}
 	output := &goOutput{stream: reports.GoStream{Report: &s.report}, stdout: s.Stdout, stderr: s.Stderr, raw: c.given["json"], verbose: c.given["v"]}
 	s.Stdout, s.finish = output, func(code int) (int, error) {
 		output.close()
@@ -120,16 +125,16 @@ func prepareGo(ctx context.Context, s *Session) error {
 	return nil
 }
 
-// selectGoPackages asks go what the user's patterns mean, and keeps some of that.
-func (s *Session) selectGoPackages(ctx context.Context, c goCommand) (kept []string, err error) {
+// selectGoPackages asks go what the user's patterns mean, and keeps some of that to test, and some only to compile.
+func (s *Session) selectGoPackages(ctx context.Context, c goCommand) (kept, untested []string, err error) {
 	if slices.ContainsFunc(c.packages, func(arg string) bool { return strings.HasSuffix(arg, ".go") }) {
-		return nil, cannotNarrow("the command names files, not packages")
+		return nil, nil, cannotNarrow("the command names files, not packages")
 	}
 	list := exec.CommandContext(ctx, s.program[0], slices.Concat([]string{"list"}, c.listFlags, []string{"-find", "-json=Dir,ImportPath,TestGoFiles,XTestGoFiles"}, c.packages)...)
 	list.Dir, list.Env = s.Dir, s.Variables
 	listing, err := list.Output()
 	if err != nil || len(listing) == 0 {
-		return nil, cannotNarrow("go list could not name the packages")
+		return nil, nil, cannotNarrow("go list could not name the packages")
 	}
 	skipped, rank := setOf(s.selection.Skip), map[string]int{}
 	for i, folder := range s.selection.Run {
@@ -143,21 +148,21 @@ func (s *Session) selectGoPackages(ctx context.Context, c goCommand) (kept []str
 			TestGoFiles, XTestGoFiles []string
 		}
 		if err := decoder.Decode(&p); err != nil {
-			return nil, fmt.Errorf("reading go list: %w", err)
+			return nil, nil, fmt.Errorf("reading go list: %w", err)
 		}
 		folder, tests := s.fromRoot(p.Dir), slices.Concat(p.TestGoFiles, p.XTestGoFiles)
 		unknown := slices.ContainsFunc(tests, func(file string) bool { return !s.selection.Files[path.Join(folder, file)] })
 		compiles := len(tests) == 0 && !skipped[folder] && (s.selection.CompileAll || slices.Contains(s.selection.Compile, folder))
 		if rank[folder] < 0 || (unknown && s.selection.Unknown) || compiles {
 			kept, ranks[p.ImportPath] = append(kept, p.ImportPath), rank[folder]
-		} else {
-			s.LeavesOut = true
+		} else if s.LeavesOut = true; len(tests) > 0 && slices.Contains(s.selection.Compile, folder) {
+			untested = append(untested, p.ImportPath)
 		}
 	}
 	if s.selection.Reorder {
 		slices.SortStableFunc(kept, func(a, b string) int { return ranks[a] - ranks[b] })
 	}
-	return kept, nil
+	return kept, untested, nil
 }
 
 // inBatches keeps each command line well within the system's limit.

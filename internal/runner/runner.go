@@ -68,16 +68,16 @@ type Selection struct {
 	Run, Skip []string
 	// Unknown says whether tests in neither list run.
 	Unknown bool
-	// Reorder is false for a full run, which must be the suite as its authors run it.
+	// Reorder is false for a full run, which is the suite as its authors run it, unless they ask otherwise.
 	Reorder bool
 	// Files holds every test file that the plan knows.
 	Files map[string]bool
-	// Compile lists the folders of Go code without tests to compile, unless all are to be.
+	// Compile lists the folders of Go code to compile though no test runs in them. CompileAll adds all that have none.
 	Compile    []string
 	CompileAll bool
 }
 
-func (s Selection) isWhole() bool { return len(s.Skip) == 0 && s.Unknown }
+func (s Selection) isWhole() bool { return len(s.Skip) == 0 && s.Unknown && !s.Reorder }
 
 // hasFlag matches -flag and -flag=value.
 func hasFlag(args []string, flags ...string) bool {

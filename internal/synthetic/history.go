@@ -119,3 +119,19 @@ func (h *history) commit(b *branch, message string, merged int) {
 	flaky := h.random.IntN(60) == 0
 	h.builds = append(h.builds, build{commit: b.tip, pullRequest: b.pullRequest, failed: b.broken != "" || flaky, failedTest: b.broken, seconds: 200 + h.random.IntN(200)})
 }
+
+// testResults returns a table in which each test takes twice as long as the one before.
+func (h *history) testResults() string {
+	var rows strings.Builder
+	rows.WriteString("build,test,seconds,outcome\n")
+	for i, b := range h.builds {
+		for part := range modules {
+			outcome := "passed"
+			if b.failedTest == testPath(part) {
+				outcome = "failed"
+			}
+			fmt.Fprintf(&rows, "%d,%s,%.3f,%s\n", i+1, testPath(part), float64(b.seconds<<part)/(1<<modules), outcome)
+		}
+	}
+	return rows.String()
+}

@@ -20,6 +20,8 @@ type Corpus struct {
 	Builds, Repos string
 	// Checkouts holds each project's work tree, which is on its main branch.
 	Checkouts []string
+	// Tests holds each project's table of per-test results.
+	Tests []string
 }
 
 // Generate writes projects, each with about the given number of builds, into dir.
@@ -44,7 +46,11 @@ func Generate(ctx context.Context, dir string, projects, builds int, seed uint64
 				commitTime(b.commit).Format(time.DateTime), status, b.seconds, b.failedTest)
 		}
 		fmt.Fprintf(&list, "%s\t%s\n", name, name)
-		corpus.Checkouts = append(corpus.Checkouts, checkout)
+		tests := filepath.Join(dir, strings.ReplaceAll(name, "/", "+")+".csv")
+		if err := os.WriteFile(tests, []byte(h.testResults()), 0o666); err != nil {
+			return corpus, err
+		}
+		corpus.Checkouts, corpus.Tests = append(corpus.Checkouts, checkout), append(corpus.Tests, tests)
 	}
 	if err := os.WriteFile(corpus.Builds, []byte(rows.String()), 0o666); err != nil {
 		return corpus, err

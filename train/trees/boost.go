@@ -17,6 +17,9 @@ type BoostSettings struct {
 	MinLeafRows  int
 	LearningRate float64
 	L2           float64
+	// Monotone, unless empty, has for each feature 1 if it may only raise the
+	// prediction, -1 if it may only lower it, and 0 otherwise. Missing values are exempt.
+	Monotone []int
 	// Seed only picks the rows from which a large table's bins are chosen.
 	Seed uint64
 }
@@ -46,6 +49,9 @@ func (s BoostSettings) Check() error {
 func (s BoostSettings) Fit(data *Data) (*models.Ensemble, error) {
 	if err := cmp.Or(s.Check(), data.check()); err != nil {
 		return nil, err
+	}
+	if len(s.Monotone) > 0 && len(s.Monotone) != len(data.Features) {
+		panic("trees: Monotone does not match the features")
 	}
 	prior := logOdds(data)
 	margins := make([]float64, data.Rows())

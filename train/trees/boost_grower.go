@@ -1,6 +1,8 @@
 package trees
 
 import (
+	"math"
+
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
 )
@@ -26,6 +28,8 @@ type growingLeaf struct {
 	best       split
 	gain       float64
 	parent     int // the split above, or -1
+	// low and high bound its step, so that no split below undoes a monotone one above.
+	low, high float64
 }
 
 func newBoostGrower(settings BoostSettings, features []binned, rows int) *boostGrower {
@@ -39,7 +43,7 @@ func newBoostGrower(settings BoostSettings, features []binned, rows int) *boostG
 }
 
 func (g *boostGrower) growTree() (models.Tree, []*growingLeaf) {
-	root := &growingLeaf{rows: g.rows, histograms: g.histogramsFor(0), parent: -1}
+	root := &growingLeaf{rows: g.rows, histograms: g.histogramsFor(0), parent: -1, low: math.Inf(-1), high: math.Inf(1)}
 	for row, stat := range g.stats {
 		g.rows[row] = int32(row)
 		root.total = root.total.plus(sums{stat.target, stat.weight, 1})
@@ -63,10 +67,31 @@ func (g *boostGrower) growTree() (models.Tree, []*growingLeaf) {
 		leaves = append(leaves, right)
 	}
 	for _, leaf := range leaves {
-		step := leaf.total.target / max(leaf.total.weight+g.settings.L2, minLeafHessian)
-		tree.Leaves = append(tree.Leaves, shorten(g.settings.LearningRate*step))
+		tree.Leaves = append(tree.Leaves, shorten(g.settings.LearningRate*g.step(leaf)))
 	}
 	return tree, leaves
+}
+
+func (g *boostGrower) step(leaf *growingLeaf) float64 {
+	return max(leaf.low, min(g.limits.step(leaf.total), leaf.high))
+}
+
+func (g *boostGrower) trend(feature int) float64 {
+	if len(g.settings.Monotone) == 0 {
+		return 0
+	}
+	return float64(g.settings.Monotone[g.features[feature].column])
+}
+
+// bound gives a leaf's children its bounds and, for a monotone split, one between them.
+func (g *boostGrower) bound(leaf, left, right *growingLeaf) {
+	left.low, left.high, right.low, right.high = leaf.low, leaf.high, leaf.low, leaf.high
+	switch middle, trend := (g.step(left)+g.step(right))/2, g.trend(leaf.best.feature); {
+	case trend > 0:
+		left.high, right.low = middle, middle
+	case trend < 0:
+		left.low, right.high = middle, middle
+	}
 }
 
 // divide splits a leaf. The left child keeps its number and the right one takes newNumber.
@@ -86,6 +111,7 @@ func (g *boostGrower) divide(tree *models.Tree, leaf *growingLeaf, number, newNu
 	leftRows, rightRows := leaf.best.partition(g.features[leaf.best.feature].bins, leaf.rows, g.scratch)
 	left = &growingLeaf{rows: leftRows, total: leaf.best.left, depth: leaf.depth + 1, parent: index}
 	right = &growingLeaf{rows: rightRows, total: leaf.total.minus(leaf.best.left), depth: leaf.depth + 1, parent: index}
+	g.bound(leaf, left, right)
 	if newNumber+1 == g.settings.Leaves || left.depth == g.settings.MaxDepth {
 		return left, right
 	}
@@ -145,7 +171,9 @@ func (g *boostGrower) featureSplit(leaf *growingLeaf, feature int) (best split) 
 			occupied = append(occupied, uint8(bin))
 		}
 	}
-	g.limits.improve(&best, feature, hist, occupied, leaf.total)
+	limits := g.limits
+	limits.trend = g.trend(feature)
+	limits.improve(&best, feature, hist, occupied, leaf.total)
 	return best
 }
 

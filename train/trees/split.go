@@ -27,7 +27,12 @@ type limits struct {
 	minRows   int
 	minWeight float64
 	l2        float64
+	// trend, unless zero, is the sign that the right child's step less the left's may have.
+	trend float64
 }
+
+// step is the Newton step for a leaf in boosting.
+func (l limits) step(s sums) float64 { return s.target / max(s.weight+l.l2, minLeafHessian) }
 
 func (l limits) allows(s sums) bool   { return s.rows >= l.minRows && s.weight > l.minWeight }
 func (l limits) score(s sums) float64 { return s.target * s.target / (s.weight + l.l2) }
@@ -53,7 +58,7 @@ func (l limits) improve(best *split, feature int, hist *histogram, occupied []ui
 		if !l.allows(left) || !l.allows(right) {
 			return
 		}
-		if score := l.score(left) + l.score(right); score > best.score {
+		if score := l.score(left) + l.score(right); score > best.score && (l.trend == 0 || l.trend*(l.step(right)-l.step(left)) >= 0) {
 			*best = split{score, feature, lastLeftBin, missingLeft, left}
 		}
 	}

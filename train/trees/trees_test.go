@@ -151,3 +151,23 @@ func TestEdgesRiseAndSeparateFewValues(t *testing.T) {
 		}
 	})
 }
+
+func TestMonotoneFeaturesNeverTurnBack(t *testing.T) {
+	settings := DefaultBoost()
+	settings.Monotone = []int{1, -1, 0, 0}
+	free, bound := fit(t, DefaultBoost().Fit, noisy(2000, 4)), fit(t, settings.Fit, noisy(2000, 4))
+	turnsBack := func(model *models.Model) (count int) {
+		random := rand.New(rand.NewPCG(3, 4))
+		for range 2000 {
+			row := []float64{random.NormFloat64(), random.NormFloat64(), random.NormFloat64(), random.NormFloat64()}
+			before := model.Predict(row)
+			if row[0], row[1] = row[0]+random.Float64()/4, row[1]-random.Float64()/4; model.Predict(row) < before {
+				count++
+			}
+		}
+		return count
+	}
+	if rise := bound.Predict([]float64{2, 0, 0, 0}) - bound.Predict([]float64{-2, 0, 0, 0}); turnsBack(bound) > 0 || turnsBack(free) == 0 || rise < 0.5 {
+		t.Errorf("%d predictions turn back, and %d without the constraint; the first feature adds %v", turnsBack(bound), turnsBack(free), rise)
+	}
+}

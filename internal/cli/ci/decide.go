@@ -62,7 +62,9 @@ func (o decideOptions) decide(ctx context.Context, env cli.Env) error {
 	case err != nil:
 		plan = decision.RunEverything(err, o.shards)
 	default:
-		plan = o.policy.plan(ctx, env, w, o.shards)
+		if plan, err = o.policy.plan(ctx, env, w, o.shards); err != nil {
+			return err
+		}
 	}
 	if ctx.Err() != nil {
 		return errors.New("interrupted")

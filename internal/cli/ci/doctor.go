@@ -74,7 +74,7 @@ func (d *diagnosis) checkJob(ctx context.Context, env cli.Env, w *decision.Works
 	if r, _ := runner.Detect(w.Command); r == nil && len(w.Command) > 0 {
 		d.add(true, "cisave cannot narrow this command, and can only skip it whole", "call go test, pytest, jest, rspec, mvn or gradle directly, or use `cisave list`")
 	}
-	if _, _, err := (policyOptions{technique: infer.HybridCISave, given: func(string) bool { return false }}).load(w); err != nil {
+	if _, _, err := (policyOptions{given: func(string) bool { return false }}).load(w, w.Config); err != nil {
 		d.add(true, "the model cannot be used: "+err.Error(), "correct model or recall in .cisave.toml")
 	}
 	in, err := w.Inspect(ctx, decision.Question{Now: env.Now(), ListTests: true})

@@ -3,9 +3,9 @@ package ci
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,83 +18,140 @@ import (
 
 // policyOptions say how to decide. They override .cisave.toml.
 type policyOptions struct {
-	base, model       string
-	technique         infer.Technique
-	selection         config.Selection
-	recall, threshold float64
-	noGuards, observe bool
+	base, model                string
+	technique                  infer.Technique
+	selection                  config.Selection
+	recall, threshold, percent float64
+	time                       config.Seconds
+	noGuards, observe, reorder bool
 	// given reports whether a flag was on the command line.
 	given func(flag string) bool
 }
 
-var policyFlags = []string{"base", "model", "recall", "threshold", "no-guards", "observe", "technique", "select"}
+var policyFlags = []string{"base", "model", "recall", "threshold", "time", "percent", "no-guards", "observe", "reorder", "technique", "select"}
 
 func (o *policyOptions) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	o.technique, o.given = infer.HybridCISave, flags.Changed
+	o.given = flags.Changed
 	flags.StringVar(&o.base, "base", "", "a commit that you know passed the whole suite (default: found in the history)")
 	flags.StringVar(&o.model, "model", "", `the bundle's folder (default "default", the embedded one)`)
-	flags.Float64Var(&o.recall, "recall", 0, "the share of failing builds that the median held-out project ran (default: the bundle's own threshold)")
-	flags.Float64Var(&o.threshold, "threshold", 0, "the lowest risk that runs, instead of --recall")
-	flags.BoolVar(&o.noGuards, "no-guards", false, "lift every guard, to match the paper")
+	flags.Float64Var(&o.recall, "recall", 0, "the share of failing builds to aim to catch, by skipping builds and the least risky tests (default: every affected test runs)")
+	flags.Var(&o.time, "time", "run the tests that find most in this time, such as 90s or 10m")
+	flags.Float64Var(&o.percent, "percent", 0, "run the tests that find most in this percentage of the suite's time")
+	flags.Float64Var(&o.threshold, "threshold", 0, "the lowest risk at which a build runs, instead of --recall")
+	flags.BoolVar(&o.noGuards, "no-guards", false, "lift every guard, to match the papers")
 	flags.BoolVar(&o.observe, "observe", false, "run everything, and record what would have been left out")
-	cli.Choice(cmd, &o.technique, "technique", "who decides whether the build runs", infer.Techniques()...)
-	cli.Choice(cmd, &o.selection, "select", "which tests of such a build run (default dependencies)", config.Dependencies, config.All)
+	flags.BoolVar(&o.reorder, "reorder", false, "put the tests of full runs in order too")
+	cli.Choice(cmd, &o.technique, "technique", "who decides (default cisave)", infer.Techniques()...)
+	cli.Choice(cmd, &o.selection, "select", "which tests of a build that runs are run (default dependencies)", config.Dependencies, config.All)
 	cmd.MarkFlagsMutuallyExclusive("recall", "threshold")
+	cmd.MarkFlagsMutuallyExclusive("recall", "time", "percent")
 }
 
+// check looks at the flags alone.
 func (o policyOptions) check() error {
-	if o.technique != infer.HybridCISave && (o.given("recall") || o.given("threshold")) {
-		return cli.Usagef("%s has one setting; --recall and --threshold are for %s", o.technique, infer.HybridCISave)
+	if _, err := o.settle(config.Default()); err != nil {
+		return err
 	}
-	return errors.Join(cli.CheckShare("recall", o.recall), cli.CheckShare("threshold", o.threshold))
+	return cli.CheckShare("threshold", o.threshold)
 }
 
-// plan never fails: in doubt, everything runs.
-func (o policyOptions) plan(ctx context.Context, env cli.Env, w *decision.Workspace, shards int) decision.Plan {
-	inspection, err := w.Inspect(ctx, decision.Question{Base: o.base, Now: env.Now(), Select: cmp.Or(o.selection, w.Config.Select), ListTests: len(w.Command) == 0})
-	if err != nil {
-		return decision.RunEverything(err, shards)
+// settle returns the configuration with the flags laid over it, or a usage error.
+func (o policyOptions) settle(c config.Config) (config.Config, error) {
+	c = o.over(c)
+	if err := c.Check(); err != nil {
+		return c, cli.Usagef("--%w", err)
 	}
-	engine, setting, err := o.load(w)
-	if err != nil {
-		return inspection.Plan(infer.RunEverything(err.Error()), shards)
+	if o.given("threshold") && c.Technique.Gate() != infer.HybridCISave {
+		return c, cli.Usagef("%s has one setting; --threshold is for %s and %s", c.Technique, infer.CISave, infer.HybridCISave)
 	}
-	policy := infer.Policy{Setting: setting, Guarding: w.Config.Guards.Guarding(), Observe: w.Config.Observe}
-	if policy.Guarding.Enabled = !o.noGuards; o.given("observe") {
-		policy.Observe = o.observe
-	}
-	return inspection.Plan(engine.Decide(inspection.Request, inspection.History, policy), shards)
+	return c, nil
 }
 
-func (o policyOptions) load(w *decision.Workspace) (*infer.Engine, infer.Setting, error) {
-	name := cmp.Or(o.model, w.Config.Model, models.DefaultBundle)
+// over lets a flag also drop the settings that it cannot go with.
+func (o policyOptions) over(c config.Config) config.Config {
+	budget := o.given("time") || o.given("percent")
+	if o.given("technique") && o.technique != c.Technique {
+		c.Technique = o.technique
+		if !c.Technique.TakesCut() {
+			c.Time, c.Percent = nil, nil
+		}
+		if c.Technique.Gate() != infer.HybridCISave {
+			c.Recall = nil
+		}
+	}
+	if budget || o.given("recall") || o.selection == config.All {
+		c.Time, c.Percent = nil, nil
+	}
+	if budget || o.given("threshold") {
+		c.Recall = nil
+	}
+	if budget || o.technique.Selects() {
+		c.Select = config.Dependencies
+	}
+	c.Select, c.Observe, c.Reorder = cmp.Or(o.selection, c.Select), flagOr(o.given("observe"), o.observe, c.Observe), flagOr(o.given("reorder"), o.reorder, c.Reorder)
+	c.Recall, c.Time, c.Percent = flagOr(o.given("recall"), &o.recall, c.Recall), flagOr(o.given("time"), &o.time, c.Time), flagOr(o.given("percent"), &o.percent, c.Percent)
+	return c
+}
+
+func flagOr[T any](given bool, flag, configured T) T {
+	if given {
+		return flag
+	}
+	return configured
+}
+
+// plan fails only if the flags do not go with the configuration. In doubt, everything runs.
+func (o policyOptions) plan(ctx context.Context, env cli.Env, w *decision.Workspace, shards int) (decision.Plan, error) {
+	c, err := o.settle(w.Config)
+	if err != nil {
+		return decision.Plan{}, err
+	}
+	// A technique that only orders would do nothing otherwise.
+	reorder := c.Reorder || (c.Technique.OnlyOrders() && !o.given("reorder"))
+	inspection, err := w.Inspect(ctx, decision.Question{Base: o.base, Now: env.Now(), Select: c.Select, ListTests: len(w.Command) == 0 || reorder})
+	if err != nil {
+		return decision.RunEverything(err, shards), nil
+	}
+	engine, policy, err := o.load(w, c)
+	if err != nil {
+		return inspection.Plan(infer.RunEverything(err.Error()), shards), nil
+	}
+	plan := inspection.Plan(engine.Decide(inspection.Request, inspection.History, policy), shards)
+	plan.Reorder = reorder
+	return plan, nil
+}
+
+func (o policyOptions) load(w *decision.Workspace, c config.Config) (*infer.Engine, infer.Policy, error) {
+	name := cmp.Or(o.model, c.Model, models.DefaultBundle)
 	if o.model == "" && name != models.DefaultBundle && !filepath.IsAbs(name) {
 		name = filepath.Join(w.Repo.Root(), name)
 	}
+	policy := infer.Policy{Setting: infer.Setting{Technique: c.Technique.Gate()}, Guarding: c.Guards.Guarding(), Observe: c.Observe}
+	policy.Guarding.Enabled = !o.noGuards
+	var gateRecall *float64
+	policy.Tests, gateRecall = c.TestSetting()
 	bundle, err := models.Open(name)
 	if err != nil {
-		return nil, infer.Setting{}, err
-	}
-	setting, recall := infer.Setting{Technique: o.technique, Threshold: bundle.Gate.Threshold}, w.Config.Recall
-	if o.given("recall") {
-		recall = &o.recall
+		return nil, policy, err
 	}
 	switch {
-	case o.technique != infer.HybridCISave:
-		setting.Threshold = infer.VoteThreshold
+	case slices.Contains(infer.Baselines[:], policy.Setting.Technique):
+		policy.Setting.Threshold = infer.VoteThreshold
 	case o.given("threshold"):
-		setting.Threshold = o.threshold
-	case recall != nil:
-		point, measured := bundle.AtRecall(*recall)
+		policy.Setting.Threshold = o.threshold
+	case gateRecall != nil:
+		point, measured := bundle.AtRecall(*gateRecall)
 		if !measured {
-			return nil, setting, fmt.Errorf("bundle %s has no held-out figures to find --recall in; pass --threshold instead", name)
+			return nil, policy, fmt.Errorf("bundle %s has no held-out figures to find --recall in; pass --threshold instead", name)
 		}
-		setting.Threshold = point.Threshold
+		policy.Setting.Threshold = point.Threshold
+	default:
+		policy.Setting.Threshold = bundle.Gate.Threshold
 	}
 	engine, err := infer.NewEngine(bundle)
 	if err != nil {
 		err = fmt.Errorf("bundle %s: %w", name, err)
 	}
-	return engine, setting, err
+	return engine, policy, err
 }

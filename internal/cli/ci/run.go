@@ -125,7 +125,8 @@ func (o runOptions) findWork(ctx context.Context, env cli.Env, command []string)
 	case o.plan != "":
 		err = w.follow(ctx, env, o.plan, o.shard)
 	default:
-		w.plan, w.shard = o.policy.plan(ctx, env, w.workspace, 1), w.workspace.CI.Shard
+		w.shard = w.workspace.CI.Shard
+		w.plan, err = o.policy.plan(ctx, env, w.workspace, 1)
 	}
 	if ctx.Err() != nil {
 		return w, errors.New("interrupted")

@@ -222,6 +222,13 @@ func TestRealRunners(t *testing.T) {
 		}
 		j.set("b", 3)
 		j.run("abu", true, neverSkip)
+		if !j.ordered {
+			return
+		}
+		// This full run starts with the test that has failed.
+		if order, _ := j.run("abu", true, []string{"--technique=googletcp"}); order[0] != 'b' || j.lastRecord().Action != infer.Run {
+			t.Errorf("ran %s", order)
+		}
 	})
 }
 

@@ -23,16 +23,13 @@ func statusCommand(env cli.Env) *cobra.Command {
 	var format cli.Format
 	cmd := &cobra.Command{
 		Use:   "status",
-		Short: "Show the time saved, the guards that fired, and the miss rate",
+		Short: "Show the time saved, the guards that fired, the miss rate, and flaky tests",
 		Args:  cobra.NoArgs,
 		RunE: cli.Action(func(ctx context.Context, _ []string) error {
-			runs, err := place.runs(ctx, env)
-			if err != nil {
-				return err
-			}
 			all := status{Suites: []history.Summary{}}
-			for _, suite := range history.BySuite(runs) {
-				all.Suites = append(all.Suites, history.Summarise(suite))
+			err := place.withStore(ctx, env, history.Open, func(store *history.Store) error { return all.read(ctx, store) })
+			if err != nil && !errors.Is(err, history.ErrNoStore) {
+				return err
 			}
 			return cli.Print(env, format, all, printStatus)
 		}),
@@ -40,6 +37,21 @@ func statusCommand(env cli.Env) *cobra.Command {
 	place.addFlags(cmd)
 	cli.FormatFlag(cmd, &format)
 	return cmd
+}
+
+func (s *status) read(ctx context.Context, store *history.Store) error {
+	runs, err := store.Runs(ctx)
+	if err != nil {
+		return err
+	}
+	for _, suite := range history.BySuite(runs) {
+		summary := history.Summarise(suite)
+		if summary.Flaky, err = store.FlakyTests(ctx, suite); err != nil {
+			return err
+		}
+		s.Suites = append(s.Suites, summary)
+	}
+	return nil
 }
 
 // runs returns none if there is no store.
@@ -85,6 +97,20 @@ func printStatus(out io.Writer, all status) {
 			fmt.Fprintf(out, "  miss rate: %.1f%%, with a 95%% interval of %.1f%% to %.1f%%; %d of %d new failures in audited or observed builds\n",
 				100**m.Rate, 100*m.Interval[0], 100*m.Interval[1], m.Missed, m.Failed)
 		}
+		printFlaky(out, s.Flaky)
+	}
+}
+
+func printFlaky(out io.Writer, tests []history.FlakyTest) {
+	const shown = 20
+	if len(tests) > 0 {
+		fmt.Fprintln(out, "  flaky tests, which failed and passed on the same files:")
+	}
+	for _, test := range tests[:min(shown, len(tests))] {
+		fmt.Fprintf(out, "    %s: on %d %s, last on %s\n", forLog(fmt.Sprintf("%q", test.ID)), test.Trees, map[bool]string{true: "tree", false: "trees"}[test.Trees == 1], test.LastFailedAt.Format(time.DateOnly))
+	}
+	if len(tests) > shown {
+		fmt.Fprintf(out, "    and %d more, which --format json lists\n", len(tests)-shown)
 	}
 }
 

@@ -64,6 +64,8 @@ func runDemo(ctx context.Context, env cli.Env, dir string) error {
 	run(Command, "mine", data, "--repos", corpus.Repos)
 	run(Command, "features", data, "--out", filepath.Join(dir, "features.parquet"))
 	run(Command, "eval", data, "--no-guards", "--out", filepath.Join(dir, "results"))
+	run(Command, append([]string{"import", "tests", "--out", data}, corpus.Tests...)...)
+	run(Command, "eval", data, "--no-guards", "--technique", "cisave,prio,theoselect", "--out", filepath.Join(dir, "test-results"))
 	run(Command, "train", data, "--out", bundle)
 	for _, edit := range []struct{ path, content string }{{"README.md", "# A reworded readme\n"}, {"shop/part0.py", "LIMIT = -1\n"}} {
 		if err == nil {

@@ -22,11 +22,9 @@ import (
 
 type evalOptions struct {
 	out, model string
-	techniques []string
-	thresholds []float64
+	replay     replayOptions
 	folds      int
 	seed       uint64
-	noGuards   bool
 	format     cli.Format
 }
 
@@ -35,9 +33,13 @@ func evalCommand(env cli.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "eval DATA --out DIR",
 		Short: "Replay history, and report what skipping would have saved and missed",
-		Long: `Eval decides each project's builds in order, hiding the outcome of every build
-that it skips, and writes metrics.json and decisions.csv. Without --model it
-cross-validates: no project is decided by a model that was trained on it.`,
+		Long: fmt.Sprintf(`Eval decides each project's builds in order, hiding the outcome of every build
+and test that it skips. It writes metrics.json, decisions.csv and, for per-test
+results, orders.csv. Without --model it cross-validates: no project is decided
+by a model that was trained on it.
+
+Techniques for whole builds: %v
+Techniques for tests: %v`, infer.BuildTechniques(), infer.TestTechniques()),
 		Args: cobra.ExactArgs(1),
 		RunE: cli.Action(func(_ context.Context, args []string) error {
 			metrics, err := o.evaluate(env, args[0])
@@ -47,19 +49,14 @@ cross-validates: no project is decided by a model that was trained on it.`,
 			if o.format == cli.JSON {
 				return metrics.WriteJSON(env.Stdout)
 			}
-			guards := map[bool]string{true: "with guards", false: "without guards"}[metrics.Guards]
-			fmt.Fprintf(env.Stdout, "%d builds, model %s, %s; medians over %d projects\n",
-				metrics.Coverage.Builds, metrics.Model, guards, len(metrics.Settings[0].Projects))
-			return metrics.WriteTable(env.Stdout)
+			return printMetrics(env.Stdout, metrics)
 		}),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.out, "out", "", "the folder for the results")
 	flags.StringVar(&o.model, "model", "", `a bundle's folder, or "default" (default: cross-validate)`)
-	flags.StringSliceVar(&o.techniques, "technique", nil, fmt.Sprintf("the techniques to replay (default %v)", infer.Techniques()))
-	flags.Float64SliceVar(&o.thresholds, "threshold", nil, "hybridcisave's thresholds (default: a sweep from 0 to 1)")
 	flags.IntVar(&o.folds, "folds", defaultFolds, "the number of folds")
-	flags.BoolVar(&o.noGuards, "no-guards", false, "lift every guard, to match the paper")
+	o.replay.addFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("model", "folds")
 	seedFlag(cmd, &o.seed)
 	cli.FormatFlag(cmd, &o.format)
@@ -67,64 +64,76 @@ cross-validates: no project is decided by a model that was trained on it.`,
 	return cmd
 }
 
-func (o evalOptions) settings() (settings []infer.Setting, err error) {
-	for _, name := range o.techniques {
-		if !slices.Contains(infer.Techniques(), infer.Technique(name)) {
-			return nil, cli.Usagef("there is no technique %q; choose from %v", name, infer.Techniques())
+func printMetrics(out io.Writer, metrics *eval.Metrics) error {
+	guards := map[bool]string{true: "with guards", false: "without guards"}[metrics.Guards]
+	if len(metrics.Settings) > 0 {
+		fmt.Fprintf(out, "%d builds, model %s, %s; medians over %d projects\n", metrics.Coverage.Builds, metrics.Model, guards, len(metrics.Settings[0].Projects))
+		if err := metrics.WriteTable(out); err != nil || metrics.Tests == nil {
+			return err
 		}
+		fmt.Fprintln(out)
 	}
-	for _, technique := range infer.Techniques() {
-		switch {
-		case len(o.techniques) > 0 && !slices.Contains(o.techniques, string(technique)):
-		case technique == infer.HybridCISave && len(o.thresholds) > 0:
-			for _, threshold := range slices.Compact(slices.Sorted(slices.Values(o.thresholds))) {
-				settings, err = append(settings, infer.Setting{Technique: technique, Threshold: threshold}), errors.Join(err, cli.CheckShare("threshold", threshold))
-			}
-		default:
-			settings = append(settings, eval.Sweep(technique)...)
-		}
-	}
-	if len(o.thresholds) > 0 && settings[0].Technique != infer.HybridCISave {
-		return nil, cli.Usagef("--threshold is for %s, which --technique leaves out", infer.HybridCISave)
-	}
-	return settings, err
+	skipped := map[bool]string{true: "REVEALED, which flatters", false: "hidden"}[metrics.Tests.SkippedResultsRevealed]
+	fmt.Fprintf(out, "per-test results, model %s, %s, skipped results %s; means over %d projects\n", metrics.Model, guards, skipped, len(metrics.Tests.FailuresPerBuild))
+	return metrics.Tests.WriteTables(out)
 }
 
 func (o evalOptions) evaluate(env cli.Env, data string) (*eval.Metrics, error) {
 	if o.folds < 2 {
 		return nil, cli.Usagef("--folds is %d; it must be at least 2", o.folds)
 	}
-	experiment := eval.Experiment{Guarding: infer.Guards(!o.noGuards)}
-	var err error
-	if experiment.Settings, err = o.settings(); err != nil {
+	if err := o.replay.check(); err != nil {
 		return nil, err
 	}
-	if experiment.Projects, err = loadDataset(env, data); err != nil {
+	projects, err := loadDataset(env, data)
+	if err != nil {
 		return nil, err
 	}
+	experiment, err := o.replay.experiment(projects)
+	if err != nil {
+		return nil, err
+	}
+	experiment.Seed = o.seed
 	// Better to learn now than after the replay that the results cannot be written.
 	if err := os.MkdirAll(o.out, 0o777); err != nil {
 		return nil, err
 	}
+	// Most techniques for tests need no training, so one project is enough.
+	if len(projects) == 1 && len(experiment.Arms) > 0 && o.model == "" {
+		o.model = models.DefaultBundle
+	}
 	if err := o.chooseModels(env, &experiment); err != nil {
 		return nil, err
 	}
-	result, err := experiment.Run(progress(env, "replaying", len(experiment.Projects)))
+	result, err := experiment.Run(progress(env, "replaying", experiment.Steps()))
 	if err != nil {
 		return nil, err
 	}
 	metrics := result.Metrics()
-	metrics.Model, metrics.Seed = cmp.Or(o.model, "cross-validated"), o.seed
+	metrics.Model = cmp.Or(o.model, "cross-validated")
 	if count := len(metrics.InSample); count > 0 {
 		env.Notef("the model was trained on %d of these projects, so the figures flatter it; leave out --model to cross-validate", count)
 	}
-	// Nested, so that neither file is replaced until both have been written.
+	// Nested, so that no file is replaced until all have been written.
 	return metrics, atomicfile.Write(filepath.Join(o.out, "metrics.json"), func(out io.Writer) error {
 		if err := metrics.WriteJSON(out); err != nil {
 			return err
 		}
-		return atomicfile.Write(filepath.Join(o.out, "decisions.csv"), result.WriteDecisions)
+		return atomicfile.Write(filepath.Join(o.out, "decisions.csv"), func(out io.Writer) error {
+			if err := result.WriteDecisions(out); err != nil {
+				return err
+			}
+			return writeOrders(filepath.Join(o.out, "orders.csv"), result)
+		})
 	})
+}
+
+// writeOrders leaves no earlier run's orders to be taken for this one's.
+func writeOrders(path string, result *eval.Result) error {
+	if _, err := os.Stat(path); err == nil || len(result.Arms) > 0 {
+		return atomicfile.Write(path, result.WriteOrders)
+	}
+	return nil
 }
 
 func (o evalOptions) chooseModels(env cli.Env, experiment *eval.Experiment) error {
@@ -142,10 +151,10 @@ func (o evalOptions) chooseModels(env cli.Env, experiment *eval.Experiment) erro
 	if len(experiment.Projects) < 2 {
 		return errors.New("cross-validation needs at least two projects; to replay this one with the embedded model, pass --model default")
 	}
-	ciSkip, err := embeddedCISkip()
+	pretrained, err := embeddedModels()
 	if err != nil {
 		return err
 	}
-	experiment.Bundles, experiment.Folds, err = fitFolds(env, train.NewCorpus(experiment.Projects, ciSkip, o.seed), o.folds)
+	experiment.Bundles, experiment.Folds, err = fitFolds(env, train.NewCorpus(experiment.Projects, pretrained, o.seed), o.folds)
 	return err
 }

@@ -159,7 +159,7 @@ func (x *faultExperiment) test(ctx context.Context, selection string) (timedRun,
 	if ctx.Err() != nil {
 		return timedRun{}, errors.New("interrupted")
 	}
-	runs, err := readStores(ctx, []string{place})
+	runs, _, err := readStores(ctx, []string{place})
 	if err != nil {
 		return timedRun{}, fmt.Errorf("the command did not run:\n%s", &messages)
 	}

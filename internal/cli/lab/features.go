@@ -18,7 +18,7 @@ import (
 
 func featuresCommand(env cli.Env) *cobra.Command {
 	var out, model string
-	var perTest bool
+	var perTest, testRisk bool
 	var seed uint64
 	cmd := &cobra.Command{
 		Use:   "features DATA --out FEATURES.parquet",
@@ -34,8 +34,11 @@ fitted without the row's project, unless --model names a bundle to use instead.`
 			}
 			var columns []string
 			var rows [][]store.FeatureRow
-			if perTest {
-				columns, rows = testFeatures(projects, seed)
+			if testRisk {
+				names, _ := features.TestRiskColumns()
+				columns, rows = sampledRows(projects, seed, names, (*train.Corpus).TestRiskSamples)
+			} else if perTest {
+				columns, rows = sampledRows(projects, seed, features.Machalica19Columns(), (*train.Corpus).TestSamples)
 			} else if columns, rows, err = buildFeatures(env, projects, model, seed); err != nil {
 				return err
 			}
@@ -50,7 +53,8 @@ fitted without the row's project, unless --model names a bundle to use instead.`
 	cmd.Flags().StringVar(&out, "out", "", "the Parquet file to write")
 	cmd.Flags().StringVar(&model, "model", "", `a bundle's folder, or "default"`)
 	cmd.Flags().BoolVar(&perTest, "per-test", false, "write Machalica19's training rows instead: one for each sampled test of a build")
-	cmd.MarkFlagsMutuallyExclusive("model", "per-test")
+	cmd.Flags().BoolVar(&testRisk, "test-risk", false, "write the training rows of cisave's own model of tests instead")
+	cmd.MarkFlagsMutuallyExclusive("model", "per-test", "test-risk")
 	seedFlag(cmd, &seed)
 	cli.Require(cmd, "out")
 	return cmd
@@ -81,22 +85,22 @@ func chooseVoters(projects []*datasets.Project, model string, seed uint64) (func
 		voters, err := infer.NewVoters(bundle)
 		return func(int, int) *infer.Voters { return voters }, err
 	}
-	ciSkip, err := embeddedCISkip()
+	pretrained, err := embeddedModels()
 	if err != nil {
 		return nil, err
 	}
-	voters, err := train.NewCorpus(projects, ciSkip, seed).FitVoters()
+	voters, err := train.NewCorpus(projects, pretrained, seed).FitVoters()
 	return voters.OutOfFold, err
 }
 
-func testFeatures(projects []*datasets.Project, seed uint64) ([]string, [][]store.FeatureRow) {
-	corpus, rows := train.NewCorpus(projects, train.CISkipModel{}, seed), make([][]store.FeatureRow, len(projects))
+func sampledRows(projects []*datasets.Project, seed uint64, columns []string, samples func(*train.Corpus, int) []train.Sample) ([]string, [][]store.FeatureRow) {
+	corpus, rows := train.NewCorpus(projects, train.Pretrained{}, seed), make([][]store.FeatureRow, len(projects))
 	for p, project := range projects {
-		for _, sample := range corpus.TestSamples(p) {
+		for _, sample := range samples(corpus, p) {
 			rows[p] = append(rows[p], store.FeatureRow{
 				Project: project.Name, Build: project.Builds[sample.Build].ID, Failed: sample.Failed, Values: append(slices.Clip(sample.Row), sample.Weight),
 			})
 		}
 	}
-	return append(features.Machalica19Columns(), "weight"), rows
+	return append(columns, "weight"), rows
 }

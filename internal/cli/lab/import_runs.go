@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,14 +101,14 @@ func importHistoryCommand(env cli.Env) *cobra.Command {
 		Long:  "The suites of one commit become one build. Runs that were reduced have no outcome to learn from, and are left out.",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: cli.Action(func(ctx context.Context, places []string) error {
-			runs, err := readStores(ctx, places)
+			runs, log, err := readStores(ctx, places)
 			if err != nil {
 				return err
 			}
 			runs = slices.DeleteFunc(runs, func(run history.Run) bool {
 				return suite != "" && run.Suite.Label != suite && !strings.HasPrefix(run.Suite.ID, suite)
 			})
-			imported, export := history.AsProject(project, runs)
+			imported, export := history.AsProject(project, runs, log)
 			if imported == nil {
 				printHistoryImport(env.Stderr, export)
 				return errors.New("no build is left to import; the dataset was not changed")
@@ -127,21 +128,23 @@ func importHistoryCommand(env cli.Env) *cobra.Command {
 }
 
 // readStores returns each run once, however many stores hold it.
-func readStores(ctx context.Context, places []string) (all []history.Run, err error) {
+func readStores(ctx context.Context, places []string) (all []history.Run, log history.FileLog, err error) {
 	for _, place := range places {
 		opened, err := history.Open(ctx, place)
 		if err != nil {
-			return nil, err
+			return nil, log, err
 		}
 		runs, err := opened.Runs(ctx)
+		files, filesErr := opened.FileLog(ctx, history.Suite{})
 		opened.Close()
-		if err != nil {
-			return nil, err
+		if err = cmp.Or(err, filesErr); err != nil {
+			return nil, log, err
 		}
+		log.Add(files)
 		all = append(all, runs...)
 	}
 	slices.SortFunc(all, func(a, b history.Run) int { return strings.Compare(a.ID, b.ID) })
-	return slices.CompactFunc(all, func(a, b history.Run) bool { return a.ID == b.ID }), nil
+	return slices.CompactFunc(all, func(a, b history.Run) bool { return a.ID == b.ID }), log, nil
 }
 
 func printHistoryImport(out io.Writer, e history.Export) {

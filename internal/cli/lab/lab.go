@@ -47,7 +47,10 @@ func loadDataset(env cli.Env, dir string) ([]*datasets.Project, error) {
 	}
 	var coverage datasets.Coverage
 	for _, project := range projects {
-		coverage.Add(project)
+		// Tests can be judged by their history alone, and some histories have no commits to mine.
+		if project.IsMined() || !project.HasTestResults() {
+			coverage.Add(project)
+		}
 	}
 	if unmined := coverage.Builds - coverage.MinedBuilds; unmined > 0 {
 		env.Notef("%d of %d builds have no facts from git, so their features are missing and a replay runs them; `cisave-lab mine` adds the facts", unmined, coverage.Builds)
@@ -58,11 +61,11 @@ func loadDataset(env cli.Env, dir string) ([]*datasets.Project, error) {
 	return projects, nil
 }
 
-// embeddedCISkip returns the Abdalkareem20 model that every dataset reuses.
-func embeddedCISkip() (train.CISkipModel, error) {
+// embeddedModels returns those that a dataset reuses if it cannot train its own.
+func embeddedModels() (train.Pretrained, error) {
 	bundle, err := models.Open(models.DefaultBundle)
 	if err != nil {
-		return train.CISkipModel{}, err
+		return train.Pretrained{}, err
 	}
-	return train.CISkipModelOf(bundle), nil
+	return train.PretrainedOf(bundle), nil
 }

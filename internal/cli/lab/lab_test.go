@@ -192,15 +192,18 @@ func TestFailedCommandsChangeNothing(t *testing.T) {
 
 	before := contents(t, data)
 	for want, args := range map[string][]string{
-		"cut short":            {"import", "travistorrent", other, cut, "--out", data},
-		"no build is left":     {"import", "travistorrent", other, "--paper-filters", "--out", data},
-		"no file belongs":      {"import", "tests", other, "--out", data},
-		"a tab and a path":     {"mine", data, "--repos", testenv.WriteFile(t, "repos.tsv", "a project")},
-		"no project could":     {"mine", data, "--repos", testenv.WriteFile(t, "repos.tsv", "synthetic/project-1\tnowhere")},
-		"is not a dataset":     {"train", t.TempDir(), "--out", bundle},
-		"--model default":      {"eval", data, "--out", data},
-		"neither LightGBM":     {"model", "import", other, "--into", bundle},
-		"the model needs fail": {"model", "import", testenv.WriteFile(t, "leaky.txt", string(leaky.Text())), "--into", bundle},
+		"cut short":              {"import", "travistorrent", other, cut, "--out", data},
+		"no build is left":       {"import", "travistorrent", other, "--paper-filters", "--out", data},
+		"no table of failed":     {"import", "tests", testenv.WriteFile(t, "other.csv", "tr_build_id,test\n1,a\n"), "--out", data},
+		"none of these":          {"import", "tests", testenv.WriteFile(t, "synthetic+project-1.csv", "build,test,outcome\n9999,a,passed\n"), "--out", data},
+		"needs per-test results": {"eval", data, "--out", data, "--technique", "prio"},
+		"no per-test results":    {"train", data, "--only-tests", "--out", bundle},
+		"a tab and a path":       {"mine", data, "--repos", testenv.WriteFile(t, "repos.tsv", "a project")},
+		"no project could":       {"mine", data, "--repos", testenv.WriteFile(t, "repos.tsv", "synthetic/project-1\tnowhere")},
+		"is not a dataset":       {"train", t.TempDir(), "--out", bundle},
+		"--model default":        {"eval", data, "--out", data},
+		"neither LightGBM":       {"model", "import", other, "--into", bundle},
+		"the model needs fail":   {"model", "import", testenv.WriteFile(t, "leaky.txt", string(leaky.Text())), "--into", bundle},
 	} {
 		lab.Fails(t, cli.ExitFailed, want, args...)
 	}

@@ -50,7 +50,9 @@ the table that "cisave-lab features" writes.`,
 			threshold = bundle.Member(role).Threshold
 		}
 		// The held-out figures were measured on the old model.
-		*bundle.Member(role), bundle.HeldOut = models.Member{Model: model, Threshold: threshold}, nil
+		if *bundle.Member(role) = (models.Member{Model: model, Threshold: threshold}); role != models.TestRisk {
+			bundle.HeldOut = nil
+		}
 		if _, err := infer.NewEngine(bundle); err != nil {
 			return fmt.Errorf("%s cannot serve as %w", args[0], err)
 		}

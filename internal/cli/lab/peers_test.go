@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"math"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -140,4 +141,29 @@ func TestIndependentScorerAgrees(t *testing.T) {
 	data = t.TempDir()
 	lab.OK(t, append([]string{"import", "travistorrent", "--out", data}, testenv.Must(filepath.Glob(filepath.Join(corpusDir, "[a-d]*.csv.gz")))(t)...)...)
 	check(data, corpusDir, "--technique", "subsequent_failures", "--model", "default")
+}
+
+func TestIndependentScorerAgreesOnOrders(t *testing.T) {
+	scorer, data, out := testenv.Shared(t, "score", "tests.py"), t.TempDir(), t.TempDir()
+	testenv.PythonPath(t)
+	// The second has builds that list different tests, and failures that last.
+	files := []string{testenv.Shared(t, "data", "tests", "zhao23", "jhy+jsoup.csv.gz"), testenv.Shared(t, "data", "tests", "coleman", "square+retrofit.csv.gz")}
+	lab.OK(t, append([]string{"import", "tests", "--out", data}, files...)...)
+	lab.OK(t, "import", "changes", testenv.Shared(t, "data", "git", "jhy+jsoup"), "--out", data)
+	lab.OK(t, "eval", data, "--out", out, "--no-guards", "--technique", "cisave,theoselect_prio,googletcp", "--recall", "0.8")
+	settings := clitest.Decode[eval.Metrics](t, readFile(t, out, "metrics.json")).Tests.Settings
+	for p, file := range files {
+		want := map[string][]float64{}
+		for _, s := range settings {
+			technique, _, _ := strings.Cut(s.Setting, "@")
+			own := s.Projects[p]
+			for _, figure := range []eval.Figure{own.APFD.Value, own.APFDc.Value, own.APFDcNew.Value, own.SavedTime, own.Caught.Value, own.CaughtNew.Value} {
+				want[technique] = append(want[technique], float64(figure))
+			}
+		}
+		got := python[map[string][]float64](t, "score_orders", scorer, file, filepath.Join(out, "orders.csv"))
+		if diff := cmp.Diff(want, got, withinAMillionth); diff != "" || len(got) != 3 || got["cisave"][3] == 0 {
+			t.Errorf("%s: got %v: %s", file, got, diff)
+		}
+	}
 }

@@ -23,6 +23,7 @@ type trainOptions struct {
 	out, ciSkipList string
 	folds           int
 	seed            uint64
+	onlyTests       bool
 	format          cli.Format
 }
 
@@ -33,13 +34,20 @@ func trainCommand(env cli.Env) *cobra.Command {
 		Short: "Fit HybridCISave's stack across projects and write a bundle",
 		Long: `Train fits the stack on every project. It also cross-validates, stores the
 held-out figures in the bundle, and takes as its threshold the one at which the
-median held-out project saw 99% of its failing builds.`,
+median held-out project saw 99% of its failing builds.
+
+The risk of single tests is learnt from per-test results. A dataset without any
+keeps the embedded model of that.`,
 		Args: cobra.ExactArgs(1),
 		RunE: cli.Action(func(ctx context.Context, args []string) error {
 			if o.folds < 0 || o.folds == 1 {
 				return cli.Usagef("--folds is %d; it must be 0, or at least 2", o.folds)
 			}
-			bundle, err := o.train(ctx, env, args[0])
+			fit := o.train
+			if o.onlyTests {
+				fit = o.trainTests
+			}
+			bundle, err := fit(ctx, env, args[0])
 			if err == nil {
 				err = bundle.Save(o.out)
 			}
@@ -52,6 +60,9 @@ median held-out project saw 99% of its failing builds.`,
 	cmd.Flags().StringVar(&o.out, "out", "", "the bundle's folder")
 	cmd.Flags().StringVar(&o.ciSkipList, "ci-skip", "", "a list of repositories, as for mine, on which to train Abdalkareem20 (default: reuse the embedded model)")
 	cmd.Flags().IntVar(&o.folds, "folds", defaultFolds, "folds for the held-out figures; 0 measures none")
+	cmd.Flags().BoolVar(&o.onlyTests, "only-tests", false, "replace only the model of tests, in the bundle or in a copy of the embedded one")
+	cmd.MarkFlagsMutuallyExclusive("only-tests", "ci-skip")
+	cmd.MarkFlagsMutuallyExclusive("only-tests", "folds")
 	seedFlag(cmd, &o.seed)
 	cli.FormatFlag(cmd, &o.format)
 	cli.Require(cmd, "out")
@@ -66,17 +77,20 @@ func (o trainOptions) train(ctx context.Context, env cli.Env, data string) (*mod
 	if err != nil {
 		return nil, err
 	}
-	ciSkip, err := o.ciSkip(ctx)
+	pretrained, err := embeddedModels()
+	if err == nil && o.ciSkipList != "" {
+		pretrained.CISkip, err = o.ciSkip(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	corpus := train.NewCorpus(projects, ciSkip, o.seed)
+	corpus := train.NewCorpus(projects, pretrained, o.seed)
 	bundle, err := corpus.Fit()
 	if err != nil {
 		return nil, err
 	}
 	for _, role := range models.Roles() {
-		if bundle.Member(role).Threshold == 0 {
+		if role != models.TestRisk && bundle.Member(role).Threshold == 0 {
 			env.Notef("%s had too few mined failures to learn from, and always says to run", role)
 		}
 	}
@@ -99,14 +113,27 @@ func (o trainOptions) train(ctx context.Context, env cli.Env, data string) (*mod
 	return bundle, nil
 }
 
+func (o trainOptions) trainTests(_ context.Context, env cli.Env, data string) (*models.Bundle, error) {
+	bundle, err := openOrStartBundle(env, o.out)
+	if err != nil {
+		return nil, err
+	}
+	projects, err := loadDataset(env, data)
+	if err != nil {
+		return nil, err
+	}
+	bundle.TestRisk, err = train.NewCorpus(datasets.WithTestResults(projects), train.Pretrained{}, o.seed).FitTestRisk()
+	if err == nil && bundle.TestRisk.Model == nil {
+		err = fmt.Errorf("%s has no per-test results with a failure to learn from; add some with `cisave-lab import tests`", data)
+	}
+	return bundle, err
+}
+
 func fitFolds(env cli.Env, corpus *train.Corpus, folds int) ([]*models.Bundle, []int, error) {
 	return corpus.FitFolds(folds, progress(env, "training folds", min(folds, len(corpus.Projects))))
 }
 
 func (o trainOptions) ciSkip(ctx context.Context) (train.CISkipModel, error) {
-	if o.ciSkipList == "" {
-		return embeddedCISkip()
-	}
 	repositories, err := readRepositories(o.ciSkipList)
 	if err != nil {
 		return train.CISkipModel{}, err

@@ -1,4 +1,4 @@
-// Package synthetictest gives tests synthetic projects, imported and mined.
+// Package synthetictest gives tests synthetic projects, imported, with per-test results, and mined.
 package synthetictest
 
 import (
@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/datasets/testresults"
 	"github.com/cisave/cisave/datasets/travistorrent"
 	"github.com/cisave/cisave/internal/git"
 	"github.com/cisave/cisave/internal/mine"
@@ -22,6 +23,11 @@ func Projects(t testing.TB, count, builds int) (projects []*datasets.Project, ch
 	testenv.Check(t, importer.Read(corpus.Builds))
 	projects, _ = importer.Curate(travistorrent.Filters{})
 	for p, project := range projects {
+		results := testresults.Importer{Summary: &testresults.Summary{}}
+		testenv.Check(t, results.Read(corpus.Tests[p]))
+		for b, build := range testenv.Must(results.Builds())(t) {
+			project.Builds[b].Tests = build.Tests
+		}
 		project.Commits = map[string]*datasets.Commit{}
 		repo := testenv.Must(git.Open(t.Context(), corpus.Checkouts[p]))(t)
 		testenv.Must(mine.Project(t.Context(), repo, project, func() error { return nil }))(t)
@@ -39,6 +45,10 @@ func Flipped(project *datasets.Project, chosen func(build int) bool) *datasets.P
 	for i := range flipped.Builds {
 		if build := &flipped.Builds[i]; chosen(i) {
 			build.Failed, build.Seconds, build.FailedTests = !build.Failed, build.Seconds*3, []string{"other"}
+			build.Tests = slices.Clone(build.Tests)
+			for t, result := range build.Tests {
+				build.Tests[t].Failed, build.Tests[t].Seconds = t == 1 && build.Failed, result.Seconds*3
+			}
 			flipped.Commits[build.Commit].Resolved = map[string]*datasets.TestFile{"other": {Path: "tests/test_part1.py", Cases: 1}}
 		}
 	}

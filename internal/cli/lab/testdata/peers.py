@@ -91,11 +91,20 @@ def train_gate(features, library, out):
     return model.predict_proba(x)[:, 1].tolist()
 
 
-def score_decisions(scorer, decisions, builds):
-    spec = importlib.util.spec_from_file_location("builds", scorer)
+def load(scorer):
+    spec = importlib.util.spec_from_file_location("scorer", scorer)
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    return module.score(decisions, builds)
+    return module
+
+
+def score_decisions(scorer, decisions, builds):
+    return load(scorer).score(decisions, builds)
+
+
+def score_orders(scorer, results, orders):
+    areas, selections = load(scorer).score(results, orders), load(scorer).selection(results, orders)
+    return {name: areas[name] + selections[name] for name in selections}
 
 
 if __name__ == "__main__":

@@ -1,0 +1,133 @@
+package eval
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/infer"
+)
+
+// QueueFigures is what one of DynaQFocus's algorithms gained at one batch size.
+type QueueFigures struct {
+	Technique infer.Technique `json:"technique"`
+	Batch     int             `json:"batch"`
+	// QueueGain is from the medians over projects.
+	QueueGain
+	Projects []ProjectQueueGain `json:"projects"`
+}
+
+// QueueGain compares an algorithm with two others.
+type QueueGain struct {
+	// GainedRunOrder is the median number of places by which a failing test runs sooner than under BatchedFIFO.
+	GainedRunOrder Figure `json:"gained_run_order"`
+	// PercentageGain is against GoogleTCP, as a share. It is null unless that gained.
+	PercentageGain Figure `json:"percentage_gain"`
+}
+
+// ProjectQueueGain is one project's.
+type ProjectQueueGain struct {
+	Project string `json:"project"`
+	QueueGain
+}
+
+// newQueueGain follows the slides' table, in which a larger gain is positive. Their formula has the other sign.
+func newQueueGain(gained, googleTCP Figure) QueueGain {
+	if googleTCP > 0 {
+		return QueueGain{gained, gained/googleTCP - 1}
+	}
+	return QueueGain{gained, undefined()}
+}
+
+type testInBuild struct {
+	build int
+	test  int32
+}
+
+// serve runs one test of each build of a batch in turn, and returns the place at which each failing test ran.
+func serve(project *datasets.Project, orders []infer.TestOrder, batch int, focuses bool) map[testInBuild]int {
+	places, place := map[testInBuild]int{}, 0
+	for builds := range slices.Chunk(orders, batch) {
+		for queue := slices.Clone(builds); len(queue) > 0; {
+			for q := range queue {
+				build := &queue[q]
+				for focused := false; len(build.Tests) > 0; {
+					test := build.Tests[0]
+					build.Tests, place = build.Tests[1:], place+1
+					if project.Builds[build.Build].Tests[test].Failed {
+						places[testInBuild{build.Build, test}], focused = place, focuses
+					}
+					if !focused {
+						break
+					}
+				}
+			}
+			queue = slices.DeleteFunc(queue, func(build infer.TestOrder) bool { return len(build.Tests) == 0 })
+		}
+	}
+	return places
+}
+
+// gainedRunOrders simulates all four algorithms. A batch is ordered before any of it has run.
+func gainedRunOrders(engine *infer.Engine, project *datasets.Project, batch int) map[infer.Technique]Figure {
+	places := map[infer.Technique]map[testInBuild]int{}
+	for _, technique := range slices.DeleteFunc(infer.TestTechniques(), func(t infer.Technique) bool { return !t.Queues() }) {
+		var orders []infer.TestOrder
+		replay := infer.TestReplay{Policy: infer.Policy{Tests: infer.TestSetting{Technique: technique}}, Batch: batch}
+		engine.ReplayTests(project, replay, func(order infer.TestOrder, _ infer.Plan) { orders = append(orders, order) })
+		places[technique] = serve(project, orders, batch, technique.Focuses())
+	}
+	gained := map[infer.Technique]Figure{}
+	for technique, own := range places {
+		var gains []float64
+		for test, place := range own {
+			gains = append(gains, float64(places[infer.BatchedFIFO][test]-place))
+		}
+		gained[technique] = median(gains)
+	}
+	return gained
+}
+
+// summariseQueue takes each project's result from gainedRunOrders.
+func summariseQueue(technique infer.Technique, batch int, projects []*datasets.Project, gained []map[infer.Technique]Figure) QueueFigures {
+	figures := QueueFigures{Technique: technique, Batch: batch}
+	var own, googleTCP []float64
+	for p, project := range projects {
+		own, googleTCP = append(own, float64(gained[p][technique])), append(googleTCP, float64(gained[p][infer.GoogleTCP]))
+		figures.Projects = append(figures.Projects, ProjectQueueGain{project.Name, newQueueGain(gained[p][technique], gained[p][infer.GoogleTCP])})
+	}
+	figures.QueueGain = newQueueGain(median(own), median(googleTCP))
+	return figures
+}
+
+// FailureDistribution says how a project's failures cluster, on which focusing depends.
+type FailureDistribution struct {
+	Project string         `json:"project"`
+	Counts  []FailureCount `json:"counts"`
+}
+
+// FailureCount is the number of builds with some number of failed tests.
+type FailureCount struct {
+	Failures int `json:"failures"`
+	Builds   int `json:"builds"`
+}
+
+func failureDistribution(project *datasets.Project) FailureDistribution {
+	builds := map[int]int{}
+	for _, build := range project.Builds {
+		failures := 0
+		for _, result := range build.Tests {
+			if result.Failed {
+				failures++
+			}
+		}
+		if len(build.Tests) > 0 {
+			builds[failures]++
+		}
+	}
+	distribution := FailureDistribution{Project: project.Name}
+	for _, failures := range slices.Sorted(maps.Keys(builds)) {
+		distribution.Counts = append(distribution.Counts, FailureCount{failures, builds[failures]})
+	}
+	return distribution
+}

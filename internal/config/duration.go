@@ -1,0 +1,33 @@
+package config
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+)
+
+// Seconds is a length of time, written as 90s, 10m or a number of seconds. It serves as a flag too.
+type Seconds float64
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Seconds) UnmarshalText(text []byte) error { return s.Set(string(text)) }
+
+// Set implements pflag.Value.
+func (s *Seconds) Set(text string) error {
+	seconds, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		duration, err := time.ParseDuration(text)
+		if err != nil {
+			return fmt.Errorf("%q is no length of time; write it as 90s, 10m or 1h30m", text)
+		}
+		seconds = duration.Seconds()
+	}
+	*s = Seconds(seconds)
+	return nil
+}
+
+// String implements pflag.Value.
+func (s *Seconds) String() string { return strconv.FormatFloat(float64(*s), 'f', -1, 64) }
+
+// Type implements pflag.Value.
+func (*Seconds) Type() string { return "duration" }

@@ -1,0 +1,80 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/internal/reports"
+)
+
+// FlakyTest is one that has both failed and passed on the same files.
+type FlakyTest struct {
+	ID   string `json:"id"`
+	File string `json:"file,omitempty"`
+	// Trees counts the trees on which it did.
+	Trees        int       `json:"trees"`
+	LastFailedAt time.Time `json:"last_failed_at"`
+}
+
+// FlakyTests finds those in the runs of one suite, the most frequent first.
+func (s *Store) FlakyTests(ctx context.Context, runs []Run) ([]FlakyTest, error) {
+	log, err := s.FileLog(ctx, runs[0].Suite)
+	if err != nil {
+		return nil, err
+	}
+	byTree := map[string][]Run{}
+	for _, run := range runs {
+		// Retries within a run are on the same files, even if those are unknown.
+		if tree := cmp.Or(run.Tree, run.ID); run.Status != Cancelled {
+			byTree[tree] = append(byTree[tree], run)
+		}
+	}
+	// Details are slow to read, and most trees have nothing to show.
+	mayShowFailure := func(run Run) bool {
+		return run.Status == Failed || run.Results.Located < run.Results.Tests ||
+			slices.ContainsFunc(log.OfRun(run).Results, func(result datasets.TestResult) bool { return result.Failed })
+	}
+	found := map[string]FlakyTest{}
+	for _, together := range byTree {
+		if slices.ContainsFunc(together, mayShowFailure) {
+			if err := s.addFlaky(ctx, together, found); err != nil {
+				return nil, err
+			}
+		}
+	}
+	flaky := slices.AppendSeq([]FlakyTest{}, maps.Values(found))
+	slices.SortFunc(flaky, func(a, b FlakyTest) int { return cmp.Or(b.Trees-a.Trees, cmp.Compare(a.ID, b.ID)) })
+	return flaky, nil
+}
+
+// addFlaky takes the runs of one tree, oldest first.
+func (s *Store) addFlaky(ctx context.Context, runs []Run, found map[string]FlakyTest) error {
+	failed, passed := map[string]FlakyTest{}, map[string]bool{}
+	for _, run := range runs {
+		details, err := s.Details(ctx, run)
+		if err != nil {
+			return err
+		}
+		for _, test := range details.Tests {
+			if passed[test.ID] = passed[test.ID] || slices.Contains(test.Attempts, reports.Passed); test.EverFailed() {
+				failed[test.ID] = FlakyTest{ID: test.ID, File: test.File, LastFailedAt: run.StartedAt}
+			}
+		}
+	}
+	for id, test := range failed {
+		if !passed[id] {
+			continue
+		}
+		earlier := found[id]
+		if earlier.LastFailedAt.After(test.LastFailedAt) {
+			test = earlier
+		}
+		test.Trees = earlier.Trees + 1
+		found[id] = test
+	}
+	return nil
+}
