@@ -8,8 +8,9 @@ import (
 	"github.com/cisave/cisave/infer"
 )
 
-// TestFigures is what one setting did to the tests of a project, or the mean
-// of that over projects. Figures that need durations are null without them.
+// TestFigures is what one setting did to the tests of a project, or the mean of
+// that over projects. For the three reductions, which have no lower bound, it is
+// the median. Figures that need durations are null without them.
 type TestFigures struct {
 	// These are means over failing builds, of the whole order: tests that were left out come last.
 	APFD     Estimate `json:"apfd"`
@@ -143,12 +144,11 @@ func meanTestFigures(tallies []*testTally, projects []ProjectTestFigures, seed u
 		}
 		return meanOfMeans(seed, groups...)
 	}
-	average := func(figure func(ProjectTestFigures) Figure) Figure {
-		values := make([]float64, len(projects))
-		for p, project := range projects {
-			values[p] = float64(figure(project))
+	each := func(figure func(ProjectTestFigures) Figure) (values []float64) {
+		for _, project := range projects {
+			values = append(values, float64(figure(project)))
 		}
-		return mean(values)
+		return values
 	}
 	if len(projects) == 1 {
 		return projects[0].TestFigures
@@ -159,13 +159,13 @@ func meanTestFigures(tallies []*testTally, projects []ProjectTestFigures, seed u
 		APFDcNew:           estimate(func(t *testTally) []float64 { return t.apfdcNew }),
 		Caught:             estimate(func(t *testTally) []float64 { return t.caught }),
 		CaughtNew:          estimate(func(t *testTally) []float64 { return t.caughtNew }),
-		SavedTime:          average(func(p ProjectTestFigures) Figure { return p.SavedTime }),
-		SkippedTests:       average(func(p ProjectTestFigures) Figure { return p.SkippedTests }),
-		TestRecall:         average(func(p ProjectTestFigures) Figure { return p.TestRecall }),
-		SlipThroughs:       average(func(p ProjectTestFigures) Figure { return p.SlipThroughs }),
-		CostReduction:      average(func(p ProjectTestFigures) Figure { return p.CostReduction }),
-		SoonerThanOriginal: average(func(p ProjectTestFigures) Figure { return p.SoonerThanOriginal }),
-		SoonerThanRandom:   average(func(p ProjectTestFigures) Figure { return p.SoonerThanRandom }),
-		POpt:               average(func(p ProjectTestFigures) Figure { return p.POpt }),
+		SavedTime:          mean(each(func(p ProjectTestFigures) Figure { return p.SavedTime })),
+		SkippedTests:       mean(each(func(p ProjectTestFigures) Figure { return p.SkippedTests })),
+		TestRecall:         mean(each(func(p ProjectTestFigures) Figure { return p.TestRecall })),
+		SlipThroughs:       mean(each(func(p ProjectTestFigures) Figure { return p.SlipThroughs })),
+		CostReduction:      median(each(func(p ProjectTestFigures) Figure { return p.CostReduction })),
+		SoonerThanOriginal: median(each(func(p ProjectTestFigures) Figure { return p.SoonerThanOriginal })),
+		SoonerThanRandom:   median(each(func(p ProjectTestFigures) Figure { return p.SoonerThanRandom })),
+		POpt:               mean(each(func(p ProjectTestFigures) Figure { return p.POpt })),
 	}
 }

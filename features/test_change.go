@@ -14,7 +14,7 @@ const unreached = 20
 
 // exposure relates one test to the commits that it has not yet run on. All is NaN if those are unknown.
 type exposure struct {
-	files, distance, changed     float64
+	distance, changed            float64
 	nameLikeness, folderLikeness float64
 	// coverage is the weighted share of the words in the test's path that are in any changed path.
 	coverage float64
@@ -26,7 +26,6 @@ type exposure struct {
 type growingChange struct {
 	history        *TestHistory
 	keys           map[string]bool // paths and folders
-	files          int
 	incomplete     bool
 	names, folders nameIndex
 	inPaths        []bool // by word
@@ -40,7 +39,7 @@ type growingChange struct {
 // exposures gives each test its own change, which is how a test that was skipped carries one.
 func (h *TestHistory) exposures(tests []*testRecord, commits []*datasets.Commit) []exposure {
 	nan := math.NaN()
-	exposures := slices.Repeat([]exposure{{nan, nan, nan, nan, nan, nan, nan, nan}}, len(tests))
+	exposures := slices.Repeat([]exposure{{nan, nan, nan, nan, nan, nan, nan}}, len(tests))
 	if len(commits) == 0 {
 		return exposures
 	}
@@ -88,7 +87,6 @@ func (g *growingChange) add(commit *datasets.Commit) {
 		if RulesFor(file) != NoRule || !g.addKey(file.Path, g.fileLinks) {
 			continue
 		}
-		g.files++
 		folder, base := path.Split(file.Path)
 		known, unknown := words.look(strings.TrimSuffix(base, path.Ext(base)))
 		g.names.add(known, float64(unknown)*words.weight(0))
@@ -131,7 +129,7 @@ func (g *growingChange) exposure(t *testRecord) exposure {
 	}
 	e := exposure{
 		coverage: covered / max(all, 1e-9),
-		files:    float64(g.files), distance: g.distances[t.number], changed: Bit(g.distances[t.number] == 0),
+		distance: g.distances[t.number], changed: Bit(g.distances[t.number] == 0),
 		nameLikeness: g.names.best(t.name.words), folderLikeness: *folderLikeness, fileLink: g.fileLinks[t.number], folderLink: g.folderLinks[t.number],
 	}
 	if g.incomplete && e.distance > 0 {

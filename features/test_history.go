@@ -60,7 +60,8 @@ type testRecord struct {
 	fastRate, slowRate float64
 	// onsetWeight counts an onset less if many tests shared it.
 	onsetWeight float64
-	seconds     float64 // of the last timed run, or NaN
+	// seconds is that of the last timed run, and expected the lesser of the last two. They start as NaN.
+	seconds, expected float64
 }
 
 // link relates a path's changes to the onsets that came with them.
@@ -88,7 +89,7 @@ func (h *TestHistory) record(name string) *testRecord {
 	}
 	t := h.byName[name]
 	if t == nil {
-		t = &testRecord{number: len(h.tests), name: h.words.add(name), seconds: math.NaN()}
+		t = &testRecord{number: len(h.tests), name: h.words.add(name), seconds: math.NaN(), expected: math.NaN()}
 		h.byName[name], h.tests = t, append(h.tests, t)
 	}
 	return t
@@ -151,6 +152,9 @@ func (t *testRecord) observe(result datasets.TestResult, falseAlarm bool) {
 	t.runs, t.builds, t.leftOut = t.runs+1, t.builds+1, 0
 	t.fastRate, t.slowRate = decayed(t.fastRate, result.Failed, 0.3), decayed(t.slowRate, result.Failed, 0.03)
 	if !math.IsNaN(result.Seconds) {
+		if t.expected = result.Seconds; t.seconds < t.expected {
+			t.expected = t.seconds
+		}
 		t.seconds = result.Seconds
 	}
 	if !result.Failed {
@@ -188,7 +192,7 @@ func (h *TestHistory) observeOnsets(onsets []*testRecord, changed []string) {
 	}
 }
 
-// TestState is what is known of one test. That of a test never seen has only NaN for Seconds.
+// TestState is what is known of one test. That of a test never seen is zero, with NaN for the times.
 type TestState struct {
 	Runs, Failures int
 	// LeftOut counts the times that it has been skipped since its last run.
@@ -197,12 +201,15 @@ type TestState struct {
 	Failing bool
 	// Seconds is the time of its last timed run, or NaN.
 	Seconds float64
+	// Expected is the lesser of its last two times. One time-out would otherwise
+	// make it too dear ever to be timed again, and swell every percentage of the suite.
+	Expected float64
 }
 
 // State describes a test.
 func (h *TestHistory) State(test string) TestState {
 	t := h.record(test)
-	return TestState{Runs: t.runs, Failures: t.failures, LeftOut: t.leftOut, Failing: t.streak > 0, Seconds: t.seconds}
+	return TestState{Runs: t.runs, Failures: t.failures, LeftOut: t.leftOut, Failing: t.streak > 0, Seconds: t.seconds, Expected: t.expected}
 }
 
 // OnsetSizes returns how many tests began to fail together, for each of the last 100 runs in which any did.

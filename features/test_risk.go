@@ -61,12 +61,11 @@ var testRiskColumns = []struct {
 	// A failure that a skipped test has missed is still there only if failures last.
 	{"test_left_out_lasting", Raises, func(f *testFacts) float64 { return float64(f.leftOut) * f.history.repeatRate() }},
 	{"test_failing_lasting", Raises, func(f *testFacts) float64 { return Bit(f.streak > 0) * f.history.repeatRate() }},
-	{"test_relative_seconds", Raises, func(f *testFacts) float64 { return f.seconds / f.meanSeconds }},
+	{"test_relative_seconds", Raises, func(f *testFacts) float64 { return f.expected / f.meanSeconds }},
 	{"suite_onset_rate", Either, func(f *testFacts) float64 { return f.history.onsetRate }},
 	{"suite_test_onset_rate", Raises, func(f *testFacts) float64 { return float64(f.history.onsets+1) / float64(f.history.results+1000) }},
 	{"suite_runs", Either, func(f *testFacts) float64 { return float64(min(len(f.history.failedIn), 10)) }},
 	{"co_failure", Raises, func(f *testFacts) float64 { return f.coFailure }},
-	{"changed_files", Either, func(f *testFacts) float64 { return f.files }},
 	{"file_link", Raises, func(f *testFacts) float64 { return f.fileLink }},
 	{"folder_link", Raises, func(f *testFacts) float64 { return f.folderLink }},
 	{"test_changed", Raises, func(f *testFacts) float64 { return f.changed }},
@@ -120,7 +119,7 @@ func (h *TestHistory) meanSeconds() float64 {
 	var sum, timed float64
 	for _, t := range h.tests {
 		if !math.IsNaN(t.seconds) {
-			sum, timed = sum+t.seconds, timed+1
+			sum, timed = sum+t.expected, timed+1
 		}
 	}
 	return sum / timed

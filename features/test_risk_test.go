@@ -39,7 +39,7 @@ func TestTestRiskFeatures(t *testing.T) {
 		"test_relative_seconds": {1.0 / 3, 2.0 / 3, 2}, "suite_onset_rate": {0.0475, 0.0475, 0.0475}, "suite_runs": {2, 2, 2},
 		"suite_test_onset_rate": {3.0 / 1005, 3.0 / 1005, 3.0 / 1005}, "co_failure": {half / 3, 0, 0},
 		// User has not run on commit 2, so it carries that change too.
-		"changed_files": {1, 1, 2}, "file_link": {half / 3, half / 3, 0}, "folder_link": {half / 3, half / 3, 0}, "test_changed": {0, 0, 0},
+		"file_link": {half / 3, half / 3, 0}, "folder_link": {half / 3, half / 3, 0}, "test_changed": {0, 0, 0},
 		"name_likeness": {1, 0, 1}, "folder_likeness": {1, 1, 1}, "path_coverage": {1, shop / (shop + rare), 1},
 		"tests_more_alike": {1.0 / 6, 2.0 / 3, 1.0 / 6}, "test_distance": {2, unreached, 1},
 	}
@@ -64,7 +64,7 @@ func TestTestRiskFeatures(t *testing.T) {
 
 	// What is unknown is missing, and not zero.
 	withoutChange := rows(nil)
-	for _, name := range columns[slices.Index(columns, "changed_files"):] {
+	for _, name := range columns[slices.Index(columns, "file_link"):] {
 		if !math.IsNaN(withoutChange[name][0]) {
 			t.Errorf("without a change, %s is %v", name, withoutChange[name])
 		}

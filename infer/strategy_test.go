@@ -238,3 +238,11 @@ func TestNoCutInDoubtOrOfATestThatNeverRan(t *testing.T) {
 		w.expect(t, policy, "abz")
 	}
 }
+
+func TestOneSlowRunDoesNotPriceATestOut(t *testing.T) {
+	w := newWorld([]float64{1, 2}, 1, past{})
+	for _, want := range []string{"a|b", "b|a"} {
+		w.history.Observe(infer.Observation{Action: infer.Run, Results: []datasets.TestResult{{Test: "a", Seconds: 900}}})
+		w.expect(t, cut(infer.ByTime, 2), want)
+	}
+}

@@ -77,7 +77,7 @@ func (s *suite) estimateCosts() {
 	var times []float64
 	for _, c := range s.tests {
 		if !math.IsNaN(c.Seconds) {
-			times = append(times, c.Seconds)
+			times = append(times, c.Expected)
 		}
 	}
 	usual := 1.0
@@ -85,7 +85,7 @@ func (s *suite) estimateCosts() {
 		usual = times[len(times)/2]
 	}
 	for _, c := range s.tests {
-		if c.cost = c.Seconds; math.IsNaN(c.cost) {
+		if c.cost = c.Expected; math.IsNaN(c.cost) {
 			c.cost = usual
 		}
 		c.cost = max(c.cost, 0.001)

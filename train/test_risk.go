@@ -64,6 +64,7 @@ func drawTestRisk(project *datasets.Project, random *rand.Rand) (samples []Sampl
 	for _, share := range skippingShares {
 		samples = append(samples, walkSkipping(project, share, random)...)
 	}
+	hideSources(samples, random)
 	failures := 0.0
 	for _, sample := range samples {
 		failures += features.Bit(sample.Failed) * sample.Weight / float64(len(skippingShares))
@@ -76,6 +77,23 @@ func drawTestRisk(project *datasets.Project, random *rand.Rand) (samples []Sampl
 		samples[i].Weight *= math.Sqrt(200 / (failures + 20))
 	}
 	return samples
+}
+
+// hideSources takes durations from some samples, and the import graph from some.
+// Many histories lack one. Without this, a missing duration would be learnt to
+// mean a new test, and a missing distance a change that is wholly unknown.
+func hideSources(samples []Sample, random *rand.Rand) {
+	const share = 0.3
+	columns, _ := features.TestRiskColumns()
+	seconds, distance := slices.Index(columns, "test_relative_seconds"), slices.Index(columns, "test_distance")
+	for _, sample := range samples {
+		if random.Float64() < share {
+			sample.Row[seconds] = math.NaN()
+		}
+		if random.Float64() < share && sample.Row[distance] > 0 {
+			sample.Row[distance] = math.NaN()
+		}
+	}
 }
 
 // failureWeights returns one for each of a build's tests, as its history makes them look.

@@ -74,7 +74,7 @@ func printMetrics(out io.Writer, metrics *eval.Metrics) error {
 		fmt.Fprintln(out)
 	}
 	skipped := map[bool]string{true: "REVEALED, which flatters", false: "hidden"}[metrics.Tests.SkippedResultsRevealed]
-	fmt.Fprintf(out, "per-test results, model %s, %s, skipped results %s; means over %d projects\n", metrics.Model, guards, skipped, len(metrics.Tests.FailuresPerBuild))
+	fmt.Fprintf(out, "per-test results, model %s, %s, skipped results %s; %d projects, as means or, for reductions, medians\n", metrics.Model, guards, skipped, len(metrics.Tests.FailuresPerBuild))
 	return metrics.Tests.WriteTables(out)
 }
 
