@@ -12,7 +12,7 @@ import (
 type QueueFigures struct {
 	Technique infer.Technique `json:"technique"`
 	Batch     int             `json:"batch"`
-	// QueueGain is from the medians over projects.
+	// QueueGain is over the failing tests of all projects together.
 	QueueGain
 	Projects []ProjectQueueGain `json:"projects"`
 }
@@ -68,8 +68,15 @@ func serve(project *datasets.Project, orders []infer.TestOrder, batch int, focus
 	return places
 }
 
+// gains holds, for each algorithm, the places that each failing test gained.
+type gains map[infer.Technique][]float64
+
+func (g gains) of(technique infer.Technique) QueueGain {
+	return newQueueGain(median(g[technique]), median(g[infer.GoogleTCP]))
+}
+
 // gainedRunOrders simulates all four algorithms. A batch is ordered before any of it has run.
-func gainedRunOrders(engine *infer.Engine, project *datasets.Project, batch int) map[infer.Technique]Figure {
+func gainedRunOrders(engine *infer.Engine, project *datasets.Project, batch int) gains {
 	places := map[infer.Technique]map[testInBuild]int{}
 	for _, technique := range slices.DeleteFunc(infer.TestTechniques(), func(t infer.Technique) bool { return !t.Queues() }) {
 		var orders []infer.TestOrder
@@ -77,26 +84,26 @@ func gainedRunOrders(engine *infer.Engine, project *datasets.Project, batch int)
 		engine.ReplayTests(project, replay, func(order infer.TestOrder, _ infer.Plan) { orders = append(orders, order) })
 		places[technique] = serve(project, orders, batch, technique.Focuses())
 	}
-	gained := map[infer.Technique]Figure{}
+	gained := gains{}
 	for technique, own := range places {
-		var gains []float64
 		for test, place := range own {
-			gains = append(gains, float64(places[infer.BatchedFIFO][test]-place))
+			gained[technique] = append(gained[technique], float64(places[infer.BatchedFIFO][test]-place))
 		}
-		gained[technique] = median(gains)
 	}
 	return gained
 }
 
 // summariseQueue takes each project's result from gainedRunOrders.
-func summariseQueue(technique infer.Technique, batch int, projects []*datasets.Project, gained []map[infer.Technique]Figure) QueueFigures {
+func summariseQueue(technique infer.Technique, batch int, projects []*datasets.Project, gained []gains) QueueFigures {
 	figures := QueueFigures{Technique: technique, Batch: batch}
-	var own, googleTCP []float64
+	all := gains{}
 	for p, project := range projects {
-		own, googleTCP = append(own, float64(gained[p][technique])), append(googleTCP, float64(gained[p][infer.GoogleTCP]))
-		figures.Projects = append(figures.Projects, ProjectQueueGain{project.Name, newQueueGain(gained[p][technique], gained[p][infer.GoogleTCP])})
+		for algorithm, places := range gained[p] {
+			all[algorithm] = append(all[algorithm], places...)
+		}
+		figures.Projects = append(figures.Projects, ProjectQueueGain{project.Name, gained[p].of(technique)})
 	}
-	figures.QueueGain = newQueueGain(median(own), median(googleTCP))
+	figures.QueueGain = all.of(technique)
 	return figures
 }
 

@@ -51,7 +51,7 @@ func (m *TestMetrics) WriteTables(w io.Writer) error {
 		fmt.Fprintln(out, "\nno test was left out")
 	}
 	if len(m.Queues) > 0 {
-		fmt.Fprintln(out, "\nqueue (medians)\tbatch\tgained run order\tagainst googletcp")
+		fmt.Fprintln(out, "\nqueue (all failures)\tbatch\tgained run order\tagainst googletcp")
 	}
 	for _, q := range m.Queues {
 		gained := "-"

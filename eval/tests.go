@@ -50,7 +50,7 @@ type testedProject struct {
 	tallies   []*testTally
 	orders    [][]infer.TestOrder
 	// gained is by batch size.
-	gained []map[infer.Technique]Figure
+	gained []gains
 }
 
 // queueBatches is empty unless an arm queues.
@@ -76,7 +76,7 @@ func (x Experiment) runTests(engines []*infer.Engine, stepDone func()) (tested [
 		}
 		t := &testedProject{
 			Project: project, engine: engines[x.Folds[p]], threshold: x.Bundles[x.Folds[p]].Gate.Threshold,
-			orders: make([][]infer.TestOrder, len(x.Arms)), gained: make([]map[infer.Technique]Figure, len(batches)),
+			orders: make([][]infer.TestOrder, len(x.Arms)), gained: make([]gains, len(batches)),
 		}
 		truth := newProjectTruth(project)
 		for range x.Arms {
@@ -127,7 +127,7 @@ func (r *Result) testMetrics() *TestMetrics {
 	})
 	projects := datasets.WithTestResults(r.Projects)
 	for b, batch := range r.queueBatches() {
-		var gained []map[infer.Technique]Figure
+		var gained []gains
 		for _, t := range r.tested {
 			gained = append(gained, t.gained[b])
 		}

@@ -36,19 +36,25 @@ type fitted struct {
 	inner [innerFolds]models.Member
 }
 
-// crossFit fits the learner on samples, which are grouped by project, and sets
-// its threshold from predictions for samples that the predicting model never saw.
-func (l learner) crossFit(samples [][]Sample, folds split, seed uint64) (fitted, error) {
-	var result fitted
-	var err error
-	const noFold = -1
+const noFold = -1
+
+// fitAll fits the learner on all samples, which are grouped by project.
+func (l learner) fitAll(samples [][]Sample, folds split, seed uint64) (models.Member, error) {
 	training := &models.Training{Fingerprint: datasets.Fingerprint(folds.projects), Seed: seed}
 	for p, project := range folds.projects {
 		training.Projects = append(training.Projects, project.Name)
 		training.Rows += len(samples[p])
 	}
-	result.final.Training = training
-	if result.final.Model, err = l.fitWithout(noFold, samples, folds); err != nil {
+	model, err := l.fitWithout(noFold, samples, folds)
+	return models.Member{Model: model, Training: training}, err
+}
+
+// crossFit is fitAll, and also sets the threshold and the AUC from predictions
+// for samples that the predicting model never saw.
+func (l learner) crossFit(samples [][]Sample, folds split, seed uint64) (fitted, error) {
+	var result fitted
+	var err error
+	if result.final, err = l.fitAll(samples, folds, seed); err != nil {
 		return result, err
 	}
 	for fold := range result.inner {
@@ -74,7 +80,7 @@ func (l learner) crossFit(samples [][]Sample, folds split, seed uint64) (fitted,
 		}
 	}
 	if auc := AUC(allRisks, labels, weights); !math.IsNaN(auc) {
-		training.AUC = &auc
+		result.final.Training.AUC = &auc
 	}
 	if len(failureRisks) > 0 { // Otherwise the threshold stays zero, and everything runs.
 		slices.Sort(failureRisks)

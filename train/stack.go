@@ -45,6 +45,8 @@ type Corpus struct {
 	samples    []projectSamples
 	pretrained Pretrained
 	seed       uint64
+	// isFold means that it is what is left for training in a cross-validation.
+	isFold bool
 }
 
 // Pretrained holds the models that a dataset may have nothing to train on.
@@ -70,7 +72,7 @@ func (c *Corpus) TestSamples(project int) []Sample { return c.samples[project].m
 
 // without returns the corpus less the projects of one fold.
 func (c *Corpus) without(fold int, folds []int) *Corpus {
-	rest := &Corpus{pretrained: c.pretrained, seed: c.seed}
+	rest := &Corpus{pretrained: c.pretrained, seed: c.seed, isFold: true}
 	for p, project := range c.Projects {
 		if folds[p] != fold {
 			rest.Projects, rest.samples = append(rest.Projects, project), append(rest.samples, c.samples[p])

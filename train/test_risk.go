@@ -51,7 +51,11 @@ func (c *Corpus) FitTestRisk() (models.Member, error) {
 	if len(projects) == 0 {
 		return c.pretrained.TestRisk, nil
 	}
-	result, err := testRiskLearner(c.seed).crossFit(samples, newSplit(projects, c.seed), c.seed)
+	l, folds := testRiskLearner(c.seed), newSplit(projects, c.seed)
+	if c.isFold { // Inner folds would give only an AUC, which nobody reads of a fold.
+		return l.fitAll(samples, folds, c.seed)
+	}
+	result, err := l.crossFit(samples, folds, c.seed)
 	result.final.Threshold = 0
 	return result.final, err
 }
