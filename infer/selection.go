@@ -56,6 +56,8 @@ func (p *Plan) narrow(s *suite) {
 	}
 	if cut > 0 {
 		p.Reasons = append(p.Reasons, fmt.Sprintf("%s leaves out %d test files that could fail, and runs %d", s.setting, cut, running))
+	} else if !technique.TakesCut() {
+		p.Reasons = append(p.Reasons, fmt.Sprintf("%s leaves no test out", technique))
 	}
 	if running < len(s.tests) {
 		if p.Action = Partial; impact != nil {

@@ -246,3 +246,18 @@ func TestOneSlowRunDoesNotPriceATestOut(t *testing.T) {
 		w.expect(t, cut(infer.ByTime, 2), want)
 	}
 }
+
+func TestABudgetPaysForWhatReallyRuns(t *testing.T) {
+	// Go runs a package whole, so q's quick test costs 10 s. The command never runs n.
+	w := newWorld(nil, 1)
+	results := []datasets.TestResult{{Test: "q/a_test.go", Seconds: 1}, {Test: "q/b_test.go", Seconds: 9}, {Test: "r/a_test.go", Seconds: 3}}
+	w.history.Observe(infer.Observation{Action: infer.Run, Results: results})
+	for _, result := range append(results, datasets.TestResult{Test: "n"}) {
+		w.request.Tests = append(w.request.Tests, &datasets.TestFile{Path: result.Test})
+	}
+	for seconds, want := range map[float64]string{4: "n r/a_test.go |q/a_test.go q/b_test.go ", 10: "q/a_test.go n q/b_test.go |r/a_test.go ", 0.1: "q/a_test.go n q/b_test.go |r/a_test.go "} {
+		policy := cut(infer.ByTime, seconds)
+		policy.Guarding = infer.Guards(true)
+		w.expect(t, policy, strings.ReplaceAll(want, " ", ""))
+	}
+}

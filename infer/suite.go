@@ -17,6 +17,8 @@ type suite struct {
 	history  *History
 	setting  TestSetting
 	tests    []*candidate
+	// guardsNew means that new and changed tests always run.
+	guardsNew bool
 }
 
 // candidate is one test of a suite.
@@ -48,7 +50,8 @@ func (c *candidate) leaveOut(reason string) {
 func (e *Engine) newSuite(request Request, evidence *Evidence, history *History, policy Policy) *suite {
 	s := &suite{engine: e, request: request, evidence: evidence, history: history, setting: policy.Tests, tests: make([]*candidate, len(request.Tests))}
 	failed, open := policy.Guarding.failedTests(request, history), history.OpenTests(request.Line)
-	guardsChanged, candidates := policy.Guarding.applies(GuardChangedTests), make([]candidate, len(request.Tests))
+	s.guardsNew = policy.Guarding.applies(GuardChangedTests)
+	candidates := make([]candidate, len(request.Tests))
 	for i, test := range request.Tests {
 		c := &candidates[i]
 		*c = candidate{TestState: history.tests.State(test.Path), given: i, id: test.Path, risk: math.NaN()}
@@ -65,7 +68,7 @@ func (e *Engine) newSuite(request Request, evidence *Evidence, history *History,
 		case reaches:
 			c.link = fmt.Sprintf("reaches the change at distance %d", distance)
 		}
-		c.guarded = c.guarded || (guardsChanged && reaches && distance == 0)
+		c.guarded = c.guarded || (s.guardsNew && reaches && distance == 0)
 		s.tests[i] = c
 	}
 	s.estimateCosts()

@@ -118,7 +118,9 @@ func (o policyOptions) plan(ctx context.Context, env cli.Env, w *decision.Worksp
 		return inspection.Plan(infer.RunEverything(err.Error()), shards), nil
 	}
 	plan := inspection.Plan(engine.Decide(inspection.Request, inspection.History, policy), shards)
-	plan.Reorder = reorder
+	if plan.Reorder = reorder; policy.Tests.Cut.Kind == infer.ByRecall && !plan.Doubt {
+		plan.Reasons = append(plan.Reasons, fmt.Sprintf("for a recall of %v in all, skipping builds and leaving out tests each aim at %v", *c.Recall, policy.Tests.Cut.Value))
+	}
 	return plan, nil
 }
 

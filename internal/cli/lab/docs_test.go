@@ -26,6 +26,7 @@ func TestDocumentedCommands(t *testing.T) {
 		"builds.csv": readFile(t, corpus.Builds), "synthetic+project-1.csv": "tr_build_id,test\n1,a\n",
 		"repos.tsv": "synthetic/project-1\t" + corpus.Checkouts[0], "ci-skip.tsv": "marked\t" + marked.Dir,
 		"go.mod": "module m\n", "m.go": "package m\n", "runs.json": saved(cliRun, 0, 6), "report.xml": "<testsuite/>",
+		"results.csv": usualResults, "export.csv": "job,test,status,ms\n1,a,passed,5\n", "acme+shop/changes.csv": "commit,path\nabc,a.py\n",
 		"gate.txt": string(gate.Text()), "rows.csv": "files\n1\n", "table.csv": "size,failed\n1,0\n2,1\n",
 	})
 	checkout.Write(gittest.Files{".git/info/exclude": "*"})
