@@ -87,8 +87,8 @@ func TestRiskColumns() (names []string, trends []Trend) {
 // Rows shows visit each test's features, in order, in a slice that it reuses.
 // The commits are those since the base, oldest first, or none if they are unknown.
 //
-// No feature counts or sums the tests given. A recorded build that stopped at
-// a failure lists fewer, which would give its outcome away.
+// No feature is the number or the total time of the tests given. A recorded
+// build that stopped at a failure lists fewer, which would give its outcome away.
 func (h *TestHistory) Rows(tests []*datasets.TestFile, commits []*datasets.Commit, visit func(test int, row []float64)) {
 	records := make([]*testRecord, len(tests))
 	for i, test := range tests {
