@@ -140,7 +140,7 @@ func TestCheckoutsAndReplayGiveTheSameTestRisks(t *testing.T) {
 		build := &project.Builds[b]
 		build.Tests = []datasets.TestResult{{Test: "tests/test_a.py", Failed: build.Failed, Seconds: float64(1 + b%3)}, {Test: "tests/test_b.py", Seconds: 2.5}}
 	}
-	policy := infer.Policy{Tests: infer.TestSetting{Cut: infer.Cut{Kind: infer.ByTime, Value: 4.5}}}
+	policy := infer.Policy{Tests: infer.TestSetting{Cut: infer.Cut{Kind: infer.ByTime, Value: 4}}}
 	place, cuts, failures := t.TempDir(), 0, 0
 	engine.ReplayTests(project, infer.TestReplay{Policy: policy}, func(order infer.TestOrder, want infer.Plan) {
 		build := project.Builds[order.Build]
