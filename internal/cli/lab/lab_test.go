@@ -59,6 +59,9 @@ func contents(t *testing.T, dir string) gittest.Files {
 }
 
 func TestDemo(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains many models, in ways that other tests cover")
+	}
 	out := lab.OK(t, "demo").Stdout
 	skip, run := strings.Index(out, "decision: skip"), strings.Index(out, "decision: partial")
 	if !strings.HasPrefix(out, syntheticNotice) || !strings.Contains(out, "hybridcisave@") || skip < 0 || run < skip {

@@ -121,6 +121,9 @@ func TestEvalOfTests(t *testing.T) {
 	if len(strategies) != len(infer.TestTechniques())+1 || len(all.InSample) > 0 || all.Settings[0].Partial == nil || len(all.Tests.Queues) != 4 {
 		t.Errorf("got %v, with %v in sample", strategies, all.InSample)
 	}
+	if testing.Short() { // The rest repeats the same concurrent work.
+		return
+	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	if _, again, _ := evaluate("--threshold", "0.1"); again != orders {
 		t.Error("one thread gives other orders")
