@@ -23,13 +23,14 @@ func timed(t *testing.T, configuration string) job {
 	j := tested(t, cisave)
 	j.Git("checkout", "-q", "main")
 	j.record("--status=failed", "--full", junit(t, "test_other!"))
+	j.Later = 24 * time.Hour // Herzig15 weighs how long the fix took.
 	j.Commit("Slow", files{"tests/test_slow.py": "from shop import tax\ndef test(): pass\n", ".cisave.toml": configuration + "\n[guards]\noff = ['audit', 'old-base']\n"})
 	const report = `<testsuite><testcase classname="tests.test_slow" name="test" time="500"/><testcase classname="tests.test_tax" name="test" time="1"/>
 <testcase classname="tests.test_other" name="test" time="1"/></testsuite>`
 	j.record("--status=passed", "--full", testenv.WriteFile(t, "report.xml", report))
 	j.Git("checkout", "-qB", "topic")
 	j.Commit("Code", code)
-	j.Later = 9 * 24 * time.Hour
+	j.Later += 9 * 24 * time.Hour
 	return j
 }
 
