@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// FlakyWeight is what a false positive counts for, beside a true failure.
-	FlakyWeight = 0.25
+	// flakyWeight is what a false positive counts for, beside a true failure.
+	flakyWeight = 0.25
 	// One broken build can fail every test. Its new failures together count as this many.
 	onsetsPerBuild = 5
 	// passesPerStratum is drawn from each walk of a project, for suspect and for other tests.
@@ -114,7 +114,7 @@ func failureWeights(build datasets.Build, history *infer.History, isFalsePositiv
 			weights[t] = min(1, onsetsPerBuild/onsets)
 		}
 		if isFalsePositive(build, result) {
-			weights[t] *= FlakyWeight
+			weights[t] *= flakyWeight
 		}
 	}
 	return weights

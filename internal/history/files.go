@@ -16,7 +16,7 @@ type Files struct {
 
 // Files keeps the files in the order in which they ran. One whose tests were all skipped did not run.
 func (d Details) Files() Files {
-	type tally struct{ failed, flaky, fresh bool }
+	type tally struct{ endedFailing, everFailed, fresh bool }
 	tallies, files := map[string]*tally{}, Files{Changed: d.Changed}
 	for _, test := range d.Tests {
 		if test.File == "" || test.Outcome() == reports.Skipped {
@@ -27,14 +27,14 @@ func (d Details) Files() Files {
 			t, files.Results = &tally{}, append(files.Results, datasets.TestResult{Test: test.File})
 			tallies[test.File] = t
 		}
-		t.failed, t.flaky, t.fresh = t.failed || test.Outcome() == reports.Failed, t.flaky || test.EverFailed(), t.fresh || !test.Cached
+		t.endedFailing, t.everFailed, t.fresh = t.endedFailing || test.Outcome() == reports.Failed, t.everFailed || test.EverFailed(), t.fresh || !test.Cached
 	}
 	seconds := d.FileSeconds()
 	for i := range files.Results {
 		result := &files.Results[i]
 		t := tallies[result.Test]
 		// One test that passed on a retry does not excuse another that kept failing.
-		if result.Failed, result.Flaky, result.Seconds = t.flaky, t.flaky && !t.failed, seconds[result.Test]; !t.fresh {
+		if result.Failed, result.Flaky, result.Seconds = t.everFailed, t.everFailed && !t.endedFailing, seconds[result.Test]; !t.fresh {
 			result.Seconds = math.NaN()
 		}
 	}
