@@ -89,10 +89,8 @@ func (x Experiment) InSample() []string {
 	for p, project := range x.Projects {
 		trainedOnIt := func(role models.Role) bool {
 			training := x.Bundles[x.Folds[p]].Member(role).Training
-			decides := len(x.Settings) > 0
-			if role == models.TestRisk {
-				decides = project.HasTestResults() && slices.ContainsFunc(x.Arms, func(arm TestArm) bool { return arm.Technique.TakesCut() })
-			}
+			decides := (role != models.TestRisk && len(x.Settings) > 0) ||
+				(project.HasTestResults() && slices.ContainsFunc(x.Arms, func(arm TestArm) bool { return arm.reads(role) }))
 			return decides && training != nil && slices.Contains(training.Projects, project.Name)
 		}
 		if slices.ContainsFunc(models.Roles(), trainedOnIt) {

@@ -6,6 +6,7 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/parallel"
+	"github.com/cisave/cisave/models"
 )
 
 // TestArm is one way to treat tests in an experiment.
@@ -23,6 +24,14 @@ func (a TestArm) Name() string {
 		return string(infer.HybridCISave)
 	}
 	return a.String()
+}
+
+// reads reports whether a model has a say in the arm's decisions.
+func (a TestArm) reads(role models.Role) bool {
+	if role == models.TestRisk {
+		return a.Technique.TakesCut()
+	}
+	return a.Gated || (a.Technique == infer.HybridTestSkip && role == models.Machalica19)
 }
 
 // TestMetrics is the part of metrics.json about projects with per-test results.

@@ -132,3 +132,14 @@ func TestOrdersStayTextInASpreadsheet(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestOnlyModelsThatDecideCanFlatter(t *testing.T) {
+	project := &datasets.Project{Name: "p", Builds: []datasets.Build{{Tests: []datasets.TestResult{{Test: "a"}}}}}
+	bundle := &models.Bundle{Machalica19: models.Member{Training: &models.Training{Projects: []string{"p"}}}}
+	for technique, want := range map[infer.Technique]int{infer.HybridTestSkip: 1, infer.HybridCISave: 1, infer.CISave: 0, infer.Prio: 0} {
+		x := Experiment{Projects: []*datasets.Project{project}, Bundles: []*models.Bundle{bundle}, Folds: []int{0}, Arms: TestArms(technique, nil)}
+		if got := x.InSample(); len(got) != want {
+			t.Errorf("%s: got %v", technique, got)
+		}
+	}
+}
