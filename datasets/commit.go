@@ -12,7 +12,9 @@ const MaxCarry = 200
 // Commit holds what git knows about a commit, against its first parent.
 // Apart from Resolved, it depends only on the commit and its ancestors.
 type Commit struct {
-	ID      string
+	ID string
+	// Tree is empty if only a table of changes was imported.
+	Tree    string
 	Parents []string
 	Time    time.Time
 	// Author is a pseudonym: a hash of the e-mail address.

@@ -14,6 +14,7 @@ import (
 type commitRow struct {
 	Project     string        `parquet:"project,dict"`
 	Commit      string        `parquet:"commit"`
+	Tree        string        `parquet:"tree,optional"`
 	Parents     []string      `parquet:"parents,list"`
 	CommittedAt time.Time     `parquet:"committed_at,timestamp(millisecond)"`
 	Author      int64         `parquet:"author"`
@@ -78,7 +79,7 @@ var editNames = map[datasets.Edit]string{
 
 func newCommitRow(project string, c *datasets.Commit) commitRow {
 	row := commitRow{
-		Project: project, Commit: c.ID, Parents: c.Parents, CommittedAt: c.Time, Author: c.Author, Commits: int32(c.Commits),
+		Project: project, Commit: c.ID, Tree: c.Tree, Parents: c.Parents, CommittedAt: c.Time, Author: c.Author, Commits: int32(c.Commits),
 		Terms: c.Terms, MarkedSkip: c.MarkedSkip, MarkedFull: c.MarkedFull, Incomplete: c.Incomplete,
 		SourceLines: int64(c.Size.SourceLines), TestLines: int64(c.Size.TestLines), TestFiles: int32(c.Size.TestFiles), TestCases: int32(c.Size.TestCases),
 	}
@@ -115,7 +116,7 @@ func newCommitRow(project string, c *datasets.Commit) commitRow {
 
 func (row commitRow) commit(tests testFiles) *datasets.Commit {
 	c := &datasets.Commit{
-		ID: row.Commit, Parents: row.Parents, Time: row.CommittedAt.UTC(), Author: row.Author, Commits: int(row.Commits),
+		ID: row.Commit, Tree: row.Tree, Parents: row.Parents, Time: row.CommittedAt.UTC(), Author: row.Author, Commits: int(row.Commits),
 		Terms: row.Terms, MarkedSkip: row.MarkedSkip, MarkedFull: row.MarkedFull, Incomplete: row.Incomplete,
 		Size:  datasets.ProjectSize{SourceLines: int(row.SourceLines), TestLines: int(row.TestLines), TestFiles: int(row.TestFiles), TestCases: int(row.TestCases)},
 		Reach: make([]datasets.Reach, len(row.Reach)),

@@ -11,7 +11,7 @@ import (
 
 // Commit is a commit's own data.
 type Commit struct {
-	ID          string
+	ID, Tree    string
 	Parents     []string
 	Time        int64 // of committing, in Unix seconds
 	AuthorEmail string
@@ -30,7 +30,7 @@ func (r *Repo) Log(ctx context.Context, tips []string) ([]Commit, error) {
 			if _, err := field(out, 0); err != nil {
 				return nil //nolint:nilerr // The end of the output. If git failed, stream says so.
 			}
-			var parts [5]string
+			var parts [6]string
 			for i := range parts {
 				var err error
 				if parts[i], err = field(out, 0); err != nil {
@@ -38,9 +38,9 @@ func (r *Repo) Log(ctx context.Context, tips []string) ([]Commit, error) {
 				}
 			}
 			seconds, _ := strconv.ParseInt(parts[2], 10, 64) // git prints nothing for a malformed date.
-			commits = append(commits, Commit{ID: parts[0], Parents: strings.Fields(parts[1]), Time: seconds, AuthorEmail: parts[3], Message: parts[4]})
+			commits = append(commits, Commit{ID: parts[0], Parents: strings.Fields(parts[1]), Time: seconds, AuthorEmail: parts[3], Message: parts[4], Tree: parts[5]})
 		}
-	}, "rev-list", "--topo-order", "--reverse", "--encoding=UTF-8", "--format=%x00%H%x00%P%x00%ct%x00%ae%x00%B%x00", "--stdin")
+	}, "rev-list", "--topo-order", "--reverse", "--encoding=UTF-8", "--format=%x00%H%x00%P%x00%ct%x00%ae%x00%B%x00%T%x00", "--stdin")
 	return commits, err
 }
 

@@ -16,7 +16,7 @@ import (
 
 // Version rises whenever the same commit would give different facts, so that
 // stored facts are mined again instead of being mixed with new ones.
-const Version = 2
+const Version = 3
 
 // batchSize is the number of commits read from git at once. Progress is
 // reported, and can be saved, after each batch.
@@ -178,7 +178,7 @@ func (m *Miner) advance(commit int32, deltas []git.Delta) []graph.Changed {
 func (m *Miner) describe(index int32, changes []graph.Changed, lineCounts map[string]git.LineCount) *datasets.Commit {
 	raw, deltas := m.ancestry.commits[index], m.ancestry.deltas[index]
 	commit := &datasets.Commit{
-		ID: raw.ID, Parents: raw.Parents, Time: time.Unix(raw.Time, 0).UTC(), Author: m.ancestry.authors[index],
+		ID: raw.ID, Tree: raw.Tree, Parents: raw.Parents, Time: time.Unix(raw.Time, 0).UTC(), Author: m.ancestry.authors[index],
 		Terms: terms(raw.Message), MarkedSkip: skipMarker.MatchString(raw.Message),
 		Incomplete: m.blobs.anyMissing(deltas) || (m.repo.Shallow && len(raw.Parents) == 0),
 		Reach:      m.graph.Reach(changes), Size: m.graph.Size(),
