@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -45,13 +46,19 @@ func (b Build) Line() string {
 	case 0:
 		return b.Branch
 	case UnnumberedPullRequest:
-		return "pull request of " + b.Branch
+		return pullRequestPrefix + "of " + b.Branch
 	}
 	return PullRequestLine(b.PullRequest)
 }
 
-// PullRequestLine names a pull request's line. No branch name has a space.
-func PullRequestLine(number int64) string { return "pull request " + strconv.FormatInt(number, 10) }
+// No branch name has a space.
+const pullRequestPrefix = "pull request "
+
+// PullRequestLine names a pull request's line.
+func PullRequestLine(number int64) string { return pullRequestPrefix + strconv.FormatInt(number, 10) }
+
+// IsPullRequestLine reports whether a line is one.
+func IsPullRequestLine(line string) bool { return strings.HasPrefix(line, pullRequestPrefix) }
 
 // AddFailedTests keeps FailedTests sorted and distinct.
 func (b *Build) AddFailedTests(names ...string) {

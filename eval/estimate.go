@@ -68,6 +68,14 @@ func (f Figure) Decimal() string {
 	return fmt.Sprintf("%.3f", f)
 }
 
+// percent returns 21.3% (16.0% to 26.2%).
+func (e Estimate) percent() string {
+	if math.IsNaN(float64(e.Interval[0])) {
+		return e.Value.Percent()
+	}
+	return fmt.Sprintf("%s (%s to %s)", e.Value.Percent(), e.Interval[0].Percent(), e.Interval[1].Percent())
+}
+
 // String returns 0.868 (0.80-0.92).
 func (e Estimate) String() string {
 	if math.IsNaN(float64(e.Interval[0])) {

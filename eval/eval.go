@@ -6,15 +6,23 @@ import (
 	"slices"
 
 	"github.com/cisave/cisave/datasets"
-	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
+	"github.com/cisave/cisave/train"
 )
 
-// Sweep returns a technique's whole range of settings. For HybridCISave these
-// are the paper's 101 thresholds up to 0.1, and coarser ones from there to 1.
+// Sweep returns a technique's whole range of settings. For CISave these are recalls. For HybridCISave
+// they are the paper's 101 thresholds up to 0.1, and coarser ones from there to 1.
 func Sweep(technique infer.Technique) (settings []infer.Setting) {
+	if technique == infer.CISave {
+		for _, thousandths := range []float64{
+			998, 996, 995, 994, 993, 992, 991, 990, 985, 980, 975, 970, 965, 960, 955, 950, 945, 940, 930, 920, 900, 870, 840, 820, 810, 800, 790, 780, 750, 700, 600, 500,
+		} {
+			settings = append(settings, infer.AtRecall(thousandths/1000))
+		}
+		return settings
+	}
 	if technique != infer.HybridCISave {
 		return []infer.Setting{{Technique: technique, Threshold: infer.VoteThreshold}}
 	}
@@ -41,8 +49,7 @@ type Experiment struct {
 	// Settings gate whole builds, and Arms treat the tests of the projects that have per-test results.
 	Settings []infer.Setting
 	Arms     []TestArm
-	Guarding infer.Guarding
-	Team     features.Team
+	infer.Conditions
 	// Batches holds the sizes at which the arms that queue are simulated.
 	Batches []int
 	// RevealSkipped is as in [infer.TestReplay].
@@ -57,6 +64,15 @@ type Result struct {
 	// Replayed is indexed by project and setting.
 	Replayed [][]infer.Replayed
 	tested   []*testedProject
+}
+
+// Parts returns the models for whole builds that the experiment reads.
+func (x Experiment) Parts() (parts train.Parts) {
+	for _, setting := range x.Settings {
+		parts.Gate, parts.Stack = parts.Gate || setting.Technique == infer.CISave, parts.Stack || setting.Technique != infer.CISave
+	}
+	parts.Stack = parts.Stack || slices.ContainsFunc(x.Arms, func(arm TestArm) bool { return arm.reads(models.Machalica19) })
+	return parts
 }
 
 // Steps returns how often Run will report progress.
@@ -74,7 +90,7 @@ func (x Experiment) Run(stepDone func()) (*Result, error) {
 	result := &Result{Experiment: x, Replayed: make([][]infer.Replayed, len(x.Projects))}
 	parallel.Each(len(x.Projects), func(p int) {
 		if len(x.Settings) > 0 {
-			result.Replayed[p] = engines[x.Folds[p]].Replay(x.Projects[p], x.Settings, x.Guarding, x.Team)
+			result.Replayed[p] = engines[x.Folds[p]].Replay(x.Projects[p], x.Settings, x.Conditions)
 		}
 		stepDone()
 	})

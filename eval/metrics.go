@@ -20,13 +20,16 @@ type Metrics struct {
 	Version     int    `json:"format_version"`
 	Fingerprint string `json:"data_fingerprint"`
 	// Model is "cross-validated" or the bundle's name. The caller sets it.
-	Model    string            `json:"model"`
-	Seed     uint64            `json:"seed"`
-	Guards   bool              `json:"guards"`
-	Folds    [][]string        `json:"folds"`
-	InSample []string          `json:"projects_in_training_data"`
-	Coverage datasets.Coverage `json:"coverage"`
-	Settings []SettingFigures  `json:"settings"`
+	Model       string            `json:"model"`
+	Seed        uint64            `json:"seed"`
+	Guards      bool              `json:"guards"`
+	AwaitFinish bool              `json:"await_finish"`
+	Folds       [][]string        `json:"folds"`
+	InSample    []string          `json:"projects_in_training_data"`
+	Coverage    datasets.Coverage `json:"coverage"`
+	Settings    []SettingFigures  `json:"settings"`
+	// Recommendation is only for a single project. The caller sets it.
+	Recommendation *Recommendation `json:"recommendation,omitempty"`
 	// Tests is nil unless per-test results were replayed.
 	Tests *TestMetrics `json:"tests,omitempty"`
 }
@@ -36,7 +39,9 @@ type Metrics struct {
 type SettingFigures struct {
 	Setting   string          `json:"setting"`
 	Technique infer.Technique `json:"technique"`
-	Threshold float64         `json:"threshold"`
+	// One of these two is null.
+	Threshold   Figure `json:"threshold"`
+	AimedRecall Figure `json:"aimed_recall"`
 
 	// Medians over the projects where each is defined.
 	SavedDuration         Figure `json:"saved_duration"`
@@ -91,7 +96,7 @@ func (r *Result) estimatePartial(setting int, seconds [][]float64) *PartialEstim
 // Metrics measures the decisions.
 func (r *Result) Metrics() *Metrics {
 	metrics := &Metrics{
-		Version: MetricsVersion, Fingerprint: datasets.Fingerprint(r.Projects), Guards: r.Guarding.Enabled, Seed: r.Seed, Tests: r.testMetrics(),
+		Version: MetricsVersion, Fingerprint: datasets.Fingerprint(r.Projects), Guards: r.Guarding.Enabled, AwaitFinish: r.AwaitFinish, Seed: r.Seed, Tests: r.testMetrics(),
 		Folds: make([][]string, len(r.Bundles)), InSample: r.InSample(), Settings: make([]SettingFigures, len(r.Settings)),
 	}
 	seconds := make([][]float64, len(r.Projects))
@@ -126,8 +131,12 @@ func summarise(setting infer.Setting, projects []ProjectFigures) SettingFigures 
 		confusion[pass][pass] += p.Skipped - p.Missed
 		confusion[pass][fail] += p.Builds - p.Failed - (p.Skipped - p.Missed)
 	}
+	threshold, recall := Figure(setting.Threshold), undefined()
+	if setting.ByRecall {
+		threshold, recall = undefined(), Figure(setting.Recall)
+	}
 	return SettingFigures{
-		Setting: setting.String(), Technique: setting.Technique, Threshold: setting.Threshold,
+		Setting: setting.String(), Technique: setting.Technique, Threshold: threshold, AimedRecall: recall,
 		SavedDuration: median(saved), ObservedBuildFailures: median(seen), ObservedTestFailures: median(tests), ObservedFirstFailures: median(firsts),
 		SavedInterval: medianInterval(saved), ObservedInterval: medianInterval(seen),
 		P10Observed: tenthPercentile(seen), MeanSaved: mean(saved), MeanObserved: mean(seen),
@@ -154,7 +163,7 @@ func (m *Metrics) Best(technique infer.Technique, seen float64) (best *SettingFi
 func (m *Metrics) HeldOut() []models.HeldOut {
 	var curve []models.HeldOut
 	for _, s := range m.Settings {
-		point := models.HeldOut{Threshold: s.Threshold, MedianSaved: float64(s.SavedDuration), MedianSeen: float64(s.ObservedBuildFailures), P10Seen: float64(s.P10Observed)}
+		point := models.HeldOut{Threshold: float64(s.Threshold), MedianSaved: float64(s.SavedDuration), MedianSeen: float64(s.ObservedBuildFailures), P10Seen: float64(s.P10Observed)}
 		if s.Technique == infer.HybridCISave && len(defined([]float64{point.MedianSaved, point.MedianSeen})) == 2 {
 			curve = append(curve, point)
 		}

@@ -41,7 +41,7 @@ func (m *Metrics) WriteJSON(w io.Writer) error {
 }
 
 // Headline returns the settings worth a line on a terminal: every one of a
-// technique that has few, and of a sweep those that match the paper's levels of safety.
+// technique that has few, and of a sweep the two usual recalls and those that match the paper's levels of safety.
 func (m *Metrics) Headline() (rows []SettingFigures) {
 	const few = 8
 	counts := map[infer.Technique]int{}
@@ -49,7 +49,7 @@ func (m *Metrics) Headline() (rows []SettingFigures) {
 		counts[s.Technique]++
 	}
 	for i, s := range m.Settings {
-		shown := counts[s.Technique] <= few
+		shown := counts[s.Technique] <= few || s.AimedRecall == infer.DefaultRecall || s.AimedRecall == 0.95
 		for _, seen := range []float64{1, 0.99, 0.96, 0.90, 0.81} {
 			shown = shown || m.Best(s.Technique, seen) == &m.Settings[i]
 		}

@@ -23,7 +23,8 @@ type ProjectFigures struct {
 	ObservedFirstFailures Figure `json:"observed_first_failures"`
 	Lateness
 
-	delays []float64
+	delays    []float64
+	breakages int
 }
 
 // Lateness says what became of the missed failures. One is found by the next
@@ -113,6 +114,6 @@ func measure(project *datasets.Project, seconds []float64, skipped []bool) Proje
 	figures.Failed, figures.Missed = int(builds.whole), int(builds.whole-builds.part)
 	figures.SavedDuration, figures.ObservedBuildFailures = saved.figure(), builds.figure()
 	figures.ObservedTestFailures, figures.ObservedFirstFailures = tests.figure(), firsts.figure()
-	figures.Lateness = newLateness(figures.Missed, figures.delays)
+	figures.breakages, figures.Lateness = int(firsts.whole), newLateness(figures.Missed, figures.delays)
 	return figures
 }

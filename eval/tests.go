@@ -12,7 +12,7 @@ import (
 // TestArm is one way to treat tests in an experiment.
 type TestArm struct {
 	infer.TestSetting
-	// Gated puts the build gate first, at its bundle's threshold, which makes HybridTestSkip HybridCISave.
+	// Gated puts HybridCISave's gate first, at its bundle's threshold, which makes HybridTestSkip HybridCISave.
 	Gated bool
 	// Strategy is its name in orders.csv. If that is empty, its orders are not kept.
 	Strategy string
@@ -31,7 +31,7 @@ func (a TestArm) reads(role models.Role) bool {
 	if role == models.TestRisk {
 		return a.Technique.TakesCut()
 	}
-	return a.Gated || (a.Technique == infer.HybridTestSkip && role == models.Machalica19)
+	return (a.Gated && role != models.Gate) || (a.Technique == infer.HybridTestSkip && role == models.Machalica19)
 }
 
 // TestMetrics is the part of metrics.json about projects with per-test results.
@@ -84,7 +84,7 @@ func (x Experiment) runTests(engines []*infer.Engine, stepDone func()) (tested [
 			continue
 		}
 		t := &testedProject{
-			Project: project, engine: engines[x.Folds[p]], threshold: x.Bundles[x.Folds[p]].Gate.Threshold,
+			Project: project, engine: engines[x.Folds[p]], threshold: x.Bundles[x.Folds[p]].HybridCISave.Threshold,
 			orders: make([][]infer.TestOrder, len(x.Arms)), gained: make([]gains, len(batches)),
 		}
 		truth := newProjectTruth(project)

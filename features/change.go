@@ -14,7 +14,7 @@ import (
 )
 
 // Change is everything that differs from a base: the fold of the commits since.
-// The zero Change is the base itself. A Change is never modified.
+// The zero Change is the base itself. What it says never changes.
 type Change struct {
 	// Files is sorted by path. A file that was changed back is absent. Line
 	// counts are summed over the commits, as Jin20 accumulates them.
@@ -31,6 +31,8 @@ type Change struct {
 	History *datasets.History
 
 	messages *message
+	// traced is made on first use, so a Change is not for concurrent use.
+	traced *trace
 }
 
 // message is a list that a Change shares with the one it was made from.
@@ -155,6 +157,13 @@ func (c *Change) Distance(test string) (distance int, reaches bool) {
 		return 0, false
 	}
 	return c.Reach[position].Distance, true
+}
+
+// Narrowed returns the change with only some of its files and tests.
+func (c *Change) Narrowed(files []*datasets.FileChange, reach []datasets.Reach) *Change {
+	narrowed := *c
+	narrowed.Files, narrowed.Reach, narrowed.traced = files, reach, nil
+	return &narrowed
 }
 
 // Known reports whether a change, which may be nil, can be described at all.

@@ -17,6 +17,31 @@ func explainRisk(risk, threshold float64) string {
 	return fmt.Sprintf("the risk of %.4f %s the threshold of %.4g", risk, comparison, threshold)
 }
 
+func explainLedger(recall float64, ledger Ledger) string {
+	return fmt.Sprintf("that threshold aims at a recall of %v, having lately seen %.0f failures and missed an estimated %.1f", recall, ledger.Seen(), ledger.Missed())
+}
+
+// explainOutlook gives the facts that most often move the risk.
+func explainOutlook(o *features.Outlook) (reasons []string) {
+	switch rules := features.Abdalkareem19(o.Change); {
+	case o.SameTree() == features.Passed:
+		reasons = append(reasons, "the same files have passed before")
+	case o.SameTree() == features.Failed:
+		reasons = append(reasons, "the same files have failed before")
+	case rules.Skip():
+		reasons = append(reasons, "only "+describeRules(rules)+" changed")
+	default:
+		reasons = append(reasons, fmt.Sprintf("changed files that a build may read: %d untried, %d seen only to fail, %d seen to pass", o.Untried, o.Failed, o.Passed))
+	}
+	if o.LineStreak() > 0 {
+		reasons = append(reasons, "the last run on this line failed")
+	}
+	if math.IsNaN(o.RecentRate()) {
+		return append(reasons, "no earlier run of this suite is known")
+	}
+	return append(reasons, fmt.Sprintf("%.0f%% of this suite's recent runs failed", 100*o.RecentRate()))
+}
+
 func explainVote(technique Technique, vote float64, change *features.Change) string {
 	if math.IsNaN(vote) {
 		return fmt.Sprintf("%s cannot tell: no earlier run is known", technique)

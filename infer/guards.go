@@ -52,6 +52,11 @@ func (g Guard) runsEverything() bool {
 	return g.Name != GuardChangedTests && g.Name != GuardFailedTests
 }
 
+// exempts reports whether the guard is about the sort of run, which no change or risk could alter.
+func (g Guard) exempts() bool {
+	return g.Name == GuardProtected || g.Name == GuardRerun || g.Name == GuardOff
+}
+
 // Guarding says which guards apply. The zero value has none, like the papers.
 type Guarding struct {
 	Enabled bool
@@ -82,6 +87,12 @@ func (g Guarding) fired(request Request, history *History) (guards []Guard) {
 			guards = append(guards, Guard{name, reason})
 		}
 	}
+	if oneIn := cmp.Or(g.AuditOneIn, defaultAuditOneIn); isAudit(request.Commit, oneIn) {
+		fire(true, GuardAudit, fmt.Sprintf("one commit in %d, drawn by its hash, always runs", oneIn))
+	}
+	if !g.Enabled {
+		return guards
+	}
 	open := history.IsFailing(request.Line)
 	_, builtBefore := history.arrived[subjectOnLine{request.subject(), request.Line}]
 	baseAge := request.Time.Sub(request.BaseRanAt)
@@ -89,11 +100,9 @@ func (g Guarding) fired(request Request, history *History) (guards []Guard) {
 	fire(request.Protected != "", GuardProtected, request.Protected)
 	fire(request.Rerun || builtBefore, GuardRerun, "this is a re-run")
 	fire(open, GuardOpenFailure, "a run on this line failed, and none has passed since")
-	fire(!open && request.FailedSinceBase, GuardOpenFailure, "a commit since the base failed")
+	fire(!open && request.FailuresSinceBase > 0, GuardOpenFailure, "a commit since the base failed")
 	fire(history.reduced[request.Line] >= g.MaxReducedRuns, GuardManySkips, fmt.Sprintf("the last %d runs on this line were reduced", history.reduced[request.Line]))
 	fire(!request.BaseRanAt.IsZero() && baseAge >= time.Duration(g.MaxBaseDays)*24*time.Hour, GuardOldBase, fmt.Sprintf("the base was tested %d days ago", baseAge/(24*time.Hour)))
-	oneIn := cmp.Or(g.AuditOneIn, defaultAuditOneIn)
-	fire(isAudit(request.Commit, oneIn), GuardAudit, fmt.Sprintf("one commit in %d, drawn by its hash, always runs", oneIn))
 	if request.Change == nil {
 		return guards
 	}

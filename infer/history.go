@@ -22,6 +22,8 @@ type Observation struct {
 	// CommittedAt may be zero if builds are observed in the order of their commits.
 	CommittedAt time.Time
 	Action      Action
+	// Memo is zero if the build had no plan.
+	Memo
 
 	// A skipped build has none of the rest.
 
@@ -40,10 +42,24 @@ type Observation struct {
 	LeftOut, Changed []string
 }
 
+func (o Observation) outcome() features.Outcome {
+	switch {
+	case o.Action == Skip:
+		return features.NotRun
+	case o.Failed:
+		return features.Failed
+	case o.Action == Partial:
+		return features.PartlyPassed
+	}
+	return features.Passed
+}
+
 // History is what earlier builds of one suite have shown. The zero value has seen none.
 type History struct {
-	runs  features.History
-	tests features.TestHistory
+	runs   features.History
+	tests  features.TestHistory
+	track  features.TrackRecord
+	ledger Ledger
 	// reduced counts each line's skipped and partial builds since its last full one.
 	reduced map[string]int
 	// tested has a line in its key only for a pull request.
@@ -88,6 +104,8 @@ func (h *History) Observe(o Observation) {
 	if h.reduced[o.Line]++; o.Action == Run {
 		delete(h.reduced, o.Line)
 	}
+	h.track.Observe(o.Line, o.Footprint, o.outcome())
+	h.ledger.observe(o)
 	if o.Action == Skip {
 		return
 	}
@@ -160,19 +178,21 @@ func (h *History) lastRun(subject, line string) (testedRun, bool) {
 }
 
 // NearestBase returns the first of the ancestors that passed, or the zero Base,
-// and whether one that came before it in the list had failed.
-func (h *History) NearestBase(ancestors iter.Seq[string], line string) (base Base, failedSince bool) {
+// and how many that came before it in the list had failed.
+func (h *History) NearestBase(ancestors iter.Seq[string], line string) (base Base, failures int) {
 	for subject := range ancestors {
 		run, ran := h.lastRun(subject, line)
 		if run.passed && subject != "" {
-			return Base{subject, run.at}, failedSince
+			return Base{subject, run.at}, failures
 		}
-		failedSince = failedSince || ran
+		if ran {
+			failures++
+		}
 	}
-	return Base{}, failedSince
+	return Base{}, failures
 }
 
 // clone is for replays of whole builds, which observe no single tests.
 func (h *History) clone() *History {
-	return &History{runs: *h.runs.Clone(), reduced: maps.Clone(h.reduced), tested: maps.Clone(h.tested), arrived: maps.Clone(h.arrived), open: maps.Clone(h.open)}
+	return &History{runs: *h.runs.Clone(), track: *h.track.Clone(), ledger: h.ledger, reduced: maps.Clone(h.reduced), tested: maps.Clone(h.tested), arrived: maps.Clone(h.arrived), open: maps.Clone(h.open)}
 }

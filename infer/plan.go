@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/cisave/cisave/features"
 )
 
 // Plan is a decision and its reasons.
@@ -23,8 +25,16 @@ type Plan struct {
 	Compile []string `json:"compile,omitempty"`
 	// Changed holds the paths that the next decisions are to associate with this run's failures.
 	Changed []string `json:"changed,omitempty"`
+	Memo
 	// Tests is in the order in which to run them.
 	Tests []TestPlan `json:"tests"`
+}
+
+// Memo is what a decision leaves for later ones.
+type Memo struct {
+	Footprint features.Footprint `json:"footprint,omitzero"`
+	// Forecast is zero unless cisave's own gate scored the build.
+	Forecast Forecast `json:"forecast,omitzero"`
 }
 
 // Policy is all that a user chooses.
@@ -44,16 +54,14 @@ func RunEverything(problem string) Plan {
 // Decide makes the plan for one build.
 func (e *Engine) Decide(request Request, history *History, policy Policy) Plan {
 	// A recall is kept only if what is left out is sometimes run.
-	policy.Guarding.AlwaysAudits = policy.Tests.Cut.Kind == ByRecall
+	policy.Guarding.AlwaysAudits = policy.Setting.ByRecall || policy.Tests.Cut.Kind == ByRecall
 	evidence := e.Examine(request.Change)
-	a := unscored(request, history, policy.Guarding)
-	if policy.Setting.Technique != "" {
-		a = e.scored(a, request, evidence, history)
-	}
+	a := e.Assess(policy.Setting.Technique, request, func() *Evidence { return evidence }, history, policy.Guarding)
 	plan := Plan{Reasons: []string{}, Guards: []GuardName{}}
 	if a.Doubt != "" {
 		plan = RunEverything(a.Doubt)
 	}
+	plan.Memo = Memo{features.NewFootprint(request.Tip, request.Change), a.forecast(policy.Setting)}
 	for _, guard := range a.Guards {
 		plan.Guards = append(plan.Guards, guard.Name)
 		plan.Reasons = append(plan.Reasons, fmt.Sprintf("guard %s: %s", guard.Name, guard.Reason))
@@ -103,7 +111,14 @@ func (p *Plan) explain(request Request, a Assessment, setting Setting) {
 		return
 	}
 	if risk := a.risk(setting.Technique); !math.IsNaN(risk) {
-		p.Risk, p.Reasons = &risk, append(p.Reasons, explainRisk(risk, setting.Threshold))
+		p.Risk, p.Reasons = &risk, append(p.Reasons, explainRisk(risk, a.threshold(setting)))
+	}
+	if setting.ByRecall {
+		p.Reasons = append(p.Reasons, explainLedger(setting.Recall, a.ledger))
+	}
+	if setting.Technique == CISave {
+		p.Reasons = append(p.Reasons, explainOutlook(a.outlook)...)
+		return
 	}
 	for _, technique := range Baselines {
 		p.Reasons = append(p.Reasons, explainVote(technique, a.Votes.Of(technique), request.Change))

@@ -13,7 +13,7 @@ import (
 
 // The techniques that order or select the tests of a build that runs.
 const (
-	// CISave runs the most risk per second first, and CISaveRisk the most risk.
+	// CISave runs the most risk per second first, and CISaveRisk the most risk. Both gate builds as CISave.
 	CISave     Technique = "cisave"
 	CISaveRisk Technique = "cisave_risk"
 
@@ -72,18 +72,21 @@ func TestTechniques() (all []Technique) {
 }
 
 // Techniques lists them all, the default first.
-func Techniques() []Technique { return slices.Concat(TestTechniques(), BuildTechniques()) }
+func Techniques() []Technique { return slices.Concat(TestTechniques(), BuildTechniques()[1:]) }
 
 // Gate returns who gates builds in a pipeline that names the technique, or "" if nobody does.
 func (t Technique) Gate() Technique {
 	if t.TakesCut() {
-		return HybridCISave
+		return CISave
 	}
 	if slices.Contains(BuildTechniques(), t) {
 		return t
 	}
 	return ""
 }
+
+// HasRange reports whether a technique's gate has more than one setting.
+func (t Technique) HasRange() bool { return t.Gate() == CISave || t == HybridCISave }
 
 // ForTests returns who orders and selects tests there.
 func (t Technique) ForTests() Technique {

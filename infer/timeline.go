@@ -37,17 +37,20 @@ func (t *timeline) requestAndBase(build datasets.Build, history *History) (Reque
 		request.Protected = OnlyPullRequests
 	}
 	commit := t.commits[build.Commit]
-	if commit != nil && request.Time.IsZero() {
-		request.Time = commit.Time
+	if commit != nil {
+		request.Tip = features.Tip{Commit: commit.ID, Parents: commit.Parents, Author: commit.Author, Time: commit.Time, Tree: commit.Tree}
+		if request.Time.IsZero() {
+			request.Time = commit.Time
+		}
 	}
 	ancestors := func(yield func(string) bool) {
 		for steps := 0; commit != nil && steps < datasets.MaxCarry && yield(commit.FirstParent()); steps++ {
 			commit = t.commits[commit.FirstParent()]
 		}
 	}
-	base, failedSince := history.NearestBase(ancestors, request.Line)
+	base, failures := history.NearestBase(ancestors, request.Line)
 	if base.Subject != "" {
-		request.Change, request.BaseRanAt, request.FailedSinceBase = t.fold(base.Subject, build.Commit), base.RanAt, failedSince
+		request.Change, request.BaseRanAt, request.FailuresSinceBase = t.fold(base.Subject, build.Commit), base.RanAt, failures
 	}
 	return request, base
 }

@@ -27,7 +27,7 @@ const (
 var Baselines = [...]Technique{Abdalkareem19, Abdalkareem20, Jin20Safe, SubsequentFailures, Gligoric15, Machalica19}
 
 // BuildTechniques lists those that gate whole builds.
-func BuildTechniques() []Technique { return append([]Technique{HybridCISave}, Baselines[:]...) }
+func BuildTechniques() []Technique { return append([]Technique{CISave, HybridCISave}, Baselines[:]...) }
 
 // Votes holds, for each of Baselines, 1 for "run", 0 for "skip" and NaN for "cannot tell".
 type Votes [len(Baselines)]float64
@@ -63,7 +63,7 @@ func (v voter) vote(risk float64) float64 {
 	return features.Bit(risk >= v.threshold)
 }
 
-// NewVoters binds every model of a bundle but the gate.
+// NewVoters binds the models of a bundle that vote.
 func NewVoters(bundle *models.Bundle) (*Voters, error) {
 	v := &Voters{extractor: features.NewExtractor(bundle.Vocabulary)}
 	var err error
@@ -86,8 +86,14 @@ func bind(bundle *models.Bundle, role models.Role, columns []string) (voter, err
 	return voter{bound, member.Threshold}, nil
 }
 
-// Columns names the values of a Row: all that a gate may read.
+// Columns names the values of a FeatureRow: all that a gate may read.
 func (v *Voters) Columns() []string {
+	own, _ := features.GateColumns()
+	return append(v.stackColumns(), own...)
+}
+
+// stackColumns are those that the six techniques give.
+func (v *Voters) stackColumns() []string {
 	return slices.Concat(v.extractor.Columns(), []string{"abdalkareem20_risk", "jin20_risk", testRiskColumn}, VoteColumns())
 }
 
@@ -134,10 +140,10 @@ func (e *Evidence) Votes(request Request, history *History) Votes {
 
 // FeatureRow returns the values that Voters.Columns names.
 func (e *Evidence) FeatureRow(request Request, history *History) []float64 {
-	return e.featureRow(e.Votes(request, history), e.highestTestRisk(request, history, math.Inf(1)))
+	return append(e.stackRow(e.Votes(request, history), e.highestTestRisk(request, history, math.Inf(1))), request.Outlook(history).Row()...)
 }
 
-func (e *Evidence) featureRow(votes Votes, testRisk float64) []float64 {
+func (e *Evidence) stackRow(votes Votes, testRisk float64) []float64 {
 	return slices.Concat(e.Row, []float64{e.abdalkareem20Risk, e.jin20Risk, testRisk}, votes[:])
 }
 

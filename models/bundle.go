@@ -21,10 +21,11 @@ const manifestName = "manifest.json"
 // Role is the place of a model in a bundle.
 type Role string
 
-// The gate gives the risk of a build. The next three each supply one of its
-// votes. TestRisk gives the risk of a single test, and has no threshold.
+// Gate gives the risk of a build, and HybridCISave does so as its paper did, from
+// votes. The next three each supply one of those. TestRisk gives the risk of a single test, and has no threshold.
 const (
 	Gate          Role = "gate"
+	HybridCISave  Role = "hybridcisave"
 	Abdalkareem20 Role = "abdalkareem20"
 	Jin20         Role = "jin20"
 	Machalica19   Role = "machalica19"
@@ -36,13 +37,15 @@ const (
 type Bundle struct {
 	Version       int    `json:"format_version"`
 	Gate          Member `json:"gate"`
+	HybridCISave  Member `json:"hybridcisave"`
 	Abdalkareem20 Member `json:"abdalkareem20"`
 	Jin20         Member `json:"jin20"`
 	Machalica19   Member `json:"machalica19"`
 	TestRisk      Member `json:"test_risk"`
 	// Vocabulary holds the message terms that Abdalkareem20 weighs.
-	Vocabulary []Term `json:"vocabulary"`
-	// HeldOut is what each gate threshold did to projects left out of
+	Vocabulary  []Term      `json:"vocabulary"`
+	Calibration Calibration `json:"calibration"`
+	// HeldOut is what each of HybridCISave's thresholds did to projects left out of
 	// training, by rising threshold. It is empty if that was not measured.
 	HeldOut []HeldOut `json:"held_out"`
 }
@@ -52,7 +55,7 @@ type Member struct {
 	Model    *Model   `json:"-"`
 	File     string   `json:"file"`
 	Features []string `json:"features"`
-	// Threshold is the lowest risk at which the model says "run".
+	// Threshold is the lowest risk at which the model says "run". A gate without one follows a recall.
 	Threshold float64 `json:"threshold"`
 	// Training is nil for an imported model.
 	Training *Training `json:"training,omitempty"`
@@ -83,13 +86,15 @@ type HeldOut struct {
 }
 
 // Roles lists every role.
-func Roles() []Role { return []Role{Gate, Abdalkareem20, Jin20, Machalica19, TestRisk} }
+func Roles() []Role { return []Role{Gate, HybridCISave, Abdalkareem20, Jin20, Machalica19, TestRisk} }
 
 // Member returns the model in a role, or nil if there is no such role.
 func (b *Bundle) Member(role Role) *Member {
 	switch role {
 	case Gate:
 		return &b.Gate
+	case HybridCISave:
+		return &b.HybridCISave
 	case Abdalkareem20:
 		return &b.Abdalkareem20
 	case Jin20:
@@ -102,7 +107,7 @@ func (b *Bundle) Member(role Role) *Member {
 	return nil
 }
 
-// AtRecall returns the held-out setting that saved the most while the median
+// AtRecall returns HybridCISave's held-out setting that saved the most while the median
 // project saw at least the given share of its failing builds. Of equal
 // settings it returns the lowest threshold.
 func (b *Bundle) AtRecall(recall float64) (best HeldOut, ok bool) {

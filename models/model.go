@@ -38,6 +38,22 @@ func New(ensemble *Ensemble) (*Model, error) {
 	return &Model{ensemble: ensemble, engine: engine}, nil
 }
 
+// Certain returns a model that always predicts 1. It panics without features.
+func Certain(features []string) *Model {
+	model, err := New(&Ensemble{Features: features, Average: true, Trees: []Tree{{Leaves: []float64{1}}}})
+	if err != nil {
+		panic("models: " + err.Error())
+	}
+	return model
+}
+
+// FirstTrees returns the model that boosting had reached after at most count trees.
+func (m *Model) FirstTrees(count int) (*Model, error) {
+	shorter := *m.ensemble
+	shorter.Trees = shorter.Trees[:min(count, len(shorter.Trees))]
+	return New(&shorter)
+}
+
 // Parse reads a LightGBM text model or an XGBoost JSON model.
 func Parse(content []byte) (*Model, error) {
 	content = bytes.TrimSpace(bytes.TrimPrefix(content, []byte("\ufeff")))

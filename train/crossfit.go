@@ -119,7 +119,7 @@ func (l learner) fitWithout(fold int, samples [][]Sample, folds split) (*models.
 		data.Add(sample.Row, sample.Failed, sample.Weight)
 	})
 	if !data.HasBothClasses() {
-		return models.New(&models.Ensemble{Features: l.columns, Average: true, Trees: []models.Tree{{Leaves: []float64{1}}}})
+		return models.Certain(l.columns), nil
 	}
 	ensemble, err := l.fit(data)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"hash/crc64"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
@@ -20,7 +21,22 @@ const (
 // projectSamples is the part of training that does not depend on the folds. It
 // is drawn from one project alone, so no other project's labels can affect it.
 type projectSamples struct {
+	gate  func() []Sample
+	stack func() stackSamples
+}
+
+type stackSamples struct {
 	jin20, machalica19, testRisk []Sample
+}
+
+func newProjectSamples(project *datasets.Project, seed uint64) projectSamples {
+	random := func() *rand.Rand {
+		return rand.New(rand.NewPCG(seed, crc64.Checksum([]byte(project.Name), crc64.MakeTable(crc64.ISO))))
+	}
+	return projectSamples{
+		gate:  sync.OnceValue(func() []Sample { return drawGate(project, random()) }),
+		stack: sync.OnceValue(func() stackSamples { return drawStack(project, random()) }),
+	}
 }
 
 func pick(row []float64, from, wanted []string) []float64 {
@@ -31,10 +47,10 @@ func pick(row []float64, from, wanted []string) []float64 {
 	return picked
 }
 
-func drawSamples(project *datasets.Project, seed uint64) (samples projectSamples) {
+func drawStack(project *datasets.Project, random *rand.Rand) (samples stackSamples) {
 	extractor := features.NewExtractor(nil)
 	columns, jin20Columns := extractor.Columns(), features.Jin20Columns()
-	tests := testSampler{random: rand.New(rand.NewPCG(seed, crc64.Checksum([]byte(project.Name), crc64.MakeTable(crc64.ISO)))), passing: reservoir{size: passingTestsPerProject}}
+	tests := testSampler{random: random, passing: reservoir{size: passingTestsPerProject}}
 	infer.Walk(project, func(index int, request infer.Request, history *infer.History) {
 		if !infer.Judgeable(request.Change) {
 			return

@@ -1,16 +1,6 @@
-// Package train fits HybridCISave's stack of models across projects.
-//
-// Jin20 and Machalica19 are fitted first. The gate is then fitted on the six
-// votes, where each build's votes come from models that never saw its project.
-// Abdalkareem20 learns from other data, and is only carried along. The risk of
-// single tests is learnt apart, from per-test results.
 package train
 
 import (
-	"errors"
-	"slices"
-
-	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/parallel"
@@ -32,58 +22,13 @@ func machalica19Learner(seed uint64) learner {
 	return learner{features.Machalica19Columns(), settings.Fit, 0.05}
 }
 
-func gateLearner(seed uint64) learner {
-	return learner{infer.VoteColumns(), trees.ForestSettings{Trees: 100, MinLeafRows: 20, Seed: seed}.Fit, 1 - DefaultRecall}
-}
-
-// DefaultRecall is the share of failing builds that a bundle's own threshold aims to run.
-const DefaultRecall = 0.99
-
-// Corpus is a set of projects, with the samples that every fold can reuse.
-type Corpus struct {
-	Projects   []*datasets.Project
-	samples    []projectSamples
-	pretrained Pretrained
-	seed       uint64
-	// isFold means that it is what is left for training in a cross-validation.
-	isFold bool
-}
-
-// Pretrained holds the models that a dataset may have nothing to train on.
-type Pretrained struct {
-	CISkip   CISkipModel
-	TestRisk models.Member
-}
-
-// PretrainedOf returns those of a bundle.
-func PretrainedOf(bundle *models.Bundle) Pretrained {
-	return Pretrained{CISkipModel{bundle.Abdalkareem20, bundle.Vocabulary}, bundle.TestRisk}
-}
-
-// NewCorpus draws the training samples of each project.
-func NewCorpus(projects []*datasets.Project, pretrained Pretrained, seed uint64) *Corpus {
-	corpus := &Corpus{Projects: projects, samples: make([]projectSamples, len(projects)), pretrained: pretrained, seed: seed}
-	parallel.Each(len(projects), func(p int) { corpus.samples[p] = drawSamples(projects[p], seed) })
-	return corpus
-}
-
-// TestSamples returns the rows from which Machalica19 learns about a project.
-func (c *Corpus) TestSamples(project int) []Sample { return c.samples[project].machalica19 }
-
-// without returns the corpus less the projects of one fold.
-func (c *Corpus) without(fold int, folds []int) *Corpus {
-	rest := &Corpus{pretrained: c.pretrained, seed: c.seed, isFold: true}
-	for p, project := range c.Projects {
-		if folds[p] != fold {
-			rest.Projects, rest.samples = append(rest.Projects, project), append(rest.samples, c.samples[p])
-		}
-	}
-	return rest
+func hybridLearner(seed uint64) learner {
+	return learner{infer.VoteColumns(), trees.ForestSettings{Trees: 100, MinLeafRows: 20, Seed: seed}.Fit, 1 - infer.DefaultRecall}
 }
 
 // Voters is the first layer of the stack.
 type Voters struct {
-	bundle models.Bundle // without a gate
+	bundle models.Bundle
 	inner  [innerFolds]*infer.Voters
 	folds  split
 }
@@ -96,12 +41,12 @@ func (v *Voters) OutOfFold(project, build int) *infer.Voters {
 // FitVoters fits Jin20 and Machalica19.
 func (c *Corpus) FitVoters() (*Voters, error) {
 	if len(c.Projects) == 0 {
-		return nil, errors.New("there is no project to train on")
+		return nil, errNoProject
 	}
-	var jin20Samples, machalica19Samples [][]Sample
-	for _, samples := range c.samples {
-		jin20Samples, machalica19Samples = append(jin20Samples, samples.jin20), append(machalica19Samples, samples.machalica19)
-	}
+	jin20Samples, machalica19Samples := make([][]Sample, len(c.Projects)), make([][]Sample, len(c.Projects))
+	parallel.Each(len(c.Projects), func(p int) {
+		jin20Samples[p], machalica19Samples[p] = c.samples[p].stack().jin20, c.samples[p].stack().machalica19
+	})
 	voters := &Voters{folds: newSplit(c.Projects, c.seed)}
 	jin20, err := jin20Learner(c.seed).crossFit(jin20Samples, voters.folds, c.seed)
 	if err != nil {
@@ -111,7 +56,9 @@ func (c *Corpus) FitVoters() (*Voters, error) {
 	if err != nil {
 		return nil, err
 	}
-	voters.bundle = models.Bundle{Abdalkareem20: c.pretrained.CISkip.Member, Vocabulary: c.pretrained.CISkip.Vocabulary, Jin20: jin20.final, Machalica19: machalica19.final}
+	voters.bundle = *cautiousBundle()
+	voters.bundle.Abdalkareem20, voters.bundle.Vocabulary = c.pretrained.CISkip.Member, c.pretrained.CISkip.Vocabulary
+	voters.bundle.Jin20, voters.bundle.Machalica19 = jin20.final, machalica19.final
 	for fold := range voters.inner {
 		inner := voters.bundle
 		inner.Jin20, inner.Machalica19 = jin20.inner[fold], machalica19.inner[fold]
@@ -122,8 +69,9 @@ func (c *Corpus) FitVoters() (*Voters, error) {
 	return voters, nil
 }
 
-// Fit trains a bundle on every project of the corpus.
-func (c *Corpus) Fit() (*models.Bundle, error) {
+// fitStack fits HybridCISave on the six votes, where each build's votes come from
+// models that never saw its project. Abdalkareem20 learns from other data, and is only carried along.
+func (c *Corpus) fitStack() (*models.Bundle, error) {
 	voters, err := c.FitVoters()
 	if err != nil {
 		return nil, err
@@ -137,27 +85,7 @@ func (c *Corpus) Fit() (*models.Bundle, error) {
 			}
 		})
 	})
-	gate, err := gateLearner(c.seed).crossFit(samples, voters.folds, c.seed)
-	if err != nil {
-		return nil, err
-	}
-	voters.bundle.Gate = gate.final
-	voters.bundle.TestRisk, err = c.FitTestRisk()
+	hybrid, err := hybridLearner(c.seed).crossFit(samples, voters.folds, c.seed)
+	voters.bundle.HybridCISave = hybrid.final
 	return &voters.bundle, err
-}
-
-// FitFolds trains one bundle without each fold of projects. It returns the
-// bundles, and each project's fold. There are no more folds than projects.
-func (c *Corpus) FitFolds(count int, foldDone func()) (bundles []*models.Bundle, folds []int, err error) {
-	if count < 2 || len(c.Projects) < 2 {
-		return nil, nil, errors.New("cross-validation needs at least two projects and two folds")
-	}
-	folds = AssignFolds(c.Projects, count, c.seed)
-	bundles = make([]*models.Bundle, slices.Max(folds)+1)
-	err = parallel.Try(len(bundles), func(fold int) (err error) {
-		defer foldDone()
-		bundles[fold], err = c.without(fold, folds).Fit()
-		return err
-	})
-	return bundles, folds, err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train/trees"
 )
@@ -37,15 +38,21 @@ func testRiskLearner(seed uint64) learner {
 }
 
 // TestRiskSamples returns the rows from which the risk of a test is learnt, for one project.
-func (c *Corpus) TestRiskSamples(project int) []Sample { return c.samples[project].testRisk }
+func (c *Corpus) TestRiskSamples(project int) []Sample { return c.samples[project].stack().testRisk }
 
 // FitTestRisk trains on the projects that have per-test results, or else returns the pretrained model.
 func (c *Corpus) FitTestRisk() (models.Member, error) {
 	var projects []*datasets.Project
 	var samples [][]Sample
+	drawn := make([][]Sample, len(c.Projects))
+	parallel.Each(len(drawn), func(p int) {
+		if c.Projects[p].HasTestResults() {
+			drawn[p] = c.TestRiskSamples(p)
+		}
+	})
 	for p, project := range c.Projects {
-		if len(c.samples[p].testRisk) > 0 {
-			projects, samples = append(projects, project), append(samples, c.samples[p].testRisk)
+		if len(drawn[p]) > 0 {
+			projects, samples = append(projects, project), append(samples, drawn[p])
 		}
 	}
 	if len(projects) == 0 {

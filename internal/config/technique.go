@@ -38,7 +38,7 @@ func (c Config) checkTechnique() error {
 		return errors.New("costs.engineers and costs.delay_hours must be positive numbers")
 	case len(cuts) == 0:
 		return nil
-	case c.Recall != nil && c.Technique.Gate() != infer.HybridCISave:
+	case c.Recall != nil && !c.Technique.HasRange():
 		return fmt.Errorf("recall is for %s and %s; %s has one setting", infer.CISave, infer.HybridCISave, c.Technique)
 	case c.Recall == nil && !c.Technique.TakesCut():
 		return fmt.Errorf("%s is for %s and %s, not for %s", cuts[0].Kind, infer.CISave, infer.CISaveRisk, c.Technique)

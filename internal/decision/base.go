@@ -44,16 +44,16 @@ func (s baseSearch) ancestors(found *string) func(func(string) bool) {
 	}
 }
 
-// failedSince reports whether HEAD, or a commit between it and the nearest base, failed.
-func (s baseSearch) failedSince(asserted string) bool {
+// failuresSince counts the commits that failed, from HEAD back to the nearest base.
+func (s baseSearch) failuresSince(asserted string) int {
 	var subjects []string
 	for _, step := range s.chain {
 		if subjects = append(subjects, step.Commit, history.TreeKey(step.Tree)); step.Commit == asserted {
 			break
 		}
 	}
-	_, failed := s.past.NearestBase(slices.Values(subjects), s.subject.Line)
-	return failed
+	_, failures := s.past.NearestBase(slices.Values(subjects), s.subject.Line)
+	return failures
 }
 
 // asserted checks a base that the user vouches for.

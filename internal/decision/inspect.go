@@ -1,6 +1,7 @@
 package decision
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,7 +52,7 @@ func (w *Workspace) Inspect(ctx context.Context, question Question) (*Inspection
 		return nil, err
 	}
 	in := &Inspection{snapshot: now, History: &infer.History{}, Request: infer.Request{
-		Commit: now.Commit, Line: now.Line, Time: question.Now, Protected: w.Protected(ctx), Rerun: w.CI.Rerun, Off: w.Off(),
+		Commit: now.Commit, Tip: w.tip(ctx, now, question.Now), Line: now.Line, Time: question.Now, Protected: w.Protected(ctx), Rerun: w.CI.Rerun, Off: w.Off(),
 	}}
 	if now.Uncommitted != "" {
 		in.Request.Uncommitted = now.Key()
@@ -65,6 +66,19 @@ func (w *Workspace) Inspect(ctx context.Context, question Question) (*Inspection
 		in.Request.Tests = w.ownTests(tests)
 	}
 	return in, nil
+}
+
+// tip looks through the service's merge, as a replay does, and takes uncommitted work for a child of HEAD.
+func (w *Workspace) tip(ctx context.Context, s snapshot, now time.Time) features.Tip {
+	tip := features.Tip{Commit: cmp.Or(s.Head, s.Commit), Tree: s.Tree}
+	// A shallow clone may lack the pull request's own commit, whose author and parents are then unknown.
+	if header, err := w.Repo.Header(ctx, tip.Commit); err == nil {
+		tip.Parents, tip.Author, tip.Time = header.Parents, mine.Pseudonym(header.AuthorEmail), header.CommittedAt
+	}
+	if s.Uncommitted != "" {
+		tip.Commit, tip.Parents, tip.Time = s.Key(), []string{tip.Commit}, now
+	}
+	return tip
 }
 
 func (w *Workspace) findChange(ctx context.Context, scratch *git.Scratch, question Question, in *Inspection) (err error) {
@@ -90,7 +104,7 @@ func (w *Workspace) findChange(ctx context.Context, scratch *git.Scratch, questi
 	if err != nil {
 		return err
 	}
-	in.base, in.Request.BaseRanAt, in.Request.FailedSinceBase = from.name, from.ranAt, search.failedSince(from.commit)
+	in.base, in.Request.BaseRanAt, in.Request.FailuresSinceBase = from.name, from.ranAt, search.failuresSince(from.commit)
 	steps, err := search.steps(ctx, from)
 	if err != nil || len(steps) == 0 {
 		in.Request.Change = features.Fold()
@@ -142,12 +156,12 @@ func (w *Workspace) describe(checkout mine.Checkout, question Question, request 
 		return slices.ContainsFunc(users, func(user graph.User) bool { return isOwn[user.Path] })
 	}
 	whole := features.Fold(checkout.Steps...)
-	change := *whole
-	change.Files = slices.DeleteFunc(slices.Clone(whole.Files), func(file *datasets.FileChange) bool {
+	files := slices.DeleteFunc(slices.Clone(whole.Files), func(file *datasets.FileChange) bool {
 		return !scope.Concerns(file) && (scope.Ignores(file.Path) || !usedByOwnTest(file))
 	})
-	change.Reach = slices.DeleteFunc(slices.Clone(whole.Reach), func(reach datasets.Reach) bool { return !isOwn[reach.Test.Path] && !scope.Holds(reach.Test.Path) })
-	request.Change, request.OutsideInputs = &change, len(change.Files) == 0 && len(whole.Files) > 0
+	reach := slices.DeleteFunc(slices.Clone(whole.Reach), func(reach datasets.Reach) bool { return !isOwn[reach.Test.Path] && !scope.Holds(reach.Test.Path) })
+	change := whole.Narrowed(files, reach)
+	request.Change, request.OutsideInputs = change, len(change.Files) == 0 && len(whole.Files) > 0
 	for _, file := range change.Files {
 		if file.Kind.Harmless() && !file.UsedByTest && request.MayBeRead == "" && usedByOwnTest(file) {
 			request.MayBeRead = file.Path

@@ -131,7 +131,7 @@ func summarise(record *history.Record) {
 
 func compareWithPlan(record *history.Record, plan Plan) {
 	summary := &history.PlanSummary{
-		Action: plan.Action, Base: plan.Base, Risk: plan.Risk, Guards: plan.Guards, Doubt: plan.Doubt, Would: plan.Would, Unbounded: plan.Unbounded,
+		Action: plan.Action, Base: plan.Base, Risk: plan.Risk, Guards: plan.Guards, Doubt: plan.Doubt, Would: plan.Would, Unbounded: plan.Unbounded, Memo: plan.Memo,
 	}
 	record.Plan, record.Details.Changed = summary, plan.Changed
 	seconds, passed, wouldSkip := record.Details.Fresh().FileSeconds(), map[string]bool{}, map[string]bool{}

@@ -71,6 +71,7 @@ func (r *Repo) FirstParents(ctx context.Context, commit string, limit int) (chai
 type Header struct {
 	Parents     []string
 	CommittedAt time.Time
+	AuthorEmail string
 }
 
 // Header reads the commit itself, which names its parents even where a shallow clone ends.
@@ -81,6 +82,9 @@ func (r *Repo) Header(ctx context.Context, commit string) (header Header, err er
 		switch words := strings.Split(line, " "); {
 		case words[0] == "parent":
 			header.Parents = append(header.Parents, words[len(words)-1])
+		case words[0] == "author":
+			_, rest, _ := strings.Cut(line, "<")
+			header.AuthorEmail, _, _ = strings.Cut(rest, ">")
 		case words[0] == "committer" && len(words) > 2:
 			seconds, _ := strconv.ParseInt(words[len(words)-2], 10, 35) // A malformed date reads as 1970, and a huge one is cut down.
 			header.CommittedAt = time.Unix(seconds, 0).UTC()

@@ -116,6 +116,9 @@ func (b *Build) observation(files Files) infer.Observation {
 		Action: b.Action(), Failed: b.Failed, Imported: first.Imported, OnlyTestsFailed: true,
 		Tree: first.Tree, Results: files.Results, LeftOut: files.LeftOut, Changed: files.Changed,
 	}
+	if first.Plan != nil {
+		o.Memo = first.Plan.Memo
+	}
 	cases := map[string]int{}
 	for _, run := range b.Runs {
 		maps.Copy(cases, run.Results.Cases)

@@ -100,6 +100,7 @@ type PlanSummary struct {
 	WouldMiss bool `json:"would_miss,omitempty"`
 	// Unbounded means that the change was one for which no test can be left out.
 	Unbounded bool `json:"unbounded,omitempty"`
+	infer.Memo
 }
 
 // Results sums up a run's reports.

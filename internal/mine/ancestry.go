@@ -34,7 +34,7 @@ func newAncestry(commits []git.Commit) *ancestry {
 	}
 	for i, commit := range commits {
 		a.index[commit.ID], a.born[i] = int32(i), commit.Time
-		a.authors = append(a.authors, pseudonym(commit.AuthorEmail))
+		a.authors = append(a.authors, Pseudonym(commit.AuthorEmail))
 		for _, id := range commit.Parents {
 			parent := a.index[id]
 			a.parents[i], a.born[i] = append(a.parents[i], parent), min(a.born[i], a.born[parent])

@@ -24,8 +24,8 @@ func terms(message string) []string {
 	return term.FindAllString(strings.ToLower(prose[:min(len(prose), maxMessageBytes)]), -1)
 }
 
-// pseudonym keeps 48 bits, which tools that read integers as doubles hold exactly.
-func pseudonym(email string) int64 {
+// Pseudonym stands for an author. It keeps 48 bits, which tools that read integers as doubles hold exactly.
+func Pseudonym(email string) int64 {
 	digest := sha256.Sum256([]byte(strings.ToLower(email)))
 	return int64(binary.BigEndian.Uint64(digest[:]) >> 16)
 }

@@ -35,7 +35,7 @@ func (o *policyOptions) addFlags(cmd *cobra.Command) {
 	o.given = flags.Changed
 	flags.StringVar(&o.base, "base", "", "a commit that you know passed the whole suite (default: found in the history)")
 	flags.StringVar(&o.model, "model", "", `the bundle's folder (default "default", the embedded one)`)
-	flags.Float64Var(&o.recall, "recall", 0, "the share of failing builds to aim to catch, by skipping builds and the least risky tests (default: every affected test runs)")
+	flags.Float64Var(&o.recall, "recall", 0, "the share of failing builds to aim to catch, by skipping builds and the least risky tests (default: 0.99, by skipping builds alone)")
 	flags.Var(&o.time, "time", "run the tests that find most in this time, such as 90s or 10m")
 	flags.Float64Var(&o.percent, "percent", 0, "run the tests that find most in this percentage of the suite's time")
 	flags.Float64Var(&o.threshold, "threshold", 0, "the lowest risk at which a build runs, instead of --recall")
@@ -62,7 +62,7 @@ func (o policyOptions) settle(c config.Config) (config.Config, error) {
 	if err := c.Check(); err != nil {
 		return c, cli.Usagef("--%w", err)
 	}
-	if o.given("threshold") && c.Technique.Gate() != infer.HybridCISave {
+	if o.given("threshold") && !c.Technique.HasRange() {
 		return c, cli.Usagef("%s has one setting; --threshold is for %s and %s", c.Technique, infer.CISave, infer.HybridCISave)
 	}
 	return c, nil
@@ -76,7 +76,7 @@ func (o policyOptions) over(c config.Config) config.Config {
 		if !c.Technique.TakesCut() {
 			c.Time, c.Percent = nil, nil
 		}
-		if c.Technique.Gate() != infer.HybridCISave {
+		if !c.Technique.HasRange() {
 			c.Recall = nil
 		}
 	}
@@ -142,6 +142,12 @@ func (o policyOptions) load(w *decision.Workspace, c config.Config) (*infer.Engi
 		policy.Setting.Threshold = infer.VoteThreshold
 	case o.given("threshold"):
 		policy.Setting.Threshold = o.threshold
+	case policy.Setting.Technique == infer.CISave && gateRecall != nil:
+		policy.Setting = infer.AtRecall(*gateRecall)
+	case policy.Setting.Technique == infer.CISave && bundle.Gate.Threshold == 0:
+		policy.Setting = infer.AtRecall(infer.DefaultRecall)
+	case policy.Setting.Technique == infer.CISave:
+		policy.Setting.Threshold = bundle.Gate.Threshold
 	case gateRecall != nil:
 		point, measured := bundle.AtRecall(*gateRecall)
 		if !measured {
@@ -149,7 +155,7 @@ func (o policyOptions) load(w *decision.Workspace, c config.Config) (*infer.Engi
 		}
 		policy.Setting.Threshold = point.Threshold
 	default:
-		policy.Setting.Threshold = bundle.Gate.Threshold
+		policy.Setting.Threshold = bundle.HybridCISave.Threshold
 	}
 	engine, err := infer.NewEngine(bundle)
 	if err != nil {

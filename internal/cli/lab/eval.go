@@ -3,7 +3,6 @@ package lab
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -20,10 +19,13 @@ import (
 	"github.com/cisave/cisave/train"
 )
 
+const defaultTarget = 0.95
+
 type evalOptions struct {
 	out, model string
 	replay     replayOptions
 	folds      int
+	target     float64
 	seed       uint64
 	format     cli.Format
 }
@@ -36,7 +38,9 @@ func evalCommand(env cli.Env) *cobra.Command {
 		Long: fmt.Sprintf(`Eval decides each project's builds in order, hiding the outcome of every build
 and test that it skips. It writes metrics.json, decisions.csv and, for per-test
 results, orders.csv. Without --model it cross-validates: no project is decided
-by a model that was trained on it.
+by a model that was trained on it. A single project is decided by the embedded
+model, and gets a recommended setting: chosen on its earlier builds, and checked
+on its later ones.
 
 Techniques for whole builds: %v
 Techniques for tests: %v`, infer.BuildTechniques(), infer.TestTechniques()),
@@ -56,6 +60,7 @@ Techniques for tests: %v`, infer.BuildTechniques(), infer.TestTechniques()),
 	flags.StringVar(&o.out, "out", "", "the folder for the results")
 	flags.StringVar(&o.model, "model", "", `a bundle's folder, or "default" (default: cross-validate)`)
 	flags.IntVar(&o.folds, "folds", defaultFolds, "the number of folds")
+	flags.Float64Var(&o.target, "target", defaultTarget, "for a single project, the share of failing builds that the recommended setting must see")
 	o.replay.addFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("model", "folds")
 	seedFlag(cmd, &o.seed)
@@ -67,8 +72,14 @@ Techniques for tests: %v`, infer.BuildTechniques(), infer.TestTechniques()),
 func printMetrics(out io.Writer, metrics *eval.Metrics) error {
 	guards := map[bool]string{true: "with guards", false: "without guards"}[metrics.Guards]
 	if len(metrics.Settings) > 0 {
-		fmt.Fprintf(out, "%d builds, model %s, %s; medians over %d projects\n", metrics.Coverage.Builds, metrics.Model, guards, len(metrics.Settings[0].Projects))
-		if err := metrics.WriteTable(out); err != nil || metrics.Tests == nil {
+		known := map[bool]string{true: ", outcomes known on finishing"}[metrics.AwaitFinish]
+		fmt.Fprintf(out, "%d builds, model %s, %s%s; medians over %d projects\n", metrics.Coverage.Builds, metrics.Model, guards, known, len(metrics.Settings[0].Projects))
+		err := metrics.WriteTable(out)
+		if metrics.Recommendation != nil {
+			fmt.Fprintln(out)
+			metrics.Recommendation.Write(out)
+		}
+		if err != nil || metrics.Tests == nil {
 			return err
 		}
 		fmt.Fprintln(out)
@@ -82,7 +93,7 @@ func (o evalOptions) evaluate(env cli.Env, data string) (*eval.Metrics, error) {
 	if o.folds < 2 {
 		return nil, cli.Usagef("--folds is %d; it must be at least 2", o.folds)
 	}
-	if err := o.replay.check(); err != nil {
+	if err := cmp.Or(o.replay.check(), cli.CheckShare("target", o.target)); err != nil {
 		return nil, err
 	}
 	projects, err := loadDataset(env, data)
@@ -98,8 +109,8 @@ func (o evalOptions) evaluate(env cli.Env, data string) (*eval.Metrics, error) {
 	if err := os.MkdirAll(o.out, 0o777); err != nil {
 		return nil, err
 	}
-	// Most techniques for tests need no training, so one project is enough.
-	if len(projects) == 1 && len(experiment.Arms) > 0 && o.model == "" {
+	// One project's failures are too few to train on, and there is no other to hold out.
+	if len(projects) == 1 && o.model == "" {
 		o.model = models.DefaultBundle
 	}
 	if err := o.chooseModels(env, &experiment); err != nil {
@@ -111,7 +122,14 @@ func (o evalOptions) evaluate(env cli.Env, data string) (*eval.Metrics, error) {
 	}
 	metrics := result.Metrics()
 	metrics.Model = cmp.Or(o.model, "cross-validated")
-	if count := len(metrics.InSample); count > 0 {
+	if len(projects) == 1 && experiment.Parts().Gate {
+		if metrics.Recommendation, err = experiment.Recommend(o.target); err != nil {
+			return nil, err
+		}
+	}
+	if count := len(metrics.InSample); count > 0 && len(projects) == 1 {
+		env.Notef("the model was trained on this project, so the figures flatter it")
+	} else if count > 0 {
 		env.Notef("the model was trained on %d of these projects, so the figures flatter it; leave out --model to cross-validate", count)
 	}
 	// Nested, so that no file is replaced until all have been written.
@@ -148,13 +166,10 @@ func (o evalOptions) chooseModels(env cli.Env, experiment *eval.Experiment) erro
 		experiment.Bundles, experiment.Folds = []*models.Bundle{bundle}, make([]int, len(experiment.Projects))
 		return nil
 	}
-	if len(experiment.Projects) < 2 {
-		return errors.New("cross-validation needs at least two projects; to replay this one with the embedded model, pass --model default")
-	}
 	pretrained, err := embeddedModels()
 	if err != nil {
 		return err
 	}
-	experiment.Bundles, experiment.Folds, err = fitFolds(env, train.NewCorpus(experiment.Projects, pretrained, o.seed), o.folds)
+	experiment.Bundles, experiment.Folds, err = fitFolds(env, train.NewCorpus(experiment.Projects, pretrained, o.seed), o.folds, experiment.Parts())
 	return err
 }

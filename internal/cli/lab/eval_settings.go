@@ -18,25 +18,26 @@ import (
 
 // replayOptions say what an evaluation replays.
 type replayOptions struct {
-	techniques                    []string
-	thresholds, recalls, percents []float64
-	times                         []string
-	batches                       []int
-	team                          features.Team
-	noGuards, revealSkipped       bool
+	techniques                           []string
+	thresholds, recalls, percents        []float64
+	times                                []string
+	batches                              []int
+	team                                 features.Team
+	noGuards, revealSkipped, awaitFinish bool
 }
 
 func (o *replayOptions) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&o.techniques, "technique", nil, "the techniques to replay, of those above (default: all that the data allows)")
-	flags.Float64SliceVar(&o.thresholds, "threshold", nil, "hybridcisave's thresholds for whole builds (default: a sweep from 0 to 1)")
-	flags.Float64SliceVar(&o.recalls, "recall", nil, "cut cisave's order to catch these shares of builds with a new failure (default: uncut, and a sweep)")
-	flags.StringSliceVar(&o.times, "time", nil, "cut it to these times, such as 90s or 10m")
+	flags.Float64SliceVar(&o.thresholds, "threshold", nil, "fixed thresholds for whole builds: hybridcisave's (default: a sweep from 0 to 1), and cisave's if --technique names it")
+	flags.Float64SliceVar(&o.recalls, "recall", nil, "the shares of failing builds that cisave aims to catch, by skipping builds and, apart, by cutting tests (default: a sweep)")
+	flags.StringSliceVar(&o.times, "time", nil, "cut cisave's order of tests to these times, such as 90s or 10m")
 	flags.Float64SliceVar(&o.percents, "percent", nil, "cut it to these percentages of the suite's time, or of its tests if none is timed")
 	flags.IntSliceVar(&o.batches, "batch", []int{10}, "the numbers of builds that DynaQFocus's queue serves at once")
 	flags.Float64Var(&o.team.Engineers, "engineers", 0, "how many wait on a missed failure (default: measured for Herzig15, and 1 for Theo)")
 	flags.Float64Var(&o.team.DelayHours, "delay-hours", 0, "how long they wait (default: measured for Herzig15, and 1 for Theo)")
 	flags.BoolVar(&o.noGuards, "no-guards", false, "lift every guard, to match the papers")
+	flags.BoolVar(&o.awaitFinish, "await-finish", false, "learn a whole build's outcome only once it has finished, as a pipeline does")
 	flags.BoolVar(&o.revealSkipped, "reveal-skipped", false, "learn from the results of skipped tests, as the Ericsson paper does and no pipeline can")
 }
 
@@ -82,8 +83,8 @@ func (o replayOptions) check() error {
 	switch {
 	case err != nil:
 		return err
-	case len(o.thresholds) > 0 && !o.asksFor(infer.HybridCISave):
-		return cli.Usagef("--threshold is for %s, which --technique leaves out", infer.HybridCISave)
+	case len(o.thresholds) > 0 && !o.asksFor(infer.HybridCISave) && !o.asksFor(infer.CISave):
+		return cli.Usagef("--threshold is for %s and %s, which --technique leaves out", infer.CISave, infer.HybridCISave)
 	case len(cuts) > 0 && !o.asksFor(infer.CISave) && !o.asksFor(infer.CISaveRisk):
 		return cli.Usagef("--recall, --time and --percent are for %s and %s, which --technique leaves out", infer.CISave, infer.CISaveRisk)
 	case len(o.batches) == 0 || slices.Min(o.batches) < 1:
@@ -94,24 +95,48 @@ func (o replayOptions) check() error {
 	return nil
 }
 
+// settings returns those of a technique that gates builds.
+func (o replayOptions) settings(technique infer.Technique) (settings []infer.Setting) {
+	if technique == infer.CISave {
+		for _, recall := range slices.Backward(distinct(o.recalls)) {
+			settings = append(settings, infer.AtRecall(recall))
+		}
+	}
+	if technique == infer.HybridCISave || (technique == infer.CISave && len(o.techniques) > 0) {
+		for _, threshold := range distinct(o.thresholds) {
+			settings = append(settings, infer.Setting{Technique: technique, Threshold: threshold})
+		}
+	}
+	if len(settings) == 0 {
+		return eval.Sweep(technique)
+	}
+	return settings
+}
+
+func distinct[T cmp.Ordered](values []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(values)))
+}
+
 // experiment lacks only its models.
 func (o replayOptions) experiment(projects []*datasets.Project) (eval.Experiment, error) {
 	x := eval.Experiment{
-		Projects: projects, Guarding: infer.Guards(!o.noGuards), Team: o.team, RevealSkipped: o.revealSkipped,
-		Batches: slices.Compact(slices.Sorted(slices.Values(o.batches))),
+		Projects: projects, RevealSkipped: o.revealSkipped, Batches: distinct(o.batches),
+		Conditions: infer.Conditions{Guarding: infer.Guards(!o.noGuards), Team: o.team, AwaitFinish: o.awaitFinish},
 	}
 	// Builds known only from their tests, and never mined, give a gate nothing to go on.
-	gates := len(o.techniques)+len(o.thresholds) > 0 || slices.ContainsFunc(projects, func(p *datasets.Project) bool { return !p.HasTestResults() || p.IsMined() })
+	gates := slices.ContainsFunc(projects, func(p *datasets.Project) bool { return !p.HasTestResults() || p.IsMined() })
+	insists := len(o.techniques)+len(o.thresholds) > 0
 	for _, technique := range infer.BuildTechniques() {
-		switch {
-		case !gates || !o.asksFor(technique):
-		case technique == infer.HybridCISave && len(o.thresholds) > 0:
-			for _, threshold := range slices.Compact(slices.Sorted(slices.Values(o.thresholds))) {
-				x.Settings = append(x.Settings, infer.Setting{Technique: technique, Threshold: threshold})
-			}
-		default:
-			x.Settings = append(x.Settings, eval.Sweep(technique)...)
+		if o.asksFor(technique) && (gates || (insists && technique != infer.CISave)) {
+			x.Settings = append(x.Settings, o.settings(technique)...)
 		}
+	}
+	if len(datasets.WithTestResults(projects)) == 0 {
+		onlyForTests := func(name string) bool { return !slices.Contains(infer.BuildTechniques(), infer.Technique(name)) }
+		if len(o.times)+len(o.percents) > 0 || o.revealSkipped || slices.ContainsFunc(o.techniques, onlyForTests) {
+			return x, errors.New("ordering and selecting tests needs per-test results, and the dataset has none; add them with `cisave-lab import tests`, or replay only techniques for whole builds")
+		}
+		return x, nil
 	}
 	cuts, err := o.cuts()
 	for _, technique := range infer.TestTechniques() {
@@ -119,15 +144,8 @@ func (o replayOptions) experiment(projects []*datasets.Project) (eval.Experiment
 			x.Arms = append(x.Arms, eval.TestArms(technique, cuts)...)
 		}
 	}
-	if len(datasets.WithTestResults(projects)) > 0 {
-		if gates && o.asksFor(infer.HybridCISave) {
-			x.Arms = append(x.Arms, eval.TestArms(infer.HybridCISave, nil)...)
-		}
-		return x, err
+	if (gates || insists) && o.asksFor(infer.HybridCISave) {
+		x.Arms = append(x.Arms, eval.TestArms(infer.HybridCISave, nil)...)
 	}
-	if len(cuts) > 0 || o.revealSkipped || (len(o.techniques) > 0 && len(x.Arms) > 0) {
-		return x, errors.New("ordering and selecting tests needs per-test results, and the dataset has none; add them with `cisave-lab import tests`, or replay only techniques for whole builds, with --threshold")
-	}
-	x.Arms = nil
 	return x, err
 }

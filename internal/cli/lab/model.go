@@ -46,11 +46,13 @@ the table that "cisave-lab features" writes.`,
 		if err != nil {
 			return err
 		}
-		if !cmd.Flags().Changed("threshold") {
+		if !cmd.Flags().Changed("threshold") && role != models.Gate {
 			threshold = bundle.Member(role).Threshold
 		}
 		// The held-out figures were measured on the old model.
-		if *bundle.Member(role) = (models.Member{Model: model, Threshold: threshold}); role != models.TestRisk {
+		if *bundle.Member(role) = (models.Member{Model: model, Threshold: threshold}); role == models.Gate {
+			bundle.Calibration = nil
+		} else if role != models.TestRisk {
 			bundle.HeldOut = nil
 		}
 		if _, err := infer.NewEngine(bundle); err != nil {
@@ -59,12 +61,12 @@ the table that "cisave-lab features" writes.`,
 		if err := bundle.Save(into); err != nil {
 			return err
 		}
-		env.Notef("replaced %s in %s, at threshold %.4g; measure it with `cisave-lab eval --model` on projects that it was not trained on", role, into, threshold)
+		env.Notef("replaced %s in %s; measure it with `cisave-lab eval --model` on projects that it was not trained on", role, into)
 		return nil
 	})
 	cmd.Flags().StringVar(&out, "out", "", "the file for the converted model")
 	cmd.Flags().StringVar(&into, "into", "", "the folder of the bundle to change")
-	cmd.Flags().Float64Var(&threshold, "threshold", 0, "the lowest risk at which the model says to run (default: that of the model it replaces)")
+	cmd.Flags().Float64Var(&threshold, "threshold", 0, "the lowest risk at which the model says to run (default: the gate follows a recall, and any other keeps its threshold)")
 	cli.Choice(cmd, &role, "role", "the model to replace", models.Roles()...)
 	cmd.MarkFlagsOneRequired("out", "into")
 	for _, flag := range []string{"into", "role", "threshold"} {
@@ -114,10 +116,21 @@ func printBundle(w io.Writer, bundle *models.Bundle) {
 			}
 			origin = fmt.Sprintf("%d\t%d\t%s", len(t.Projects), t.Rows, auc)
 		}
-		fmt.Fprintf(out, "%s\t%d\t%.4g\t%s\n", role, len(member.Model.Features()), member.Threshold, origin)
+		threshold := fmt.Sprintf("%.4g", member.Threshold)
+		if role == models.Gate && member.Threshold == 0 {
+			threshold = "by recall"
+		}
+		fmt.Fprintf(out, "%s\t%d\t%s\t%s\n", role, len(member.Model.Features()), threshold, origin)
+	}
+	if len(bundle.Calibration) > 0 {
+		fmt.Fprintln(out, "\ngate's aim\tfailures seen\tp40 project\tp10 project\t(held out, with only audits)")
+	}
+	for _, p := range bundle.Calibration {
+		seen := func(missed float64) string { return eval.Figure(1 - missed).Percent() }
+		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t\n", seen(p.Aim), seen(p.MedianMissed), seen(p.Missed), seen(p.P90Missed))
 	}
 	if len(bundle.HeldOut) > 0 {
-		fmt.Fprintln(out, "\n--recall\tthreshold\tsaved\tfailures seen\tp10 project\t(held out, without guards)")
+		fmt.Fprintln(out, "\nhybridcisave --recall\tthreshold\tsaved\tfailures seen\tp10 project\t(held out, without guards)")
 	}
 	for _, recall := range []float64{1, 0.99, 0.95, 0.9, 0.8} {
 		if p, measured := bundle.AtRecall(recall); measured {

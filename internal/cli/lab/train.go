@@ -31,10 +31,10 @@ func trainCommand(env cli.Env) *cobra.Command {
 	var o trainOptions
 	cmd := &cobra.Command{
 		Use:   "train DATA --out BUNDLE",
-		Short: "Fit HybridCISave's stack across projects and write a bundle",
-		Long: `Train fits the stack on every project. It also cross-validates, stores the
-held-out figures in the bundle, and takes as its threshold the one at which the
-median held-out project saw 99% of its failing builds.
+		Short: "Fit cisave's gate and HybridCISave's stack across projects, and write a bundle",
+		Long: `Train fits cisave's gate on every project, and calibrates its recall on projects
+held out of inner folds. It also fits HybridCISave's stack, and cross-validates
+that to find the threshold for each recall.
 
 The risk of single tests is learnt from per-test results. A dataset without any
 keeps the embedded model of that.`,
@@ -59,7 +59,7 @@ keeps the embedded model of that.`,
 	}
 	cmd.Flags().StringVar(&o.out, "out", "", "the bundle's folder")
 	cmd.Flags().StringVar(&o.ciSkipList, "ci-skip", "", "a list of repositories, as for mine, on which to train Abdalkareem20 (default: reuse the embedded model)")
-	cmd.Flags().IntVar(&o.folds, "folds", defaultFolds, "folds for the held-out figures; 0 measures none")
+	cmd.Flags().IntVar(&o.folds, "folds", defaultFolds, "folds for hybridcisave's held-out figures; 0 measures none")
 	cmd.Flags().BoolVar(&o.onlyTests, "only-tests", false, "replace only the model of tests, in the bundle or in a copy of the embedded one")
 	cmd.MarkFlagsMutuallyExclusive("only-tests", "ci-skip")
 	cmd.MarkFlagsMutuallyExclusive("only-tests", "folds")
@@ -85,21 +85,25 @@ func (o trainOptions) train(ctx context.Context, env cli.Env, data string) (*mod
 		return nil, err
 	}
 	corpus := train.NewCorpus(projects, pretrained, o.seed)
-	bundle, err := corpus.Fit()
+	bundle, err := corpus.Fit(train.Whole)
 	if err != nil {
 		return nil, err
 	}
 	for _, role := range models.Roles() {
-		if role != models.TestRisk && bundle.Member(role).Threshold == 0 {
+		member := bundle.Member(role)
+		if (role == models.Gate && member.Training.AUC == nil) || (role != models.Gate && role != models.TestRisk && member.Threshold == 0) {
 			env.Notef("%s had too few mined failures to learn from, and always says to run", role)
 		}
 	}
+	if len(bundle.Calibration) == 0 {
+		env.Notef("no project could be held out, so the gate's recall is not calibrated; the embedded bundle probably serves one project better than its own")
+	}
 	if o.folds == 0 || len(projects) < 2 {
-		env.Notef("nothing was held out, so the threshold rests on builds that all ran, and skipping may miss more than it aims to")
+		env.Notef("nothing was held out, so hybridcisave's threshold rests on builds that all ran, and skipping may miss more than it aims to")
 		return bundle, nil
 	}
-	experiment := eval.Experiment{Projects: projects, Settings: eval.Sweep(infer.HybridCISave), Guarding: infer.Guards(false)}
-	if experiment.Bundles, experiment.Folds, err = fitFolds(env, corpus, o.folds); err != nil {
+	experiment := eval.Experiment{Projects: projects, Settings: eval.Sweep(infer.HybridCISave)}
+	if experiment.Bundles, experiment.Folds, err = fitFolds(env, corpus, o.folds, experiment.Parts()); err != nil {
 		return nil, err
 	}
 	result, err := experiment.Run(progress(env, "replaying", len(projects)))
@@ -107,8 +111,8 @@ func (o trainOptions) train(ctx context.Context, env cli.Env, data string) (*mod
 		return nil, err
 	}
 	bundle.HeldOut = result.Metrics().HeldOut()
-	if point, measured := bundle.AtRecall(train.DefaultRecall); measured {
-		bundle.Gate.Threshold = point.Threshold
+	if point, measured := bundle.AtRecall(infer.DefaultRecall); measured {
+		bundle.HybridCISave.Threshold = point.Threshold
 	}
 	return bundle, nil
 }
@@ -129,8 +133,8 @@ func (o trainOptions) trainTests(_ context.Context, env cli.Env, data string) (*
 	return bundle, err
 }
 
-func fitFolds(env cli.Env, corpus *train.Corpus, folds int) ([]*models.Bundle, []int, error) {
-	return corpus.FitFolds(folds, progress(env, "training folds", min(folds, len(corpus.Projects))))
+func fitFolds(env cli.Env, corpus *train.Corpus, folds int, parts train.Parts) ([]*models.Bundle, []int, error) {
+	return corpus.FitFolds(folds, parts, progress(env, "training folds", min(folds, len(corpus.Projects))))
 }
 
 func (o trainOptions) ciSkip(ctx context.Context) (train.CISkipModel, error) {
