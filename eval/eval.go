@@ -12,32 +12,33 @@ import (
 	"github.com/cisave/cisave/train"
 )
 
-// Sweep returns a technique's whole range of settings. For CISave these are recalls. For HybridCISave
-// they are the paper's 101 thresholds up to 0.1, and coarser ones from there to 1.
+// Sweep returns a technique's whole range of settings, strictest first. CISave's are recalls from
+// 0.998 to 0.5. HybridCISave's are the paper's 101 thresholds up to 0.1, and coarser ones from there to 1.
 func Sweep(technique infer.Technique) (settings []infer.Setting) {
-	if technique == infer.CISave {
-		for _, thousandths := range []float64{
-			998, 996, 995, 994, 993, 992, 991, 990, 985, 980, 975, 970, 965, 960, 955, 950, 945, 940, 930, 920, 900, 870, 840, 820, 810, 800, 790, 780, 750, 700, 600, 500,
-		} {
-			settings = append(settings, infer.AtRecall(thousandths/1000))
+	switch technique {
+	case infer.CISave:
+		for _, missed := range steps(2, [][2]int{{5, 3}, {15, 1}, {80, 5}, {320, 20}, {500, 90}}) {
+			settings = append(settings, infer.AtRecall(float64(1000-missed)/1000))
 		}
-		return settings
-	}
-	if technique != infer.HybridCISave {
-		return []infer.Setting{{Technique: technique, Threshold: infer.VoteThreshold}}
-	}
-	for thousandths := 0; thousandths <= 1000; {
-		settings = append(settings, infer.Setting{Technique: technique, Threshold: float64(thousandths) / 1000})
-		switch {
-		case thousandths < 100:
-			thousandths++
-		case thousandths < 200:
-			thousandths += 5
-		default:
-			thousandths += 50
+	case infer.HybridCISave:
+		for _, threshold := range steps(0, [][2]int{{100, 1}, {200, 5}, {1000, 50}}) {
+			settings = append(settings, infer.Setting{Technique: technique, Threshold: float64(threshold) / 1000})
 		}
+	default:
+		settings = []infer.Setting{{Technique: technique, Threshold: infer.VoteThreshold}}
 	}
 	return settings
+}
+
+// steps counts up through stretches, each an end and a step.
+func steps(from int, stretches [][2]int) []int {
+	values := []int{from}
+	for _, stretch := range stretches {
+		for ; from < stretch[0]; values = append(values, from) {
+			from += stretch[1]
+		}
+	}
+	return values
 }
 
 // Experiment is a replay to run.

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,7 +11,9 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/synthetic/synthetictest"
 	"github.com/cisave/cisave/internal/testenv"
+	"github.com/cisave/cisave/models"
 )
 
 // Every expected value in this file was worked by hand.
@@ -93,6 +96,35 @@ func TestSweepHasThePapersThresholds(t *testing.T) {
 	sweep := Sweep(infer.HybridCISave)
 	if got := sweep[0].String() + " " + sweep[48].String() + " " + sweep[100].String() + " " + sweep[len(sweep)-1].String(); got != "hybridcisave@0 hybridcisave@0.048 hybridcisave@0.1 hybridcisave@1" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestSweepOfRecallsHasTheUsualOnes(t *testing.T) {
+	sweep := Sweep(infer.CISave)
+	if !slices.Contains(sweep, infer.AtRecall(0.99)) || !slices.Contains(sweep, infer.AtRecall(0.95)) || sweep[0].String()+" "+sweep[len(sweep)-1].String() != "cisave@0.998 cisave@0.5" {
+		t.Errorf("got %v", sweep)
+	}
+}
+
+func TestPeriodCountsABreakageOnce(t *testing.T) {
+	project, skipped := example()
+	got := newPeriod(project.Builds, durations(project), skipped, 1)
+	// Two of six failures is one of three breakages, whose Wilson interval is 0.0615 to 0.7923.
+	if got.Breakages != 3 || got.Seen.percent() != "33.3% (6.1% to 79.2%)" || got.Saved.percent() != "55.0%" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestLaterBuildsHaveNoSayInTheRecommendation(t *testing.T) {
+	projects, _ := synthetictest.Projects(t, 1, 240)
+	recommend := func(project *datasets.Project) *Recommendation {
+		x := Experiment{Projects: []*datasets.Project{project}, Bundles: []*models.Bundle{testenv.Must(models.Open(models.DefaultBundle))(t)}}
+		return testenv.Must(x.Recommend(0.8))(t)
+	}
+	before := recommend(projects[0])
+	after := recommend(synthetictest.Flipped(projects[0], func(b int) bool { return b >= before.Earlier.Builds }))
+	if saved := before.Later.Saved; *before.Recall != *after.Recall || before.Earlier != after.Earlier || before.Later == after.Later || !(saved.Interval[0] < saved.Value && saved.Value < saved.Interval[1]) {
+		t.Errorf("went from %+v to %+v", before, after)
 	}
 }
 

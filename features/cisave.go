@@ -64,6 +64,7 @@ var contentColumns = []trackColumn{
 	{"contents_failed_share", raises, func(o *Outlook) float64 { return float64(o.Failed) / float64(len(o.footprint.Files)) }},
 	{"contents_failed", raises, func(o *Outlook) float64 { return float64(o.Failed) }},
 	{"contents_untried", either, func(o *Outlook) float64 { return float64(o.Untried) }},
+	{"contents_unmarked", raises, func(o *Outlook) float64 { return float64(traceOf(o.Change).unmarked) }},
 
 	{"unproven_lines", raises, func(o *Outlook) float64 { return o.unproven.lines }},
 	{"unproven_source_lines", raises, func(o *Outlook) float64 { return o.unproven.sourceLines }},

@@ -86,6 +86,8 @@ type trace struct {
 	class Class
 	marks FileMarks
 	files []*datasets.FileChange // one for each mark
+	// unmarked counts the files for which there was no room.
+	unmarked int
 }
 
 // traceOf leaves out the files that no build reads. The change may be nil.
@@ -110,11 +112,12 @@ func traceOf(change *Change) *trace {
 		}
 	}
 	if len(all) > maxMarkedFiles {
+		trace.unmarked = len(all) - maxMarkedFiles
 		slices.SortStableFunc(all, func(a, b hashed) int { return cmp.Compare(a.path, b.path) })
 	}
 	for _, h := range all[:min(len(all), maxMarkedFiles)] {
 		trace.files = append(trace.files, h.file)
-		trace.marks = append(trace.marks, FileMark{h.path, markOf(path.Dir(h.file.Path)), h.path ^ markOf(h.file.New.Blob)})
+		trace.marks = append(trace.marks, FileMark{h.path, markOf(path.Dir(h.file.Path)), h.path ^ markOf(h.file.New.Blob) ^ Mark(h.file.New.Mode)})
 	}
 	return trace
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/cisave/cisave/models"
 )
 
-// BenchmarkGate times everything between a folded change and its risk, with the
+// BenchmarkGate times everything between a mined commit and its risk, with the
 // embedded bundle. Machalica19's threshold is put out of reach, so that no test
 // ends the scoring early: this is the worst case.
 func BenchmarkGate(b *testing.B) {
@@ -27,11 +27,13 @@ func BenchmarkGate(b *testing.B) {
 			test := &datasets.TestFile{Path: fmt.Sprintf("core/src/test/java/shop/part%04d/CartItemTest.java", i), Cases: i % 40}
 			commit.Reach = append(commit.Reach, datasets.Reach{Test: test, Distance: 1 + i%5})
 		}
-		request := infer.Request{Change: features.Fold(commit)}
-		b.Run(fmt.Sprint("tests=", tests), func(b *testing.B) {
-			for b.Loop() {
-				engine.Assess(request, engine.Examine(request.Change), &infer.History{}, infer.Guards(true))
-			}
-		})
+		for _, technique := range []infer.Technique{infer.CISave, infer.HybridCISave} {
+			b.Run(fmt.Sprint(technique, "/tests=", tests), func(b *testing.B) {
+				for b.Loop() {
+					request := infer.Request{Change: features.Fold(commit)}
+					engine.Assess(technique, request, func() *infer.Evidence { return engine.Examine(request.Change) }, &infer.History{}, infer.Guards(true))
+				}
+			})
+		}
 	}
 }

@@ -39,7 +39,8 @@ func (l *Ledger) observe(o Observation) {
 		*sum *= 1 - 1.0/ledgerSpan
 	}
 	l.builds++
-	switch risk := o.Forecast.Risk; {
+	risk := max(0, min(o.Forecast.Risk, 1)) // It comes from a file.
+	switch {
 	case o.Action == Skip && o.Forecast.Skips:
 		l.skippedRisk += risk
 	case o.Failed && o.Forecast.Skips:
@@ -47,7 +48,7 @@ func (l *Ledger) observe(o Observation) {
 	case o.Failed:
 		l.seen++
 	}
-	if risk := o.Forecast.Risk; o.Action == Run && risk > 0 && risk < lowRisk {
+	if o.Action == Run && risk > 0 && risk < lowRisk {
 		if l.checkedRisk += risk; o.Failed {
 			l.checkedFailures++
 		}

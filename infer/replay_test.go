@@ -11,7 +11,6 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/eval"
-	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/synthetic/synthetictest"
 	"github.com/cisave/cisave/internal/testenv"
@@ -33,37 +32,44 @@ func allSettings() (settings []infer.Setting) {
 func TestLaterAndSkippedOutcomesChangeNoDecision(t *testing.T) {
 	projects, _ := synthetictest.Projects(t, 1, 60)
 	project, engine := projects[0], defaultEngine(t)
-	replay := func(p *datasets.Project, setting infer.Setting, guarding infer.Guarding) []bool {
-		return engine.Replay(p, []infer.Setting{setting}, guarding, features.Team{})[0].Skipped
+	replay := func(p *datasets.Project, setting infer.Setting, conditions infer.Conditions) []bool {
+		return engine.Replay(p, []infer.Setting{setting}, conditions)[0].Skipped
 	}
 	testenv.Property(t, func(t *rapid.T) {
-		technique := rapid.SampledFrom(infer.BuildTechniques()).Draw(t, "technique")
+		// Ours has the most state to leak through, so it is drawn the most.
+		technique := rapid.OneOf(rapid.Just(infer.CISave), rapid.SampledFrom(infer.BuildTechniques())).Draw(t, "technique")
 		setting := rapid.SampledFrom(eval.Sweep(technique)).Draw(t, "setting")
-		guarding := infer.Guards(rapid.Bool().Draw(t, "guards"))
+		conditions := infer.Conditions{Guarding: infer.Guards(rapid.Bool().Draw(t, "guards")), AwaitFinish: rapid.Bool().Draw(t, "await")}
 		now := rapid.IntRange(0, len(project.Builds)-1).Draw(t, "now")
 		flip := rapid.SliceOfN(rapid.Bool(), len(project.Builds), len(project.Builds)).Draw(t, "flip")
 
-		before := replay(project, setting, guarding)
-		after := replay(synthetictest.Flipped(project, func(b int) bool { return b == now || (flip[b] && (b > now || before[b])) }), setting, guarding)
+		before := replay(project, setting, conditions)
+		after := replay(synthetictest.Flipped(project, func(b int) bool { return b == now || (flip[b] && (b > now || before[b])) }), setting, conditions)
 		if !slices.Equal(before[:now+1], after[:now+1]) {
 			t.Fatalf("decisions went from %v to %v", before[:now+1], after[:now+1])
 		}
 	})
 
 	// The property would be empty if outcomes never mattered.
-	setting := infer.Setting{Technique: infer.HybridCISave, Threshold: 0.1}
-	before := replay(project, setting, infer.Guards(false))
-	if slices.Equal(before, replay(synthetictest.Flipped(project, func(b int) bool { return !before[b] }), setting, infer.Guards(false))) {
-		t.Error("flipping every observed outcome changed no decision")
+	for _, setting := range []infer.Setting{{Technique: infer.HybridCISave, Threshold: 0.1}, infer.AtRecall(0.8)} {
+		before := replay(project, setting, infer.Conditions{})
+		if slices.Equal(before, replay(synthetictest.Flipped(project, func(b int) bool { return !before[b] }), setting, infer.Conditions{})) {
+			t.Errorf("%s: flipping every observed outcome changed no decision", setting)
+		}
 	}
 }
 
 func TestSettingsReplayedTogetherDecideAsAlone(t *testing.T) {
 	projects, _ := synthetictest.Projects(t, 1, 60)
-	engine, settings := defaultEngine(t), allSettings()
-	for s, together := range engine.Replay(projects[0], settings, infer.Guards(false), features.Team{}) {
-		if alone := engine.Replay(projects[0], settings[s:s+1], infer.Guards(false), features.Team{})[0].Skipped; !slices.Equal(alone, together.Skipped) {
-			t.Errorf("%s decides %v alone and %v among others", settings[s], alone, together)
+	for b := range projects[0].Builds {
+		projects[0].Builds[b].Seconds *= 200 // so that builds overlap
+	}
+	engine, settings := defaultEngine(t), append(allSettings(), infer.Setting{Technique: infer.CISave, Threshold: 0.05}, infer.Setting{Technique: infer.CISave, Threshold: 0.1})
+	for _, conditions := range []infer.Conditions{{}, {AwaitFinish: true}} {
+		for s, together := range engine.Replay(projects[0], settings, conditions) {
+			if alone := engine.Replay(projects[0], settings[s:s+1], conditions)[0].Skipped; !slices.Equal(alone, together.Skipped) {
+				t.Errorf("%s decides %v alone and %v among others", settings[s], alone, together)
+			}
 		}
 	}
 }
@@ -108,20 +114,45 @@ func TestPoliciesWorkedByHand(t *testing.T) {
 		if c.adjust != nil {
 			c.adjust(c.project)
 		}
-		var got strings.Builder
-		for _, skipped := range engine.Replay(c.project, eval.Sweep(c.technique), c.guarding, features.Team{})[0].Skipped {
-			got.WriteString(map[bool]string{true: "s", false: "r"}[skipped])
-		}
-		if got.String() != c.want {
-			t.Errorf("%s: got %s, want %s", name, &got, c.want)
+		if got := spell(engine.Replay(c.project, eval.Sweep(c.technique), infer.Conditions{Guarding: c.guarding})[0]); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
+}
+
+func TestAnUnfinishedBuildIsNoBaseAndTeachesNothing(t *testing.T) {
+	const hour = 3600
+	for name, c := range map[string]struct {
+		letters   string
+		technique infer.Technique
+		adjust    func([]datasets.Build)
+		want      string
+	}{
+		"quick builds":    {"dddd", infer.Abdalkareem19, func([]datasets.Build) {}, "rsss"},
+		"a slow first":    {"dddd", infer.Abdalkareem19, func(b []datasets.Build) { b[0].Seconds, b[1].Seconds = 1.5*hour, 9*hour }, "rrss"},
+		"a slow failure":  {"Cccc", infer.SubsequentFailures, func(b []datasets.Build) { b[0].Seconds = 1.5 * hour }, "rrrs"},
+		"a later restart": {"dddd", infer.Abdalkareem19, func(b []datasets.Build) { b[0].Seconds, b[1].StartedAt = 2.5*hour, b[1].StartedAt.AddDate(0, 1, 0) }, "rrrs"},
+	} {
+		project := chain(c.letters, 1)
+		c.adjust(project.Builds)
+		if got := spell(defaultEngine(t).Replay(project, eval.Sweep(c.technique), infer.Conditions{AwaitFinish: true})[0]); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func spell(replayed infer.Replayed) string {
+	var letters strings.Builder
+	for _, skipped := range replayed.Skipped {
+		letters.WriteString(map[bool]string{true: "s", false: "r"}[skipped])
+	}
+	return letters.String()
 }
 
 func TestOneCommitInTwentyIsAudited(t *testing.T) {
 	engine, audits := defaultEngine(t), 0
 	for i := range 4000 {
-		audits += len(engine.Assess(infer.Request{Commit: fmt.Sprint(i)}, engine.Examine(nil), &infer.History{}, infer.Guards(true)).Guards)
+		audits += len(engine.Assess("", infer.Request{Commit: fmt.Sprint(i)}, nil, &infer.History{}, infer.Guards(true)).Guards)
 	}
 	if audits < 160 || audits > 240 { // Three standard deviations either side of 200.
 		t.Errorf("%d of 4000 commits were audited", audits)

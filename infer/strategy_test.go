@@ -174,7 +174,7 @@ func TestPartialBuildsAreEstimatedFromCases(t *testing.T) {
 		project.Builds = append(project.Builds, datasets.Build{Commit: id, Seconds: []float64{1000, 1100, 5}[i], Failed: i == 2, FailedTests: []string{"other"}})
 	}
 	// Two hours of one engineer pay for 408 s. An unreached file is 40% of the build before: 400 s, and then 440 s.
-	got := plainEngine(t).Replay(project, []infer.Setting{{Technique: infer.HybridCISave}}, infer.Guards(false), features.Team{Engineers: 1, DelayHours: 2})[0].Partial
+	got := plainEngine(t).Replay(project, []infer.Setting{{Technique: infer.HybridCISave}}, infer.Conditions{Team: features.Team{Engineers: 1, DelayHours: 2}})[0].Partial
 	if len(got) != 1 || got[0] != (infer.PartialBuild{Build: 2, Share: 0.8, Missed: true}) {
 		t.Errorf("got %+v", got)
 	}

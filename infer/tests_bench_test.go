@@ -40,7 +40,7 @@ func BenchmarkOrder(b *testing.B) {
 	for _, setting := range []infer.TestSetting{{Cut: infer.Cut{Kind: infer.ByRecall, Value: 0.95}}, {Technique: infer.AssocFreqSelectPrio}} {
 		b.Run(setting.String(), func(b *testing.B) {
 			for b.Loop() {
-				engine.Decide(request, history, infer.Policy{Setting: infer.Setting{Technique: infer.HybridCISave}, Tests: setting})
+				engine.Decide(request, history, infer.Policy{Setting: infer.AtRecall(1), Tests: setting})
 			}
 		})
 	}

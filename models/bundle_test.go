@@ -2,6 +2,7 @@ package models
 
 import (
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,7 +16,7 @@ func smallBundle(t *testing.T, leaf float64) *Bundle {
 	ensemble := forest()
 	ensemble.Trees[1].Leaves[0] = leaf
 	member := Member{Model: testenv.Must(New(ensemble))(t), Threshold: 0.25}
-	return &Bundle{Gate: member, Abdalkareem20: member, Jin20: member, Machalica19: member, TestRisk: member}
+	return &Bundle{Gate: member, HybridCISave: member, Abdalkareem20: member, Jin20: member, Machalica19: member, TestRisk: member}
 }
 
 func gateRisk(t *testing.T, dir string) float64 {
@@ -27,7 +28,7 @@ func TestSaveReplacesOnlyItsOwnFiles(t *testing.T) {
 	dir := filepath.Dir(testenv.WriteFile(t, "notes.txt", "mine"))
 	testenv.Check(t, smallBundle(t, 0).Save(dir))
 	testenv.Check(t, smallBundle(t, 1).Save(dir))
-	if entries := testenv.Must(os.ReadDir(dir))(t); len(entries) != 7 || gateRisk(t, dir) != 1 {
+	if entries := testenv.Must(os.ReadDir(dir))(t); len(entries) != 8 || gateRisk(t, dir) != 1 {
 		t.Errorf("the folder holds %v", entries)
 	}
 }
@@ -64,13 +65,26 @@ func TestAtRecall(t *testing.T) {
 	}
 }
 
+func TestCalibrationOnlyTightens(t *testing.T) {
+	// At an aim of 0.01 it missed nothing, at 0.05 twice as much, and at 0.2 half as much again.
+	calibration := Calibration{{Aim: 0.01}, {Aim: 0.05, Missed: 0.1}, {Aim: 0.2, Missed: 0.3}}
+	for recall, want := range map[float64]float64{1: 0, 0.999: 0.001, 0.95: 0.03, 0.9: 0.05, 0.8: 0.125, 0.4: 0.4} {
+		if got := calibration.Aim(recall); math.Abs(got-want) > 1e-12 {
+			t.Errorf("a recall of %v aims at %v, want %v", recall, got, want)
+		}
+	}
+	if none, lenient := Calibration(nil).Aim(0.75), (Calibration{{Aim: 0.1, Missed: 0.01}}).Aim(0.75); none != 0.25 || lenient != 0.25 {
+		t.Errorf("got %v and %v", none, lenient)
+	}
+}
+
 func TestEmbeddedBundleIsSmallAndMeasured(t *testing.T) {
 	var size int64
 	for _, entry := range testenv.Must(fs.ReadDir(embedded, DefaultBundle))(t) {
 		size += testenv.Must(entry.Info())(t).Size()
 	}
 	bundle := testenv.Must(Open(DefaultBundle))(t)
-	if point, _ := bundle.AtRecall(0.99); size >= 3e6 || len(bundle.Gate.Training.Projects) != 100 || point.Threshold != bundle.Gate.Threshold {
-		t.Errorf("%d bytes, trained on %d projects, threshold %v", size, len(bundle.Gate.Training.Projects), bundle.Gate.Threshold)
+	if point, _ := bundle.AtRecall(0.99); size >= 3e6 || len(bundle.Gate.Training.Projects) != 100 || point.Threshold != bundle.HybridCISave.Threshold || len(bundle.Calibration) == 0 {
+		t.Errorf("%d bytes, trained on %d projects, threshold %v, calibration %v", size, len(bundle.Gate.Training.Projects), bundle.HybridCISave.Threshold, bundle.Calibration)
 	}
 }

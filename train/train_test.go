@@ -37,7 +37,7 @@ func TestEvaluatedLabelsChangeNoModelOfTheirFold(t *testing.T) {
 	// Each seed draws other folds, another project and other labels.
 	for seed := range uint64(4) {
 		fitFolds := func(projects []*datasets.Project) ([]*models.Bundle, []int) {
-			bundles, folds, err := NewCorpus(projects, pretrained, seed).FitFolds(2, func() {})
+			bundles, folds, err := NewCorpus(projects, pretrained, seed).FitFolds(2, Whole, func() {})
 			testenv.Check(t, err)
 			return bundles, folds
 		}
@@ -55,7 +55,7 @@ func TestEvaluatedLabelsChangeNoModelOfTheirFold(t *testing.T) {
 	}
 }
 
-func TestGateLearnsFromOutOfFoldRisks(t *testing.T) {
+func TestHybridLearnsFromOutOfFoldRisks(t *testing.T) {
 	projects, _ := synthetictest.Projects(t, 3, 60)
 	risks := func(flipped int) (rows string) {
 		changed := slices.Clone(projects)
@@ -65,7 +65,7 @@ func TestGateLearnsFromOutOfFoldRisks(t *testing.T) {
 		voters := testenv.Must(NewCorpus(changed, embedded(t), 1).FitVoters())(t)
 		infer.Walk(projects[0], func(b int, request infer.Request, history *infer.History) {
 			row := voters.OutOfFold(0, b).Examine(request.Change).FeatureRow(request, history)
-			rows += fmt.Sprint(row[:len(row)-len(infer.Votes{})])
+			rows += fmt.Sprint(row[:slices.Index(voters.OutOfFold(0, b).Columns(), infer.VoteColumns()[0])])
 		})
 		return rows
 	}
@@ -77,10 +77,31 @@ func TestGateLearnsFromOutOfFoldRisks(t *testing.T) {
 func TestNothingToLearnMeansRun(t *testing.T) {
 	projects, _ := synthetictest.Projects(t, 1, 30)
 	unmined := &datasets.Project{Name: "unmined", Builds: projects[0].Builds}
-	bundle := testenv.Must(NewCorpus([]*datasets.Project{unmined}, embedded(t), 1).Fit())(t)
+	bundle := testenv.Must(NewCorpus([]*datasets.Project{unmined}, embedded(t), 1).Fit(Whole))(t)
 	engine := testenv.Must(infer.NewEngine(bundle))(t)
-	if skipped := engine.Replay(projects[0], []infer.Setting{{Technique: infer.HybridCISave, Threshold: 1}}, infer.Guards(false), features.Team{}); slices.Contains(skipped[0].Skipped, true) {
-		t.Error("a bundle that learnt nothing skips builds")
+	settings := []infer.Setting{{Technique: infer.HybridCISave, Threshold: 1}, {Technique: infer.CISave, Threshold: 1}, infer.AtRecall(0)}
+	for s, replayed := range engine.Replay(projects[0], settings, infer.Conditions{}) {
+		if slices.Contains(replayed.Skipped, true) {
+			t.Errorf("a bundle that learnt nothing skips builds at %s", settings[s])
+		}
+	}
+}
+
+func TestCalibrationReplaysEachProjectWithTheGateThatLacksIt(t *testing.T) {
+	projects, _ := synthetictest.Projects(t, 3, 60)
+	folds := newSplit(projects, 1)
+	columns, _ := features.GateColumns()
+	blind := testenv.Must(models.New(&models.Ensemble{Features: columns, Average: true, Trees: []models.Tree{{Leaves: []float64{0}}}}))(t)
+	var gates [innerFolds]models.Member
+	for fold := range gates {
+		gates[fold].Model = models.Certain(columns)
+	}
+	gates[folds.ofProject[0]].Model = blind
+	// Only the first project skips, and it misses every failure that is not audited.
+	for _, point := range testenv.Must(calibrate(gates, folds))(t) {
+		if point.Missed != 0 || point.MedianMissed != 0 || point.P90Missed < 0.5 {
+			t.Errorf("got %+v", point)
+		}
 	}
 }
 

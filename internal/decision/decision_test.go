@@ -63,6 +63,8 @@ func TestCheckoutsAndReplayGiveTheSameFeatures(t *testing.T) {
 		{Setting: infer.Setting{Technique: infer.Abdalkareem19, Threshold: infer.VoteThreshold}, Guarding: infer.Guards(true)},
 		{Setting: infer.Setting{Technique: infer.Abdalkareem19, Threshold: infer.VoteThreshold}},
 		{Setting: infer.Setting{Technique: infer.HybridCISave, Threshold: 0.09}},
+		{Setting: infer.AtRecall(0.8)},
+		{Setting: infer.AtRecall(0.5), Guarding: infer.Guards(true)},
 	} {
 		r, project := randomHistory(t, uint64(seed))
 		place, skips, carried := t.TempDir(), 0, 0

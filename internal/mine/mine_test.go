@@ -48,7 +48,7 @@ func TestFactsOfACommit(t *testing.T) {
 
 	got := mined(t, r, head)[head]
 	want := &datasets.Commit{
-		ID: head, Time: day(60), Author: Pseudonym("a@example.invalid"), Commits: 1, Terms: []string{"fix", "the", "limit"}, MarkedSkip: true,
+		ID: head, Tree: r.Git("rev-parse", head+"^{tree}"), Time: day(60), Author: Pseudonym("a@example.invalid"), Commits: 1, Terms: []string{"fix", "the", "limit"}, MarkedSkip: true,
 		Files: []*datasets.FileChange{
 			{Path: "app/a.py", Kind: datasets.Source, Edit: datasets.Comments, Added: 1, CodeLinesBefore: 2, UsedByTest: true},
 			{Path: "né\tw.md", Kind: datasets.Doc, Edit: datasets.Content, Added: 1},

@@ -203,12 +203,13 @@ func TestADocumentThatATestMayReadIsNotHarmless(t *testing.T) {
 func TestEmbeddedModel(t *testing.T) {
 	r := topic(t)
 	r.Commit("Update readme", docs)
-	harmless := decide(t, cisave, r.Dir, "--base", "main", "--recall", "0.95")
+	harmless := decide(t, cisave, r.Dir, "--base", "main", "--recall", "0.6")
 	expect(t, harmless, infer.Skip, "is below the threshold")
 
 	r.Commit("Change the rate", code)
 	risky := decide(t, cisave, r.Dir, "--base", "main")
-	expect(t, risky, infer.Partial, "reached by 1 of 2 test files")
+	expect(t, risky, infer.Partial, "1 untried")
+	expect(t, decide(t, cisave, r.Dir, "--base", "main", "--technique", "hybridcisave"), infer.Run, "reached by 1 of 2 test files")
 	if tax, other := risky.Tests[0], risky.Tests[1]; *risky.Risk <= *harmless.Risk || other.Run || tax.ID != "tests/test_tax.py" || !tax.Run || *tax.Risk <= *other.Risk {
 		t.Errorf("got %+v", risky)
 	}

@@ -67,12 +67,12 @@ func runDemo(ctx context.Context, env cli.Env, dir string) error {
 	run(Command, append([]string{"import", "tests", "--out", data}, corpus.Tests...)...)
 	run(Command, "eval", data, "--no-guards", "--technique", "cisave,prio,theoselect", "--out", filepath.Join(dir, "test-results"))
 	run(Command, "train", data, "--out", bundle)
-	for _, edit := range []struct{ path, content string }{{"README.md", "# A reworded readme\n"}, {"shop/part0.py", "LIMIT = -1\n"}} {
+	for _, edit := range []struct{ path, content, selection string }{{"README.md", "# A reworded readme\n", "all"}, {"shop/part0.py", "LIMIT = -1\n", "dependencies"}} {
 		if err == nil {
 			fmt.Fprintf(env.Stdout, "\nIn a pull request, %s is edited.", edit.path)
 			err = os.WriteFile(filepath.Join(checkout, edit.path), []byte(edit.content), 0o666)
 		}
-		run(ci.Command, "decide", "-C", checkout, "--base", "main", "--pull-request", "1", "--model", bundle, "--recall", "0.95")
+		run(ci.Command, "decide", "-C", checkout, "--base", "main", "--pull-request", "1", "--model", bundle, "--recall", "0.8", "--select", edit.selection)
 	}
 	fmt.Fprintln(env.Stdout, "\n"+syntheticNotice)
 	return err

@@ -98,9 +98,11 @@ func TestProjectWithoutARepositoryIsNeverSkipped(t *testing.T) {
 	if result := lab.OK(t, "mine", data, "--repos", list); !strings.Contains(result.Stderr, `"synthetic/project-3" was not mined`) {
 		t.Errorf("mine says %q", result.Stderr)
 	}
-	metrics := clitest.Decode[eval.Metrics](t, lab.OK(t, "eval", data, "--out", t.TempDir(), "--no-guards", "--threshold", "1", "--format", "json").Stdout)
-	if projects := metrics.Settings[0].Projects; projects[0].Skipped == 0 || projects[2].Skipped != 0 || len(metrics.InSample) != 0 {
-		t.Errorf("got %+v", projects)
+	metrics := clitest.Decode[eval.Metrics](t, lab.OK(t, "eval", data, "--out", t.TempDir(), "--no-guards", "--technique", "cisave,hybridcisave", "--threshold", "1", "--format", "json").Stdout)
+	for s, name := range []string{"cisave@risk1", "hybridcisave@1"} {
+		if got := metrics.Settings[s]; got.Setting != name || got.Projects[0].Skipped == 0 || got.Projects[2].Skipped != 0 || len(metrics.InSample) != 0 {
+			t.Errorf("got %+v", got)
+		}
 	}
 }
 
@@ -132,6 +134,22 @@ func TestFailedTestsImportedLaterAreResolvedByMiningAgain(t *testing.T) {
 	if !strings.Contains(out, fmt.Sprint("kept ", 2*failed)) || before.Projects[0].NewCommits != 0 || after.Projects[0].NewCommits != failed ||
 		after.Names != before.Names+2*failed || after.ResolvedNames != before.ResolvedNames+failed || failed == 0 {
 		t.Errorf("%s: went from %+v to %+v", out, before, after)
+	}
+}
+
+func TestOneProjectGetsARecommendation(t *testing.T) {
+	data, _ := minedDataset(t, 1, 300)
+	out := t.TempDir()
+	text := lab.OK(t, "eval", data, "--out", out, "--no-guards", "--technique", "cisave", "--recall", "0.99", "--target", "0.8").Stdout
+	metrics := clitest.Decode[eval.Metrics](t, readFile(t, out, "metrics.json"))
+	r := metrics.Recommendation
+	if metrics.Model != models.DefaultBundle || r.Earlier.Builds+r.Later.Builds != metrics.Coverage.Builds || *r.Recall < 0.8 || r.Earlier.Seen.Value < 0.8 || r.Later.Saved.Value == 0 ||
+		!strings.Contains(text, fmt.Sprint("--select all --recall ", *r.Recall)) {
+		t.Errorf("got %+v and:\n%s", r, text)
+	}
+	short, _ := minedDataset(t, 1, 20)
+	if text := lab.OK(t, "eval", short, "--out", out).Stdout; !strings.Contains(text, "no recommendation") {
+		t.Errorf("twenty builds give:\n%s", text)
 	}
 }
 
@@ -204,7 +222,6 @@ func TestFailedCommandsChangeNothing(t *testing.T) {
 		"a tab and a path":       {"mine", data, "--repos", testenv.WriteFile(t, "repos.tsv", "a project")},
 		"no project could":       {"mine", data, "--repos", testenv.WriteFile(t, "repos.tsv", "synthetic/project-1\tnowhere")},
 		"is not a dataset":       {"train", t.TempDir(), "--out", bundle},
-		"--model default":        {"eval", data, "--out", data},
 		"neither LightGBM":       {"model", "import", other, "--into", bundle},
 		"the model needs fail":   {"model", "import", testenv.WriteFile(t, "leaky.txt", string(leaky.Text())), "--into", bundle},
 	} {

@@ -97,7 +97,7 @@ func TestGateTrainedInPythonReplacesOurs(t *testing.T) {
 
 		engine := testenv.Must(infer.NewEngine(testenv.Must(models.Open(bundle))(t)))(t)
 		infer.Walk(project, func(b int, request infer.Request, history *infer.History) {
-			if got := engine.Assess(request, engine.Examine(request.Change), history, infer.Guards(false)).Risk; request.Change != nil && !cmp.Equal(got, want[b], withinAMillionth) {
+			if got := engine.Assess(infer.CISave, request, func() *infer.Evidence { return engine.Examine(request.Change) }, history, infer.Guards(false)).Risk; request.Change != nil && !cmp.Equal(got, want[b], withinAMillionth) {
 				t.Errorf("%s, build %d: the risk is %v, and %v in Python", library, b, got, want[b])
 			}
 		})

@@ -71,7 +71,7 @@ func TestSeededRunsTeachButAreNoBase(t *testing.T) {
 		return cisave.OK(t, append([]string{"decide", "-C", r.Dir, "--history", place}, flags...)...).Stdout
 	}
 	if status := cisave.OK(t, "status", "--history", place).Stdout; !strings.Contains(status, "3 imported") ||
-		!strings.Contains(decide(), "no tested base") || !strings.Contains(decide("--base=HEAD~"), "the last run passed") {
+		!strings.Contains(decide(), "no tested base") || !strings.Contains(decide("--base=HEAD~"), "% of this suite's recent runs failed") {
 		t.Errorf("got %s%s%s", status, decide(), decide("--base=HEAD~"))
 	}
 }

@@ -118,7 +118,7 @@ func TestEvalOfTests(t *testing.T) {
 		return clitest.Decode[eval.Metrics](t, readFile(t, out, "metrics.json")), orders, strategies
 	}
 	all, orders, strategies := evaluate("--threshold", "0.1")
-	if len(strategies) != len(infer.TestTechniques())+1 || len(all.InSample) > 0 || all.Settings[0].Partial == nil || len(all.Tests.Queues) != 4 {
+	if len(strategies) != len(infer.TestTechniques())+1 || len(all.InSample) > 0 || all.Settings[len(eval.Sweep(infer.CISave))].Partial == nil || len(all.Tests.Queues) != 4 {
 		t.Errorf("got %v, with %v in sample", strategies, all.InSample)
 	}
 	if testing.Short() { // The rest repeats the same concurrent work.
@@ -130,7 +130,7 @@ func TestEvalOfTests(t *testing.T) {
 	}
 
 	cuts, _, strategies := evaluate("--technique", "cisave", "--recall", "0.5", "--time", "1m", "--percent", "25")
-	if want := []string{"cisave@0.5", "cisave@25%", "cisave@60s"}; !slices.Equal(strategies, want) || len(cuts.Settings) > 0 || cuts.Tests.Settings[1].SavedTime < 0.6 {
+	if want := []string{"cisave@0.5", "cisave@25%", "cisave@60s"}; !slices.Equal(strategies, want) || len(cuts.Settings) != 1 || cuts.Settings[0].Setting != want[0] || cuts.Tests.Settings[1].SavedTime < 0.6 {
 		t.Errorf("got %v and %+v", strategies, cuts.Tests.Settings[1].TestFigures)
 	}
 	hidden, _, _ := evaluate("--technique", "freqselect")

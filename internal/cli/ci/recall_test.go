@@ -1,0 +1,58 @@
+package ci
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/decision"
+)
+
+// build commits, decides with cisave's own gate, and records the plan with a status.
+func (j job) build(change files, status string, flags ...string) decision.Plan {
+	j.t.Helper()
+	j.Commit("Work", change)
+	file := filepath.Join(j.t.TempDir(), "plan.json")
+	plan := decide(j.t, j.Runner, j.Dir, append(flags, "--select=all", "--out", file)...)
+	j.record("--status", status, "--plan", file)
+	return plan
+}
+
+func TestRecallIsTheDefaultAndOneSkipsNothing(t *testing.T) {
+	j := tested(t, cisave)
+	j.Commit("Docs", docs)
+	expect(t, decide(t, j.Runner, j.Dir, "--select=all"), infer.Run, "aims at a recall of 0.99")
+	expect(t, decide(t, j.Runner, j.Dir, "--select=all", "--recall=0.8"), infer.Skip, "aims at a recall of 0.8")
+	expect(t, decide(t, j.Runner, j.Dir, "--select=all", "--recall=1"), infer.Run, "threshold of 0\n")
+}
+
+func TestOnlyBuildsThatCouldBeSkippedEnterTheLedger(t *testing.T) {
+	j := tested(t, cisave)
+	j.Git("checkout", "-q", "main")
+	j.build(code, "failed")
+	j.build(files{"shop/tax.py": "RATE = 3\n"}, "passed")
+	j.Git("checkout", "-qB", "topic")
+	expect(t, j.build(files{"shop/tax.py": "RATE = 4\n"}, "failed"), infer.Run, "seen 0 failures and missed an estimated 0.0")
+	expect(t, j.build(files{"shop/tax.py": "RATE = 5\n"}, "passed"), infer.Run, "seen 1 failures and missed an estimated 0.0")
+
+	// An observed build that would have been skipped, and failed, is a miss.
+	expect(t, j.build(docs, "failed", "--threshold=1", "--observe"), infer.Run, `would have been "skip"`)
+	expect(t, j.build(code, "passed"), infer.Run, "seen 1 failures and missed an estimated 1.0")
+
+	skipped := j.build(files{"NEWS": "x"}, "passed", "--threshold=1")
+	if skipped.Action != infer.Skip || skipped.Forecast != (infer.Forecast{Counts: true, Risk: *skipped.Risk, Skips: true}) {
+		t.Errorf("got %+v", skipped)
+	}
+}
+
+func TestAQuietRecordEarnsSkipsAndAFailureEndsThem(t *testing.T) {
+	j := tested(t, cisave)
+	expect(t, j.build(files{"NOTES.md": "x"}, "passed", "--recall=0.95"), infer.Run, "only documents")
+	for i := range 15 {
+		j.build(files{"shop/tax.py": fmt.Sprint("RATE = ", 10+i)}, "passed", "--threshold=0")
+	}
+	expect(t, j.build(docs, "passed", "--recall=0.95"), infer.Skip, "0% of this suite's recent runs failed")
+	j.build(code, "failed", "--threshold=0")
+	expect(t, j.build(files{"NEWS": "x"}, "failed", "--no-guards", "--recall=0.8"), infer.Run, "1 seen only to fail")
+}
