@@ -53,7 +53,7 @@ type Assessment struct {
 
 	outsideInputs bool
 	outlook       *features.Outlook
-	ledger        Ledger
+	ledger        ledger
 	calibration   models.Calibration
 }
 
@@ -96,9 +96,13 @@ func (a Assessment) Action(setting Setting) Action {
 
 func (a Assessment) threshold(setting Setting) float64 {
 	if setting.ByRecall {
-		return a.ledger.Threshold(a.calibration.Aim(setting.Recall))
+		return a.account(setting).threshold(a.calibration.Aim(setting.Recall))
 	}
 	return setting.Threshold
+}
+
+func (a Assessment) account(setting Setting) account {
+	return a.ledger.stricter(a.calibration.Aim(setting.Recall))
 }
 
 func (a Assessment) risk(technique Technique) float64 {

@@ -17,8 +17,8 @@ func explainRisk(risk, threshold float64) string {
 	return fmt.Sprintf("the risk of %.4f %s the threshold of %.4g", risk, comparison, threshold)
 }
 
-func explainLedger(recall float64, ledger Ledger) string {
-	return fmt.Sprintf("that threshold aims at a recall of %v, having lately seen %.0f failures and missed an estimated %.1f", recall, ledger.Seen(), ledger.Missed())
+func explainLedger(recall float64, a account) string {
+	return fmt.Sprintf("that threshold aims at a recall of %v, given the failures of late: %.0f seen, and an estimated %.1f missed", recall, a.seen, a.missed())
 }
 
 // explainOutlook gives the facts that most often move the risk.

@@ -59,7 +59,7 @@ type History struct {
 	runs   features.History
 	tests  features.TestHistory
 	track  features.TrackRecord
-	ledger Ledger
+	ledger ledger
 	// reduced counts each line's skipped and partial builds since its last full one.
 	reduced map[string]int
 	// tested has a line in its key only for a pull request.

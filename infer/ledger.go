@@ -13,10 +13,30 @@ type Forecast struct {
 	Skips bool `json:"skips,omitempty"`
 }
 
-// Ledger weighs the failures that a suite has seen against those that it has
-// probably missed, and sets the threshold that keeps them in proportion.
+// ledger weighs the failures that a suite has seen against those that it has
+// probably missed, and sets the threshold that keeps them in proportion. It does so over
+// two spans: old misses are still owed, but a troubled past does not pay for today's.
 // The zero value is that of a new suite.
-type Ledger struct {
+type ledger struct{ recent, long account }
+
+func (l *ledger) observe(o Observation) {
+	const recentBuilds, longBuilds = 300, 2000
+	if o.Forecast.Counts {
+		l.recent.observe(o, recentBuilds)
+		l.long.observe(o, longBuilds)
+	}
+}
+
+// stricter returns the account that sets the threshold.
+func (l ledger) stricter(missShare float64) account {
+	if l.recent.threshold(missShare) < l.long.threshold(missShare) {
+		return l.recent
+	}
+	return l.long
+}
+
+// account holds sums in which each build counts a little less than the next.
+type account struct {
 	builds, seen float64
 	// skippedRisk adds up the skipped builds' risks. knownMisses failed, and ran only to be observed.
 	skippedRisk, knownMisses float64
@@ -24,55 +44,45 @@ type Ledger struct {
 	checkedRisk, checkedFailures float64
 }
 
-const (
-	// ledgerSpan is about how many builds are remembered.
-	ledgerSpan = 2000
-	// lowRisk bounds the runs that are like those which get skipped.
-	lowRisk = 0.1
-)
+// lowRisk bounds the runs that are like those which get skipped.
+const lowRisk = 0.1
 
-func (l *Ledger) observe(o Observation) {
-	if !o.Forecast.Counts {
-		return
+func (a *account) observe(o Observation, span float64) {
+	for _, sum := range []*float64{&a.builds, &a.seen, &a.skippedRisk, &a.knownMisses, &a.checkedRisk, &a.checkedFailures} {
+		*sum *= 1 - 1/span
 	}
-	for _, sum := range []*float64{&l.builds, &l.seen, &l.skippedRisk, &l.knownMisses, &l.checkedRisk, &l.checkedFailures} {
-		*sum *= 1 - 1.0/ledgerSpan
-	}
-	l.builds++
+	a.builds++
 	risk := max(0, min(o.Forecast.Risk, 1)) // It comes from a file.
 	switch {
 	case o.Action == Skip && o.Forecast.Skips:
-		l.skippedRisk += risk
+		a.skippedRisk += risk
 	case o.Failed && o.Forecast.Skips:
-		l.knownMisses++
+		a.knownMisses++
 	case o.Failed:
-		l.seen++
+		a.seen++
 	}
 	if o.Action == Run && risk > 0 && risk < lowRisk {
-		if l.checkedRisk += risk; o.Failed {
-			l.checkedFailures++
+		if a.checkedRisk += risk; o.Failed {
+			a.checkedFailures++
 		}
 	}
 }
 
 // correction is how much more often this suite's low risks fail than the model says. It is never below 1.
-func (l Ledger) correction() float64 {
+func (a account) correction() float64 {
 	const assumed = 10 // failures that came as predicted
-	return max(1, (l.checkedFailures+assumed)/(l.checkedRisk+assumed))
+	return max(1, (a.checkedFailures+assumed)/(a.checkedRisk+assumed))
 }
 
-// Seen is the number of failures, older ones counting less.
-func (l Ledger) Seen() float64 { return l.seen }
+// missed estimates the failures among the skipped builds.
+func (a account) missed() float64 { return a.skippedRisk*a.correction() + a.knownMisses }
 
-// Missed estimates the failures among the skipped builds, likewise.
-func (l Ledger) Missed() float64 { return l.skippedRisk*l.correction() + l.knownMisses }
-
-// Threshold returns the lowest risk at which a build runs, if a share of failures may be missed.
+// threshold returns the lowest risk at which a build runs, if a share of failures may be missed.
 //
 // It starts from the geometric mean of that share and the suite's failure rate,
 // since a suite that seldom fails has few misses to spend. It then falls without
 // limit while misses run ahead of the share, and at most doubles while they lag.
-func (l Ledger) Threshold(missShare float64) float64 {
+func (a account) threshold(missShare float64) float64 {
 	const (
 		scale = 0.35
 		// A new suite is taken to have had a few failures in some builds.
@@ -84,7 +94,7 @@ func (l Ledger) Threshold(missShare float64) float64 {
 		return 0
 	}
 	missShare = min(missShare, 0.99)
-	rate := (l.seen + assumedFailures) / (l.builds + assumedBuilds)
-	slack := l.seen*missShare/(1-missShare) - l.Missed()
-	return scale * math.Sqrt(missShare*rate) / l.correction() * min(2, math.Exp(slack/(slackFailures*missShare)))
+	rate := (a.seen + assumedFailures) / (a.builds + assumedBuilds)
+	slack := a.seen*missShare/(1-missShare) - a.missed()
+	return scale * math.Sqrt(missShare*rate) / a.correction() * min(2, math.Exp(slack/(slackFailures*missShare)))
 }

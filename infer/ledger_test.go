@@ -32,16 +32,16 @@ func TestLedgerWorkedByHand(t *testing.T) {
 		"a passed audit does not lower them": {[]Observation{built(Skip, false, Forecast{true, 0.03, true}), built(Run, false, Forecast{true, 0.02, false})}, 0, 0.03 * keep},
 		"a stored risk is no credit":         {[]Observation{built(Skip, false, Forecast{true, -5, true})}, 0, 0},
 	} {
-		var l Ledger
+		var l ledger
 		for _, build := range c.builds {
 			l.observe(build)
 		}
-		if math.Abs(l.Seen()-c.seen) > 1e-12 || math.Abs(l.Missed()-c.missed) > 1e-12 {
-			t.Errorf("%s: seen %v and missed %v, want %v and %v", name, l.Seen(), l.Missed(), c.seen, c.missed)
+		if math.Abs(l.long.seen-c.seen) > 1e-12 || math.Abs(l.long.missed()-c.missed) > 1e-12 {
+			t.Errorf("%s: seen %v and missed %v, want %v and %v", name, l.long.seen, l.long.missed(), c.seen, c.missed)
 		}
 	}
 	// 0.35 × √(0.01 × 4.6 / 40)
-	if got := fmt.Sprintf("%.5f %v", Ledger{}.Threshold(0.01), Ledger{}.Threshold(0)); got != "0.01187 0" {
+	if got := fmt.Sprintf("%.5f %v", account{}.threshold(0.01), account{}.threshold(0)); got != "0.01187 0" {
 		t.Errorf("a new suite's thresholds are %s", got)
 	}
 }
@@ -49,19 +49,37 @@ func TestLedgerWorkedByHand(t *testing.T) {
 func TestAHigherRecallNeverRaisesTheThreshold(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
 		amount := rapid.Float64Range(0, 500)
-		l := Ledger{2000, amount.Draw(t, "seen"), amount.Draw(t, "risk"), amount.Draw(t, "known"), amount.Draw(t, "checked"), amount.Draw(t, "failed")}
+		l := account{2000, amount.Draw(t, "seen"), amount.Draw(t, "risk"), amount.Draw(t, "known"), amount.Draw(t, "checked"), amount.Draw(t, "failed")}
 		loose := rapid.Float64Range(0, 1).Draw(t, "loose")
 		strict := rapid.Float64Range(0, loose).Draw(t, "strict")
-		if !(l.Threshold(strict) <= l.Threshold(loose)*(1+1e-12) && l.Threshold(loose) < 1) {
-			t.Fatalf("got %v and %v", l.Threshold(strict), l.Threshold(loose))
+		if !(l.threshold(strict) <= l.threshold(loose)*(1+1e-12) && l.threshold(loose) < 1) {
+			t.Fatalf("got %v and %v", l.threshold(strict), l.threshold(loose))
 		}
 	})
+}
+
+func TestOldMissesAreOwedButOldFailuresBuyNothing(t *testing.T) {
+	after := func(past Observation) (l ledger) {
+		for i := range 2500 {
+			if i < 500 && i%2 == 0 {
+				l.observe(past)
+			} else {
+				l.observe(built(Run, false, Forecast{Counts: true}))
+			}
+		}
+		return l
+	}
+	quiet, troubled, careless := after(built(Run, false, Forecast{Counts: true})), after(built(Run, true, Forecast{Counts: true})), after(built(Skip, false, Forecast{true, 0.1, true}))
+	threshold := func(l ledger) float64 { return l.stricter(0.05).threshold(0.05) }
+	if threshold(troubled) > 1.1*quiet.recent.threshold(0.05) || threshold(troubled) > troubled.long.threshold(0.05)/2 || threshold(careless) > threshold(quiet)/2 {
+		t.Errorf("the threshold is %v after a quiet past, %v after failures, and %v after misses", threshold(quiet), threshold(troubled), threshold(careless))
+	}
 }
 
 // In these invented suites the model's risks are right, or four times too low.
 func TestAuditsKeepTheRecallOfASuiteThatTheModelMisjudges(t *testing.T) {
 	for _, factor := range []float64{1, 4} {
-		var l Ledger
+		var l ledger
 		var failures, missed, missedAtFixed, skips float64
 		random := rand.New(rand.NewPCG(1, 0))
 		for range 20000 {
@@ -72,7 +90,7 @@ func TestAuditsKeepTheRecallOfASuiteThatTheModelMisjudges(t *testing.T) {
 					missedAtFixed++
 				}
 			}
-			if audit || risk >= l.Threshold(0.05) {
+			if audit || risk >= l.stricter(0.05).threshold(0.05) {
 				l.observe(built(Run, failed, Forecast{true, risk, false}))
 				continue
 			}

@@ -7,7 +7,7 @@ type Setting struct {
 	Technique Technique
 	// Threshold is the lowest risk at which a build runs.
 	Threshold float64
-	// ByRecall is only for CISave. Its threshold then follows the suite's [Ledger], so as to keep Recall.
+	// ByRecall is only for CISave. Its threshold then follows the suite's ledger, so as to keep Recall.
 	ByRecall bool
 	Recall   float64
 }

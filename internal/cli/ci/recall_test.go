@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/decision"
 )
@@ -33,12 +35,12 @@ func TestOnlyBuildsThatCouldBeSkippedEnterTheLedger(t *testing.T) {
 	j.build(code, "failed")
 	j.build(files{"shop/tax.py": "RATE = 3\n"}, "passed")
 	j.Git("checkout", "-qB", "topic")
-	expect(t, j.build(files{"shop/tax.py": "RATE = 4\n"}, "failed"), infer.Run, "seen 0 failures and missed an estimated 0.0")
-	expect(t, j.build(files{"shop/tax.py": "RATE = 5\n"}, "passed"), infer.Run, "seen 1 failures and missed an estimated 0.0")
+	expect(t, j.build(files{"shop/tax.py": "RATE = 4\n"}, "failed"), infer.Run, "0 seen, and an estimated 0.0 missed")
+	expect(t, j.build(files{"shop/tax.py": "RATE = 5\n"}, "passed"), infer.Run, "1 seen, and an estimated 0.0 missed")
 
 	// An observed build that would have been skipped, and failed, is a miss.
 	expect(t, j.build(docs, "failed", "--threshold=1", "--observe"), infer.Run, `would have been "skip"`)
-	expect(t, j.build(code, "passed"), infer.Run, "seen 1 failures and missed an estimated 1.0")
+	expect(t, j.build(code, "passed"), infer.Run, "1 seen, and an estimated 1.0 missed")
 
 	skipped := j.build(files{"NEWS": "x"}, "passed", "--threshold=1")
 	if skipped.Action != infer.Skip || skipped.Forecast != (infer.Forecast{Counts: true, Risk: *skipped.Risk, Skips: true}) {
@@ -55,4 +57,20 @@ func TestAQuietRecordEarnsSkipsAndAFailureEndsThem(t *testing.T) {
 	expect(t, j.build(docs, "passed", "--recall=0.95"), infer.Skip, "0% of this suite's recent runs failed")
 	j.build(code, "failed", "--threshold=0")
 	expect(t, j.build(files{"NEWS": "x"}, "failed", "--no-guards", "--recall=0.8"), infer.Run, "1 seen only to fail")
+}
+
+func TestTheGateLooksThroughAPullRequestsMerge(t *testing.T) {
+	j := tested(t, cisave.With(gitHubJob("push", "refs/heads/main")...))
+	j.Author = "contributor@example.invalid"
+	j.Commit("Code", code)
+	own := decide(t, j.Runner, j.Dir).Footprint
+	j.Author = "service@example.invalid"
+	checkout, file := j.testMerge(), filepath.Join(t.TempDir(), "plan.json")
+	merged := checkout.decide("--select=all", "--out", file).Footprint
+	if checkout.record("--status=passed", "--plan", file); !cmp.Equal(own, merged) || own.Author == 0 || len(own.Files) != 1 {
+		t.Errorf("the commit leaves %+v, and its merge %+v", own, merged)
+	}
+	j.Git("checkout", "-q", "main")
+	j.Merge("topic")
+	expect(t, decide(t, j.Runner, j.Dir), infer.Run, "the same files have passed before")
 }
