@@ -17,7 +17,7 @@ import (
 func Sweep(technique infer.Technique) (settings []infer.Setting) {
 	switch technique {
 	case infer.CISave:
-		for _, missed := range steps(2, [][2]int{{5, 3}, {15, 1}, {80, 5}, {320, 20}, {500, 90}}) {
+		for _, missed := range steps(2, [][2]int{{5, 3}, {15, 1}, {80, 5}, {400, 20}, {500, 100}}) {
 			settings = append(settings, infer.AtRecall(float64(1000-missed)/1000))
 		}
 	case infer.HybridCISave:

@@ -96,13 +96,10 @@ func (a Assessment) Action(setting Setting) Action {
 
 func (a Assessment) threshold(setting Setting) float64 {
 	if setting.ByRecall {
-		return a.account(setting).threshold(a.calibration.Aim(setting.Recall))
+		threshold, _ := a.ledger.threshold(a.calibration.Aim(setting.Recall))
+		return threshold
 	}
 	return setting.Threshold
-}
-
-func (a Assessment) account(setting Setting) account {
-	return a.ledger.stricter(a.calibration.Aim(setting.Recall))
 }
 
 func (a Assessment) risk(technique Technique) float64 {

@@ -27,12 +27,14 @@ func (l *ledger) observe(o Observation) {
 	}
 }
 
-// stricter returns the account that sets the threshold.
-func (l ledger) stricter(missShare float64) account {
-	if l.recent.threshold(missShare) < l.long.threshold(missShare) {
-		return l.recent
+// threshold returns the lowest risk at which a build runs, and the account that sets it.
+func (l ledger) threshold(missShare float64) (float64, account) {
+	const leeway = 1.5 // A short span is noisy, and would otherwise bind by chance.
+	recent, long := l.recent.threshold(leeway*missShare), l.long.threshold(missShare)
+	if recent < long {
+		return recent, l.recent
 	}
-	return l.long
+	return long, l.long
 }
 
 // account holds sums in which each build counts a little less than the next.

@@ -58,6 +58,12 @@ func TestAHigherRecallNeverRaisesTheThreshold(t *testing.T) {
 	})
 }
 
+// threshold is for a recall of 0.95.
+func threshold(l ledger) float64 {
+	threshold, _ := l.threshold(0.05)
+	return threshold
+}
+
 func TestOldMissesAreOwedButOldFailuresBuyNothing(t *testing.T) {
 	after := func(past Observation) (l ledger) {
 		for i := range 2500 {
@@ -70,8 +76,7 @@ func TestOldMissesAreOwedButOldFailuresBuyNothing(t *testing.T) {
 		return l
 	}
 	quiet, troubled, careless := after(built(Run, false, Forecast{Counts: true})), after(built(Run, true, Forecast{Counts: true})), after(built(Skip, false, Forecast{true, 0.1, true}))
-	threshold := func(l ledger) float64 { return l.stricter(0.05).threshold(0.05) }
-	if threshold(troubled) > 1.1*quiet.recent.threshold(0.05) || threshold(troubled) > troubled.long.threshold(0.05)/2 || threshold(careless) > threshold(quiet)/2 {
+	if threshold(troubled) > 1.1*quiet.recent.threshold(0.075) || threshold(troubled) > troubled.long.threshold(0.05)/2 || threshold(careless) > threshold(quiet)/2 {
 		t.Errorf("the threshold is %v after a quiet past, %v after failures, and %v after misses", threshold(quiet), threshold(troubled), threshold(careless))
 	}
 }
@@ -90,7 +95,7 @@ func TestAuditsKeepTheRecallOfASuiteThatTheModelMisjudges(t *testing.T) {
 					missedAtFixed++
 				}
 			}
-			if audit || risk >= l.stricter(0.05).threshold(0.05) {
+			if audit || risk >= threshold(l) {
 				l.observe(built(Run, failed, Forecast{true, risk, false}))
 				continue
 			}

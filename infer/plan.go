@@ -114,7 +114,8 @@ func (p *Plan) explain(request Request, a Assessment, setting Setting) {
 		p.Risk, p.Reasons = &risk, append(p.Reasons, explainRisk(risk, a.threshold(setting)))
 	}
 	if setting.ByRecall {
-		p.Reasons = append(p.Reasons, explainLedger(setting.Recall, a.account(setting)))
+		_, binding := a.ledger.threshold(a.calibration.Aim(setting.Recall))
+		p.Reasons = append(p.Reasons, explainLedger(setting.Recall, binding))
 	}
 	if setting.Technique == CISave {
 		p.Reasons = append(p.Reasons, explainOutlook(a.outlook)...)
