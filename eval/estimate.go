@@ -17,7 +17,8 @@ type Estimate struct {
 	Interval [2]Figure `json:"interval"`
 }
 
-func undefined() Figure { return Figure(math.NaN()) }
+// Undefined returns the figure that has no value.
+func Undefined() Figure { return Figure(math.NaN()) }
 
 // meanOfMeans averages over groups, such as projects, the mean of each one's
 // values. Its bootstrap draws groups, and then values within each.
@@ -28,7 +29,7 @@ func meanOfMeans(seed uint64, groups ...[]float64) Estimate {
 	for g, values := range groups {
 		means[g] = stat.Mean(values, nil)
 	}
-	estimate := Estimate{mean(means), [2]Figure{undefined(), undefined()}}
+	estimate := Estimate{Mean(means), [2]Figure{Undefined(), Undefined()}}
 	if len(slices.Concat(groups...)) < 2 {
 		return estimate
 	}
@@ -50,7 +51,7 @@ func meanOfMeans(seed uint64, groups ...[]float64) Estimate {
 // shareEstimate takes ones and zeros. A bootstrap would claim certainty when all are alike.
 func shareEstimate(outcomes []float64) Estimate {
 	if len(outcomes) == 0 {
-		return Estimate{undefined(), [2]Figure{undefined(), undefined()}}
+		return Estimate{Undefined(), [2]Figure{Undefined(), Undefined()}}
 	}
 	ones := 0
 	for _, outcome := range outcomes {
@@ -68,8 +69,8 @@ func (f Figure) Decimal() string {
 	return fmt.Sprintf("%.3f", f)
 }
 
-// percent returns 21.3% (16.0% to 26.2%).
-func (e Estimate) percent() string {
+// Percent returns 21.3% (16.0% to 26.2%).
+func (e Estimate) Percent() string {
 	if math.IsNaN(float64(e.Interval[0])) {
 		return e.Value.Percent()
 	}

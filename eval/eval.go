@@ -3,116 +3,143 @@
 package eval
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/eval/rivals"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train"
 )
 
-// Sweep returns a technique's whole range of settings, strictest first. CISave's are recalls from
-// 0.998 to 0.5. HybridCISave's are the paper's 101 thresholds up to 0.1, and coarser ones from there to 1.
-func Sweep(technique infer.Technique) (settings []infer.Setting) {
-	switch technique {
-	case infer.CISave:
-		for _, missed := range steps(2, [][2]int{{5, 3}, {15, 1}, {80, 5}, {400, 20}, {500, 100}}) {
-			settings = append(settings, infer.AtRecall(float64(1000-missed)/1000))
-		}
-	case infer.HybridCISave:
-		for _, threshold := range steps(0, [][2]int{{100, 1}, {200, 5}, {1000, 50}}) {
-			settings = append(settings, infer.Setting{Technique: technique, Threshold: float64(threshold) / 1000})
-		}
-	default:
-		settings = []infer.Setting{{Technique: technique, Threshold: infer.VoteThreshold}}
-	}
-	return settings
-}
-
-// steps counts up through stretches, each an end and a step.
-func steps(from int, stretches [][2]int) []int {
-	values := []int{from}
-	for _, stretch := range stretches {
-		for ; from < stretch[0]; values = append(values, from) {
-			from += stretch[1]
-		}
-	}
-	return values
-}
-
 // Experiment is a replay to run.
 type Experiment struct {
 	Projects []*datasets.Project
-	// Project p is decided by Bundles[Folds[p]].
-	Bundles []*models.Bundle
-	Folds   []int
+	// Folds has each project's. Those of one fold are decided by the same models.
+	Folds []int
 	// Settings gate whole builds, and Arms treat the tests of the projects that have per-test results.
 	Settings []infer.Setting
 	Arms     []TestArm
+	// The conditions' seed is also for the intervals.
 	infer.Conditions
 	// Batches holds the sizes at which the arms that queue are simulated.
 	Batches []int
 	// RevealSkipped is as in [infer.TestReplay].
 	RevealSkipped bool
-	// Seed is for the intervals.
-	Seed uint64
+}
+
+// ProjectResult holds every decision about a project. It can be stored with encoding/gob.
+type ProjectResult struct {
+	// Builds is by setting.
+	Builds []infer.Replayed
+	Tests  *TestResult
+	// InSample means that a model which decided the project was trained on it, so that its figures flatter.
+	InSample bool
 }
 
 // Result holds every decision of an experiment.
 type Result struct {
 	Experiment
-	// Replayed is indexed by project and setting.
-	Replayed [][]infer.Replayed
-	tested   []*testedProject
+	// Results is by project.
+	Results []ProjectResult
+}
+
+// Techniques lists those of the settings, each once.
+func (x Experiment) Techniques() (techniques []infer.Technique) {
+	for _, setting := range x.Settings {
+		if !slices.Contains(techniques, setting.Technique) {
+			techniques = append(techniques, setting.Technique)
+		}
+	}
+	return techniques
 }
 
 // Parts returns the models for whole builds that the experiment reads.
 func (x Experiment) Parts() (parts train.Parts) {
-	for _, setting := range x.Settings {
-		parts.Gate, parts.Stack = parts.Gate || setting.Technique == infer.CISave, parts.Stack || setting.Technique != infer.CISave
+	for _, technique := range x.Techniques() {
+		rival, isRival := rivals.Named(technique)
+		parts.Gate, parts.Stack = parts.Gate || technique == infer.CISave, parts.Stack || rival.ReadsStack || (!isRival && technique != infer.CISave)
 	}
 	parts.Stack = parts.Stack || slices.ContainsFunc(x.Arms, func(arm TestArm) bool { return arm.reads(models.Machalica19) })
 	return parts
 }
 
-// Steps returns how often Run will report progress.
-func (x Experiment) Steps() int { return len(x.Projects) + x.testSteps() }
-
-// Run replays every project, and calls stepDone, from any thread, after each step.
-func (x Experiment) Run(stepDone func()) (*Result, error) {
-	engines := make([]*infer.Engine, len(x.Bundles))
-	for i, bundle := range x.Bundles {
-		var err error
-		if engines[i], err = infer.NewEngine(bundle); err != nil {
-			return nil, err
-		}
-	}
-	result := &Result{Experiment: x, Replayed: make([][]infer.Replayed, len(x.Projects))}
-	parallel.Each(len(x.Projects), func(p int) {
-		if len(x.Settings) > 0 {
-			result.Replayed[p] = engines[x.Folds[p]].Replay(x.Projects[p], x.Settings, x.Conditions)
-		}
-		stepDone()
-	})
-	result.tested = x.runTests(engines, stepDone)
-	return result, nil
+// Decider holds the models of a fold.
+type Decider struct {
+	Bundle *models.Bundle
+	Engine *infer.Engine
 }
 
-// InSample returns the projects that a model which decides them was trained
-// on. Their figures flatter. Cross-validation has none.
-func (x Experiment) InSample() []string {
-	names := []string{}
-	for p, project := range x.Projects {
-		trainedOnIt := func(role models.Role) bool {
-			training := x.Bundles[x.Folds[p]].Member(role).Training
-			decides := (role != models.TestRisk && len(x.Settings) > 0) ||
-				(project.HasTestResults() && slices.ContainsFunc(x.Arms, func(arm TestArm) bool { return arm.reads(role) }))
-			return decides && training != nil && slices.Contains(training.Projects, project.Name)
-		}
-		if slices.ContainsFunc(models.Roles(), trainedOnIt) {
-			names = append(names, project.Name)
+// NewDecider fits the experiment's rivals on a corpus, which may be nil if none of them learns.
+func (x Experiment) NewDecider(bundle *models.Bundle, training *train.Corpus) (Decider, error) {
+	engine, err := infer.NewEngine(bundle)
+	if err != nil {
+		return Decider{}, err
+	}
+	fitted, err := rivals.Fit(x.Techniques(), training, x.Seed)
+	return Decider{bundle, engine.WithRivals(fitted)}, err
+}
+
+// Replay decides one project.
+func (x Experiment) Replay(d Decider, project *datasets.Project) ProjectResult {
+	result := ProjectResult{Tests: x.ReplayTests(d, project)}
+	if len(x.Settings) > 0 {
+		result.Builds = d.Engine.Replay(project, x.Settings, x.Conditions)
+	}
+	result.InSample = slices.ContainsFunc(models.Roles(), func(role models.Role) bool {
+		training := d.Bundle.Member(role).Training
+		decides := (role != models.TestRisk && len(x.Settings) > 0) || (result.Tests != nil && slices.ContainsFunc(x.Arms, func(arm TestArm) bool { return arm.reads(role) }))
+		return decides && training != nil && slices.Contains(training.Projects, project.Name)
+	})
+	return result
+}
+
+// Held lists the projects of a fold.
+func (x Experiment) Held(fold int) (projects []int) {
+	for p := range x.Projects {
+		if x.Folds[p] == fold {
+			projects = append(projects, p)
 		}
 	}
-	return names
+	return projects
+}
+
+// Run decides every project by one set of models, and calls projectDone, from any thread, after each.
+func (x Experiment) Run(d Decider, projectDone func()) *Result {
+	x.Folds = make([]int, len(x.Projects))
+	result := &Result{x, make([]ProjectResult, len(x.Projects))}
+	result.replayFold(d, 0, projectDone)
+	return result
+}
+
+// CrossValidate deals the corpus's projects, which are the experiment's, into at most
+// so many folds, and decides each fold's by models that are fitted on the others.
+func (x Experiment) CrossValidate(corpus *train.Corpus, folds int, projectDone func()) (*Result, error) {
+	if folds < 2 || len(x.Projects) < 2 {
+		return nil, errors.New("cross-validation needs at least two projects and two folds")
+	}
+	x.Folds = train.AssignFolds(x.Projects, folds, x.Seed)
+	result := &Result{x, make([]ProjectResult, len(x.Projects))}
+	return result, parallel.Try(slices.Max(x.Folds)+1, func(fold int) error {
+		training := corpus.Without(fold, x.Folds)
+		bundle, err := training.Fit(x.Parts())
+		if err != nil {
+			return err
+		}
+		d, err := x.NewDecider(bundle, training)
+		if err == nil {
+			result.replayFold(d, fold, projectDone)
+		}
+		return err
+	})
+}
+
+func (r *Result) replayFold(d Decider, fold int, projectDone func()) {
+	held := r.Held(fold)
+	parallel.Each(len(held), func(h int) {
+		r.Results[held[h]] = r.Replay(d, r.Projects[held[h]])
+		projectDone()
+	})
 }

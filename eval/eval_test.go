@@ -53,8 +53,9 @@ func TestProjectFigures(t *testing.T) {
 		Project: "=a/b", Builds: 8, Skipped: 5, Failed: 6, Missed: 4,
 		SavedDuration: 110.0 / 200, ObservedBuildFailures: 2.0 / 6, ObservedTestFailures: 5.0 / 10, ObservedFirstFailures: 1.0 / 3,
 		Lateness: Lateness{FoundLate: 2, NeverFound: 2, MedianBuildsLate: 1.5, MaxBuildsLate: 2},
+		Misses:   []Miss{{1, 2}, {2, 0}, {3, 1}, {7, 0}},
 	}
-	if diff := cmp.Diff(want, measure(project, durations(project), skipped), nearly, cmpopts.IgnoreUnexported(want)); diff != "" {
+	if diff := cmp.Diff(want, measure(project, Durations(project), skipped), nearly, cmpopts.IgnoreUnexported(want)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -62,7 +63,7 @@ func TestProjectFigures(t *testing.T) {
 func TestProjectWithoutFailuresIsLeftOutOfSafety(t *testing.T) {
 	project, skipped := example()
 	spotless := &datasets.Project{Builds: []datasets.Build{{Seconds: 5}}}
-	got := summarise(infer.Setting{}, []ProjectFigures{measure(project, durations(project), skipped), measure(spotless, durations(spotless), []bool{true})})
+	got := summarise(infer.Setting{}, []ProjectFigures{measure(project, Durations(project), skipped), measure(spotless, Durations(spotless), []bool{true})})
 	// Three builds ran, two of which failed; four failures were skipped.
 	want := []Figure{(0.55 + 1) / 2, 1.0 / 3, 1.0 / 3, 2.0 / 3, 1.0 / 3, 4.0 / 9}
 	if diff := cmp.Diff(want, []Figure{got.SavedDuration, got.ObservedBuildFailures, got.P10Observed, got.Precision, got.Recall, got.F1}, nearly); diff != "" {
@@ -76,8 +77,8 @@ func TestOrderStatistics(t *testing.T) {
 		values = append(values, float64(i))
 	}
 	// Tables of the binomial distribution give ranks 40 and 61 for 100 values.
-	if interval := medianInterval(values); median(values) != 50.5 || tenthPercentile(values) != 11 || interval != [2]Figure{40, 61} {
-		t.Errorf("median %v, p10 %v, interval %v", median(values), tenthPercentile(values), interval)
+	if interval := medianInterval(values); Median(values) != 50.5 || tenthPercentile(values) != 11 || interval != [2]Figure{40, 61} {
+		t.Errorf("median %v, p10 %v, interval %v", Median(values), tenthPercentile(values), interval)
 	}
 	if interval := medianInterval(values[:6]); !math.IsNaN(float64(interval[0])) {
 		t.Errorf("five values give the interval %v", interval)
@@ -108,9 +109,9 @@ func TestSweepOfRecallsHasTheUsualOnes(t *testing.T) {
 
 func TestPeriodCountsABreakageOnce(t *testing.T) {
 	project, skipped := example()
-	got := newPeriod(project.Builds, durations(project), skipped, 1)
+	got := newPeriod(project.Builds, Durations(project), skipped, 1)
 	// Two of six failures is one of three breakages, whose Wilson interval is 0.0615 to 0.7923.
-	if got.Breakages != 3 || got.Seen.percent() != "33.3% (6.1% to 79.2%)" || got.Saved.percent() != "55.0%" {
+	if got.Breakages != 3 || got.Seen.Percent() != "33.3% (6.1% to 79.2%)" || got.Saved.Percent() != "55.0%" {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -118,8 +119,7 @@ func TestPeriodCountsABreakageOnce(t *testing.T) {
 func TestLaterBuildsHaveNoSayInTheRecommendation(t *testing.T) {
 	projects, _ := synthetictest.Projects(t, 1, 240)
 	recommend := func(project *datasets.Project) *Recommendation {
-		x := Experiment{Projects: []*datasets.Project{project}, Bundles: []*models.Bundle{testenv.Must(models.Open(models.DefaultBundle))(t)}}
-		return testenv.Must(x.Recommend(0.8))(t)
+		return Experiment{Projects: []*datasets.Project{project}}.Recommend(testenv.Must(infer.NewEngine(testenv.Must(models.Open(models.DefaultBundle))(t)))(t), 0.8)
 	}
 	before := recommend(projects[0])
 	after := recommend(synthetictest.Flipped(projects[0], func(b int) bool { return b >= before.Earlier.Builds }))
@@ -130,7 +130,7 @@ func TestLaterBuildsHaveNoSayInTheRecommendation(t *testing.T) {
 
 func TestDecisionsStayTextInASpreadsheet(t *testing.T) {
 	project, skipped := example()
-	result := Result{Experiment: Experiment{Projects: []*datasets.Project{project}, Settings: Sweep(infer.Gligoric15)}, Replayed: [][]infer.Replayed{{{Skipped: skipped}}}}
+	result := Result{Experiment: Experiment{Projects: []*datasets.Project{project}, Settings: Sweep(infer.Gligoric15)}, Results: []ProjectResult{{Builds: []infer.Replayed{{Skipped: skipped}}}}}
 	var out strings.Builder
 	testenv.Check(t, result.WriteDecisions(&out))
 	if want := "project,build,setting,action\n'=a/b,0,gligoric15@0.5,run\n'=a/b,1,gligoric15@0.5,skip\n"; !strings.HasPrefix(out.String(), want) {

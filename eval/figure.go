@@ -39,8 +39,8 @@ func defined(values []float64) []float64 {
 	return values
 }
 
-// median averages the two middle values of an even number.
-func median(values []float64) Figure {
+// Median averages the two middle values of an even number.
+func Median(values []float64) Figure {
 	sorted := defined(values)
 	if len(sorted) == 0 {
 		return Figure(math.NaN())
@@ -57,7 +57,8 @@ func tenthPercentile(values []float64) Figure {
 	return Figure(sorted[len(sorted)/10])
 }
 
-func mean(values []float64) Figure { return Figure(stat.Mean(defined(values), nil)) }
+// Mean is the arithmetic one.
+func Mean(values []float64) Figure { return Figure(stat.Mean(defined(values), nil)) }
 
 // medianInterval is the 95% interval that order statistics give for a median.
 // Fewer than six values give none.

@@ -2,9 +2,9 @@ package eval
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sjwhitworth/golearn/evaluation"
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
@@ -19,8 +19,9 @@ const MetricsVersion = 1
 type Metrics struct {
 	Version     int    `json:"format_version"`
 	Fingerprint string `json:"data_fingerprint"`
-	// Model is "cross-validated" or the bundle's name. The caller sets it.
+	// Model is "cross-validated" or the bundle's name, and Command repeats the run. The caller sets them.
 	Model       string            `json:"model"`
+	Command     string            `json:"command"`
 	Seed        uint64            `json:"seed"`
 	Guards      bool              `json:"guards"`
 	AwaitFinish bool              `json:"await_finish"`
@@ -67,52 +68,29 @@ type SettingFigures struct {
 	Projects []ProjectFigures `json:"projects"`
 }
 
-// PartialEstimate is what HybridTestSkip would have added in the builds that
-// ran. It takes a build's time to be all tests, and every test case to be alike.
-type PartialEstimate struct {
-	Builds int `json:"builds"`
-	// The savings are shares of all build time, over projects.
-	MedianSaved Figure `json:"median_estimated_saved_duration"`
-	MeanSaved   Figure `json:"mean_estimated_saved_duration"`
-	// Missed is a lower bound, since most failed builds name no test.
-	Missed int `json:"missed"`
-}
-
-func (r *Result) estimatePartial(setting int, seconds [][]float64) *PartialEstimate {
-	estimate, saved := &PartialEstimate{}, make([]float64, len(r.Projects))
-	for p := range r.Projects {
-		for _, partial := range r.Replayed[p][setting].Partial {
-			estimate.Builds, saved[p] = estimate.Builds+1, saved[p]+partial.Share*seconds[p][partial.Build]
-			if partial.Missed {
-				estimate.Missed++
-			}
-		}
-		saved[p] /= floats.Sum(seconds[p])
-	}
-	estimate.MedianSaved, estimate.MeanSaved = median(saved), mean(saved)
-	return estimate
-}
-
 // Metrics measures the decisions.
 func (r *Result) Metrics() *Metrics {
 	metrics := &Metrics{
 		Version: MetricsVersion, Fingerprint: datasets.Fingerprint(r.Projects), Guards: r.Guarding.Enabled, AwaitFinish: r.AwaitFinish, Seed: r.Seed, Tests: r.testMetrics(),
-		Folds: make([][]string, len(r.Bundles)), InSample: r.InSample(), Settings: make([]SettingFigures, len(r.Settings)),
+		Folds: make([][]string, slices.Max(r.Folds)+1), InSample: []string{}, Settings: make([]SettingFigures, len(r.Settings)),
 	}
 	seconds := make([][]float64, len(r.Projects))
 	for p, project := range r.Projects {
-		seconds[p] = durations(project)
+		seconds[p] = Durations(project)
 		metrics.Coverage.Add(project)
 		metrics.Folds[r.Folds[p]] = append(metrics.Folds[r.Folds[p]], project.Name)
+		if r.Results[p].InSample {
+			metrics.InSample = append(metrics.InSample, project.Name)
+		}
 	}
 	parallel.Each(len(r.Settings), func(s int) {
 		projects := make([]ProjectFigures, len(r.Projects))
 		for p, project := range r.Projects {
-			projects[p] = measure(project, seconds[p], r.Replayed[p][s].Skipped)
+			projects[p] = measure(project, seconds[p], r.Results[p].Builds[s].Skipped)
 		}
 		metrics.Settings[s] = summarise(r.Settings[s], projects)
-		if r.Settings[s].Technique == infer.HybridCISave {
-			metrics.Settings[s].Partial = r.estimatePartial(s, seconds)
+		if strings.HasPrefix(string(r.Settings[s].Technique), string(infer.HybridCISave)) { // A study's ablations are named after it.
+			metrics.Settings[s].Partial = r.estimatePartial(s, seconds, projects)
 		}
 	})
 	return metrics
@@ -131,15 +109,15 @@ func summarise(setting infer.Setting, projects []ProjectFigures) SettingFigures 
 		confusion[pass][pass] += p.Skipped - p.Missed
 		confusion[pass][fail] += p.Builds - p.Failed - (p.Skipped - p.Missed)
 	}
-	threshold, recall := Figure(setting.Threshold), undefined()
+	threshold, recall := Figure(setting.Threshold), Undefined()
 	if setting.ByRecall {
-		threshold, recall = undefined(), Figure(setting.Recall)
+		threshold, recall = Undefined(), Figure(setting.Recall)
 	}
 	return SettingFigures{
 		Setting: setting.String(), Technique: setting.Technique, Threshold: threshold, AimedRecall: recall,
-		SavedDuration: median(saved), ObservedBuildFailures: median(seen), ObservedTestFailures: median(tests), ObservedFirstFailures: median(firsts),
+		SavedDuration: Median(saved), ObservedBuildFailures: Median(seen), ObservedTestFailures: Median(tests), ObservedFirstFailures: Median(firsts),
 		SavedInterval: medianInterval(saved), ObservedInterval: medianInterval(seen),
-		P10Observed: tenthPercentile(seen), MeanSaved: mean(saved), MeanObserved: mean(seen),
+		P10Observed: tenthPercentile(seen), MeanSaved: Mean(saved), MeanObserved: Mean(seen),
 		Lateness:  newLateness(confusion[fail][pass], delays),
 		Precision: Figure(evaluation.GetPrecision(fail, confusion)), Recall: Figure(evaluation.GetRecall(fail, confusion)),
 		F1:       Figure(evaluation.GetF1Score(fail, confusion)),

@@ -27,6 +27,24 @@ func (o order) area(isFault func(testTruth) bool, cost func(testTruth) float64) 
 	return 1 - found/(spent*faults)
 }
 
+// addFound adds to each of found, which divides the time evenly from none to all, the share of the failures that have ended by then.
+func (o order) addFound(found []float64) {
+	var total, spent, failures float64
+	for _, test := range o {
+		if total += test.cost(); test.failed {
+			failures++
+		}
+	}
+	for _, test := range o {
+		if spent += test.cost(); test.failed {
+			const rounding = 1e-9
+			for step := int(math.Ceil(spent/total*float64(len(found)-1) - rounding)); step < len(found); step++ {
+				found[step] += 1 / failures
+			}
+		}
+	}
+}
+
 // pOpt is the area under the lift chart of true positives, as a share of the best order's.
 func (o order) pOpt() float64 {
 	key := func(t testTruth) float64 {

@@ -22,7 +22,7 @@ func (r *Result) WriteDecisions(w io.Writer) error {
 			row := []string{table.AsText(project.Name), "", setting.String(), ""}
 			for b, build := range project.Builds {
 				row[1], row[3] = strconv.FormatInt(build.ID, 10), string(infer.Run)
-				if r.Replayed[p][s].Skipped[b] {
+				if r.Results[p].Builds[s].Skipped[b] {
 					row[3] = string(infer.Skip)
 				}
 				_ = out.Write(row)

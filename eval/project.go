@@ -23,8 +23,19 @@ type ProjectFigures struct {
 	ObservedFirstFailures Figure `json:"observed_first_failures"`
 	Lateness
 
+	// Misses lists the failed builds that were skipped.
+	Misses []Miss `json:"-"`
+
 	delays    []float64
 	breakages int
+}
+
+// Miss is a failed build that was skipped.
+type Miss struct {
+	// Build is its index in the project.
+	Build int
+	// BuildsLate is zero if it was never found.
+	BuildsLate int
 }
 
 // Lateness says what became of the missed failures. One is found by the next
@@ -38,7 +49,7 @@ type Lateness struct {
 }
 
 func newLateness(missed int, delays []float64) Lateness {
-	lateness := Lateness{FoundLate: len(delays), NeverFound: missed - len(delays), MedianBuildsLate: median(delays), MaxBuildsLate: Figure(math.NaN())}
+	lateness := Lateness{FoundLate: len(delays), NeverFound: missed - len(delays), MedianBuildsLate: Median(delays), MaxBuildsLate: Figure(math.NaN())}
 	if len(delays) > 0 {
 		lateness.MaxBuildsLate = Figure(slices.Max(delays))
 	}
@@ -46,25 +57,25 @@ func newLateness(missed int, delays []float64) Lateness {
 }
 
 // share accumulates a part and its whole.
-type share struct{ part, whole float64 }
+type share struct{ Part, Whole float64 }
 
 func (s *share) add(amount float64, inPart bool) {
-	s.whole += amount
+	s.Whole += amount
 	if inPart {
-		s.part += amount
+		s.Part += amount
 	}
 }
 
-func (s share) figure() Figure { return Figure(s.part / s.whole) }
+func (s share) figure() Figure { return Figure(s.Part / s.Whole) }
 
-// durations gives a build of unknown duration its project's median. If none is
+// Durations gives a build of unknown duration its project's median. If none is
 // known, the result is all NaN, and so is the project's saving.
-func durations(project *datasets.Project) []float64 {
+func Durations(project *datasets.Project) []float64 {
 	seconds := make([]float64, len(project.Builds))
 	for i, build := range project.Builds {
 		seconds[i] = build.Seconds
 	}
-	usual := float64(median(seconds))
+	usual := float64(Median(seconds))
 	for i := range seconds {
 		if math.IsNaN(seconds[i]) {
 			seconds[i] = usual
@@ -84,8 +95,8 @@ func failedTests(build datasets.Build) float64 {
 func measure(project *datasets.Project, seconds []float64, skipped []bool) ProjectFigures {
 	figures := ProjectFigures{Project: project.Name, Builds: len(project.Builds)}
 	var saved, builds, tests, firsts share
-	// open holds, for each line that is failing, how many of its latest failures went unseen.
-	open := map[string]int{}
+	// open holds, for each line that is failing, the places in Misses of its latest failures that went unseen.
+	open := map[string][]int{}
 	for i, build := range project.Builds {
 		saved.add(seconds[i], skipped[i])
 		if skipped[i] {
@@ -103,17 +114,18 @@ func measure(project *datasets.Project, seconds []float64, skipped []bool) Proje
 			firsts.add(1, !skipped[i])
 		}
 		if skipped[i] {
-			open[line] = unseen + 1
+			open[line], figures.Misses = append(unseen, len(figures.Misses)), append(figures.Misses, Miss{Build: i})
 			continue
 		}
-		for delay := range unseen {
-			figures.delays = append(figures.delays, float64(delay+1))
+		for n, miss := range unseen {
+			figures.Misses[miss].BuildsLate = len(unseen) - n
+			figures.delays = append(figures.delays, float64(len(unseen)-n))
 		}
-		open[line] = 0
+		open[line] = nil
 	}
-	figures.Failed, figures.Missed = int(builds.whole), int(builds.whole-builds.part)
+	figures.Failed, figures.Missed = int(builds.Whole), int(builds.Whole-builds.Part)
 	figures.SavedDuration, figures.ObservedBuildFailures = saved.figure(), builds.figure()
 	figures.ObservedTestFailures, figures.ObservedFirstFailures = tests.figure(), firsts.figure()
-	figures.breakages, figures.Lateness = int(firsts.whole), newLateness(figures.Missed, figures.delays)
+	figures.breakages, figures.Lateness = int(firsts.Whole), newLateness(figures.Missed, figures.delays)
 	return figures
 }

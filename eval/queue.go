@@ -36,7 +36,7 @@ func newQueueGain(gained, googleTCP Figure) QueueGain {
 	if googleTCP > 0 {
 		return QueueGain{gained, gained/googleTCP - 1}
 	}
-	return QueueGain{gained, undefined()}
+	return QueueGain{gained, Undefined()}
 }
 
 type testInBuild struct {
@@ -72,7 +72,7 @@ func serve(project *datasets.Project, orders []infer.TestOrder, batch int, focus
 type gains map[infer.Technique][]float64
 
 func (g gains) of(technique infer.Technique) QueueGain {
-	return newQueueGain(median(g[technique]), median(g[infer.GoogleTCP]))
+	return newQueueGain(Median(g[technique]), Median(g[infer.GoogleTCP]))
 }
 
 // gainedRunOrders simulates all four algorithms. A batch is ordered before any of it has run.

@@ -43,11 +43,7 @@ const minBreakages = 10
 // Recommend picks, for the experiment's only project, the recall that saved
 // most while it kept the target. It never picks one below the target, since a
 // lucky stretch is no promise. Outcomes are known only on finishing, as in CI.
-func (x Experiment) Recommend(target float64) (*Recommendation, error) {
-	engine, err := infer.NewEngine(x.Bundles[0])
-	if err != nil {
-		return nil, err
-	}
+func (x Experiment) Recommend(engine *infer.Engine, target float64) *Recommendation {
 	settings := []infer.Setting{infer.AtRecall(1)}
 	for _, setting := range Sweep(infer.CISave) {
 		if setting.Recall > target {
@@ -57,7 +53,7 @@ func (x Experiment) Recommend(target float64) (*Recommendation, error) {
 	settings = append(settings, infer.AtRecall(target))
 	project := x.Projects[0]
 	replayed := engine.Replay(project, settings, infer.Conditions{Guarding: x.Guarding, AwaitFinish: true})
-	seconds, split := durations(project), len(project.Builds)*2/3
+	seconds, split := Durations(project), len(project.Builds)*2/3
 	period := func(setting, from, to int) Period {
 		return newPeriod(project.Builds[from:to], seconds[from:to], replayed[setting].Skipped[from:to], x.Seed)
 	}
@@ -72,7 +68,7 @@ func (x Experiment) Recommend(target float64) (*Recommendation, error) {
 		r.Recall = &settings[chosen].Recall
 	}
 	r.Later = period(chosen, split, len(project.Builds))
-	return r, nil
+	return r
 }
 
 func newPeriod(builds []datasets.Build, seconds []float64, skipped []bool, seed uint64) Period {
@@ -80,7 +76,7 @@ func newPeriod(builds []datasets.Build, seconds []float64, skipped []bool, seed 
 	p := Period{
 		Builds: len(builds), Failed: figures.Failed, Breakages: figures.breakages, Missed: figures.Missed,
 		Saved: Estimate{figures.SavedDuration, savedInterval(seconds, skipped, seed)},
-		Seen:  Estimate{figures.ObservedBuildFailures, [2]Figure{undefined(), undefined()}},
+		Seen:  Estimate{figures.ObservedBuildFailures, [2]Figure{Undefined(), Undefined()}},
 	}
 	if len(builds) > 0 {
 		p.FirstBuild = builds[0].ID
@@ -96,7 +92,7 @@ func newPeriod(builds []datasets.Build, seconds []float64, skipped []bool, seed 
 func savedInterval(seconds []float64, skipped []bool, seed uint64) [2]Figure {
 	const blocks, draws = 12, 1000
 	if len(seconds) < blocks || floats.HasNaN(seconds) {
-		return [2]Figure{undefined(), undefined()}
+		return [2]Figure{Undefined(), Undefined()}
 	}
 	var saved [blocks]share
 	for b := range seconds {
@@ -107,7 +103,7 @@ func savedInterval(seconds []float64, skipped []bool, seed uint64) [2]Figure {
 		var sum share
 		for range blocks {
 			block := saved[random.IntN(blocks)]
-			sum = share{sum.part + block.part, sum.whole + block.whole}
+			sum = share{sum.Part + block.Part, sum.Whole + block.Whole}
 		}
 		drawn[d] = sum.figure()
 	}
@@ -135,5 +131,5 @@ func (r *Recommendation) Write(w io.Writer) {
 }
 
 func (p Period) String() string {
-	return fmt.Sprintf("saved %s, and saw %s of %d failures", p.Saved.percent(), p.Seen.percent(), p.Failed)
+	return fmt.Sprintf("saved %s, and saw %s of %d failures", p.Saved.Percent(), p.Seen.Percent(), p.Failed)
 }

@@ -4,9 +4,13 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 )
+
+// FoundSteps is the resolution of a curve of failures found.
+const FoundSteps = 50
 
 // TestFigures is what one setting did to the tests of a project, or the mean of
 // that over projects. For the three reductions, which have no lower bound, it is
@@ -23,6 +27,9 @@ type TestFigures struct {
 	Caught     Estimate `json:"caught_failing_builds"`
 	CaughtNew  Estimate `json:"caught_new_failure_builds"`
 	TestRecall Figure   `json:"test_recall"`
+	// FoundByTime is the mean share of a build's failures that have ended after each of FoundSteps
+	// equal parts of its time, from none. Without durations, the parts are of its tests.
+	FoundByTime [FoundSteps + 1]Figure `json:"found_by_time"`
 
 	// The rest are the Ericsson paper's, and count only true positives as failures.
 	SlipThroughs  Figure `json:"slip_throughs"`
@@ -41,6 +48,8 @@ type ProjectTestFigures struct {
 	NewFailureBuilds int    `json:"new_failure_builds"`
 	FailedTests      int    `json:"failed_tests"`
 	FalsePositives   int    `json:"false_positives"`
+	// MissedBuilds has the IDs of the failing builds that were not caught.
+	MissedBuilds []int64 `json:"missed_builds"`
 	// MostSelected is the largest number of tests that ran in one build.
 	MostSelected int `json:"most_tests_selected"`
 	TestFigures
@@ -56,17 +65,21 @@ type RiskBand struct {
 	Failed   int     `json:"failures"`
 }
 
-// testTally gathers one project's builds under one setting.
+// testTally gathers one project's builds under one setting. What is exported is stored with a [ProjectResult].
 type testTally struct {
 	truth    projectTruth
 	slipCost float64
 
-	builds, mostSelected                     int
-	apfd, apfdc, apfdcNew, caught, caughtNew []float64
-	againstOriginal, againstRandom, pOpt     []float64
-	saved, skipped, recall, slipped          share
-	cost, fullCost                           float64
-	bands                                    [5]RiskBand
+	Timed                                    bool
+	Builds, MostSelected                     int
+	APFD, APFDc, APFDcNew, Caught, CaughtNew []float64
+	AgainstOriginal, AgainstRandom, POpt     []float64
+	Saved, Skipped, Recall, Slipped          share
+	Cost, FullCost                           float64
+	Bands                                    [5]RiskBand
+	Missed                                   []int
+	// Found sums FoundByTime over the failing builds.
+	Found [FoundSteps + 1]float64
 }
 
 func (t *testTally) add(planned infer.TestOrder, plan infer.Plan) {
@@ -76,61 +89,70 @@ func (t *testTally) add(planned infer.TestOrder, plan infer.Plan) {
 		ordered[i] = original[test]
 		t.addTest(ordered[i], i < planned.Selected, plan.Tests[i].Risk)
 	}
-	t.builds, t.mostSelected = t.builds+1, max(t.mostSelected, planned.Selected)
+	t.Builds, t.MostSelected = t.Builds+1, max(t.MostSelected, planned.Selected)
 	ran := ordered[:planned.Selected]
 	timed := func(values *[]float64, value float64) {
-		if t.truth.timed {
+		if t.Timed {
 			*values = append(*values, value)
 		}
 	}
 	if slices.ContainsFunc(ordered, failed) {
-		t.apfd, t.caught = append(t.apfd, ordered.area(failed, unitCost)), append(t.caught, features.Bit(slices.ContainsFunc(ran, failed)))
-		timed(&t.apfdc, ordered.area(failed, testTruth.cost))
+		t.APFD, t.Caught = append(t.APFD, ordered.area(failed, unitCost)), append(t.Caught, features.Bit(slices.ContainsFunc(ran, failed)))
+		timed(&t.APFDc, ordered.area(failed, testTruth.cost))
+		if ordered.addFound(t.Found[:]); !slices.ContainsFunc(ran, failed) {
+			t.Missed = append(t.Missed, planned.Build)
+		}
 	}
 	if slices.ContainsFunc(ordered, isNew) {
-		t.caughtNew = append(t.caughtNew, features.Bit(slices.ContainsFunc(ran, isNew)))
-		timed(&t.apfdcNew, ordered.area(isNew, testTruth.cost))
+		t.CaughtNew = append(t.CaughtNew, features.Bit(slices.ContainsFunc(ran, isNew)))
+		timed(&t.APFDcNew, ordered.area(isNew, testTruth.cost))
 	}
 	if slices.ContainsFunc(ordered, truePositive) {
-		timed(&t.againstOriginal, 1-ordered.firstFailure()/original.firstFailure())
-		timed(&t.againstRandom, 1-ordered.firstFailure()/original.randomFirstFailure())
-		timed(&t.pOpt, ordered.pOpt())
+		timed(&t.AgainstOriginal, 1-ordered.firstFailure()/original.firstFailure())
+		timed(&t.AgainstRandom, 1-ordered.firstFailure()/original.randomFirstFailure())
+		timed(&t.POpt, ordered.pOpt())
 	}
 }
 
 func (t *testTally) addTest(test testTruth, ran bool, risk *float64) {
-	t.saved.add(test.seconds, !ran)
-	t.skipped.add(1, !ran)
-	t.recall.add(features.Bit(test.failed), ran)
-	t.slipped.add(features.Bit(test.truePositive), !ran)
+	t.Saved.add(test.seconds, !ran)
+	t.Skipped.add(1, !ran)
+	t.Recall.add(features.Bit(test.failed), ran)
+	t.Slipped.add(features.Bit(test.truePositive), !ran)
 	running := features.MachineCost(test.seconds) + features.InspectionCost*features.Bit(test.failed && !test.truePositive)
-	if t.fullCost += running; ran {
-		t.cost += running
+	if t.FullCost += running; ran {
+		t.Cost += running
 	} else if test.truePositive {
-		t.cost += t.slipCost
+		t.Cost += t.slipCost
 	}
 	if risk != nil {
-		last := float64(len(t.bands) - 1)
+		last := float64(len(t.Bands) - 1)
 		exponent := max(-last, min(math.Floor(math.Log10(*risk))+1, 0))
-		band := &t.bands[int(exponent+last)]
+		band := &t.Bands[int(exponent+last)]
 		band.Below, band.Tests, band.Expected, band.Failed = math.Pow10(int(exponent)), band.Tests+1, band.Expected+*risk, band.Failed+int(features.Bit(test.failed))
 	}
 }
 
-func (t *testTally) figures(project string, seed uint64) ProjectTestFigures {
+func (t *testTally) figures(project *datasets.Project, seed uint64) ProjectTestFigures {
 	figures := ProjectTestFigures{
-		Project: project, Builds: t.builds, FailingBuilds: len(t.caught), NewFailureBuilds: len(t.caughtNew),
-		FailedTests: int(t.recall.whole), FalsePositives: int(t.recall.whole - t.slipped.whole), MostSelected: t.mostSelected,
+		Project: project.Name, MissedBuilds: []int64{}, Builds: t.Builds, FailingBuilds: len(t.Caught), NewFailureBuilds: len(t.CaughtNew),
+		FailedTests: int(t.Recall.Whole), FalsePositives: int(t.Recall.Whole - t.Slipped.Whole), MostSelected: t.MostSelected,
 		TestFigures: TestFigures{
-			APFD: meanOfMeans(seed, t.apfd), APFDc: meanOfMeans(seed, t.apfdc), APFDcNew: meanOfMeans(seed, t.apfdcNew),
-			SavedTime: undefined(), CostReduction: undefined(), SkippedTests: t.skipped.figure(),
-			Caught: shareEstimate(t.caught), CaughtNew: shareEstimate(t.caughtNew), TestRecall: t.recall.figure(), SlipThroughs: t.slipped.figure(),
-			SoonerThanOriginal: median(t.againstOriginal), SoonerThanRandom: median(t.againstRandom), POpt: median(t.pOpt),
+			APFD: meanOfMeans(seed, t.APFD), APFDc: meanOfMeans(seed, t.APFDc), APFDcNew: meanOfMeans(seed, t.APFDcNew),
+			SavedTime: Undefined(), CostReduction: Undefined(), SkippedTests: t.Skipped.figure(),
+			Caught: shareEstimate(t.Caught), CaughtNew: shareEstimate(t.CaughtNew), TestRecall: t.Recall.figure(), SlipThroughs: t.Slipped.figure(),
+			SoonerThanOriginal: Median(t.AgainstOriginal), SoonerThanRandom: Median(t.AgainstRandom), POpt: Median(t.POpt),
 		},
-		Calibration: slices.DeleteFunc(slices.Clone(t.bands[:]), func(band RiskBand) bool { return band.Tests == 0 }),
+		Calibration: slices.DeleteFunc(slices.Clone(t.Bands[:]), func(band RiskBand) bool { return band.Tests == 0 }),
 	}
-	if t.truth.timed && t.saved.whole > 0 {
-		figures.SavedTime, figures.CostReduction = t.saved.figure(), Figure(1-t.cost/t.fullCost)
+	for _, build := range t.Missed {
+		figures.MissedBuilds = append(figures.MissedBuilds, project.Builds[build].ID)
+	}
+	for step, found := range t.Found {
+		figures.FoundByTime[step] = Figure(found / float64(len(t.Caught)))
+	}
+	if t.Timed && t.Saved.Whole > 0 {
+		figures.SavedTime, figures.CostReduction = t.Saved.figure(), Figure(1-t.Cost/t.FullCost)
 	}
 	return figures
 }
@@ -153,19 +175,24 @@ func meanTestFigures(tallies []*testTally, projects []ProjectTestFigures, seed u
 	if len(projects) == 1 {
 		return projects[0].TestFigures
 	}
+	var found [FoundSteps + 1]Figure
+	for step := range found {
+		found[step] = Mean(each(func(p ProjectTestFigures) Figure { return p.FoundByTime[step] }))
+	}
 	return TestFigures{
-		APFD:               estimate(func(t *testTally) []float64 { return t.apfd }),
-		APFDc:              estimate(func(t *testTally) []float64 { return t.apfdc }),
-		APFDcNew:           estimate(func(t *testTally) []float64 { return t.apfdcNew }),
-		Caught:             estimate(func(t *testTally) []float64 { return t.caught }),
-		CaughtNew:          estimate(func(t *testTally) []float64 { return t.caughtNew }),
-		SavedTime:          mean(each(func(p ProjectTestFigures) Figure { return p.SavedTime })),
-		SkippedTests:       mean(each(func(p ProjectTestFigures) Figure { return p.SkippedTests })),
-		TestRecall:         mean(each(func(p ProjectTestFigures) Figure { return p.TestRecall })),
-		SlipThroughs:       mean(each(func(p ProjectTestFigures) Figure { return p.SlipThroughs })),
-		CostReduction:      median(each(func(p ProjectTestFigures) Figure { return p.CostReduction })),
-		SoonerThanOriginal: median(each(func(p ProjectTestFigures) Figure { return p.SoonerThanOriginal })),
-		SoonerThanRandom:   median(each(func(p ProjectTestFigures) Figure { return p.SoonerThanRandom })),
-		POpt:               mean(each(func(p ProjectTestFigures) Figure { return p.POpt })),
+		FoundByTime:        found,
+		APFD:               estimate(func(t *testTally) []float64 { return t.APFD }),
+		APFDc:              estimate(func(t *testTally) []float64 { return t.APFDc }),
+		APFDcNew:           estimate(func(t *testTally) []float64 { return t.APFDcNew }),
+		Caught:             estimate(func(t *testTally) []float64 { return t.Caught }),
+		CaughtNew:          estimate(func(t *testTally) []float64 { return t.CaughtNew }),
+		SavedTime:          Mean(each(func(p ProjectTestFigures) Figure { return p.SavedTime })),
+		SkippedTests:       Mean(each(func(p ProjectTestFigures) Figure { return p.SkippedTests })),
+		TestRecall:         Mean(each(func(p ProjectTestFigures) Figure { return p.TestRecall })),
+		SlipThroughs:       Mean(each(func(p ProjectTestFigures) Figure { return p.SlipThroughs })),
+		CostReduction:      Median(each(func(p ProjectTestFigures) Figure { return p.CostReduction })),
+		SoonerThanOriginal: Median(each(func(p ProjectTestFigures) Figure { return p.SoonerThanOriginal })),
+		SoonerThanRandom:   Median(each(func(p ProjectTestFigures) Figure { return p.SoonerThanRandom })),
+		POpt:               Mean(each(func(p ProjectTestFigures) Figure { return p.POpt })),
 	}
 }

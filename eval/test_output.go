@@ -15,9 +15,9 @@ import (
 func (r *Result) WriteOrders(w io.Writer) error {
 	out := csv.NewWriter(w)
 	_ = out.Write([]string{"project", "build", "strategy", "test", "selected"}) // Errors persist until out.Error.
-	for _, t := range r.tested {
+	for _, t := range r.tested() {
 		for a, arm := range r.Arms {
-			for _, order := range t.orders[a] {
+			for _, order := range t.Orders[a] {
 				build := t.Builds[order.Build]
 				row := []string{table.AsText(t.Name), strconv.FormatInt(build.ID, 10), arm.Strategy, "", ""}
 				for i, test := range order.Tests {

@@ -36,12 +36,12 @@ func newProjectTruth(project *datasets.Project) projectTruth {
 	}
 	usualOf, medians, usual := map[string]float64{}, []float64{}, 1.0
 	for test, seconds := range times {
-		usualOf[test] = float64(median(seconds))
+		usualOf[test] = float64(Median(seconds))
 		medians = append(medians, usualOf[test])
 	}
 	truth := projectTruth{builds: make([][]testTruth, len(project.Builds)), timed: len(times) > 0}
 	if truth.timed {
-		usual = float64(median(medians))
+		usual = float64(Median(medians))
 	}
 	failing, isFalsePositive := map[string]bool{}, project.FalsePositives()
 	for b, build := range project.Builds {

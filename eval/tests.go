@@ -51,15 +51,26 @@ type TestSettingFigures struct {
 	Projects     []ProjectTestFigures `json:"projects"`
 }
 
-// testedProject is a project with per-test results, and what each arm did to it.
+// TestResult is what each arm did to a project with per-test results.
+type TestResult struct {
+	Tallies []*testTally
+	Orders  [][]infer.TestOrder
+	// Gained is by batch size.
+	Gained []gains
+}
+
 type testedProject struct {
 	*datasets.Project
-	engine    *infer.Engine
-	threshold float64
-	tallies   []*testTally
-	orders    [][]infer.TestOrder
-	// gained is by batch size.
-	gained []gains
+	*TestResult
+}
+
+func (r *Result) tested() (tested []testedProject) {
+	for p, result := range r.Results {
+		if result.Tests != nil {
+			tested = append(tested, testedProject{r.Projects[p], result.Tests})
+		}
+	}
+	return tested
 }
 
 // queueBatches is empty unless an arm queues.
@@ -70,56 +81,37 @@ func (x Experiment) queueBatches() []int {
 	return nil
 }
 
-func (x Experiment) testSteps() int {
-	return len(datasets.WithTestResults(x.Projects)) * (len(x.Arms) + len(x.queueBatches()))
-}
-
-func (x Experiment) runTests(engines []*infer.Engine, stepDone func()) (tested []*testedProject) {
-	if len(x.Arms) == 0 {
+// ReplayTests returns nil unless there are arms, and the project has per-test results.
+func (x Experiment) ReplayTests(d Decider, project *datasets.Project) *TestResult {
+	if len(x.Arms) == 0 || !project.HasTestResults() {
 		return nil
 	}
-	batches := x.queueBatches()
-	for p, project := range x.Projects {
-		if !project.HasTestResults() {
-			continue
+	batches, truth := x.queueBatches(), newProjectTruth(project)
+	t := &TestResult{make([]*testTally, len(x.Arms)), make([][]infer.TestOrder, len(x.Arms)), make([]gains, len(batches))}
+	parallel.Each(len(x.Arms)+len(batches), func(a int) {
+		if b := a - len(x.Arms); b >= 0 {
+			t.Gained[b] = gainedRunOrders(d.Engine, project, batches[b])
+			return
 		}
-		t := &testedProject{
-			Project: project, engine: engines[x.Folds[p]], threshold: x.Bundles[x.Folds[p]].HybridCISave.Threshold,
-			orders: make([][]infer.TestOrder, len(x.Arms)), gained: make([]gains, len(batches)),
+		arm := x.Arms[a]
+		replay := infer.TestReplay{Policy: infer.Policy{Tests: arm.TestSetting, Guarding: x.Guarding}, RevealSkipped: x.RevealSkipped}
+		if replay.Policy.Tests.Team = x.Team; arm.Gated {
+			replay.Policy.Setting = infer.Setting{Technique: infer.HybridCISave, Threshold: d.Bundle.HybridCISave.Threshold}
 		}
-		truth := newProjectTruth(project)
-		for range x.Arms {
-			t.tallies = append(t.tallies, &testTally{truth: truth, slipCost: x.Team.SlipCost()})
-		}
-		tested = append(tested, t)
-	}
-	parallel.Each(x.testSteps(), func(job int) {
-		defer stepDone()
-		t, step := tested[job%len(tested)], job/len(tested)
-		if b := step - len(x.Arms); b >= 0 {
-			t.gained[b] = gainedRunOrders(t.engine, t.Project, batches[b])
-		} else {
-			x.replayArm(t, step)
-		}
+		t.Tallies[a] = &testTally{truth: truth, Timed: truth.timed, slipCost: x.Team.SlipCost()}
+		d.Engine.ReplayTests(project, replay, func(order infer.TestOrder, plan infer.Plan) {
+			if t.Tallies[a].add(order, plan); arm.Strategy != "" {
+				t.Orders[a] = append(t.Orders[a], order)
+			}
+		})
+		t.Tallies[a].truth = projectTruth{}
 	})
-	return tested
-}
-
-func (x Experiment) replayArm(t *testedProject, a int) {
-	arm := x.Arms[a]
-	replay := infer.TestReplay{Policy: infer.Policy{Tests: arm.TestSetting, Guarding: x.Guarding}, RevealSkipped: x.RevealSkipped}
-	if replay.Policy.Tests.Team = x.Team; arm.Gated {
-		replay.Policy.Setting = infer.Setting{Technique: infer.HybridCISave, Threshold: t.threshold}
-	}
-	t.engine.ReplayTests(t.Project, replay, func(order infer.TestOrder, plan infer.Plan) {
-		if t.tallies[a].add(order, plan); arm.Strategy != "" {
-			t.orders[a] = append(t.orders[a], order)
-		}
-	})
+	return t
 }
 
 func (r *Result) testMetrics() *TestMetrics {
-	if len(r.tested) == 0 {
+	tested := r.tested()
+	if len(tested) == 0 {
 		return nil
 	}
 	metrics := &TestMetrics{SkippedResultsRevealed: r.RevealSkipped, Settings: make([]TestSettingFigures, len(r.Arms)), Queues: []QueueFigures{}}
@@ -127,18 +119,18 @@ func (r *Result) testMetrics() *TestMetrics {
 		figures := TestSettingFigures{Setting: r.Arms[a].Name()}
 		var tallies []*testTally
 		var caught []float64
-		for _, t := range r.tested {
-			project := t.tallies[a].figures(t.Name, r.Seed)
-			tallies, figures.Projects, caught = append(tallies, t.tallies[a]), append(figures.Projects, project), append(caught, float64(project.Caught.Value))
+		for _, t := range tested {
+			project := t.Tallies[a].figures(t.Project, r.Seed)
+			tallies, figures.Projects, caught = append(tallies, t.Tallies[a]), append(figures.Projects, project), append(caught, float64(project.Caught.Value))
 		}
-		figures.TestFigures, figures.LowestCaught = meanTestFigures(tallies, figures.Projects, r.Seed), Figure(append(defined(caught), float64(undefined()))[0])
+		figures.TestFigures, figures.LowestCaught = meanTestFigures(tallies, figures.Projects, r.Seed), Figure(append(defined(caught), float64(Undefined()))[0])
 		metrics.Settings[a] = figures
 	})
 	projects := datasets.WithTestResults(r.Projects)
 	for b, batch := range r.queueBatches() {
 		var gained []gains
-		for _, t := range r.tested {
-			gained = append(gained, t.gained[b])
+		for _, t := range tested {
+			gained = append(gained, t.Gained[b])
 		}
 		for _, arm := range r.Arms {
 			if arm.Technique.Queues() {

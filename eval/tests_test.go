@@ -25,13 +25,13 @@ func TestFiguresOfOneOrder(t *testing.T) {
 	project := &datasets.Project{Builds: []datasets.Build{
 		{Commit: "1", Tests: results[1:2]}, {Commit: "2", Tests: results}, {Commit: "2", Tests: []datasets.TestResult{{Test: "z", Seconds: 60}}},
 	}}
-	tally := testTally{truth: newProjectTruth(project), slipCost: 13.1}
+	tally := testTally{truth: newProjectTruth(project), slipCost: 13.1, Timed: true}
 	risks := []infer.TestPlan{{Risk: new(0.5)}, {Risk: new(0.02)}, {Risk: new(0.03)}, {Risk: new(0.0)}}
 	// y and x run, and w and z are left out.
 	tally.add(infer.TestOrder{Build: 1, Tests: []int32{1, 0, 3, 2}, Selected: 2}, infer.Plan{Tests: risks})
 
-	got := tally.figures("p", 1)
-	alone := func(value Figure) Estimate { return Estimate{value, [2]Figure{undefined(), undefined()}} }
+	got := tally.figures(project, 1)
+	alone := func(value Figure) Estimate { return Estimate{value, [2]Figure{Undefined(), Undefined()}} }
 	want := TestFigures{
 		APFD: alone(1 - (0.5+2.5+3.5)/12), APFDc: alone(1 - (3+45+90)/360.0), APFDcNew: alone(1 - (45+90)/240.0),
 		SavedTime: 0.75, SkippedTests: 0.5, TestRecall: 1.0 / 3, SlipThroughs: 0.5,
@@ -40,6 +40,10 @@ func TestFiguresOfOneOrder(t *testing.T) {
 		CostReduction: 1 - (0.5+13.1)/(2+30),
 		// y ends after 6 s, against 30 s in the original order and 84/3 + 36/2 in a random one.
 		SoonerThanOriginal: 1 - 6.0/30, SoonerThanRandom: 1 - 6.0/46, POpt: (1 - (3+45)/240.0) / (1 - (3+21)/240.0),
+	}
+	// The failures end after 5%, 50% and all of the time.
+	for step := range want.FoundByTime {
+		want.FoundByTime[step] = Figure(min(step/3, 1)+step/25) / 3
 	}
 	if diff := cmp.Diff(want, got.TestFigures, sameFigure); diff != "" || got.FalsePositives != 1 {
 		t.Errorf("%d false positives: %s", got.FalsePositives, diff)
@@ -86,11 +90,11 @@ func queueResult(t *testing.T, techniques ...infer.Technique) *Result {
 		}
 		project.Builds = append(project.Builds, build)
 	}
-	x := Experiment{Projects: []*datasets.Project{project}, Bundles: []*models.Bundle{testenv.Must(models.Open(models.DefaultBundle))(t)}, Folds: []int{0}, Batches: []int{2}}
+	x := Experiment{Projects: []*datasets.Project{project}, Batches: []int{2}}
 	for _, technique := range techniques {
 		x.Arms = append(x.Arms, TestArms(technique, nil)...)
 	}
-	return testenv.Must(x.Run(func() {}))(t)
+	return x.Run(testenv.Must(x.NewDecider(testenv.Must(models.Open(models.DefaultBundle))(t), nil))(t), func() {})
 }
 
 // Nothing is known in the first batch, so its one failure gains nothing. In the
@@ -135,10 +139,11 @@ func TestOrdersStayTextInASpreadsheet(t *testing.T) {
 
 func TestOnlyModelsThatDecideCanFlatter(t *testing.T) {
 	project := &datasets.Project{Name: "p", Builds: []datasets.Build{{Tests: []datasets.TestResult{{Test: "a"}}}}}
-	bundle := &models.Bundle{Machalica19: models.Member{Training: &models.Training{Projects: []string{"p"}}}}
+	bundle := testenv.Must(models.Open(models.DefaultBundle))(t)
+	bundle.Machalica19.Training.Projects = []string{"p"}
 	for technique, want := range map[infer.Technique]int{infer.HybridTestSkip: 1, infer.HybridCISave: 1, infer.CISave: 0, infer.Prio: 0} {
-		x := Experiment{Projects: []*datasets.Project{project}, Bundles: []*models.Bundle{bundle}, Folds: []int{0}, Arms: TestArms(technique, nil)}
-		if got := x.InSample(); len(got) != want {
+		x := Experiment{Projects: []*datasets.Project{project}, Arms: TestArms(technique, nil)}
+		if got := x.Run(testenv.Must(x.NewDecider(bundle, nil))(t), func() {}).Metrics().InSample; len(got) != want {
 			t.Errorf("%s: got %v", technique, got)
 		}
 	}

@@ -15,6 +15,15 @@ var jin20Columns = []column{
 	{"project_days", fromHistory(func(h *datasets.History) float64 { return h.ProjectDays })},
 }
 
+// Jin20Row returns their values for a known change.
+func Jin20Row(change *Change) []float64 {
+	s, row := &summary{Change: change}, make([]float64, 0, len(jin20Columns)+1)
+	for _, c := range jin20Columns {
+		row = append(row, c.value(s))
+	}
+	return append(row, float64(len(change.Files)))
+}
+
 func churnOf(kind datasets.FileKind) func(*datasets.FileChange) int {
 	return func(file *datasets.FileChange) int {
 		if file.Kind != kind {

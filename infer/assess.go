@@ -15,6 +15,7 @@ type Engine struct {
 	calibration            models.Calibration
 	// The techniques' columns are slow to find, and a test's highest risk slowest. Only an imported model reads them.
 	gateReadsStack, hybridReadsTestRisk bool
+	rivals                              Rivals
 }
 
 // NewEngine binds a bundle's models to the features, by name.

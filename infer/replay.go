@@ -2,6 +2,8 @@ package infer
 
 import (
 	"math"
+	"slices"
+	"sync"
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
@@ -48,6 +50,12 @@ type Conditions struct {
 	Team     features.Team
 	// AwaitFinish hides a build's outcome from those that started before it had finished.
 	AwaitFinish bool
+	// WithoutRules are those that HybridTestSkip does not ask.
+	WithoutRules TestRules
+	// Watched are the settings whose risks are kept.
+	Watched []Setting
+	// Seed is for the rivals that draw lots.
+	Seed uint64
 }
 
 // Replayed is what one setting did to a project's builds.
@@ -56,6 +64,8 @@ type Replayed struct {
 	// Partial holds the builds that HybridCISave ran, but not in full. They are
 	// estimates, so the replay goes on as if they had been full.
 	Partial []PartialBuild
+	// Risks is nil unless the setting is watched. A change in doubt has NaN.
+	Risks []float32
 }
 
 // Replay decides a project's builds in order under each setting, and returns
@@ -78,6 +88,8 @@ type replay struct {
 	engine   *Engine
 	project  *datasets.Project
 	settings []Setting
+	// rivals is by setting, and zero for the bundle's own techniques.
+	rivals   []Rival
 	line     *timeline
 	times    schedule
 	replayed []Replayed
@@ -98,8 +110,12 @@ type world struct {
 }
 
 func (e *Engine) newReplay(project *datasets.Project, settings []Setting, conditions Conditions) *replay {
+	rivals := make([]Rival, len(settings))
+	for s, setting := range settings {
+		rivals[s] = e.rivals[setting.Technique]
+	}
 	return &replay{
-		Conditions: conditions, engine: e, project: project, settings: settings, replayed: make([]Replayed, len(settings)),
+		Conditions: conditions, engine: e, project: project, settings: settings, rivals: rivals, replayed: make([]Replayed, len(settings)),
 		line: newTimeline(project), times: newSchedule(project.Builds, conditions.AwaitFinish), examined: map[*features.Change]*Evidence{},
 	}
 }
@@ -108,6 +124,9 @@ func (r *replay) run() []Replayed {
 	var onVotes, byThreshold, byRecall []int
 	for s, setting := range r.settings {
 		r.replayed[s].Skipped = make([]bool, len(r.project.Builds))
+		if slices.Contains(r.Watched, setting) {
+			r.replayed[s].Risks = make([]float32, len(r.project.Builds))
+		}
 		switch {
 		case setting.ByRecall:
 			byRecall = append(byRecall, s)
@@ -135,40 +154,70 @@ func (r *replay) run() []Replayed {
 	return r.replayed
 }
 
+func (r *replay) examine(change *features.Change) *Evidence {
+	if r.examined[change] == nil {
+		r.examined[change] = r.engine.Examine(change)
+	}
+	return r.examined[change]
+}
+
+// assessedAs returns the technique whose assessment serves all of a world's settings, or none if they are all rivals'.
+func (r *replay) assessedAs(w world) Technique {
+	for _, s := range w.settings {
+		if technique := r.settings[s].Technique; technique == CISave {
+			return CISave
+		} else if r.rivals[s].Risk == nil {
+			return HybridCISave
+		}
+	}
+	return ""
+}
+
+// decide applies each of a world's settings to a build, and parts those that run it from those that skip it.
+func (r *replay) decide(w world, shared Assessment, situation *Situation) (running, skipping []int) {
+	i, own := situation.build, shared
+	partial := sync.OnceValue(func() PartialBuild {
+		return situation.Evidence().rule(AllTestRules&^r.WithoutRules, situation.Request, w.history, r.Team, w.lastSeconds).partialBuild(i, situation.Change, r.failing)
+	})
+	for n, s := range w.settings {
+		setting, replayed := r.settings[s], &r.replayed[s]
+		if rival := r.rivals[s]; rival.Risk == nil {
+			own = shared
+		} else if n == 0 || r.settings[w.settings[n-1]].Technique != setting.Technique {
+			own = shared.byRival(rival, situation)
+		}
+		if replayed.Risks != nil && own.Doubt != "" {
+			replayed.Risks[i] = float32(math.NaN())
+		} else if replayed.Risks != nil {
+			replayed.Risks[i] = float32(own.risk(setting.Technique))
+		}
+		if replayed.Skipped[i] = own.Action(setting) == Skip; replayed.Skipped[i] {
+			skipping = append(skipping, s)
+			continue
+		}
+		if running = append(running, s); setting.Technique == HybridCISave && len(shared.Guards) == 0 && partial().Share > 0 {
+			replayed.Partial = append(replayed.Partial, partial())
+		}
+	}
+	return running, skipping
+}
+
 // step decides a build in one world, and appends the one or two that follow from it.
 func (r *replay) step(next []world, w world, i int) []world {
 	w.reach(i, r.times)
 	build, first, guarding := r.project.Builds[i], r.settings[w.settings[0]], r.Guarding
 	guarding.AlwaysAudits = first.ByRecall
-	request := r.line.request(build, w.history)
-	examine := func() *Evidence {
-		if r.examined[request.Change] == nil {
-			r.examined[request.Change] = r.engine.Examine(request.Change)
-		}
-		return r.examined[request.Change]
+	request, technique := r.line.request(build, w.history), r.assessedAs(w)
+	situation := &Situation{Request: request, History: w.history, replay: r, build: i}
+	assessment := r.engine.Assess(technique, request, situation.Evidence, w.history, guarding)
+	if technique == HybridCISave {
+		situation.votes = &assessment.Votes
 	}
-	technique := HybridCISave
-	if first.Technique == CISave {
-		technique = CISave
-	}
-	assessment := r.engine.Assess(technique, request, examine, w.history, guarding)
 	if r.visit != nil {
-		r.visit(i, examine().FeatureRow(request, w.history), assessment.Action(first))
+		r.visit(i, situation.Evidence().FeatureRow(request, w.history), assessment.Action(first))
 	}
-	var partial PartialBuild
-	if technique == HybridCISave && len(assessment.Guards) == 0 {
-		partial = examine().estimateTestSkip(request, w.history, r.Team, w.lastSeconds, r.failing)
-		partial.Build = i
-	}
-
-	running, skipping := world{course: w.course, lastSeconds: w.lastSeconds}, world{course: w.course, lastSeconds: w.lastSeconds}
-	for _, s := range w.settings {
-		if r.replayed[s].Skipped[i] = assessment.Action(r.settings[s]) == Skip; r.replayed[s].Skipped[i] {
-			skipping.settings = append(skipping.settings, s)
-		} else if running.settings = append(running.settings, s); r.settings[s].Technique == HybridCISave && partial.Share > 0 {
-			r.replayed[s].Partial = append(r.replayed[s].Partial, partial)
-		}
-	}
+	running, skipping := w, w
+	running.settings, skipping.settings = r.decide(w, assessment, situation)
 	if len(skipping.settings) > 0 {
 		if len(running.settings) > 0 {
 			skipping.course = w.clone()

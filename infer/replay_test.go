@@ -11,10 +11,12 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/eval"
+	"github.com/cisave/cisave/eval/rivals"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/synthetic/synthetictest"
 	"github.com/cisave/cisave/internal/testenv"
 	"github.com/cisave/cisave/models"
+	"github.com/cisave/cisave/train"
 )
 
 func defaultEngine(t testing.TB) *infer.Engine {
@@ -22,8 +24,16 @@ func defaultEngine(t testing.TB) *infer.Engine {
 	return testenv.Must(infer.NewEngine(testenv.Must(models.Open(models.DefaultBundle))(t)))(t)
 }
 
+// rivalledEngine has every rival, trained on the project.
+func rivalledEngine(t testing.TB, project *datasets.Project) *infer.Engine {
+	t.Helper()
+	return defaultEngine(t).WithRivals(testenv.Must(rivals.Fit(rivals.Names(), train.NewCorpus([]*datasets.Project{project}, train.Pretrained{}, 1), 1))(t))
+}
+
+func allTechniques() []infer.Technique { return append(infer.BuildTechniques(), rivals.Names()...) }
+
 func allSettings() (settings []infer.Setting) {
-	for _, technique := range infer.BuildTechniques() {
+	for _, technique := range allTechniques() {
 		settings = append(settings, eval.Sweep(technique)...)
 	}
 	return settings
@@ -31,13 +41,13 @@ func allSettings() (settings []infer.Setting) {
 
 func TestLaterAndSkippedOutcomesChangeNoDecision(t *testing.T) {
 	projects, _ := synthetictest.Projects(t, 1, 60)
-	project, engine := projects[0], defaultEngine(t)
+	project, engine := projects[0], rivalledEngine(t, projects[0])
 	replay := func(p *datasets.Project, setting infer.Setting, conditions infer.Conditions) []bool {
 		return engine.Replay(p, []infer.Setting{setting}, conditions)[0].Skipped
 	}
 	testenv.Property(t, func(t *rapid.T) {
 		// Ours has the most state to leak through, so it is drawn the most.
-		technique := rapid.OneOf(rapid.Just(infer.CISave), rapid.SampledFrom(infer.BuildTechniques())).Draw(t, "technique")
+		technique := rapid.OneOf(rapid.Just(infer.CISave), rapid.SampledFrom(allTechniques())).Draw(t, "technique")
 		setting := rapid.SampledFrom(eval.Sweep(technique)).Draw(t, "setting")
 		conditions := infer.Conditions{Guarding: infer.Guards(rapid.Bool().Draw(t, "guards")), AwaitFinish: rapid.Bool().Draw(t, "await")}
 		now := rapid.IntRange(0, len(project.Builds)-1).Draw(t, "now")
@@ -64,7 +74,7 @@ func TestSettingsReplayedTogetherDecideAsAlone(t *testing.T) {
 	for b := range projects[0].Builds {
 		projects[0].Builds[b].Seconds *= 200 // so that builds overlap
 	}
-	engine, settings := defaultEngine(t), append(allSettings(), infer.Setting{Technique: infer.CISave, Threshold: 0.05}, infer.Setting{Technique: infer.CISave, Threshold: 0.1})
+	engine, settings := rivalledEngine(t, projects[0]), append(allSettings(), infer.Setting{Technique: infer.CISave, Threshold: 0.05}, infer.Setting{Technique: infer.CISave, Threshold: 0.1})
 	for _, conditions := range []infer.Conditions{{}, {AwaitFinish: true}} {
 		for s, together := range engine.Replay(projects[0], settings, conditions) {
 			if alone := engine.Replay(projects[0], settings[s:s+1], conditions)[0].Skipped; !slices.Equal(alone, together.Skipped) {

@@ -2,6 +2,7 @@ package infer_test
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/testenv"
 	"github.com/cisave/cisave/models"
+	"github.com/cisave/cisave/train"
 )
 
 // Every expected value in this file was worked by hand.
@@ -175,8 +177,16 @@ func TestPartialBuildsAreEstimatedFromCases(t *testing.T) {
 	}
 	// Two hours of one engineer pay for 408 s. An unreached file is 40% of the build before: 400 s, and then 440 s.
 	got := plainEngine(t).Replay(project, []infer.Setting{{Technique: infer.HybridCISave}}, infer.Conditions{Team: features.Team{Engineers: 1, DelayHours: 2}})[0].Partial
-	if len(got) != 1 || got[0] != (infer.PartialBuild{Build: 2, Share: 0.8, Missed: true}) {
+	if len(got) != 1 || got[0] != (infer.PartialBuild{Build: 2, Share: 0.8, Missed: 1}) {
 		t.Errorf("got %+v", got)
+	}
+
+	// The first build has no base. This engine's Machalica19 runs every test that reaches the change, which at 220 s is too short for Herzig15.
+	for rules, leftOut := range map[infer.TestRules][2]int{infer.AllTestRules: {0, 2}, infer.ByGligoric15: {2, 2}, infer.ByMachalica19: {2, 2}, infer.ByHerzig15: {0, 2}} {
+		want := []infer.RuledBuild{{Tests: 3}, {Tests: 3, LeftOut: leftOut[0]}, {Tests: 3, LeftOut: leftOut[1], Failing: 1, FailingLeftOut: 1}}
+		if got := testenv.Must(infer.NewEngine(train.CautiousBundle()))(t).ReplayRules(project, rules, features.Team{Engineers: 1, DelayHours: 2}); !slices.Equal(got, want) {
+			t.Errorf("%s: got %+v", rules, got)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 
@@ -33,7 +34,31 @@ func BuildTechniques() []Technique { return append([]Technique{CISave, HybridCIS
 type Votes [len(Baselines)]float64
 
 // Of returns the vote of one of Baselines.
-func (v Votes) Of(technique Technique) float64 { return v[slices.Index(Baselines[:], technique)] }
+func (v Votes) Of(technique Technique) float64 { return *v.at(technique) }
+
+func (v *Votes) at(technique Technique) *float64 { return &v[slices.Index(Baselines[:], technique)] }
+
+// VotePatterns is the number of ways in which the six can vote, if all can tell.
+const VotePatterns = 1 << len(Baselines)
+
+// Pattern numbers the votes, with the first as the lowest bit. It reports false if any cannot tell.
+func (v Votes) Pattern() (pattern int, known bool) {
+	for i, vote := range v {
+		if math.IsNaN(vote) {
+			return 0, false
+		}
+		pattern |= int(vote) << i
+	}
+	return pattern, true
+}
+
+// VotesOf is the inverse of Pattern.
+func VotesOf(pattern int) (votes Votes) {
+	for i := range votes {
+		votes[i] = float64(pattern >> i & 1)
+	}
+	return votes
+}
 
 // VoteColumns names the values of Votes.
 func VoteColumns() (names []string) {
@@ -49,6 +74,8 @@ const testRiskColumn = "machalica19_risk"
 type Voters struct {
 	extractor                         *features.Extractor
 	abdalkareem20, jin20, machalica19 voter
+	saidani21                         models.Rule
+	saidani21Columns                  []string
 }
 
 type voter struct {
@@ -65,7 +92,8 @@ func (v voter) vote(risk float64) float64 {
 
 // NewVoters binds the models of a bundle that vote.
 func NewVoters(bundle *models.Bundle) (*Voters, error) {
-	v := &Voters{extractor: features.NewExtractor(bundle.Vocabulary)}
+	v := &Voters{extractor: features.NewExtractor(bundle.Vocabulary), saidani21: bundle.Saidani21.Rule}
+	v.saidani21Columns = append(v.extractor.Columns(), features.Saidani21Columns()...)
 	var err error
 	if v.abdalkareem20, err = bind(bundle, models.Abdalkareem20, v.extractor.Columns()); err != nil {
 		return nil, err
@@ -136,6 +164,11 @@ func (e *Evidence) Votes(request Request, history *History) Votes {
 		gligoric15,
 		v.machalica19.vote(e.highestTestRisk(request, history, v.machalica19.threshold)),
 	}
+}
+
+// Saidani21Skips reports whether that technique's rule holds for the change, which must be known.
+func (e *Evidence) Saidani21Skips(lineage iter.Seq[features.Ancestor]) bool {
+	return e.voters.saidani21.Holds(e.voters.saidani21Columns, slices.Concat(e.Row, features.Saidani21Row(e.Change, lineage)))
 }
 
 // FeatureRow returns the values that Voters.Columns names.

@@ -43,7 +43,9 @@ type Bundle struct {
 	Machalica19   Member `json:"machalica19"`
 	TestRisk      Member `json:"test_risk"`
 	// Vocabulary holds the message terms that Abdalkareem20 weighs.
-	Vocabulary  []Term      `json:"vocabulary"`
+	Vocabulary []Term `json:"vocabulary"`
+	// Saidani21 takes part in no decision, and is kept for comparisons.
+	Saidani21   SkipRule    `json:"saidani21,omitzero"`
 	Calibration Calibration `json:"calibration"`
 	// HeldOut is what each of HybridCISave's thresholds did to projects left out of
 	// training, by rising threshold. It is empty if that was not measured.

@@ -110,6 +110,18 @@ func (m *Model) Named() bool {
 // Text returns the model as LightGBM text.
 func (m *Model) Text() []byte { return m.ensemble.Text() }
 
+// MarshalBinary implements encoding.BinaryMarshaler, as Text.
+func (m *Model) MarshalBinary() ([]byte, error) { return m.Text(), nil }
+
+// UnmarshalBinary implements encoding.BinaryUnmarshaler.
+func (m *Model) UnmarshalBinary(text []byte) error {
+	parsed, err := Parse(text)
+	if err == nil {
+		*m = *parsed
+	}
+	return err
+}
+
 func positionalNames(count int) []string {
 	names := make([]string, count)
 	for i := range names {

@@ -16,7 +16,7 @@ import (
 func calibrate(gates [innerFolds]models.Member, folds split) (calibration models.Calibration, err error) {
 	var engines [innerFolds]*infer.Engine
 	for fold, gate := range gates {
-		bundle := cautiousBundle()
+		bundle := CautiousBundle()
 		bundle.Gate = models.Member{Model: gate.Model}
 		if engines[fold], err = infer.NewEngine(bundle); err != nil {
 			return nil, err

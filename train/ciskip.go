@@ -14,11 +14,12 @@ import (
 	"github.com/cisave/cisave/train/trees"
 )
 
-// CISkipModel is Abdalkareem20: a forest that predicts whether a commit's author would have wanted a build.
+// CISkipModel is Abdalkareem20, a forest that predicts whether a commit's author would have wanted a build, and Saidani21, a rule for the same.
 // Most datasets have too few [ci skip] commits to train their own.
 type CISkipModel struct {
 	Member     models.Member
 	Vocabulary []models.Term
+	Saidani21  models.SkipRule
 }
 
 // CISkipProject returns a repository's commits as a project in which a "failed"
@@ -30,15 +31,14 @@ func CISkipProject(name string, commits []*datasets.Commit) *datasets.Project {
 	})
 	project := &datasets.Project{Name: name, Commits: map[string]*datasets.Commit{}}
 	for i, commit := range commits {
-		if (commit.MarkedSkip || len(project.Builds) > 0) && infer.Judgeable(features.Fold(commit)) {
-			project.Commits[commit.ID] = commit
+		if project.Commits[commit.ID] = commit; (commit.MarkedSkip || len(project.Builds) > 0) && infer.Judgeable(features.Fold(commit)) {
 			project.Builds = append(project.Builds, datasets.Build{ID: int64(i), Commit: commit.ID, Failed: !commit.MarkedSkip})
 		}
 	}
 	return project
 }
 
-// FitCISkip trains Abdalkareem20 on the results of CISkipProject.
+// FitCISkip trains both on the results of CISkipProject.
 func FitCISkip(projects []*datasets.Project, seed uint64) (CISkipModel, error) {
 	projects = slices.DeleteFunc(slices.Clone(projects), func(p *datasets.Project) bool { return len(p.Builds) == 0 })
 	if len(projects) == 0 {
@@ -54,10 +54,10 @@ func FitCISkip(projects []*datasets.Project, seed uint64) (CISkipModel, error) {
 			samples[p] = append(samples[p], Sample{Build: i, Row: pick(row, columns, wanted), Failed: build.Failed, Weight: 1})
 		}
 	}
-	forest := learner{columns: wanted, fit: trees.ForestSettings{Trees: 60, MinLeafRows: 5, Seed: seed}.Fit}
+	forest := learner{columns: wanted, grow: trees.ForestSettings{Trees: 60, MinLeafRows: 5, Seed: seed}.Fit}
 	result, err := forest.crossFit(samples, newSplit(projects, seed), seed)
 	result.final.Threshold = 0.5 // The original takes the forest's majority.
-	return CISkipModel{result.final, vocabulary}, err
+	return CISkipModel{result.final, vocabulary, fitSaidani21(samples, wanted, newSplit(projects, seed), seed)}, err
 }
 
 // chooseVocabulary takes the commonest terms. Each must occur in three projects,
@@ -67,9 +67,9 @@ func chooseVocabulary(projects []*datasets.Project) []models.Term {
 	inCommits, inProjects, commits := map[string]int{}, map[string]int{}, 0
 	for _, project := range projects {
 		seen := map[string]bool{}
-		for _, commit := range project.Commits {
+		for _, build := range project.Builds {
 			commits++
-			for _, term := range slices.Compact(slices.Sorted(slices.Values(commit.Terms))) {
+			for _, term := range slices.Compact(slices.Sorted(slices.Values(project.Commits[build.Commit].Terms))) {
 				inCommits[term]++
 				if !seen[term] {
 					seen[term] = true

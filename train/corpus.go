@@ -7,6 +7,7 @@ package train
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/cisave/cisave/datasets"
@@ -24,6 +25,8 @@ type Corpus struct {
 	seed       uint64
 	// isFold means that it is what is left for training in a cross-validation.
 	isFold bool
+	// dropped are the columns that no model may learn from.
+	dropped []string
 }
 
 // Pretrained holds the models that a dataset may have nothing to train on.
@@ -34,7 +37,7 @@ type Pretrained struct {
 
 // PretrainedOf returns those of a bundle.
 func PretrainedOf(bundle *models.Bundle) Pretrained {
-	return Pretrained{CISkipModel{bundle.Abdalkareem20, bundle.Vocabulary}, bundle.TestRisk}
+	return Pretrained{CISkipModel{bundle.Abdalkareem20, bundle.Vocabulary, bundle.Saidani21}, bundle.TestRisk}
 }
 
 // NewCorpus draws each project's training samples when they are first needed.
@@ -49,9 +52,42 @@ func NewCorpus(projects []*datasets.Project, pretrained Pretrained, seed uint64)
 // TestSamples returns the rows from which Machalica19 learns about a project.
 func (c *Corpus) TestSamples(project int) []Sample { return c.samples[project].stack().machalica19 }
 
-// without returns the corpus less the projects of one fold.
-func (c *Corpus) without(fold int, folds []int) *Corpus {
-	rest := &Corpus{pretrained: c.pretrained, seed: c.seed, isFold: true}
+// GateSamples returns those from which cisave's gate does.
+func (c *Corpus) GateSamples(project int) []Sample { return c.samples[project].gate() }
+
+// Dropping returns the corpus with some columns missing from every sample, so that no model fitted on it reads them.
+func (c *Corpus) Dropping(columns []string) *Corpus {
+	ablated := *c
+	ablated.dropped = columns
+	return &ablated
+}
+
+// gather returns each project's samples, which have the given columns.
+func (c *Corpus) gather(columns []string, of func(project int) []Sample) [][]Sample {
+	samples := make([][]Sample, len(c.Projects))
+	parallel.Each(len(samples), func(p int) { samples[p] = c.blank(of(p), columns) })
+	return samples
+}
+
+func (c *Corpus) blank(samples []Sample, columns []string) []Sample {
+	if len(c.dropped) == 0 {
+		return samples
+	}
+	samples = slices.Clone(samples)
+	for i := range samples {
+		samples[i].Row = slices.Clone(samples[i].Row)
+		for column, name := range columns {
+			if slices.Contains(c.dropped, name) {
+				samples[i].Row[column] = math.NaN()
+			}
+		}
+	}
+	return samples
+}
+
+// Without returns the corpus less the projects of one fold.
+func (c *Corpus) Without(fold int, folds []int) *Corpus {
+	rest := &Corpus{pretrained: c.pretrained, seed: c.seed, isFold: true, dropped: c.dropped}
 	for p, project := range c.Projects {
 		if folds[p] != fold {
 			rest.Projects, rest.samples = append(rest.Projects, project), append(rest.samples, c.samples[p])
@@ -66,8 +102,8 @@ type Parts struct{ Gate, Stack bool }
 // Whole is every part.
 var Whole = Parts{Gate: true, Stack: true}
 
-// cautiousBundle has models that take every build and test for certain to fail.
-func cautiousBundle() *models.Bundle {
+// CautiousBundle has models that take every build and test for certain to fail.
+func CautiousBundle() *models.Bundle {
 	gate, _ := features.GateColumns()
 	tests, _ := features.TestRiskColumns()
 	bundle := &models.Bundle{}
@@ -85,13 +121,13 @@ func (c *Corpus) Fit(parts Parts) (bundle *models.Bundle, err error) {
 	if len(c.Projects) == 0 {
 		return nil, errNoProject
 	}
-	if bundle = cautiousBundle(); parts.Stack {
-		if bundle, err = c.fitStack(); err != nil {
+	if bundle = CautiousBundle(); parts.Stack {
+		if bundle, _, err = c.FitStack(); err != nil {
 			return nil, err
 		}
 	}
 	if parts.Gate {
-		if bundle.Gate, bundle.Calibration, err = c.fitGate(); err != nil {
+		if bundle.Gate, bundle.Calibration, err = c.FitGate(); err != nil {
 			return nil, err
 		}
 	}
@@ -100,19 +136,3 @@ func (c *Corpus) Fit(parts Parts) (bundle *models.Bundle, err error) {
 }
 
 var errNoProject = errors.New("there is no project to train on")
-
-// FitFolds trains one bundle without each fold of projects. It returns the
-// bundles, and each project's fold. There are no more folds than projects.
-func (c *Corpus) FitFolds(count int, parts Parts, foldDone func()) (bundles []*models.Bundle, folds []int, err error) {
-	if count < 2 || len(c.Projects) < 2 {
-		return nil, nil, errors.New("cross-validation needs at least two projects and two folds")
-	}
-	folds = AssignFolds(c.Projects, count, c.seed)
-	bundles = make([]*models.Bundle, slices.Max(folds)+1)
-	err = parallel.Try(len(bundles), func(fold int) (err error) {
-		defer foldDone()
-		bundles[fold], err = c.without(fold, folds).Fit(parts)
-		return err
-	})
-	return bundles, folds, err
-}

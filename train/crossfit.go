@@ -1,6 +1,7 @@
 package train
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -25,7 +26,7 @@ type Sample struct {
 // learner is one model of the stack, before it is fitted.
 type learner struct {
 	columns []string
-	fit     func(data *trees.Data) (*models.Ensemble, error)
+	grow    func(data *trees.Data) (*models.Ensemble, error)
 	// missed is the share of out-of-fold failures that fall below the threshold.
 	missed float64
 }
@@ -92,36 +93,39 @@ func (l learner) crossFit(samples [][]Sample, folds split, seed uint64) (fitted,
 	return result, nil
 }
 
-// fitWithout returns a model of certain failure if the samples lack one of the classes.
 func (l learner) fitWithout(fold int, samples [][]Sample, folds split) (*models.Model, error) {
-	each := func(visit func(Sample)) {
+	return l.fit(func(yield func(Sample) bool) {
 		for p := range samples {
 			for _, sample := range samples[p] {
-				if folds.fold(p, sample.Build) != fold {
-					visit(sample)
+				if folds.fold(p, sample.Build) != fold && !yield(sample) {
+					return
 				}
 			}
 		}
-	}
+	})
+}
+
+// fit returns a model of certain failure if the samples lack one of the classes.
+func (l learner) fit(samples iter.Seq[Sample]) (*models.Model, error) {
 	// Sampled passes are fitted at a mean weight of one, which keeps rare
 	// failures from drowning, and the odds are put right afterwards.
 	var passes, passWeight float64
-	each(func(sample Sample) {
+	for sample := range samples {
 		if !sample.Failed {
 			passes, passWeight = passes+1, passWeight+sample.Weight
 		}
-	})
+	}
 	data := trees.NewData(l.columns)
-	each(func(sample Sample) {
+	for sample := range samples {
 		if !sample.Failed {
 			sample.Weight *= passes / passWeight
 		}
 		data.Add(sample.Row, sample.Failed, sample.Weight)
-	})
+	}
 	if !data.HasBothClasses() {
 		return models.Certain(l.columns), nil
 	}
-	ensemble, err := l.fit(data)
+	ensemble, err := l.grow(data)
 	if err != nil {
 		return nil, err
 	}

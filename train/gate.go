@@ -8,7 +8,6 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train/trees"
 )
@@ -55,7 +54,7 @@ func roughRisk(outlook *features.Outlook, random *rand.Rand) float64 {
 func gateLearner(settings trees.BoostSettings) learner {
 	columns, trends := features.GateColumns()
 	settings.Monotone, settings.LearningRate, settings.L2 = trends, 0.08, 20
-	return learner{columns: columns, fit: settings.Fit}
+	return learner{columns: columns, grow: settings.Fit}
 }
 
 // chooseGate picks the size and number of trees by their log loss on an inner fold.
@@ -93,10 +92,10 @@ func logLoss(model *models.Model, samples [][]Sample, folds split, fold int) (lo
 	return loss
 }
 
-// fitGate fits cisave's own gate, and calibrates it on projects that its inner models never saw.
-func (c *Corpus) fitGate() (models.Member, models.Calibration, error) {
-	samples, folds := make([][]Sample, len(c.Projects)), newSplit(c.Projects, c.seed)
-	parallel.Each(len(samples), func(p int) { samples[p] = c.samples[p].gate() })
+// FitGate fits cisave's own gate, and calibrates it on projects that its inner models never saw.
+func (c *Corpus) FitGate() (models.Member, models.Calibration, error) {
+	columns, _ := features.GateColumns()
+	samples, folds := c.gather(columns, c.GateSamples), newSplit(c.Projects, c.seed)
 	chosen, err := chooseGate(samples, folds, c.seed)
 	if err != nil {
 		return models.Member{}, nil, err

@@ -21,8 +21,9 @@ const (
 // projectSamples is the part of training that does not depend on the folds. It
 // is drawn from one project alone, so no other project's labels can affect it.
 type projectSamples struct {
-	gate  func() []Sample
-	stack func() stackSamples
+	gate      func() []Sample
+	stack     func() stackSamples
+	described *describedSamples
 }
 
 type stackSamples struct {
@@ -34,8 +35,9 @@ func newProjectSamples(project *datasets.Project, seed uint64) projectSamples {
 		return rand.New(rand.NewPCG(seed, crc64.Checksum([]byte(project.Name), crc64.MakeTable(crc64.ISO))))
 	}
 	return projectSamples{
-		gate:  sync.OnceValue(func() []Sample { return drawGate(project, random()) }),
-		stack: sync.OnceValue(func() stackSamples { return drawStack(project, random()) }),
+		gate:      sync.OnceValue(func() []Sample { return drawGate(project, random()) }),
+		stack:     sync.OnceValue(func() stackSamples { return drawStack(project, random()) }),
+		described: &describedSamples{byName: map[string][]Sample{}},
 	}
 }
 

@@ -1,19 +1,23 @@
 package train
 
 import (
+	"slices"
+
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train/trees"
 )
 
 // None of these settings was tuned. Depths and leaf sizes keep a bundle small.
 
+// Jin20Forest is the learner of Jin20's first phase.
+var Jin20Forest = trees.ForestSettings{Trees: 60, MaxDepth: 8, MinLeafRows: 20}
+
 // jin20Learner stands in for "a risk of exactly zero", which only full-depth
 // trees predict, with the risk below which a tenth of first failures fall.
 func jin20Learner(seed uint64) learner {
-	return learner{features.Jin20Columns(), trees.ForestSettings{Trees: 60, MaxDepth: 8, MinLeafRows: 20, Seed: seed}.Fit, 0.10}
+	return learner{features.Jin20Columns(), Jin20Forest.Seeded(seed).Fit, 0.10}
 }
 
 // machalica19Learner aims, like the original, to keep 95% of failing tests.
@@ -43,10 +47,8 @@ func (c *Corpus) FitVoters() (*Voters, error) {
 	if len(c.Projects) == 0 {
 		return nil, errNoProject
 	}
-	jin20Samples, machalica19Samples := make([][]Sample, len(c.Projects)), make([][]Sample, len(c.Projects))
-	parallel.Each(len(c.Projects), func(p int) {
-		jin20Samples[p], machalica19Samples[p] = c.samples[p].stack().jin20, c.samples[p].stack().machalica19
-	})
+	jin20Samples := c.gather(features.Jin20Columns(), func(p int) []Sample { return c.samples[p].stack().jin20 })
+	machalica19Samples := c.gather(features.Machalica19Columns(), c.TestSamples)
 	voters := &Voters{folds: newSplit(c.Projects, c.seed)}
 	jin20, err := jin20Learner(c.seed).crossFit(jin20Samples, voters.folds, c.seed)
 	if err != nil {
@@ -56,8 +58,9 @@ func (c *Corpus) FitVoters() (*Voters, error) {
 	if err != nil {
 		return nil, err
 	}
-	voters.bundle = *cautiousBundle()
+	voters.bundle = *CautiousBundle()
 	voters.bundle.Abdalkareem20, voters.bundle.Vocabulary = c.pretrained.CISkip.Member, c.pretrained.CISkip.Vocabulary
+	voters.bundle.Saidani21 = c.pretrained.CISkip.Saidani21
 	voters.bundle.Jin20, voters.bundle.Machalica19 = jin20.final, machalica19.final
 	for fold := range voters.inner {
 		inner := voters.bundle
@@ -69,23 +72,44 @@ func (c *Corpus) FitVoters() (*Voters, error) {
 	return voters, nil
 }
 
-// fitStack fits HybridCISave on the six votes, where each build's votes come from
+// VoteCounts holds, for each of [infer.Votes.Pattern], the training builds that passed and that failed.
+type VoteCounts [infer.VotePatterns]struct{ Passed, Failed int }
+
+// FitStack fits HybridCISave on the six votes, where each build's votes come from
 // models that never saw its project. Abdalkareem20 learns from other data, and is only carried along.
-func (c *Corpus) fitStack() (*models.Bundle, error) {
+func (c *Corpus) FitStack() (bundle *models.Bundle, counts VoteCounts, err error) {
 	voters, err := c.FitVoters()
 	if err != nil {
-		return nil, err
+		return nil, counts, err
 	}
-	samples := make([][]Sample, len(c.Projects))
-	parallel.Each(len(c.Projects), func(p int) {
+	samples := c.gather(infer.VoteColumns(), func(p int) (samples []Sample) {
 		infer.Walk(c.Projects[p], func(build int, request infer.Request, history *infer.History) {
 			if infer.Judgeable(request.Change) {
 				votes := voters.OutOfFold(p, build).Examine(request.Change).Votes(request, history)
-				samples[p] = append(samples[p], Sample{Build: build, Row: votes[:], Failed: c.Projects[p].Builds[build].Failed, Weight: 1})
+				samples = append(samples, Sample{Build: build, Row: votes[:], Failed: c.Projects[p].Builds[build].Failed, Weight: 1})
 			}
 		})
+		return samples
 	})
+	for _, sample := range slices.Concat(samples...) {
+		if pattern, known := infer.Votes(sample.Row).Pattern(); known && sample.Failed {
+			counts[pattern].Failed++
+		} else if known {
+			counts[pattern].Passed++
+		}
+	}
 	hybrid, err := hybridLearner(c.seed).crossFit(samples, voters.folds, c.seed)
 	voters.bundle.HybridCISave = hybrid.final
-	return &voters.bundle, err
+	return &voters.bundle, counts, err
+}
+
+// RefitHybrid fits only HybridCISave's forest again, on the votes that FitStack counted, less any that are dropped.
+func (c *Corpus) RefitHybrid(counts VoteCounts) (*models.Model, error) {
+	var samples []Sample
+	for pattern, count := range counts {
+		votes := infer.VotesOf(pattern)
+		outcomes := c.blank([]Sample{{Row: votes[:], Weight: 1}, {Row: votes[:], Failed: true, Weight: 1}}, infer.VoteColumns())
+		samples = slices.Concat(samples, slices.Repeat(outcomes[:1], count.Passed), slices.Repeat(outcomes[1:], count.Failed))
+	}
+	return hybridLearner(c.seed).fit(slices.Values(samples))
 }

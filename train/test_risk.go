@@ -34,7 +34,7 @@ func testRiskLearner(seed uint64) learner {
 	for _, trend := range trends {
 		settings.Monotone = append(settings.Monotone, int(trend))
 	}
-	return learner{columns: columns, fit: settings.Fit}
+	return learner{columns: columns, grow: settings.Fit}
 }
 
 // TestRiskSamples returns the rows from which the risk of a test is learnt, for one project.

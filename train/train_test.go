@@ -36,9 +36,11 @@ func TestEvaluatedLabelsChangeNoModelOfTheirFold(t *testing.T) {
 	pretrained := embedded(t)
 	// Each seed draws other folds, another project and other labels.
 	for seed := range uint64(4) {
-		fitFolds := func(projects []*datasets.Project) ([]*models.Bundle, []int) {
-			bundles, folds, err := NewCorpus(projects, pretrained, seed).FitFolds(2, Whole, func() {})
-			testenv.Check(t, err)
+		fitFolds := func(projects []*datasets.Project) (bundles []*models.Bundle, folds []int) {
+			corpus, folds := NewCorpus(projects, pretrained, seed), AssignFolds(projects, 2, seed)
+			for fold := range 2 {
+				bundles = append(bundles, testenv.Must(corpus.Without(fold, folds).Fit(Whole))(t))
+			}
 			return bundles, folds
 		}
 		random, changed := rand.New(rand.NewPCG(seed, 0)), slices.Clone(projects)

@@ -16,6 +16,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -60,6 +61,18 @@ func (d Dataset) Load() ([]*datasets.Project, error) {
 		return nil, err
 	}
 	return projects, parallel.Try(len(projects), func(i int) error { return errors.Join(d.ReadCommits(projects[i]), d.joinTestResults(projects[i])) })
+}
+
+// Files lists those that Load reads for the projects.
+func (d Dataset) Files(projects []*datasets.Project) []string {
+	paths := []string{d.file(buildsFile), d.file(failedTestsFile)}
+	for _, project := range projects {
+		paths = append(paths, d.commitsFile(project.Name), d.projectFile("tests", project.Name))
+	}
+	return slices.DeleteFunc(paths, func(path string) bool {
+		_, err := os.Stat(path)
+		return errors.Is(err, fs.ErrNotExist)
+	})
 }
 
 // locked runs a read-modify-write, so that two imports cannot lose each other's rows.

@@ -30,6 +30,10 @@ const (
 	JavaScript // and TypeScript
 )
 
+func (l Language) String() string {
+	return [...]string{"none", "other", "Java", "other JVM", "Ruby", "Gherkin", "Go", "Python", "JavaScript"}[l]
+}
+
 func wordSet(words string) map[string]bool {
 	set := map[string]bool{}
 	for word := range strings.FieldsSeq(words) {

@@ -22,6 +22,12 @@ type ForestSettings struct {
 // DefaultForest returns scikit-learn's defaults.
 func DefaultForest() ForestSettings { return ForestSettings{Trees: 100, MinLeafRows: 1} }
 
+// Seeded returns the settings with another seed.
+func (s ForestSettings) Seeded(seed uint64) ForestSettings {
+	s.Seed = seed
+	return s
+}
+
 // Check reports a setting that is out of range.
 func (s ForestSettings) Check() error { return checkShape(s.Trees, s.MaxDepth, s.MinLeafRows) }
 

@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/eval"
+	"github.com/cisave/cisave/eval/report"
+	"github.com/cisave/cisave/eval/rivals"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/atomicfile"
 	"github.com/cisave/cisave/internal/cli"
@@ -19,14 +21,11 @@ import (
 	"github.com/cisave/cisave/train"
 )
 
-const defaultTarget = 0.95
-
 type evalOptions struct {
 	out, model string
 	replay     replayOptions
 	folds      int
 	target     float64
-	seed       uint64
 	format     cli.Format
 }
 
@@ -36,34 +35,35 @@ func evalCommand(env cli.Env) *cobra.Command {
 		Use:   "eval DATA --out DIR",
 		Short: "Replay history, and report what skipping would have saved and missed",
 		Long: fmt.Sprintf(`Eval decides each project's builds in order, hiding the outcome of every build
-and test that it skips. It writes metrics.json, decisions.csv and, for per-test
-results, orders.csv. Without --model it cross-validates: no project is decided
-by a model that was trained on it. A single project is decided by the embedded
-model, and gets a recommended setting: chosen on its earlier builds, and checked
-on its later ones.
+and test that it skips. It writes report.html, metrics.json, decisions.csv and,
+for per-test results, orders.csv. Without --model it cross-validates: no project
+is decided by a model that was trained on it. A single project is decided by the
+embedded model, and gets a recommended setting: chosen on its earlier builds, and
+checked on its later ones.
 
 Techniques for whole builds: %v
-Techniques for tests: %v`, infer.BuildTechniques(), infer.TestTechniques()),
+Their rivals, replayed only if named: %v
+Techniques for tests: %v`, infer.BuildTechniques(), rivals.Names(), infer.TestTechniques()),
 		Args: cobra.ExactArgs(1),
-		RunE: cli.Action(func(_ context.Context, args []string) error {
-			metrics, err := o.evaluate(env, args[0])
-			if err != nil {
-				return err
-			}
-			if o.format == cli.JSON {
-				return metrics.WriteJSON(env.Stdout)
-			}
-			return printMetrics(env.Stdout, metrics)
-		}),
 	}
+	cmd.RunE = cli.Action(func(_ context.Context, args []string) error {
+		metrics, err := o.evaluate(env, commandLine(cmd), args[0])
+		if err != nil {
+			return err
+		}
+		env.Notef("wrote %s", filepath.Join(o.out, "report.html"))
+		if o.format == cli.JSON {
+			return metrics.WriteJSON(env.Stdout)
+		}
+		return printMetrics(env.Stdout, metrics)
+	})
 	flags := cmd.Flags()
 	flags.StringVar(&o.out, "out", "", "the folder for the results")
 	flags.StringVar(&o.model, "model", "", `a bundle's folder, or "default" (default: cross-validate)`)
 	flags.IntVar(&o.folds, "folds", defaultFolds, "the number of folds")
-	flags.Float64Var(&o.target, "target", defaultTarget, "for a single project, the share of failing builds that the recommended setting must see")
+	flags.Float64Var(&o.target, "target", defaultTarget, "the share of failing builds to see: the recall that the report opens with, and the least that is recommended for a single project")
 	o.replay.addFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("model", "folds")
-	seedFlag(cmd, &o.seed)
 	cli.FormatFlag(cmd, &o.format)
 	cli.Require(cmd, "out")
 	return cmd
@@ -89,11 +89,8 @@ func printMetrics(out io.Writer, metrics *eval.Metrics) error {
 	return metrics.Tests.WriteTables(out)
 }
 
-func (o evalOptions) evaluate(env cli.Env, data string) (*eval.Metrics, error) {
-	if o.folds < 2 {
-		return nil, cli.Usagef("--folds is %d; it must be at least 2", o.folds)
-	}
-	if err := cmp.Or(o.replay.check(), cli.CheckShare("target", o.target)); err != nil {
+func (o evalOptions) evaluate(env cli.Env, command, data string) (*eval.Metrics, error) {
+	if err := cmp.Or(checkFolds(o.folds), o.replay.check(), cli.CheckShare("target", o.target)); err != nil {
 		return nil, err
 	}
 	projects, err := loadDataset(env, data)
@@ -104,7 +101,7 @@ func (o evalOptions) evaluate(env cli.Env, data string) (*eval.Metrics, error) {
 	if err != nil {
 		return nil, err
 	}
-	experiment.Seed = o.seed
+	experiment.Watch(o.target)
 	// Better to learn now than after the replay that the results cannot be written.
 	if err := os.MkdirAll(o.out, 0o777); err != nil {
 		return nil, err
@@ -113,20 +110,12 @@ func (o evalOptions) evaluate(env cli.Env, data string) (*eval.Metrics, error) {
 	if len(projects) == 1 && o.model == "" {
 		o.model = models.DefaultBundle
 	}
-	if err := o.chooseModels(env, &experiment); err != nil {
-		return nil, err
-	}
-	result, err := experiment.Run(progress(env, "replaying", experiment.Steps()))
+	result, recommendation, err := o.run(env, experiment)
 	if err != nil {
 		return nil, err
 	}
 	metrics := result.Metrics()
-	metrics.Model = cmp.Or(o.model, "cross-validated")
-	if len(projects) == 1 && experiment.Parts().Gate {
-		if metrics.Recommendation, err = experiment.Recommend(o.target); err != nil {
-			return nil, err
-		}
-	}
+	metrics.Model, metrics.Command, metrics.Recommendation = cmp.Or(o.model, "cross-validated"), command, recommendation
 	if count := len(metrics.InSample); count > 0 && len(projects) == 1 {
 		env.Notef("the model was trained on this project, so the figures flatter it")
 	} else if count > 0 {
@@ -141,7 +130,12 @@ func (o evalOptions) evaluate(env cli.Env, data string) (*eval.Metrics, error) {
 			if err := result.WriteDecisions(out); err != nil {
 				return err
 			}
-			return writeOrders(filepath.Join(o.out, "orders.csv"), result)
+			if err := writeOrders(filepath.Join(o.out, "orders.csv"), result); err != nil {
+				return err
+			}
+			page := report.Overview(result, metrics, o.target)
+			page.Provenance = report.NewProvenance(command, "", metrics.Seed, metrics.Fingerprint, cli.Version())
+			return page.Write(o.out)
 		})
 	})
 }
@@ -154,22 +148,34 @@ func writeOrders(path string, result *eval.Result) error {
 	return nil
 }
 
-func (o evalOptions) chooseModels(env cli.Env, experiment *eval.Experiment) error {
-	if o.model != "" {
-		bundle, err := models.Open(o.model)
+func (o evalOptions) run(env cli.Env, x eval.Experiment) (*eval.Result, *eval.Recommendation, error) {
+	if o.model == "" {
+		pretrained, err := embeddedModels()
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
-		if slices.ContainsFunc(models.Roles(), func(role models.Role) bool { return bundle.Member(role).Training == nil }) {
-			env.Notef("the bundle holds an imported model; if that was trained on these projects, the figures flatter it")
-		}
-		experiment.Bundles, experiment.Folds = []*models.Bundle{bundle}, make([]int, len(experiment.Projects))
-		return nil
+		result, err := x.CrossValidate(train.NewCorpus(x.Projects, pretrained, x.Seed), o.folds, progress(env, "training and replaying", len(x.Projects)))
+		return result, nil, err
 	}
-	pretrained, err := embeddedModels()
+	for _, technique := range x.Techniques() {
+		if rival, _ := rivals.Named(technique); rival.Learns() {
+			return nil, nil, fmt.Errorf("no bundle holds a model of %s; evaluate it on several projects without --model, or run `cisave-lab study`", technique)
+		}
+	}
+	bundle, err := models.Open(o.model)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	experiment.Bundles, experiment.Folds, err = fitFolds(env, train.NewCorpus(experiment.Projects, pretrained, o.seed), o.folds, experiment.Parts())
-	return err
+	if slices.ContainsFunc(models.Roles(), func(role models.Role) bool { return bundle.Member(role).Training == nil }) {
+		env.Notef("the bundle holds an imported model; if that was trained on these projects, the figures flatter it")
+	}
+	decider, err := x.NewDecider(bundle, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	result := x.Run(decider, progress(env, "replaying", len(x.Projects)))
+	if len(x.Projects) == 1 && x.Parts().Gate {
+		return result, x.Recommend(decider.Engine, o.target), nil
+	}
+	return result, nil, nil
 }

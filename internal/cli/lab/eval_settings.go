@@ -3,14 +3,13 @@ package lab
 import (
 	"cmp"
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/eval"
-	"github.com/cisave/cisave/features"
+	"github.com/cisave/cisave/eval/rivals"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/config"
@@ -18,27 +17,25 @@ import (
 
 // replayOptions say what an evaluation replays.
 type replayOptions struct {
-	techniques                           []string
-	thresholds, recalls, percents        []float64
-	times                                []string
-	batches                              []int
-	team                                 features.Team
-	noGuards, revealSkipped, awaitFinish bool
+	techniques                    []string
+	thresholds, recalls, percents []float64
+	times                         []string
+	batches                       []int
+	noGuards, revealSkipped       bool
+	infer.Conditions
 }
 
 func (o *replayOptions) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&o.techniques, "technique", nil, "the techniques to replay, of those above (default: all that the data allows)")
-	flags.Float64SliceVar(&o.thresholds, "threshold", nil, "fixed thresholds for whole builds: hybridcisave's (default: a sweep from 0 to 1), and cisave's if --technique names it")
+	flags.Float64SliceVar(&o.thresholds, "threshold", nil, "fixed thresholds for whole builds: hybridcisave's (default: a sweep from 0 to 1), and those of any other that --technique names")
 	flags.Float64SliceVar(&o.recalls, "recall", nil, "the shares of failing builds that cisave aims to catch, by skipping builds and, apart, by cutting tests (default: a sweep)")
 	flags.StringSliceVar(&o.times, "time", nil, "cut cisave's order of tests to these times, such as 90s or 10m")
 	flags.Float64SliceVar(&o.percents, "percent", nil, "cut it to these percentages of the suite's time, or of its tests if none is timed")
 	flags.IntSliceVar(&o.batches, "batch", []int{10}, "the numbers of builds that DynaQFocus's queue serves at once")
-	flags.Float64Var(&o.team.Engineers, "engineers", 0, "how many wait on a missed failure (default: measured for Herzig15, and 1 for Theo)")
-	flags.Float64Var(&o.team.DelayHours, "delay-hours", 0, "how long they wait (default: measured for Herzig15, and 1 for Theo)")
 	flags.BoolVar(&o.noGuards, "no-guards", false, "lift every guard, to match the papers")
-	flags.BoolVar(&o.awaitFinish, "await-finish", false, "learn a whole build's outcome only once it has finished, as a pipeline does")
 	flags.BoolVar(&o.revealSkipped, "reveal-skipped", false, "learn from the results of skipped tests, as the Ericsson paper does and no pipeline can")
+	conditionFlags(cmd, &o.Conditions)
 }
 
 func (o replayOptions) cuts() (cuts []infer.Cut, err error) {
@@ -68,9 +65,20 @@ func (o replayOptions) asksFor(technique infer.Technique) bool {
 	return len(o.techniques) == 0 || slices.Contains(o.techniques, string(technique))
 }
 
+// gates returns the techniques for whole builds that are asked for. A rival must be named.
+func (o replayOptions) gates() []infer.Technique {
+	all := infer.BuildTechniques()
+	if len(o.techniques) > 0 {
+		all = append(all, rivals.Names()...)
+	}
+	return slices.DeleteFunc(all, func(t infer.Technique) bool { return !o.asksFor(t) })
+}
+
+func hasRange(technique infer.Technique) bool { return len(eval.Sweep(technique)) > 1 }
+
 // check finds what is wrong whatever the data.
 func (o replayOptions) check() error {
-	all := infer.Techniques()
+	all := append(infer.Techniques(), rivals.Names()...)
 	for _, name := range o.techniques {
 		if !slices.Contains(all, infer.Technique(name)) {
 			return cli.Usagef("there is no technique %q; choose from %v", name, all)
@@ -83,16 +91,14 @@ func (o replayOptions) check() error {
 	switch {
 	case err != nil:
 		return err
-	case len(o.thresholds) > 0 && !o.asksFor(infer.HybridCISave) && !o.asksFor(infer.CISave):
-		return cli.Usagef("--threshold is for %s and %s, which --technique leaves out", infer.CISave, infer.HybridCISave)
+	case len(o.thresholds) > 0 && !slices.ContainsFunc(o.gates(), hasRange):
+		return cli.Usagef("--threshold is for a technique with a range of them, such as %s or %s, and --technique names none", infer.CISave, infer.HybridCISave)
 	case len(cuts) > 0 && !o.asksFor(infer.CISave) && !o.asksFor(infer.CISaveRisk):
 		return cli.Usagef("--recall, --time and --percent are for %s and %s, which --technique leaves out", infer.CISave, infer.CISaveRisk)
 	case len(o.batches) == 0 || slices.Min(o.batches) < 1:
 		return cli.Usagef("--batch must be at least 1")
-	case !(min(o.team.Engineers, o.team.DelayHours) >= 0) || math.IsInf(o.team.Engineers+o.team.DelayHours, 0):
-		return cli.Usagef("--engineers and --delay-hours must be positive numbers")
 	}
-	return nil
+	return checkTeam(o.Team)
 }
 
 // settings returns those of a technique that gates builds.
@@ -102,10 +108,8 @@ func (o replayOptions) settings(technique infer.Technique) (settings []infer.Set
 			settings = append(settings, infer.AtRecall(recall))
 		}
 	}
-	if technique == infer.HybridCISave || (technique == infer.CISave && len(o.techniques) > 0) {
-		for _, threshold := range distinct(o.thresholds) {
-			settings = append(settings, infer.Setting{Technique: technique, Threshold: threshold})
-		}
+	if hasRange(technique) && (technique != infer.CISave || len(o.techniques) > 0) {
+		settings = append(settings, eval.Thresholds(technique, distinct(o.thresholds))...)
 	}
 	if len(settings) == 0 {
 		return eval.Sweep(technique)
@@ -121,18 +125,19 @@ func distinct[T cmp.Ordered](values []T) []T {
 func (o replayOptions) experiment(projects []*datasets.Project) (eval.Experiment, error) {
 	x := eval.Experiment{
 		Projects: projects, RevealSkipped: o.revealSkipped, Batches: distinct(o.batches),
-		Conditions: infer.Conditions{Guarding: infer.Guards(!o.noGuards), Team: o.team, AwaitFinish: o.awaitFinish},
+		Conditions: o.Conditions,
 	}
+	x.Guarding = infer.Guards(!o.noGuards)
 	// Builds known only from their tests, and never mined, give a gate nothing to go on.
 	gates := slices.ContainsFunc(projects, func(p *datasets.Project) bool { return !p.HasTestResults() || p.IsMined() })
 	insists := len(o.techniques)+len(o.thresholds) > 0
-	for _, technique := range infer.BuildTechniques() {
-		if o.asksFor(technique) && (gates || (insists && technique != infer.CISave)) {
+	for _, technique := range o.gates() {
+		if gates || (insists && technique != infer.CISave) {
 			x.Settings = append(x.Settings, o.settings(technique)...)
 		}
 	}
 	if len(datasets.WithTestResults(projects)) == 0 {
-		onlyForTests := func(name string) bool { return !slices.Contains(infer.BuildTechniques(), infer.Technique(name)) }
+		onlyForTests := func(name string) bool { return !slices.Contains(o.gates(), infer.Technique(name)) }
 		if len(o.times)+len(o.percents) > 0 || o.revealSkipped || slices.ContainsFunc(o.techniques, onlyForTests) {
 			return x, errors.New("ordering and selecting tests needs per-test results, and the dataset has none; add them with `cisave-lab import tests`, or replay only techniques for whole builds")
 		}

@@ -20,7 +20,7 @@ func Command(env cli.Env) *cobra.Command {
 	return cli.Group("cisave-lab", "Import build histories, and train and evaluate cisave's models",
 		demoCommand(env),
 		cli.Group("import", "Add build or test records to a dataset", importBuildsCommand(env), importTestsCommand(env), importChangesCommand(env), importGitHubCommand(env), importHistoryCommand(env)),
-		mineCommand(env), featuresCommand(env), trainCommand(env), fitCommand(env), evalCommand(env), faultsCommand(env),
+		mineCommand(env), featuresCommand(env), trainCommand(env), fitCommand(env), evalCommand(env), studyCommand(env), faultsCommand(env),
 		cli.Group("model", "Convert and inspect models", modelImportCommand(env), modelShowCommand(env)))
 }
 

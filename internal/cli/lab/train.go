@@ -58,7 +58,7 @@ keeps the embedded model of that.`,
 		}),
 	}
 	cmd.Flags().StringVar(&o.out, "out", "", "the bundle's folder")
-	cmd.Flags().StringVar(&o.ciSkipList, "ci-skip", "", "a list of repositories, as for mine, on which to train Abdalkareem20 (default: reuse the embedded model)")
+	cmd.Flags().StringVar(&o.ciSkipList, "ci-skip", "", "a list of repositories, as for mine, on which to train Abdalkareem20 and Saidani21 (default: reuse the embedded ones)")
 	cmd.Flags().IntVar(&o.folds, "folds", defaultFolds, "folds for hybridcisave's held-out figures; 0 measures none")
 	cmd.Flags().BoolVar(&o.onlyTests, "only-tests", false, "replace only the model of tests, in the bundle or in a copy of the embedded one")
 	cmd.MarkFlagsMutuallyExclusive("only-tests", "ci-skip")
@@ -102,11 +102,8 @@ func (o trainOptions) train(ctx context.Context, env cli.Env, data string) (*mod
 		env.Notef("nothing was held out, so hybridcisave's threshold rests on builds that all ran, and skipping may miss more than it aims to")
 		return bundle, nil
 	}
-	experiment := eval.Experiment{Projects: projects, Settings: eval.Sweep(infer.HybridCISave)}
-	if experiment.Bundles, experiment.Folds, err = fitFolds(env, corpus, o.folds, experiment.Parts()); err != nil {
-		return nil, err
-	}
-	result, err := experiment.Run(progress(env, "replaying", len(projects)))
+	experiment := eval.Experiment{Projects: projects, Settings: eval.Sweep(infer.HybridCISave), Conditions: infer.Conditions{Seed: o.seed}}
+	result, err := experiment.CrossValidate(corpus, o.folds, progress(env, "cross-validating", len(projects)))
 	if err != nil {
 		return nil, err
 	}
@@ -131,10 +128,6 @@ func (o trainOptions) trainTests(_ context.Context, env cli.Env, data string) (*
 		err = fmt.Errorf("%s has no per-test results with a failure to learn from; add some with `cisave-lab import tests`", data)
 	}
 	return bundle, err
-}
-
-func fitFolds(env cli.Env, corpus *train.Corpus, folds int, parts train.Parts) ([]*models.Bundle, []int, error) {
-	return corpus.FitFolds(folds, parts, progress(env, "training folds", min(folds, len(corpus.Projects))))
 }
 
 func (o trainOptions) ciSkip(ctx context.Context) (train.CISkipModel, error) {

@@ -1,0 +1,40 @@
+package eval
+
+import "gonum.org/v1/gonum/floats"
+
+// PartialEstimate is what HybridTestSkip would have added in the builds that
+// ran. It takes a build's time to be all tests, and every test case to be alike.
+type PartialEstimate struct {
+	Builds int `json:"builds"`
+	// The savings are shares of all build time, over projects.
+	MedianSaved Figure `json:"median_estimated_saved_duration"`
+	MeanSaved   Figure `json:"mean_estimated_saved_duration"`
+	// Missed is a lower bound, since most failed builds name no test.
+	Missed int `json:"missed"`
+
+	// These are each project's figures with whole and partial builds together.
+	SavedInAll, TestFailuresSeenInAll []float64 `json:"-"`
+}
+
+func (r *Result) estimatePartial(setting int, seconds [][]float64, whole []ProjectFigures) *PartialEstimate {
+	estimate, saved := &PartialEstimate{}, make([]float64, len(r.Projects))
+	for p, project := range r.Projects {
+		var missedTests, allTests float64
+		for _, partial := range r.Results[p].Builds[setting].Partial {
+			estimate.Builds, saved[p] = estimate.Builds+1, saved[p]+partial.Share*seconds[p][partial.Build]
+			if missedTests += partial.Missed * failedTests(project.Builds[partial.Build]); partial.Missed == 1 {
+				estimate.Missed++
+			}
+		}
+		for _, build := range project.Builds {
+			if build.Failed {
+				allTests += failedTests(build)
+			}
+		}
+		saved[p] /= floats.Sum(seconds[p])
+		estimate.SavedInAll = append(estimate.SavedInAll, float64(whole[p].SavedDuration)+saved[p])
+		estimate.TestFailuresSeenInAll = append(estimate.TestFailuresSeenInAll, max(0, float64(whole[p].ObservedTestFailures)-missedTests/allTests))
+	}
+	estimate.MedianSaved, estimate.MeanSaved = Median(saved), Mean(saved)
+	return estimate
+}

@@ -1,0 +1,206 @@
+package study
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/eval"
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/parallel"
+	"github.com/cisave/cisave/internal/workdir"
+	"github.com/cisave/cisave/models"
+	"github.com/cisave/cisave/train"
+)
+
+// measurements are what the questions need to know of one project.
+type measurements struct {
+	// builds is by arm, and then by setting.
+	builds     map[infer.Technique][]infer.Replayed
+	tests      *eval.TestResult
+	rules      ruleTotals
+	gains      voteGains
+	importance []float64
+	times      projectTimes
+}
+
+// fold fits models when they are first needed, and measures the projects that it holds out.
+type fold struct {
+	*Study
+	number int
+	held   []int
+	corpus *train.Corpus
+}
+
+func (s *Study) newFold(number int) *fold {
+	return &fold{s, number, s.experiment(nil).Held(number), s.training(number)}
+}
+
+// RunFold does the slow part of one fold's work and keeps it, so that Run finds it done.
+func (s *Study) RunFold(number int) error {
+	return s.newFold(number).measure(make([]measurements, len(s.folds)))
+}
+
+func (f *fold) key(name string) string { return fmt.Sprint("fold ", f.number, " ", name) }
+
+type fittedStack struct {
+	Bundle *models.Bundle
+	Votes  train.VoteCounts
+}
+
+func (f *fold) stack(a Ablation) (fittedStack, error) {
+	if a.drops(infer.VoteColumns()) && !a.drops(voterColumns()) {
+		stack, err := f.stack(Ablation{})
+		if err == nil {
+			stack.Bundle.HybridCISave.Model, err = f.corpus.Dropping(a.Columns).RefitHybrid(stack.Votes)
+		}
+		return stack, err
+	} else if !a.drops(voterColumns()) {
+		a = Ablation{}
+	}
+	return workdir.Once(f.kept, f.key("stack "+a.Name), func() (stack fittedStack, err error) {
+		stack.Bundle, stack.Votes, err = f.corpus.Dropping(a.Columns).FitStack()
+		return stack, err
+	})
+}
+
+// bundle returns the fold's models, as an ablation leaves them.
+func (f *fold) bundle(parts train.Parts, a Ablation) (*models.Bundle, error) {
+	bundle := train.CautiousBundle()
+	if parts.Stack {
+		stack, err := f.stack(a)
+		if err != nil {
+			return nil, err
+		}
+		bundle = stack.Bundle
+	}
+	if !parts.Gate {
+		return bundle, nil
+	}
+	gate, err := workdir.Once(f.kept, f.key("gate "+a.Name), func() (gate models.Bundle, err error) {
+		gate.Gate, gate.Calibration, err = f.corpus.Dropping(a.Columns).FitGate()
+		return gate, err
+	})
+	bundle.Gate, bundle.Calibration = gate.Gate, gate.Calibration
+	return bundle, err
+}
+
+// pass measures each held-out project with the fold's models, unless that has been done, and hands each result to keep.
+func pass[T any](f *fold, name string, parts train.Parts, measure func(d eval.Decider, project int) T, keep func(project int, result T)) error {
+	results, err := workdir.Once(f.kept, f.key(name), func() ([]T, error) {
+		bundle, err := f.bundle(parts, Ablation{})
+		if err == nil && name == testsPass {
+			bundle.TestRisk, err = f.corpus.FitTestRisk()
+		}
+		if err != nil {
+			return nil, err
+		}
+		d, err := eval.Experiment{}.NewDecider(bundle, nil)
+		if err != nil {
+			return nil, err
+		}
+		results := make([]T, len(f.held))
+		parallel.Each(len(f.held), func(h int) { results[h] = measure(d, f.held[h]) })
+		return results, nil
+	})
+	for h, result := range results {
+		keep(f.held[h], result)
+	}
+	return err
+}
+
+const testsPass = "tests"
+
+func (f *fold) project(p int) *datasets.Project { return f.judged.Projects[p] }
+
+func (f *fold) measure(all []measurements) error {
+	stack, err := train.Parts{Stack: true}, f.replay(all)
+	if err == nil && f.asks(5, 7) {
+		err = pass(f, "rules", stack, func(d eval.Decider, p int) ruleTotals { return totalRules(d.Engine, f.project(p), f.Team) }, func(p int, totals ruleTotals) { all[p].rules = totals })
+	}
+	if x := f.experiment(nil); err == nil && len(f.testArms()) > 0 {
+		x.Arms = f.testArms()
+		err = pass(f, testsPass, train.Parts{}, func(d eval.Decider, p int) eval.ProjectResult { return x.Replay(d, f.project(p)) }, func(p int, result eval.ProjectResult) { all[p].tests = result.Tests })
+	}
+	if err == nil && f.asks(6) {
+		err = cmp.Or(
+			pass(f, "gains", stack, func(d eval.Decider, p int) voteGains { return gainsOfVotes(d.Engine, f.project(p)) }, func(p int, gains voteGains) { all[p].gains = gains }),
+			pass(f, "importance", train.Parts{Gate: true}, func(d eval.Decider, p int) []float64 {
+				return permutationImportance(d.Bundle.Gate.Model, f.judged.GateSamples(p), f.Seed)
+			}, func(p int, losses []float64) { all[p].importance = losses }))
+	}
+	return err
+}
+
+func (f *fold) time(all []measurements) error {
+	return pass(f, "times", train.Whole, func(d eval.Decider, p int) projectTimes { return timeProject(d.Engine, f.project(p)) }, func(p int, times projectTimes) { all[p].times = times })
+}
+
+func (f *fold) armKey(a arm) string {
+	return f.key(fmt.Sprint("arm ", a.name(), f.experiment([]arm{a}).Watched))
+}
+
+// replay takes the arms that have not been replayed before. Those with the same models go together, and so share their work.
+func (f *fold) replay(all []measurements) error {
+	missing := map[string][]arm{}
+	for _, p := range f.held {
+		all[p].builds = map[infer.Technique][]infer.Replayed{}
+	}
+	keep := func(a arm, replayed [][]infer.Replayed) {
+		for h, p := range f.held {
+			all[p].builds[a.name()] = replayed[h]
+		}
+	}
+	for _, a := range f.arms() {
+		if replayed, found := workdir.Load[[][]infer.Replayed](f.kept, f.armKey(a)); found {
+			keep(a, replayed)
+		} else {
+			name := cmp.Or(a.ablation, &Ablation{}).Name
+			missing[name] = append(missing[name], a)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(missing)) {
+		together, err := f.replayTogether(missing[name])
+		if err != nil {
+			return err
+		}
+		for _, a := range missing[name] {
+			own := make([][]infer.Replayed, len(together))
+			for h := range together {
+				own[h], together[h] = together[h][:len(a.settings)], together[h][len(a.settings):]
+			}
+			keep(a, own)
+			if err := workdir.Save(f.kept, f.armKey(a), own); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (f *fold) replayTogether(arms []arm) ([][]infer.Replayed, error) {
+	x, ablation := f.experiment(arms), *cmp.Or(arms[0].ablation, &Ablation{})
+	x.WithoutRules = ablation.Rules
+	bundle, err := f.bundle(x.Parts(), ablation)
+	if err != nil {
+		return nil, err
+	}
+	d, err := x.NewDecider(bundle, f.corpus.Dropping(ablation.Columns))
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range arms {
+		if a.learner != nil {
+			stack, err := f.stack(Ablation{})
+			if err != nil {
+				return nil, err
+			}
+			d.Engine = d.Engine.WithRivals(infer.Rivals{a.technique: a.learner.rival(stack.Votes, f.Seed)})
+		}
+	}
+	replayed := make([][]infer.Replayed, len(f.held))
+	parallel.Each(len(f.held), func(h int) { replayed[h] = x.Replay(d, f.project(f.held[h])).Builds })
+	return replayed, nil
+}
