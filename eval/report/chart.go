@@ -28,12 +28,12 @@ type Chart struct {
 	Bars     []Bar
 }
 
-// Axis fits the data unless Max is above Min.
+// Axis fits the data, and zero unless it is tight. If Max is above Min, it has those ends instead.
 type Axis struct {
 	Label    string
 	Min, Max float64
 	// Plain means that the values are not shares.
-	Plain, Log bool
+	Plain, Log, Tight bool
 }
 
 // Style is how a series is drawn.
@@ -221,8 +221,10 @@ func (a Axis) apply(axis *plot.Axis) {
 		axis.Min, axis.Max = math.Pow(10, math.Ceil(math.Log10(axis.Min))-1), math.Pow(10, math.Ceil(math.Log10(axis.Max)))
 	case a.Log:
 		axis.Min, axis.Max = 0.001, 1
+	case axis.Max > 0 && (!a.Tight || axis.Min == axis.Max):
+		axis.Min, axis.Max = min(0, axis.Min), axis.Max*1.03
 	case !(axis.Max > axis.Min): // There is one value, or none.
-		axis.Min, axis.Max = min(0, axis.Min), max(0.01, axis.Max)
+		axis.Min, axis.Max = min(0, axis.Min), 0.01
 	}
 	var ticks plot.Ticker = plot.TickerFunc(roundTicks)
 	if a.Log {

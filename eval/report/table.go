@@ -39,7 +39,9 @@ var (
 	Signed  Format = func(x float64) string { return fmt.Sprintf("%+.2f", x) }
 	// Points is for a difference of shares.
 	Points Format = func(x float64) string {
-		if x != 0 && math.Abs(x) < 0.001 {
+		if x == 0 {
+			return "0"
+		} else if math.Abs(x) < 0.001 {
 			return fmt.Sprintf("%+.1g", 100*x)
 		}
 		return fmt.Sprintf("%+.1f", 100*x)
@@ -64,9 +66,6 @@ func (f Format) Of(x eval.Figure) string {
 	}
 	return f(float64(x))
 }
-
-// Estimate returns the value with its interval in brackets, if it has one.
-func (f Format) Estimate(e eval.Estimate) string { return Interval("", f, e).String() }
 
 // Text returns a cell that stays text wherever it is shown.
 func Text(heading, text string) Cell { return Cell{Heading: heading, text: text} }
@@ -98,13 +97,6 @@ func (c Cell) Range() string {
 		return ""
 	}
 	return c.format.Of(c.numbers[1]) + " to " + c.format.Of(c.numbers[2])
-}
-
-func (c Cell) String() string {
-	if c.Range() == "" {
-		return c.Value()
-	}
-	return c.Value() + " (" + c.Range() + ")"
 }
 
 var notInKey = regexp.MustCompile(`[^a-z0-9]+`)

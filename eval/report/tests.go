@@ -101,7 +101,7 @@ func (o overview) orderCurves() Chart {
 
 func (o overview) selectionCurves() Chart {
 	chart := Chart{
-		Name: "test-savings", Title: "Savings against safety, by leaving tests out", X: Axis{Label: "Failing builds caught"}, Y: Axis{Label: "Test time saved"},
+		Name: "test-savings", Title: "Savings against safety, by leaving tests out", X: Axis{Label: "Failing builds caught", Tight: true}, Y: Axis{Label: "Test time saved"},
 		Caption: "Each point is a setting; up and to the right is better.",
 	}
 	for a, arm := range o.Arms {

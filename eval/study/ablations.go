@@ -63,7 +63,7 @@ func (e evidence) rq2() report.Section {
 			chart.Series = append(chart.Series, whole)
 		}
 		chart.Series = append(chart.Series, both)
-		findings = append(findings, fmt.Sprintf("For %s, partial builds add at most an estimated %s points to the saving.", a.name(), report.Points.Estimate(most.added.Estimate)))
+		findings = append(findings, fmt.Sprintf("For %s, partial builds add an estimated %s points to the saving at most.", a.name(), report.Significant.Of(100*most.added.Value)))
 	}
 	return report.Section{
 		Title: "What does skipping tests add to skipping builds?", Finding: strings.Join(findings, " "), Charts: []report.Chart{chart},
@@ -96,7 +96,7 @@ func (e evidence) rq3() report.Section {
 		}
 		comparisons := e.compareArms(a.technique, a.name())
 		all, variants[a.technique] = append(all, comparisons...), append(variants[a.technique], a.name())
-		findings = append(findings, fmt.Sprintf("With %s, %s %s.", a.ablation.Name, a.technique, tally(comparisons)))
+		findings = append(findings, fmt.Sprintf("Beside itself without %s, %s %s.", a.ablation.Name, a.technique, strings.Split(tally(comparisons), " (")[0]))
 	}
 	var settings []eval.SettingFigures
 	for _, technique := range whole {

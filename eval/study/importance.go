@@ -108,7 +108,7 @@ func (e evidence) rq6() report.Section {
 	const named = 3
 	return report.Section{
 		Title:   "Which features matter most for whole builds?",
-		Finding: fmt.Sprintf("The votes by median information gain: %s. cisave's groups by the AUC lost without them: %s.", votes, groups[:named]),
+		Finding: fmt.Sprintf("The votes by median information gain: %s. cisave's groups by the AUC lost in shuffling them: %s.", votes, groups[:named]),
 		Notes: []string{
 			"The paper finds Subsequent Failures far ahead (0.159), then Gligoric15 (0.0060), Jin20_Safe (0.0040), Abdalkareem20 (0.0038), Abdalkareem19 (0.0034) and Machalica19 (0.0028).",
 			"Gains are measured with every build run. cisave's features are shuffled within each held-out project, so those that only tell projects apart lose nothing, and ones that are alike cover for each other.",

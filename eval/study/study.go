@@ -150,7 +150,7 @@ func (e evidence) method() string {
 		return fmt.Sprintf("Intervals are over projects, and need %d. Without them, a difference may be chance.", compare.MinProjects)
 	}
 	return "Figures are medians over projects, with 95% intervals from a bootstrap over projects that picks the matched settings anew in each draw. " +
-		"P is from Wilcoxon's signed-rank test, with Holm's correction within each table. The effect is the rank-biserial correlation, from -1 to +1."
+		"P is from Wilcoxon's signed-rank test, with Holm's correction within each table. The effect is the rank-biserial correlation, from -1 to +1. A finding says more or less only where the interval excludes zero."
 }
 
 func (e evidence) result(arms []arm) *eval.Result {
