@@ -3,7 +3,6 @@
 package eval
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/cisave/cisave/datasets"
@@ -98,48 +97,44 @@ func (x Experiment) Replay(d Decider, project *datasets.Project) ProjectResult {
 
 // Held lists the projects of a fold.
 func (x Experiment) Held(fold int) (projects []int) {
-	for p := range x.Projects {
-		if x.Folds[p] == fold {
+	for p, own := range x.Folds {
+		if own == fold {
 			projects = append(projects, p)
 		}
 	}
 	return projects
 }
 
-// Run decides every project by one set of models, and calls projectDone, from any thread, after each.
-func (x Experiment) Run(d Decider, projectDone func()) *Result {
-	x.Folds = make([]int, len(x.Projects))
-	result := &Result{x, make([]ProjectResult, len(x.Projects))}
-	result.replayFold(d, 0, projectDone)
-	return result
-}
-
-// CrossValidate deals the corpus's projects, which are the experiment's, into at most
-// so many folds, and decides each fold's by models that are fitted on the others.
-func (x Experiment) CrossValidate(corpus *train.Corpus, folds int, projectDone func()) (*Result, error) {
-	if folds < 2 || len(x.Projects) < 2 {
-		return nil, errors.New("cross-validation needs at least two projects and two folds")
-	}
+// Deal puts the projects into at most so many folds, and returns how many there are.
+func (x *Experiment) Deal(folds int) int {
 	x.Folds = train.AssignFolds(x.Projects, folds, x.Seed)
-	result := &Result{x, make([]ProjectResult, len(x.Projects))}
-	return result, parallel.Try(slices.Max(x.Folds)+1, func(fold int) error {
-		training := corpus.Without(fold, x.Folds)
-		bundle, err := training.Fit(x.Parts())
-		if err != nil {
-			return err
-		}
-		d, err := x.NewDecider(bundle, training)
-		if err == nil {
-			result.replayFold(d, fold, projectDone)
-		}
-		return err
-	})
+	return slices.Max(x.Folds) + 1
 }
 
-func (r *Result) replayFold(d Decider, fold int, projectDone func()) {
-	held := r.Held(fold)
-	parallel.Each(len(held), func(h int) {
-		r.Results[held[h]] = r.Replay(d, r.Projects[held[h]])
-		projectDone()
-	})
+// RunFold decides a fold's projects by models that are fitted on the rest of the corpus, which holds them all.
+func (x Experiment) RunFold(corpus *train.Corpus, fold int) ([]ProjectResult, error) {
+	training := corpus.Without(fold, x.Folds)
+	bundle, err := training.Fit(x.Parts())
+	if err != nil {
+		return nil, err
+	}
+	d, err := x.NewDecider(bundle, training)
+	if err != nil {
+		return nil, err
+	}
+	held := x.Held(fold)
+	results := make([]ProjectResult, len(held))
+	parallel.Each(len(held), func(h int) { results[h] = x.Replay(d, corpus.Projects[held[h]]) })
+	return results, nil
+}
+
+// ByProject turns what each fold gave for its own projects into a list for all.
+func ByProject[T any](x Experiment, byFold [][]T) []T {
+	all := make([]T, len(x.Folds))
+	for fold, results := range byFold {
+		for h, p := range x.Held(fold) {
+			all[p] = results[h]
+		}
+	}
+	return all
 }

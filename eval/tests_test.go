@@ -94,7 +94,13 @@ func queueResult(t *testing.T, techniques ...infer.Technique) *Result {
 	for _, technique := range techniques {
 		x.Arms = append(x.Arms, TestArms(technique, nil)...)
 	}
-	return x.Run(testenv.Must(x.NewDecider(testenv.Must(models.Open(models.DefaultBundle))(t), nil))(t), func() {})
+	return run(t, x, testenv.Must(models.Open(models.DefaultBundle))(t))
+}
+
+func run(t *testing.T, x Experiment, bundle *models.Bundle) *Result {
+	t.Helper()
+	x.Deal(1)
+	return &Result{x, []ProjectResult{x.Replay(testenv.Must(x.NewDecider(bundle, nil))(t), x.Projects[0])}}
 }
 
 // Nothing is known in the first batch, so its one failure gains nothing. In the
@@ -143,7 +149,7 @@ func TestOnlyModelsThatDecideCanFlatter(t *testing.T) {
 	bundle.Machalica19.Training.Projects = []string{"p"}
 	for technique, want := range map[infer.Technique]int{infer.HybridTestSkip: 1, infer.HybridCISave: 1, infer.CISave: 0, infer.Prio: 0} {
 		x := Experiment{Projects: []*datasets.Project{project}, Arms: TestArms(technique, nil)}
-		if got := x.Run(testenv.Must(x.NewDecider(bundle, nil))(t), func() {}).Metrics().InSample; len(got) != want {
+		if got := run(t, x, bundle).Metrics().InSample; len(got) != want {
 			t.Errorf("%s: got %v", technique, got)
 		}
 	}

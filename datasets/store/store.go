@@ -60,7 +60,27 @@ func (d Dataset) Load() ([]*datasets.Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	return projects, parallel.Try(len(projects), func(i int) error { return errors.Join(d.ReadCommits(projects[i]), d.joinTestResults(projects[i])) })
+	return projects, parallel.Try(len(projects), func(i int) error { return d.Complete(projects[i]) })
+}
+
+// Complete adds the mined commits and the test results to one of Projects.
+func (d Dataset) Complete(project *datasets.Project) error {
+	return errors.Join(d.ReadCommits(project), d.joinTestResults(project))
+}
+
+// Outline is Load without the commits' files, words and tests, which take most of the memory. That is enough to sum up what others have replayed.
+func (d Dataset) Outline() ([]*datasets.Project, error) {
+	projects, err := d.Projects()
+	if err != nil {
+		return nil, err
+	}
+	return projects, parallel.Try(len(projects), func(i int) error {
+		err := d.Complete(projects[i])
+		for _, commit := range projects[i].Commits {
+			commit.Files, commit.Reach, commit.Terms = nil, nil, nil
+		}
+		return err
+	})
 }
 
 // Files lists those that Load reads for the projects.

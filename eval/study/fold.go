@@ -15,15 +15,16 @@ import (
 	"github.com/cisave/cisave/train"
 )
 
-// measurements are what the questions need to know of one project.
-type measurements struct {
-	// builds is by arm, and then by setting.
-	builds     map[infer.Technique][]infer.Replayed
-	tests      *eval.TestResult
-	rules      ruleTotals
-	gains      voteGains
-	importance []float64
-	times      projectTimes
+// Measurements are what the questions need to know of one project. They can be stored with encoding/gob.
+type Measurements struct {
+	// Builds is by arm, and then by setting.
+	Builds     map[infer.Technique][]infer.Replayed
+	Tests      *eval.TestResult
+	Rules      ruleTotals
+	Gains      voteGains
+	Importance []float64
+	Times      projectTimes
+	Language   string
 }
 
 // fold fits models when they are first needed, and measures the projects that it holds out.
@@ -38,9 +39,22 @@ func (s *Study) newFold(number int) *fold {
 	return &fold{s, number, s.experiment(nil).Held(number), s.training(number)}
 }
 
-// RunFold does the slow part of one fold's work and keeps it, so that Run finds it done.
-func (s *Study) RunFold(number int) error {
-	return s.newFold(number).measure(make([]measurements, len(s.folds)))
+// RunFold measures the projects that a fold holds out. Several folds may run at once.
+func (s *Study) RunFold(number int) (held []Measurements, err error) {
+	f, all := s.newFold(number), make([]Measurements, len(s.folds))
+	s.quiet.RLock()
+	err = f.measure(all)
+	s.quiet.RUnlock()
+	if err == nil && s.asks(8, 9) {
+		err = f.time(all)
+	}
+	for _, p := range f.held {
+		if s.asks(9) {
+			all[p].Language = languageOf(f.project(p))
+		}
+		held = append(held, all[p])
+	}
+	return held, err
 }
 
 func (f *fold) key(name string) string { return fmt.Sprint("fold ", f.number, " ", name) }
@@ -115,27 +129,29 @@ const testsPass = "tests"
 
 func (f *fold) project(p int) *datasets.Project { return f.judged.Projects[p] }
 
-func (f *fold) measure(all []measurements) error {
+func (f *fold) measure(all []Measurements) error {
 	stack, err := train.Parts{Stack: true}, f.replay(all)
 	if err == nil && f.asks(5, 7) {
-		err = pass(f, "rules", stack, func(d eval.Decider, p int) ruleTotals { return totalRules(d.Engine, f.project(p), f.Team) }, func(p int, totals ruleTotals) { all[p].rules = totals })
+		err = pass(f, "rules", stack, func(d eval.Decider, p int) ruleTotals { return totalRules(d.Engine, f.project(p), f.Team) }, func(p int, totals ruleTotals) { all[p].Rules = totals })
 	}
 	if x := f.experiment(nil); err == nil && len(f.testArms()) > 0 {
 		x.Arms = f.testArms()
-		err = pass(f, testsPass, train.Parts{}, func(d eval.Decider, p int) eval.ProjectResult { return x.Replay(d, f.project(p)) }, func(p int, result eval.ProjectResult) { all[p].tests = result.Tests })
+		err = pass(f, testsPass, train.Parts{}, func(d eval.Decider, p int) eval.ProjectResult { return x.Replay(d, f.project(p)) }, func(p int, result eval.ProjectResult) { all[p].Tests = result.Tests })
 	}
 	if err == nil && f.asks(6) {
 		err = cmp.Or(
-			pass(f, "gains", stack, func(d eval.Decider, p int) voteGains { return gainsOfVotes(d.Engine, f.project(p)) }, func(p int, gains voteGains) { all[p].gains = gains }),
+			pass(f, "gains", stack, func(d eval.Decider, p int) voteGains { return gainsOfVotes(d.Engine, f.project(p)) }, func(p int, gains voteGains) { all[p].Gains = gains }),
 			pass(f, "importance", train.Parts{Gate: true}, func(d eval.Decider, p int) []float64 {
 				return permutationImportance(d.Bundle.Gate.Model, f.judged.GateSamples(p), f.Seed)
-			}, func(p int, losses []float64) { all[p].importance = losses }))
+			}, func(p int, losses []float64) { all[p].Importance = losses }))
 	}
 	return err
 }
 
-func (f *fold) time(all []measurements) error {
-	return pass(f, "times", train.Whole, func(d eval.Decider, p int) projectTimes { return timeProject(d.Engine, f.project(p)) }, func(p int, times projectTimes) { all[p].times = times })
+func (f *fold) time(all []Measurements) error {
+	f.quiet.Lock()
+	defer f.quiet.Unlock()
+	return pass(f, "times", train.Whole, func(d eval.Decider, p int) projectTimes { return timeProject(d.Engine, f.project(p)) }, func(p int, times projectTimes) { all[p].Times = times })
 }
 
 func (f *fold) armKey(a arm) string {
@@ -143,14 +159,14 @@ func (f *fold) armKey(a arm) string {
 }
 
 // replay takes the arms that have not been replayed before. Those with the same models go together, and so share their work.
-func (f *fold) replay(all []measurements) error {
+func (f *fold) replay(all []Measurements) error {
 	missing := map[string][]arm{}
 	for _, p := range f.held {
-		all[p].builds = map[infer.Technique][]infer.Replayed{}
+		all[p].Builds = map[infer.Technique][]infer.Replayed{}
 	}
 	keep := func(a arm, replayed [][]infer.Replayed) {
 		for h, p := range f.held {
-			all[p].builds[a.name()] = replayed[h]
+			all[p].Builds[a.name()] = replayed[h]
 		}
 	}
 	for _, a := range f.arms() {

@@ -98,10 +98,10 @@ func permutationImportance(gate *models.Model, samples []train.Sample, seed uint
 func (e evidence) rq6() report.Section {
 	var gains, losses []projectColumn
 	for v, technique := range infer.Baselines {
-		gains = append(gains, projectColumn{string(technique), report.Small, each(e.measured, func(m measurements) float64 { return m.gains[v] })})
+		gains = append(gains, projectColumn{string(technique), report.Small, each(e.measured, func(m Measurements) float64 { return m.Gains[v] })})
 	}
 	for g, group := range shuffled() {
-		losses = append(losses, projectColumn{group.Name, report.Small, each(e.measured, func(m measurements) float64 { return m.importance[g] })})
+		losses = append(losses, projectColumn{group.Name, report.Small, each(e.measured, func(m Measurements) float64 { return m.Importance[g] })})
 	}
 	groupCount := len(features.GateGroups())
 	votes, groups, columns := e.rank(gains), e.rank(losses[:groupCount]), e.rank(losses[groupCount:])

@@ -20,7 +20,7 @@ import (
 func (e evidence) net(s eval.SettingFigures, overhead float64) []float64 {
 	net := each(s.Projects, saved)
 	for p, m := range e.measured {
-		net[p] -= (m.times.of(infer.Component(s.Technique)).Mean + overhead) / m.times.of(buildItself).Mean
+		net[p] -= (m.Times.of(infer.Component(s.Technique)).Mean + overhead) / m.Times.of(buildItself).Mean
 	}
 	return net
 }
@@ -110,7 +110,10 @@ func (r languageRow) cells() []report.Cell {
 }
 
 func (e evidence) byLanguage(s eval.SettingFigures) (rows []languageRow) {
-	languages := e.languages()
+	var languages []string
+	for _, m := range e.measured {
+		languages = append(languages, m.Language)
+	}
 	for _, language := range slices.Compact(slices.Sorted(slices.Values(languages))) {
 		own, rest, safety, count := each(s.Projects, saved), each(s.Projects, saved), each(s.Projects, seen), 0
 		for p := range languages {

@@ -57,13 +57,13 @@ func (t ruleTotal) foilGain() float64 {
 }
 
 func (e evidence) ofRules(rules infer.TestRules, figure func(ruleTotal) float64) []float64 {
-	return each(e.measured, func(m measurements) float64 { return figure(m.rules[rules]) })
+	return each(e.measured, func(m Measurements) float64 { return figure(m.Rules[rules]) })
 }
 
 func (e evidence) testsNote() string {
 	named := 0
 	for _, m := range e.measured {
-		named += int(features.Bit(m.rules[infer.AllTestRules].Failing > 0))
+		named += int(features.Bit(m.Rules[infer.AllTestRules].Failing > 0))
 	}
 	note := fmt.Sprintf("Failing tests are known by name in %d of %d projects.", named, len(e.measured))
 	if unlisted := len(e.measured) - len(datasets.WithTestResults(e.judged.Projects)); unlisted > 0 {

@@ -19,7 +19,6 @@ import (
 	"github.com/cisave/cisave/eval/report"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/atomicfile"
-	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/internal/workdir"
 	"github.com/cisave/cisave/train"
 )
@@ -49,6 +48,8 @@ type Study struct {
 	training func(fold int) *train.Corpus
 	model    string
 	kept     workdir.Dir
+	// quiet is held for reading by all work but timing, which nothing else may disturb.
+	quiet sync.RWMutex
 }
 
 // New deals projects into folds or, if there is only one, trains on its first two thirds and judges the rest.
@@ -94,28 +95,9 @@ type Answer struct {
 	report.Section
 }
 
-// Run answers the questions. It calls foldDone, from any thread, after each fold.
-func (s *Study) Run(provenance report.Provenance, foldDone func()) (*Findings, error) {
-	e := evidence{Study: s, measured: make([]measurements, len(s.folds)), bootstrap: compare.NewBootstrap(len(s.folds), s.Seed), curves: map[infer.Technique]*curve{}}
-	e.languages = sync.OnceValue(func() []string {
-		languages := make([]string, len(s.folds))
-		parallel.Each(len(languages), func(p int) { languages[p] = languageOf(s.judged.Projects[p]) })
-		return languages
-	})
-	folds := make([]*fold, s.FoldCount())
-	err := parallel.Try(len(folds), func(f int) error {
-		defer foldDone()
-		folds[f] = s.newFold(f)
-		return folds[f].measure(e.measured)
-	})
-	// Timing waits until nothing else runs.
-	for f := 0; err == nil && f < len(folds) && s.asks(8, 9); f++ {
-		err = folds[f].time(e.measured)
-	}
-	if err != nil {
-		return nil, err
-	}
-
+// Answer takes what RunFold gave for each fold. It needs only an outline of the projects.
+func (s *Study) Answer(byFold [][]Measurements, provenance report.Provenance) *Findings {
+	e := evidence{Study: s, measured: eval.ByProject(s.experiment(nil), byFold), bootstrap: compare.NewBootstrap(len(s.folds), s.Seed), curves: map[infer.Technique]*curve{}}
 	arms := s.arms()
 	e.metrics = e.result(arms).Metrics()
 	findings := &Findings{}
@@ -131,18 +113,16 @@ func (s *Study) Run(provenance report.Provenance, foldDone func()) (*Findings, e
 	metrics.Model = s.model
 	findings.Page = report.Overview(plain, metrics, s.Target, sections...)
 	findings.Page.Provenance, findings.Page.Conditions = provenance, append(findings.Page.Conditions, e.method())
-	return findings, nil
+	return findings
 }
 
 // evidence is what the answers are drawn from.
 type evidence struct {
 	*Study
-	measured  []measurements
+	measured  []Measurements
 	metrics   *eval.Metrics
 	bootstrap compare.Bootstrap
 	curves    map[infer.Technique]*curve
-	// languages returns each project's.
-	languages func() []string
 }
 
 func (e evidence) method() string {
@@ -162,11 +142,11 @@ func (e evidence) result(arms []arm) *eval.Result {
 			result.Settings = append(result.Settings, setting)
 		}
 		for p, m := range e.measured {
-			result.Results[p].Builds = append(result.Results[p].Builds, m.builds[a.name()]...)
+			result.Results[p].Builds = append(result.Results[p].Builds, m.Builds[a.name()]...)
 		}
 	}
 	for p, m := range e.measured {
-		result.Results[p].Tests = m.tests
+		result.Results[p].Tests = m.Tests
 	}
 	return result
 }

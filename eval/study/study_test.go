@@ -113,9 +113,9 @@ func TestNoArmLearnsFromTheProjectThatItDecides(t *testing.T) {
 	const now = 30
 	decisions := func(first *datasets.Project) map[infer.Technique][]infer.Replayed {
 		s := newStudy(t, Settings{Questions: []int{1, 3, 4}}, append([]*datasets.Project{first}, projects[1:]...))
-		all := make([]measurements, len(projects))
+		all := make([]Measurements, len(projects))
 		testenv.Check(t, s.newFold(s.folds[0]).measure(all))
-		return all[0].builds
+		return all[0].Builds
 	}
 	before, after := decisions(projects[0]), decisions(synthetictest.Flipped(projects[0], func(b int) bool { return b >= now }))
 	var changedLater []string

@@ -80,7 +80,7 @@ func timeProject(engine *infer.Engine, project *datasets.Project) projectTimes {
 }
 
 func (e evidence) milliseconds(component infer.Component, figure func(spent) float64) []float64 {
-	return each(e.measured, func(m measurements) float64 { return milliseconds * figure(m.times.of(component)) })
+	return each(e.measured, func(m Measurements) float64 { return milliseconds * figure(m.Times.of(component)) })
 }
 
 func (e evidence) rq8() report.Section {

@@ -3,11 +3,13 @@ package workdir
 
 import (
 	"compress/gzip"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -48,6 +50,9 @@ func Digest(paths ...string) (string, error) {
 func Open(parent, inputs string) (Dir, error) {
 	const prefix = "cisave-"
 	program, err := Program()
+	if err == nil {
+		parent, err = filepath.Abs(parent)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -59,6 +64,21 @@ func Open(parent, inputs string) (Dir, error) {
 		}
 	}
 	return Dir(filepath.Join(parent, name)), os.MkdirAll(filepath.Join(parent, name), 0o777)
+}
+
+// Temporary makes a new, hidden folder below parent, which other users' processes may be allowed to write in.
+func Temporary(parent string) (Dir, error) {
+	path, err := filepath.Abs(filepath.Join(parent, ".tmp-"+rand.Text()))
+	if err != nil {
+		return "", err
+	}
+	return Dir(path), os.MkdirAll(path, 0o777)
+}
+
+// Count returns the number of results.
+func (d Dir) Count() int {
+	names, _ := fs.Glob(os.DirFS(string(d)), "*.gob.gz") // Only a wrong pattern fails.
+	return len(names)
 }
 
 // Names may be too long for a file's, or hold what one cannot.

@@ -17,8 +17,8 @@ import (
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/atomicfile"
 	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/spread"
 	"github.com/cisave/cisave/models"
-	"github.com/cisave/cisave/train"
 )
 
 type evalOptions struct {
@@ -27,6 +27,7 @@ type evalOptions struct {
 	folds      int
 	target     float64
 	format     cli.Format
+	cluster    spread.Cluster
 }
 
 func evalCommand(env cli.Env) *cobra.Command {
@@ -46,8 +47,8 @@ Their rivals, replayed only if named: %v
 Techniques for tests: %v`, infer.BuildTechniques(), rivals.Names(), infer.TestTechniques()),
 		Args: cobra.ExactArgs(1),
 	}
-	cmd.RunE = cli.Action(func(_ context.Context, args []string) error {
-		metrics, err := o.evaluate(env, commandLine(cmd), args[0])
+	cmd.RunE = cli.Action(func(ctx context.Context, args []string) error {
+		metrics, err := o.evaluate(ctx, env, commandLine(cmd), args[0])
 		if err != nil {
 			return err
 		}
@@ -63,6 +64,7 @@ Techniques for tests: %v`, infer.BuildTechniques(), rivals.Names(), infer.TestTe
 	flags.IntVar(&o.folds, "folds", defaultFolds, "the number of folds")
 	flags.Float64Var(&o.target, "target", defaultTarget, "the share of failing builds to see: the recall that the report opens with, and the least that is recommended for a single project")
 	o.replay.addFlags(cmd)
+	spreadFlags(cmd, &o.cluster)
 	cmd.MarkFlagsMutuallyExclusive("model", "folds")
 	cli.FormatFlag(cmd, &o.format)
 	cli.Require(cmd, "out")
@@ -89,11 +91,11 @@ func printMetrics(out io.Writer, metrics *eval.Metrics) error {
 	return metrics.Tests.WriteTables(out)
 }
 
-func (o evalOptions) evaluate(env cli.Env, command, data string) (*eval.Metrics, error) {
+func (o evalOptions) evaluate(ctx context.Context, env cli.Env, command, data string) (*eval.Metrics, error) {
 	if err := cmp.Or(checkFolds(o.folds), o.replay.check(), cli.CheckShare("target", o.target)); err != nil {
 		return nil, err
 	}
-	projects, err := loadDataset(env, data)
+	projects, err := loadFor(env, data, o.cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +112,7 @@ func (o evalOptions) evaluate(env cli.Env, command, data string) (*eval.Metrics,
 	if len(projects) == 1 && o.model == "" {
 		o.model = models.DefaultBundle
 	}
-	result, recommendation, err := o.run(env, experiment)
+	result, recommendation, err := o.run(ctx, env, data, experiment)
 	if err != nil {
 		return nil, err
 	}
@@ -148,13 +150,13 @@ func writeOrders(path string, result *eval.Result) error {
 	return nil
 }
 
-func (o evalOptions) run(env cli.Env, x eval.Experiment) (*eval.Result, *eval.Recommendation, error) {
+func (o evalOptions) run(ctx context.Context, env cli.Env, data string, x eval.Experiment) (*eval.Result, *eval.Recommendation, error) {
+	from, err := newJobData(data, x.Projects, o.cluster)
+	if err != nil {
+		return nil, nil, err
+	}
 	if o.model == "" {
-		pretrained, err := embeddedModels()
-		if err != nil {
-			return nil, nil, err
-		}
-		result, err := x.CrossValidate(train.NewCorpus(x.Projects, pretrained, x.Seed), o.folds, progress(env, "training and replaying", len(x.Projects)))
+		result, err := (&foldsJob{Data: from}).run(ctx, env, x, o.folds, o.cluster, o.out)
 		return result, nil, err
 	}
 	for _, technique := range x.Techniques() {
@@ -169,13 +171,16 @@ func (o evalOptions) run(env cli.Env, x eval.Experiment) (*eval.Result, *eval.Re
 	if slices.ContainsFunc(models.Roles(), func(role models.Role) bool { return bundle.Member(role).Training == nil }) {
 		env.Notef("the bundle holds an imported model; if that was trained on these projects, the figures flatter it")
 	}
-	decider, err := x.NewDecider(bundle, nil)
+	result, err := (&projectsJob{Data: from, Bundle: bundle}).run(ctx, env, x, o.cluster, o.out)
+	if err != nil || len(x.Projects) > 1 || !x.Parts().Gate {
+		return result, nil, err
+	}
+	engine, err := infer.NewEngine(bundle)
+	if err == nil {
+		x.Projects, err = from.load()
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	result := x.Run(decider, progress(env, "replaying", len(x.Projects)))
-	if len(x.Projects) == 1 && x.Parts().Gate {
-		return result, x.Recommend(decider.Engine, o.target), nil
-	}
-	return result, nil, nil
+	return result, x.Recommend(engine, o.target), nil
 }

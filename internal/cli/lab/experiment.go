@@ -47,7 +47,7 @@ var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 func commandLine(cmd *cobra.Command) string {
 	line := fmt.Sprintf("%s DATA --out DIR --seed %s", cmd.CommandPath(), cmd.Flag("seed").Value)
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if slices.Contains([]string{"out", "format", "seed", "rq"}, flag.Name) {
+		if slices.Contains([]string{"out", "format", "seed", "rq", "temporal", "queue"}, flag.Name) {
 			return
 		}
 		values := []string{flag.Value.String()}

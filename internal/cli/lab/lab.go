@@ -11,6 +11,7 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/spread"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train"
 )
@@ -20,7 +21,7 @@ func Command(env cli.Env) *cobra.Command {
 	return cli.Group("cisave-lab", "Import build histories, and train and evaluate cisave's models",
 		demoCommand(env),
 		cli.Group("import", "Add build or test records to a dataset", importBuildsCommand(env), importTestsCommand(env), importChangesCommand(env), importGitHubCommand(env), importHistoryCommand(env)),
-		mineCommand(env), featuresCommand(env), trainCommand(env), fitCommand(env), evalCommand(env), studyCommand(env), faultsCommand(env),
+		mineCommand(env), featuresCommand(env), trainCommand(env), fitCommand(env), evalCommand(env), studyCommand(env), workerCommand(env), faultsCommand(env),
 		cli.Group("model", "Convert and inspect models", modelImportCommand(env), modelShowCommand(env)))
 }
 
@@ -41,7 +42,16 @@ func seedFlag(cmd *cobra.Command, seed *uint64) {
 
 // loadDataset reads a whole dataset, and says what mining has left undone.
 func loadDataset(env cli.Env, dir string) ([]*datasets.Project, error) {
-	projects, err := store.Dataset(dir).Load()
+	return loadFor(env, dir, spread.Cluster{})
+}
+
+// loadFor reads only an outline if workers are to do the tasks.
+func loadFor(env cli.Env, dir string, cluster spread.Cluster) ([]*datasets.Project, error) {
+	load := store.Dataset(dir).Load
+	if cluster.Address != "" {
+		load = store.Dataset(dir).Outline
+	}
+	projects, err := load()
 	if err != nil {
 		return nil, err
 	}

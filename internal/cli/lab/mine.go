@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -17,7 +18,7 @@ import (
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/git"
 	"github.com/cisave/cisave/internal/mine"
-	"github.com/cisave/cisave/internal/parallel"
+	"github.com/cisave/cisave/internal/spread"
 )
 
 // checkpointEvery bounds the work that a killed run loses.
@@ -40,6 +41,7 @@ type minedProject struct {
 func mineCommand(env cli.Env) *cobra.Command {
 	var listPath string
 	var format cli.Format
+	var cluster spread.Cluster
 	cmd := &cobra.Command{
 		Use:   "mine DATA --repos REPOS.tsv",
 		Short: "Add what git knows about each build's change",
@@ -49,7 +51,7 @@ only what the dataset still lacks, so run it again to resume or to add new build
 		RunE: cli.Action(func(ctx context.Context, args []string) error {
 			ctx, stop := cli.Interruptible(ctx)
 			defer stop()
-			result, err := mineDataset(ctx, env, store.Dataset(args[0]), listPath)
+			result, err := mineDataset(ctx, env, args[0], listPath, cluster)
 			if ctx.Err() != nil {
 				return errors.New("interrupted; the same command resumes")
 			}
@@ -60,31 +62,59 @@ only what the dataset still lacks, so run it again to resume or to add new build
 		}),
 	}
 	cmd.Flags().StringVar(&listPath, "repos", "", "a file with lines of: project, tab, path of its repository")
+	spreadFlags(cmd, &cluster)
 	cli.FormatFlag(cmd, &format)
 	cli.Require(cmd, "repos")
 	return cmd
 }
 
-func mineDataset(ctx context.Context, env cli.Env, dataset store.Dataset, listPath string) (mineResult, error) {
-	projects, err := dataset.Projects()
+// mineJob has a task for each project.
+type mineJob struct {
+	Dataset store.Dataset
+	// Paths is by the project's name, and Names by task.
+	Paths map[string]string
+	Names []string
+
+	projects once[[]*datasets.Project]
+}
+
+func (j *mineJob) Task(ctx context.Context, p int) (minedProject, error) {
+	projects, err := j.projects.get(j.Dataset.Projects)
 	if err != nil {
-		return mineResult{}, err
+		return minedProject{}, err
+	}
+	if p >= len(projects) || projects[p].Name != j.Names[p] {
+		return minedProject{}, fmt.Errorf("%s has changed since the command read it; run that again", j.Dataset)
+	}
+	return mineProject(ctx, j.Dataset, *projects[p], j.Paths[j.Names[p]])
+}
+
+func mineDataset(ctx context.Context, env cli.Env, data, listPath string, cluster spread.Cluster) (result mineResult, err error) {
+	job := &mineJob{Dataset: store.Dataset(data), Paths: map[string]string{}}
+	projects, err := job.projects.get(job.Dataset.Projects)
+	if err != nil {
+		return result, err
 	}
 	repositories, err := readRepositories(listPath)
 	if err != nil {
-		return mineResult{}, err
+		return result, err
 	}
-	paths := map[*datasets.Project]string{}
+	// A worker has another working directory.
 	for _, listed := range repositories {
-		paths[findProject(projects, listed.project)] = listed.path
+		if project := findProject(projects, listed.project); project != nil {
+			if job.Paths[project.Name], err = filepath.Abs(listed.path); err != nil {
+				return result, err
+			}
+		}
 	}
-
-	result, step := mineResult{Projects: make([]minedProject, len(projects))}, progress(env, "mining", len(projects))
-	err = parallel.Try(len(projects), func(p int) (err error) {
-		defer step()
-		result.Projects[p], err = mineProject(ctx, env, dataset, *projects[p], paths[projects[p]])
-		return err
-	})
+	if data, err = filepath.Abs(data); err != nil {
+		return result, err
+	}
+	job.Dataset = store.Dataset(data)
+	for _, project := range projects {
+		job.Names = append(job.Names, project.Name)
+	}
+	result.Projects, err = spreadOver(ctx, env, cluster, data, "mining", job, len(projects))
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return result, err
 	}
@@ -103,7 +133,7 @@ func mineDataset(ctx context.Context, env cli.Env, dataset store.Dataset, listPa
 // mineProject takes a copy of the project, so that its commits are freed on
 // return. A repository that cannot be read is a problem of that project alone;
 // only a dataset that cannot be read or written is an error.
-func mineProject(ctx context.Context, env cli.Env, dataset store.Dataset, project datasets.Project, path string) (minedProject, error) {
+func mineProject(ctx context.Context, dataset store.Dataset, project datasets.Project, path string) (minedProject, error) {
 	result := minedProject{Project: project.Name}
 	version, err := dataset.MinerVersion(project.Name)
 	if err = cmp.Or(err, ctx.Err()); err == nil {
@@ -115,12 +145,12 @@ func mineProject(ctx context.Context, env cli.Env, dataset store.Dataset, projec
 	if version != mine.Version {
 		clear(project.Commits)
 	}
-	saved := env.Now()
+	saved := time.Now()
 	checkpoint := func() error {
-		if env.Now().Sub(saved) < checkpointEvery {
+		if time.Since(saved) < checkpointEvery {
 			return nil
 		}
-		defer func() { saved = env.Now() }()
+		defer func() { saved = time.Now() }()
 		return dataset.WriteCommits(&project, mine.Version)
 	}
 	var problem error
@@ -131,7 +161,7 @@ func mineProject(ctx context.Context, env cli.Env, dataset store.Dataset, projec
 	if result.NewCommits > 0 { // Even after a problem: every commit so far is whole.
 		err = dataset.WriteCommits(&project, mine.Version)
 	}
-	return result, err
+	return result, cmp.Or(err, ctx.Err())
 }
 
 func mineRepository(ctx context.Context, project *datasets.Project, path string, checkpoint func() error) (int, error) {

@@ -13,12 +13,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/eval/report"
 	"github.com/cisave/cisave/eval/study"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/spread"
 	"github.com/cisave/cisave/internal/workdir"
 )
 
@@ -28,6 +28,7 @@ type studyOptions struct {
 	questions, drops []string
 	guards           bool
 	format           cli.Format
+	cluster          spread.Cluster
 }
 
 func studyCommand(env cli.Env) *cobra.Command {
@@ -48,11 +49,11 @@ Models and replays are kept in DIR/cache, so later questions reuse them.
 Groups for --drop: %v`, study.Groups()),
 		Args: cobra.ExactArgs(1),
 	}
-	cmd.RunE = cli.Action(func(_ context.Context, args []string) error {
+	cmd.RunE = cli.Action(func(ctx context.Context, args []string) error {
 		if err := o.settle(); err != nil {
 			return err
 		}
-		findings, err := o.run(env, cmd, args[0])
+		findings, err := o.run(ctx, env, cmd, args[0])
 		if err != nil {
 			return err
 		}
@@ -71,6 +72,7 @@ Groups for --drop: %v`, study.Groups()),
 	cmd.PreRun = func(*cobra.Command, []string) { o.guards = o.guards || !*noGuards }
 	cmd.MarkFlagsMutuallyExclusive("guards", "no-guards")
 	conditionFlags(cmd, &o.Conditions)
+	spreadFlags(cmd, &o.cluster)
 	cli.FormatFlag(cmd, &o.format)
 	cli.Require(cmd, "out")
 	return cmd
@@ -105,12 +107,12 @@ func (o *studyOptions) settle() error {
 	return cmp.Or(checkFolds(o.Folds), checkTeam(o.Team), cli.CheckShare("target", o.Target))
 }
 
-func (o studyOptions) run(env cli.Env, cmd *cobra.Command, data string) (*study.Findings, error) {
-	projects, err := loadDataset(env, data)
+func (o studyOptions) run(ctx context.Context, env cli.Env, cmd *cobra.Command, data string) (*study.Findings, error) {
+	projects, err := loadFor(env, data, o.cluster)
 	if err != nil {
 		return nil, err
 	}
-	pretrained, err := embeddedModels()
+	from, err := newJobData(data, projects, o.cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +125,12 @@ func (o studyOptions) run(env cli.Env, cmd *cobra.Command, data string) (*study.
 	if err != nil {
 		return nil, err
 	}
-	s, err := study.New(o.Settings, projects, pretrained, kept)
+	job := &studyJob{Data: from, Settings: o.Settings, Kept: kept}
+	s, err := job.open(projects)
+	if err != nil {
+		return nil, err
+	}
+	byFold, err := spreadOver(ctx, env, o.cluster, o.out, "folds", job, s.FoldCount())
 	if err != nil {
 		return nil, err
 	}
@@ -131,10 +138,7 @@ func (o studyOptions) run(env cli.Env, cmd *cobra.Command, data string) (*study.
 	if len(o.Questions) < study.Questions {
 		selection = " --rq " + strings.ReplaceAll(strings.Trim(fmt.Sprint(o.Questions), "[]"), " ", ",")
 	}
-	findings, err := s.Run(report.NewProvenance(commandLine(cmd), selection, o.Seed, datasets.Fingerprint(projects), cli.Version()), progress(env, "folds", s.FoldCount()))
-	if err != nil {
-		return nil, err
-	}
+	findings := s.Answer(byFold, report.NewProvenance(commandLine(cmd), selection, o.Seed, from.Fingerprint, cli.Version()))
 	return findings, findings.Write(o.out)
 }
 

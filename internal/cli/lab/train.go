@@ -13,6 +13,7 @@ import (
 	"github.com/cisave/cisave/internal/git"
 	"github.com/cisave/cisave/internal/mine"
 	"github.com/cisave/cisave/internal/parallel"
+	"github.com/cisave/cisave/internal/spread"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train"
 )
@@ -103,7 +104,9 @@ func (o trainOptions) train(ctx context.Context, env cli.Env, data string) (*mod
 		return bundle, nil
 	}
 	experiment := eval.Experiment{Projects: projects, Settings: eval.Sweep(infer.HybridCISave), Conditions: infer.Conditions{Seed: o.seed}}
-	result, err := experiment.CrossValidate(corpus, o.folds, progress(env, "cross-validating", len(projects)))
+	job := &foldsJob{}
+	job.corpus.Do(func() { job.corpus.value = corpus })
+	result, err := job.run(ctx, env, experiment, o.folds, spread.Cluster{}, "")
 	if err != nil {
 		return nil, err
 	}
