@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/cisave/cisave/features"
 )
@@ -46,6 +47,14 @@ type Policy struct {
 	Observe bool
 }
 
+// UsesStack reports whether the policy has a technique of HybridCISave's. Only those read their models, or a change's History.
+func (p Policy) UsesStack() bool {
+	return (p.Setting.Technique != "" && p.Setting.Technique != CISave) || p.Tests.Technique == HybridTestSkip || p.Tests.Technique == Herzig15
+}
+
+// UsesStack is [Policy.UsesStack], and is also true for an imported gate that reads those techniques' features.
+func (e *Engine) UsesStack(policy Policy) bool { return policy.UsesStack() || e.gateReadsStack }
+
 // RunEverything is the plan when something has kept a change from being scored.
 func RunEverything(problem string) Plan {
 	return Plan{Action: Run, Doubt: true, Reasons: []string{"in doubt, everything runs: " + problem}, Tests: []TestPlan{}, Guards: []GuardName{}}
@@ -55,8 +64,8 @@ func RunEverything(problem string) Plan {
 func (e *Engine) Decide(request Request, history *History, policy Policy) Plan {
 	// A recall is kept only if what is left out is sometimes run.
 	policy.Guarding.AlwaysAudits = policy.Setting.ByRecall || policy.Tests.Cut.Kind == ByRecall
-	evidence := e.Examine(request.Change)
-	a := e.Assess(policy.Setting.Technique, request, func() *Evidence { return evidence }, history, policy.Guarding)
+	evidence := sync.OnceValue(func() *Evidence { return e.Examine(request.Change) })
+	a := e.Assess(policy.Setting.Technique, request, evidence, history, policy.Guarding)
 	plan := Plan{Reasons: []string{}, Guards: []GuardName{}}
 	if a.Doubt != "" {
 		plan = RunEverything(a.Doubt)

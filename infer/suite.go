@@ -13,7 +13,7 @@ import (
 type suite struct {
 	engine   *Engine
 	request  Request
-	evidence *Evidence
+	evidence func() *Evidence
 	history  *History
 	setting  TestSetting
 	tests    []*candidate
@@ -47,7 +47,7 @@ func (c *candidate) leaveOut(reason string) {
 	}
 }
 
-func (e *Engine) newSuite(request Request, evidence *Evidence, history *History, policy Policy) *suite {
+func (e *Engine) newSuite(request Request, evidence func() *Evidence, history *History, policy Policy) *suite {
 	s := &suite{engine: e, request: request, evidence: evidence, history: history, setting: policy.Tests, tests: make([]*candidate, len(request.Tests))}
 	failed, open := policy.Guarding.failedTests(request, history), history.OpenTests(request.Line)
 	s.guardsNew = policy.Guarding.applies(GuardChangedTests)

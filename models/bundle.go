@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/cisave/cisave/internal/atomicfile"
 )
@@ -128,7 +129,10 @@ const DefaultBundle = "default"
 var embedded embed.FS
 
 // Open reads the bundle in a folder, or the embedded one if name is DefaultBundle.
-func Open(name string) (*Bundle, error) {
+func Open(name string) (*Bundle, error) { return OpenOnly(name, Roles()...) }
+
+// OpenOnly saves the time to read the models of other roles, which then always say to run.
+func OpenOnly(name string, roles ...Role) (*Bundle, error) {
 	folder := os.DirFS(name)
 	if name == DefaultBundle {
 		var err error
@@ -142,6 +146,10 @@ func Open(name string) (*Bundle, error) {
 	}
 	for _, role := range Roles() {
 		member := bundle.Member(role)
+		if !slices.Contains(roles, role) && len(member.Features) > 0 {
+			member.Model = Certain(member.Features[:1])
+			continue
+		}
 		content, err := fs.ReadFile(folder, member.File)
 		if err == nil {
 			member.Model, err = Parse(content)

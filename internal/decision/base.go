@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/cisave/cisave/datasets"
-	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/git"
 	"github.com/cisave/cisave/internal/history"
 )
@@ -25,10 +24,9 @@ type baseSearch struct {
 	scratch *git.Scratch
 	subject history.Subject
 	// chain is HEAD and its first parents.
-	chain  []git.Snapshot
-	builds []*history.Build
-	past   *infer.History
-	now    time.Time
+	chain []git.Snapshot
+	past  history.Past
+	now   time.Time
 }
 
 // ancestors yields what a replay would try, and also the tree of each, which
@@ -52,7 +50,7 @@ func (s baseSearch) failuresSince(asserted string) int {
 			break
 		}
 	}
-	_, failures := s.past.NearestBase(slices.Values(subjects), s.subject.Line)
+	_, failures := s.past.History.NearestBase(slices.Values(subjects), s.subject.Line)
 	return failures
 }
 
@@ -65,7 +63,7 @@ func (s baseSearch) asserted(ctx context.Context, revision string) (base, error)
 	if !s.leadsHere(ctx, commit) {
 		return base{}, fmt.Errorf("the base %.12s is not an ancestor of HEAD; pass a tested commit that is, such as `git merge-base HEAD %.12[1]s`", commit)
 	}
-	known, _ := s.past.Passed(commit, s.subject.Line)
+	known, _ := s.past.History.Passed(commit, s.subject.Line)
 	return base{commit, commit, known.RanAt}, nil
 }
 
@@ -83,12 +81,15 @@ func (s baseSearch) leadsHere(ctx context.Context, commit string) bool {
 func (s baseSearch) recorded(ctx context.Context) (base, error) {
 	var candidates []base
 	var commit string
-	if nearest, _ := s.past.NearestBase(s.ancestors(&commit), s.subject.Line); nearest.Subject != "" {
+	if nearest, _ := s.past.History.NearestBase(s.ancestors(&commit), s.subject.Line); nearest.Subject != "" {
 		candidates = append(candidates, base{commit, commit, nearest.RanAt})
 	}
 	candidates = append(candidates, s.mergedOrCutOff(ctx, len(candidates) == 0)...)
 	candidates = append(candidates, s.earlierMerge(ctx)...)
 
+	if len(candidates) == 1 && candidates[0].commit == commit {
+		return candidates[0], nil
+	}
 	var best base
 	var fewest int
 	for _, candidate := range candidates {
@@ -111,13 +112,13 @@ func (s baseSearch) mergedOrCutOff(ctx context.Context, lastResort bool) (candid
 		commits = slices.Clone(s.subject.Parents)
 	}
 	if lastResort && s.scratch.Shallow {
-		for _, build := range slices.Backward(s.builds[max(0, len(s.builds)-datasets.MaxCarry):]) {
-			commits = append(commits, build.First().Commit)
+		for _, tested := range slices.Backward(s.past.Recent[max(0, len(s.past.Recent)-datasets.MaxCarry):]) {
+			commits = append(commits, tested.Commit)
 		}
 	}
 	present, _ := s.scratch.Objects(ctx, commits) // If git fails, none is.
 	for _, commit := range commits {
-		if known, passed := s.past.Passed(commit, s.subject.Line); passed && present[commit].Type == "commit" && commit != s.subject.Commit && len(candidates) < 3 {
+		if known, passed := s.past.History.Passed(commit, s.subject.Line); passed && present[commit].Type == "commit" && commit != s.subject.Commit && len(candidates) < 3 {
 			candidates = append(candidates, base{commit, commit, known.RanAt})
 		}
 	}
@@ -127,9 +128,8 @@ func (s baseSearch) mergedOrCutOff(ctx context.Context, lastResort bool) (candid
 // earlierMerge offers the last merge that passed on this pull request. That
 // commit is gone, but its parents are not, and merging them again gives its tree.
 func (s baseSearch) earlierMerge(ctx context.Context) []base {
-	for _, build := range slices.Backward(s.builds) {
-		run := build.First()
-		known, passed := s.past.Passed(run.Key(), s.subject.Line)
+	for _, run := range slices.Backward(s.past.Recent) {
+		known, passed := s.past.History.Passed(run.Key(), s.subject.Line)
 		if !passed || run.PullRequest == 0 || run.Line != s.subject.Line || run.Commit == s.subject.Commit {
 			continue
 		}
@@ -150,17 +150,11 @@ func (s baseSearch) earlierMerge(ctx context.Context) []base {
 
 func (s baseSearch) whyNone() error {
 	const none = "there is no tested base to compare with"
-	var passed []history.Run
-	for _, build := range s.builds {
-		if !build.Failed && build.Action() == infer.Run && !build.First().Imported {
-			passed = append(passed, build.First())
-		}
-	}
 	switch {
-	case len(passed) == 0:
+	case s.past.LastPassed == nil:
 		return errors.New(none + "; record a full run of this suite that passes, or pass --base with a commit that did")
-	case !slices.ContainsFunc(passed, func(run history.Run) bool { return run.Uncommitted == "" }):
-		return fmt.Errorf(none+": the runs that passed had uncommitted files, such as %q; commit or ignore them", passed[len(passed)-1].Uncommitted)
+	case !s.past.CommitPassed:
+		return fmt.Errorf(none+": the runs that passed had uncommitted files, such as %q; commit or ignore them", s.past.LastPassed.Uncommitted)
 	case s.scratch.Shallow:
 		return errors.New(none + " in this shallow clone; check out with full history (fetch-depth: 0)")
 	}

@@ -17,7 +17,9 @@ import (
 	"github.com/cisave/cisave/internal/graph"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/impact"
+	"github.com/cisave/cisave/internal/memo"
 	"github.com/cisave/cisave/internal/mine"
+	"github.com/cisave/cisave/internal/parallel"
 )
 
 // Question is what a caller asks of a workspace.
@@ -28,6 +30,8 @@ type Question struct {
 	Select config.Selection
 	// ListTests asks for the test files even if there is no base. That costs a scan of the tree.
 	ListTests bool
+	// SkipsAncestry, unless nil, reports whether the decision can do without the past of the changed files and their author, which is slow to read.
+	SkipsAncestry func() bool
 }
 
 // Inspection is all that a decision is made from.
@@ -42,6 +46,11 @@ type Inspection struct {
 // Inspect reads the checkout and the history. Whatever keeps it from knowing
 // the change is in Request.NoBase. It fails only if it cannot name the files on disk.
 func (w *Workspace) Inspect(ctx context.Context, question Question) (*Inspection, error) {
+	// These are read while git looks at the files.
+	cache := memo.At(w.Getenv("CISAVE_CACHE"))
+	past := parallel.Start(func() (history.Past, error) { return w.readPast(ctx, cache) })
+	shelf := parallel.Start(func() (*mine.Shelf, error) { return mine.OpenShelf(cache, w.Repo), nil })
+	defer past.Wait()
 	scratch, err := w.Repo.Scratch(ctx)
 	if err != nil {
 		return nil, err
@@ -57,12 +66,12 @@ func (w *Workspace) Inspect(ctx context.Context, question Question) (*Inspection
 	if now.Uncommitted != "" {
 		in.Request.Uncommitted = now.Key()
 	}
-	if err := w.findChange(ctx, scratch, question, in); err != nil {
+	if err := w.findChange(ctx, scratch, question, past, shelf, in); err != nil {
 		in.Request.NoBase = err.Error()
 	}
 	// Shards of a full run still need the list. Without one, the first runs it all.
 	if in.Request.Tests == nil && question.ListTests {
-		tests, _ := mine.Tests(ctx, scratch.Repo, now.Tree)
+		tests, _ := mine.Tests(ctx, scratch.Repo, now.Tree, shelf.Wait().Value)
 		in.Request.Tests = w.ownTests(tests)
 	}
 	return in, nil
@@ -81,15 +90,13 @@ func (w *Workspace) tip(ctx context.Context, s snapshot, now time.Time) features
 	return tip
 }
 
-func (w *Workspace) findChange(ctx context.Context, scratch *git.Scratch, question Question, in *Inspection) (err error) {
+func (w *Workspace) findChange(ctx context.Context, scratch *git.Scratch, question Question, past *parallel.Pending[history.Past], shelf *parallel.Pending[*mine.Shelf], in *Inspection) (err error) {
 	search := baseSearch{scratch: scratch, subject: in.snapshot.Subject, now: question.Now}
-	var log history.FileLog
-	if search.builds, log, err = w.readHistory(ctx, search.subject.Suite); err != nil {
-		return fmt.Errorf("%w; restore the store, or delete it to start afresh", err)
+	search.chain, err = scratch.FirstParents(ctx, search.subject.Commit, datasets.MaxCarry)
+	if past.Wait().Err != nil {
+		return fmt.Errorf("%w; restore the store, or delete it to start afresh", past.Err)
 	}
-	in.History = history.Fold(search.builds, log)
-	search.past = in.History
-	if search.chain, err = scratch.FirstParents(ctx, search.subject.Commit, datasets.MaxCarry); err != nil {
+	if search.past, in.History = past.Value, past.Value.History; err != nil {
 		return err
 	}
 	var from base
@@ -110,29 +117,23 @@ func (w *Workspace) findChange(ctx context.Context, scratch *git.Scratch, questi
 		in.Request.Change = features.Fold()
 		return err
 	}
-	checkout, err := mine.Chain(ctx, scratch.Repo, steps)
+	checkout, err := mine.Chain(ctx, scratch.Repo, steps, from.commit, question.SkipsAncestry == nil || !question.SkipsAncestry(), shelf.Wait().Value)
 	if err == nil {
 		w.describe(checkout, question, &in.Request)
 	}
 	return err
 }
 
-func (w *Workspace) readHistory(ctx context.Context, suite history.Suite) (builds []*history.Build, log history.FileLog, err error) {
+func (w *Workspace) readPast(ctx context.Context, cache memo.Cache) (history.Past, error) {
 	store, err := history.Open(ctx, w.History)
 	if errors.Is(err, history.ErrNoStore) {
-		return nil, log, nil
+		return history.Past{History: &infer.History{}}, nil
 	}
 	if err != nil {
-		return nil, log, err
+		return history.Past{}, err
 	}
 	defer store.Close()
-	runs, err := store.RunsOf(ctx, suite)
-	if err != nil {
-		return nil, log, err
-	}
-	builds, _ = history.Builds(runs)
-	log, err = store.FileLog(ctx, suite)
-	return builds, log, err
+	return store.Past(ctx, w.Suite(), cache)
 }
 
 // ownTests keeps those among the suite's inputs. A list of inputs without any has surely forgotten them.

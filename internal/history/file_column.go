@@ -113,7 +113,7 @@ func forgetUnusedPaths(ctx context.Context, tx *sql.Tx) error {
 	if err != nil {
 		return err
 	}
-	log, err := readFileLog(ctx, tx, Suite{})
+	log, err := readFileLog(ctx, tx, Suite{}, math.MinInt64)
 	for _, run := range log.runs {
 		eachEntry(run.blob, func(number int64, _ part, _ float64) { delete(unused, number) })
 	}

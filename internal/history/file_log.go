@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/cisave/cisave/datasets"
@@ -34,18 +35,22 @@ func (l *FileLog) Add(other FileLog) {
 func (s *Store) FileLog(ctx context.Context, suite Suite) (log FileLog, err error) {
 	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
 	if err == nil {
-		log, err = readFileLog(ctx, tx, suite)
+		log, err = readFileLog(ctx, tx, suite, math.MinInt64)
 		_ = tx.Rollback() // It wrote nothing.
 	}
 	return log, s.named(err)
 }
 
-func readFileLog(ctx context.Context, tx *sql.Tx, suite Suite) (log FileLog, err error) {
+func readFileLog(ctx context.Context, tx *sql.Tx, suite Suite, after int64) (log FileLog, err error) {
 	paths, err := readPaths(ctx, tx)
 	if err != nil {
 		return log, err
 	}
-	found, err := tx.QueryContext(ctx, "SELECT id, files FROM runs WHERE ?1 IN (suite, '')", suite.ID)
+	query := "SELECT id, files FROM runs WHERE suite IN (?1, '') AND started_at > ?2"
+	if suite.ID == "" {
+		query = "SELECT id, files FROM runs WHERE ?1 = '' AND started_at > ?2"
+	}
+	found, err := tx.QueryContext(ctx, query, suite.ID, after)
 	if err != nil {
 		return log, err
 	}

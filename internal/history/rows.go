@@ -158,29 +158,34 @@ func (s *Store) insertAll(ctx context.Context, rows []row) (added int, err error
 	return added, err
 }
 
-// rows runs a query for id, run and details. One statement sees one state of the store.
-func (s *Store) rows(ctx context.Context, query string, args ...any) (all []row, err error) {
-	found, err := s.db.QueryContext(ctx, query, args...)
+// readRows runs a query for id, run and details. One statement sees one state of the store.
+func readRows(ctx context.Context, q querier, query string, args ...any) (all []row, err error) {
+	found, err := q.QueryContext(ctx, query, args...)
 	if err != nil {
-		return nil, s.named(err)
+		return nil, err
 	}
 	for err == nil && found.Next() {
 		var r row
 		err = found.Scan(&r.id, &r.run, &r.details)
 		all = append(all, r)
 	}
-	return all, s.named(errors.Join(err, found.Err(), found.Close()))
+	return all, errors.Join(err, found.Err(), found.Close())
 }
 
-func (s *Store) runs(ctx context.Context, query string, args ...any) ([]Run, error) {
-	rows, err := s.rows(ctx, query, args...)
+func (s *Store) rows(ctx context.Context, query string, args ...any) ([]row, error) {
+	rows, err := readRows(ctx, s.db, query, args...)
+	return rows, s.named(err)
+}
+
+func readRuns(ctx context.Context, q querier, query string, args ...any) ([]Run, error) {
+	rows, err := readRows(ctx, q, query, args...)
 	if err != nil {
 		return nil, err
 	}
 	runs := make([]Run, len(rows))
 	for i, r := range rows {
 		if runs[i], err = r.decodeRun(); err != nil {
-			return nil, s.named(err)
+			return nil, err
 		}
 	}
 	return inOrder(runs), nil
@@ -188,12 +193,8 @@ func (s *Store) runs(ctx context.Context, query string, args ...any) ([]Run, err
 
 // Runs returns every run, oldest first.
 func (s *Store) Runs(ctx context.Context) ([]Run, error) {
-	return s.runs(ctx, "SELECT id, run, NULL FROM runs")
-}
-
-// RunsOf returns a suite's runs and those that teach every suite, oldest first.
-func (s *Store) RunsOf(ctx context.Context, suite Suite) ([]Run, error) {
-	return s.runs(ctx, "SELECT id, run, NULL FROM runs WHERE suite IN (?, '')", suite.ID)
+	runs, err := readRuns(ctx, s.db, "SELECT id, run, NULL FROM runs")
+	return runs, s.named(err)
 }
 
 // Details returns the rest of a run. That of a run which has just been pruned is empty.

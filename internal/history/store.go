@@ -35,7 +35,7 @@ CREATE TABLE runs (
 	details    BLOB NOT NULL     -- gzipped JSON
 );
 CREATE TABLE paths (number INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE);
-CREATE INDEX runs_by_suite ON runs (suite, started_at);`
+CREATE INDEX runs_by_suite ON runs (suite, started_at, id);`
 
 // ErrNoStore means that nothing has been recorded at a place.
 var ErrNoStore = errors.New("no history has been recorded there")
@@ -117,6 +117,7 @@ func connect(ctx context.Context, file string, create bool) (*Store, error) {
 // querier is a database or a transaction.
 type querier interface {
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
 func checkFormat(ctx context.Context, q querier) error {

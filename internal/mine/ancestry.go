@@ -36,7 +36,7 @@ func newAncestry(commits []git.Commit) *ancestry {
 		a.index[commit.ID], a.born[i] = int32(i), commit.Time
 		a.authors = append(a.authors, Pseudonym(commit.AuthorEmail))
 		for _, id := range commit.Parents {
-			parent := a.index[id]
+			parent := a.index[id] // If the history stops at a base, that is first, and stands for all before it.
 			a.parents[i], a.born[i] = append(a.parents[i], parent), min(a.born[i], a.born[parent])
 		}
 	}
@@ -80,11 +80,13 @@ func (a *ancestry) depthFirst(wanted []bool) (order []int32) {
 }
 
 // loadDeltas reads what a batch of commits, and those in their history windows, changed.
-func (a *ancestry) loadDeltas(ctx context.Context, repo *git.Repo, batch []int32) error {
+func (a *ancestry) loadDeltas(ctx context.Context, repo *git.Repo, batch []int32, withWindows bool) error {
 	a.windows = make(map[int32][]int32, len(batch))
 	var missing []int32
 	for _, commit := range batch {
-		a.windows[commit] = a.window(commit)
+		if withWindows {
+			a.windows[commit] = a.window(commit)
+		}
 		for _, index := range append(a.windows[commit], commit) {
 			if _, loaded := a.deltas[index]; !loaded {
 				a.deltas[index] = nil

@@ -12,6 +12,7 @@ import (
 // blobStore reads and scans each blob once.
 type blobStore struct {
 	repo  *git.Repo
+	shelf *Shelf
 	sizes map[string]int64
 	facts map[scanKey]*source.Facts
 	// unread names a file that should have been scanned, but whose blob is missing.
@@ -27,8 +28,8 @@ type scanKey struct {
 
 const missingBlob = -1
 
-func newBlobStore(repo *git.Repo) *blobStore {
-	return &blobStore{repo: repo, sizes: map[string]int64{}, facts: map[scanKey]*source.Facts{}}
+func newBlobStore(repo *git.Repo, shelf *Shelf) *blobStore {
+	return &blobStore{repo: repo, shelf: shelf, sizes: map[string]int64{}, facts: map[scanKey]*source.Facts{}}
 }
 
 func isBlob(entry datasets.Entry) bool { return entry.Exists() && entry.Mode != git.SubmoduleMode }
@@ -102,6 +103,9 @@ func (s *blobStore) factsOf(path string, entry datasets.Entry) *source.Facts {
 func (s *blobStore) file(path string, entry datasets.Entry) *graph.File {
 	if !entry.Exists() {
 		return nil
+	}
+	if known := s.shelf.find(path, entry); known != nil {
+		return known
 	}
 	return graph.NewFile(path, s.factsOf(path, entry))
 }

@@ -19,11 +19,19 @@ type Checkout struct {
 }
 
 // Chain mines a chain of first parents, given newest first. The last one's parent is the base.
-func Chain(ctx context.Context, repo *git.Repo, chain []string) (Checkout, error) {
-	miner, err := New(ctx, repo, chain[:1])
+// Unless it looks back, it reads nothing before that, and the steps have no History.
+func Chain(ctx context.Context, repo *git.Repo, chain []string, base string, looksBack bool, shelf *Shelf) (Checkout, error) {
+	var commits []git.Commit
+	tips := []string{chain[0]}
+	if !looksBack {
+		commits, tips = []git.Commit{{ID: base}}, append(tips, "^"+base)
+	}
+	later, err := repo.Log(ctx, tips)
 	if err != nil {
 		return Checkout{}, err
 	}
+	miner := newMiner(repo, append(commits, later...), shelf)
+	miner.looksBack = miner.looksBack && looksBack
 	targets := Targets{}
 	for _, id := range chain {
 		targets[id] = nil
@@ -50,15 +58,16 @@ func Chain(ctx context.Context, repo *git.Repo, chain []string) (Checkout, error
 }
 
 // Tests returns the test files of a tree, by path, without reading any history.
-func Tests(ctx context.Context, repo *git.Repo, tree string) ([]*datasets.TestFile, error) {
+func Tests(ctx context.Context, repo *git.Repo, tree string, shelf *Shelf) ([]*datasets.TestFile, error) {
 	files, err := repo.Tree(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
-	miner := &Miner{blobs: newBlobStore(repo), graph: graph.New()}
-	if err := miner.blobs.scan(ctx, files); err != nil {
+	miner := newMiner(repo, nil, shelf)
+	if err := miner.blobs.scan(ctx, shelf.lacking(files)); err != nil {
 		return nil, err
 	}
+	shelf.restock(files, miner.blobs)
 	miner.advance(-1, files)
 	return miner.graph.Tests(), nil
 }

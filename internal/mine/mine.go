@@ -30,6 +30,8 @@ type Miner struct {
 	graph    *graph.Graph
 	// trail leads from the empty tree to the graph's present one.
 	trail []step
+	// looksBack means that commits get a History.
+	looksBack bool
 }
 
 // step is a commit whose tree the graph has moved to, and the way back.
@@ -44,7 +46,11 @@ func New(ctx context.Context, repo *git.Repo, tips []string) (*Miner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Miner{repo: repo, ancestry: newAncestry(commits), blobs: newBlobStore(repo), graph: graph.New()}, nil
+	return newMiner(repo, commits, &Shelf{}), nil
+}
+
+func newMiner(repo *git.Repo, commits []git.Commit, shelf *Shelf) *Miner {
+	return &Miner{repo: repo, ancestry: newAncestry(commits), blobs: newBlobStore(repo, shelf), graph: graph.New(), looksBack: !repo.Shallow}
 }
 
 // Targets maps the commits to mine to the failed tests' names to resolve at each.
@@ -108,7 +114,7 @@ func (m *Miner) Mine(ctx context.Context, targets Targets, deliver func([]*datas
 }
 
 func (m *Miner) mineBatch(ctx context.Context, batch []int32, wanted []bool, targets Targets) ([]*datasets.Commit, error) {
-	if err := m.ancestry.loadDeltas(ctx, m.repo, batch); err != nil {
+	if err := m.ancestry.loadDeltas(ctx, m.repo, batch, m.looksBack); err != nil {
 		return nil, err
 	}
 	// A commit whose parent is not being mined starts from that parent's whole tree.
@@ -121,7 +127,7 @@ func (m *Miner) mineBatch(ctx context.Context, batch []int32, wanted []bool, tar
 			if err != nil {
 				return nil, err
 			}
-			startTrees[index], deltas = tree, append(deltas, tree...)
+			startTrees[index], deltas = tree, append(deltas, m.blobs.shelf.lacking(tree)...)
 		}
 	}
 	if err := m.blobs.scan(ctx, deltas); err != nil {
@@ -137,6 +143,7 @@ func (m *Miner) mineBatch(ctx context.Context, batch []int32, wanted []bool, tar
 		parent := m.ancestry.firstParent(index)
 		m.rewindTo(parent)
 		if len(m.trail) == 0 {
+			m.blobs.shelf.restock(startTrees[index], m.blobs)
 			m.advance(parent, startTrees[index])
 		}
 		commits[i] = m.describe(index, m.advance(index, m.ancestry.deltas[index]), lineCounts[index])
@@ -187,7 +194,7 @@ func (m *Miner) describe(index int32, changes []graph.Changed, lineCounts map[st
 		commit.Commits++
 		commit.MarkedFull = commit.MarkedFull || fullMarker.MatchString(m.ancestry.commits[brought].Message)
 	}
-	if !m.repo.Shallow {
+	if m.looksBack {
 		commit.History = m.ancestry.history(index)
 	}
 	for i, delta := range deltas {

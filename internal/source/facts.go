@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/cisave/cisave/datasets"
 )
 
@@ -15,9 +17,10 @@ import (
 const MaxBytes = 4 << 20
 
 // Key is the hash of something that one file can provide and another need: a
-// class, a module, a path. Keys are only compared, and never stored.
+// class, a module, a path. Two names that share one only add links.
 type Key uint64
 
+// seed keeps anyone from making an edit whose digests match the old ones.
 var seed = maphash.MakeSeed()
 
 // Each kind of name has its own space of keys.
@@ -43,7 +46,7 @@ const (
 )
 
 func key(space byte, name string) Key {
-	return Key(maphash.String(seed, name) + uint64(space)*0x9e3779b97f4a7c15)
+	return Key(xxhash.Sum64String(name) + uint64(space)*0x9e3779b97f4a7c15)
 }
 
 // Facts is what one version of a file says. It does not depend on the folder,

@@ -13,6 +13,7 @@ import (
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/config"
 	"github.com/cisave/cisave/internal/decision"
+	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
 )
 
@@ -109,15 +110,22 @@ func (o policyOptions) plan(ctx context.Context, env cli.Env, w *decision.Worksp
 	}
 	// A technique that only orders would do nothing otherwise.
 	reorder := c.Reorder || (c.Technique.OnlyOrders() && !o.given("reorder"))
-	inspection, err := w.Inspect(ctx, decision.Question{Base: o.base, Now: env.Now(), Select: c.Select, ListTests: len(w.Command) == 0 || reorder})
+	var policy infer.Policy
+	engine := parallel.Start(func() (engine *infer.Engine, err error) {
+		engine, policy, err = o.load(w, c)
+		return engine, err
+	})
+	inspection, err := w.Inspect(ctx, decision.Question{
+		Base: o.base, Now: env.Now(), Select: c.Select, ListTests: len(w.Command) == 0 || reorder,
+		SkipsAncestry: func() bool { return engine.Wait().Err != nil || !engine.Value.UsesStack(policy) },
+	})
 	if err != nil {
 		return decision.RunEverything(err, shards), nil
 	}
-	engine, policy, err := o.load(w, c)
-	if err != nil {
+	if err := engine.Wait().Err; err != nil {
 		return inspection.Plan(infer.RunEverything(err.Error()), shards), nil
 	}
-	plan := inspection.Plan(engine.Decide(inspection.Request, inspection.History, policy), shards)
+	plan := inspection.Plan(engine.Value.Decide(inspection.Request, inspection.History, policy), shards)
 	if plan.Reorder = reorder; policy.Tests.Cut.Kind == infer.ByRecall && !plan.Doubt {
 		plan.Reasons = append(plan.Reasons, fmt.Sprintf("for a recall of %v in all, skipping builds and leaving out tests each aim at %v", *c.Recall, policy.Tests.Cut.Value))
 	}
@@ -133,7 +141,11 @@ func (o policyOptions) load(w *decision.Workspace, c config.Config) (*infer.Engi
 	policy.Guarding.Enabled = !o.noGuards
 	var gateRecall *float64
 	policy.Tests, gateRecall = c.TestSetting()
-	bundle, err := models.Open(name)
+	roles := models.Roles()
+	if name == models.DefaultBundle && !policy.UsesStack() { // Another bundle's gate may read the rest.
+		roles = []models.Role{models.Gate, models.TestRisk}
+	}
+	bundle, err := models.OpenOnly(name, roles...)
 	if err != nil {
 		return nil, policy, err
 	}

@@ -44,7 +44,9 @@ of scikit-learn's forest and of LightGBM.`,
 		if err != nil {
 			return err
 		}
+		began := env.Now()
 		ensemble, err := fit(data)
+		took := env.Now().Sub(began)
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
 		}
@@ -55,7 +57,7 @@ of scikit-learn's forest and of LightGBM.`,
 		if err := atomicfile.WriteBytes(out, text); err != nil {
 			return err
 		}
-		env.Notef("fitted %d trees on %d rows of %d features", len(ensemble.Trees), data.Rows(), len(data.Features))
+		env.Notef("fitted %d trees on %d rows of %d features in %.2f s", len(ensemble.Trees), data.Rows(), len(data.Features), took.Seconds())
 		return nil
 	})
 	flags.StringVar(&out, "out", "", "the model's file")
