@@ -2,8 +2,17 @@
 package main
 
 import (
+	"os"
+	"runtime/debug"
+
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/cli/ci"
 )
 
-func main() { cli.Main(ci.Command) }
+func main() {
+	// A decision keeps nearly all that it allocates, so collecting early only takes time.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+	cli.Main(ci.Command)
+}

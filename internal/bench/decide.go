@@ -4,14 +4,14 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/models"
@@ -25,7 +25,7 @@ func (b *bench) gateFile() (*models.Bundle, string) {
 	return bundle, filepath.Join("models", "default", bundle.Gate.File)
 }
 
-// gate times all between a mined commit and its risk, features included. The peer is handed a finished row.
+// gate times the prediction on the same rows as the peer, and then all between a mined commit and its risk.
 func (b *bench) gate() {
 	bundle, file := b.gateFile()
 	if b.err != nil {
@@ -34,7 +34,8 @@ func (b *bench) gate() {
 	engine, err := infer.NewEngine(bundle)
 	b.check(err)
 	var history infer.History
-	var times []float64
+	var times, predictions []float64
+	var rows [][]float64
 	for i := 0; i < b.sized(5000) && b.err == nil; i++ {
 		commit := &datasets.Commit{Commits: 1}
 		for f := range 10 {
@@ -46,14 +47,20 @@ func (b *bench) gate() {
 		request := infer.Request{Commit: fmt.Sprint(i), Line: fmt.Sprint(i / 4), Change: features.Fold(commit)}
 		engine.Assess(infer.CISave, request, nil, &history, infer.Guards(true)).Action(infer.AtRecall(infer.DefaultRecall))
 		times = append(times, time.Since(start).Seconds())
+		rows = append(rows, request.Outlook(&history).Row())
 		history.Observe(infer.Observation{Line: request.Line, Action: infer.Run, Failed: i%9 == 0, Memo: infer.Memo{Footprint: features.NewFootprint(request.Tip, request.Change)}})
 	}
-	peer, _ := b.peer("predict", file, fmt.Sprint(b.sized(5000)))
-	if slices.Sort(times); b.err == nil {
-		ours := 1e6 * times[len(times)/2]
-		b.compare("the gate, with its features", ours, "LightGBM's predict", 1e6*peer, "µs", 1.0/3)
-		b.compare("  the same", ours, "a millisecond", 1000, "µs", 1)
+	var table strings.Builder
+	for _, row := range rows {
+		start := time.Now()
+		bundle.Gate.Model.Predict(row)
+		predictions = append(predictions, time.Since(start).Seconds())
+		fmt.Fprintln(&table, strings.Trim(fmt.Sprint(row), "[]"))
 	}
+	b.check(os.WriteFile(b.path("rows.txt"), []byte(table.String()), 0o666))
+	peer, _ := b.peer("predict", file, b.path("rows.txt"))
+	b.compare("the gate's prediction", 1e6*float64(eval.Median(predictions)), "LightGBM's predict", 1e6*peer, "µs", 1.0/3)
+	b.compare("  with its features and guards", 1e6*float64(eval.Median(times)), "a millisecond", 1000, "µs", 1)
 }
 
 // decideCommand is for a pull request that edits one module.
@@ -65,7 +72,7 @@ func (b *bench) decideCommand(p project, runs, casesPerFile int) []string {
 func (b *bench) checkPlan(used usage, p project) {
 	var plan infer.Plan
 	if b.check(json.Unmarshal([]byte(used.stdout), &plan)); plan.Doubt || plan.Risk == nil || len(plan.Tests) != p.tests || plan.Tests[0].Seconds == nil {
-		b.check(errors.New(fmt.Sprint("decide did not judge the change: ", plan.Reasons)))
+		b.check(fmt.Errorf("decide did not judge the change: %q", plan.Reasons))
 	}
 }
 
@@ -73,7 +80,7 @@ func (b *bench) decide() {
 	p, few := b.project(b.sized(5000)), b.sized(1000)
 	_, model := b.gateFile()
 	usual := b.decideCommand(p, few, 1)
-	used := b.alternate(usual, b.decideCommand(p, 10*few, 1), b.peerCommand("predict", model, "1"), b.peerCommand("predict", model, "1", "sklearn pandas pyarrow matplotlib dask"))
+	used := b.alternate(usual, b.decideCommand(p, 10*few, 1), b.peerCommand("score_one_row", model), b.peerCommand("score_one_row", model, "sklearn pandas pyarrow matplotlib dask"))
 	b.checkPlan(used[0], p)
 	b.checkPlan(used[1], p)
 	b.compare(fmt.Sprintf("decide, %d files, %d tests, %d runs", p.files, p.tests, few), 1000*used[0].Seconds, "Python with LightGBM", 1000*used[2].Seconds, "ms", 1.0/10)

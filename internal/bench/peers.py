@@ -64,14 +64,23 @@ def auc(folder, scores):
     return roc_auc_score(pandas.read_csv(f"{folder}/test.csv", usecols=["y"]).y, pandas.read_csv(scores, header=None)[0])
 
 
-def predict(model, calls, without=""):
-    """Return the median seconds of a call on one row. Packages named in without act as if they were not installed."""
+def score_one_row(model, without=""):
+    """Packages named in without act as if they were not installed."""
     sys.modules.update(dict.fromkeys(without.split()))
     import lightgbm
     import numpy
 
+    booster = lightgbm.Booster(model_file=model)
+    return booster.predict(numpy.ones((1, booster.num_feature())))[0]
+
+
+def predict(model, rows):
+    """Return the median seconds of a call on one row."""
+    import lightgbm
+    import numpy
+
     booster, times = lightgbm.Booster(model_file=model), []
-    for row in numpy.random.default_rng(1).random((int(calls), 1, booster.num_feature())):
+    for row in numpy.loadtxt(rows)[:, None, :]:
         start = time.perf_counter()
         booster.predict(row, num_threads=1)
         times.append(time.perf_counter() - start)

@@ -81,7 +81,11 @@ func (w *Workspace) Inspect(ctx context.Context, question Question) (*Inspection
 func (w *Workspace) tip(ctx context.Context, s snapshot, now time.Time) features.Tip {
 	tip := features.Tip{Commit: cmp.Or(s.Head, s.Commit), Tree: s.Tree}
 	// A shallow clone may lack the pull request's own commit, whose author and parents are then unknown.
-	if header, err := w.Repo.Header(ctx, tip.Commit); err == nil {
+	header, err := s.header, error(nil)
+	if s.Head != "" {
+		header, err = w.Repo.Header(ctx, s.Head)
+	}
+	if err == nil {
 		tip.Parents, tip.Author, tip.Time = header.Parents, mine.Pseudonym(header.AuthorEmail), header.CommittedAt
 	}
 	if s.Uncommitted != "" {

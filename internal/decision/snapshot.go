@@ -24,6 +24,7 @@ type snapshot struct {
 	// edits is a digest of the uncommitted changes to tracked files, and edited one of those files.
 	edits, edited string
 	ignore        []string
+	header        git.Header
 }
 
 func (w *Workspace) snapshot(ctx context.Context, scratch *git.Scratch, scope config.Scope) (snapshot, error) {
@@ -35,7 +36,7 @@ func (w *Workspace) snapshot(ctx context.Context, scratch *git.Scratch, scope co
 	if err != nil {
 		return snapshot{}, err
 	}
-	s := snapshot{ignore: scope.Ignore, Subject: history.Subject{
+	s := snapshot{ignore: scope.Ignore, header: header, Subject: history.Subject{
 		Suite: w.Suite(), Line: w.line(ctx), PullRequest: w.pullRequest(), Commit: head, CommittedAt: header.CommittedAt, Parents: header.Parents,
 	}}
 	if len(s.Parents) == 2 && w.CI.MergeParent != 0 && cmp.Or(w.CI.Merge, head) == head {

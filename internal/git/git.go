@@ -14,6 +14,8 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+
+	"github.com/cisave/cisave/internal/parallel"
 )
 
 // Repo is a repository, bare or with a work tree.
@@ -38,16 +40,18 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	// Allowing no protocol stops a partial clone's lazy fetches in any version of git.
 	env = append(env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_NO_REPLACE_OBJECTS=1", "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C")
 	repo := &Repo{dir: dir, env: env}
-	shallow, err := repo.output(ctx, "", "rev-parse", "--is-shallow-repository")
-	if err != nil {
-		return nil, err
+	ask := func(args ...string) *parallel.Pending[string] {
+		return parallel.Start(func() (string, error) { return repo.output(ctx, "", args...) })
 	}
-	repo.Shallow = shallow == "true"
-	_, err = repo.output(ctx, "", "config", "--get-regexp", `^(extensions\.partialclone|remote\..*\.(promisor|partialclonefilter))$`)
-	repo.partial = err == nil
+	shallow, top := ask("rev-parse", "--is-shallow-repository"), ask("rev-parse", "--show-toplevel")
+	partial := ask("config", "--get-regexp", `^(extensions\.partialclone|remote\..*\.(promisor|partialclonefilter))$`)
+	if shallow.Wait().Err != nil {
+		return nil, shallow.Err
+	}
+	repo.Shallow, repo.partial = shallow.Value == "true", partial.Wait().Err == nil
 	// From a subfolder, some commands would show only that folder.
-	if top, err := repo.output(ctx, "", "rev-parse", "--show-toplevel"); err == nil && top != "" {
-		repo.dir = top
+	if top.Wait().Err == nil && top.Value != "" {
+		repo.dir = top.Value
 	}
 	return repo, nil
 }

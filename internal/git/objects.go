@@ -24,7 +24,9 @@ var objectID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 // repository lacks, and any other text, are absent from the result.
 func (r *Repo) Objects(ctx context.Context, ids []string) (map[string]Object, error) {
 	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !objectID.MatchString(id) })
-	if r.partial && len(ids) > 0 {
+	if len(ids) == 0 {
+		return nil, nil
+	} else if r.partial {
 		// Kept from fetching, cat-file dies at an object that a partial clone lacks; rev-list does not.
 		present, err := r.output(ctx, lines(ids), "rev-list", "--objects", "--no-object-names", "--no-walk", "--filter=tree:0", "--missing=allow-any", "--ignore-missing", "--stdin")
 		if err != nil {

@@ -72,19 +72,21 @@ func (s *Scratch) indexCommand(ctx context.Context, input string, args ...string
 // included and ignored ones not, and how it differs from a commit. A difference
 // that leaveOut matches is undone.
 func (s *Scratch) WorkTree(ctx context.Context, commit string, leaveOut func(Delta) bool) (tree string, differences []Delta, err error) {
-	if err := s.unhideEdits(ctx); err != nil {
+	hasSubmodules, err := s.unhideEdits(ctx)
+	if err != nil {
 		return "", nil, err
 	}
 	if _, err := s.indexCommand(ctx, "", "add", "--all"); err != nil {
 		return "", nil, err
 	}
-	if err := s.markChangedSubmodules(ctx); err != nil {
-		return "", nil, err
+	tree, differences, err = s.writeTree(ctx, commit)
+	// Looking inside submodules takes a second pass over every file.
+	if err == nil && (hasSubmodules || slices.ContainsFunc(differences, func(d Delta) bool { return d.New.Mode == SubmoduleMode })) {
+		if err = s.markChangedSubmodules(ctx); err == nil {
+			tree, differences, err = s.writeTree(ctx, commit)
+		}
 	}
-	if tree, err = s.indexCommand(ctx, "", "write-tree", "--missing-ok"); err != nil {
-		return "", nil, err
-	}
-	if differences, err = s.Diff(ctx, commit, tree); err != nil {
+	if err != nil {
 		return "", nil, err
 	}
 	var undo strings.Builder
@@ -106,16 +108,24 @@ func (s *Scratch) WorkTree(ctx context.Context, commit string, leaveOut func(Del
 	return tree, differences, err
 }
 
+func (s *Scratch) writeTree(ctx context.Context, commit string) (tree string, differences []Delta, err error) {
+	if tree, err = s.indexCommand(ctx, "", "write-tree", "--missing-ok"); err == nil {
+		differences, err = s.Diff(ctx, commit, tree)
+	}
+	return tree, differences, err
+}
+
 // unhideEdits clears the flags with which users tell git to overlook a file. Tests still read it.
-func (s *Scratch) unhideEdits(ctx context.Context) error {
-	listing, err := s.indexCommand(ctx, "", "ls-files", "-v", "-z")
+func (s *Scratch) unhideEdits(ctx context.Context) (hasSubmodules bool, err error) {
+	listing, err := s.indexCommand(ctx, "", "ls-files", "-v", "--stage", "-z")
 	if err != nil {
-		return err
+		return false, err
 	}
 	var hidden strings.Builder
 	for record := range strings.SplitSeq(listing, "\x00") {
-		tag, path, _ := strings.Cut(record, " ")
-		if tag != "h" && tag != "s" && tag != "S" {
+		about, path, _ := strings.Cut(record, "\t")
+		tag, mode, _ := strings.Cut(about, " ")
+		if hasSubmodules = hasSubmodules || strings.HasPrefix(mode, "160000"); tag != "h" && tag != "s" && tag != "S" {
 			continue
 		}
 		// In a sparse checkout, an absent file is not a deleted one.
@@ -124,14 +134,14 @@ func (s *Scratch) unhideEdits(ctx context.Context) error {
 		}
 	}
 	if hidden.Len() == 0 {
-		return nil
+		return hasSubmodules, nil
 	}
 	for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
 		if _, err := s.indexCommand(ctx, hidden.String(), "update-index", flag, "-z", "--stdin"); err != nil {
-			return err
+			return false, err
 		}
 	}
-	return nil
+	return hasSubmodules, nil
 }
 
 // markChangedSubmodules gives each submodule that still differs from the

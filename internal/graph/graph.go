@@ -17,12 +17,13 @@ type File struct {
 	facts    *source.Facts
 	test     *datasets.TestFile // nil unless it is a test
 	links    source.Links
-	language source.Language
+	hazards  source.Hazards
+	Language source.Language
 }
 
 // NewFile describes a version of a path. facts is nil if it was not scanned.
 func NewFile(name string, facts *source.Facts) *File {
-	file := &File{Path: name, Kind: source.KindOf(name, facts), facts: facts, language: source.LanguageOf(name)}
+	file := &File{Path: name, Kind: source.KindOf(name, facts), facts: facts, Language: source.LanguageOf(name)}
 	if file.Kind == datasets.Test {
 		file.test = &datasets.TestFile{Path: name}
 		if facts != nil {
@@ -30,11 +31,12 @@ func NewFile(name string, facts *source.Facts) *File {
 		}
 	}
 	file.links = source.LinksOf(name, facts, file.test != nil)
+	file.hazards = source.HazardsOf(name, facts, file.test != nil)
 	return file
 }
 
 // Hazards returns the ways in which the file may be linked that the graph does not hold.
-func (f *File) Hazards() source.Hazards { return source.HazardsOf(f.Path, f.facts, f.test != nil) }
+func (f *File) Hazards() source.Hazards { return f.hazards }
 
 // Packages returns the names that a JavaScript file imports without a relative path.
 func (f *File) Packages() []string {

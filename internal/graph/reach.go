@@ -99,7 +99,7 @@ func (g *Graph) walkUsers(changes []Changed, provided func(*node) []*users, visi
 }
 
 func (g *Graph) provided(n *node) []*users {
-	key, importable := g.modules.ImportKey(n.file.Path, n.file.language)
+	key, importable := g.modules.ImportKey(n.file.Path, n.file.Language)
 	if !importable || n.file.test != nil {
 		return n.provides
 	}

@@ -22,7 +22,7 @@ func importsUnknownName(tree Tree, files []*graph.File) func(*graph.File) bool {
 		packages[name] = true
 	}
 	for _, file := range files {
-		if source.LanguageOf(file.Path) == source.JavaScript {
+		if file.Language == source.JavaScript {
 			for _, name := range moduleNames(file.Path) {
 				modules[name] = true
 			}

@@ -86,7 +86,7 @@ func (a *analysis) belongsToGoPackage(change graph.Changed) bool {
 	inTestdata := strings.Contains("/"+change.Path, "/testdata/")
 	return slices.ContainsFunc(a.Graph.Users([]graph.Changed{change}), func(user graph.User) bool {
 		folder := strings.TrimPrefix(path.Dir(user.Path)+"/", "./")
-		return user.Distance == 1 && source.LanguageOf(user.Path) == source.Go && strings.HasPrefix(change.Path, folder) &&
+		return user.Distance == 1 && user.Language == source.Go && strings.HasPrefix(change.Path, folder) &&
 			(user.Hazards()&source.Embeds != 0 || (inTestdata && user.Kind == datasets.Test))
 	})
 }
@@ -120,7 +120,7 @@ func (a *analysis) addUsersOf(matches func(*graph.File) bool, reason string) {
 // addOtherLanguages covers a server's tests of its scripts, bindings and the like.
 func (a *analysis) addOtherLanguages(changed map[source.Language]bool) {
 	for _, file := range a.files {
-		if file.Kind == datasets.Test && a.result.Tests[file.Path] == "" && (len(changed) > 1 || !changed[source.LanguageOf(file.Path)]) {
+		if file.Kind == datasets.Test && a.result.Tests[file.Path] == "" && (len(changed) > 1 || !changed[file.Language]) {
 			a.result.Tests[file.Path] = "code in another language changed, and imports do not show who uses it"
 		}
 	}
@@ -130,7 +130,7 @@ func (a *analysis) addOtherLanguages(changed map[source.Language]bool) {
 func untestedGoFolders(users []graph.User, files []*graph.File) []string {
 	folders := map[string]bool{}
 	for _, user := range users {
-		if source.LanguageOf(user.Path) == source.Go {
+		if user.Language == source.Go {
 			folders[path.Dir(user.Path)] = true
 		}
 	}

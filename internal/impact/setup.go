@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cisave/cisave/internal/graph"
@@ -12,12 +13,13 @@ import (
 )
 
 var (
-	// These are loaded by their names alone.
-	conventionalSetup = regexp.MustCompile(`(^|/)(__mocks__/.*|(setupTests|(jest|vitest|babel)\.[\w.-]+|\.mocharc)\.[cm]?[jt]sx?|(site|user)customize\.py|\.simplecov)$`)
+	// The first four match a file's own name. These are loaded by that alone.
+	conventionalSetup = regexp.MustCompile(`^((setupTests|(jest|vitest|babel)\.[\w.-]+|\.mocharc)\.[cm]?[jt]sx?|(site|user)customize\.py|\.simplecov)$`)
 
-	scriptConfig = regexp.MustCompile(`(^|/)(\.rspec[\w.-]*|\.mocharc\.\w+|(jest|vitest)[\w.-]*\.(json|[cm]?[jt]s))$`)
-	pythonConfig = regexp.MustCompile(`(^|/)(\.?pytest\.(ini|toml)|pyproject\.toml|setup\.(cfg|py)|tox\.ini|conftest\.py)$`)
-	jvmConfig    = regexp.MustCompile(`(^|/)(pom\.xml|testng[\w-]*\.xml|[\w.-]+\.gradle(\.kts)?)$|/META-INF/|/(resources|WEB-INF)/.*\.(xml|properties|ya?ml|json|conf)$`)
+	scriptConfig = regexp.MustCompile(`^(\.rspec[\w.-]*|\.mocharc\.\w+|(jest|vitest)[\w.-]*\.(json|[cm]?[jt]s))$`)
+	pythonConfig = regexp.MustCompile(`^(\.?pytest\.(ini|toml)|pyproject\.toml|setup\.(cfg|py)|tox\.ini|conftest\.py)$`)
+	jvmConfig    = regexp.MustCompile(`^(pom\.xml|testng[\w-]*\.xml|[\w.-]+\.gradle(\.kts)?)$`)
+	jvmResource  = regexp.MustCompile(`/(resources|WEB-INF)/.*\.(xml|properties|ya?ml|json|conf)$`)
 
 	pythonPlugins = regexp.MustCompile(`(?s)\B-p[\s"',]*[\w.]+|pytest11.*?(\n\s*\n|\n\[|$)|pytest_plugins\s*=\s*(\[.*?\]|\(.*?\)|[^\n]*)`)
 	setupOption   = regexp.MustCompile(`(^| )(-p|-r|-c|-O|--(require|options|config|config-file|setup\w*|global\w*|testEnvironment|env))[ =]?\S+`)
@@ -53,34 +55,33 @@ func loadedForAll(tree Tree, files []*graph.File) map[string]bool {
 		mention(strings.Join(pythonPlugins.FindAllString(settings, -1), " "), source.Python)
 	}
 	for _, file := range files {
-		switch {
-		case scriptConfig.MatchString(file.Path):
+		switch base := path.Base(file.Path); {
+		case scriptConfig.MatchString(base):
 			mention(read(tree.FS, file.Path), source.Ruby, source.JavaScript)
-		case path.Base(file.Path) == "package.json":
+		case base == "package.json":
 			mention(string(readPackage(tree.FS, file.Path).Jest), source.JavaScript)
-		case pythonConfig.MatchString(file.Path):
+		case pythonConfig.MatchString(base):
 			mention(strings.Join(pythonPlugins.FindAllString(read(tree.FS, file.Path), -1), " "), source.Python)
-		case jvmConfig.MatchString(file.Path):
+		case strings.Contains(file.Path, "/META-INF/") || jvmConfig.MatchString(base) || (file.Language == source.NotCode && jvmResource.MatchString(file.Path)):
 			mention(mainClass.ReplaceAllString(read(tree.FS, file.Path), ""), source.Java)
 		}
 	}
 
 	loaded := map[string]bool{}
 	for _, file := range files {
-		language := source.LanguageOf(file.Path)
-		loaded[file.Path] = isSetup(file)
-		for _, tail := range moduleNames(file.Path) {
-			// Java's classes are named with their package.
-			if named[name{language, asPath(tail)}] && (language != source.Java || strings.Contains(tail, "/")) {
-				loaded[file.Path] = true
-			}
+		// Java's classes are named with their package.
+		isNamed := func(tail string) bool {
+			return named[name{file.Language, asPath(tail)}] && (file.Language != source.Java || strings.Contains(tail, "/"))
+		}
+		if isSetup(file) || (len(named) > 0 && slices.ContainsFunc(moduleNames(file.Path), isNamed)) {
+			loaded[file.Path] = true
 		}
 	}
 	return loaded
 }
 
 func isSetup(file *graph.File) bool {
-	return file != nil && (conventionalSetup.MatchString(file.Path) || file.Hazards()&source.ServesAll != 0)
+	return file != nil && (strings.Contains("/"+file.Path, "/__mocks__/") || conventionalSetup.MatchString(path.Base(file.Path)) || file.Hazards()&source.ServesAll != 0)
 }
 
 // asPath spells a.b.c and ./a/b/c alike.

@@ -2,6 +2,7 @@ package mine
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/internal/git"
@@ -20,42 +21,52 @@ type knownFile struct {
 type Shelf struct {
 	cache memo.Cache
 	name  string
-	files map[string]knownFile
+	files []knownFile // by path
+	// lacked counts the files of the last tree that it did not have.
+	lacked int
 }
 
 // OpenShelf reads what an earlier process left.
 func OpenShelf(cache memo.Cache, repo *git.Repo) *Shelf {
 	s := &Shelf{cache: cache, name: "files " + repo.Root()}
-	if files := memo.Load[map[string]knownFile](cache, s.name); files != nil {
+	if files := memo.Load[[]knownFile](cache, s.name); files != nil {
 		s.files = *files
 	}
 	return s
 }
 
 func (s *Shelf) find(path string, entry datasets.Entry) *graph.File {
-	if known := s.files[path]; known.entry == entry {
-		return known.file
+	if i, found := slices.BinarySearchFunc(s.files, path, func(k knownFile, path string) int { return strings.Compare(k.file.Path, path) }); found && s.files[i].entry == entry {
+		return s.files[i].file
 	}
 	return nil
 }
 
 // lacking returns those of a tree's files that must be scanned.
 func (s *Shelf) lacking(tree []git.Delta) []git.Delta {
-	return slices.DeleteFunc(slices.Clone(tree), func(d git.Delta) bool { return s.find(d.Path, d.New) != nil })
-}
-
-// restock takes a tree whose files have been scanned, if enough of them are new to pay for the writing.
-func (s *Shelf) restock(tree []git.Delta, blobs *blobStore) {
-	const worthWriting = 64
-	if s.cache == "" || len(s.lacking(tree)) < worthWriting {
-		return
-	}
-	files := make(map[string]knownFile, len(tree))
+	var lacking []git.Delta
 	for _, d := range tree {
-		if !blobs.anyMissing([]git.Delta{d}) { // It may be fetched later.
-			files[d.Path] = knownFile{d.New, blobs.file(d.Path, d.New)}
+		if s.find(d.Path, d.New) == nil {
+			lacking = append(lacking, d)
 		}
 	}
+	s.lacked = len(lacking)
+	return lacking
+}
+
+// restock takes that tree once its files have been scanned, if enough of them are new to pay for the writing.
+func (s *Shelf) restock(tree []git.Delta, blobs *blobStore) {
+	const worthWriting = 64
+	if s.cache == "" || s.lacked < worthWriting {
+		return
+	}
+	files := make([]knownFile, 0, len(tree))
+	for _, d := range tree {
+		if !blobs.anyMissing([]git.Delta{d}) { // It may be fetched later.
+			files = append(files, knownFile{d.New, blobs.file(d.Path, d.New)})
+		}
+	}
+	slices.SortFunc(files, func(a, b knownFile) int { return strings.Compare(a.file.Path, b.file.Path) })
 	s.files = files
 	memo.Save(s.cache, s.name, &files)
 }

@@ -35,6 +35,7 @@ func OpenTable(path string, expected ...string) (*table.Reader, error) {
 			if leaf.MaxRepetitionLevel > 0 {
 				name = column[0]
 			}
+			source.isFloat = append(source.isFloat, leaf.MaxRepetitionLevel == 0 && (leaf.Node.Type().Kind() == parquet.Float || leaf.Node.Type().Kind() == parquet.Double))
 			header, source.spell = append(header, name), append(source.spell, speller(leaf.Node.Type()))
 		}
 		source.rows = parquet.MultiRowGroup(file.RowGroups()...).Rows()
@@ -44,7 +45,7 @@ func OpenTable(path string, expected ...string) (*table.Reader, error) {
 		_ = file.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	source.cells = make([]string, len(header))
+	source.cells, source.numbers = make([]string, len(header)), make([]float64, len(header))
 	return table.NewReader(path, header, source), nil
 }
 
@@ -55,6 +56,8 @@ type tableSource struct {
 	spell           []func(parquet.Value) string
 	buffer, pending []parquet.Row
 	cells           []string
+	isFloat         []bool
+	numbers         []float64
 	position        int
 }
 
@@ -74,6 +77,10 @@ func (s *tableSource) Next() ([]string, int, error) {
 		for _, value := range s.pending[0] {
 			if column := value.Column(); value.RepetitionLevel() > 0 && !value.IsNull() {
 				s.cells[column] += ListSeparator + s.spell[column](value)
+			} else if !value.IsNull() && s.isFloat[column] {
+				if s.cells[column], s.numbers[column] = table.Unspelled, value.Double(); value.Kind() == parquet.Float {
+					s.numbers[column] = float64(value.Float())
+				}
 			} else if !value.IsNull() {
 				s.cells[column] = s.spell[column](value)
 			}
@@ -83,6 +90,13 @@ func (s *tableSource) Next() ([]string, int, error) {
 	})
 	s.position++
 	return s.cells, s.position, err
+}
+
+func (s *tableSource) Number(column int) float64 { return s.numbers[column] }
+
+// Rows is bounded by the file's size, so that a damaged count cannot exhaust memory.
+func (s *tableSource) Rows() int {
+	return int(max(0, min(s.NumRows(), s.Size()/int64(len(s.cells)+1))))
 }
 
 func speller(column parquet.Type) func(parquet.Value) string {

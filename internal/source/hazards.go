@@ -33,7 +33,7 @@ func HazardsOf(file string, facts *Facts, isTest bool) Hazards {
 		return LoadsCode | when(isTest && language != OtherJVM, Explores)
 	}
 	hazards := facts.hazards
-	if !isTest && hazards&supportsTests == 0 && path.Base(file) != "conftest.py" && !InTestFolder(file) {
+	if !isTest && hazards&(supportsTests|Explores) == Explores && path.Base(file) != "conftest.py" && !InTestFolder(file) {
 		hazards &^= Explores
 	}
 	if !isTest && path.Base(file) != "conftest.py" {

@@ -8,7 +8,6 @@ package source
 import (
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/cisave/cisave/datasets"
@@ -156,6 +155,10 @@ func isTest(name string, language Language, inTests bool, facts *Facts) bool {
 }
 
 func inFolder(file string, matches func(folder string) bool) bool {
-	parts := strings.Split(file, "/")
-	return slices.ContainsFunc(parts[:len(parts)-1], matches)
+	for {
+		folder, rest, isFolder := strings.Cut(file, "/")
+		if file = rest; !isFolder || matches(folder) {
+			return isFolder
+		}
+	}
 }

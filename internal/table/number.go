@@ -103,6 +103,9 @@ func (r *Reader) Number(column int) float64 {
 
 // TryNumber is Number for a column that may turn out to hold text. It does not fail the reader.
 func (r *Reader) TryNumber(column int) (float64, error) {
+	if r.isUnspelled(column) {
+		return r.numbers.Number(column), nil
+	}
 	text := r.Text(column)
 	switch strings.ToLower(text) {
 	case "", "na", "n/a", "#n/a", "null", "none":

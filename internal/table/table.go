@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -21,12 +23,26 @@ type Source interface {
 	Close() error
 }
 
+// NumberSource is a Source that holds some cells as numbers, and gives those as Unspelled.
+type NumberSource interface {
+	Source
+	// Number returns such a cell of the current row.
+	Number(column int) float64
+	// Rows returns how many the file claims to have.
+	Rows() int
+}
+
+// Unspelled saves turning a number into text, and back.
+const Unspelled = "\x00number"
+
 // Reader steps through a table in the manner of bufio.Scanner. The methods
 // that read a cell keep the first error, which stops Scan and is returned by Err.
 type Reader struct {
-	path     string
-	header   []string
-	source   Source
+	path   string
+	header []string
+	source Source
+	// numbers is the source again, or nil.
+	numbers  NumberSource
 	decimal  decimalMark
 	cells    []string
 	position int
@@ -39,6 +55,7 @@ const Absent = -1
 // NewReader reads the rows of source, whose numbers have a decimal point.
 func NewReader(path string, header []string, source Source) *Reader {
 	r := &Reader{path: path, source: source, decimal: decimalPoint}
+	r.numbers, _ = source.(NumberSource)
 	for _, name := range header {
 		r.header = append(r.header, clean(name))
 	}
@@ -92,7 +109,7 @@ func (r *Reader) Scan() bool {
 			return false
 		case err != nil:
 			r.err = fmt.Errorf("%s: %w", r.path, err)
-		case filled(cells) == 0:
+		case !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" }):
 		case len(cells) < len(r.header) || filled(cells[len(r.header):]) > 0:
 			r.err = fmt.Errorf("%s, row %d: %d fields under a header of %d; the file may be cut short, or a value needs quotes",
 				r.path, position, len(cells), len(r.header))
@@ -118,7 +135,26 @@ func (r *Reader) Reject(column int, problem string) {
 }
 
 func (r *Reader) cellError(column int, problem string) error {
-	return fmt.Errorf("%s, row %d, column %s: %.60q %s", r.path, r.position, r.header[column], r.cells[column], problem)
+	return fmt.Errorf("%s, row %d, column %s: %.60q %s", r.path, r.position, r.header[column], r.cell(column), problem)
+}
+
+func (r *Reader) isUnspelled(column int) bool {
+	return column != Absent && r.numbers != nil && r.cells[column] == Unspelled
+}
+
+func (r *Reader) cell(column int) string {
+	if r.isUnspelled(column) {
+		return strconv.FormatFloat(r.numbers.Number(column), 'g', -1, 64)
+	}
+	return r.cells[column]
+}
+
+// ExpectedRows returns a guess at the table's length, or zero.
+func (r *Reader) ExpectedRows() int {
+	if r.numbers == nil {
+		return 0
+	}
+	return r.numbers.Rows()
 }
 
 // Text returns a cell without surrounding space. It is empty if the value is
@@ -127,7 +163,7 @@ func (r *Reader) Text(column int) string {
 	if column == Absent {
 		return ""
 	}
-	text := clean(r.cells[column])
+	text := clean(r.cell(column))
 	if text == "NA" || text == "NULL" {
 		return ""
 	}

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"sort"
 
 	"github.com/cisave/cisave/internal/parallel"
 )
@@ -39,16 +38,30 @@ func binAll(data *Data, seed uint64) []binned {
 	parallel.Each(len(features), func(f int) {
 		column := data.columns[features[f].column]
 		edges := chooseEdges(sampleValues(column, rand.New(rand.NewPCG(seed, uint64(f)))))
-		bins := make([]uint8, len(column))
-		for row, value := range column {
-			bins[row] = missingBin
-			if !math.IsNaN(value) {
-				bins[row] = uint8(sort.SearchFloat64s(edges, value))
-			}
-		}
-		features[f].bins, features[f].edges = bins, edges
+		features[f].bins, features[f].edges = binsOf(column, edges), edges
 	})
 	return features
+}
+
+// binsOf takes a binary search's steps for many values together, without a branch, so that none waits for another.
+func binsOf(column, edges []float64) []uint8 {
+	const together = 1024
+	bins, table := make([]uint8, len(column)), (*[binCount]float64)(append(slices.Clone(edges), slices.Repeat([]float64{math.Inf(1)}, binCount-len(edges))...))
+	for from := 0; from < len(column); from += together {
+		values := column[from:min(from+together, len(column))]
+		own := bins[from:][:len(values)]
+		for step := uint8(binCount / 2); step > 0; step /= 2 {
+			for i, value := range values {
+				own[i] += step * one(table[own[i]+step-1] < value)
+			}
+		}
+		for i, value := range values {
+			if math.IsNaN(value) {
+				own[i] = missingBin
+			}
+		}
+	}
+	return bins
 }
 
 // sampleValues returns, sorted, about edgeSample of the values that are not missing.

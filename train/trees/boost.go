@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
@@ -56,15 +57,25 @@ func (s BoostSettings) Fit(data *Data) (*models.Ensemble, error) {
 	prior := logOdds(data)
 	margins := make([]float64, data.Rows())
 	grower := newBoostGrower(s, binAll(data, s.Seed), data.Rows())
+	// Smaller tables are fitted many at once, in folds, and would only lose by threads that wait.
+	if data.Rows() >= 1<<18 {
+		grower.team = parallel.NewTeam()
+		defer grower.team.Close()
+	}
 	ensemble := &models.Ensemble{Features: data.Features, Sigmoid: 1}
+	setGradients(grower.stats, data, margins, prior, 0, len(margins))
 	for range s.Trees {
-		setGradients(grower.stats, data, margins, prior)
 		tree, leaves := grower.growTree()
-		for i, leaf := range leaves {
-			for _, row := range leaf.rows {
-				margins[row] += tree.Leaves[i]
+		grower.team.Each((len(margins)+chunkRows-1)/chunkRows, func(chunk int) {
+			from, to := chunk*chunkRows, min(len(margins), (chunk+1)*chunkRows)
+			for i, leaf := range leaves {
+				first, _ := slices.BinarySearch(leaf.rows, int32(from))
+				for ; first < len(leaf.rows) && int(leaf.rows[first]) < to; first++ {
+					margins[leaf.rows[first]] += tree.Leaves[i]
+				}
 			}
-		}
+			setGradients(grower.stats, data, margins, prior, from, to)
+		})
 		ensemble.Trees = append(ensemble.Trees, tree)
 		if len(leaves) == 1 {
 			break
@@ -86,16 +97,24 @@ func logOdds(data *Data) float64 {
 	return math.Log(positive / negative)
 }
 
-func setGradients(stats []rowStat, data *Data, margins []float64, prior float64) {
-	const chunk = 1 << 14
-	parallel.Each((len(stats)+chunk-1)/chunk, func(job int) {
-		for row := job * chunk; row < min(len(stats), (job+1)*chunk); row++ {
-			p := 1 / (1 + math.Exp(-prior-margins[row]))
-			residual := -p
-			if data.labels[row] {
-				residual = 1 - p
-			}
-			stats[row] = rowStat{target: data.weights[row] * residual, weight: data.weights[row] * p * (1 - p)}
-		}
-	})
+// chunkRows is as many as stay in a processor's cache while it works on them.
+const chunkRows = 1 << 13
+
+// setGradients has no branch on the label, which could not be predicted.
+func setGradients(stats []rowStat, data *Data, margins []float64, prior float64, from, to int) {
+	stats, labels, weights := stats[from:to], data.labels[from:to], data.weights[from:to]
+	for row, margin := range margins[from:to] {
+		stats[row].weight = math.Exp(-prior - margin)
+	}
+	for row, stat := range stats {
+		p := 1 / (1 + stat.weight)
+		stats[row] = rowStat{target: weights[row] * (float64(one(labels[row])) - p), weight: weights[row] * p * (1 - p)}
+	}
+}
+
+func one(condition bool) uint8 {
+	if condition {
+		return 1
+	}
+	return 0
 }

@@ -2,6 +2,8 @@ package trees
 
 import (
 	"math"
+	"runtime"
+	"slices"
 
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
@@ -11,20 +13,22 @@ import (
 type boostGrower struct {
 	settings BoostSettings
 	limits   limits
+	team     *parallel.Team
 	features []binned
+	quads    [][]quad
 	stats    []rowStat // by row
 
 	rows, scratch []int32
-	gathered      []rowStat     // one leaf's stats, side by side
-	histograms    [][]histogram // by leaf, then feature; reused between trees
-	candidates    []split       // by feature
+	gathered      [][chunkRows]rowStat // for each thread, some rows' stats side by side
+	histograms    [][][4]histogram     // by leaf, then quad; reused between trees
+	candidates    []split              // by feature
 }
 
 type growingLeaf struct {
 	rows       []int32
 	total      sums
 	depth      int
-	histograms []histogram
+	histograms [][4]histogram
 	best       split
 	gain       float64
 	parent     int // the split above, or -1
@@ -34,9 +38,9 @@ type growingLeaf struct {
 
 func newBoostGrower(settings BoostSettings, features []binned, rows int) *boostGrower {
 	return &boostGrower{
-		settings: settings, features: features,
-		limits: limits{minRows: settings.MinLeafRows, minWeight: minLeafHessian, l2: settings.L2},
-		stats:  make([]rowStat, rows), gathered: make([]rowStat, rows),
+		settings: settings, features: features, quads: interleave(features, rows),
+		limits: limits{minRows: float64(settings.MinLeafRows), minWeight: minLeafHessian, l2: settings.L2},
+		stats:  make([]rowStat, rows), gathered: make([][chunkRows]rowStat, min(runtime.GOMAXPROCS(0), (len(features)+3)/4)),
 		rows: make([]int32, rows), scratch: make([]int32, rows),
 		candidates: make([]split, 2*len(features)),
 	}
@@ -44,10 +48,19 @@ func newBoostGrower(settings BoostSettings, features []binned, rows int) *boostG
 
 func (g *boostGrower) growTree() (models.Tree, []*growingLeaf) {
 	root := &growingLeaf{rows: g.rows, histograms: g.histogramsFor(0), parent: -1, low: math.Inf(-1), high: math.Inf(1)}
-	for row, stat := range g.stats {
-		g.rows[row] = int32(row)
-		root.total = root.total.plus(sums{stat.target, stat.weight, 1})
-	}
+	g.team.Each(2, func(job int) {
+		if job == 0 {
+			for row := range g.rows {
+				g.rows[row] = int32(row)
+			}
+			return
+		}
+		var target, weight float64
+		for _, stat := range g.stats {
+			target, weight = target+stat.target, weight+stat.weight
+		}
+		root.total = sums{target, weight, float64(len(g.stats))}
+	})
 	g.findSplits(root, nil)
 
 	var tree models.Tree
@@ -108,7 +121,7 @@ func (g *boostGrower) divide(tree *models.Tree, leaf *growingLeaf, number, newNu
 		}
 	}
 
-	leftRows, rightRows := leaf.best.partition(g.features[leaf.best.feature].bins, leaf.rows, g.scratch)
+	leftRows, rightRows := g.partition(leaf.best, leaf.rows)
 	left = &growingLeaf{rows: leftRows, total: leaf.best.left, depth: leaf.depth + 1, parent: index}
 	right = &growingLeaf{rows: rightRows, total: leaf.total.minus(leaf.best.left), depth: leaf.depth + 1, parent: index}
 	g.bound(leaf, left, right)
@@ -124,9 +137,9 @@ func (g *boostGrower) divide(tree *models.Tree, leaf *growingLeaf, number, newNu
 	return left, right
 }
 
-func (g *boostGrower) histogramsFor(leaf int) []histogram {
+func (g *boostGrower) histogramsFor(leaf int) [][4]histogram {
 	for len(g.histograms) <= leaf {
-		g.histograms = append(g.histograms, make([]histogram, len(g.features)))
+		g.histograms = append(g.histograms, make([][4]histogram, len(g.quads)))
 	}
 	return g.histograms[leaf]
 }
@@ -135,24 +148,23 @@ func (g *boostGrower) histogramsFor(leaf int) []histogram {
 // their parent's histograms and gets its own by subtraction. One thread sums
 // each feature, so the sums do not depend on the number of threads.
 func (g *boostGrower) findSplits(small, large *growingLeaf) {
-	stats := g.gathered[:len(small.rows)]
-	for i, row := range small.rows {
-		stats[i] = g.stats[row]
-	}
 	ofSmall, ofLarge := g.candidates[:len(g.features)], g.candidates[len(g.features):]
-	parallel.Each(len(g.features), func(f int) {
-		bins, hist := g.features[f].bins, &small.histograms[f]
-		*hist = histogram{}
-		for i, row := range small.rows {
-			cell := &hist[bins[row]]
-			cell.target += stats[i].target
-			cell.weight += stats[i].weight
-			cell.rows++
+	g.team.Each(len(g.gathered), func(share int) {
+		from, to := share*len(g.quads)/len(g.gathered), (share+1)*len(g.quads)/len(g.gathered)
+		clear(small.histograms[from:to])
+		for rows := range slices.Chunk(small.rows, chunkRows) {
+			stats := g.gather(rows, g.gathered[share][:])
+			for q := from; q < to; q++ {
+				count(&small.histograms[q], g.quads[q], rows, stats)
+			}
 		}
-		ofSmall[f] = g.featureSplit(small, f)
-		if large != nil {
-			for bin, cell := range hist {
-				large.histograms[f][bin] = large.histograms[f][bin].minus(cell)
+		for f := 4 * from; f < min(4*to, len(g.features)); f++ {
+			if ofSmall[f] = g.featureSplit(small, f); large == nil {
+				continue
+			}
+			counted, rest := &small.histograms[f/4][f%4], &large.histograms[f/4][f%4]
+			for bin := range rest {
+				rest[bin].sums = rest[bin].minus(counted[bin].sums)
 			}
 			ofLarge[f] = g.featureSplit(large, f)
 		}
@@ -163,8 +175,40 @@ func (g *boostGrower) findSplits(small, large *growingLeaf) {
 	}
 }
 
+// gather takes rows in rising order, as every leaf has them.
+func (g *boostGrower) gather(rows []int32, into []rowStat) []rowStat {
+	if first := int(rows[0]); int(rows[len(rows)-1]) == first+len(rows)-1 {
+		return g.stats[first:]
+	}
+	stats, into := g.stats, into[:len(rows)]
+	for i, row := range rows {
+		into[i] = stats[row]
+	}
+	return into
+}
+
+// partition is the split's, on every thread.
+func (g *boostGrower) partition(s split, rows []int32) (left, right []int32) {
+	bins, shares := g.features[s.feature].bins, min(len(g.gathered), len(rows)/(4*chunkRows))
+	if shares < 2 {
+		return s.partition(bins, rows, g.scratch)
+	}
+	parts := make([][]int32, 2*shares)
+	g.team.Each(shares, func(share int) {
+		from, to := share*len(rows)/shares, (share+1)*len(rows)/shares
+		copy(g.scratch[from:to], rows[from:to])
+		parts[share], parts[shares+share] = s.partition(bins, g.scratch[from:to], rows[from:to])
+	})
+	starts := []int{0}
+	for i, part := range parts {
+		starts = append(starts, starts[i]+len(part))
+	}
+	g.team.Each(len(parts), func(i int) { copy(rows[starts[i]:], parts[i]) })
+	return rows[:int(s.left.rows)], rows[int(s.left.rows):]
+}
+
 func (g *boostGrower) featureSplit(leaf *growingLeaf, feature int) (best split) {
-	hist := &leaf.histograms[feature]
+	hist := &leaf.histograms[feature/4][feature%4]
 	occupied := make([]uint8, 0, binCount)
 	for bin := range len(g.features[feature].edges) + 1 {
 		if hist[bin].rows > 0 {

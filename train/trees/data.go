@@ -27,6 +27,28 @@ func NewData(features []string) *Data {
 	return &Data{Features: features, columns: make([][]float64, len(features))}
 }
 
+// FromColumns takes over a table's slices. Its rows are as for Add.
+func FromColumns(features []string, columns [][]float64, labels []bool, weights []float64) *Data {
+	if slices.Contains(weights, 0) {
+		for c := range columns {
+			columns[c] = weighted(columns[c], weights)
+		}
+		labels, weights = weighted(labels, weights), weighted(weights, weights)
+	}
+	return &Data{features, columns, labels, weights}
+}
+
+// weighted drops, in place, the values whose weight is zero.
+func weighted[T bool | float64](values []T, weights []float64) []T {
+	kept := values[:0]
+	for row, value := range values {
+		if weights[row] != 0 {
+			kept = append(kept, value)
+		}
+	}
+	return kept
+}
+
 // Add appends a row. A row of weight zero is left out. Add panics if the row
 // does not match the features, or the weight is negative or not finite.
 func (d *Data) Add(row []float64, label bool, weight float64) {

@@ -114,7 +114,7 @@ func (g *forestGrower) grow(rows []int32, total sums, depth int) models.Child {
 // more than its quota only while all so far were constant in this node.
 func (g *forestGrower) bestSplit(rows []int32, total sums) (best split) {
 	quota := int(math.Sqrt(float64(len(g.order))))
-	allowed := limits{minRows: g.settings.MinLeafRows}
+	allowed := limits{minRows: float64(g.settings.MinLeafRows)}
 	var binList [binCount]uint8
 	varied := false
 	for drawn := 0; drawn < len(g.order) && (drawn < quota || !varied); drawn++ {
@@ -132,7 +132,7 @@ func (g *forestGrower) bestSplit(rows []int32, total sums) (best split) {
 			allowed.improve(&best, feature, &g.hist, occupied, total)
 		}
 		for _, bin := range touched {
-			g.hist[bin] = sums{}
+			g.hist[bin] = cell{}
 		}
 	}
 	return best

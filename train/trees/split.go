@@ -6,8 +6,7 @@ import "github.com/cisave/cisave/models"
 // negative gradients and of hessians. In a forest they are the weight of the
 // positive rows and of all rows, for which the same score is the Gini gain.
 type sums struct {
-	target, weight float64
-	rows           int
+	target, weight, rows float64
 }
 
 func (s sums) plus(o sums) sums {
@@ -20,11 +19,17 @@ func (s sums) minus(o sums) sums {
 // rowStat is one row's part in sums.
 type rowStat struct{ target, weight float64 }
 
-type histogram [binCount]sums
+// cell is padded to the width of a vector.
+type cell struct {
+	sums
+	_ float64
+}
+
+type histogram [binCount]cell
 
 // limits says which leaves are allowed, and how they are scored.
 type limits struct {
-	minRows   int
+	minRows   float64
 	minWeight float64
 	l2        float64
 	// trend, unless zero, is the sign that the right child's step less the left's may have.
@@ -52,7 +57,7 @@ func (s split) found() bool { return s.left.rows > 0 }
 // ties go to the first feature tried and to the lowest threshold. occupied
 // lists, in rising order, the bins that hold rows, without missingBin.
 func (l limits) improve(best *split, feature int, hist *histogram, occupied []uint8, total sums) {
-	missing := hist[missingBin]
+	missing := hist[missingBin].sums
 	try := func(left sums, lastLeftBin uint8, missingLeft bool) {
 		right := total.minus(left)
 		if !l.allows(left) || !l.allows(right) {
@@ -64,7 +69,7 @@ func (l limits) improve(best *split, feature int, hist *histogram, occupied []ui
 	}
 	var left sums
 	for i, bin := range occupied {
-		left = left.plus(hist[bin])
+		left = left.plus(hist[bin].sums)
 		if i == len(occupied)-1 {
 			try(left, missingBin-1, false)
 			break

@@ -171,3 +171,19 @@ func TestMonotoneFeaturesNeverTurnBack(t *testing.T) {
 		t.Errorf("%d predictions turn back, and %d without the constraint; the first feature adds %v", turnsBack(bound), turnsBack(free), rise)
 	}
 }
+
+func TestCountingIsTheSameOnEveryProcessor(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	bins, stats, rows := make([]quad, 999), make([]rowStat, 300), make([]int32, 300)
+	for i := range rows {
+		rows[i], stats[i] = random.Int32N(999), rowStat{random.NormFloat64(), random.Float64()}
+		bins[rows[i]] = quad{uint8(random.IntN(256)), uint8(i % 2), missingBin, 0}
+	}
+	for n := range len(rows) {
+		var got, want [4]histogram
+		count(&got, bins, rows[:n], stats)
+		if countPortably(&want, bins, rows[:n], stats); got != want {
+			t.Fatalf("%d rows give other sums", n)
+		}
+	}
+}

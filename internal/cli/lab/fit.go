@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -40,6 +41,8 @@ of scikit-learn's forest and of LightGBM.`,
 		if err := check(); err != nil {
 			return cli.Usagef("%v", err)
 		}
+		// The table is nearly all of the heap, and has no pointers to follow, so collecting often is cheap.
+		defer debug.SetGCPercent(debug.SetGCPercent(10))
 		data, err := readTrainingTable(env, args[0], roles)
 		if err != nil {
 			return err

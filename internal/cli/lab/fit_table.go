@@ -38,8 +38,7 @@ func readTrainingTable(env cli.Env, path string, roles columnRoles) (*trees.Data
 	}
 	candidates := candidateColumns(rows, []int{label, weight}, roles.dropped)
 
-	var labels []bool
-	var weights []float64
+	labels, weights := make([]bool, 0, rows.ExpectedRows()), make([]float64, 0, rows.ExpectedRows())
 	for rows.Scan() {
 		labels, weights = append(labels, readLabel(rows, label)), append(weights, readWeight(rows, weight))
 		for _, c := range candidates {
@@ -62,13 +61,7 @@ func readTrainingTable(env cli.Env, path string, roles columnRoles) (*trees.Data
 			names, columns = append(names, name), append(columns, c.values)
 		}
 	}
-	data, row := trees.NewData(names), make([]float64, len(names))
-	for r := range labels {
-		for i, column := range columns {
-			row[i] = column[r]
-		}
-		data.Add(row, labels[r], weights[r])
-	}
+	data := trees.FromColumns(names, columns, labels, weights)
 	if !data.HasBothClasses() {
 		return nil, fmt.Errorf("%s: column %s must hold both classes, in rows of some weight", path, roles.label)
 	}
@@ -87,7 +80,7 @@ func candidateColumns(rows *table.Reader, taken []int, dropped []string) (candid
 		// pandas writes its index without a name, and names it when reading it back.
 		isIndex := name == "" || name == "Unnamed: 0" || name == "__index_level_0__"
 		if !isIndex && !slices.Contains(taken, index) {
-			candidates = append(candidates, &candidateColumn{index: rows.Column(name)})
+			candidates = append(candidates, &candidateColumn{index: rows.Column(name), values: make([]float64, 0, rows.ExpectedRows())})
 		}
 	}
 	return candidates
