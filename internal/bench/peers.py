@@ -6,12 +6,12 @@ import time
 
 
 def make_table(folder, rows):
-    """Write synthetic tables of 40 features: train.parquet, and test.csv with a fifth as many rows."""
+    """Write synthetic tables of 40 features: train.parquet, and test.csv, which is large enough for a steady AUC."""
     import pandas
     from sklearn.datasets import make_classification
 
     rows = int(rows)
-    x, y = make_classification(rows + rows // 5, 40, n_informative=15, weights=[0.84], flip_y=0.1, class_sep=0.7, random_state=1)
+    x, y = make_classification(rows + min(2 * rows, 200_000), 40, n_informative=15, weights=[0.84], flip_y=0.1, class_sep=0.7, random_state=1)
     table = pandas.DataFrame(x).add_prefix("x").assign(y=y)
     os.makedirs(folder)
     table[:rows].to_parquet(f"{folder}/train.parquet")

@@ -66,8 +66,7 @@ func (s BoostSettings) Fit(data *Data) (*models.Ensemble, error) {
 	setGradients(grower.stats, data, margins, prior, 0, len(margins))
 	for range s.Trees {
 		tree, leaves := grower.growTree()
-		grower.team.Each((len(margins)+chunkRows-1)/chunkRows, func(chunk int) {
-			from, to := chunk*chunkRows, min(len(margins), (chunk+1)*chunkRows)
+		grower.inChunks(len(margins), func(from, to int) {
 			for i, leaf := range leaves {
 				first, _ := slices.BinarySearch(leaf.rows, int32(from))
 				for ; first < len(leaf.rows) && int(leaf.rows[first]) < to; first++ {
@@ -96,9 +95,6 @@ func logOdds(data *Data) float64 {
 	}
 	return math.Log(positive / negative)
 }
-
-// chunkRows is as many as stay in a processor's cache while it works on them.
-const chunkRows = 1 << 13
 
 // setGradients has no branch on the label, which could not be predicted.
 func setGradients(stats []rowStat, data *Data, margins []float64, prior float64, from, to int) {

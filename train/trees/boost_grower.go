@@ -3,7 +3,6 @@ package trees
 import (
 	"math"
 	"runtime"
-	"slices"
 
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
@@ -14,14 +13,15 @@ type boostGrower struct {
 	settings BoostSettings
 	limits   limits
 	team     *parallel.Team
+	threads  int
 	features []binned
 	quads    [][]quad
 	stats    []rowStat // by row
 
 	rows, scratch []int32
-	gathered      [][chunkRows]rowStat // for each thread, some rows' stats side by side
-	histograms    [][][4]histogram     // by leaf, then quad; reused between trees
-	candidates    []split              // by feature
+	gathered      []rowStat        // the smaller child's stats, side by side
+	histograms    [][][4]histogram // by leaf, then quad; reused between trees
+	candidates    []split          // by feature
 }
 
 type growingLeaf struct {
@@ -40,7 +40,7 @@ func newBoostGrower(settings BoostSettings, features []binned, rows int) *boostG
 	return &boostGrower{
 		settings: settings, features: features, quads: interleave(features, rows),
 		limits: limits{minRows: float64(settings.MinLeafRows), minWeight: minLeafHessian, l2: settings.L2},
-		stats:  make([]rowStat, rows), gathered: make([][chunkRows]rowStat, min(runtime.GOMAXPROCS(0), (len(features)+3)/4)),
+		stats:  make([]rowStat, rows), gathered: make([]rowStat, rows/2), threads: min(runtime.GOMAXPROCS(0), (len(features)+3)/4),
 		rows: make([]int32, rows), scratch: make([]int32, rows),
 		candidates: make([]split, 2*len(features)),
 	}
@@ -149,13 +149,13 @@ func (g *boostGrower) histogramsFor(leaf int) [][4]histogram {
 // each feature, so the sums do not depend on the number of threads.
 func (g *boostGrower) findSplits(small, large *growingLeaf) {
 	ofSmall, ofLarge := g.candidates[:len(g.features)], g.candidates[len(g.features):]
-	g.team.Each(len(g.gathered), func(share int) {
-		from, to := share*len(g.quads)/len(g.gathered), (share+1)*len(g.quads)/len(g.gathered)
+	stats := g.gather(small.rows)
+	g.team.Each(g.threads, func(share int) {
+		from, to := share*len(g.quads)/g.threads, (share+1)*len(g.quads)/g.threads
 		clear(small.histograms[from:to])
-		for rows := range slices.Chunk(small.rows, chunkRows) {
-			stats := g.gather(rows, g.gathered[share][:])
+		for first := 0; first < len(stats); first += chunkRows {
 			for q := from; q < to; q++ {
-				count(&small.histograms[q], g.quads[q], rows, stats)
+				count(&small.histograms[q], g.quads[q], small.rows[first:min(first+chunkRows, len(stats))], stats[first:])
 			}
 		}
 		for f := 4 * from; f < min(4*to, len(g.features)); f++ {
@@ -175,21 +175,29 @@ func (g *boostGrower) findSplits(small, large *growingLeaf) {
 	}
 }
 
-// gather takes rows in rising order, as every leaf has them.
-func (g *boostGrower) gather(rows []int32, into []rowStat) []rowStat {
-	if first := int(rows[0]); int(rows[len(rows)-1]) == first+len(rows)-1 {
-		return g.stats[first:]
+func (g *boostGrower) gather(rows []int32) []rowStat {
+	if len(rows) == len(g.stats) {
+		return g.stats
 	}
-	stats, into := g.stats, into[:len(rows)]
-	for i, row := range rows {
-		into[i] = stats[row]
-	}
-	return into
+	g.inChunks(len(rows), func(from, to int) {
+		stats, into := g.stats, g.gathered[from:to]
+		for i, row := range rows[from:to] {
+			into[i] = stats[row]
+		}
+	})
+	return g.gathered[:len(rows)]
+}
+
+// chunkRows is as many as stay in a processor's cache while it works on them.
+const chunkRows = 1 << 13
+
+func (g *boostGrower) inChunks(rows int, work func(from, to int)) {
+	g.team.Each((rows+chunkRows-1)/chunkRows, func(chunk int) { work(chunk*chunkRows, min(rows, (chunk+1)*chunkRows)) })
 }
 
 // partition is the split's, on every thread.
 func (g *boostGrower) partition(s split, rows []int32) (left, right []int32) {
-	bins, shares := g.features[s.feature].bins, min(len(g.gathered), len(rows)/(4*chunkRows))
+	bins, shares := g.features[s.feature].bins, min(g.threads, len(rows)/(4*chunkRows))
 	if shares < 2 {
 		return s.partition(bins, rows, g.scratch)
 	}
