@@ -12,28 +12,30 @@ type PartialEstimate struct {
 	// Missed is a lower bound, since most failed builds name no test.
 	Missed int `json:"missed"`
 
-	// These are each project's figures with whole and partial builds together.
+	// These are each project's figures with whole and partial builds together. Failed tests whose files are
+	// unknown are taken to be missed as often as the others, so the second is NaN if none is known.
 	SavedInAll, TestFailuresSeenInAll []float64 `json:"-"`
 }
 
 func (r *Result) estimatePartial(setting int, seconds [][]float64, whole []ProjectFigures) *PartialEstimate {
 	estimate, saved := &PartialEstimate{}, make([]float64, len(r.Projects))
 	for p, project := range r.Projects {
-		var missedTests, allTests float64
-		for _, partial := range r.Results[p].Builds[setting].Partial {
+		var missedTests, namedTests float64
+		replayed := r.Results[p].Builds[setting]
+		for _, partial := range replayed.Partial {
 			estimate.Builds, saved[p] = estimate.Builds+1, saved[p]+partial.Share*seconds[p][partial.Build]
 			if missedTests += partial.Missed * failedTests(project.Builds[partial.Build]); partial.Missed == 1 {
 				estimate.Missed++
 			}
 		}
-		for _, build := range project.Builds {
-			if build.Failed {
-				allTests += failedTests(build)
+		for b, build := range project.Builds {
+			if !replayed.Skipped[b] && len(project.FailingTests(build)) > 0 {
+				namedTests += failedTests(build)
 			}
 		}
 		saved[p] /= floats.Sum(seconds[p])
 		estimate.SavedInAll = append(estimate.SavedInAll, float64(whole[p].SavedDuration)+saved[p])
-		estimate.TestFailuresSeenInAll = append(estimate.TestFailuresSeenInAll, max(0, float64(whole[p].ObservedTestFailures)-missedTests/allTests))
+		estimate.TestFailuresSeenInAll = append(estimate.TestFailuresSeenInAll, float64(whole[p].ObservedTestFailures)*(1-missedTests/namedTests))
 	}
 	estimate.MedianSaved, estimate.MeanSaved = Median(saved), Mean(saved)
 	return estimate

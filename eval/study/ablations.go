@@ -21,10 +21,14 @@ func (e evidence) partialRow(s eval.SettingFigures) partialRow {
 }
 
 func (r partialRow) cells() []report.Cell {
+	seenBefore := each(r.Projects, func(p eval.ProjectFigures) eval.Figure { return p.ObservedTestFailures })
+	for p, after := range r.Partial.TestFailuresSeenInAll {
+		seenBefore[p] += 0 * after // Both are of the projects that name a failing test's file.
+	}
 	return slices.Concat([]report.Cell{
 		report.Text("Setting", r.Setting), report.Number("Saved by whole builds", report.Share, r.SavedDuration), report.Number("Saved with partial builds", report.Share, eval.Median(r.Partial.SavedInAll)),
 	}, r.added.cells("Points added", report.Points), []report.Cell{
-		report.Number("Partial builds", report.Count, r.Partial.Builds), report.Number("Test failures seen", report.Share, r.ObservedTestFailures),
+		report.Number("Partial builds", report.Count, r.Partial.Builds), report.Number("Test failures seen", report.Share, eval.Median(seenBefore)),
 		report.Number("Seen with partial builds", report.Share, eval.Median(r.Partial.TestFailuresSeenInAll)),
 	})
 }
@@ -88,7 +92,8 @@ func (e evidence) rq3() report.Section {
 	variants := map[infer.Technique][]infer.Technique{}
 	var whole []infer.Technique
 	for _, a := range e.arms() {
-		if a.ablation == nil {
+		// One that drops only a rule for tests changes no whole build.
+		if a.ablation == nil || (e.asks(2) && a.technique == infer.HybridCISave && !a.ablation.drops(slices.Concat(infer.VoteColumns(), voterColumns()))) {
 			continue
 		}
 		if variants[a.technique] == nil {

@@ -71,7 +71,7 @@ func (e evidence) rq9() report.Section {
 			points(mostByDeciding), points(mostInAll), e.OverheadSeconds, cmp.Or(strings.Join(differing, ", "), "none")),
 		Notes: []string{
 			"The paper finds that deciding costs at most 0.016 points, and that Java and Ruby projects have much the same medians.",
-			"The overhead stands for starting cisave, reading git and recording; set it with --overhead. A project's language is that of most of its changed code. Languages are compared by the Mann-Whitney test, whose effect is Cliff's delta.",
+			"The overhead stands for starting cisave, reading git and recording; set it with --overhead. A project's language is that of most of its changed code. Each is at its own safety. They are compared by the Mann-Whitney test, whose effect is Cliff's delta.",
 		},
 		Tables: []report.Table{
 			report.NewTable("rq9_net", "At each level of safety, for whole builds.", corrected(shown, byLoss), netRow.cells),
@@ -87,6 +87,9 @@ func languageOf(project *datasets.Project) string {
 	for _, commit := range project.Commits {
 		for _, file := range commit.Files {
 			if language := source.LanguageOf(file.Path); file.Kind == datasets.Source || file.Kind == datasets.Test {
+				if language == source.OtherJVM { // Such projects build and test as Java's do.
+					language = source.Java
+				}
 				// One commit may bring in a whole library of scripts.
 				changes[language.String()] += 1 + 1000/len(commit.Files)
 			}

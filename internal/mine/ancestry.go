@@ -7,6 +7,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/internal/git"
+	"github.com/cisave/cisave/internal/parallel"
 )
 
 // ancestry is the commit graph, numbered with parents before children.
@@ -94,7 +95,12 @@ func (a *ancestry) loadDeltas(ctx context.Context, repo *git.Repo, batch []int32
 			}
 		}
 	}
-	deltas, err := repo.Deltas(ctx, a.pick(missing))
+	deltas := make([][]git.Delta, len(missing))
+	err := parallel.Shares(len(missing), worthAProcess, func(from, to int) error {
+		own, err := repo.Deltas(ctx, a.pick(missing[from:to]))
+		copy(deltas[from:], own)
+		return err
+	})
 	for i, index := range missing {
 		a.deltas[index] = deltas[i]
 		for _, delta := range deltas[i] {

@@ -6,6 +6,7 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/internal/git"
 	"github.com/cisave/cisave/internal/graph"
+	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/internal/source"
 )
 
@@ -60,9 +61,14 @@ func (s *blobStore) scan(ctx context.Context, deltas []git.Delta) error {
 		}
 	}
 	s.scans += len(ids)
-	return s.repo.ReadBlobs(ctx, ids, func(i int, content []byte) {
-		s.facts[keys[i]] = keys[i].scanner.Scan(content)
+	facts := make([]*source.Facts, len(ids))
+	err := parallel.Shares(len(ids), worthAProcess, func(from, to int) error {
+		return s.repo.ReadBlobs(ctx, ids[from:to], func(i int, content []byte) { facts[from+i] = keys[from+i].scanner.Scan(content) })
 	})
+	for i, key := range keys {
+		s.facts[key] = facts[i]
+	}
+	return err
 }
 
 func (s *blobStore) measure(ctx context.Context, deltas []git.Delta) error {

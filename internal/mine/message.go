@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -13,15 +14,18 @@ var (
 	// notProse matches trailers, addresses and links, which name people, and
 	// skip markers in any spelling, which would give away Abdalkareem20's label.
 	notProse = regexp.MustCompile(`(?im)^[\w-]+-(by|id):.*$|\S*(@|://)\S*|\b(ci[ _-]*skip|skip[ _-]*ci)\b`)
-	term     = regexp.MustCompile(`[a-z]{2,}`)
 )
 
 // maxMessageBytes keeps a pasted log from outweighing everything else.
 const maxMessageBytes = 1000
 
 func terms(message string) []string {
-	prose := notProse.ReplaceAllString(message[:min(len(message), 2*maxMessageBytes)], " ")
-	return term.FindAllString(strings.ToLower(prose[:min(len(prose), maxMessageBytes)]), -1)
+	prose := message[:min(len(message), 2*maxMessageBytes)]
+	if strings.ContainsAny(prose, ":@") || strings.Contains(strings.ToLower(prose), "skip") {
+		prose = notProse.ReplaceAllString(prose, " ")
+	}
+	words := strings.FieldsFunc(strings.ToLower(prose[:min(len(prose), maxMessageBytes)]), func(c rune) bool { return c < 'a' || c > 'z' })
+	return slices.DeleteFunc(words, func(word string) bool { return len(word) < 2 })
 }
 
 // Pseudonym stands for an author. It keeps 48 bits, which tools that read integers as doubles hold exactly.

@@ -12,6 +12,7 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/internal/git"
 	"github.com/cisave/cisave/internal/graph"
+	"github.com/cisave/cisave/internal/parallel"
 )
 
 // Version rises whenever the same commit would give different facts, so that
@@ -20,7 +21,10 @@ const Version = 3
 
 // batchSize is the number of commits read from git at once. Progress is
 // reported, and can be saved, after each batch.
-const batchSize = 500
+const batchSize = 1000
+
+// worthAProcess is the number of commits or blobs that pay for starting another git.
+const worthAProcess = 100
 
 // Miner mines commits among the ancestors of some tips. It is not safe for concurrent use.
 type Miner struct {
@@ -130,11 +134,14 @@ func (m *Miner) mineBatch(ctx context.Context, batch []int32, wanted []bool, tar
 			startTrees[index], deltas = tree, append(deltas, m.blobs.shelf.lacking(tree)...)
 		}
 	}
-	if err := m.blobs.scan(ctx, deltas); err != nil {
+	if err := m.blobs.measure(ctx, deltas); err != nil {
 		return nil, err
 	}
-	lineCounts, err := m.countLines(ctx, batch)
-	if err != nil {
+	// git counts lines while this process scans, and follows the graph.
+	complete := slices.DeleteFunc(slices.Clone(batch), func(index int32) bool { return m.blobs.anyMissing(m.ancestry.deltas[index]) })
+	lineCounts := parallel.Start(func() ([]map[string]git.LineCount, error) { return m.repo.LineCounts(ctx, m.ancestry.pick(complete)) })
+	defer lineCounts.Wait()
+	if err := m.blobs.scan(ctx, deltas); err != nil {
 		return nil, err
 	}
 
@@ -146,20 +153,23 @@ func (m *Miner) mineBatch(ctx context.Context, batch []int32, wanted []bool, tar
 			m.blobs.shelf.restock(startTrees[index], m.blobs)
 			m.advance(parent, startTrees[index])
 		}
-		commits[i] = m.describe(index, m.advance(index, m.ancestry.deltas[index]), lineCounts[index])
+		commits[i] = m.describe(index, m.advance(index, m.ancestry.deltas[index]))
 		m.resolve(commits[i], targets[commits[i].ID])
 	}
-	return commits, nil
-}
-
-func (m *Miner) countLines(ctx context.Context, batch []int32) (map[int32]map[string]git.LineCount, error) {
-	complete := slices.DeleteFunc(slices.Clone(batch), func(index int32) bool { return m.blobs.anyMissing(m.ancestry.deltas[index]) })
-	counts, err := m.repo.LineCounts(ctx, m.ancestry.pick(complete))
-	byCommit := make(map[int32]map[string]git.LineCount, len(complete))
-	for i, index := range complete {
-		byCommit[index] = counts[i]
+	if lineCounts.Wait().Err != nil {
+		return nil, lineCounts.Err
 	}
-	return byCommit, err
+	counted := 0
+	for i, index := range batch {
+		if counted < len(complete) && complete[counted] == index {
+			for _, file := range commits[i].Files {
+				count := lineCounts.Value[counted][file.Path]
+				file.Added, file.Deleted = count.Added, count.Deleted
+			}
+			counted++
+		}
+	}
+	return commits, nil
 }
 
 // rewindTo undoes steps until the graph is at the commit or, if that is not on the trail, empty.
@@ -181,8 +191,8 @@ func (m *Miner) advance(commit int32, deltas []git.Delta) []graph.Changed {
 	return changes
 }
 
-// describe gathers a commit's facts while the graph is at its tree.
-func (m *Miner) describe(index int32, changes []graph.Changed, lineCounts map[string]git.LineCount) *datasets.Commit {
+// describe gathers a commit's facts, all but its line counts, while the graph is at its tree.
+func (m *Miner) describe(index int32, changes []graph.Changed) *datasets.Commit {
 	raw, deltas := m.ancestry.commits[index], m.ancestry.deltas[index]
 	commit := &datasets.Commit{
 		ID: raw.ID, Tree: raw.Tree, Parents: raw.Parents, Time: time.Unix(raw.Time, 0).UTC(), Author: m.ancestry.authors[index],
@@ -199,7 +209,6 @@ func (m *Miner) describe(index int32, changes []graph.Changed, lineCounts map[st
 	}
 	for i, delta := range deltas {
 		file := m.blobs.compare(delta)
-		file.Added, file.Deleted = lineCounts[delta.Path].Added, lineCounts[delta.Path].Deleted
 		file.UsedByTest = len(commit.Reach) > 0 && m.graph.UsedByTest(changes[i])
 		commit.Files = append(commit.Files, file)
 	}

@@ -31,6 +31,12 @@ func Each(n int, work func(job int)) {
 	Workers(n, func() func(int) { return work })
 }
 
+// Shares parts 0..n-1 into a stretch for each thread, or fewer if those would have under least items, and is Try on them.
+func Shares(n, least int, work func(from, to int) error) error {
+	shares := min(runtime.GOMAXPROCS(0), (n+least-1)/least)
+	return Try(shares, func(share int) error { return work(share*n/shares, (share+1)*n/shares) })
+}
+
 // Try runs the jobs 0..n-1, starts no more once one has failed, and returns
 // the error of the lowest-numbered job that failed.
 func Try(n int, work func(job int) error) error {

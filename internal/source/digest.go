@@ -49,7 +49,7 @@ func digest(language Language, tokens []token) (formatless, commentless uint64) 
 		}
 		_, _ = code.WriteString(t.text)
 		_ = code.WriteByte(0)
-		if t.kind == symbol {
+		if t.kind == symbol && language == Python {
 			brackets += strings.Count("([{", t.text) - strings.Count(")]}", t.text)
 		}
 		previous, lineBreak, spaced = t, false, false
@@ -67,7 +67,7 @@ func placement(tokens []token, i int) string {
 }
 
 func isOneOf(t token, symbols string) bool {
-	return t.kind == symbol && strings.Contains(symbols, t.text)
+	return t.kind == symbol && strings.IndexByte(symbols, t.text[0]) >= 0
 }
 
 // breakMatters reports whether a line break between two tokens could end a statement.

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -115,12 +116,17 @@ func (s Scanner) Scan(content []byte) *Facts {
 
 var fileName = regexp.MustCompile(`^[\w.@+-]*\.[A-Za-z]\w{0,9}$|^[A-Z]{4,}$`)
 
+var spareTokens = sync.Pool{New: func() any { return new([2][]token) }}
+
 func (f *Facts) scanCode(language Language, text string) {
-	tokens, reliable := tokenize(language, text)
+	spare := spareTokens.Get().(*[2][]token)
+	tokens, reliable := tokenize(language, text, spare[0][:0])
 	if reliable {
 		f.formatless, f.commentless = digest(language, tokens)
 	}
-	code := make([]token, 0, len(tokens))
+	code := slices.Grow(spare[1][:0], len(tokens))
+	*spare = [2][]token{tokens, code}
+	defer spareTokens.Put(spare)
 	lineHasCode := false
 	for _, t := range tokens {
 		switch t.kind {
@@ -131,7 +137,7 @@ func (f *Facts) scanCode(language Language, text string) {
 			lineHasCode = false
 		case literal:
 			// A test that opens "users.json" uses any file of that name.
-			if name := path.Base(t.unquoted()); len(name) < 100 && fileName.MatchString(name) {
+			if name := path.Base(t.unquoted()); len(name) < 100 && !strings.Contains(name, " ") && fileName.MatchString(name) {
 				f.need(spaceFileName, name)
 			}
 			f.needLoosely(language, t.unquoted())

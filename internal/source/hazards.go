@@ -51,7 +51,7 @@ func (l Language) Traced() bool {
 type hazardRules struct {
 	// loading and exploring are words that are hazards wherever they stand.
 	loading, exploring map[string]bool
-	// at judges the token at i by those around it.
+	// at judges the word or literal at i by those around it.
 	at func(tokens []token, i int) Hazards
 }
 
@@ -80,7 +80,9 @@ func findHazards(language Language, code []token) (hazards Hazards) {
 		if t.kind == word {
 			hazards |= when(rules.loading[t.text], LoadsCode) | when(rules.exploring[t.text], Explores)
 		}
-		hazards |= rules.at(code, i)
+		if t.kind == word || t.kind == literal {
+			hazards |= rules.at(code, i)
+		}
 	}
 	return hazards
 }

@@ -68,7 +68,8 @@ var (
 	docFolder = wordSet("doc docs documentation")
 	mediaType = wordSet(".png .jpg .jpeg .gif .svg .ico .webp .bmp .psd .pdf .mp4 .mov")
 
-	testFolders = regexp.MustCompile(`^(specs?|features|e2e|it|__tests__|__mocks__|__snapshots__|__fixtures__|snapshots|fixtures?|golden|test(s|ing|data|suite|lib)?|tests?[-_.].*|.*[-_.]tests?|(android|integration|functional|unit|instrument)tests?)$`)
+	testFolders   = wordSet("spec specs features e2e it __tests__ __mocks__ __snapshots__ __fixtures__ snapshots fixture fixtures golden")
+	namedForTests = regexp.MustCompile(`^(test(s|ing|data|suite|lib)?|tests?[-_.].*|.*[-_.]tests?|(android|integration|functional|unit|instrument)tests?)$`)
 	// Prose and pictures in these are shipped or rendered, so code may depend on them.
 	productFolders = wordSet("src lib app pkg internal cmd resources res assets static public templates views data content pages _posts prompts")
 )
@@ -100,7 +101,7 @@ func KindOf(file string, facts *Facts) datasets.FileKind {
 		return datasets.Meta
 	case ciFolders[datasets.Subsystem(lower)] || ciNames.MatchString(name):
 		return datasets.CIFile
-	case inBuildFolder || buildTypes[extension] || (buildNames.MatchString(name) && (language == NotCode || language == Python || language == JavaScript)):
+	case inBuildFolder || buildTypes[extension] || ((language == NotCode || language == Python || language == JavaScript) && buildNames.MatchString(name)):
 		return datasets.BuildFile
 	case language != NotCode && isTest(path.Base(file), language, inTests, facts):
 		return datasets.Test
@@ -121,7 +122,11 @@ func KindOf(file string, facts *Facts) datasets.FileKind {
 }
 
 // InTestFolder reports whether a folder above a file is named for tests or their data.
-func InTestFolder(file string) bool { return inFolder(strings.ToLower(file), testFolders.MatchString) }
+func InTestFolder(file string) bool {
+	return inFolder(strings.ToLower(file), func(folder string) bool {
+		return testFolders[folder] || (strings.Contains(folder, "test") && namedForTests.MatchString(folder))
+	})
+}
 
 func isWellKnownDoc(file string) bool {
 	name, atRoot := path.Base(file), !strings.Contains(file, "/")

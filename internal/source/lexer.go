@@ -1,7 +1,6 @@
 package source
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -48,8 +47,9 @@ type lexer struct {
 	nesting    int      // of interpolations
 }
 
-func tokenize(language Language, text string) (tokens []token, reliable bool) {
-	l := &lexer{language: language, text: text, tokens: make([]token, 0, len(text)/5)}
+// tokenize appends to tokens.
+func tokenize(language Language, text string, tokens []token) (_ []token, reliable bool) {
+	l := &lexer{language: language, text: text, tokens: tokens}
 	// A bare carriage return ends a comment in some languages and not in others.
 	l.unreliable = language == OtherJVM || strings.Count(text, "\r") != strings.Count(text, "\r\n")
 	for l.pos < len(text) {
@@ -224,7 +224,22 @@ var directiveMarks = strings.Fields(`#! //go: //line //export <reference //# +bu
 	noqa nosec nolint nopmd nosonar nocov pragma eslint jshint tslint istanbul -ignore checkstyle webpack __pure__ >>>
 	type: typed: fmt: lint: mypy: pyright: ruff: isort: rubocop: standard: reek: @ts- @flow @jsx @jest- @vite @deprecated`)
 
+// marksByStart lets one pass over a comment look for them all.
+var marksByStart = func() (marks [256][]string) {
+	for _, mark := range directiveMarks {
+		marks[mark[0]] = append(marks[mark[0]], mark)
+	}
+	return marks
+}()
+
 func isDirective(text string) bool {
 	lower := strings.ToLower(text)
-	return slices.ContainsFunc(directiveMarks, func(mark string) bool { return strings.Contains(lower, mark) })
+	for i := range len(lower) - 1 {
+		for _, mark := range marksByStart[lower[i]] {
+			if mark[1] == lower[i+1] && strings.HasPrefix(lower[i:], mark) {
+				return true
+			}
+		}
+	}
+	return false
 }

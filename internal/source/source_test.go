@@ -165,7 +165,7 @@ func FuzzScan(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, file := range []string{"a.java", "a.rb", "a.go", "a.py", "a.js", "pom.xml", "package.json", "go.mod"} {
 			LinksOf(file, scan(file, text), true)
-			tokens, _ := tokenize(LanguageOf(file), text)
+			tokens, _ := tokenize(LanguageOf(file), text, nil)
 			var joined strings.Builder
 			for _, token := range tokens {
 				joined.WriteString(token.space + token.text)

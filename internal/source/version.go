@@ -7,6 +7,7 @@ import (
 	"io"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -88,35 +89,41 @@ func maskPackageJSON(text string) (string, bool) {
 // maskPOM masks the project's version and tag. It masks the parent's version
 // only if the parent is of the same group, since an outside parent is a dependency.
 func maskPOM(text string) (string, bool) {
-	var pom struct {
-		Group       string `xml:"groupId"`
-		ParentGroup string `xml:"parent>groupId"`
-	}
-	if newXMLDecoder(text).Decode(&pom) != nil {
-		return "", false
-	}
-	ownParent := pom.Group == "" || pom.Group == pom.ParentGroup
-
-	var masked strings.Builder
-	var element string
+	var kept, parentVersion, group, parentGroup strings.Builder
+	var open []string
 	decoder := newXMLDecoder(text)
 	for {
 		start := decoder.InputOffset()
 		token, err := decoder.RawToken()
 		if err != nil {
-			return masked.String(), errors.Is(err, io.EOF)
+			if group.Len() > 0 && group.String() != parentGroup.String() {
+				kept.WriteString("\x00" + parentVersion.String())
+			}
+			return kept.String(), errors.Is(err, io.EOF) && len(open) == 0 && kept.Len() > 0
 		}
+		source := text[start:decoder.InputOffset()]
 		switch token := token.(type) {
 		case xml.StartElement:
-			element = path.Join(element, token.Name.Local)
+			open = append(open, token.Name.Local)
 		case xml.EndElement:
-			element = path.Dir(element)
+			if len(open) == 0 || open[len(open)-1] != token.Name.Local {
+				return "", false
+			}
+			open = open[:len(open)-1]
 		case xml.CharData:
-			if element == "project/version" || element == "project/scm/tag" || (ownParent && element == "project/parent/version") {
+			switch in := func(names ...string) bool { return slices.Equal(open, names) }; {
+			case in("project", "version") || in("project", "scm", "tag"):
 				continue
+			case in("project", "parent", "version"):
+				parentVersion.WriteString(source)
+				continue
+			case in("project", "groupId"):
+				group.Write(token)
+			case in("project", "parent", "groupId"):
+				parentGroup.Write(token)
 			}
 		}
-		masked.WriteString(text[start:decoder.InputOffset()])
+		kept.WriteString(source)
 	}
 }
 

@@ -145,12 +145,14 @@ func mineProject(ctx context.Context, dataset store.Dataset, project datasets.Pr
 	if version != mine.Version {
 		clear(project.Commits)
 	}
-	saved := time.Now()
+	due := time.Now().Add(checkpointEvery)
 	checkpoint := func() error {
-		if time.Since(saved) < checkpointEvery {
+		began := time.Now()
+		if began.Before(due) {
 			return nil
 		}
-		defer func() { saved = time.Now() }()
+		// Each save writes all commits so far, and must stay a small part of the work.
+		defer func() { due = time.Now().Add(max(checkpointEvery, 20*time.Since(began))) }()
 		return dataset.WriteCommits(&project, mine.Version)
 	}
 	var problem error
