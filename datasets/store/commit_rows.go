@@ -114,12 +114,12 @@ func newCommitRow(project string, c *datasets.Commit) commitRow {
 	return row
 }
 
-func (row commitRow) commit(tests testFiles) *datasets.Commit {
+func (row commitRow) commit(seen *repeats) *datasets.Commit {
 	c := &datasets.Commit{
 		ID: row.Commit, Tree: row.Tree, Parents: row.Parents, Time: row.CommittedAt.UTC(), Author: row.Author, Commits: int(row.Commits),
 		Terms: row.Terms, MarkedSkip: row.MarkedSkip, MarkedFull: row.MarkedFull, Incomplete: row.Incomplete,
 		Size:  datasets.ProjectSize{SourceLines: int(row.SourceLines), TestLines: int(row.TestLines), TestFiles: int(row.TestFiles), TestCases: int(row.TestCases)},
-		Reach: make([]datasets.Reach, len(row.Reach)),
+		Reach: seen.reach(row.Reach),
 	}
 	if h := row.History; h != nil {
 		c.History = &datasets.History{
@@ -131,8 +131,8 @@ func (row commitRow) commit(tests testFiles) *datasets.Commit {
 	}
 	for _, f := range row.Files {
 		file := &datasets.FileChange{
-			Path: decodePath(f.Path), Kind: datasets.FileKind(f.Kind), Edit: datasets.Content, CodeLinesBefore: int(f.CodeLinesBefore), UsedByTest: f.UsedByTest,
-			Old: datasets.Entry{Mode: uint32(f.OldMode), Blob: f.OldBlob}, New: datasets.Entry{Mode: uint32(f.NewMode), Blob: f.NewBlob},
+			Path: seen.text(decodePath(f.Path)), Kind: datasets.FileKind(seen.text(f.Kind)), Edit: datasets.Content, CodeLinesBefore: int(f.CodeLinesBefore), UsedByTest: f.UsedByTest,
+			Old: datasets.Entry{Mode: uint32(f.OldMode), Blob: seen.text(f.OldBlob)}, New: datasets.Entry{Mode: uint32(f.NewMode), Blob: seen.text(f.NewBlob)},
 		}
 		for edit, name := range editNames {
 			if name == f.Edit {
@@ -144,30 +144,16 @@ func (row commitRow) commit(tests testFiles) *datasets.Commit {
 		}
 		c.Files = append(c.Files, file)
 	}
-	for i, r := range row.Reach {
-		c.Reach[i] = datasets.Reach{Test: tests.intern(r.Test, r.Cases), Distance: int(r.Distance)}
-	}
 	if len(row.Resolved) > 0 {
 		c.Resolved = make(map[string]*datasets.TestFile, len(row.Resolved))
 	}
 	for _, r := range row.Resolved {
 		c.Resolved[r.Name] = nil
 		if r.Test != "" {
-			c.Resolved[r.Name] = tests.intern(r.Test, r.Cases)
+			c.Resolved[r.Name] = seen.test(r.Test, r.Cases)
 		}
 	}
 	return c
-}
-
-// testFiles shares one record among the many commits that reach a test.
-type testFiles map[datasets.TestFile]*datasets.TestFile
-
-func (t testFiles) intern(path string, cases int32) *datasets.TestFile {
-	key := datasets.TestFile{Path: path, Cases: int(cases)}
-	if t[key] == nil {
-		t[key] = &datasets.TestFile{Path: decodePath(path), Cases: key.Cases}
-	}
-	return t[key]
 }
 
 // encodePath quotes a path that is not UTF-8, which DuckDB would refuse. The

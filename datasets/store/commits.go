@@ -49,8 +49,8 @@ func (d Dataset) WriteCommits(project *datasets.Project, minerVersion int) error
 // ReadCommits sets project.Commits, to an empty map if the project was never mined.
 func (d Dataset) ReadCommits(project *datasets.Project) error {
 	project.Commits = map[string]*datasets.Commit{}
-	tests := testFiles{}
-	err := readRows(d.commitsFile(project.Name), func(row commitRow) { project.Commits[row.Commit] = row.commit(tests) })
+	seen := newRepeats()
+	err := readRows(d.commitsFile(project.Name), func(row commitRow) { project.Commits[row.Commit] = row.commit(seen) })
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

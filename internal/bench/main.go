@@ -73,7 +73,7 @@ func run(ctx context.Context, out io.Writer, args []string) (err error) {
 
 	b.cisave, b.lab = b.path("cisave"), b.path("cisave-lab")
 	b.check(os.MkdirAll(b.dir, 0o777))
-	b.measure("env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-ldflags=-s -w", "-o", b.dir, "./cmd/...") // as a release is built
+	b.measure("env", "CGO_ENABLED=0", "go", "build", "-ldflags=-s -w", "-o", b.dir, "./cmd/...") // as a release is built
 	fmt.Fprintf(b.results, "work, on %d threads\tcisave\tbeside\tits figure\tratio\ttarget\n", runtime.GOMAXPROCS(0))
 	for _, name := range names {
 		if b.err == nil {
