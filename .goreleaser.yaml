@@ -16,6 +16,10 @@ builds:
     id: cisave-lab
     binary: cisave-lab
     main: ./cmd/cisave-lab
+  - <<: *static
+    id: cisave-hub
+    binary: cisave-hub
+    main: ./cmd/cisave-hub
 
 # Pipelines fetch cisave on every run, so it comes by itself.
 archives:
@@ -30,6 +34,9 @@ archives:
   - <<: *archive
     id: cisave-lab
     ids: [cisave-lab]
+  - <<: *archive
+    id: cisave-hub
+    ids: [cisave-hub]
 
 checksum:
   name_template: checksums.txt

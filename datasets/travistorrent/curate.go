@@ -76,7 +76,8 @@ func (im *Importer) Curate(filters Filters) ([]*datasets.Project, Summary) {
 	return projects, summary
 }
 
-func (p *project) finishedBuilds(summary *Summary) (builds []datasets.Build) {
+func (p *project) finishedBuilds(summary *Summary) []datasets.Build {
+	builds := make([]datasets.Build, 0, len(p.builds))
 	for _, id := range slices.Sorted(maps.Keys(p.builds)) {
 		switch b := p.builds[id]; b.status {
 		case errored:

@@ -47,6 +47,7 @@ type project struct {
 type build struct {
 	datasets.Build
 	status status
+	dated  bool
 }
 
 // NewImporter returns an importer that reads dates such as 01/02/2016 in the given order.
@@ -91,25 +92,31 @@ func (im *Importer) Read(path string) error {
 	cols := im.findColumns(rows)
 	dates := rows.Dates(cols.started, im.dateOrder)
 	// A date's meaning may not be known until the last row.
-	starts := map[*build]table.Date{}
+	type undecided struct {
+		*build
+		start table.Date
+	}
+	var starts []undecided
+	rowsBefore := im.rows
 	for rows.Scan() {
 		im.rows++
 		start := dates.Read()
-		if b := im.addRow(rows, cols); starts[b] == (table.Date{}) {
-			starts[b] = start
+		if b := im.addRow(rows, cols); !b.dated && start != (table.Date{}) {
+			b.dated, b.StartedAt = true, start.In(table.DayFirst)
+			if start.In(table.MonthFirst) != b.StartedAt {
+				starts = append(starts, undecided{b, start})
+			}
 		}
 	}
 	if rows.Err() != nil {
 		return rows.Err()
 	}
-	if len(starts) == 0 {
+	if im.rows == rowsBefore {
 		return fmt.Errorf("%s has a header but no rows", path)
 	}
 	order, err := dates.Order()
-	for b, start := range starts {
-		if b.StartedAt.IsZero() {
-			b.StartedAt = start.In(order)
-		}
+	for _, b := range starts {
+		b.StartedAt = b.start.In(order)
 	}
 	return err
 }

@@ -98,7 +98,7 @@ func (w *Workspace) findChange(ctx context.Context, scratch *git.Scratch, questi
 	search := baseSearch{scratch: scratch, subject: in.snapshot.Subject, now: question.Now}
 	search.chain, err = scratch.FirstParents(ctx, search.subject.Commit, datasets.MaxCarry)
 	if past.Wait().Err != nil {
-		return fmt.Errorf("%w; restore the store, or delete it to start afresh", past.Err)
+		return past.Err
 	}
 	if search.past, in.History = past.Value, past.Value.History; err != nil {
 		return err
@@ -129,15 +129,19 @@ func (w *Workspace) findChange(ctx context.Context, scratch *git.Scratch, questi
 }
 
 func (w *Workspace) readPast(ctx context.Context, cache memo.Cache) (history.Past, error) {
+	if w.Hub != nil {
+		return w.Hub.Past(ctx, w.Suite(), w.line(ctx))
+	}
+	past := history.Past{History: &infer.History{}}
 	store, err := history.Open(ctx, w.History)
-	if errors.Is(err, history.ErrNoStore) {
-		return history.Past{History: &infer.History{}}, nil
+	if err == nil {
+		defer store.Close()
+		past, err = store.Past(ctx, w.Suite(), cache)
 	}
-	if err != nil {
-		return history.Past{}, err
+	if err != nil && !errors.Is(err, history.ErrNoStore) {
+		return past, fmt.Errorf("%w; restore the store, or delete it to start afresh", err)
 	}
-	defer store.Close()
-	return store.Past(ctx, w.Suite(), cache)
+	return past, nil
 }
 
 // ownTests keeps those among the suite's inputs. A list of inputs without any has surely forgotten them.

@@ -19,6 +19,7 @@ import (
 	"github.com/cisave/cisave/internal/config"
 	"github.com/cisave/cisave/internal/git"
 	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/hub"
 	"github.com/cisave/cisave/internal/pipeline"
 )
 
@@ -30,7 +31,7 @@ type Job struct {
 	Suite, Branch string
 	PullRequest   int64
 	Command       []string
-	// History is the store's file or folder.
+	// History is the store's file or folder, or a hub's address.
 	History string
 	// Outputs are the files, or globs, that cisave and the runner write. Untracked, they are no part of a change.
 	Outputs []string
@@ -44,11 +45,13 @@ type Workspace struct {
 	Repo   *git.Repo
 	CI     pipeline.Context
 	Config config.Config
+	// Hub is nil unless the history is on one.
+	Hub *hub.History
 	// Folder is the job's directory, from the repository's root.
 	Folder string
 }
 
-// ConfigError is a fault in .cisave.toml, which is the user's to mend and no cause for doubt.
+// ConfigError is a fault in .cisave.toml or in a hub's address, which is the user's to mend and no cause for doubt.
 type ConfigError struct{ error }
 
 // Open finds the checkout and reads its configuration.
@@ -61,6 +64,11 @@ func Open(ctx context.Context, job Job) (*Workspace, error) {
 	w.Folder, w.History = w.FromRoot(job.Dir), cmp.Or(job.History, filepath.Join(repo.Root(), history.DefaultFolder))
 	if w.Config, err = config.Load(repo.Root()); err != nil {
 		return nil, ConfigError{err}
+	}
+	if hub.IsURL(w.History) {
+		if w.Hub, err = hub.NewHistory(w.History, job.Getenv); err != nil {
+			return nil, ConfigError{err}
+		}
 	}
 	return w, nil
 }

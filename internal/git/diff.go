@@ -2,9 +2,11 @@ package git
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -153,4 +155,17 @@ func entry(mode, id string) datasets.Entry {
 		return datasets.Entry{}
 	}
 	return datasets.Entry{Mode: uint32(bits), Blob: id}
+}
+
+var hunkHeader = regexp.MustCompile(`(?m)^@@ -(\d+)(?:,(\d+))? `)
+
+// Hunks returns the first and last old line of each change between two blobs. For an insertion, they are the lines around it.
+func (r *Repo) Hunks(ctx context.Context, oldBlob, newBlob string) (hunks [][2]int, err error) {
+	patch, err := r.output(ctx, "", "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--unified=0", "--inter-hunk-context=0", oldBlob, newBlob)
+	for _, header := range hunkHeader.FindAllStringSubmatch(patch, -1) {
+		first, _ := strconv.Atoi(header[1])
+		count, _ := strconv.Atoi(cmp.Or(header[2], "1"))
+		hunks = append(hunks, [2]int{first, first + cmp.Or(count, 2) - 1})
+	}
+	return hunks, err
 }

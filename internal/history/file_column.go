@@ -55,12 +55,12 @@ func readPathNumbers(ctx context.Context, tx *sql.Tx) (pathNumbers, error) {
 	return numbers, err
 }
 
-func (f Files) encode(ctx context.Context, tx *sql.Tx, numbers pathNumbers) (blob []byte, err error) {
+func (f Files) encode(numberOf func(path string) (int64, error)) (blob []byte, err error) {
 	blob = []byte{}
 	add := func(path string, p part, seconds float64) {
 		var number int64
 		if err == nil {
-			number, err = numbers.of(ctx, tx, path)
+			number, err = numberOf(path)
 		}
 		var micros uint64
 		if seconds >= 0 {

@@ -1,8 +1,6 @@
 package history
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -10,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/cisave/cisave/infer"
@@ -32,10 +29,7 @@ func encode(record Record) (r row, err error) {
 	if r.run, err = json.Marshal(record.Run); err != nil {
 		return r, err
 	}
-	var details bytes.Buffer
-	zipped := gzip.NewWriter(&details)
-	err = errors.Join(json.NewEncoder(zipped).Encode(record.Details), zipped.Close())
-	r.details = details.Bytes()
+	r.details, err = zipJSON(record.Details)
 	r.id = r.digest()
 	return r, err
 }
@@ -51,11 +45,7 @@ func (r row) decodeRun() (run Run, err error) {
 
 func (r row) decodeDetails() (details Details, err error) {
 	const maxBytes = 1 << 30
-	unzipped, err := gzip.NewReader(bytes.NewReader(r.details))
-	if err == nil {
-		err = json.NewDecoder(io.LimitReader(unzipped, maxBytes)).Decode(&details)
-	}
-	if err != nil {
+	if err := unzipJSON(r.details, maxBytes, &details); err != nil {
 		return details, fmt.Errorf("run %.32s is damaged: %w", r.id, err)
 	}
 	return details, nil
@@ -75,7 +65,7 @@ func (r row) insert(ctx context.Context, tx *sql.Tx, numbers pathNumbers) (bool,
 	if err != nil {
 		return false, err
 	}
-	files, err := details.Files().encode(ctx, tx, numbers)
+	files, err := details.Files().encode(func(path string) (int64, error) { return numbers.of(ctx, tx, path) })
 	if err == nil {
 		_, err = tx.ExecContext(ctx, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)", r.id, run.Suite.ID, run.StartedAt.UnixNano(), string(r.run), files, r.details)
 	}

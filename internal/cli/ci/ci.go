@@ -12,7 +12,7 @@ import (
 func Command(env cli.Env) *cobra.Command {
 	root := cli.Group("cisave", "Run only the builds and tests that a change needs",
 		runCommand(env), decideCommand(env), listCommand(env), recordCommand(env), statusCommand(env), doctorCommand(env),
-		cli.Group("history", "Copy, join and trim stores of runs", exportCommand(env), mergeCommand(env), pruneCommand(env)),
+		cli.Group("history", "Copy, join and trim stores of runs", exportCommand(env), mergeCommand(env), pruneCommand(env), sendCommand(env)),
 		scoreCommand(env))
 	root.Version = cli.Version()
 	return root

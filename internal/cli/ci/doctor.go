@@ -103,7 +103,7 @@ var guardRemedies = map[infer.GuardName]string{
 
 func (d *diagnosis) checkHistory(runs []history.Run, err error) {
 	if err != nil {
-		d.add(true, err.Error(), "restore the store, or delete it to start afresh")
+		d.add(true, err.Error(), "restore the store or delete it to start afresh; or, for a hub, check its address and token")
 		return
 	}
 	d.add(len(runs) == 0, "no run has been recorded, so there is no base", "use `cisave run` on the default branch too, and keep the store between jobs")

@@ -13,13 +13,17 @@ import (
 
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/hub"
 )
 
-// withStore opens the store that the options name, with history.Open or history.Create.
+// withStore opens the store that the options name, with history.Open or history.Create. Of a hub, it gives a copy.
 func (o placeOptions) withStore(ctx context.Context, env cli.Env, open func(context.Context, string) (*history.Store, error), use func(*history.Store) error) error {
 	place, err := o.store(ctx, env)
 	if err != nil {
 		return err
+	}
+	if hub.IsURL(place) {
+		return withCopyOfHub(ctx, env, place, use)
 	}
 	store, err := open(ctx, place)
 	if err != nil {
@@ -62,16 +66,24 @@ A store that cannot be read is left out, and the exit code is then 1.
 A merged run counts as if it had been recorded here. Merge only what you trust.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: cli.Action(func(ctx context.Context, sources []string) error {
-			return place.withStore(ctx, env, history.Create, func(store *history.Store) error {
+			mergeAll := func(merge func(context.Context, *history.Store) (int, error)) error {
 				files, err := storesIn(sources)
 				added := 0
 				for _, file := range files {
-					count, problem := mergeFile(ctx, store, file)
+					count, problem := mergeFile(ctx, merge, file)
 					added, err = added+count, errors.Join(err, problem)
 				}
 				fmt.Fprintf(env.Stdout, "runs added: %d\n", added)
 				return err
-			})
+			}
+			if !hub.IsURL(place.given(env)) {
+				return place.withStore(ctx, env, history.Create, func(store *history.Store) error { return mergeAll(store.Merge) })
+			}
+			shared, err := openHub(env, place.given(env))
+			if err != nil {
+				return err
+			}
+			return mergeAll(shared.Merge)
 		}),
 	}
 	place.addFlags(cmd)
@@ -97,13 +109,13 @@ func storesIn(sources []string) (files []string, err error) {
 	return files, err
 }
 
-func mergeFile(ctx context.Context, into *history.Store, file string) (added int, err error) {
+func mergeFile(ctx context.Context, merge func(context.Context, *history.Store) (int, error), file string) (added int, err error) {
 	from, err := history.Open(ctx, file)
 	if err != nil {
 		return 0, err
 	}
 	defer from.Close()
-	return into.Merge(ctx, from)
+	return merge(ctx, from)
 }
 
 func pruneCommand(env cli.Env) *cobra.Command {
@@ -116,6 +128,9 @@ func pruneCommand(env cli.Env) *cobra.Command {
 		RunE: cli.Action(func(ctx context.Context, _ []string) error {
 			if min(days, runs, megabytes) < 1 || max(days, megabytes) > 1e6 {
 				return cli.Usagef("--days, --runs and --megabytes must be from 1 to a million")
+			}
+			if hub.IsURL(place.given(env)) {
+				return cli.Usagef("a hub is pruned where it runs, with `cisave-hub prune`")
 			}
 			return place.withStore(ctx, env, history.Open, func(store *history.Store) error {
 				removed, kept, err := store.Prune(ctx, history.Limits{Since: env.Now().AddDate(0, 0, -days), Runs: runs, Bytes: int64(megabytes) * 1e6})

@@ -20,7 +20,7 @@ type placeOptions struct{ dir, history string }
 
 func (o *placeOptions) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&o.dir, "directory", "C", ".", "work as if started in this folder of the repository")
-	cmd.Flags().StringVar(&o.history, "history", "", "the store's folder or file (default: $CISAVE_HISTORY, or .cisave in the repository's root)")
+	cmd.Flags().StringVar(&o.history, "history", "", "the store's folder or file, or a hub's URL (default: $CISAVE_HISTORY, or .cisave in the repository's root)")
 }
 
 // given returns the store that the user has named, or "".

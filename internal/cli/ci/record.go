@@ -165,14 +165,20 @@ func (o recordOptions) addPlan(env cli.Env, w *decision.Workspace, result *decis
 
 // save stores a run, and says if it is less use than the user would think.
 func save(ctx context.Context, env cli.Env, w *decision.Workspace, record history.Record) error {
-	store, err := history.Create(ctx, w.History)
-	if err != nil {
-		return err
-	}
-	defer store.Close()
-	added, err := store.Add(ctx, record)
-	if err != nil {
-		return err
+	added := true
+	if w.Hub != nil {
+		if acknowledged, err := sendToHub(ctx, env, w.Hub, record); !acknowledged {
+			return err
+		}
+	} else {
+		store, err := history.Create(ctx, w.History)
+		if err != nil {
+			return err
+		}
+		defer store.Close()
+		if added, err = store.Add(ctx, record); err != nil {
+			return err
+		}
 	}
 	note := fmt.Sprintf("recorded a %s that %s", map[infer.Action]string{infer.Run: "full run", infer.Partial: "partial run", infer.Skip: "skip"}[record.Action], record.Status)
 	switch {

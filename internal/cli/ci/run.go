@@ -77,7 +77,7 @@ func (o runOptions) run(ctx context.Context, env cli.Env, command []string) erro
 	if err != nil {
 		return err
 	}
-	process := runner.Process{Dir: decision.RealPath(o.job.dir), Variables: env.Variables, Stdin: env.Stdin, Stdout: env.Stdout, Stderr: env.Stderr}
+	process := runner.Process{Dir: decision.RealPath(o.job.dir), Variables: withoutHubToken(env.Variables), Stdin: env.Stdin, Stdout: env.Stdout, Stderr: env.Stderr}
 	if process.Root = process.Dir; w.workspace != nil {
 		process.Root = decision.RealPath(w.workspace.Repo.Root())
 	}

@@ -1,0 +1,82 @@
+package ci
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/hub"
+)
+
+func openHub(env cli.Env, address string) (*hub.History, error) {
+	shared, err := hub.NewHistory(address, env.Getenv)
+	if err != nil {
+		return nil, cli.Usagef("--history: %w", err)
+	}
+	return shared, nil
+}
+
+// withoutHubToken keeps the token out of the tests' environment, and so out of their logs.
+func withoutHubToken(variables []string) []string {
+	return slices.DeleteFunc(slices.Clone(variables), func(variable string) bool { return strings.HasPrefix(variable, hub.TokenVariable+"=") })
+}
+
+// sendToHub fails only if the record is lost. A hub that is down must not fail a build, nor must a fork's lack of a token.
+func sendToHub(ctx context.Context, env cli.Env, shared *hub.History, record history.Record) (acknowledged bool, err error) {
+	switch delivery, err := shared.Add(ctx, record); delivery {
+	case hub.Kept:
+		env.Notef("cisave: this run is kept, and will be sent later: %s", forLog(err.Error()))
+	case hub.Dropped:
+		env.Notef("cisave: this job may not write to the hub, so its run is not recorded: %s", forLog(err.Error()))
+	default:
+		return delivery == hub.Acknowledged, err
+	}
+	return false, nil
+}
+
+func withCopyOfHub(ctx context.Context, env cli.Env, address string, use func(*history.Store) error) error {
+	shared, err := openHub(env, address)
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "cisave-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	store, err := history.Create(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	if err := shared.CopyTo(ctx, store); err != nil {
+		return err
+	}
+	return use(store)
+}
+
+func sendCommand(env cli.Env) *cobra.Command {
+	var place placeOptions
+	cmd := &cobra.Command{
+		Use:   "send --history URL",
+		Short: "Send a hub the runs that were kept while it was down",
+		Args:  cobra.NoArgs,
+		RunE: cli.Action(func(ctx context.Context, _ []string) error {
+			shared, err := openHub(env, place.given(env))
+			if err != nil {
+				return err
+			}
+			sent, err := shared.Send(ctx)
+			fmt.Fprintf(env.Stdout, "runs sent: %d\n", sent)
+			return err
+		}),
+	}
+	place.addFlags(cmd)
+	return cmd
+}

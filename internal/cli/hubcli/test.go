@@ -1,0 +1,96 @@
+package hubcli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/rapidtest"
+)
+
+func testCommand(env cli.Env) *cobra.Command {
+	var options planOptions
+	var address hubFlag
+	var format cli.Format
+	tester := rapidtest.Tester{Variables: env.Variables, Log: env.Stderr}
+	cmd := &cobra.Command{
+		Use:   "test [COMPONENT]",
+		Short: "Build and test the planned configurations, reusing what the hub has",
+		Long: `For each configuration, test fetches the nearest stored environment, runs the file's
+commands for what is missing, and publishes the results and the new layers. It reuses
+only the work of your own project, and of those named with --trust.
+The exit code is 1 if any configuration fails.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: cli.Action(func(ctx context.Context, args []string) error {
+			graph, plan, err := options.plan(env, args)
+			if err != nil {
+				return err
+			}
+			if tester.Hub, err = address.client(env); err != nil {
+				return err
+			}
+			name := "cisave-work" // Testers can share only what was built at the same path.
+			if tester.Graph = graph; graph.Platform.Relocatable {
+				name += "-" + rand.Text()
+			}
+			if tester.Work, err = filepath.Abs(cmp.Or(tester.Work, filepath.Join(os.TempDir(), name))); err != nil {
+				return err
+			}
+			ctx, stop := cli.Interruptible(ctx)
+			defer stop()
+			reports, err := tester.Run(ctx, plan)
+			if err == nil {
+				err = cli.Print(env, format, reports, printReports)
+			}
+			if err == nil && slices.ContainsFunc(reports, func(r rapidtest.Report) bool { return !r.Passed }) {
+				err = cli.Exit(cli.ExitFailed)
+			}
+			return err
+		}),
+	}
+	options.addFlags(cmd)
+	address.addTo(cmd)
+	cmd.Flags().StringSliceVar(&tester.Trust, "trust", nil, "other projects whose results to believe, and whose layers to run")
+	cmd.Flags().StringVar(&tester.Work, "work", "", "a folder to make, build in and remove (default: cisave-work in the temporary folder)")
+	cmd.Flags().BoolVar(&tester.Again, "again", false, "test each subject though it has passed before")
+	cli.FormatFlag(cmd, &format)
+	return cmd
+}
+
+func printReports(out io.Writer, reports []rapidtest.Report) {
+	for _, report := range reports {
+		fmt.Fprintf(out, "%s %s\n", map[bool]string{true: "passed", false: "FAILED"}[report.Passed], report.Configuration)
+		for _, step := range report.Steps {
+			fmt.Fprintf(out, "  %s: %s\n", strings.TrimSpace(fmt.Sprintf("%s %.7s", step.Release, step.Commit)), plain(describeStep(step)))
+		}
+	}
+}
+
+func describeStep(s rapidtest.Step) string {
+	switch {
+	case s.Outcome == "":
+		return "not built or tested, since another component failed"
+	case s.Outcome == hub.BuildFailed:
+		return "the build failed"
+	}
+	build := map[rapidtest.Origin]string{rapidtest.Made: fmt.Sprintf("built in %.1f s; ", s.BuildSeconds), rapidtest.Reused: "fetched; "}[s.Build]
+	switch {
+	case s.Outcome == hub.TestsFailed:
+		return build + strings.TrimSuffix("tests failed: "+strings.Join(s.FailedTests, ", "), ": ")
+	case s.Tests == rapidtest.NoCommand:
+		return build + "it has no test command"
+	case s.Tests == rapidtest.Reused:
+		return build + "tests had passed for " + s.From
+	}
+	return build + fmt.Sprintf("tests passed in %.1f s", s.TestSeconds)
+}

@@ -1,0 +1,75 @@
+package rapidtest
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/cisave/cisave/internal/ede"
+	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/reports"
+)
+
+// buildAndTest leaves out the tests of a step that has passed elsewhere.
+func (t *Tester) buildAndTest(ctx context.Context, step *Step) error {
+	c, s := t.Graph.Components[step.Component], t.sources[step.Release]
+	dir, report := filepath.Join(t.Work, "source"), filepath.Join(t.Work, "report")
+	err := errors.Join(ede.Clear(dir), os.RemoveAll(report))
+	if err == nil && s.repo != nil {
+		err = s.repo.CheckOut(ctx, s.commit, dir)
+	}
+	if err != nil {
+		return err
+	}
+	run := func(doing, command string, seconds *float64) (origin Origin, failed bool, err error) {
+		if command == "" {
+			return NoCommand, false, nil
+		}
+		t.notef("%s %s", doing, step.Release)
+		start := time.Now()
+		err = t.shell(ctx, command, dir, t.Log, "CISAVE_VERSION="+step.Version, "CISAVE_OPTIONS="+c.Options, "CISAVE_REPORT="+report)
+		*seconds = time.Since(start).Seconds()
+		if _, failed = errors.AsType[*exec.ExitError](err); failed {
+			err = nil
+		}
+		return Made, failed, err
+	}
+	var failed bool
+	if step.Build, failed, err = run("building", c.Build, &step.BuildSeconds); failed {
+		step.Outcome, step.Tests, step.From = hub.BuildFailed, Blocked, ""
+	}
+	if err != nil || step.Outcome != "" {
+		return err
+	}
+	if step.Tests, failed, err = run("testing", c.Test, &step.TestSeconds); err != nil {
+		return err
+	}
+	// A pipe may have hidden the runner's exit code.
+	if step.FailedTests, err = failuresIn(report); err != nil {
+		t.notef("the tests count as failed, since their report cannot be read: %v", err)
+	}
+	if step.Outcome = hub.Passed; failed || err != nil || len(step.FailedTests) > 0 {
+		step.Outcome = hub.TestsFailed
+	}
+	return nil
+}
+
+func failuresIn(path string) (names []string, err error) {
+	const maxNames = 1000
+	var report reports.Report
+	if err := report.ReadFile(path); errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	for _, test := range report.Tests {
+		if test.Outcome() == reports.Failed {
+			names = append(names, test.ID)
+		}
+	}
+	names = append(names, report.BuildFailures...)
+	return names[:min(len(names), maxNames)], nil
+}
