@@ -25,6 +25,9 @@ const (
 // Apply makes a folder, which must be identical to the layer's base, identical to its result, and returns that signature.
 // It rehearses the whole layer first, so one that is refused changes nothing. It writes nothing outside the folder.
 func Apply(layer io.ReadSeeker, digest, dir string) (Signature, error) {
+	if _, err := layer.Seek(0, io.SeekStart); err != nil {
+		return nil, err
+	}
 	content, err := sum(layer)
 	if got := fmt.Sprintf("sha256:%x", content); err != nil || got != digest {
 		return nil, cmp.Or(err, fmt.Errorf("the layer has the digest %s, not %s; fetch it again", got, digest))

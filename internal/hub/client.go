@@ -103,8 +103,11 @@ func (c *Client) exchange(ctx context.Context, method, project, path string, bod
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
-		refusal := Refusal{response.StatusCode, Problem{http.StatusText(response.StatusCode)}}
-		_ = json.NewDecoder(io.LimitReader(response.Body, 1<<16)).Decode(&refusal.Problem) // A proxy answers in its own way.
+		refusal := Refusal{Status: response.StatusCode}
+		// What a proxy answers must not pass for the hub's own verdict on a record.
+		if _ = json.NewDecoder(io.LimitReader(response.Body, 1<<16)).Decode(&refusal.Problem); refusal.Message == "" && method != http.MethodHead {
+			return fmt.Errorf("something else answers %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+		}
 		return refusal
 	}
 	return read(io.LimitReader(response.Body, MaxLayerBytes+1))

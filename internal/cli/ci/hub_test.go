@@ -1,0 +1,124 @@
+//go:build unix
+
+package ci
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/hub/hubstore"
+	"github.com/cisave/cisave/internal/hub/hubtest"
+	"github.com/cisave/cisave/internal/testenv"
+)
+
+// sharing returns a job whose history, with its base, has moved to a hub.
+func sharing(t *testing.T, h hubtest.Hub) job {
+	local := tested(t, cisave)
+	j := local.with(h.Variables("shop", hubstore.Write)...)
+	if added := j.do("history merge", local.Variables["CISAVE_HISTORY"]).Stdout; added != "runs added: 1\n" {
+		t.Errorf("merging says %q", added)
+	}
+	return j
+}
+
+func TestRunnersShareHistoryThroughAHub(t *testing.T) {
+	hubtest.OnEach(t, func(t *testing.T, database string) {
+		h := hubtest.Start(t, database)
+		first := sharing(t, h)
+		second := first.with(h.Variables("shop", hubstore.Write)...)
+		first.Commit("Docs", docs)
+		expect(t, second.decide(), infer.Skip, "only documents")
+		expect(t, first.with(h.Variables("other", hubstore.Write)...).decide(), infer.Run, "base")
+
+		first.Commit("Code", code)
+		first.record("--status=failed", "--full", testenv.WriteFile(t, "r.xml", `<testsuite><testcase file="tests/test_tax.py" name="test_rate" time="3"><failure/></testcase></testsuite>`))
+		first.Commit("More docs", files{"NEWS": "x"})
+		copied := filepath.Join(t.TempDir(), "copy.db")
+		second.do("history export", copied)
+		shared, local := decide(t, second.Runner, second.Dir), decide(t, second.Runner, second.Dir, "--history", copied)
+		expect(t, shared, infer.Run, "fail")
+		if *shared.Risk != *local.Risk || !reflect.DeepEqual(shared.Tests, local.Tests) {
+			t.Errorf("the hub gives %+v, and a copy of it %+v", shared, local)
+		}
+		if result := second.shell(`echo "[$CISAVE_HUB_TOKEN]"`); result.Stdout != "[]\n" {
+			t.Errorf("the tests see %q", result.Stdout)
+		}
+	})
+}
+
+func TestAForkCannotPlantAPass(t *testing.T) {
+	h := hubtest.Start(t, hubtest.SQLite(t))
+	j := sharing(t, h)
+	fork := j.with("CISAVE_HUB_TOKEN=", "CISAVE_HISTORY="+h.URL+"/projects/shop")
+	j.Commit("Docs", docs)
+	expect(t, fork.decide(), infer.Run, "needs a token")
+	testenv.Check(t, h.Store.SetPublic(t.Context(), "shop", true))
+	expect(t, fork.decide(), infer.Skip, "only documents")
+
+	j.Commit("Untested code", code)
+	for _, outsider := range []job{fork, fork.with("CISAVE_HUB_TOKEN=" + h.Token("shop", hubstore.Read)), fork.with("CISAVE_HUB_TOKEN=" + h.Token("other", hubstore.Write))} {
+		if note := outsider.record("--status=passed", "--full"); strings.Contains(note, "recorded a full run") {
+			t.Errorf("it says %q", note)
+		}
+	}
+	j.do("history send") // They share one outbox folder.
+	j.Commit("More docs", files{"NEWS": "x"})
+	expect(t, j.decide("--select=all"), infer.Run, "tax.py")
+}
+
+func TestAHubThatIsDownOrSlowMeansAFullRunThatIsSentLater(t *testing.T) {
+	for name, fault := range map[string]http.HandlerFunc{
+		"down": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"slow": func(_ http.ResponseWriter, r *http.Request) {
+			_, _ = httputil.DumpRequest(r, true)
+			<-r.Context().Done()
+		},
+		"a gateway": func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "<html>", http.StatusBadGateway) },
+		"a filter":  func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "<html>", http.StatusForbidden) },
+		"not a hub": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") },
+		"a login":   func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/login", http.StatusFound) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := hubtest.Start(t, hubtest.SQLite(t))
+			var broken atomic.Bool
+			behind := httputil.NewSingleHostReverseProxy(testenv.Must(url.Parse(h.URL))(t))
+			front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				map[bool]http.Handler{true: fault, false: behind}[broken.Load()].ServeHTTP(w, r)
+			}))
+			defer front.Close()
+			j := sharing(t, h).with("CISAVE_HISTORY=" + front.URL)
+			j.record("--status=passed", "--full", "--suite=s")
+			j.Commit("Docs", docs)
+			expect(t, j.decide("--suite=s"), infer.Skip, "")
+			broken.Store(true)
+			if result := j.with("CISAVE_HUB_TIMEOUT=200ms").shell("echo ran; exit 3", "--suite=s", "--technique=abdalkareem19"); result.Stdout != "ran\n" || result.Code != 3 || !strings.Contains(result.Stderr, "sent later") {
+				t.Errorf("got %+v", result)
+			}
+			broken.Store(false)
+			j.Commit("More docs", files{"NEWS": "x"})
+			if plan := j.decide("--suite=s"); plan.Action != infer.Run || !strings.Contains(fmt.Sprint(plan.Guards), "open-failure") {
+				t.Errorf("the kept failure does not count in %+v", plan)
+			}
+			if sent := j.do("history send").Stdout; sent != "runs sent: 0\n" {
+				t.Errorf("then it says %q", sent)
+			}
+		})
+	}
+}
+
+func TestAHubsAddressHoldsNoSecret(t *testing.T) {
+	result := cisave.Run(t, "decide", "-C", topic(t).Dir, "--history", "https://me:hunter2@127.0.0.1/")
+	if result.Code != cli.ExitUsage || !strings.Contains(result.Stderr, "CISAVE_HUB_TOKEN") || strings.Contains(result.Stderr, "hunter2") {
+		t.Errorf("got %+v", result)
+	}
+}
