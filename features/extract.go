@@ -95,7 +95,7 @@ type Extracted struct {
 	// Row is all NaN unless the change is known.
 	Row []float64
 
-	pathTokens map[string]bool // made on first use
+	pathTokens map[string]int // numbered on first use
 }
 
 // Extract describes a change, which may be nil.

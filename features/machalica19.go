@@ -114,7 +114,7 @@ func testProject(test string) float64 {
 // commonTokens counts the distinct words that a test's path shares with the changed paths.
 func (e *Extracted) commonTokens(test string) int {
 	if e.pathTokens == nil {
-		e.pathTokens = map[string]bool{}
+		e.pathTokens = map[string]int{}
 		var previousFolder string
 		for _, file := range e.Change.Files {
 			// Sorted paths mostly repeat the folder before.
@@ -123,14 +123,18 @@ func (e *Extracted) commonTokens(test string) int {
 				name, previousFolder = file.Path, folder
 			}
 			for token := range pathTokens(name) {
-				e.pathTokens[token] = true
+				if _, known := e.pathTokens[token]; !known {
+					e.pathTokens[token] = len(e.pathTokens)
+				}
 			}
 		}
 	}
-	common := make([]string, 0, 16)
-	for token := range pathTokens(test) {
-		if e.pathTokens[token] && !slices.Contains(common, token) {
-			common = append(common, token)
+	// This runs for every candidate of every replayed build, and so allocates nothing.
+	var room [64]byte
+	common := make([]int, 0, 16)
+	for token, rest := cutToken(room[:0], withoutExtension(test)); len(token) > 0; token, rest = cutToken(room[:0], rest) {
+		if number, shared := e.pathTokens[string(token)]; shared && !slices.Contains(common, number) {
+			common = append(common, number)
 		}
 	}
 	return len(common)

@@ -7,36 +7,35 @@ import (
 )
 
 // pathTokens splits a path without its extension.
-func pathTokens(file string) iter.Seq[string] {
-	return tokens(strings.TrimSuffix(file, path.Ext(file)))
-}
+func pathTokens(file string) iter.Seq[string] { return tokens(withoutExtension(file)) }
+
+func withoutExtension(file string) string { return strings.TrimSuffix(file, path.Ext(file)) }
 
 // tokens splits a name at punctuation and at capitals, into lower case.
-func tokens(file string) iter.Seq[string] {
+func tokens(name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		lower, start := asciiLower(file), 0
-		for i := range len(file) + 1 {
-			separator := i == len(file) || file[i] == '/' || file[i] == '_' || file[i] == '-' || file[i] == '.' || file[i] == ' '
-			if !separator && (i == 0 || file[i] == lower[i] || file[i-1] != lower[i-1]) {
-				continue
-			}
-			if i > start && !yield(lower[start:i]) {
-				return
-			}
-			if start = i; separator {
-				start++
-			}
+		var room [64]byte
+		for token, rest := cutToken(room[:0], name); len(token) > 0 && yield(string(token)); {
+			token, rest = cutToken(room[:0], rest)
 		}
 	}
 }
 
-// asciiLower keeps every byte in its place, which strings.ToLower may not.
-func asciiLower(text string) string {
-	lower := []byte(text)
-	for i, c := range lower {
-		if c >= 'A' && c <= 'Z' {
-			lower[i] = c + 'a' - 'A'
+// cutToken appends the first token, if there is any, and returns what follows it. Only ASCII letters have a case.
+func cutToken(token []byte, name string) (_ []byte, rest string) {
+	wasCapital := false
+	for i := range len(name) {
+		c := name[i]
+		capital, separator := c >= 'A' && c <= 'Z', c == '/' || c == '_' || c == '-' || c == '.' || c == ' '
+		if len(token) > 0 && (separator || (capital && !wasCapital)) {
+			return token, name[i:]
+		}
+		if wasCapital = capital; capital {
+			c += 'a' - 'A'
+		}
+		if !separator {
+			token = append(token, c)
 		}
 	}
-	return string(lower)
+	return token, ""
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/dmitryikh/leaves"
 )
@@ -192,9 +193,13 @@ func (b Bound) Uses(column int) bool { return slices.Contains(b.columns, column)
 
 // Predict is Model.Predict for a row with the columns given to Bind.
 func (b Bound) Predict(row []float64) float64 {
-	values := make([]float64, len(b.columns), len(b.columns)+1)
-	for i, column := range b.columns {
-		values[i] = row[column]
+	room := spareRows.Get().(*[]float64)
+	defer spareRows.Put(room)
+	*room = slices.Grow((*room)[:0], len(b.columns)+1)
+	for _, column := range b.columns {
+		*room = append(*room, row[column])
 	}
-	return b.model.predict(values)
+	return b.model.predict(*room)
 }
+
+var spareRows = sync.Pool{New: func() any { return new([]float64) }}

@@ -110,12 +110,14 @@ func (l learner) fit(samples iter.Seq[Sample]) (*models.Model, error) {
 	// Sampled passes are fitted at a mean weight of one, which keeps rare
 	// failures from drowning, and the odds are put right afterwards.
 	var passes, passWeight float64
+	rows := 0
 	for sample := range samples {
-		if !sample.Failed {
+		if rows++; !sample.Failed {
 			passes, passWeight = passes+1, passWeight+sample.Weight
 		}
 	}
 	data := trees.NewData(l.columns)
+	data.Grow(rows)
 	for sample := range samples {
 		if !sample.Failed {
 			sample.Weight *= passes / passWeight

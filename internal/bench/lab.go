@@ -76,10 +76,12 @@ func (b *bench) eval() {
 	}
 	small, whole := evaluate(tenth), evaluate(corpus)
 	b.compare(fmt.Sprintf("eval, %d projects, %d builds", len(projects), builds), whole.Seconds, fmt.Sprintf("every tenth, %d builds", fewBuilds), small.Seconds, "s", 12)
+	b.compare("  for each build", 1000*whole.Seconds/float64(builds), "the same", 1000*small.Seconds/float64(fewBuilds), "ms", none)
 	b.compare("  its memory", whole.Megabytes, "the limit", 4000, "MB", 1)
 }
 
-func (b *bench) importBuilds(builds int) usage {
+// importCommand starts from an empty dataset each time.
+func (b *bench) importCommand(builds int) []string {
 	file := b.generate(fmt.Sprint("builds-", builds, ".csv"), func(path string) error {
 		return atomicfile.Write(path, func(w io.Writer) error {
 			out := bufio.NewWriter(w)
@@ -90,8 +92,7 @@ func (b *bench) importBuilds(builds int) usage {
 			return out.Flush()
 		})
 	})
-	b.check(os.RemoveAll(b.path("imported")))
-	return b.measure(b.lab, "import", "travistorrent", file, "--out", b.path("imported"))
+	return []string{"sh", "-c", `rm -rf "$2" && exec "$0" import travistorrent "$1" --out "$2"`, b.lab, file, b.path(fmt.Sprint("imported-", builds))}
 }
 
 func (b *bench) scale() {
@@ -100,7 +101,8 @@ func (b *bench) scale() {
 		b.compare("  its memory", large.Megabytes, "a tenth of that", small.Megabytes, "MB", 10)
 	}
 	builds := b.sized(200_000)
-	grows(fmt.Sprintf("import, %d builds", 10*builds), b.importBuilds(builds), b.importBuilds(10*builds))
+	imported := b.alternate(b.importCommand(builds), b.importCommand(10*builds))
+	grows(fmt.Sprintf("import, %d builds", 10*builds), imported[0], imported[1])
 
 	small, large := b.project(b.sized(5000)), b.project(10*b.sized(5000))
 	minedSmall, _ := b.mineAll(small.dir)

@@ -27,6 +27,13 @@ func NewData(features []string) *Data {
 	return &Data{Features: features, columns: make([][]float64, len(features))}
 }
 
+// Grow makes room for so many more rows.
+func (d *Data) Grow(rows int) {
+	for c := range d.columns {
+		d.columns[c] = slices.Grow(d.columns[c], rows)
+	}
+}
+
 // FromColumns takes over a table's slices. Its rows are as for Add.
 func FromColumns(features []string, columns [][]float64, labels []bool, weights []float64) *Data {
 	if slices.Contains(weights, 0) {
