@@ -77,9 +77,10 @@ func (e *Evidence) rule(rules TestRules, request Request, history *History, team
 		test, cases := candidate.Test, float64(candidate.Test.Cases)
 		if candidate.Reach < 0 {
 			restFiles, restCases, cases = restFiles-1, restCases-test.Cases, averageCases
-		} else if rules&ByGligoric15 != 0 && candidate.FailedLately {
-			continue
 		} else if rules&ByGligoric15 != 0 {
+			if candidate.FailedLately {
+				continue
+			}
 			break // All that follow reach the change too.
 		}
 		if scored[test.Path] = herzigAgrees(test.Path, cases) && (rules&ByMachalica19 == 0 || e.testRisk(candidate) < e.voters.machalica19.threshold); scored[test.Path] {

@@ -39,7 +39,7 @@ func TestJin22HasElevenRules(t *testing.T) {
 				got = append(got, jin22.Columns[i])
 			}
 		}
-		if want := append(c.want, "not_reached_by_tests", "subsequent_failure"); len(jin22.Columns) != 11 || !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+		if want := slices.Concat(c.want, []string{"not_reached_by_tests", "subsequent_failure"}); len(jin22.Columns) != 11 || !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
 			t.Errorf("%s: got %v", c.files[0].Path, got)
 		}
 	}

@@ -8,7 +8,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/datasets/store"
@@ -18,22 +21,25 @@ import (
 
 const buildsHeader = "tr_build_id,gh_project_name,git_trigger_commit,git_branch,gh_build_started_at,tr_status,tr_duration\n"
 
-// mineAll gives every commit a build, so that mine has as many to read as git log has.
-func (b *bench) mineAll(repository string) (used usage, commits int) {
+// mineCommand gives every commit a build, so that mine has as many to read as git log has. It starts afresh each time.
+func (b *bench) mineCommand(repository string) (command []string, commits int) {
 	var table strings.Builder
 	for commit := range strings.FieldsSeq(b.git(repository, "", "rev-list", "--all", "--reverse")) {
 		commits++
 		fmt.Fprintf(&table, "%d,p,%s,main,,passed,1\n", commits, commit)
 	}
-	data := b.path("mined")
+	data := b.path(fmt.Sprint("unmined-", commits))
 	b.check(os.RemoveAll(data))
-	b.check(os.WriteFile(b.path("builds.csv"), []byte(buildsHeader+table.String()), 0o666))
-	b.check(os.WriteFile(b.path("repos.tsv"), []byte("p\t"+repository), 0o666))
-	b.measure(b.lab, "import", "travistorrent", b.path("builds.csv"), "--out", data)
-	if used = b.measure(b.lab, "mine", data, "--repos", b.path("repos.tsv")); !strings.Contains(used.stdout, fmt.Sprintf("mined %d new", commits)) {
+	b.check(os.WriteFile(data+".csv", []byte(buildsHeader+table.String()), 0o666))
+	b.check(os.WriteFile(data+".tsv", []byte("p\t"+repository), 0o666))
+	b.measure(b.lab, "import", "travistorrent", data+".csv", "--out", data)
+	return []string{"sh", "-c", `rm -rf "$1.copy" && cp -R "$1" "$1.copy" && exec "$0" mine "$1.copy" --repos "$1.tsv"`, b.lab, data}, commits
+}
+
+func (b *bench) checkMined(used usage, commits int) {
+	if !strings.Contains(used.stdout, fmt.Sprintf("mined %d new", commits)) {
 		b.check(fmt.Errorf("of %d commits, %s%s", commits, used.stdout, used.stderr))
 	}
-	return used, commits
 }
 
 func (b *bench) mine() {
@@ -42,10 +48,10 @@ func (b *bench) mine() {
 		repositories = []string{b.project(b.sized(5000)).dir}
 	}
 	for _, repository := range repositories {
-		log := []string{"git", "-C", repository, "log", "--all", "-p", "--output=" + os.DevNull}
-		b.measure(log...) // It warms the disk's cache for both.
-		used, commits := b.mineAll(repository)
-		peer, name := b.measure(log...), strings.TrimSuffix(strings.TrimSuffix(repository, "/.git"), "/repo")
+		command, commits := b.mineCommand(repository)
+		both := b.alternate(command, []string{"git", "-C", repository, "log", "--all", "-p", "--output=" + os.DevNull})
+		used, peer, name := both[0], both[1], strings.TrimSuffix(strings.TrimSuffix(repository, "/.git"), "/repo")
+		b.checkMined(used, commits)
 		b.compare(fmt.Sprintf("mine, %s, %d commits", filepath.Base(name), commits), used.Seconds, "git log --all -p", peer.Seconds, "s", 2)
 		b.compare("  processor time", used.CPUSeconds, "git log --all -p", peer.CPUSeconds, "s", none)
 	}
@@ -56,28 +62,37 @@ func (b *bench) eval() {
 		fmt.Fprintln(b.results, "eval: left out, without -data\t\t\t\t\t")
 		return
 	}
-	corpus, tenth := store.Dataset(b.corpus), store.Dataset(b.path("tenth"))
+	corpus := store.Dataset(b.corpus)
 	projects, err := corpus.Projects()
-	b.check(err)
-	b.check(os.RemoveAll(string(tenth)))
-	var few []*datasets.Project
-	var builds, fewBuilds int
-	for p, project := range projects {
-		if builds += len(project.Builds); p%10 == 0 {
-			b.check(corpus.Complete(project))
-			few, fewBuilds = append(few, project), fewBuilds+len(project.Builds)
-			b.check(tenth.WriteCommits(project, mine.Version))
-		}
-	}
-	_, err = tenth.AddBuilds(few)
 	b.check(err)
 	evaluate := func(data store.Dataset) usage {
 		return b.measure(b.lab, "eval", string(data), "--no-guards", "--out", b.path("results"))
 	}
-	small, whole := evaluate(tenth), evaluate(corpus)
-	b.compare(fmt.Sprintf("eval, %d projects, %d builds", len(projects), builds), whole.Seconds, fmt.Sprintf("every tenth, %d builds", fewBuilds), small.Seconds, "s", 12)
-	b.compare("  for each build", 1000*whole.Seconds/float64(builds), "the same", 1000*small.Seconds/float64(fewBuilds), "ms", none)
+	// Projects differ so much in size that no one tenth stands for the rest.
+	var tenths []float64
+	for first := range 10 {
+		tenths = append(tenths, evaluate(b.tenthOf(corpus, projects, first)).Seconds)
+	}
+	whole := evaluate(corpus)
+	b.compare(fmt.Sprintf("eval, %d projects", len(projects)), whole.Seconds, "a tenth of them, on average", stat.Mean(tenths, nil), "s", 12)
+	b.compare("  the same", whole.Seconds, "the quickest tenth", slices.Min(tenths), "s", none)
+	b.compare("  the same", whole.Seconds, "the slowest", slices.Max(tenths), "s", none)
 	b.compare("  its memory", whole.Megabytes, "the limit", 4000, "MB", 1)
+}
+
+func (b *bench) tenthOf(corpus store.Dataset, projects []*datasets.Project, first int) store.Dataset {
+	tenth := store.Dataset(b.path("tenth"))
+	b.check(os.RemoveAll(string(tenth)))
+	var few []*datasets.Project
+	for p := first; p < len(projects); p += 10 {
+		project := *projects[p]
+		b.check(corpus.Complete(&project))
+		b.check(tenth.WriteCommits(&project, mine.Version))
+		few = append(few, &project)
+	}
+	_, err := tenth.AddBuilds(few)
+	b.check(err)
+	return tenth
 }
 
 // importCommand starts from an empty dataset each time.
@@ -105,9 +120,11 @@ func (b *bench) scale() {
 	grows(fmt.Sprintf("import, %d builds", 10*builds), imported[0], imported[1])
 
 	small, large := b.project(b.sized(5000)), b.project(10*b.sized(5000))
-	minedSmall, _ := b.mineAll(small.dir)
-	minedLarge, commits := b.mineAll(large.dir)
-	grows(fmt.Sprintf("mine, %d files, %d commits", large.files, commits), minedSmall, minedLarge)
+	mineSmall, _ := b.mineCommand(small.dir)
+	mineLarge, commits := b.mineCommand(large.dir)
+	mined := b.alternate(mineSmall, mineLarge)
+	b.checkMined(mined[1], commits)
+	grows(fmt.Sprintf("mine, %d files, %d commits", large.files, commits), mined[0], mined[1])
 
 	const casesPerFile = 10
 	runs := b.sized(100)

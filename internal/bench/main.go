@@ -56,7 +56,7 @@ func run(ctx context.Context, out io.Writer, args []string) (err error) {
 		return err
 	})
 	flags.IntVar(&b.shrink, "shrink", 1, "divide every size by this, to try the benchmarks out")
-	flags.IntVar(&b.repeats, "repeats", 21, "how often to time what takes seconds or less; the median counts")
+	flags.IntVar(&b.repeats, "repeats", 7, "how often to time decide, import and mine; the median counts")
 	keep := flags.String("keep", "", "a folder in which to keep the generated data, and find it next time")
 	_ = flags.Parse(args) // It exits on an error.
 	names := strings.Split(*only, ",")

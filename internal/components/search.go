@@ -98,7 +98,8 @@ func (s *search) find(root *Component, target *relation) ([]*relation, error) {
 
 // complete takes slots whose components before place are settled.
 func (s *search) complete(slots []slot, place int) []slot {
-	for ; place < len(slots) && slots[place].users == (set{}); place++ {
+	for place < len(slots) && slots[place].users == (set{}) {
+		place++
 	}
 	state, possible := s.judge(slots, place)
 	if !possible || s.deadEnds[state] {

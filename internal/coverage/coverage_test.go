@@ -80,6 +80,8 @@ func TestWhichTestsAChangeCallsFor(t *testing.T) {
 		{"b.c", "SIZE 4", "SIZE 5", all},
 		{"b.c", "}\n\nint side", "}\n#undef SIZE\nint side", all},
 		{"c.py", "n < LIMIT", "n <= LIMIT", "low"},
+		{"c.py", "n > LIMIT", "n >= LIMIT", ""},
+		{"c.py", "high(n)", "high(n, m=1)", "low"},
 		{"rates.json", "1", "2", all},
 		{"new.go", "", "package a\n", all},
 		{"README.md", "Words", "More", ""},

@@ -63,7 +63,11 @@ func editsOfCode(ctx context.Context, repo *git.Repo, d git.Delta, language sour
 	lines := strings.Split(string(texts[0]), "\n")
 	var edits []Edit
 	for _, hunk := range hunks {
-		edits = append(edits, Edit{Function: blockAround(lines, hunk[0]), Lines: hunk})
+		block := blockAround(lines, hunk[0])
+		if hunk[0] > block[0] && strings.HasPrefix(lines[block[0]-1], "def ") { // Python runs that line on import, and so in every test.
+			block[0]++
+		}
+		edits = append(edits, Edit{Function: block, Lines: hunk})
 	}
 	return edits, nil
 }

@@ -89,6 +89,10 @@ func TestTwoTestersShareAChainAndAProviderSeesWhomItBroke(t *testing.T) {
 			t.Errorf("got %+v, want %q", result, want)
 		}
 		provider.OK(t, "users", "money@1")
+
+		mended := testenv.WriteFile(t, "c.toml", strings.Replace(text, "cc test.c -o shop", `sed s/70/130/ test.c >new.c && cc new.c -o shop`, 1))
+		second.expect("money reused reused passed, tax reused reused passed, shop made made passed", "shop", "-f", mended, "--released", "money@2", "--trust", "tax")
+		provider.OK(t, "users", "money@2")
 	})
 }
 

@@ -77,10 +77,10 @@ func printReports(out io.Writer, reports []rapidtest.Report) {
 }
 
 func describeStep(s rapidtest.Step) string {
-	switch {
-	case s.Outcome == "":
+	switch s.Outcome {
+	case "":
 		return "not built or tested, since another component failed"
-	case s.Outcome == hub.BuildFailed:
+	case hub.BuildFailed:
 		return "the build failed"
 	}
 	build := map[rapidtest.Origin]string{rapidtest.Made: fmt.Sprintf("built in %.1f s; ", s.BuildSeconds), rapidtest.Reused: "fetched; "}[s.Build]

@@ -61,24 +61,32 @@ type Verdict struct {
 	PassedWith string `json:"passed_with,omitempty"`
 }
 
+// settingOf leaves out commits and commands, so that a user's newer result takes the place of one that it has since mended.
+func settingOf(result hub.Result) string {
+	d := result.Description
+	d.Components = slices.Clone(d.Components)
+	for i := range d.Components {
+		d.Components[i].Commit, d.Components[i].Commands = "", ""
+	}
+	return result.Project + d.Fingerprint()
+}
+
 // Verdicts takes results that use a provider, newest first. version may also be a commit, or seven digits or more of one.
 func Verdicts(results []hub.Result, provider, version string) []Verdict {
-	verdicts, latest, passedWith := []Verdict{}, map[string]bool{}, map[string]string{}
+	verdicts, shown, passedWith := []Verdict{}, map[string]bool{}, map[string]string{}
 	// A branch's name is a version that moves, and stands for its newest commit.
 	commit, found := "", false
 	for _, result := range results {
 		d := result.Description
 		built := d.Components[slices.IndexFunc(d.Components, func(b hub.Built) bool { return b.Name == provider })]
-		if latest[result.Project+d.Fingerprint()] {
-			continue
-		}
-		latest[result.Project+d.Fingerprint()] = true
 		named := built.Version == version || (len(version) >= 7 && strings.HasPrefix(built.Commit, version))
 		if named && !found {
 			commit, found = built.Commit, true
 		}
 		if others := result.Project + d.Without(provider); named && built.Commit == commit {
-			verdicts = append(verdicts, Verdict{Result: result})
+			if setting := settingOf(result); !shown[setting] {
+				verdicts, shown[setting] = append(verdicts, Verdict{Result: result}), true
+			}
 		} else if result.Outcome == hub.Passed {
 			passedWith[others] = cmp.Or(passedWith[others], strings.TrimSpace(built.Version+" "+built.Commit[:min(len(built.Commit), 12)]))
 		}
