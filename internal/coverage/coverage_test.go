@@ -32,6 +32,7 @@ func TestCoverageThatWouldHideLinesIsRefused(t *testing.T) {
 		"empty or cut short":     {""},
 		"cut short, which":       {"SF:m/a.c\nDA:1,1\n"},
 		"line 3":                 {good + "m/a.go:3.1,"},
+		"carriage return":        {strings.ReplaceAll(good, "\n", "\r")},
 		"line 1":                 {"<coverage/>"},
 		`such as "other/a.go"`:   {"mode: set\nother/a.go:1.1,2.2 1 1\n"},
 		"would both be the test": {good, good},

@@ -66,6 +66,8 @@ func (r *reader) read(name string) error {
 		line := strings.TrimSpace(lines.Text())
 		key, value, _ := strings.Cut(line, ":")
 		switch row++; {
+		case strings.Contains(line, "\r"):
+			return fmt.Errorf("%s, line %d has a carriage return inside; save it with LF or CRLF line ends", name, row)
 		case line == "" || lcovOther.MatchString(line):
 			continue
 		case key == "TN" || key == "mode":
