@@ -90,7 +90,9 @@ func (o overview) answer() string {
 }
 
 func (o overview) warnings() (warnings []string) {
-	if count := len(o.metrics.InSample); count > 0 {
+	if count := len(o.metrics.InSample); count > 0 && len(o.Projects) == 1 {
+		warnings = append(warnings, "These figures flatter: the model was trained on this project.")
+	} else if count > 0 {
 		warnings = append(warnings, fmt.Sprintf("These figures flatter: the model was trained on %d of the %d projects that it decided.", count, len(o.Projects)))
 	}
 	if o.RevealSkipped {
