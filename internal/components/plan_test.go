@@ -178,7 +178,8 @@ func TestPlansAgreeWithBruteForce(outer *testing.T) {
 		check(fmt.Sprint("c", top), Moment{}, m.configurations(top, Release{}), nil)
 		check(fmt.Sprint("c", top), Moment{g, []Release{release}}, m.configurations(top, Release{}), m.configurations(top, release))
 	})
-	if planned < 30 || refused < 10 {
+	// Both outcomes must be well tried. These are shares, since -short draws fewer graphs.
+	if drawn := planned + refused; planned*10 < drawn*3 || refused*10 < drawn {
 		outer.Errorf("only %d graphs were planned, and %d refused", planned, refused)
 	}
 }
