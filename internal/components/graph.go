@@ -59,12 +59,12 @@ type Component struct {
 
 // The limits keep planning from taking hours.
 const (
-	maxComponents = 256
+	MaxComponents = 256
 	maxRelations  = 100_000
 )
 
 // set holds components by their places.
-type set [maxComponents / 64]uint64
+type set [MaxComponents / 64]uint64
 
 func (s set) has(c *Component) bool { return s[c.place/64]&(1<<(c.place%64)) != 0 }
 
@@ -109,8 +109,8 @@ func Load(path string) (*Graph, error) {
 }
 
 func (g *Graph) link() (err error) {
-	if len(g.Components) == 0 || len(g.Components) > maxComponents {
-		return fmt.Errorf("it has %d components, and needs from 1 to %d, each a table such as [components.zlib]", len(g.Components), maxComponents)
+	if len(g.Components) == 0 || len(g.Components) > MaxComponents {
+		return fmt.Errorf("it has %d components, and needs from 1 to %d, each a table such as [components.zlib]", len(g.Components), MaxComponents)
 	}
 	names, relations := slices.Sorted(maps.Keys(g.Components)), 0.0
 	for _, name := range names {

@@ -4,17 +4,14 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/BurntSushi/toml"
-
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/table"
+	"github.com/cisave/cisave/internal/tomlfile"
 )
 
 // FileName is the file's name at the repository's root.
@@ -99,29 +96,13 @@ func Load(root string) (Config, error) {
 		return config, err
 	}
 	defer file.Close()
-	if err := config.read(file); err != nil {
+	if err = tomlfile.Decode(file, &config); err == nil {
+		err = config.Check()
+	}
+	if err != nil {
 		return config, fmt.Errorf("%s: %w", FileName, err)
 	}
 	return config, nil
-}
-
-func (c *Config) read(file io.Reader) error {
-	const maxBytes = 1 << 20
-	text, err := io.ReadAll(io.LimitReader(table.Decode(file), maxBytes+1))
-	if err != nil {
-		return err
-	}
-	if len(text) > maxBytes {
-		return errors.New("the file is over 1 MiB")
-	}
-	about, err := toml.Decode(string(text), c)
-	if err != nil {
-		return err
-	}
-	if unknown := about.Undecoded(); len(unknown) > 0 {
-		return fmt.Errorf("there is no setting %q; check its spelling, and the table that it is under", unknown[0].String())
-	}
-	return c.Check()
 }
 
 // Check reports a setting that is out of range, or does not go with another.

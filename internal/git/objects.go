@@ -20,10 +20,13 @@ type Object struct {
 
 var objectID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
+// IsObjectID reports whether text is a full ID.
+func IsObjectID(text string) bool { return objectID.MatchString(text) }
+
 // Objects looks up the full IDs of commits and blobs. Those that the
 // repository lacks, and any other text, are absent from the result.
 func (r *Repo) Objects(ctx context.Context, ids []string) (map[string]Object, error) {
-	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !objectID.MatchString(id) })
+	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !IsObjectID(id) })
 	if len(ids) == 0 {
 		return nil, nil
 	} else if r.partial {

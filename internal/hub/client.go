@@ -137,12 +137,12 @@ func Post[Answer, Value any](ctx context.Context, c *Client, path string, value 
 	return call[Answer](ctx, c, http.MethodPost, path, bytes.NewReader(body))
 }
 
-// layerTime allows for the largest layer at about 1 MB/s.
-const layerTime = 20 * time.Minute
+// LayerTime allows for the largest layer at about 1 MB/s.
+const LayerTime = 20 * time.Minute
 
 // PutLayer stores a layer, unless the project has it.
 func (c *Client) PutLayer(ctx context.Context, digest string, layer io.Reader) error {
-	ctx, stop := context.WithTimeout(ctx, layerTime)
+	ctx, stop := context.WithTimeout(ctx, LayerTime)
 	defer stop()
 	ignore := func(io.Reader) error { return nil }
 	if err := c.exchange(ctx, http.MethodHead, c.project, "/layers/"+digest, nil, ignore); StatusOf(err) != http.StatusNotFound {
@@ -153,7 +153,7 @@ func (c *Client) PutLayer(ctx context.Context, digest string, layer io.Reader) e
 
 // GetLayer copies a project's layer. The caller checks its digest.
 func (c *Client) GetLayer(ctx context.Context, project, digest string, into io.Writer) error {
-	ctx, stop := context.WithTimeout(ctx, layerTime)
+	ctx, stop := context.WithTimeout(ctx, LayerTime)
 	defer stop()
 	return c.exchange(ctx, http.MethodGet, project, "/layers/"+url.PathEscape(digest), nil, func(r io.Reader) error {
 		_, err := io.Copy(into, r)

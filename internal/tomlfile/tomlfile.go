@@ -1,7 +1,8 @@
-// Package tomlfile reads the hub's TOML files strictly.
+// Package tomlfile reads users' TOML files strictly.
 package tomlfile
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,27 +12,35 @@ import (
 	"github.com/cisave/cisave/internal/table"
 )
 
-// Read refuses a key that has no place, since a misspelt one would otherwise be ignored.
+// Read is Decode for a file, whose path its errors name.
 func Read[T any](path string, into *T) error {
-	const maxBytes = 1 << 20
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	if err := Decode(file, into); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// Decode refuses a key that has no place, since a misspelt one would otherwise be ignored.
+func Decode[T any](file io.Reader, into *T) error {
+	const maxBytes = 1 << 20
 	text, err := io.ReadAll(io.LimitReader(table.Decode(file), maxBytes+1))
 	if err != nil {
 		return err
 	}
 	if len(text) > maxBytes {
-		return fmt.Errorf("%s is larger than the limit of 1 MiB", path)
+		return errors.New("the file is over the limit of 1 MiB")
 	}
-	meta, err := toml.Decode(string(text), into)
+	about, err := toml.Decode(string(text), into)
 	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return err
 	}
-	if unknown := meta.Undecoded(); len(unknown) > 0 {
-		return fmt.Errorf("%s: there is no setting %q; correct or remove it", path, unknown[0].String())
+	if unknown := about.Undecoded(); len(unknown) > 0 {
+		return fmt.Errorf("there is no setting %q; check its spelling, and the table that it is under", unknown[0].String())
 	}
 	return nil
 }

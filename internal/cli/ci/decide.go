@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -94,13 +93,13 @@ func printPlan(out io.Writer, plan decision.Plan) {
 	}
 	fmt.Fprintln(out, "reasons:")
 	for _, reason := range plan.Reasons {
-		fmt.Fprintf(out, "  - %s\n", forLog(reason))
+		fmt.Fprintf(out, "  - %s\n", cli.ForLog(reason))
 	}
 	const shown = 20
 	if running := testsToRun(plan); plan.Action == infer.Partial && len(running) > 0 {
 		fmt.Fprintln(out, "tests:")
 		for _, test := range running[:min(shown, len(running))] {
-			fmt.Fprintf(out, "  - %s\n", forLog(fmt.Sprintf("%q: %s", test.ID, test.Reason)))
+			fmt.Fprintf(out, "  - %s\n", cli.ForLog(fmt.Sprintf("%q: %s", test.ID, test.Reason)))
 		}
 		if len(running) > shown {
 			fmt.Fprintf(out, "  and %d more\n", len(running)-shown)
@@ -115,9 +114,4 @@ func testsToRun(plan decision.Plan) (tests []infer.TestPlan) {
 		}
 	}
 	return tests
-}
-
-// forLog keeps a name from passing for a command to the CI service, which reads its logs.
-func forLog(text string) string {
-	return strings.NewReplacer("\n", " ", "\r", " ", "\x1b", " ", "##", `#\x23`).Replace(text)
 }

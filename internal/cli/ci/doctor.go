@@ -61,7 +61,7 @@ func printDiagnosis(out io.Writer, d diagnosis) {
 		fmt.Fprintln(out, "nothing keeps this set-up from saving time")
 	}
 	for _, f := range d.Findings {
-		fmt.Fprintf(out, "- %s\n  %s\n", forLog(f.Problem), forLog(f.Remedy))
+		fmt.Fprintf(out, "- %s\n  %s\n", cli.ForLog(f.Problem), cli.ForLog(f.Remedy))
 	}
 }
 

@@ -31,9 +31,9 @@ func withoutHubToken(variables []string) []string {
 func sendToHub(ctx context.Context, env cli.Env, shared *hub.History, record history.Record) (acknowledged bool, err error) {
 	switch delivery, err := shared.Add(ctx, record); delivery {
 	case hub.Kept:
-		env.Notef("cisave: this run is kept, and will be sent later: %s", forLog(err.Error()))
+		env.Notef("cisave: this run is kept, and will be sent later: %s", cli.ForLog(err.Error()))
 	case hub.Dropped:
-		env.Notef("cisave: this job may not write to the hub, so its run is not recorded: %s", forLog(err.Error()))
+		env.Notef("cisave: this job may not write to the hub, so its run is not recorded: %s", cli.ForLog(err.Error()))
 	default:
 		return delivery == hub.Acknowledged, err
 	}

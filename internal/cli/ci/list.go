@@ -91,7 +91,7 @@ func (o listOptions) list(ctx context.Context, env cli.Env, kind listKind) error
 		}
 	}
 	if w.plan.Doubt {
-		env.Notef("cisave: %s", forLog(w.plan.Reasons[0]))
+		env.Notef("cisave: %s", cli.ForLog(w.plan.Reasons[0]))
 	}
 
 	selection := w.plan.Selection(r, w.share, w.everything)

@@ -197,6 +197,6 @@ func save(ctx context.Context, env cli.Env, w *decision.Workspace, record histor
 	if results := record.Results; results.Located < results.Tests {
 		note += fmt.Sprintf("; found the files of %d of %d tests", results.Located, results.Tests)
 	}
-	env.Notef("cisave: %s", forLog(note))
+	env.Notef("cisave: %s", cli.ForLog(note))
 	return nil
 }

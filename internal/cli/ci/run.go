@@ -176,7 +176,7 @@ func (w *work) announce(env cli.Env, session *runner.Session, action infer.Actio
 // record only warns of a fault, which must not change the command's status.
 func (w *work) record(ctx context.Context, env cli.Env, result decision.Result, outcome runner.Outcome) {
 	if outcome.Unread != nil {
-		env.Notef("cisave: %s", forLog(outcome.Unread.Error()))
+		env.Notef("cisave: %s", cli.ForLog(outcome.Unread.Error()))
 	}
 	if w.workspace == nil {
 		return
@@ -196,6 +196,6 @@ func (w *work) record(ctx context.Context, env cli.Env, result decision.Result, 
 		err = save(ctx, env, w.workspace, record)
 	}
 	if err != nil {
-		env.Notef("cisave: this run was not recorded: %s", forLog(err.Error()))
+		env.Notef("cisave: this run was not recorded: %s", cli.ForLog(err.Error()))
 	}
 }

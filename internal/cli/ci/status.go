@@ -74,7 +74,7 @@ func printStatus(out io.Writer, all status) {
 		if i > 0 {
 			fmt.Fprintln(out)
 		}
-		fmt.Fprintf(out, "suite: %s\n", forLog(s.Suite.Label))
+		fmt.Fprintf(out, "suite: %s\n", cli.ForLog(s.Suite.Label))
 		fmt.Fprintf(out, "  builds: %d full, %d partial, %d skipped; %d failed%s\n", s.Full, s.Partial, s.Skipped, s.Failed,
 			nonZero(count{s.Imported, "imported"}, count{s.Incomplete, "lacking a shard"}, count{s.Cancelled, "cancelled"}))
 		if s.Full+s.Partial+s.Skipped == 0 {
@@ -107,7 +107,7 @@ func printFlaky(out io.Writer, tests []history.FlakyTest) {
 		fmt.Fprintln(out, "  flaky tests, which failed and passed on the same files:")
 	}
 	for _, test := range tests[:min(shown, len(tests))] {
-		fmt.Fprintf(out, "    %s: on %d %s, last on %s\n", forLog(fmt.Sprintf("%q", test.ID)), test.Trees, map[bool]string{true: "tree", false: "trees"}[test.Trees == 1], test.LastFailedAt.Format(time.DateOnly))
+		fmt.Fprintf(out, "    %s: on %d %s, last on %s\n", cli.ForLog(fmt.Sprintf("%q", test.ID)), test.Trees, map[bool]string{true: "tree", false: "trees"}[test.Trees == 1], test.LastFailedAt.Format(time.DateOnly))
 	}
 	if len(tests) > shown {
 		fmt.Fprintf(out, "    and %d more, which --format json lists\n", len(tests)-shown)

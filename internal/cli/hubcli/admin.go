@@ -30,7 +30,7 @@ func createTokenCommand(env cli.Env) *cobra.Command {
 	cli.Choice(cmd, &access, "access", "what it may do", hubstore.Read, hubstore.Write)
 	cmd.Flags().StringVar(&label, "label", "", "a note of who holds it")
 	return onDatabase(env, cmd, mayCreate, func(ctx context.Context, store *hubstore.Store, args []string) error {
-		secret, err := store.CreateToken(ctx, args[0], access, plain(label))
+		secret, err := store.CreateToken(ctx, args[0], access, cli.ForLog(label))
 		if err == nil {
 			env.Notef("a token to %s the project %s; give it to jobs as %s", access, args[0], hub.TokenVariable)
 			_, err = fmt.Fprintln(env.Stdout, secret)

@@ -31,11 +31,20 @@ type provider struct {
 
 func (p provider) path(below string) string { return "/providers/" + p.name + below }
 
-func (o providerOptions) open(ctx context.Context, env cli.Env, name string) (p provider, err error) {
+func findProvider(env cli.Env, address hubFlag, name string) (p provider, err error) {
 	if p.name = name; !components.IsName(name) {
 		return p, cli.Usagef("%q is no name for a component; use letters, digits and . _ + -", name)
 	}
-	if p.client, err = o.address.client(env); err == nil && o.source != "" {
+	p.client, err = address.client(env)
+	return p, err
+}
+
+// open is findProvider with the repository.
+func (o providerOptions) open(ctx context.Context, env cli.Env, name string) (p provider, err error) {
+	if o.source == "" {
+		return p, cli.Usagef("--source must name the provider's repository")
+	}
+	if p, err = findProvider(env, o.address, name); err == nil {
 		p.repo, err = git.Open(ctx, o.source)
 	}
 	return p, err
@@ -51,9 +60,6 @@ func coverageCommand(env cli.Env) *cobra.Command {
 after its file. The upload replaces your earlier one, so give all of the tests.`,
 		Args: cobra.MinimumNArgs(2),
 		RunE: cli.Action(func(ctx context.Context, args []string) error {
-			if options.source == "" {
-				return cli.Usagef("--source must name the provider's repository")
-			}
 			p, err := options.open(ctx, env, args[0])
 			if err != nil {
 				return err
@@ -93,9 +99,6 @@ func affectedCommand(env cli.Env) *cobra.Command {
 to --revision. With --user, only that component's tests are printed, one on each line.`,
 		Args: cobra.ExactArgs(1),
 		RunE: cli.Action(func(ctx context.Context, args []string) error {
-			if options.source == "" {
-				return cli.Usagef("--source must name the provider's repository")
-			}
 			p, err := options.open(ctx, env, args[0])
 			if err != nil {
 				return err
@@ -141,9 +144,9 @@ func printReruns(out io.Writer, reruns []users.Rerun) {
 		if r.AllBecause != "" {
 			line += ", since " + r.AllBecause
 		}
-		fmt.Fprintln(out, plain(line))
+		fmt.Fprintln(out, cli.ForLog(line))
 		for _, test := range r.Tests {
-			fmt.Fprintln(out, "  -", plain(test))
+			fmt.Fprintln(out, "  -", cli.ForLog(test))
 		}
 	}
 }
@@ -154,6 +157,6 @@ func printTests(out io.Writer, reruns []users.Rerun) {
 		tests = append(tests, r.Tests...)
 	}
 	for _, test := range slices.Compact(slices.Sorted(slices.Values(tests))) {
-		fmt.Fprintln(out, plain(test))
+		fmt.Fprintln(out, cli.ForLog(test))
 	}
 }

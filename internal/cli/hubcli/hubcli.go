@@ -3,8 +3,6 @@ package hubcli
 
 import (
 	"cmp"
-	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -38,14 +36,4 @@ func (f hubFlag) client(env cli.Env) (*hub.Client, error) {
 		return nil, cli.Usagef("--hub: %w", err)
 	}
 	return client, nil
-}
-
-// plain keeps another team's text from driving a terminal or a CI service's log.
-func plain(text string) string {
-	return strings.NewReplacer("##", `#\x23`).Replace(strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text))
 }

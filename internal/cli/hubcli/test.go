@@ -71,7 +71,7 @@ func printReports(out io.Writer, reports []rapidtest.Report) {
 	for _, report := range reports {
 		fmt.Fprintf(out, "%s %s\n", map[bool]string{true: "passed", false: "FAILED"}[report.Passed], report.Configuration)
 		for _, step := range report.Steps {
-			fmt.Fprintf(out, "  %s: %s\n", strings.TrimSpace(fmt.Sprintf("%s %.7s", step.Release, step.Commit)), plain(describeStep(step)))
+			fmt.Fprintf(out, "  %s: %s\n", strings.TrimSpace(fmt.Sprintf("%s %.7s", step.Release, step.Commit)), cli.ForLog(describeStep(step)))
 		}
 	}
 }

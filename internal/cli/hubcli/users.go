@@ -16,7 +16,7 @@ import (
 )
 
 func usersCommand(env cli.Env) *cobra.Command {
-	var options providerOptions
+	var address hubFlag
 	var format cli.Format
 	cmd := &cobra.Command{
 		Use:   "users PROVIDER@VERSION",
@@ -29,7 +29,7 @@ VERSION may be a commit. The exit code is 1 if any user fails, or none has a res
 			if version == "" {
 				return cli.Usagef("%q has no version; give NAME@VERSION or NAME@COMMIT", args[0])
 			}
-			p, err := options.open(ctx, env, name)
+			p, err := findProvider(env, address, name)
 			if err != nil {
 				return err
 			}
@@ -46,7 +46,7 @@ VERSION may be a commit. The exit code is 1 if any user fails, or none has a res
 			return err
 		}),
 	}
-	options.address.addTo(cmd)
+	address.addTo(cmd)
 	cli.FormatFlag(cmd, &format)
 	return cmd
 }
@@ -65,6 +65,6 @@ func printVerdicts(out io.Writer, verdicts []users.Verdict) {
 		if v.PassedWith != "" {
 			word, detail = "BROKE", detail+"; it passed with "+v.PassedWith
 		}
-		fmt.Fprintln(out, plain(fmt.Sprintf("%s %s on %s, of the project %s%s", word, strings.Join(names[last:], ""), strings.Join(names[:last], ", "), v.Project, detail)))
+		fmt.Fprintln(out, cli.ForLog(fmt.Sprintf("%s %s on %s, of the project %s%s", word, strings.Join(names[last:], ""), strings.Join(names[:last], ", "), v.Project, detail)))
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/cisave/cisave/internal/components"
+	"github.com/cisave/cisave/internal/git"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/hub"
 	"github.com/cisave/cisave/internal/hub/hubstore"
@@ -38,16 +39,13 @@ func (s *server) routes() []route {
 
 var (
 	digestForm = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
-	commitForm = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 	runIDForm  = regexp.MustCompile(`^[0-9a-f]{0,32}$`)
 )
 
 const (
-	maxComponents = 256
-	maxTrusted    = 32
+	maxTrusted = 32
 	// maxRunBytes bounds what every later decision has to fetch.
 	maxRunBytes = 4 << 20
-	layerTime   = 20 * time.Minute
 )
 
 func invalid(format string, args ...any) error {
@@ -83,7 +81,7 @@ func (s *server) past(r *request) (past hub.Past, err error) {
 }
 
 func (r *request) allowTimeForALayer() {
-	control, deadline := http.NewResponseController(r.w), time.Now().Add(layerTime)
+	control, deadline := http.NewResponseController(r.w), time.Now().Add(hub.LayerTime)
 	_, _ = control.SetReadDeadline(deadline), control.SetWriteDeadline(deadline) // Without them, the usual ones hold.
 }
 
@@ -135,8 +133,8 @@ func (s *server) layer(r *request) (err error) {
 func (s *server) addResult(r *request, result hub.Result) (hub.Receipt, error) {
 	built := result.Description.Components
 	misnamed := slices.ContainsFunc(built, func(b hub.Built) bool { return !components.IsName(b.Name) || !components.IsName(b.Version) })
-	if len(built) == 0 || len(built) > maxComponents || misnamed || !slices.Contains([]hub.Outcome{hub.Passed, hub.BuildFailed, hub.TestsFailed}, result.Outcome) {
-		return hub.Receipt{}, invalid("a result needs an outcome, and from 1 to %d components with names and versions", maxComponents)
+	if len(built) == 0 || len(built) > components.MaxComponents || misnamed || !slices.Contains([]hub.Outcome{hub.Passed, hub.BuildFailed, hub.TestsFailed}, result.Outcome) {
+		return hub.Receipt{}, invalid("a result needs an outcome, and from 1 to %d components with names and versions", components.MaxComponents)
 	}
 	result.Project, result.At = r.project, time.Now().UTC()
 	return hub.Receipt{ID: result.Description.Fingerprint(), New: true}, s.store.AddResult(r.Context(), result)
@@ -146,8 +144,8 @@ func (s *server) addEnvironment(r *request, e hub.Environment) (hub.Receipt, err
 	malformed := slices.ContainsFunc(e.Layers, func(l hub.Layer) bool {
 		return !digestForm.MatchString(l.Digest) || !digestForm.MatchString(l.Fingerprint)
 	})
-	if len(e.Layers) == 0 || len(e.Layers) > maxComponents || malformed {
-		return hub.Receipt{}, invalid("an environment needs from 1 to %d layers, each with a digest and a fingerprint", maxComponents)
+	if len(e.Layers) == 0 || len(e.Layers) > components.MaxComponents || malformed {
+		return hub.Receipt{}, invalid("an environment needs from 1 to %d layers, each with a digest and a fingerprint", components.MaxComponents)
 	}
 	e.Project = r.project
 	err := s.store.AddEnvironment(r.Context(), e)
@@ -158,8 +156,8 @@ func (s *server) addEnvironment(r *request, e hub.Environment) (hub.Receipt, err
 }
 
 func (s *server) reusable(r *request, wanted hub.Wanted) (none hub.Reusable, err error) {
-	if n := len(wanted.Fingerprints); n == 0 || n > maxComponents || len(wanted.Trust) > maxTrusted || slices.ContainsFunc(wanted.Fingerprints, func(f string) bool { return !digestForm.MatchString(f) }) {
-		return none, invalid("it takes from 1 to %d fingerprints, and at most %d projects to trust", maxComponents, maxTrusted)
+	if n := len(wanted.Fingerprints); n == 0 || n > components.MaxComponents || len(wanted.Trust) > maxTrusted || slices.ContainsFunc(wanted.Fingerprints, func(f string) bool { return !digestForm.MatchString(f) }) {
+		return none, invalid("it takes from 1 to %d fingerprints, and at most %d projects to trust", components.MaxComponents, maxTrusted)
 	}
 	for _, project := range wanted.Trust {
 		if err := hub.CheckProject(project); err != nil {
@@ -184,7 +182,7 @@ func ofProvider(serve func(*request) error) func(*request) error {
 }
 
 func (s *server) setCoverage(r *request, c users.Coverage) (hub.Receipt, error) {
-	if !components.IsName(c.User) || !commitForm.MatchString(c.Commit) || len(c.Tests) == 0 {
+	if !components.IsName(c.User) || !git.IsObjectID(c.Commit) || len(c.Tests) == 0 {
 		return hub.Receipt{}, invalid("coverage needs its user's name, the provider's whole commit ID, and a test")
 	}
 	c.Project = r.project
