@@ -97,13 +97,14 @@ func (r *Result) Metrics() *Metrics {
 }
 
 func summarise(setting infer.Setting, projects []ProjectFigures) SettingFigures {
-	var saved, seen, tests, firsts, delays []float64
+	var saved, seen, tests, firsts []float64
+	var misses []Miss
 	const fail, pass = "fail", "pass"
 	confusion := evaluation.ConfusionMatrix{fail: {}, pass: {}} // by truth, then prediction
 	for _, p := range projects {
 		saved, seen = append(saved, float64(p.SavedDuration)), append(seen, float64(p.ObservedBuildFailures))
 		tests, firsts = append(tests, float64(p.ObservedTestFailures)), append(firsts, float64(p.ObservedFirstFailures))
-		delays = append(delays, p.delays...)
+		misses = append(misses, p.Misses...)
 		confusion[fail][fail] += p.Failed - p.Missed
 		confusion[fail][pass] += p.Missed
 		confusion[pass][pass] += p.Skipped - p.Missed
@@ -118,7 +119,7 @@ func summarise(setting infer.Setting, projects []ProjectFigures) SettingFigures 
 		SavedDuration: Median(saved), ObservedBuildFailures: Median(seen), ObservedTestFailures: Median(tests), ObservedFirstFailures: Median(firsts),
 		SavedInterval: medianInterval(saved), ObservedInterval: medianInterval(seen),
 		P10Observed: tenthPercentile(seen), MeanSaved: Mean(saved), MeanObserved: Mean(seen),
-		Lateness:  newLateness(confusion[fail][pass], delays),
+		Lateness:  newLateness(misses),
 		Precision: Figure(evaluation.GetPrecision(fail, confusion)), Recall: Figure(evaluation.GetRecall(fail, confusion)),
 		F1:       Figure(evaluation.GetF1Score(fail, confusion)),
 		Projects: projects,

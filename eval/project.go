@@ -26,7 +26,6 @@ type ProjectFigures struct {
 	// Misses lists the failed builds that were skipped.
 	Misses []Miss `json:"-"`
 
-	delays    []float64
 	breakages int
 }
 
@@ -48,8 +47,14 @@ type Lateness struct {
 	MaxBuildsLate    Figure `json:"max_builds_late"`
 }
 
-func newLateness(missed int, delays []float64) Lateness {
-	lateness := Lateness{FoundLate: len(delays), NeverFound: missed - len(delays), MedianBuildsLate: Median(delays), MaxBuildsLate: Figure(math.NaN())}
+func newLateness(misses []Miss) Lateness {
+	var delays []float64
+	for _, miss := range misses {
+		if miss.BuildsLate > 0 {
+			delays = append(delays, float64(miss.BuildsLate))
+		}
+	}
+	lateness := Lateness{FoundLate: len(delays), NeverFound: len(misses) - len(delays), MedianBuildsLate: Median(delays), MaxBuildsLate: Figure(math.NaN())}
 	if len(delays) > 0 {
 		lateness.MaxBuildsLate = Figure(slices.Max(delays))
 	}
@@ -119,13 +124,12 @@ func measure(project *datasets.Project, seconds []float64, skipped []bool) Proje
 		}
 		for n, miss := range unseen {
 			figures.Misses[miss].BuildsLate = len(unseen) - n
-			figures.delays = append(figures.delays, float64(len(unseen)-n))
 		}
 		open[line] = nil
 	}
 	figures.Failed, figures.Missed = int(builds.Whole), int(builds.Whole-builds.Part)
 	figures.SavedDuration, figures.ObservedBuildFailures = saved.figure(), builds.figure()
 	figures.ObservedTestFailures, figures.ObservedFirstFailures = tests.figure(), firsts.figure()
-	figures.breakages, figures.Lateness = int(firsts.Whole), newLateness(figures.Missed, figures.delays)
+	figures.breakages, figures.Lateness = int(firsts.Whole), newLateness(figures.Misses)
 	return figures
 }

@@ -56,17 +56,20 @@ const shownRows = 1000
 //go:embed page.html
 var pageSource string
 
-var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
-	"shown": func(t Table) [][]Cell { return t.Rows[:min(len(t.Rows), shownRows)] },
-	// As an image, a figure can run no script, whatever text is in it.
-	"image": func(c Chart) (template.URL, error) {
-		svg, err := c.SVG()
-		return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg)), err
-	},
-}).Parse(pageSource))
+// writeHTML takes the figures by their charts' names.
+func (p Page) writeHTML(w io.Writer, figures map[string][]byte) error {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
+		"shown": func(t Table) [][]Cell { return t.Rows[:min(len(t.Rows), shownRows)] },
+		// As an image, a figure can run no script, whatever text is in it.
+		"image": func(c Chart) template.URL {
+			return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(figures[c.Name]))
+		},
+	}).Parse(pageSource)).Execute(w, p)
+}
 
 // Write puts report.html, the tables and the figures in a folder.
 func (p Page) Write(dir string) error {
+	figures := map[string][]byte{}
 	for _, section := range p.Sections {
 		for _, table := range section.Tables {
 			if err := atomicfile.Write(filepath.Join(dir, table.Name+".csv"), func(w io.Writer) error { return table.WriteCSV(w, p.Provenance.Run) }); err != nil {
@@ -81,7 +84,8 @@ func (p Page) Write(dir string) error {
 			if err != nil {
 				return err
 			}
+			figures[chart.Name] = svg
 		}
 	}
-	return atomicfile.Write(filepath.Join(dir, "report.html"), func(w io.Writer) error { return pageTemplate.Execute(w, p) })
+	return atomicfile.Write(filepath.Join(dir, "report.html"), func(w io.Writer) error { return p.writeHTML(w, figures) })
 }

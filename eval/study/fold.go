@@ -101,13 +101,21 @@ func (f *fold) bundle(parts train.Parts, a Ablation) (*models.Bundle, error) {
 	return bundle, err
 }
 
-// pass measures each held-out project with the fold's models, unless that has been done, and hands each result to keep.
-func pass[T any](f *fold, name string, parts train.Parts, measure func(d eval.Decider, project int) T, keep func(project int, result T)) error {
+// fitting returns a way to get some of the fold's models for whole builds, unablated.
+func (f *fold) fitting(parts train.Parts) func() (*models.Bundle, error) {
+	return func() (*models.Bundle, error) { return f.bundle(parts, Ablation{}) }
+}
+
+func (f *fold) fitTestRisk() (bundle *models.Bundle, err error) {
+	bundle = train.CautiousBundle()
+	bundle.TestRisk, err = f.corpus.FitTestRisk()
+	return bundle, err
+}
+
+// pass measures each held-out project with the models that fit gives, unless that has been done, and hands each result to keep.
+func pass[T any](f *fold, name string, fit func() (*models.Bundle, error), measure func(d eval.Decider, project int) T, keep func(project int, result T)) error {
 	results, err := workdir.Once(f.kept, f.key(name), func() ([]T, error) {
-		bundle, err := f.bundle(parts, Ablation{})
-		if err == nil && name == testsPass {
-			bundle.TestRisk, err = f.corpus.FitTestRisk()
-		}
+		bundle, err := fit()
 		if err != nil {
 			return nil, err
 		}
@@ -125,23 +133,21 @@ func pass[T any](f *fold, name string, parts train.Parts, measure func(d eval.De
 	return err
 }
 
-const testsPass = "tests"
-
 func (f *fold) project(p int) *datasets.Project { return f.judged.Projects[p] }
 
 func (f *fold) measure(all []Measurements) error {
-	stack, err := train.Parts{Stack: true}, f.replay(all)
+	stack, err := f.fitting(train.Parts{Stack: true}), f.replay(all)
 	if err == nil && f.asks(5, 7) {
 		err = pass(f, "rules", stack, func(d eval.Decider, p int) ruleTotals { return totalRules(d.Engine, f.project(p), f.Team) }, func(p int, totals ruleTotals) { all[p].Rules = totals })
 	}
 	if x := f.experiment(nil); err == nil && len(f.testArms()) > 0 {
 		x.Arms = f.testArms()
-		err = pass(f, testsPass, train.Parts{}, func(d eval.Decider, p int) eval.ProjectResult { return x.Replay(d, f.project(p)) }, func(p int, result eval.ProjectResult) { all[p].Tests = result.Tests })
+		err = pass(f, "tests", f.fitTestRisk, func(d eval.Decider, p int) eval.ProjectResult { return x.Replay(d, f.project(p)) }, func(p int, result eval.ProjectResult) { all[p].Tests = result.Tests })
 	}
 	if err == nil && f.asks(6) {
 		err = cmp.Or(
 			pass(f, "gains", stack, func(d eval.Decider, p int) voteGains { return gainsOfVotes(d.Engine, f.project(p)) }, func(p int, gains voteGains) { all[p].Gains = gains }),
-			pass(f, "importance", train.Parts{Gate: true}, func(d eval.Decider, p int) []float64 {
+			pass(f, "importance", f.fitting(train.Parts{Gate: true}), func(d eval.Decider, p int) []float64 {
 				return permutationImportance(d.Bundle.Gate.Model, f.judged.GateSamples(p), f.Seed)
 			}, func(p int, losses []float64) { all[p].Importance = losses }))
 	}
@@ -151,7 +157,7 @@ func (f *fold) measure(all []Measurements) error {
 func (f *fold) time(all []Measurements) error {
 	f.quiet.Lock()
 	defer f.quiet.Unlock()
-	return pass(f, "times", train.Whole, func(d eval.Decider, p int) projectTimes { return timeProject(d.Engine, f.project(p)) }, func(p int, times projectTimes) { all[p].Times = times })
+	return pass(f, "times", f.fitting(train.Whole), func(d eval.Decider, p int) projectTimes { return timeProject(d.Engine, f.project(p)) }, func(p int, times projectTimes) { all[p].Times = times })
 }
 
 func (f *fold) armKey(a arm) string {
