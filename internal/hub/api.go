@@ -48,6 +48,21 @@ type Page struct {
 	Runs []history.Sealed `json:"runs"`
 }
 
+// MaxWantedRuns is the most runs that one request may ask for by ID.
+const MaxWantedRuns = 1000
+
+// WantedRuns asks for runs by ID.
+type WantedRuns struct {
+	IDs []string `json:"ids"`
+}
+
+// FoundRuns holds those of the wanted runs that the project has.
+type FoundRuns struct {
+	Runs []history.Sealed `json:"runs"`
+	// More is true if the answer was cut short for its size. The client then asks again for the rest.
+	More bool `json:"more"`
+}
+
 // Past is the runs from which a suite's next build is decided.
 type Past struct {
 	Runs []history.Brief `json:"runs"`

@@ -71,6 +71,19 @@ func StatusOf(err error) int {
 	return refusal.Status
 }
 
+// foreignAnswer is a status without the hub's explanation. It comes from a proxy, or from a hub that lacks the route.
+type foreignAnswer struct{ status int }
+
+func (a foreignAnswer) Error() string {
+	return fmt.Sprintf("something else answers %d %s", a.status, http.StatusText(a.status))
+}
+
+// foreignStatusOf returns the status of a foreignAnswer, or zero.
+func foreignStatusOf(err error) int {
+	answer, _ := errors.AsType[foreignAnswer](err)
+	return answer.status
+}
+
 // A redirect could take the token elsewhere, or turn a write into a read that looks like success.
 var transport = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
@@ -106,7 +119,7 @@ func (c *Client) exchange(ctx context.Context, method, project, path string, bod
 		refusal := Refusal{Status: response.StatusCode}
 		// What a proxy answers must not pass for the hub's own verdict on a record.
 		if _ = json.NewDecoder(io.LimitReader(response.Body, 1<<16)).Decode(&refusal.Problem); refusal.Message == "" && method != http.MethodHead {
-			return fmt.Errorf("something else answers %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+			return foreignAnswer{response.StatusCode}
 		}
 		return refusal
 	}

@@ -3,11 +3,14 @@ package hubstore
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/hub"
 )
 
 // AddRun reports whether the run is new. Suites and lines are stored as hashes, since PostgreSQL's text cannot hold every name.
@@ -21,6 +24,42 @@ func (s *Store) AddRun(ctx context.Context, project string, sealed history.Seale
 func (s *Store) Runs(ctx context.Context, project, after string) ([]history.Sealed, error) {
 	return collect(ctx, s, func(r *history.Sealed) []any { return []any{&r.Version, &r.ID, &r.Run, &r.Details} },
 		"SELECT format_version, id, run, details FROM runs WHERE project = $1 AND id > $2 ORDER BY id LIMIT 25", project, after)
+}
+
+// FindRuns returns those of the runs that the project has, in order of ID.
+// It stops once it holds enoughBytes, so that a request for many large runs cannot exhaust the hub's memory.
+func (s *Store) FindRuns(ctx context.Context, project string, ids []string, enoughBytes int) (hub.FoundRuns, error) {
+	found := hub.FoundRuns{Runs: []history.Sealed{}}
+	if len(ids) == 0 {
+		return found, nil
+	}
+	args := []any{project}
+	var placeholders []string
+	for _, id := range ids {
+		args = append(args, id)
+		placeholders = append(placeholders, fmt.Sprintf("$%d", len(args)))
+	}
+	query := "SELECT format_version, id, run, details FROM runs WHERE project = $1 AND id IN (%s) ORDER BY id"
+	rows, err := s.db.QueryContext(ctx, fmt.Sprintf(query, strings.Join(placeholders, ", ")), args...)
+	if err != nil {
+		return found, err
+	}
+	defer func() { _ = rows.Close() }()
+	size := 0
+	for rows.Next() {
+		if size >= enoughBytes {
+			found.More = true
+			break
+		}
+		var run history.Sealed
+		err := rows.Scan(&run.Version, &run.ID, &run.Run, &run.Details)
+		if err != nil {
+			return found, err
+		}
+		found.Runs = append(found.Runs, run)
+		size += len(run.Run) + len(run.Details)
+	}
+	return found, rows.Err()
 }
 
 // A runner keeps nothing, so these bound what it fetches for each decision.

@@ -24,6 +24,7 @@ func (s *server) routes() []route {
 	return []route{
 		{http.MethodPost, "/runs", toWrite, taking(s.addRun)},
 		{http.MethodGet, "/runs", toReadRuns, answering(s.runs)},
+		{http.MethodPost, "/runs/find", toReadRuns, taking(s.findRuns)},
 		{http.MethodGet, "/past", toReadRuns, answering(s.past)},
 		{http.MethodPut, "/layers/{digest}", toWrite, answering(s.addLayer)},
 		{http.MethodGet, "/layers/{digest}", toReadComponents, s.layer},
@@ -73,6 +74,15 @@ func (s *server) runs(r *request) (page hub.Page, err error) {
 	}
 	page.Runs, err = s.store.Runs(r.Context(), r.project, after)
 	return page, err
+}
+
+func (s *server) findRuns(r *request, wanted hub.WantedRuns) (hub.FoundRuns, error) {
+	if len(wanted.IDs) > hub.MaxWantedRuns {
+		return hub.FoundRuns{}, invalid("it takes at most %d IDs", hub.MaxWantedRuns)
+	}
+	// No run has an ID of another form, and PostgreSQL would reject some of them as text.
+	ids := slices.DeleteFunc(wanted.IDs, func(id string) bool { return !runIDForm.MatchString(id) })
+	return s.store.FindRuns(r.Context(), r.project, ids, hub.MaxJSONBytes)
 }
 
 func (s *server) past(r *request) (past hub.Past, err error) {
