@@ -160,19 +160,20 @@ func (w *Workspace) describe(checkout mine.Checkout, question Question, request 
 	for _, test := range request.Tests {
 		isOwn[test.Path] = true
 	}
-	usedByOwnTest := func(file *datasets.FileChange) bool {
-		users := checkout.Graph.Users([]graph.Changed{{Path: file.Path, Previous: checkout.Previous[file.Path]}})
-		return slices.ContainsFunc(users, func(user graph.User) bool { return isOwn[user.Path] })
-	}
 	whole := features.Fold(checkout.Steps...)
+	changes := make([]graph.Changed, len(whole.Files))
+	for i, file := range whole.Files {
+		changes[i] = graph.Changed{Path: file.Path, Previous: checkout.Previous[file.Path]}
+	}
+	usedByOwnTest := checkout.Graph.LooselyUsedBy(changes, func(user *graph.File) bool { return isOwn[user.Path] })
 	files := slices.DeleteFunc(slices.Clone(whole.Files), func(file *datasets.FileChange) bool {
-		return !scope.Concerns(file) && (scope.Ignores(file.Path) || !usedByOwnTest(file))
+		return !scope.Concerns(file) && (scope.Ignores(file.Path) || !usedByOwnTest[file.Path])
 	})
 	reach := slices.DeleteFunc(slices.Clone(whole.Reach), func(reach datasets.Reach) bool { return !isOwn[reach.Test.Path] && !scope.Holds(reach.Test.Path) })
 	change := whole.Narrowed(files, reach)
 	request.Change, request.OutsideInputs = change, len(change.Files) == 0 && len(whole.Files) > 0
 	for _, file := range change.Files {
-		if file.Kind.Harmless() && !file.UsedByTest && request.MayBeRead == "" && usedByOwnTest(file) {
+		if file.Kind.Harmless() && !file.UsedByTest && request.MayBeRead == "" && usedByOwnTest[file.Path] {
 			request.MayBeRead = file.Path
 		}
 	}

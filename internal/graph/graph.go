@@ -46,15 +46,22 @@ func (f *File) Packages() []string {
 	return f.facts.Packages
 }
 
+// Needs returns the keys through which the file uses others. The caller must not change them.
+func (f *File) Needs() []source.Key { return f.links.Needs }
+
 // node is a path in the current tree.
 type node struct {
 	file     *File
 	provides []*users
-	visited  int
+	// positions holds, for each key that the file needs, the node's place among that key's users.
+	// With it, the node can leave a long list without searching it.
+	positions []int
+	visited   int
 }
 
 // users lists the nodes that need one key.
 type users struct {
+	key     source.Key
 	nodes   []*node
 	visited int
 }
@@ -67,6 +74,8 @@ type Graph struct {
 	size    datasets.ProjectSize
 	// search numbers the searches, so that visits need no clearing.
 	search int
+	// steps counts the files that searches have passed through, for tests.
+	steps int
 }
 
 // New returns an empty graph.
@@ -85,7 +94,7 @@ func (g *Graph) Set(name string, file *File) (previous *File) {
 		n = &node{}
 		g.nodes[name] = n
 	}
-	previous, n.file, n.provides = n.file, file, nil
+	previous = n.file
 	var oldNeeds, newNeeds []source.Key
 	if previous != nil {
 		oldNeeds = previous.links.Needs
@@ -94,31 +103,51 @@ func (g *Graph) Set(name string, file *File) (previous *File) {
 	if file == nil {
 		delete(g.nodes, name)
 	} else {
-		newNeeds, n.provides = file.links.Needs, g.usersOfEach(file.links.Provides)
+		newNeeds = file.links.Needs
+		n.provides = g.usersOfEach(file.links.Provides)
 		g.count(file, +1)
 	}
-	// Most edits keep most imports, and leaving a popular key's list is slow.
-	for _, key := range oldNeeds {
-		if _, kept := slices.BinarySearch(newNeeds, key); !kept {
-			list := g.users[key]
-			last := len(list.nodes) - 1
-			list.nodes[slices.Index(list.nodes, n)] = list.nodes[last]
-			list.nodes = list.nodes[:last]
-		}
-	}
-	for _, key := range newNeeds {
-		if _, had := slices.BinarySearch(oldNeeds, key); !had {
-			list := g.usersOf(key)
-			list.nodes = append(list.nodes, n)
-		}
-	}
+	g.replaceNeeds(n, oldNeeds, newNeeds)
+	n.file = file
 	return previous
+}
+
+// replaceNeeds moves a node from the users of the old keys to those of the new ones. Both lists are sorted.
+func (g *Graph) replaceNeeds(n *node, oldNeeds, newNeeds []source.Key) {
+	for i, key := range oldNeeds {
+		_, isKept := slices.BinarySearch(newNeeds, key)
+		if !isKept {
+			g.users[key].removeAt(n.positions[i])
+		}
+	}
+	positions := make([]int, len(newNeeds))
+	for i, key := range newNeeds {
+		oldIndex, isKept := slices.BinarySearch(oldNeeds, key)
+		if isKept {
+			positions[i] = n.positions[oldIndex]
+			continue
+		}
+		list := g.usersOf(key)
+		positions[i] = len(list.nodes)
+		list.nodes = append(list.nodes, n)
+	}
+	n.positions = positions
+}
+
+// removeAt fills the gap with the last node, and tells that node its new place.
+func (u *users) removeAt(position int) {
+	last := len(u.nodes) - 1
+	moved := u.nodes[last]
+	need, _ := slices.BinarySearch(moved.file.links.Needs, u.key)
+	moved.positions[need] = position
+	u.nodes[position] = moved
+	u.nodes = u.nodes[:last]
 }
 
 func (g *Graph) usersOf(key source.Key) *users {
 	list := g.users[key]
 	if list == nil {
-		list = &users{}
+		list = &users{key: key}
 		g.users[key] = list
 	}
 	return list

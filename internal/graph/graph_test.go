@@ -123,7 +123,8 @@ func TestReach(t *testing.T) {
 			g := c.files.graph()
 			for path, want := range c.want {
 				edited := Changed{path, g.Set(path, newFile(path, c.files[path]))}
-				if got := spell(g.Reach([]Changed{edited})); got != want || g.UsedByTest(edited) != (want != "") {
+				got := spell(g.Reach([]Changed{edited}))
+				if got != want || g.UsedByTests([]Changed{edited})[path] != (want != "") {
 					t.Errorf("editing %s reaches %q, want %q", path, got, want)
 				}
 				// A deleted file breaks its users; a deleted test is no longer one.

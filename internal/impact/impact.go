@@ -40,6 +40,7 @@ type analysis struct {
 // Of returns the impact of the changed files.
 func Of(changed []*datasets.FileChange, tree Tree) *infer.Impact {
 	a := &analysis{Tree: tree, files: tree.Graph.Files(), result: infer.Impact{Tests: map[string]string{}}}
+	goData := newGoData(tree.Graph, a.files)
 	var changes []graph.Changed
 	languages := map[source.Language]bool{}
 	for _, file := range changed {
@@ -51,7 +52,7 @@ func Of(changed []*datasets.FileChange, tree Tree) *infer.Impact {
 			return &infer.Impact{Unbounded: fmt.Sprintf("%q can change how any test is built or run", file.Path)}
 		case language.Traced():
 			languages[language] = true
-		case a.belongsToGoPackage(change):
+		case goData.holds(change):
 			languages[source.Go] = true
 		default:
 			return &infer.Impact{Unbounded: fmt.Sprintf("imports do not show which tests read %q", file.Path)}
@@ -79,16 +80,6 @@ func Of(changed []*datasets.FileChange, tree Tree) *infer.Impact {
 func isLink(file *datasets.FileChange) bool {
 	const symlink = 0o120000
 	return file.Old.Mode == symlink || file.New.Mode == symlink
-}
-
-// belongsToGoPackage knows the only data files whose readers a language's rules name.
-func (a *analysis) belongsToGoPackage(change graph.Changed) bool {
-	inTestdata := strings.Contains("/"+change.Path, "/testdata/")
-	return slices.ContainsFunc(a.Graph.Users([]graph.Changed{change}), func(user graph.User) bool {
-		folder := strings.TrimPrefix(path.Dir(user.Path)+"/", "./")
-		return user.Distance == 1 && user.Language == source.Go && strings.HasPrefix(change.Path, folder) &&
-			(user.Hazards()&source.Embeds != 0 || (inTestdata && user.Kind == datasets.Test))
-	})
 }
 
 // add keeps the first reason found for each test.

@@ -207,9 +207,13 @@ func (m *Miner) describe(index int32, changes []graph.Changed) *datasets.Commit 
 	if m.looksBack {
 		commit.History = m.ancestry.history(index)
 	}
-	for i, delta := range deltas {
+	var usedByTests map[string]bool
+	if len(commit.Reach) > 0 {
+		usedByTests = m.graph.UsedByTests(changes)
+	}
+	for _, delta := range deltas {
 		file := m.blobs.compare(delta)
-		file.UsedByTest = len(commit.Reach) > 0 && m.graph.UsedByTest(changes[i])
+		file.UsedByTest = usedByTests[delta.Path]
 		commit.Files = append(commit.Files, file)
 	}
 	slices.SortFunc(commit.Files, datasets.CompareFiles)
