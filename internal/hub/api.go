@@ -36,6 +36,33 @@ type Problem struct {
 	Message string `json:"error"`
 }
 
+// OnlyReads is the message with which every release of the hub refuses a write to a token that may only read.
+// A runner gives up its record on these words alone, since a proxy may answer 403 too.
+const OnlyReads = "the token may only read"
+
+// TokenID returns the name under which a hub lists a token. It is no secret.
+func TokenID(secret string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(secret))) }
+
+// Role is what a token is, or was, to the project that asks about it.
+type Role string
+
+// The roles.
+const (
+	Writer       Role = "writer"
+	Reader       Role = "reader"
+	OtherProject Role = "other_project"
+	Unknown      Role = "unknown"
+)
+
+// TokenStanding tells a runner whether it may send the runs that another token left in its outbox.
+type TokenStanding struct {
+	// Project is the one that asks.
+	Project string `json:"project"`
+	Role    Role   `json:"role"`
+	// RevokedAt is zero unless the token is one of that project's, and has been revoked.
+	RevokedAt time.Time `json:"revoked_at,omitzero"`
+}
+
 // Receipt acknowledges a write, which is then on disk.
 type Receipt struct {
 	ID string `json:"id"`

@@ -84,6 +84,8 @@ func foreignStatusOf(err error) int {
 	return answer.status
 }
 
+var errTooSlow = errors.New("it is too slow; CISAVE_HUB_TIMEOUT sets how long to wait")
+
 // A redirect could take the token elsewhere, or turn a write into a read that looks like success.
 var transport = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
@@ -94,7 +96,7 @@ func (c *Client) exchange(ctx context.Context, method, project, path string, bod
 			err = wrapped.Err
 		}
 		if errors.Is(err, context.DeadlineExceeded) {
-			err = errors.New("it is too slow; CISAVE_HUB_TIMEOUT sets how long to wait")
+			err = errTooSlow
 		}
 		if err != nil {
 			err = fmt.Errorf("the hub at %s: %w", c.base, err)

@@ -2,6 +2,7 @@ package ci
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -19,6 +20,7 @@ func openHub(env cli.Env, address string) (*hub.History, error) {
 	if err != nil {
 		return nil, cli.Usagef("--history: %w", err)
 	}
+	shared.Note = func(message string) { env.Notef("cisave: %s", cli.ForLog(message)) }
 	return shared, nil
 }
 
@@ -66,7 +68,9 @@ func sendCommand(env cli.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "send --history URL",
 		Short: "Send a hub the runs that were kept while it was down",
-		Args:  cobra.NoArgs,
+		Long: `The exit code is 1 for as long as any run that may be this project's is unsent.
+Each such run is named, with the reason and the remedy.`,
+		Args: cobra.NoArgs,
 		RunE: cli.Action(func(ctx context.Context, _ []string) error {
 			shared, err := openHub(env, place.given(env))
 			if err != nil {
@@ -74,7 +78,14 @@ func sendCommand(env cli.Env) *cobra.Command {
 			}
 			sent, err := shared.Send(ctx)
 			fmt.Fprintf(env.Stdout, "runs sent: %d\n", sent)
-			return err
+			unsent, someWait := errors.AsType[hub.UnsentError](err)
+			if !someWait {
+				return err
+			}
+			for _, run := range unsent {
+				env.Notef("cisave: %s", cli.ForLog(run.String()))
+			}
+			return fmt.Errorf("runs not sent: %d; to give one up, delete its file", len(unsent))
 		}),
 	}
 	place.addFlags(cmd)

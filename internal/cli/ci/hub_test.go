@@ -71,7 +71,14 @@ func TestAForkCannotPlantAPass(t *testing.T) {
 			t.Errorf("it says %q", note)
 		}
 	}
-	j.do("history send") // They share one outbox folder.
+	// They share one outbox, in which the run of the other project's token still waits.
+	for range 2 {
+		result := j.Run(t, "history", "send")
+		namesTheFile := strings.Contains(result.Stderr, j.Variables["CISAVE_OUTBOX"])
+		if result.Code != cli.ExitFailed || !namesTheFile || !strings.Contains(result.Stderr, "delete its file") {
+			t.Errorf("sending gives %+v", result)
+		}
+	}
 	j.Commit("More docs", files{"NEWS": "x"})
 	expect(t, j.decide("--select=all"), infer.Run, "tax.py")
 }

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"os"
-	"strings"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -28,11 +29,16 @@ const (
 // onDatabase gives a command the flag --database, and an action that gets it open.
 func onDatabase(env cli.Env, cmd *cobra.Command, opening opening, work func(context.Context, *hubstore.Store, []string) error) *cobra.Command {
 	var given string
-	cmd.Flags().StringVar(&given, "database", "", "an SQLite file or a PostgreSQL URL (default: $CISAVE_HUB_DATABASE, or cisave-hub.db)")
+	cmd.Flags().StringVar(&given, "database", "",
+		"an SQLite file, or PostgreSQL's URL or keywords (default: $CISAVE_HUB_DATABASE, or cisave-hub.db)")
+	hideSecretsInUsageErrors(cmd)
 	cmd.RunE = cli.Action(func(ctx context.Context, args []string) error {
 		database := cmp.Or(given, env.Getenv("CISAVE_HUB_DATABASE"), "cisave-hub.db")
-		if _, err := os.Stat(database); err != nil && opening == mustExist && !strings.Contains(database, "://") {
-			return fmt.Errorf("%w; name the hub's database with --database", err)
+		if opening == mustExist && !hubstore.MayHoldPassword(database) {
+			_, err := os.Stat(database)
+			if err != nil {
+				return fmt.Errorf("%w; name the hub's database with --database", err)
+			}
 		}
 		store, err := hubstore.Open(ctx, database)
 		if err != nil {
@@ -42,6 +48,31 @@ func onDatabase(env cli.Env, cmd *cobra.Command, opening opening, work func(cont
 		return work(ctx, store, args)
 	})
 	return cmd
+}
+
+// hideSecretsInUsageErrors covers a database's settings that a missing quote or dash has turned into arguments,
+// which the usual messages would repeat.
+func hideSecretsInUsageErrors(cmd *cobra.Command) {
+	misplaced := errors.New("the arguments are wrong, and are not shown since they may hold a password; " +
+		"check that --database has all of its value in quotes")
+	checkArguments := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		err := checkArguments(cmd, args)
+		if err == nil || len(args) == 0 {
+			return err
+		}
+		database := cmd.Flag("database").Value.String()
+		if hubstore.MayHoldPassword(database) || slices.ContainsFunc(args, hubstore.MayHoldPassword) {
+			return misplaced
+		}
+		return err
+	}
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if hubstore.MayHoldPassword(err.Error()) {
+			return misplaced
+		}
+		return err
+	})
 }
 
 func serveCommand(env cli.Env) *cobra.Command {

@@ -4,9 +4,12 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"database/sql"
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/cisave/cisave/internal/hub"
 )
 
 // Access is what a token may do in its project.
@@ -56,13 +59,48 @@ func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
 	return collect(ctx, s, tokenFields, selectTokens+"ORDER BY project, created_at, hash")
 }
 
-// Revoke takes effect on the next request.
+// Revoke takes effect on the next request. The hub remembers what the token could do, for [Store.Standing].
 func (s *Store) Revoke(ctx context.Context, id string) error {
-	removed, err := s.change(ctx, "DELETE FROM tokens WHERE substr(hash, 1, 12) = $1", id)
-	if err == nil && removed == 0 {
-		err = errors.New("there is no token with that ID; `cisave-hub token list` shows them")
+	return s.write(ctx, func(tx *sql.Tx) error {
+		var fullHash, project, access string
+		const remove = "DELETE FROM tokens WHERE substr(hash, 1, 12) = $1 RETURNING hash, project, access"
+		err := tx.QueryRowContext(ctx, remove, id).Scan(&fullHash, &project, &access)
+		if errors.Is(err, sql.ErrNoRows) {
+			return errors.New("there is no token with that ID; `cisave-hub token list` shows them")
+		}
+		if err != nil {
+			return err
+		}
+		const remember = "INSERT INTO revoked_tokens VALUES ($1, $2, $3, $4)"
+		_, err = tx.ExecContext(ctx, remember, fullHash, project, access, time.Now().UnixNano())
+		return err
+	})
+}
+
+// Standing says what the token with an ID is to a project, or was until it was revoked.
+func (s *Store) Standing(ctx context.Context, project, id string) (hub.TokenStanding, error) {
+	const query = `SELECT project, access, 0 FROM tokens WHERE substr(hash, 1, 12) = $1
+		UNION ALL SELECT project, access, revoked_at FROM revoked_tokens WHERE substr(hash, 1, 12) = $1`
+	var owner string
+	var access Access
+	var revokedAt int64
+	err := s.db.QueryRowContext(ctx, query, id).Scan(&owner, &access, &revokedAt)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return hub.TokenStanding{Project: project, Role: hub.Unknown}, nil
+	case err != nil:
+		return hub.TokenStanding{}, err
+	case owner != project:
+		return hub.TokenStanding{Project: project, Role: hub.OtherProject}, nil
 	}
-	return err
+	standing := hub.TokenStanding{Project: project, Role: hub.Reader}
+	if access == Write {
+		standing.Role = hub.Writer
+	}
+	if revokedAt != 0 {
+		standing.RevokedAt = time.Unix(0, revokedAt).UTC()
+	}
+	return standing, nil
 }
 
 // Project says who else may read one.

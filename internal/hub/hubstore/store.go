@@ -6,14 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
-	"strings"
-
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
-	_ "modernc.org/sqlite" // registers the driver
 )
 
 // migrations lead from an empty database to each format version in turn. One that has been released never changes.
@@ -32,77 +24,36 @@ CREATE TABLE chunks (project TEXT NOT NULL, digest TEXT NOT NULL, start BIGINT N
 CREATE TABLE environments (project TEXT NOT NULL, top TEXT NOT NULL, id TEXT NOT NULL, stored_at BIGINT NOT NULL, content BYTEA NOT NULL, PRIMARY KEY (project, top, id));
 CREATE TABLE results (project TEXT NOT NULL, fingerprint TEXT NOT NULL, stored_at BIGINT NOT NULL, content BYTEA NOT NULL, PRIMARY KEY (project, fingerprint));
 CREATE TABLE uses (provider TEXT NOT NULL, project TEXT NOT NULL, fingerprint TEXT NOT NULL, PRIMARY KEY (provider, project, fingerprint));
-CREATE TABLE coverage (provider TEXT NOT NULL, project TEXT NOT NULL, component TEXT NOT NULL, commit_id TEXT NOT NULL, content BYTEA NOT NULL, PRIMARY KEY (provider, project, component))`,
+CREATE TABLE coverage (provider TEXT NOT NULL, project TEXT NOT NULL, component TEXT NOT NULL, commit_id TEXT NOT NULL, content BYTEA NOT NULL, PRIMARY KEY (provider, project, component))`, `
+CREATE TABLE revoked_tokens (
+	hash TEXT PRIMARY KEY, project TEXT NOT NULL, access TEXT NOT NULL, revoked_at BIGINT NOT NULL)`,
 }
 
 // Store is a database. A write is on disk when it returns.
 type Store struct{ db *sql.DB }
 
-func isPostgres(database string) bool {
-	return strings.HasPrefix(database, "postgres://") || strings.HasPrefix(database, "postgresql://")
-}
-
-// Open takes a PostgreSQL URL or the path of an SQLite file, and brings it to the current format.
+// Open takes PostgreSQL's URL or keyword form, or the path of an SQLite file, and brings the database to the
+// current format. No error shows a password, however malformed the argument is.
 func Open(ctx context.Context, database string) (*Store, error) {
 	return open(ctx, database, migrations)
 }
 
 func open(ctx context.Context, database string, migrations []string) (*Store, error) {
-	db, name, err := connect(database)
-	if err == nil {
-		if err = (&Store{db}).migrate(ctx, migrations, isPostgres(database)); err != nil {
-			_ = db.Close()
-		}
-	}
+	place, err := locate(database)
 	if err != nil {
-		return nil, fmt.Errorf("the database %s: %w", name, err)
+		return nil, err
 	}
-	return &Store{db}, nil
-}
-
-// connect also returns a name for messages, which has no password.
-func connect(database string) (db *sql.DB, name string, err error) {
-	if isPostgres(database) {
-		config, err := pgx.ParseConfig(database)
-		if err != nil {
-			return nil, "URL", errors.New("it is not like postgres://USER:PASSWORD@HOST/NAME")
-		}
-		db = stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-			_, err := conn.Exec(ctx, "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'")
-			return err
-		}))
-		db.SetMaxOpenConns(16)
-		db.SetMaxIdleConns(16)
-		return db, config.Database + " at " + config.Host, nil
-	} else if strings.Contains(database, "://") {
-		return nil, "URL", errors.New("it must start with postgres://, or be the path of an SQLite file")
-	}
-	path, err := filepath.Abs(database)
+	db, err := place.connect(ctx)
 	if err != nil {
-		return nil, database, err
+		return nil, fmt.Errorf("%s: %w", place.name(), err)
 	}
-	// SQLite would let every user of the machine read it.
-	if _, err := os.Stat(path); err != nil {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), touch(path)); err != nil {
-			return nil, database, err
-		}
-	}
-	address := url.URL{
-		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=trusted_schema(0)",
-	}
-	if db, err = sql.Open("sqlite", address.String()); err == nil {
-		db.SetMaxOpenConns(1) // Writers then queue in order, where SQLite would have them poll.
-	}
-	return db, database, err
-}
-
-func touch(path string) error {
-	file, err := os.OpenFile(path, os.O_CREATE, 0o600)
+	store := &Store{db}
+	err = store.migrate(ctx, migrations, place.postgres != nil)
 	if err != nil {
-		return err
+		store.Close()
+		return nil, fmt.Errorf("%s: %w", place.name(), err)
 	}
-	return file.Close()
+	return store, nil
 }
 
 func (s *Store) migrate(ctx context.Context, migrations []string, postgres bool) error {

@@ -46,18 +46,10 @@ func TestMigrationsAreWholeOrNothingAndANewerFormatIsRefused(t *testing.T) {
 		if stored, want := testenv.Must(store.TokenColumns(ctx))(t), fmt.Sprintf("%xpwriteci", sha256.Sum256([]byte(secret))); !slices.Equal(stored, []string{want}) {
 			t.Errorf("of the token, %q is stored, want only its hash", stored)
 		}
-		if _, err := hubstore.Open(ctx, database); err == nil || !strings.Contains(err.Error(), "format version 2, and this release reads up to 1") {
+		if _, err := hubstore.Open(ctx, database); err == nil || !strings.Contains(err.Error(), "format version 3, and this release reads up to 2") {
 			t.Errorf("got %v", err)
 		}
 	})
-}
-
-func TestAMessageNeverShowsAPassword(t *testing.T) {
-	for _, database := range []string{"postgres://u:hunter2@127.0.0.1:port/d", "mysql://u:hunter2@127.0.0.1/d", "postgres://u:hunter2@/d?host=" + t.TempDir()} {
-		if _, err := hubstore.Open(t.Context(), database); err == nil || strings.Contains(err.Error(), "hunter2") {
-			t.Errorf("got %v", err)
-		}
-	}
 }
 
 func TestAQuietLineKeepsItsFailureInThePast(t *testing.T) {

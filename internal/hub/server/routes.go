@@ -26,6 +26,7 @@ func (s *server) routes() []route {
 		{http.MethodGet, "/runs", toReadRuns, answering(s.runs)},
 		{http.MethodPost, "/runs/find", toReadRuns, taking(s.findRuns)},
 		{http.MethodGet, "/past", toReadRuns, answering(s.past)},
+		{http.MethodGet, "/tokens/{id}", toWrite, answering(s.tokenStanding)},
 		{http.MethodPut, "/layers/{digest}", toWrite, answering(s.addLayer)},
 		{http.MethodGet, "/layers/{digest}", toReadComponents, s.layer},
 		{http.MethodPost, "/results", toWrite, taking(s.addResult)},
@@ -39,8 +40,9 @@ func (s *server) routes() []route {
 }
 
 var (
-	digestForm = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
-	runIDForm  = regexp.MustCompile(`^[0-9a-f]{0,32}$`)
+	digestForm  = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+	runIDForm   = regexp.MustCompile(`^[0-9a-f]{0,32}$`)
+	tokenIDForm = regexp.MustCompile(`^[0-9a-f]{12}$`)
 )
 
 const (
@@ -88,6 +90,14 @@ func (s *server) findRuns(r *request, wanted hub.WantedRuns) (hub.FoundRuns, err
 func (s *server) past(r *request) (past hub.Past, err error) {
 	past.Runs, err = s.store.Past(r.Context(), r.project, r.URL.Query().Get("suite"), r.URL.Query().Get("line"))
 	return past, err
+}
+
+func (s *server) tokenStanding(r *request) (hub.TokenStanding, error) {
+	id := r.PathValue("id")
+	if !tokenIDForm.MatchString(id) {
+		return hub.TokenStanding{}, invalid("a token's ID has 12 hexadecimal digits")
+	}
+	return s.store.Standing(r.Context(), r.project, id)
 }
 
 func (r *request) allowTimeForALayer() {

@@ -141,7 +141,7 @@ func (s *server) authorise(r *request, need need) (err error) {
 	case r.caller == "":
 		return refuse(http.StatusUnauthorized, "this needs a token, in %s; without one, a public project can be read at /projects/NAME", hub.TokenVariable)
 	case r.project == r.caller:
-		return refuse(http.StatusForbidden, "the token may only read")
+		return refuse(http.StatusForbidden, hub.OnlyReads)
 	}
 	// This is not 403, on which a runner gives up its record: the address may be what is wrong.
 	return refuse(http.StatusNotFound, "the token is for the project %s, which may not do this to the one named", r.caller)

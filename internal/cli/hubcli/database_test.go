@@ -1,0 +1,88 @@
+//go:build unix
+
+package hubcli
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/hub/hubtest"
+	"github.com/cisave/cisave/internal/testenv"
+)
+
+func TestNoFormOfDatabaseShowsOrStoresItsPassword(t *testing.T) {
+	// Whatever is taken for PostgreSQL leads to this empty folder of sockets, and so to no server.
+	sockets := t.TempDir()
+	t.Setenv("PGHOST", sockets)
+	t.Chdir(t.TempDir())
+	commands := [][]string{{"token", "list", "--database", "password=", "hunter2"}}
+	for _, database := range []string{
+		"host=" + sockets + " user=hub password=hunter2",
+		" password = 'hunter2 x' dbname=hub",
+		"password='hunter2",
+		"user= password=hunter2",
+		"dbname=hub,password=hunter2",
+		"user= pasword=hunter2",
+		`"user=hub password=hunter2"`,
+		"User Id=hub;Password=hunter2",
+		`{"password": "hunter2"}`,
+		"postgres://hub:hunter2@/hub",
+		"postgres://hub:hunter2@127.0.0.1:port/hub",
+		"postgres:///hub:hunter2@db/hub",
+		"postgres:///hub?password=hunter2",
+		"postgres:/hub:hunter2@db/hub",
+		"hub:hunter2@db/hub",
+		"mysql://hub:hunter2@db/hub",
+	} {
+		commands = append(commands,
+			[]string{"token", "list", "--database", database},
+			[]string{"token", "create", "shop", "--database", database},
+			[]string{"token", "create", "shop", "-database=" + database},
+			[]string{"token", "create", database},
+			[]string{"token", "list", "--database", "user=hub", database})
+	}
+	for _, args := range commands {
+		result := cisaveHub.Run(t, args...)
+		if result.Code == cli.ExitOK || strings.Contains(result.Stdout+result.Stderr, "hunter2") {
+			t.Errorf("%q gives %+v", args, result)
+		}
+	}
+	files := testenv.Must(os.ReadDir("."))(t)
+	if len(files) > 0 {
+		t.Errorf("these files were made: %v", files)
+	}
+}
+
+func TestTheKeywordFormIsPostgreSQL(t *testing.T) {
+	hubtest.OnEach(t, func(t *testing.T, database string) {
+		cisaveHub.OK(t, "token", "create", "shop", "--database", database)
+		if strings.HasPrefix(database, "postgres") {
+			config := testenv.Must(pgx.ParseConfig(database))(t)
+			database = fmt.Sprintf("host=%s port=%d user=%s password='%s' dbname=%s search_path=%s",
+				config.Host, config.Port, config.User, config.Password, config.Database, config.RuntimeParams["search_path"])
+			cisaveHub.Fails(t, cli.ExitFailed, "no database of that name", "token", "list", "--database", database+" dbname=no")
+		}
+		listed := cisaveHub.With("CISAVE_HUB_DATABASE="+database).OK(t, "token", "list").Stdout
+		if !strings.Contains(listed, "shop") {
+			t.Errorf("got %q", listed)
+		}
+	})
+}
+
+func TestAFileNamedLikeSettingsIsNotPassedOver(t *testing.T) {
+	t.Setenv("PGHOST", t.TempDir())
+	t.Chdir(t.TempDir())
+	cisaveHub.OK(t, "token", "create", "shop", "--database", "hub.db")
+	testenv.Check(t, os.Rename("hub.db", "env=prod.db"))
+	listed := cisaveHub.OK(t, "token", "list", "--database", "env=prod.db").Stdout
+	if !strings.Contains(listed, "shop") {
+		t.Errorf("got %q", listed)
+	}
+	testenv.Check(t, os.Rename("env=prod.db", "user=hub password=hunter2"))
+	cisaveHub.Fails(t, cli.ExitFailed, "rename it", "token", "list", "--database", "user=hub password=hunter2")
+}
