@@ -83,6 +83,8 @@ func TestWhichTestsAChangeCallsFor(t *testing.T) {
 		{"c.py", "n < LIMIT", "n <= LIMIT", "low"},
 		{"c.py", "n > LIMIT", "n >= LIMIT", ""},
 		{"c.py", "high(n)", "high(n, m=1)", "low"},
+		{"c.py", "LIMIT = 5", "# cython: cdivision=True\nLIMIT = 5", all},
+		{"c.py", "n < LIMIT", "n < LIMIT  # Strictly.", "low"},
 		{"rates.json", "1", "2", all},
 		{"new.go", "", "package a\n", all},
 		{"README.md", "Words", "More", ""},
