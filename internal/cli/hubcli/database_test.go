@@ -64,8 +64,10 @@ func TestTheKeywordFormIsPostgreSQL(t *testing.T) {
 		if strings.HasPrefix(database, "postgres") {
 			config := testenv.Must(pgx.ParseConfig(database))(t)
 			database = fmt.Sprintf("host=%s port=%d user=%s password='%s' dbname=%s search_path=%s",
-				config.Host, config.Port, config.User, config.Password, config.Database, config.RuntimeParams["search_path"])
-			cisaveHub.Fails(t, cli.ExitFailed, "no database of that name", "token", "list", "--database", database+" dbname=no")
+				config.Host, config.Port, config.User, config.Password,
+				config.Database, config.RuntimeParams["search_path"])
+			absent := database + " dbname=absent"
+			cisaveHub.Fails(t, cli.ExitFailed, "no database of that name", "token", "list", "--database", absent)
 		}
 		listed := cisaveHub.With("CISAVE_HUB_DATABASE="+database).OK(t, "token", "list").Stdout
 		if !strings.Contains(listed, "shop") {

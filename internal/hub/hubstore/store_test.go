@@ -46,7 +46,8 @@ func TestMigrationsAreWholeOrNothingAndANewerFormatIsRefused(t *testing.T) {
 		if stored, want := testenv.Must(store.TokenColumns(ctx))(t), fmt.Sprintf("%xpwriteci", sha256.Sum256([]byte(secret))); !slices.Equal(stored, []string{want}) {
 			t.Errorf("of the token, %q is stored, want only its hash", stored)
 		}
-		if _, err := hubstore.Open(ctx, database); err == nil || !strings.Contains(err.Error(), "format version 3, and this release reads up to 2") {
+		_, err := hubstore.Open(ctx, database)
+		if err == nil || !strings.Contains(err.Error(), "format version 3, and this release reads up to 2") {
 			t.Errorf("got %v", err)
 		}
 	})
