@@ -82,21 +82,27 @@ func readDelta(record string, out *bufio.Reader) (Delta, error) {
 	return Delta{Path: path, Old: entry(parts[0], parts[2]), New: entry(parts[1], parts[3])}, err
 }
 
+func readDeltas(out *bufio.Reader) ([]Delta, error) {
+	var deltas []Delta
+	for !atEnd(out) {
+		record, err := field(out, 0)
+		if err != nil {
+			return nil, err
+		}
+		delta, err := readDelta(record, out)
+		if err != nil {
+			return nil, err
+		}
+		deltas = append(deltas, delta)
+	}
+	return deltas, nil
+}
+
 // Diff compares any two commits or trees.
 func (r *Repo) Diff(ctx context.Context, from, to string) (deltas []Delta, err error) {
 	err = r.stream(ctx, "", func(out *bufio.Reader) error {
-		for !atEnd(out) {
-			record, err := field(out, 0)
-			if err != nil {
-				return err
-			}
-			delta, err := readDelta(record, out)
-			if err != nil {
-				return err
-			}
-			deltas = append(deltas, delta)
-		}
-		return nil
+		deltas, err = readDeltas(out)
+		return err
 	}, "diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none", "--end-of-options", from, to)
 	return deltas, err
 }
@@ -104,14 +110,22 @@ func (r *Repo) Diff(ctx context.Context, from, to string) (deltas []Delta, err e
 // Files lists the work tree's tracked and untracked files, but not the ignored ones.
 func (r *Repo) Files(ctx context.Context) ([]string, error) {
 	listing, err := r.output(ctx, "", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
-	return strings.FieldsFunc(listing, func(c rune) bool { return c == 0 }), err
+	return splitAtNUL(listing), err
 }
 
 // LineCounts returns the size of each of a commit's Deltas, by path. git gives
 // up at a missing blob, so every blob of every commit must exist.
 func (r *Repo) LineCounts(ctx context.Context, commits []*Commit) ([]map[string]LineCount, error) {
 	counts := make([]map[string]LineCount, len(commits))
-	err := r.diffTree(ctx, commits, "--numstat", func(index int, record string, _ *bufio.Reader) error {
+	storedParts := make([]*Commit, len(commits))
+	for i, commit := range commits {
+		var err error
+		storedParts[i], counts[i], err = r.unstored.countLines(ctx, commit)
+		if err != nil {
+			return nil, err
+		}
+	}
+	err := r.diffTree(ctx, storedParts, "--numstat", func(index int, record string, _ *bufio.Reader) error {
 		parts := strings.SplitN(record, "\t", 3)
 		if len(parts) != 3 {
 			return fmt.Errorf("git diff-tree printed %.60q", record)
@@ -161,6 +175,10 @@ var hunkHeader = regexp.MustCompile(`(?m)^@@ -(\d+)(?:,(\d+))? `)
 
 // Hunks returns the first and last old line of each change between two blobs. For an insertion, they are the lines around it.
 func (r *Repo) Hunks(ctx context.Context, oldBlob, newBlob string) (hunks [][2]int, err error) {
+	err = r.unstored.store(ctx, []string{oldBlob, newBlob})
+	if err != nil {
+		return nil, err
+	}
 	patch, err := r.output(ctx, "", "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--unified=0", "--inter-hunk-context=0", oldBlob, newBlob)
 	for _, header := range hunkHeader.FindAllStringSubmatch(patch, -1) {
 		first, _ := strconv.Atoi(header[1])

@@ -26,6 +26,8 @@ type Repo struct {
 	Shallow bool
 	// partial means that git would fetch an object that it lacks.
 	partial bool
+	// unstored is nil unless this is a scratch view whose work tree has files that were hashed, but not copied.
+	unstored *unstored
 }
 
 // Inherited from a hook, these would point git at another repository.
@@ -117,4 +119,15 @@ func lines(items []string) string {
 		return ""
 	}
 	return strings.Join(items, "\n") + "\n"
+}
+
+func joinWithNUL(items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return strings.Join(items, "\x00") + "\x00"
+}
+
+func splitAtNUL(listing string) []string {
+	return strings.FieldsFunc(listing, func(c rune) bool { return c == 0 })
 }

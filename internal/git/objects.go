@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -26,6 +27,16 @@ func IsObjectID(text string) bool { return objectID.MatchString(text) }
 // Objects looks up the full IDs of commits and blobs. Those that the
 // repository lacks, and any other text, are absent from the result.
 func (r *Repo) Objects(ctx context.Context, ids []string) (map[string]Object, error) {
+	onDisk, err := r.unstored.objects(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := r.storedObjects(ctx, ids)
+	maps.Copy(onDisk, stored)
+	return onDisk, err
+}
+
+func (r *Repo) storedObjects(ctx context.Context, ids []string) (map[string]Object, error) {
 	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !IsObjectID(id) })
 	if len(ids) == 0 {
 		return nil, nil
@@ -67,6 +78,10 @@ func readObjectHeader(out *bufio.Reader) (Object, error) {
 // ReadBlobs calls visit with the content of each blob, in order. The content
 // is valid only during the call. Every blob must exist.
 func (r *Repo) ReadBlobs(ctx context.Context, ids []string, visit func(index int, content []byte)) error {
+	err := r.unstored.store(ctx, ids)
+	if err != nil {
+		return err
+	}
 	return r.stream(ctx, lines(ids), func(out *bufio.Reader) error {
 		var content []byte
 		for i, id := range ids {

@@ -1,10 +1,8 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,7 +16,7 @@ import (
 // temporary folder. It lets uncommitted work be read like any other commit.
 type Scratch struct {
 	*Repo
-	folder string
+	folder, index string
 }
 
 // Scratch returns a new view, which the caller must close.
@@ -33,12 +31,12 @@ func (r *Repo) Scratch(ctx context.Context) (*Scratch, error) {
 		return nil, err
 	}
 	view := *r
-	view.env = append(slices.Clone(r.env), "GIT_OBJECT_DIRECTORY="+folder, "GIT_INDEX_FILE="+filepath.Join(folder, "index"))
-	scratch := &Scratch{Repo: &view, folder: folder}
+	scratch := &Scratch{Repo: &view, folder: folder, index: filepath.Join(folder, "index")}
+	view.env = append(slices.Clone(r.env), "GIT_OBJECT_DIRECTORY="+folder, "GIT_INDEX_FILE="+scratch.index)
 	err = errors.Join(
 		os.Mkdir(filepath.Join(folder, "info"), 0o700),
 		os.WriteFile(filepath.Join(folder, "info", "alternates"), []byte(objects+"\n"), 0o600),
-		copyIndex(index, filepath.Join(folder, "index")))
+		copyIndex(index, scratch.index))
 	if err != nil {
 		scratch.Close()
 		return nil, err
@@ -63,105 +61,27 @@ func copyIndex(from, to string) error {
 func (s *Scratch) Close() { _ = os.RemoveAll(s.folder) }
 
 // indexCommand runs git on the private index, whatever the user's settings would otherwise write or skip.
+// It compresses nothing, since the objects live for a moment. git would compress a huge file even to hash it.
 func (s *Scratch) indexCommand(ctx context.Context, input string, args ...string) (string, error) {
-	settings := []string{"-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "core.safecrlf=false", "-c", "core.ignoreStat=false", "-c", "core.hooksPath=" + s.folder}
+	settings := []string{
+		"-c", "core.splitIndex=false",
+		"-c", "core.fsmonitor=false",
+		"-c", "core.safecrlf=false",
+		"-c", "core.ignoreStat=false",
+		"-c", "core.hooksPath=" + s.folder,
+		"-c", "core.looseCompression=0",
+		"-c", "pack.compression=0",
+	}
 	return s.output(ctx, input, append(settings, args...)...)
 }
 
-// WorkTree returns the tree of the files as they are on disk, untracked ones
-// included and ignored ones not, and how it differs from a commit. A difference
-// that leaveOut matches is undone.
-func (s *Scratch) WorkTree(ctx context.Context, commit string, leaveOut func(Delta) bool) (tree string, differences []Delta, err error) {
-	hasSubmodules, err := s.unhideEdits(ctx)
-	if err != nil {
-		return "", nil, err
-	}
-	if _, err := s.indexCommand(ctx, "", "add", "--all"); err != nil {
-		return "", nil, err
-	}
-	tree, differences, err = s.writeTree(ctx, commit)
-	// Looking inside submodules takes a second pass over every file.
-	if err == nil && (hasSubmodules || slices.ContainsFunc(differences, func(d Delta) bool { return d.New.Mode == SubmoduleMode })) {
-		if err = s.markChangedSubmodules(ctx); err == nil {
-			tree, differences, err = s.writeTree(ctx, commit)
-		}
-	}
-	if err != nil {
-		return "", nil, err
-	}
-	var undo strings.Builder
-	differences = slices.DeleteFunc(differences, func(delta Delta) bool {
-		if !leaveOut(delta) {
-			return false
-		}
-		// Mode zero removes the entry.
-		fmt.Fprintf(&undo, "%o %s\t%s\x00", delta.Old.Mode, cmp.Or(delta.Old.Blob, delta.New.Blob), delta.Path)
-		return true
-	})
-	if undo.Len() == 0 {
-		return tree, differences, nil
-	}
-	if _, err := s.indexCommand(ctx, undo.String(), "update-index", "-z", "--index-info"); err != nil {
-		return "", nil, err
-	}
-	tree, err = s.indexCommand(ctx, "", "write-tree", "--missing-ok")
-	return tree, differences, err
-}
-
-func (s *Scratch) writeTree(ctx context.Context, commit string) (tree string, differences []Delta, err error) {
-	if tree, err = s.indexCommand(ctx, "", "write-tree", "--missing-ok"); err == nil {
-		differences, err = s.Diff(ctx, commit, tree)
-	}
-	return tree, differences, err
-}
-
-// unhideEdits clears the flags with which users tell git to overlook a file. Tests still read it.
-func (s *Scratch) unhideEdits(ctx context.Context) (hasSubmodules bool, err error) {
-	listing, err := s.indexCommand(ctx, "", "ls-files", "-v", "--stage", "-z")
-	if err != nil {
-		return false, err
-	}
-	var hidden strings.Builder
-	for record := range strings.SplitSeq(listing, "\x00") {
-		about, path, _ := strings.Cut(record, "\t")
-		tag, mode, _ := strings.Cut(about, " ")
-		if hasSubmodules = hasSubmodules || strings.HasPrefix(mode, "160000"); tag != "h" && tag != "s" && tag != "S" {
-			continue
-		}
-		// In a sparse checkout, an absent file is not a deleted one.
-		if _, err := os.Lstat(filepath.Join(s.dir, path)); err == nil || tag == "h" {
-			hidden.WriteString(path + "\x00")
-		}
-	}
-	if hidden.Len() == 0 {
-		return hasSubmodules, nil
-	}
-	for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
-		if _, err := s.indexCommand(ctx, hidden.String(), "update-index", flag, "-z", "--stdin"); err != nil {
-			return false, err
-		}
-	}
-	return hasSubmodules, nil
-}
-
-// markChangedSubmodules gives each submodule that still differs from the
-// index, by its commit or by edits inside it, a made-up commit of its own.
-func (s *Scratch) markChangedSubmodules(ctx context.Context) error {
-	status, err := s.indexCommand(ctx, "", "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
-	if err != nil {
-		return err
-	}
-	var entries strings.Builder
-	for record := range strings.SplitSeq(status, "\x00") {
-		const state, indexID, path = 2, 7, 8
-		if parts := strings.SplitN(record, " ", path+1); len(parts) > path && parts[0] == "1" && parts[state][0] == 'S' && parts[state] != "S..." {
-			fmt.Fprintf(&entries, "%o %s\t%s\x00", SubmoduleMode, strings.Repeat("1", len(parts[indexID])), parts[path])
-		}
-	}
-	if entries.Len() > 0 {
-		_, err = s.indexCommand(ctx, entries.String(), "update-index", "-z", "--index-info")
-	}
-	return err
+// withCopyOfIndex returns a view that shares this one's objects and folder, and whose index starts as a copy.
+func (s *Scratch) withCopyOfIndex(name string) (*Scratch, error) {
+	index := filepath.Join(s.folder, name)
+	view := *s.Repo
+	view.env = append(slices.Clone(s.env), "GIT_INDEX_FILE="+index)
+	view.unstored = nil
+	return &Scratch{Repo: &view, folder: s.folder, index: index}, copyIndex(s.index, index)
 }
 
 // TreeOf returns a commit's tree.

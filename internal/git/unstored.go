@@ -1,0 +1,181 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+)
+
+// unstored stands in for the blobs of a work tree's changed files, which were hashed but not copied.
+// Most callers want only the tree's ID, and of most large files only the size and the number of lines matter.
+// So a file is copied only once git itself has to read it.
+//
+// Its methods may be called concurrently, and on nil, which stands for no files.
+type unstored struct {
+	view *Scratch
+	// copier has the index from before the hashing, from which git converts each file as it did then.
+	copier *Scratch
+	// tree is the work tree, and differences are its changed files since the commit.
+	commit, tree string
+	differences  []Delta
+	// paths holds one path for each of their blobs.
+	paths map[string]string
+
+	// lock guards the indexes, and the fields below.
+	lock       sync.Mutex
+	isMeasured bool
+	measured   []measuredFile
+}
+
+// measuredFile is a changed file that git need not read to compare it.
+type measuredFile struct {
+	Delta
+	measurement
+}
+
+func newUnstored(view, copier *Scratch, commit, tree string, differences []Delta) *unstored {
+	u := &unstored{view: view, copier: copier, commit: commit, tree: tree, paths: map[string]string{}}
+	for _, delta := range differences {
+		if delta.New.Exists() && delta.New.Mode != SubmoduleMode {
+			u.differences = append(u.differences, delta)
+			u.paths[delta.New.Blob] = delta.Path
+		}
+	}
+	return u
+}
+
+// holds reports whether a blob is that of a changed file.
+func (u *unstored) holds(id string) bool { return u != nil && u.paths[id] != "" }
+
+// objects describes those of the blobs that git need not store. It stores the other changed files.
+func (u *unstored) objects(ctx context.Context, ids []string) (map[string]Object, error) {
+	found := map[string]Object{}
+	if !slices.ContainsFunc(ids, u.holds) {
+		return found, nil
+	}
+	u.lock.Lock()
+	defer u.lock.Unlock()
+	err := u.measure(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sizes := map[string]int64{}
+	for _, file := range u.measured {
+		sizes[file.New.Blob] = file.size
+	}
+	for _, id := range ids {
+		size, isMeasured := sizes[id]
+		if isMeasured {
+			found[id] = Object{ID: id, Type: "blob", Size: size}
+		}
+	}
+	return found, nil
+}
+
+// countLines returns the line counts of a commit's files that git need not store, and a commit without
+// their changes, in which git can count the rest. A commit of any tree but the work tree comes back as it is.
+func (u *unstored) countLines(ctx context.Context, commit *Commit) (*Commit, map[string]LineCount, error) {
+	if u == nil || commit.Tree != u.tree {
+		return commit, nil, nil
+	}
+	u.lock.Lock()
+	defer u.lock.Unlock()
+	err := u.measure(ctx)
+	if err != nil || len(u.measured) == 0 {
+		return commit, nil, err
+	}
+	counts := map[string]LineCount{}
+	var counted []Delta
+	for _, file := range u.measured {
+		counts[file.Path] = LineCount{Added: file.lines}
+		counted = append(counted, file.Delta)
+	}
+	view, err := u.view.withCopyOfIndex("index-to-count")
+	if err != nil {
+		return nil, nil, err
+	}
+	rest := *commit
+	rest.Tree, err = view.treeWithout(ctx, counted)
+	if err != nil {
+		return nil, nil, err
+	}
+	rest.ID, err = view.NewCommit(ctx, rest.Tree, time.Unix(commit.Time, 0), u.commit)
+	return &rest, counts, err
+}
+
+// store copies the changed files among the blobs, so that git can read them.
+func (u *unstored) store(ctx context.Context, ids []string) error {
+	if !slices.ContainsFunc(ids, u.holds) {
+		return nil
+	}
+	u.lock.Lock()
+	defer u.lock.Unlock()
+	changed := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !u.holds(id) })
+	return u.copyFiles(ctx, changed)
+}
+
+// copyFiles stores the blobs. git passes over a file that it has copied before, or whose blob was staged.
+func (u *unstored) copyFiles(ctx context.Context, ids []string) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	paths := make([]string, len(ids))
+	for i, id := range ids {
+		paths[i] = u.paths[id]
+	}
+	err := u.copier.updateIndex(ctx, paths, "--add", "--replace")
+	if err != nil {
+		return err
+	}
+	stored, err := u.copier.storedObjects(ctx, ids)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if stored[id].ID == "" {
+			return fmt.Errorf("%q changed while cisave was reading it; ignore the file, or let its writer finish", u.paths[id])
+		}
+	}
+	return nil
+}
+
+// measure goes once through the changed files whose blobs git lacks. It measures those that it can, and copies the rest.
+func (u *unstored) measure(ctx context.Context) error {
+	if u.isMeasured {
+		return nil
+	}
+	stored, err := u.copier.storedObjects(ctx, slices.Collect(maps.Keys(u.paths)))
+	if err != nil {
+		return err
+	}
+	lacking := slices.DeleteFunc(slices.Clone(u.differences), func(d Delta) bool { return stored[d.New.Blob].ID != "" })
+	treatments, err := u.copier.treatments(ctx, lacking)
+	if err != nil {
+		return err
+	}
+	var measured []measuredFile
+	var toCopy []string
+	for _, delta := range lacking {
+		result, err := measureFile(filepath.Join(u.view.dir, delta.Path), delta, treatments[delta.Path])
+		switch {
+		case errors.Is(err, errNeedsGit):
+			toCopy = append(toCopy, delta.New.Blob)
+		case err != nil:
+			return err
+		default:
+			measured = append(measured, measuredFile{delta, result})
+		}
+	}
+	err = u.copyFiles(ctx, toCopy)
+	if err != nil {
+		return err
+	}
+	u.measured = measured
+	u.isMeasured = true
+	return nil
+}
