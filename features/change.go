@@ -113,15 +113,17 @@ func foldReach(older []datasets.Reach, commit *datasets.Commit) []datasets.Reach
 	reach := mergeSorted(older, commit.Reach, path, func(first, second datasets.Reach) (datasets.Reach, bool) {
 		return datasets.Reach{Test: second.Test, Distance: min(first.Distance, second.Distance)}, true
 	})
+	deletedTests := map[string]bool{}
 	for _, file := range commit.Files {
-		if file.Kind != datasets.Test || file.New.Exists() {
-			continue
-		}
-		if position, found := findReach(reach, file.Path); found {
-			reach = slices.Concat(reach[:position], reach[position+1:])
+		if file.Kind == datasets.Test && !file.New.Exists() {
+			deletedTests[file.Path] = true
 		}
 	}
-	return reach
+	if len(deletedTests) == 0 {
+		return reach
+	}
+	// The list may be shared with the older change or the commit, so it is copied.
+	return slices.DeleteFunc(slices.Clone(reach), func(r datasets.Reach) bool { return deletedTests[r.Test.Path] })
 }
 
 func findReach(reach []datasets.Reach, test string) (position int, found bool) {

@@ -3,6 +3,7 @@ package features
 import (
 	"hash/crc32"
 	"iter"
+	"maps"
 	"math"
 	"path"
 	"slices"
@@ -83,10 +84,15 @@ func (e *Extracted) Candidates(history *History, now time.Time) iter.Seq[Candida
 			}
 		}
 		clean := failureRates(nil, runs, seconds)
-		for distance, farthest := 0, 0; distance <= farthest; distance++ {
-			for position, r := range reach {
-				farthest = max(farthest, r.Distance)
-				if r.Distance == distance && !done[position] && !yield(Candidate{Test: r.Test, Reach: position, Rates: clean}) {
+		byDistance := map[int][]int{}
+		for position, r := range reach {
+			if !done[position] {
+				byDistance[r.Distance] = append(byDistance[r.Distance], position)
+			}
+		}
+		for _, distance := range slices.Sorted(maps.Keys(byDistance)) {
+			for _, position := range byDistance[distance] {
+				if !yield(Candidate{Test: reach[position].Test, Reach: position, Rates: clean}) {
 					return
 				}
 			}
