@@ -33,7 +33,8 @@ func TestTheDatasetKeepsItsBuildsAndResults(t *testing.T) {
 	project := frozenProject(t)
 	var builds []build
 	for _, b := range project.Builds {
-		builds = append(builds, build{b.ID, b.Commit, b.Line(), b.StartedAt.UTC().Format(time.DateTime), b.Failed, b.Seconds})
+		started := b.StartedAt.UTC().Format(time.DateTime)
+		builds = append(builds, build{b.ID, b.Commit, b.Line(), started, b.Failed, b.Seconds})
 	}
 	expect(t, "builds", builds, []build{
 		{1, mainCommit, "main", "2024-01-01 00:10:00", false, 60},

@@ -138,7 +138,7 @@ func (u *unstored) copyFiles(ctx context.Context, ids []string) error {
 	}
 	for _, id := range ids {
 		if stored[id].ID == "" {
-			return fmt.Errorf("%q changed while cisave was reading it; ignore the file, or let its writer finish", u.paths[id])
+			return fmt.Errorf("%q changed while it was being read; ignore it, or wait for its writer", u.paths[id])
 		}
 	}
 	return nil

@@ -193,23 +193,26 @@ func (s *Scratch) unhideEdits(ctx context.Context) (hasSubmodules bool, err erro
 	if err != nil {
 		return false, err
 	}
-	var hidden strings.Builder
+	var hidden []string
 	for record := range strings.SplitSeq(listing, "\x00") {
 		about, path, _ := strings.Cut(record, "\t")
 		tag, mode, _ := strings.Cut(about, " ")
-		if hasSubmodules = hasSubmodules || strings.HasPrefix(mode, "160000"); tag != "h" && tag != "s" && tag != "S" {
+		hasSubmodules = hasSubmodules || strings.HasPrefix(mode, "160000")
+		if tag != "h" && tag != "s" && tag != "S" {
 			continue
 		}
 		// In a sparse checkout, an absent file is not a deleted one.
-		if _, err := os.Lstat(filepath.Join(s.dir, path)); err == nil || tag == "h" {
-			hidden.WriteString(path + "\x00")
+		_, err := os.Lstat(filepath.Join(s.dir, path))
+		if err == nil || tag == "h" {
+			hidden = append(hidden, path)
 		}
 	}
-	if hidden.Len() == 0 {
+	if len(hidden) == 0 {
 		return hasSubmodules, nil
 	}
 	for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
-		if _, err := s.indexCommand(ctx, hidden.String(), "update-index", flag, "-z", "--stdin"); err != nil {
+		err := s.updateIndex(ctx, hidden, flag)
+		if err != nil {
 			return false, err
 		}
 	}
@@ -219,15 +222,19 @@ func (s *Scratch) unhideEdits(ctx context.Context) (hasSubmodules bool, err erro
 // markChangedSubmodules gives each submodule that still differs from the
 // index, by its commit or by edits inside it, a made-up commit of its own.
 func (s *Scratch) markChangedSubmodules(ctx context.Context) error {
-	status, err := s.hashedIndexCommand(ctx, "", "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
+	status, err := s.hashedIndexCommand(ctx, "",
+		"status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
 	if err != nil {
 		return err
 	}
 	var entries strings.Builder
 	for record := range strings.SplitSeq(status, "\x00") {
 		const state, indexID, path = 2, 7, 8
-		if parts := strings.SplitN(record, " ", path+1); len(parts) > path && parts[0] == "1" && parts[state][0] == 'S' && parts[state] != "S..." {
-			fmt.Fprintf(&entries, "%o %s\t%s\x00", SubmoduleMode, strings.Repeat("1", len(parts[indexID])), parts[path])
+		parts := strings.SplitN(record, " ", path+1)
+		isChange := len(parts) > path && parts[0] == "1"
+		if isChange && parts[state][0] == 'S' && parts[state] != "S..." {
+			madeUp := strings.Repeat("1", len(parts[indexID]))
+			fmt.Fprintf(&entries, "%o %s\t%s\x00", SubmoduleMode, madeUp, parts[path])
 		}
 	}
 	if entries.Len() > 0 {

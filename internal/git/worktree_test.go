@@ -142,7 +142,8 @@ func TestTheWorkTreeReadsAsIfItHadBeenCommitted(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			repo := gittest.New(t)
 			repo.Commit("Start", files{
-				".gitignore": "*.log\n", "text": "a\nb\nc\n", "data": "\x00old", "folder/inner": "a\n", "crlf": "a\r\nb\r\n",
+				".gitignore": "*.log\n", "text": "a\nb\nc\n", "data": "\x00old",
+				"folder/inner": "a\n", "crlf": "a\r\nb\r\n",
 			})
 			work(t, repo)
 			view := openWorkTree(t, repo, leaveNothingOut)
@@ -155,7 +156,7 @@ func TestTheWorkTreeReadsAsIfItHadBeenCommitted(t *testing.T) {
 			plain := testenv.Must(Open(t.Context(), repo.Dir))(t)
 			wantTree := repo.Git("rev-parse", "HEAD^{tree}")
 			if view.commit.Tree != wantTree {
-				t.Fatalf("the tree is %s, want %s; it differs from HEAD by %v", view.commit.Tree, wantTree, view.differences)
+				t.Fatalf("the tree is %s, want %s; it changes %v", view.commit.Tree, wantTree, view.differences)
 			}
 			wantCounts := testenv.Must(plain.LineCounts(t.Context(), []*Commit{committed}))(t)[0]
 			if !maps.Equal(counts, wantCounts) {
@@ -168,7 +169,7 @@ func TestTheWorkTreeReadsAsIfItHadBeenCommitted(t *testing.T) {
 			for i, id := range blobs {
 				isScanned := objects[id].Size <= source.MaxBytes
 				if objects[id].Type != "blob" || isScanned != (len(wantContents[i]) <= source.MaxBytes) {
-					t.Errorf("the blob %.40q of %d bytes is described as %+v", wantContents[i], len(wantContents[i]), objects[id])
+					t.Errorf("a blob of %d bytes is described as %+v", len(wantContents[i]), objects[id])
 				}
 			}
 		})
@@ -192,7 +193,11 @@ func TestFilesAreMeasuredWithoutBeingCopied(t *testing.T) {
 	const size = 100_000
 	repo := gittest.New(t)
 	repo.Commit("Start", files{".gitattributes": "* text=auto\n", "edited.bin": noise(1, size)})
-	repo.Write(files{"edited.bin": noise(2, size), "new.bin": noise(3, size), "new.hex": fmt.Sprintf("%x\n", noise(4, size))})
+	repo.Write(files{
+		"edited.bin": noise(2, size),
+		"new.bin":    noise(3, size),
+		"new.hex":    fmt.Sprintf("%x\n", noise(4, size)),
+	})
 	view := openWorkTree(t, repo, leaveNothingOut)
 
 	objects := testenv.Must(view.Objects(t.Context(), view.newBlobs()))(t)
@@ -227,7 +232,8 @@ func TestEachFileIsHashedOnceAndOneThatIsLeftOutNever(t *testing.T) {
 	repo.Git("config", "filter.note.clean", "echo %f >>.git/hashed; cat")
 	repo.Write(files{
 		".git/info/attributes": "* filter=note\n",
-		"edited":               "22\n", "edited.out": "22\n", "deleted.out": gittest.Deleted, "new": "3\n", "new.out": "4\n",
+		"edited":               "22\n", "edited.out": "22\n", "deleted.out": gittest.Deleted,
+		"new": "3\n", "new.out": "4\n",
 	})
 
 	view := openWorkTree(t, repo, func(delta Delta) bool { return strings.HasSuffix(delta.Path, ".out") })
