@@ -37,48 +37,96 @@ outputs:
     description: true if nothing was left out. Deploy only on that.
     value: ${{ steps.cisave.outputs.full }}
 
+# integrations/github/common.sh explains the scheme. Only the step "cisave" may fail the job.
 runs:
   using: composite
   steps:
     - id: prepare
-      shell: bash
-      run: bash "$GITHUB_ACTION_PATH/integrations/github/steps.sh" prepare
+      continue-on-error: true
+      shell: sh
+      run: . "$GITHUB_ACTION_PATH/integrations/github/prepare.sh"
       env:
-        STEP: ${{ inputs.step }}
-        SUITE: ${{ inputs.suite }}
-        SHARD: ${{ inputs.shard }}
+        CISAVE_STEP: ${{ inputs.step }}
+        CISAVE_COMMAND: ${{ inputs.command }}
+        CISAVE_SUITE: ${{ inputs.suite }}
+        CISAVE_SHARD: ${{ inputs.shard }}
+        CISAVE_DIRECTORY: ${{ inputs.working-directory }}
+        CISAVE_MATRIX: ${{ toJSON(matrix) }}
+        EVENT_ACTION: ${{ github.event.action }}
 
-    # Two restores, since one would stop at the pull request's own cache and never see a newer base.
-    - if: steps.prepare.outputs.target != ''
+    # Read the history. One restore would stop at the pull request's own cache, and never see a newer base.
+    - id: own-marker
+      if: steps.prepare.outputs.own-markers != ''
+      continue-on-error: true
       uses: actions/cache/restore@v5
       with:
-        path: .cisave/cache
-        key: ${{ steps.prepare.outputs.target }}
-        restore-keys: ${{ steps.prepare.outputs.target }}
+        path: .cisave/marker
+        key: ${{ steps.prepare.outputs.own-markers }}
+        restore-keys: ${{ steps.prepare.outputs.own-markers }}
+        lookup-only: true
         enableCrossOsArchive: true
-    - shell: bash
-      run: bash "$GITHUB_ACTION_PATH/integrations/github/steps.sh" absorb
-    - if: steps.prepare.outputs.own != ''
+    - id: target-marker
+      if: steps.prepare.outputs.target-markers != ''
+      continue-on-error: true
+      uses: actions/cache/restore@v5
+      with:
+        path: .cisave/marker
+        key: ${{ steps.prepare.outputs.target-markers }}
+        restore-keys: ${{ steps.prepare.outputs.target-markers }}
+        lookup-only: true
+        enableCrossOsArchive: true
+    - id: own
+      if: steps.prepare.outputs.own != ''
+      continue-on-error: true
       uses: actions/cache/restore@v5
       with:
         path: .cisave/cache
         key: ${{ steps.prepare.outputs.own }}
         restore-keys: ${{ steps.prepare.outputs.own }}
         enableCrossOsArchive: true
-    - shell: bash
-      run: bash "$GITHUB_ACTION_PATH/integrations/github/steps.sh" absorb
+    - if: steps.prepare.outputs.own != ''
+      continue-on-error: true
+      shell: sh
+      run: |
+        . "$GITHUB_ACTION_PATH/integrations/github/common.sh"
+        set_aside own
+    - id: target
+      if: steps.prepare.outputs.target != ''
+      continue-on-error: true
+      uses: actions/cache/restore@v5
+      with:
+        path: .cisave/cache
+        key: ${{ steps.prepare.outputs.target }}
+        restore-keys: ${{ steps.prepare.outputs.target }}
+        enableCrossOsArchive: true
+    - id: load
+      if: steps.prepare.outcome == 'success' && inputs.step != 'collect' && inputs.shard == ''
+      continue-on-error: true
+      shell: sh
+      run: . "$GITHUB_ACTION_PATH/integrations/github/load.sh"
+      env:
+        OWN_PREFIX: ${{ steps.prepare.outputs.own }}
+        OWN_RESTORED: ${{ steps.own.outputs.cache-matched-key }}
+        OWN_MARKER: ${{ steps.own-marker.outputs.cache-matched-key }}
+        TARGET_RESTORED: ${{ steps.target.outputs.cache-matched-key }}
+        TARGET_MARKER: ${{ steps.target-marker.outputs.cache-matched-key }}
+        EXPECTS_CACHE: ${{ steps.prepare.outputs.expects-cache }}
+        SUITE_DIGEST: ${{ steps.prepare.outputs.suite }}
+        SHARDS: ${{ inputs.step == 'decide' && inputs.shards || '1' }}
 
     # Without its plan, a shard runs everything.
-    - if: inputs.shard != ''
+    - if: steps.prepare.outcome == 'success' && inputs.shard != ''
       continue-on-error: true
       uses: actions/download-artifact@v8
       with:
         name: ${{ steps.prepare.outputs.plan }}
-        path: ${{ steps.prepare.outputs.folder }}
+        path: ${{ steps.prepare.outputs.folder }}/plan
 
+    # The command gets bash wherever there is one, as it would under "run:".
     - id: cisave
-      shell: bash
-      run: bash "$GITHUB_ACTION_PATH/integrations/github/steps.sh" "$CISAVE_STEP"
+      if: inputs.step != 'collect'
+      shell: ${{ steps.prepare.outputs.shell || 'sh' }}
+      run: . "$GITHUB_ACTION_PATH/integrations/github/run.sh"
       env:
         CISAVE_STEP: ${{ inputs.step }}
         CISAVE_COMMAND: ${{ inputs.command }}
@@ -88,32 +136,117 @@ runs:
         CISAVE_SHARD: ${{ inputs.shard }}
         CISAVE_DIRECTORY: ${{ inputs.working-directory }}
         CISAVE_MATRIX: ${{ toJSON(matrix) }}
-        CISAVE_TOKEN: ${{ inputs.step == 'collect' && inputs.token || '' }}
+        CISAVE_COMPLETE: ${{ steps.load.outputs.complete }}
 
-    - if: inputs.step == 'decide'
+    - if: steps.prepare.outcome == 'success' && inputs.step == 'decide'
+      continue-on-error: true
       uses: actions/upload-artifact@v7
       with:
         name: ${{ steps.prepare.outputs.plan }}
-        path: ${{ steps.prepare.outputs.folder }}/plan.json
+        path: ${{ steps.prepare.outputs.folder }}/plan
+        if-no-files-found: ignore
         overwrite: true
         retention-days: 7
 
-    # A failed run is the one that must not be lost.
-    - if: always() && inputs.step == 'run'
-      shell: bash
-      run: bash "$GITHUB_ACTION_PATH/integrations/github/steps.sh" export
-    - if: always() && inputs.step == 'run'
+    # Hand in the record. A failed run is the one that must not be lost.
+    - id: export
+      if: always() && steps.prepare.outputs.marker != '' && inputs.step == 'run'
+      continue-on-error: true
+      shell: sh
+      run: . "$GITHUB_ACTION_PATH/integrations/github/export.sh"
+      env:
+        ARTIFACT: ${{ steps.prepare.outputs.runs }}
+        MARKER_KEY: ${{ steps.prepare.outputs.marker }}
+        OUTCOME: ${{ steps.cisave.outcome }}
+        SUITE_DIGEST: ${{ steps.prepare.outputs.suite }}
+        SHARD: ${{ inputs.shard }}
+    - id: upload
+      if: always() && steps.export.outcome == 'success'
       continue-on-error: true
       uses: actions/upload-artifact@v7
       with:
         name: ${{ steps.prepare.outputs.runs }}
-        path: ${{ steps.prepare.outputs.folder }}/runs.db
+        path: ${{ steps.prepare.outputs.folder }}/upload
         if-no-files-found: ignore
         retention-days: 7
+    # Only a marker's key matters, but a cache must hold a file.
+    - id: marker
+      if: >-
+        always() && steps.export.outcome != 'skipped' &&
+        (steps.cisave.outcome == 'failure' || steps.upload.outcome != 'success')
+      continue-on-error: true
+      shell: sh
+      run: mkdir -p .cisave && touch .cisave/marker
+    - if: always() && steps.marker.outcome == 'success'
+      continue-on-error: true
+      uses: actions/cache/save@v5
+      with:
+        path: .cisave/marker
+        key: ${{ steps.prepare.outputs.marker }}
+        enableCrossOsArchive: true
 
-    - if: inputs.step == 'collect' && steps.prepare.outputs.own != ''
+    # Collect. Without a token, this download does not count against the API's limit.
+    - id: download
+      if: inputs.step == 'collect' && steps.prepare.outputs.own != ''
+      continue-on-error: true
+      uses: actions/download-artifact@v8
+      with:
+        pattern: cisave-runs-${{ github.run_attempt }}-*
+        merge-multiple: true
+        path: ${{ steps.prepare.outputs.folder }}/downloads
+    - id: api
+      if: inputs.step == 'collect' && steps.prepare.outputs.own != ''
+      continue-on-error: true
+      uses: actions/github-script@v8
+      with:
+        github-token: ${{ inputs.token }}
+        retries: 2
+        script: await require(process.env.SCRIPT)({github, context, core})
+      env:
+        SCRIPT: ${{ steps.prepare.outputs.scripts }}/api.js
+        FOLDER: ${{ steps.prepare.outputs.folder }}
+        PREFIX: ${{ steps.prepare.outputs.own }}
+        RESTORED: ${{ steps.own.outputs.cache-matched-key }}
+    - id: collect
+      if: inputs.step == 'collect' && steps.prepare.outputs.own != ''
+      continue-on-error: true
+      shell: sh
+      run: . "$GITHUB_ACTION_PATH/integrations/github/collect.sh"
+      env:
+        PREFIX: ${{ steps.prepare.outputs.own }}
+        RESTORED: ${{ steps.own.outputs.cache-matched-key }}
+        EXPECTS_CACHE: ${{ steps.prepare.outputs.expects-cache }}
+        FIRST: ${{ steps.api.outputs.first }}
+        DOWNLOAD: ${{ steps.download.outcome }}
+    - if: steps.collect.outputs.save == 'true'
+      continue-on-error: true
       uses: actions/cache/save@v5
       with:
         path: .cisave/cache
         key: ${{ steps.prepare.outputs.own }}${{ github.run_id }}-${{ github.run_attempt }}
         enableCrossOsArchive: true
+    - if: steps.collect.outputs.path-without-zstd != ''
+      continue-on-error: true
+      uses: actions/cache/save@v5
+      with:
+        path: .cisave/cache
+        key: ${{ steps.prepare.outputs.own }}${{ github.run_id }}-${{ github.run_attempt }}-gzip
+        enableCrossOsArchive: true
+      env:
+        PATH: ${{ steps.collect.outputs.path-without-zstd }}
+    - if: steps.collect.outcome == 'success'
+      continue-on-error: true
+      uses: actions/upload-artifact@v7
+      with:
+        name: cisave-shared
+        path: ${{ steps.prepare.outputs.folder }}/shared.db
+        if-no-files-found: ignore
+        overwrite: true
+        retention-days: 7
+
+    - if: always()
+      continue-on-error: true
+      shell: sh
+      run: |
+        . "$GITHUB_ACTION_PATH/integrations/github/common.sh"
+        clean_workspace

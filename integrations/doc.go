@@ -1,3 +1,3 @@
-// Package integrations holds the GitHub action's script and the example
+// Package integrations holds the GitHub action's scripts and the example
 // pipelines. Its tests run them against fakes of the two services.
 package integrations

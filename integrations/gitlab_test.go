@@ -3,106 +3,65 @@
 package integrations
 
 import (
-	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
-	"time"
 
-	"github.com/cisave/cisave/internal/gittest"
+	"github.com/cisave/cisave/internal/testenv"
 )
 
-type gitLabJob struct {
-	When      string
-	Before    []string `yaml:"before_script"`
-	Script    []string
-	After     []string `yaml:"after_script"`
-	Artifacts struct {
-		When  string
-		Paths []string
-	}
-	Cache []struct {
-		Key, Policy string
-		Paths       []string
-	}
+func (g *gitLab) expect(what string, p gitLabPipeline, passes bool, want ran) {
+	g.t.Helper()
+	g.check(what, g.trigger(p), passes, want)
 }
 
-type gitLabFile struct {
-	Workflow struct {
-		Rules []struct{ Variables map[string]string }
+func TestGitLabKeepsAFailure(t *testing.T) {
+	cases := map[string]struct{ whileFailing, afterwards string }{
+		"nothing is lost":              {},
+		"the upload fails":             {whileFailing: "test artifacts"},
+		"collect never runs":           {whileFailing: "collect"},
+		"the next job's restore fails": {afterwards: "test cisave-request-1"},
 	}
-	Template      gitLabJob `yaml:".cisave"`
-	Test, Collect gitLabJob
-}
-
-// gitLab runs the example. Its caches are replaced whole, and nothing but artifacts passes between jobs.
-type gitLab struct {
-	machine
-	caches    map[string]string
-	pipelines int
-}
-
-func (g *gitLab) trigger(source *gittest.Repo, request string) (passed bool) {
-	g.pipelines++
-	file := readYAML[gitLabFile](g.t, "integrations/gitlab/gitlab-ci.yml")
-	values := map[string]string{
-		"GITLAB_CI": "true", "CI_DEFAULT_BRANCH": "main", "CI_COMMIT_REF_NAME": "main", "CI_PIPELINE_ID": fmt.Sprint(g.pipelines), "CI_JOB_ID": fmt.Sprint(g.pipelines),
-		"CI_JOB_NAME": "test", "CI_JOB_STARTED_AT": time.Now().UTC().Format(time.RFC3339), "CI_MERGE_REQUEST_IID": request, "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
-	}
-	expand := func(text string) string { return os.Expand(text, func(name string) string { return values[name] }) }
-	for name, value := range file.Workflow.Rules[map[bool]int{true: 1}[request == ""]].Variables {
-		values[name] = expand(value)
-	}
-	var variables []string
-	for name, value := range values {
-		variables = append(variables, name+"="+value)
-	}
-	artifacts, test := g.t.TempDir(), file.Template
-	test.Script, passed = file.Test.Script, true
-	for _, job := range []gitLabJob{test, file.Collect} {
-		if !passed && job.When != "always" {
-			continue
-		}
-		dir := source.Clone().Dir
-		copyInto(g.t, artifacts, dir)
-		for _, c := range job.Cache {
-			copyInto(g.t, g.caches[expand(c.Key)], filepath.Join(dir, expand(c.Paths[0])))
-		}
-		passed = g.shell(dir, strings.Join(slices.Concat(job.Before, job.Script), "\n"), variables) && passed
-		g.shell(dir, strings.Join(job.After, "\n"), variables)
-		for _, path := range job.Artifacts.Paths {
-			if passed || job.Artifacts.When == "always" {
-				copyInto(g.t, filepath.Join(dir, path), filepath.Join(artifacts, path))
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			g := newGitLab(t)
+			r := newProject(t)
+			request := func(number, broken string) gitLabPipeline {
+				return gitLabPipeline{source: r, request: number, broken: broken}
 			}
-		}
-		for _, c := range job.Cache {
-			if c.Policy != "pull" {
-				g.caches[expand(c.Key)] = filepath.Join(dir, expand(c.Paths[0]))
-			}
-		}
+			g.expect("the first push", gitLabPipeline{source: r}, true, ran{"a": 1, "b": 1})
+			r.Git("checkout", "-qb", "topic")
+			r.Commit("Break a", setValue("a", "9"))
+			g.expect("a merge request, from the target's base", request("1", c.whileFailing), false, ran{"a": 1})
+			r.Commit("Mend a", setValue("a", "2"))
+			g.expect("the failure was kept", request("1", c.afterwards), true, ran{"a": 1, "b": 1})
+			r.Commit("Docs", files{"README.md": "x"})
+			g.expect("its own last run is the base", request("1", ""), true, ran{})
+			g.expect("that vouches for no other request", request("2", ""), true, ran{"a": 1})
+		})
 	}
-	return passed
 }
 
-func TestGitLabPipeline(t *testing.T) {
-	t.Parallel()
-	g, r := &gitLab{machine: newMachine(t), caches: map[string]string{}}, newProject(t)
-	expect := func(what, request string, passes bool, want ran) {
-		t.Helper()
-		if passed, got := g.trigger(r, request), g.testsRan(); passed != passes || !maps.Equal(got, want) {
-			t.Fatalf("%s: passed is %v and %v ran, want %v and %v", what, passed, got, passes, want)
-		}
+func TestGitLabHidesNoCache(t *testing.T) {
+	const key = "cisave-branch-main"
+	g := newGitLab(t)
+	r := newProject(t)
+	g.expect("the first push", gitLabPipeline{source: r}, true, ran{"a": 1, "b": 1})
+	saved := g.caches[key]
+	g.expect("the restore fails", gitLabPipeline{source: r, broken: "collect " + key}, true, ran{"a": 1, "b": 1})
+	if g.caches[key] != saved {
+		t.Error("the cache was replaced")
 	}
-	expect("the first push", "", true, ran{"a": 1, "b": 1})
+}
+
+func TestGitLabReplacesADamagedCache(t *testing.T) {
+	g := newGitLab(t)
+	r := newProject(t)
+	folder := t.TempDir()
+	testenv.Check(t, os.WriteFile(filepath.Join(folder, "history.db"), []byte("damaged"), 0o600))
+	g.caches["cisave-branch-main"] = folder
+	g.expect("a push", gitLabPipeline{source: r}, true, ran{"a": 1, "b": 1})
 	r.Git("checkout", "-qb", "topic")
-	r.Commit("Break a", setValue("a", "9"))
-	expect("a merge request, from the target's base", "1", false, ran{"a": 1})
-	r.Commit("Mend a", setValue("a", "2"))
-	expect("the failure was kept", "1", true, ran{"a": 1, "b": 1})
-	r.Commit("Docs", files{"README.md": "x"})
-	expect("its own last run is the base", "1", true, ran{})
-	expect("that vouches for no other request", "2", true, ran{"a": 1})
+	r.Commit("Change a", setValue("a", "2"))
+	g.expect("a merge request", gitLabPipeline{source: r, request: "1"}, true, ran{"a": 1})
 }

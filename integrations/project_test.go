@@ -4,13 +4,14 @@ package integrations
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/cli/ci"
@@ -29,16 +30,39 @@ func TestMain(m *testing.M) {
 
 type files = gittest.Files
 
-// newProject has packages a and b. A test fails if its package's Value is 9, and otherwise adds its letter to $RAN.
-func newProject(t *testing.T) *gittest.Repo {
-	r, all := gittest.New(t), files{"go.mod": "module m\n", ".cisave.toml": "recall = 1\nguards.off = ['audit', 'failed-tests']"}
-	for _, name := range []string{"a", "b"} {
-		all[name+"/code.go"] = "package " + name + "\nconst Value = 1\n"
-		all[name+"/code_test.go"] = "package " + name + "\nimport (\"os\"; \"testing\")\n" + `func TestIt(t *testing.T) {
-			f, _ := os.OpenFile(os.Getenv("RAN"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600); f.WriteString("` + name + `"); if Value == 9 { t.Fail() } }`
+// ran counts the runs of each package's test.
+type ran = map[string]int
+
+const testFile = `package %[1]s
+
+import (
+	"os"
+	"testing"
+)
+
+func TestIt(t *testing.T) {
+	file, _ := os.OpenFile(os.Getenv("RAN"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	file.WriteString(%[1]q)
+	if Value == 9 {
+		t.Fail()
 	}
-	r.Commit("Start", all)
+}
+`
+
+// newProject has packages a and b. A test adds its letter to $RAN, and fails if its package's Value is 9.
+func newProject(t *testing.T) *gittest.Repo {
+	r := gittest.New(t)
+	r.Commit("Start", projectFiles())
 	return r
+}
+
+func projectFiles() files {
+	all := files{"go.mod": "module m\n", ".cisave.toml": "recall = 1\nguards.off = ['audit', 'failed-tests']"}
+	for _, name := range []string{"a", "b"} {
+		maps.Copy(all, setValue(name, "1"))
+		all[name+"/code_test.go"] = fmt.Sprintf(testFile, name)
+	}
+	return all
 }
 
 func setValue(name, value string) files {
@@ -51,31 +75,46 @@ type machine struct {
 	bin, ran string
 }
 
-func newMachine(t *testing.T) machine {
-	m := machine{t, t.TempDir(), filepath.Join(t.TempDir(), "ran")}
+func newMachine(t *testing.T) *machine {
+	m := &machine{t: t, bin: t.TempDir(), ran: filepath.Join(t.TempDir(), "ran")}
 	testenv.Check(t, os.Symlink(testenv.Must(os.Executable())(t), filepath.Join(m.bin, "cisave")))
 	return m
 }
 
-func (m machine) shell(dir, script string, variables []string) (passed bool) {
-	cmd := exec.CommandContext(m.t.Context(), "bash", "-eo", "pipefail", "-c", script)
+// shell reports whether the script passes. The variables may replace the path, on which the shell must be.
+func (m *machine) shell(shell, dir, script string, variables []string) bool {
+	args := []string{shell, "-e", "-c", script}
+	if shell == "bash" {
+		args = slices.Insert(args, 1, "-o", "pipefail")
+	}
+	cmd := exec.CommandContext(m.t.Context(), "env", args...)
 	cmd.Dir = dir
-	cmd.Env = append(append(clitest.Runner{}.Environment(), variables...),
-		"PATH="+m.bin+":"+os.Getenv("PATH"), "RAN="+m.ran, "GOFLAGS=-count=1 -vet=off", "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append(clitest.Runner{}.Environment(),
+		"PATH="+m.bin+":"+os.Getenv("PATH"),
+		"RAN="+m.ran,
+		"GOFLAGS=-count=1 -vet=off",
+		"GORACE=atexit_sleep_ms=0",
+	)
+	cmd.Env = append(cmd.Env, variables...)
 	out, err := cmd.CombinedOutput()
-	m.t.Logf("$ %s\n%s", script, out)
+	if len(out) > 0 {
+		m.t.Logf("$ %s\n%s", script, out)
+	}
 	return err == nil
 }
 
-// testsRan returns how often each test has run since the last call.
-func (m machine) testsRan() map[string]int {
-	letters, _ := os.ReadFile(m.ran) // No test, no file.
+// check compares a pipeline's result, and the tests that have run since the last call.
+func (m *machine) check(what string, passed, wantPassed bool, want ran) {
+	m.t.Helper()
+	letters, _ := os.ReadFile(m.ran) // There is no file if no test ran.
 	testenv.Check(m.t, os.RemoveAll(m.ran))
-	counts := map[string]int{}
+	got := ran{}
 	for _, letter := range letters {
-		counts[string(letter)]++
+		got[string(letter)]++
 	}
-	return counts
+	if passed != wantPassed || !maps.Equal(got, want) {
+		m.t.Fatalf("%s: passed is %v and %v ran, want %v and %v", what, passed, got, wantPassed, want)
+	}
 }
 
 // copyInto copies a file, or a folder's content, into a folder. It reports false if there is neither.
@@ -92,7 +131,15 @@ func copyInto(t *testing.T, from, folder string) bool {
 	return true
 }
 
-func readYAML[T any](t *testing.T, file string) (value T) {
-	testenv.Check(t, yaml.Unmarshal(testenv.Must(os.ReadFile(filepath.Join(testenv.Root(), file)))(t), &value))
-	return value
+// readFile takes a path from the root of this repository.
+func readFile(t *testing.T, file string) string {
+	return string(testenv.Must(os.ReadFile(filepath.Join(testenv.Root(), file)))(t))
+}
+
+// writeProgram has a shell write the file. A parallel test's child process could otherwise inherit it
+// while it is open, and the system refuses to execute a file that is open for writing.
+func writeProgram(t *testing.T, file, script string) {
+	testenv.Check(t, os.MkdirAll(filepath.Dir(file), 0o700))
+	const write = `printf '#!/bin/sh\n%s\n' "$2" >"$1" && chmod +x "$1"`
+	testenv.Check(t, exec.CommandContext(t.Context(), "sh", "-c", write, "sh", file, script).Run())
 }

@@ -1,4 +1,4 @@
-# The image must hold cisave, git and your tools.
+# The image must hold cisave, git and your tools. All jobs must see the same caches.
 # Every job always starts, so "Pipelines must succeed" never waits for one.
 stages: [test, collect]
 
@@ -16,16 +16,31 @@ workflow:
 variables:
   GIT_DEPTH: "0"
 
-# Jobs only read the caches. Without unprotect, a merge request could not read its target's.
+# Without unprotect, a merge request could not read its target's caches.
 .cisave:
   cache:
+    # Jobs only read the history.
     - {key: cisave-$CISAVE_TARGET, paths: [.cisave/$CISAVE_TARGET], policy: pull, unprotect: true}
     - {key: cisave-$CISAVE_OWN, paths: [.cisave/$CISAVE_OWN], policy: pull, unprotect: true}
+    # A job also keeps its last failure by itself, in case the record never reaches the history.
+    - key: cisave-failed-$CISAVE_TARGET-$CI_JOB_NAME_SLUG
+      paths: [.cisave/failed/$CISAVE_TARGET]
+      policy: pull
+      unprotect: true
+    - key: cisave-failed-$CISAVE_OWN-$CI_JOB_NAME_SLUG
+      paths: [.cisave/failed/$CISAVE_OWN]
+      when: on_failure
+      unprotect: true
   before_script:
-    - mkdir -p ".cisave/$CISAVE_TARGET" ".cisave/$CISAVE_OWN"
-    - cisave history merge ".cisave/$CISAVE_TARGET" ".cisave/$CISAVE_OWN" || export CISAVE=off
+    - mkdir -p .cisave/runs .cisave/failed ".cisave/$CISAVE_TARGET" ".cisave/$CISAVE_OWN"
+    - if [ -e ".cisave/$CISAVE_OWN/history.db" ]; then touch .cisave/runs/history-exists; fi
+    - cisave history merge ".cisave/$CISAVE_TARGET" ".cisave/$CISAVE_OWN" .cisave/failed || export CISAVE=off
   after_script:
-    - cisave history export --since "$CI_JOB_STARTED_AT" ".cisave/runs/$CI_JOB_ID.db"
+    - record=".cisave/runs/$CI_JOB_ID.db"
+    - exported=$(cisave history export --since "$CI_JOB_STARTED_AT" "$record")
+    - mkdir -p ".cisave/failed/$CISAVE_OWN"
+    # A job that failed before its tests has no record, and keeps the earlier failure.
+    - if [ "${exported##* }" != 0 ]; then cp "$record" ".cisave/failed/$CISAVE_OWN/last.db"; fi
   artifacts:
     when: always
     paths: [.cisave/runs]
@@ -37,17 +52,25 @@ test:
   script:
     - cisave run -- go test ./...
 
-# The one writer of the cache. It runs after failures too.
+# The one writer of the history. It runs after failures too, and saves the cache only if it succeeds itself.
 collect:
   stage: collect
   when: always
   allow_failure: true
   resource_group: cisave-$CI_COMMIT_REF_SLUG
   cache:
-    - {key: cisave-$CISAVE_OWN, paths: [.cisave/$CISAVE_OWN], when: always, unprotect: true}
+    - {key: cisave-$CISAVE_OWN, paths: [.cisave/$CISAVE_OWN], unprotect: true}
   script:
-    - mkdir -p .cisave/runs
-    - export CISAVE_HISTORY=".cisave/$CISAVE_OWN"
-    - cisave history merge .cisave/runs
+    - mkdir -p .cisave/runs ".cisave/$CISAVE_OWN"
+    - history=".cisave/$CISAVE_OWN/history.db"
+    # The runner only warns if it cannot extract a cache, and would then replace it.
+    - |
+      if [ -e .cisave/runs/history-exists ] && [ ! -e "$history" ]; then
+        echo "cisave: the history was not restored, so it is left as it is"
+        exit 1
+      fi
+    - export CISAVE_HISTORY=.cisave/merged.db
+    - cisave history merge ".cisave/$CISAVE_OWN" .cisave/runs || echo "A store could not be read, and is left out"
     - cisave history prune
+    - cisave history export "$history"
     - cisave status

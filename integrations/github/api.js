@@ -1,0 +1,105 @@
+// What "collect" asks of GitHub's REST API. It runs under actions/github-script, which brings its
+// own Node.js and knows the server's address, so the runner needs neither gh nor jq.
+const fs = require('fs');
+const path = require('path');
+const zlib = require('zlib');
+
+const pageSize = 100;
+const maxPages = 10;
+// Each run costs two of the 1,000 requests that the token may make in an hour. The rest wait their turn.
+const maxRuns = 100;
+// Under other events, a run in this repository may have executed a fork's code.
+const trustedEvents = ['push', 'pull_request', 'merge_group'];
+
+module.exports = async function ({github, context, core}) {
+  async function get(route, parameters) {
+    const response = await github.request(`GET /repos/{owner}/{repo}/actions/${route}`, {
+      ...context.repo,
+      ...parameters,
+    });
+    return response.data;
+  }
+
+  try {
+    if (!process.env.RESTORED) {
+      await checkForCache(get, context, core);
+    }
+    if (context.ref === `refs/heads/${context.payload.repository?.default_branch}`) {
+      await downloadOtherRuns(get, core);
+    }
+  } catch (error) {
+    core.warning(`cisave: GitHub's API failed: ${error.message}; the job needs the permission "actions: read"`);
+  }
+};
+
+// checkForCache sets the output "first" if the restore found nothing because there is nothing.
+async function checkForCache(get, context, core) {
+  const listing = await get('caches', {key: process.env.PREFIX, ref: context.ref});
+  if (listing.actions_caches.length === 0) {
+    core.setOutput('first', 'true');
+    return;
+  }
+  const key = listing.actions_caches[0].key;
+  core.warning(`cisave: the cache ${key} was not restored; if that happens in every run, delete it`);
+}
+
+// downloadOtherRuns notes each artifact that it is done with. The next "collect" tries the others again.
+async function downloadOtherRuns(get, core) {
+  const folder = process.env.FOLDER;
+  const collected = readLines(path.join(folder, 'own', 'collected'));
+  const artifacts = await listSharedArtifacts(get);
+  const wanted = artifacts.filter((artifact) => !isFromFork(artifact) && !collected.has(String(artifact.id)));
+
+  fs.mkdirSync(path.join(folder, 'others'), {recursive: true});
+  for (const artifact of wanted.slice(0, maxRuns)) {
+    try {
+      const run = await get('runs/{run_id}', {run_id: artifact.workflow_run.id});
+      if (trustedEvents.includes(run.event)) {
+        const archive = await get('artifacts/{artifact_id}/zip', {artifact_id: artifact.id});
+        fs.writeFileSync(path.join(folder, 'others', `${artifact.id}.db`), unzipOnlyFile(Buffer.from(archive)));
+      }
+      fs.appendFileSync(path.join(folder, 'collected'), `${artifact.id}\n`);
+    } catch (error) {
+      core.warning(`cisave: the records of run ${artifact.workflow_run.id} were not downloaded: ${error.message}`);
+    }
+  }
+}
+
+// The listing starts with the newest, so the first artifact that has expired ends it.
+async function listSharedArtifacts(get) {
+  const artifacts = [];
+  for (let page = 1; page <= maxPages; page++) {
+    const listing = await get('artifacts', {name: 'cisave-shared', per_page: pageSize, page});
+    const alive = listing.artifacts.filter((artifact) => !artifact.expired);
+    artifacts.push(...alive);
+    if (alive.length < pageSize) {
+      break;
+    }
+  }
+  return artifacts;
+}
+
+function isFromFork(artifact) {
+  const run = artifact.workflow_run;
+  return !run?.repository_id || run.head_repository_id !== run.repository_id;
+}
+
+function readLines(file) {
+  if (!fs.existsSync(file)) {
+    return new Set();
+  }
+  return new Set(fs.readFileSync(file, 'utf8').split('\n'));
+}
+
+// unzipOnlyFile reads a zip archive of one file, since a runner may have no unzip. The file's header
+// comes first, and gives its compression at byte 8 and the lengths of its two fields at 26 and 28.
+// A stream of deflated data marks its own end.
+function unzipOnlyFile(archive) {
+  const deflate = 8;
+  const fixedHeaderSize = 30;
+  if (archive.readUInt16LE(8) !== deflate) {
+    throw new Error('the artifact is not a deflated zip archive');
+  }
+  const start = fixedHeaderSize + archive.readUInt16LE(26) + archive.readUInt16LE(28);
+  return zlib.inflateRawSync(archive.subarray(start));
+}

@@ -1,0 +1,25 @@
+# shellcheck shell=sh
+# Writes what a job uploads: its record, and its notes. The files have the artifact's unique name,
+# since "collect" downloads all of them into one folder.
+. "$GITHUB_ACTION_PATH/integrations/github/common.sh"
+
+upload=$folder/upload/$ARTIFACT
+
+if [ -z "$cisave" ] || [ ! -e "$store" ]; then
+  exit 0
+fi
+exported=$("$cisave" history export --history "$store" --since "$(cat "$folder/started")" "$upload.db")
+if [ "$exported" = "runs exported: 0" ]; then
+  exit 0
+fi
+
+if [ "$OUTCOME" = failure ]; then
+  echo "$MARKER_KEY recorded" >"$upload.notes"
+fi
+
+# A re-run may be of a commit from before the loss, and says nothing of the later ones.
+if [ "$OUTCOME" = success ] && [ "$GITHUB_RUN_ATTEMPT" = 1 ]; then
+  print_files "$folder/plan/doubts" | while read -r loss; do
+    echo "$loss passed $SUITE_DIGEST ${SHARD:-1/1}" >>"$upload.notes"
+  done
+fi

@@ -1,0 +1,103 @@
+# shellcheck shell=sh
+# Names the caches and artifacts of this job, and builds cisave unless it is there.
+. "$GITHUB_ACTION_PATH/integrations/github/common.sh"
+
+sha1() {
+  if command -v sha1sum >/dev/null; then
+    sha1sum
+  else
+    shasum
+  fi
+}
+
+# digest hashes its arguments as git hashes a blob in a SHA-1 repository, which is how existing
+# caches are named. Git itself would use the checkout's hash function, and "collect" has no checkout.
+digest() {
+  size=$(printf '%s\n' "$@" | wc -c)
+  {
+    printf 'blob %d\000' "$((size))"
+    printf '%s\n' "$@"
+  } | sha1 | cut -c1-16
+}
+
+# suite_digest tells this step from the workflow's others. A plan and its shards get the same one.
+suite_digest() {
+  if [ "$CISAVE_STEP" = decide ] || [ -n "$CISAVE_SHARD" ]; then
+    digest "$CISAVE_SUITE"
+  elif [ -n "$CISAVE_SUITE" ]; then
+    digest "$CISAVE_SUITE" "$CISAVE_MATRIX"
+  else
+    digest "$GITHUB_JOB" "$GITHUB_ACTION" "$CISAVE_MATRIX" "$CISAVE_COMMAND" "$CISAVE_DIRECTORY"
+  fi
+}
+
+name_caches() {
+  own=$(digest "$GITHUB_WORKFLOW" "$GITHUB_REF")
+  set_output marker "cisave-marker-$own-$suite-$job"
+  # A shard follows its plan, and needs no history.
+  if [ -n "$CISAVE_SHARD" ]; then
+    return
+  fi
+  set_output own "cisave-$own-"
+  if [ "$CISAVE_STEP" = collect ]; then
+    return
+  fi
+  set_output own-markers "cisave-marker-$own-$suite-"
+  if [ -n "$GITHUB_BASE_REF" ]; then
+    target=$(digest "$GITHUB_WORKFLOW" "refs/heads/$GITHUB_BASE_REF")
+    set_output target "cisave-$target-"
+    set_output target-markers "cisave-marker-$target-$suite-"
+  fi
+}
+
+# build_with ignores the job's own Go settings, which are meant for another module.
+build_with() {
+  CGO_ENABLED=0 GOTOOLCHAIN=auto GO111MODULE=on GOWORK=off GOROOT='' GOFLAGS='' GOOS='' GOARCH='' \
+    "$1" build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/cisave-bin/" ./cmd/cisave
+}
+
+# The runner's tool cache is mounted in containers too. Its Go is called where it lies, because
+# actions/setup-go would change the path and GOTOOLCHAIN for the rest of the job.
+build() {
+  for go in "$(command -v go)" "$RUNNER_TOOL_CACHE"/go/*/*/bin/go; do
+    if [ -x "$go" ] && build_with "$go"; then
+      return
+    fi
+  done
+  warn "it could not be built; put cisave, or Go 1.21 or later, on the path"
+}
+
+if command -v bash >/dev/null; then
+  set_output shell bash
+fi
+
+clean_workspace
+rm -rf "$folder"
+mkdir -p "$folder/plan" "$folder/upload"
+date -u +%Y-%m-%dT%H:%M:%SZ >"$folder/started"
+
+suite=$(suite_digest)
+job=$GITHUB_RUN_ATTEMPT-$(od -An -N8 -tx1 /dev/urandom | tr -d ' ')
+set_output suite "$suite"
+set_output folder "$folder"
+set_output scripts "$GITHUB_ACTION_PATH/integrations/github"
+set_output plan "cisave-plan-$(digest "$CISAVE_SUITE")"
+set_output runs "cisave-runs-$job"
+
+# The other events may run a fork's code in the default branch's name.
+case $GITHUB_EVENT_NAME in
+  push | pull_request | merge_group | schedule | workflow_dispatch) name_caches ;;
+esac
+
+# Every event of a pull request but its opening follows an earlier one, which should have left a cache.
+case $GITHUB_REF in
+  refs/pull/*)
+    if [ "$EVENT_ACTION" != opened ]; then
+      set_output expects-cache true
+    fi
+    ;;
+esac
+
+if [ -z "$cisave" ]; then
+  build
+fi

@@ -1,0 +1,99 @@
+# shellcheck shell=sh disable=SC2016
+# The steps "run" and "decide". The command and the flags are the workflow's own shell text, as
+# under "run:", so they are evaluated. Every other input is expanded in quotes, and stays text.
+. "$GITHUB_ACTION_PATH/integrations/github/common.sh"
+
+newline='
+'
+
+fail() {
+  echo "cisave: $1" >&2
+  exit 2
+}
+
+report_full_run() {
+  warn "it is not available, so everything runs"
+  set_output action run
+  set_output full true
+}
+
+# In a container the checkout belongs to another user, and actions/checkout tells git to trust it
+# only for its own step. The pattern also covers submodules.
+trust_checkout() {
+  case $(LC_ALL=C git rev-parse --git-dir 2>&1) in
+    *safe.directory*)
+      count=${GIT_CONFIG_COUNT:-0}
+      export "GIT_CONFIG_KEY_$count=safe.directory"
+      export "GIT_CONFIG_VALUE_$count=*"
+      export GIT_CONFIG_COUNT=$((count + 1))
+      ;;
+  esac
+}
+
+# needs_shell reports whether the command is more than a program with its arguments.
+needs_shell() {
+  case $1 in
+    *[\;\&\|\<\>]* | *"$newline"*) return 0 ;;
+  esac
+  first_word=$(printf '%s\n' "$1" | sed 's/^[[:space:]]*//; s/[[:space:]].*//')
+  case $first_word in
+    *=* | \(*) return 0 ;;
+    */*) return 1 ;;
+  esac
+  # A keyword or a built-in command, such as "time" or "source", is found without a folder.
+  [ "$(command -v -- "$first_word")" = "$first_word" ]
+}
+
+# exec_cisave takes a subcommand, and the shell text that follows the flags.
+exec_cisave() {
+  trust_checkout
+  # A shard's plan was made with the history, so the shard has none to doubt.
+  if [ -z "$CISAVE_SHARD" ] && [ "$CISAVE_COMPLETE" != true ]; then
+    export CISAVE=off
+  fi
+  flags=$(printf '%s' "$CISAVE_FLAGS" | tr '\n' ' ')
+  eval "exec \"\$cisave\" $1 --history \"\$store\" --suite \"\$CISAVE_SUITE\" $flags $2"
+}
+
+step_decide() {
+  if [ -z "$cisave" ]; then
+    report_full_run
+    return
+  fi
+  exec_cisave decide '--shards "$CISAVE_SHARDS" --out "$folder/plan/plan.json" --format github'
+}
+
+step_run() {
+  command=${CISAVE_COMMAND%"$newline"}
+  case $command in
+    *[![:space:]]*) ;;
+    *) fail "the step \"run\" needs a command" ;;
+  esac
+  if needs_shell "$command"; then
+    command='sh -e -c "$CISAVE_COMMAND"'
+    if command -v bash >/dev/null; then
+      command='bash -eo pipefail -c "$CISAVE_COMMAND"'
+    fi
+  fi
+  if [ -z "$cisave" ]; then
+    report_full_run
+    eval "exec $command"
+  fi
+  plan=''
+  if [ -n "$CISAVE_SHARD" ]; then
+    plan='--plan "$folder/plan/plan.json" --shard "$CISAVE_SHARD"'
+  fi
+  exec_cisave run "$plan -- $command"
+}
+
+# A program that was built for another system, or a damaged one, must not keep the tests from running.
+if [ -n "$cisave" ] && ! "$cisave" --help >/dev/null; then
+  cisave=''
+fi
+
+cd "$CISAVE_DIRECTORY" || exit
+case $CISAVE_STEP in
+  run) step_run ;;
+  decide) step_decide ;;
+  *) fail "step must be run, decide or collect" ;;
+esac

@@ -1,0 +1,55 @@
+//go:build unix
+
+package integrations
+
+import (
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/cisave/cisave/internal/gittest"
+	"github.com/cisave/cisave/internal/testenv"
+)
+
+// asWorkflow gives the action's steps as a workflow's, since actionlint checks only an action's metadata.
+func asWorkflow(t *testing.T, composite string) string {
+	var parsed action
+	testenv.Check(t, yaml.Unmarshal([]byte(composite), &parsed))
+	text := "on:\n  workflow_call:\n    inputs:\n"
+	for name := range parsed.Inputs {
+		text += "      " + name + ": {type: string}\n"
+	}
+	_, steps, _ := strings.Cut(composite, "using: composite\n")
+	// An action may name its shell with an expression, and a workflow may not.
+	steps = regexp.MustCompile(`shell: \$.*`).ReplaceAllString(steps, "shell: sh")
+	return text + "jobs:\n job:\n  runs-on: ubuntu-latest\n  strategy: {matrix: {a: [1]}}\n" + steps
+}
+
+func TestLinters(t *testing.T) {
+	composite := readFile(t, "action.yml")
+	example := readFile(t, "integrations/github/workflow.yml")
+	r := gittest.New(t)
+	r.Commit("Start", files{
+		"action.yml":                    composite,
+		".goreleaser.yaml":              readFile(t, ".goreleaser.yaml"),
+		".github/workflows/example.yml": strings.ReplaceAll(example, "cisave/cisave@main", "./"),
+		".github/workflows/steps.yml":   asWorkflow(t, composite),
+	})
+	scripts := testenv.Must(filepath.Glob(filepath.Join(testenv.Root(), "integrations/github/*.sh")))(t)
+	for program, args := range map[string][]string{
+		"actionlint": nil,
+		"shellcheck": append([]string{"--external-sources", "--source-path=" + testenv.Root()}, scripts...),
+		"goreleaser": {"check"},
+	} {
+		cmd := exec.CommandContext(t.Context(), testenv.Program(t, program), args...)
+		cmd.Dir = r.Dir
+		out, err := cmd.CombinedOutput()
+		if err != nil {
+			t.Errorf("%s: %v\n%s", program, err, out)
+		}
+	}
+}
