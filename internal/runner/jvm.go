@@ -1,99 +1,83 @@
 package runner
 
 import (
-	"context"
-	"fmt"
-	"io/fs"
-	"maps"
+	"errors"
 	"os"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
-	"github.com/cisave/cisave/internal/source"
+	"github.com/cisave/cisave/internal/reports"
 )
 
 var testClass = regexp.MustCompile(`(?:^|/)src/\w+/(?:java|groovy|kotlin|scala)/([\w/]+)\.(?:java|groovy|kt|scala)$`)
 
 // classOf returns a/b/C. Modules that have a class of the same name run it or leave it out together.
 func classOf(file string) string {
-	if match := testClass.FindStringSubmatch(file); match != nil {
-		return match[1]
+	match := testClass.FindStringSubmatch(file)
+	if match == nil {
+		return ""
 	}
-	return ""
+	return match[1]
 }
 
-var maven = &Runner{Name: "maven", Language: source.Java, starts: commandPattern(`PROGRAM(mvn|mvnw)`), unit: classOf, prepare: prepareMaven, lists: mavenLists}
+// The plug-ins for Maven and Gradle read what to leave out from one file, and append events to another.
+const (
+	jvmExcludesFile = "excludes.txt"
+	jvmEventsFile   = "events.txt"
+)
 
-func prepareMaven(_ context.Context, s *Session) error {
-	s.reportGlobs = append(s.reportGlobs, "**/{surefire,failsafe}-reports/TEST-*.xml")
-	if len(s.selection.Skip) == 0 {
-		return nil
+// jvmEventKind starts each line of the events file. A space and the event's detail follow it.
+type jvmEventKind string
+
+const (
+	// taskNarrowed names a Gradle task, or an execution of Surefire, that left classes out.
+	taskNarrowed jvmEventKind = "narrowed"
+	// taskRanWhole gives the reason why one left nothing out.
+	taskRanWhole jvmEventKind = "whole"
+	// taskTookPart gives the report folder of a Gradle task that either ran its tests or reused their results.
+	taskTookPart jvmEventKind = "took-part"
+	// taskExecuted gives the report folder of a Gradle task that ran its tests.
+	taskExecuted jvmEventKind = "executed"
+)
+
+// jvmEvents holds the details of the events of each kind.
+type jvmEvents map[jvmEventKind][]string
+
+func readJVMEvents(file string) (jvmEvents, error) {
+	content, err := os.ReadFile(file)
+	events := jvmEvents{}
+	for line := range strings.Lines(string(content)) {
+		word, detail, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		kind := jvmEventKind(word)
+		events[kind] = append(events[kind], detail)
 	}
-	if hasFlag(slices.Concat(s.args, strings.Fields(s.getenv("MAVEN_ARGS"))), "-Dtest", "-Dsurefire.excludesFile") || s.mentioned("surefire.excludesFile", ".mvn/maven.config", "pom.xml") {
-		return cannotNarrow("the command chooses Maven's tests itself")
-	}
-	patterns := surefirePatterns(s.selection.Skip)
-	// Any exclusion replaces Surefire's default one, of nested classes.
-	if !s.hasOwnExclusions() {
-		patterns = append(patterns, "**/*$*")
-	}
-	file, err := s.write("excludes.txt", []byte(strings.Join(patterns, "\n")+"\n"))
-	s.insert("-Dsurefire.excludesFile=" + file)
-	return err
+	return events, err
 }
 
-// surefirePatterns are regular expressions, since a plain a/CTest would also match b/a/CTest.
-func surefirePatterns(classes []string) (patterns []string) {
-	packages := map[string][]string{}
-	for _, class := range classes {
-		folder, name := path.Split(class)
-		packages[folder] = append(packages[folder], name)
+// watchJVMBuild makes the session learn from the build what it did, and returns the file for the plug-in's events.
+func (s *Session) watchJVMBuild() (string, error) {
+	file, err := s.write(jvmEventsFile, nil)
+	s.finish = func(code int) (int, error) {
+		events, eventsErr := readJVMEvents(file)
+		reportsErr := s.readJVMReports(events, code)
+		s.settleJVMRun(events)
+		return code, errors.Join(eventsErr, reportsErr)
 	}
-	for _, folder := range slices.Sorted(maps.Keys(packages)) {
-		patterns = append(patterns, fmt.Sprintf("%%regex[%s(%s).class]", folder, strings.Join(packages[folder], "|")))
-	}
-	return patterns
+	return file, err
 }
 
-var surefireExcludes = regexp.MustCompile(`(?s)maven-surefire-plugin.*?(<excludes|</plugin>)`)
-
-func (s *Session) hasOwnExclusions() bool {
-	root := os.DirFS(s.Root)
-	poms, _ := doublestar.Glob(root, "**/pom.xml", doublestar.WithNoFollow()) // The pattern is well formed.
-	return slices.ContainsFunc(poms, func(pom string) bool {
-		content, _ := fs.ReadFile(root, pom) // Unread, it sets nothing.
-		return slices.ContainsFunc(surefireExcludes.FindAllSubmatch(content, -1), func(match [][]byte) bool { return string(match[1]) == "<excludes" })
+// settleJVMRun corrects what was expected of the run. Only the build knows which of its tasks could be narrowed.
+func (s *Session) settleJVMRun(events jvmEvents) {
+	s.LeavesOut = len(events[taskNarrowed]) > 0
+	if s.LeavesOut {
+		return
+	}
+	if len(events[taskRanWhole]) > 0 {
+		s.Whole = events[taskRanWhole][0]
+	}
+	anyTestRan := slices.ContainsFunc(s.report.Tests, func(test reports.Test) bool {
+		return test.Outcome() != reports.Skipped
 	})
-}
-
-var gradle = &Runner{
-	Name: "gradle", Language: source.Java, starts: commandPattern(`PROGRAM(gradle|gradlew)`), unit: classOf, prepare: prepareGradle, lists: gradleLists,
-	partialFlags: []string{"-m", "--dry-run", "--test-dry-run"},
-}
-
-func prepareGradle(_ context.Context, s *Session) error {
-	s.reportGlobs = append(s.reportGlobs, "**/test-results/**/TEST-*.xml")
-	if len(s.selection.Skip) == 0 {
-		return nil
-	}
-	if hasFlag(s.args, "--tests") {
-		return cannotNarrow("the command chooses Gradle's tests itself")
-	}
-	if _, err := s.write("excludes.txt", []byte(strings.Join(gradlePatterns(s.selection.Skip), "\n"))); err != nil {
-		return err
-	}
-	script, err := s.install("cisave.gradle")
-	s.insert("--init-script", script)
-	return err
-}
-
-func gradlePatterns(classes []string) (patterns []string) {
-	for _, class := range classes {
-		patterns = append(patterns, class+".class", class+"$*.class")
-	}
-	return patterns
+	s.Incomplete = !anyTestRan
 }

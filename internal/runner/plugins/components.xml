@@ -1,0 +1,20 @@
+<!-- This tells Maven to create CisaveExtension, and which of Maven's own components to give it. -->
+<component-set>
+  <components>
+    <component>
+      <role>org.apache.maven.execution.MojoExecutionListener</role>
+      <role-hint>cisave</role-hint>
+      <implementation>CisaveExtension</implementation>
+      <requirements>
+        <requirement>
+          <role>org.apache.maven.lifecycle.internal.LifecycleTaskSegmentCalculator</role>
+          <field-name>segmentCalculator</field-name>
+        </requirement>
+        <requirement>
+          <role>org.apache.maven.lifecycle.internal.LifecycleExecutionPlanCalculator</role>
+          <field-name>planCalculator</field-name>
+        </requirement>
+      </requirements>
+    </component>
+  </components>
+</component-set>
