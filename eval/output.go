@@ -49,7 +49,7 @@ func (m *Metrics) Headline() (rows []SettingFigures) {
 		counts[s.Technique]++
 	}
 	for i, s := range m.Settings {
-		shown := counts[s.Technique] <= few || s.AimedRecall == infer.DefaultRecall || s.AimedRecall == 0.95
+		shown := counts[s.Technique] <= few || s.AimedRecall == infer.CautiousRecall || s.AimedRecall == 0.95
 		for _, seen := range []float64{1, 0.99, 0.96, 0.90, 0.81} {
 			shown = shown || m.Best(s.Technique, seen) == &m.Settings[i]
 		}

@@ -38,6 +38,6 @@ func (e *Engine) Stepwise(request Request, history *History, lastSeconds float64
 	measure(HybridBuildSkipSelf, func() { e.hybrid.Predict(evidence.stackRow(votes, math.NaN())) })
 	measure(HybridTestSkipSelf, func() { evidence.rule(AllTestRules, request, history, features.Team{}, lastSeconds) })
 	step(CISave, func() {
-		e.Assess(CISave, request, func() *Evidence { return evidence }, history, Guarding{}).Action(AtRecall(DefaultRecall))
+		e.Assess(CISave, request, func() *Evidence { return evidence }, history, Guarding{}).Action(AtRecall(CautiousRecall))
 	})
 }

@@ -10,6 +10,10 @@ import (
 )
 
 func explainRisk(risk, threshold float64) string {
+	if threshold == 0 {
+		const text = "the risk of %.4f skips nothing, since the threshold is 0; --recall or --threshold sets another"
+		return fmt.Sprintf(text, risk)
+	}
 	comparison := "is below"
 	if risk >= threshold {
 		comparison = "is not below"

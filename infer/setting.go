@@ -12,8 +12,8 @@ type Setting struct {
 	Recall   float64
 }
 
-// DefaultRecall is the share of failing builds that a gate aims to run unless it is told another.
-const DefaultRecall = 0.99
+// CautiousRecall is the recall at which reports and benchmarks show a gate, and HybridCISave's threshold is set.
+const CautiousRecall = 0.99
 
 // VoteThreshold is the one setting of a baseline, whose risk is its vote.
 const VoteThreshold = 0.5

@@ -27,7 +27,7 @@ func machalica19Learner(seed uint64) learner {
 }
 
 func hybridLearner(seed uint64) learner {
-	return learner{infer.VoteColumns(), trees.ForestSettings{Trees: 100, MinLeafRows: 20, Seed: seed}.Fit, 1 - infer.DefaultRecall}
+	return learner{infer.VoteColumns(), trees.ForestSettings{Trees: 100, MinLeafRows: 20, Seed: seed}.Fit, 1 - infer.CautiousRecall}
 }
 
 // Voters is the first layer of the stack.

@@ -45,7 +45,7 @@ func (b *bench) gate() {
 		}
 		start := time.Now()
 		request := infer.Request{Commit: fmt.Sprint(i), Line: fmt.Sprint(i / 4), Change: features.Fold(commit)}
-		engine.Assess(infer.CISave, request, nil, &history, infer.Guards(true)).Action(infer.AtRecall(infer.DefaultRecall))
+		engine.Assess(infer.CISave, request, nil, &history, infer.Guards(true)).Action(infer.AtRecall(infer.CautiousRecall))
 		times = append(times, time.Since(start).Seconds())
 		rows = append(rows, request.Outlook(&history).Row())
 		history.Observe(infer.Observation{Line: request.Line, Action: infer.Run, Failed: i%9 == 0, Memo: infer.Memo{Footprint: features.NewFootprint(request.Tip, request.Change)}})

@@ -29,7 +29,7 @@ const (
 // Config is the file's content, with defaults filled in.
 type Config struct {
 	Technique infer.Technique
-	// At most one of these is set. With none, the gate has the bundle's own threshold, and no test is cut.
+	// At most one of these is set. With none, cisave's own models skip no build and cut no test.
 	Recall, Percent *float64
 	Time            *Seconds
 	// Model is a bundle's folder, from the repository's root, or empty.

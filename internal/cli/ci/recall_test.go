@@ -21,26 +21,27 @@ func (j job) build(change files, status string, flags ...string) decision.Plan {
 	return plan
 }
 
-func TestRecallIsTheDefaultAndOneSkipsNothing(t *testing.T) {
+func TestOnlyARecallBelowOneSkips(t *testing.T) {
 	j := tested(t, cisave)
 	j.Commit("Docs", docs)
-	expect(t, decide(t, j.Runner, j.Dir, "--select=all"), infer.Run, "aims at a recall of 0.99")
+	expect(t, decide(t, j.Runner, j.Dir, "--select=all"), infer.Run, "skips nothing")
 	expect(t, decide(t, j.Runner, j.Dir, "--select=all", "--recall=0.8"), infer.Skip, "aims at a recall of 0.8")
-	expect(t, decide(t, j.Runner, j.Dir, "--select=all", "--recall=1"), infer.Run, "threshold of 0\n")
+	expect(t, decide(t, j.Runner, j.Dir, "--select=all", "--recall=1"), infer.Run, "skips nothing")
 }
 
 func TestOnlyBuildsThatCouldBeSkippedEnterTheLedger(t *testing.T) {
+	const cautious = "--recall=0.99"
 	j := tested(t, cisave)
 	j.Git("checkout", "-q", "main")
 	j.build(code, "failed")
 	j.build(files{"shop/tax.py": "RATE = 3\n"}, "passed")
 	j.Git("checkout", "-qB", "topic")
-	expect(t, j.build(files{"shop/tax.py": "RATE = 4\n"}, "failed"), infer.Run, "0 seen, and an estimated 0.0 missed")
-	expect(t, j.build(files{"shop/tax.py": "RATE = 5\n"}, "passed"), infer.Run, "1 seen, and an estimated 0.0 missed")
+	expect(t, j.build(files{"shop/tax.py": "RATE = 4\n"}, "failed", cautious), infer.Run, "0 seen, and an estimated 0.0 missed")
+	expect(t, j.build(files{"shop/tax.py": "RATE = 5\n"}, "passed", cautious), infer.Run, "1 seen, and an estimated 0.0 missed")
 
 	// An observed build that would have been skipped, and failed, is a miss.
 	expect(t, j.build(docs, "failed", "--threshold=1", "--observe"), infer.Run, `would have been "skip"`)
-	expect(t, j.build(code, "passed"), infer.Run, "1 seen, and an estimated 1.0 missed")
+	expect(t, j.build(code, "passed", cautious), infer.Run, "1 seen, and an estimated 1.0 missed")
 
 	skipped := j.build(files{"NEWS": "x"}, "passed", "--threshold=1")
 	if skipped.Action != infer.Skip || skipped.Forecast != (infer.Forecast{Counts: true, Risk: *skipped.Risk, Skips: true}) {
@@ -73,4 +74,22 @@ func TestTheGateLooksThroughAPullRequestsMerge(t *testing.T) {
 	j.Git("checkout", "-q", "main")
 	j.Merge("topic")
 	expect(t, decide(t, j.Runner, j.Dir), infer.Run, "the same files have passed before")
+}
+
+func TestNoBuildIsSkippedOnAPredictionUnlessTheUserAsks(t *testing.T) {
+	j := tested(t, cisave)
+	for i := range 60 {
+		j.Commit("Docs", files{"README.md": fmt.Sprint(i)})
+		plan := filepath.Join(t.TempDir(), "plan.json")
+		decide(t, j.Runner, j.Dir, "--select=all", "--threshold=0", "--out", plan)
+		j.record("--status=passed", "--plan", plan)
+	}
+	j.Commit("Docs", docs)
+	expect(t, decide(t, j.Runner, j.Dir, "--select=all", "--recall=0.99"), infer.Skip, "only documents")
+	for _, flag := range []string{"--select=all", "--technique=cisave_risk", "--time=1m", "--percent=10"} {
+		plan := decide(t, j.Runner, j.Dir, flag)
+		if plan.Action == infer.Skip || plan.Risk == nil {
+			t.Errorf("%s gives %s for %q", flag, plan.Action, plan.Reasons)
+		}
+	}
 }

@@ -111,7 +111,7 @@ func (o trainOptions) train(ctx context.Context, env cli.Env, data string) (*mod
 		return nil, err
 	}
 	bundle.HeldOut = result.Metrics().HeldOut()
-	if point, measured := bundle.AtRecall(infer.DefaultRecall); measured {
+	if point, measured := bundle.AtRecall(infer.CautiousRecall); measured {
 		bundle.HybridCISave.Threshold = point.Threshold
 	}
 	return bundle, nil
