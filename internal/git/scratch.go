@@ -10,13 +10,16 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/cisave/cisave/internal/cleanup"
 )
 
 // Scratch is a view of a repository whose new objects and index live in a
 // temporary folder. It lets uncommitted work be read like any other commit.
 type Scratch struct {
 	*Repo
-	folder, index string
+	temp  *cleanup.Folder
+	index string
 }
 
 // Scratch returns a new view, which the caller must close.
@@ -26,12 +29,13 @@ func (r *Repo) Scratch(ctx context.Context) (*Scratch, error) {
 		return nil, err
 	}
 	objects, index, _ := strings.Cut(paths, "\n")
-	folder, err := os.MkdirTemp("", "cisave-")
+	temp, err := cleanup.NewFolder()
 	if err != nil {
 		return nil, err
 	}
+	folder := temp.Path
 	view := *r
-	scratch := &Scratch{Repo: &view, folder: folder, index: filepath.Join(folder, "index")}
+	scratch := &Scratch{Repo: &view, temp: temp, index: filepath.Join(folder, "index")}
 	view.env = append(slices.Clone(r.env), "GIT_OBJECT_DIRECTORY="+folder, "GIT_INDEX_FILE="+scratch.index)
 	err = errors.Join(
 		os.Mkdir(filepath.Join(folder, "info"), 0o700),
@@ -58,7 +62,7 @@ func copyIndex(from, to string) error {
 }
 
 // Close removes the temporary folder.
-func (s *Scratch) Close() { _ = os.RemoveAll(s.folder) }
+func (s *Scratch) Close() { s.temp.Remove() }
 
 // indexCommand runs git on the private index, whatever the user's settings would otherwise write or skip.
 // It compresses nothing, since the objects live for a moment. git would compress a huge file even to hash it.
@@ -68,7 +72,7 @@ func (s *Scratch) indexCommand(ctx context.Context, input string, args ...string
 		"-c", "core.fsmonitor=false",
 		"-c", "core.safecrlf=false",
 		"-c", "core.ignoreStat=false",
-		"-c", "core.hooksPath=" + s.folder,
+		"-c", "core.hooksPath=" + s.temp.Path,
 		"-c", "core.looseCompression=0",
 		"-c", "pack.compression=0",
 	}
@@ -77,11 +81,11 @@ func (s *Scratch) indexCommand(ctx context.Context, input string, args ...string
 
 // withCopyOfIndex returns a view that shares this one's objects and folder, and whose index starts as a copy.
 func (s *Scratch) withCopyOfIndex(name string) (*Scratch, error) {
-	index := filepath.Join(s.folder, name)
+	index := filepath.Join(s.temp.Path, name)
 	view := *s.Repo
 	view.env = append(slices.Clone(s.env), "GIT_INDEX_FILE="+index)
 	view.unstored = nil
-	return &Scratch{Repo: &view, folder: s.folder, index: index}, copyIndex(s.index, index)
+	return &Scratch{Repo: &view, temp: s.temp, index: index}, copyIndex(s.index, index)
 }
 
 // TreeOf returns a commit's tree.

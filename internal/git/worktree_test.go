@@ -212,7 +212,7 @@ func TestFilesAreMeasuredWithoutBeingCopied(t *testing.T) {
 	if !maps.Equal(counts, map[string]LineCount{"edited.bin": {}, "new.bin": {}, "new.hex": {Added: 1}}) {
 		t.Errorf("the line counts are %v", counts)
 	}
-	stored := folderBytes(t, view.folder)
+	stored := folderBytes(t, view.temp.Path)
 	if stored >= size/10 {
 		t.Errorf("the scratch folder holds %d bytes, so a file was copied", stored)
 	}

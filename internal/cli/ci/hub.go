@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/cisave/cisave/internal/cleanup"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/hub"
@@ -47,12 +47,12 @@ func withCopyOfHub(ctx context.Context, env cli.Env, address string, use func(*h
 	if err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "cisave-")
+	dir, err := cleanup.NewFolder()
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
-	store, err := history.Create(ctx, dir)
+	defer dir.Remove()
+	store, err := history.Create(ctx, dir.Path)
 	if err != nil {
 		return err
 	}
