@@ -61,6 +61,9 @@ func Open(ctx context.Context, job Job) (*Workspace, error) {
 		return nil, fmt.Errorf("%w; run cisave inside a git checkout", err)
 	}
 	w := &Workspace{Job: job, Repo: repo, CI: pipeline.Detect(job.Getenv, os.DirFS(repo.Root()))}
+	if w.CI.MayBeDefaultBranch && repo.MayBeDefaultBranch(ctx, w.CI.Branch) {
+		w.CI.PullRequest = 0
+	}
 	w.Folder, w.History = w.FromRoot(job.Dir), cmp.Or(job.History, filepath.Join(repo.Root(), history.DefaultFolder))
 	if w.Config, err = config.Load(repo.Root()); err != nil {
 		return nil, ConfigError{err}

@@ -92,18 +92,3 @@ func (r *Repo) Header(ctx context.Context, commit string) (header Header, err er
 	}
 	return header, err
 }
-
-// Branch returns the branch that is checked out, or "" if none is.
-func (r *Repo) Branch(ctx context.Context) string {
-	ref, _ := r.output(ctx, "", "symbolic-ref", "--quiet", "HEAD")
-	return strings.TrimPrefix(ref, "refs/heads/")
-}
-
-// DefaultBranches returns the branch that origin calls its default or, where
-// that is unknown, the usual names.
-func (r *Repo) DefaultBranches(ctx context.Context) []string {
-	if ref, err := r.output(ctx, "", "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"); err == nil {
-		return []string{strings.TrimPrefix(ref, "refs/remotes/origin/")}
-	}
-	return []string{"main", "master", "trunk"}
-}

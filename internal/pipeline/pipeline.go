@@ -15,6 +15,8 @@ type Context struct {
 	Service     string
 	PullRequest int64
 	Branch, Tag string
+	// MayBeDefaultBranch means that this is a build of Branch, which the service does not say is not the default one.
+	MayBeDefaultBranch bool
 	// Event, unless empty, names an event whose runs are never reduced, even with a pull request.
 	Event string
 	// MergeParent is the position, from 1, of the pull request's own commit among

@@ -55,7 +55,7 @@ func TestServices(t *testing.T) {
 		"BUILDKITE=true;BUILDKITE_PULL_REQUEST=7;BUILDKITE_BRANCH=dev;BUILDKITE_PIPELINE_DEFAULT_BRANCH=dev":     {PullRequest: 7, Branch: "dev", Event: "the default branch"},
 		"BUILDKITE=true;BUILDKITE_PULL_REQUEST_USING_MERGE_REFSPEC=true;BUILDKITE_REBUILT_FROM_BUILD_ID=earlier": {MergeParent: 2, Rerun: true},
 
-		"CIRCLECI=true;CIRCLE_PULL_REQUEST=https://example.invalid/o/r/pull/7;CIRCLE_BRANCH=b;CIRCLE_NODE_INDEX=0;CIRCLE_NODE_TOTAL=1": {PullRequest: 7, Branch: "b"},
+		"CIRCLECI=true;CIRCLE_PULL_REQUEST=https://example.invalid/o/r/pull/7;CIRCLE_BRANCH=b;CIRCLE_NODE_INDEX=0;CIRCLE_NODE_TOTAL=1": {PullRequest: 7, Branch: "b", MayBeDefaultBranch: true},
 		"CIRCLECI=true;CIRCLE_PULL_REQUEST=https://example.invalid/o/r/pull/7;CIRCLE_BRANCH=main":                                      {Branch: "main"},
 		"CIRCLECI=true;CIRCLE_WORKFLOW_ID=b;CIRCLE_WORKFLOW_WORKSPACE_ID=a;CIRCLE_NODE_INDEX=1;CIRCLE_NODE_TOTAL=2":                    {Rerun: true, Shard: Shard{2, 2}},
 

@@ -64,6 +64,8 @@ func circleCI(v variables) Context {
 	if slices.Contains([]string{"main", "master", "trunk"}, c.Branch) {
 		c.PullRequest = 0
 	}
+	// It has no variable for the default branch. Only a fork's build has this one, and that is never of ours.
+	c.MayBeDefaultBranch = c.PullRequest != 0 && v("CIRCLE_PR_NUMBER") == ""
 	return c
 }
 
@@ -78,6 +80,9 @@ func jenkins(v variables, checkout fs.FS) Context {
 		c.Job = path.Dir(c.Job)
 	}
 	c.Job += "\x00" + v("STAGE_NAME")
+	// Jenkins runs a build again under a new tag. Two runs under one tag may be different jobs of a
+	// scripted loop, so the pass of one must not undo the failure of the other.
+	c.Attempt = c.Pipeline
 	if c.PullRequest != 0 {
 		c.MergeParent = 1
 	}
