@@ -51,6 +51,9 @@ type Request struct {
 	Unmined bool
 	// MayBeRead is a changed file that looks harmless, but whose name a test may put together.
 	MayBeRead string
+	// Proofs says what the base's pass showed of each test. It is nil if the pass is taken to cover
+	// every test, as in a replay, or for a base that the user vouches for.
+	Proofs map[string]Proof
 	// Impact is nil if tests are not to be selected by their dependencies.
 	Impact *Impact
 }

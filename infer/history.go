@@ -35,6 +35,8 @@ type Observation struct {
 	OnlyTestsFailed bool
 	// Recovered names the test files that had an open failure, and passed.
 	Recovered []string
+	// Runs are those that the build consists of. A replay has none.
+	Runs []StoredRun
 
 	// These are as in a [features.TestRun].
 	Tree             string
@@ -74,6 +76,23 @@ type subjectOnLine struct{ subject, line string }
 type testedRun struct {
 	passed bool
 	at     time.Time
+	// runs is never modified, so clones share it.
+	runs []StoredRun
+}
+
+// after returns what is known of a subject once another build has tested it.
+// Several commands may follow one plan, so the latest pass of each is kept, until any of them fails.
+func (t testedRun) after(o Observation) testedRun {
+	if o.Failed {
+		return testedRun{at: o.Time}
+	}
+	runs := slices.Clone(o.Runs)
+	for _, earlier := range t.runs {
+		if !slices.ContainsFunc(o.Runs, func(run StoredRun) bool { return run.Follower == earlier.Follower }) {
+			runs = append(runs, earlier)
+		}
+	}
+	return testedRun{passed: true, at: o.Time, runs: runs}
 }
 
 // openFailure is never modified, so clones share it.
@@ -119,7 +138,7 @@ func (h *History) Observe(o Observation) {
 		key.line = ""
 	}
 	if !o.Imported && (o.Action == Run || o.Failed) {
-		h.tested[key] = testedRun{passed: !o.Failed, at: o.Time}
+		h.tested[key] = h.tested[key].after(o)
 	}
 }
 
@@ -161,12 +180,14 @@ func (h *History) OpenTests(line string) []string { return h.open[line].tests }
 type Base struct {
 	Subject string
 	RanAt   time.Time
+	// Runs are those in which it passed.
+	Runs []StoredRun
 }
 
 // Passed returns the base that a subject makes for a line, if its last run that counts there passed.
 func (h *History) Passed(subject, line string) (Base, bool) {
 	run, _ := h.lastRun(subject, line)
-	return Base{subject, run.at}, run.passed
+	return Base{subject, run.at, run.runs}, run.passed
 }
 
 func (h *History) lastRun(subject, line string) (testedRun, bool) {
@@ -183,7 +204,7 @@ func (h *History) NearestBase(ancestors iter.Seq[string], line string) (base Bas
 	for subject := range ancestors {
 		run, ran := h.lastRun(subject, line)
 		if run.passed && subject != "" {
-			return Base{subject, run.at}, failures
+			return Base{subject, run.at, run.runs}, failures
 		}
 		if ran {
 			failures++

@@ -67,28 +67,42 @@ func (p *Plan) narrow(s *suite) {
 }
 
 func (p *Plan) leaveOutUnlinked(s *suite, impact *Impact) {
-	linked := 0
+	affected, unproven := 0, 0
 	for _, c := range s.tests {
-		if c.link == "" && impact.Unbounded == "" {
-			c.leftOut, c.unlinked = "has no link to the change", true
-		} else {
-			linked++
+		switch {
+		case impact.Unbounded != "":
+		case c.unproven:
+			unproven++
+		case c.link != "":
+			affected++
+		default:
+			c.leftOut = "has no link to the change"
+			c.unlinked = true
 		}
 	}
 	none := "no test can be left out: "
 	if s.setting.Cut.Kind != NoCut {
 		none = "no test can be ruled out: "
 	}
+	var reason string
 	switch {
 	case impact.Unbounded != "":
-		p.Unbounded, p.Reasons = true, append(p.Reasons, none+impact.Unbounded)
+		p.Unbounded = true
+		reason = none + impact.Unbounded
 	case len(s.tests) == 0:
-		p.Reasons = append(p.Reasons, none+"cisave recognises none here")
-	case linked == len(s.tests):
-		p.Reasons = append(p.Reasons, none+"the change may affect every one")
+		reason = none + "cisave recognises none here"
+	case affected == len(s.tests):
+		reason = none + "the change may affect every one"
+	case len(s.request.Proofs) == 0 && unproven > 0:
+		reason = none + "the base's run reported no test's file; give `record` the reports, or `run` --report"
+	case unproven > 0:
+		const text = "%d of %d test files may be affected, and %d more were not seen to pass in full at the base"
+		reason = fmt.Sprintf(text, affected, len(s.tests), unproven)
 	default:
-		p.Reasons = append(p.Reasons, fmt.Sprintf("%d of %d test files may be affected; nothing links the others to the change", linked, len(s.tests)))
+		const text = "%d of %d test files may be affected; nothing links the others to the change"
+		reason = fmt.Sprintf(text, affected, len(s.tests))
 	}
+	p.Reasons = append(p.Reasons, reason)
 }
 
 // settleTests lists the tests in order, with those that are left out last.

@@ -110,6 +110,9 @@ func (t Technique) TakesCut() bool { return t == CISave || t == CISaveRisk }
 // Selects reports whether a technique leaves out tests by a rule of its own.
 func (t Technique) Selects() bool { return t.strategy().selects != nil && !t.TakesCut() }
 
+// Orders reports whether a technique puts tests in an order of its own.
+func (t Technique) Orders() bool { return t.strategy().ranks != nil }
+
 // OnlyOrders reports whether a technique does nothing but change the order of tests.
 func (t Technique) OnlyOrders() bool { return t.strategy().ranks != nil && t.strategy().selects == nil }
 

@@ -33,6 +33,8 @@ type candidate struct {
 	risk, priority float64
 	// link says why the change concerns it, or is empty.
 	link string
+	// unproven means that its only link is that the base's pass does not vouch for it.
+	unproven bool
 	// guarded means that no strategy may leave it out, and open that it is failing on the line.
 	guarded, open bool
 	// leftOut, unless empty, says why it does not run. unlinked means that nothing links it to the change.
@@ -67,6 +69,9 @@ func (e *Engine) newSuite(request Request, evidence func() *Evidence, history *H
 			c.link = request.Impact.Tests[test.Path]
 		case reaches:
 			c.link = fmt.Sprintf("reaches the change at distance %d", distance)
+		case request.Proofs != nil && request.Proofs[test.Path] != AllPassed:
+			c.link = "was not seen to pass in full at the base"
+			c.unproven = true
 		}
 		c.guarded = c.guarded || (s.guardsNew && reaches && distance == 0)
 		s.tests[i] = c

@@ -76,7 +76,7 @@ func exportRuns(t *testing.T, program clitest.Runner) []storedRun {
 	slices.SortFunc(runs, func(a, b history.Run) int { return a.StartedAt.Compare(b.StartedAt) })
 	var all []storedRun
 	for _, run := range runs {
-		details := testenv.Must(store.Details(t.Context(), run))(t)
+		details := testenv.Must(store.Details(t.Context(), run.ID))(t)[0]
 		stored := storedRun{
 			Line: run.Line, Commit: run.Commit, Action: string(run.Action), Status: string(run.Status),
 			Shard: run.Shard.Index, Imported: run.Imported, LeftOut: details.LeftOut,

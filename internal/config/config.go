@@ -36,7 +36,7 @@ type Config struct {
 	Model   string
 	Select  Selection
 	Observe bool
-	// Reorder puts the tests of full runs in order too.
+	// Reorder puts tests in order even in full runs, and where they share a process.
 	Reorder bool
 	Costs   Costs
 	Guards  Guards

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/git"
 	"github.com/cisave/cisave/internal/history"
 )
@@ -16,7 +17,8 @@ import (
 type base struct {
 	// commit holds that tree. It may exist only in the scratch view, and then name is the original's ID.
 	commit, name string
-	ranAt        time.Time
+	// pass is zero for a base that the user vouches for, and that the history does not know.
+	pass infer.Base
 }
 
 // baseSearch looks for the base of the files on disk.
@@ -64,7 +66,7 @@ func (s baseSearch) asserted(ctx context.Context, revision string) (base, error)
 		return base{}, fmt.Errorf("the base %.12s is not an ancestor of HEAD; pass a tested commit that is, such as `git merge-base HEAD %.12[1]s`", commit)
 	}
 	known, _ := s.past.History.Passed(commit, s.subject.Line)
-	return base{commit, commit, known.RanAt}, nil
+	return base{commit, commit, known}, nil
 }
 
 // leadsHere takes any commit that a shallow clone has, since it cannot tell.
@@ -82,7 +84,7 @@ func (s baseSearch) recorded(ctx context.Context) (base, error) {
 	var candidates []base
 	var commit string
 	if nearest, _ := s.past.History.NearestBase(s.ancestors(&commit), s.subject.Line); nearest.Subject != "" {
-		candidates = append(candidates, base{commit, commit, nearest.RanAt})
+		candidates = append(candidates, base{commit, commit, nearest})
 	}
 	candidates = append(candidates, s.mergedOrCutOff(ctx, len(candidates) == 0)...)
 	candidates = append(candidates, s.earlierMerge(ctx)...)
@@ -119,7 +121,7 @@ func (s baseSearch) mergedOrCutOff(ctx context.Context, lastResort bool) (candid
 	present, _ := s.scratch.Objects(ctx, commits) // If git fails, none is.
 	for _, commit := range commits {
 		if known, passed := s.past.History.Passed(commit, s.subject.Line); passed && present[commit].Type == "commit" && commit != s.subject.Commit && len(candidates) < 3 {
-			candidates = append(candidates, base{commit, commit, known.RanAt})
+			candidates = append(candidates, base{commit, commit, known})
 		}
 	}
 	return candidates
@@ -141,7 +143,7 @@ func (s baseSearch) earlierMerge(ctx context.Context) []base {
 			return nil
 		}
 		if commit, err := s.scratch.NewCommit(ctx, run.Tree, s.now, run.Parents...); err == nil {
-			return []base{{commit, run.Commit, known.RanAt}}
+			return []base{{commit, run.Commit, known}}
 		}
 		return nil
 	}

@@ -82,7 +82,7 @@ func TestCheckoutsAndReplayGiveTheSameFeatures(t *testing.T) {
 
 			result := Result{Plan: &plan, Action: plan.Action, Status: history.Passed, StartedAt: build.StartedAt, Report: &reports.Report{}}
 			if build.Failed && action == infer.Run {
-				result.Report.Add(build.FailedTests[0], "test_a", reports.Failed, 1)
+				result.Report.Add(build.FailedTests[0], "test_a", 1, reports.Failed)
 			}
 			store := testenv.Must(history.Create(t.Context(), place))(t)
 			defer store.Close()
@@ -161,7 +161,7 @@ func TestCheckoutsAndReplayGiveTheSameTestRisks(t *testing.T) {
 			if build.Tests[test].Failed {
 				outcome, failures = reports.Failed, failures+1
 			}
-			result.Report.Add(build.Tests[test].Test, "test", outcome, build.Tests[test].Seconds)
+			result.Report.Add(build.Tests[test].Test, "test", build.Tests[test].Seconds, outcome)
 		}
 		store := testenv.Must(history.Create(t.Context(), place))(t)
 		defer store.Close()

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -41,6 +43,10 @@ type Inspection struct {
 
 	snapshot snapshot
 	base     string
+	// followers is as in a [Plan].
+	followers []string
+	// graph is nil if the tests were not listed.
+	graph *graph.Graph
 }
 
 // Inspect reads the checkout and the history. Whatever keeps it from knowing
@@ -56,7 +62,7 @@ func (w *Workspace) Inspect(ctx context.Context, question Question) (*Inspection
 		return nil, err
 	}
 	defer scratch.Close()
-	now, err := w.snapshot(ctx, scratch, w.scope())
+	now, err := w.snapshot(ctx, scratch, w.scope(), allFiles)
 	if err != nil {
 		return nil, err
 	}
@@ -71,8 +77,11 @@ func (w *Workspace) Inspect(ctx context.Context, question Question) (*Inspection
 	}
 	// Shards of a full run still need the list. Without one, the first runs it all.
 	if in.Request.Tests == nil && question.ListTests {
-		tests, _ := mine.Tests(ctx, scratch.Repo, now.Tree, shelf.Wait().Value)
-		in.Request.Tests = w.ownTests(tests)
+		in.Request.Tests = []*datasets.TestFile{}
+		if tree, err := mine.GraphOf(ctx, scratch.Repo, now.Tree, shelf.Wait().Value); err == nil {
+			in.graph = tree
+			in.Request.Tests = w.ownTests(tree.Tests())
+		}
 	}
 	return in, nil
 }
@@ -115,17 +124,29 @@ func (w *Workspace) findChange(ctx context.Context, scratch *git.Scratch, questi
 	if err != nil {
 		return err
 	}
-	in.base, in.Request.BaseRanAt, in.Request.FailuresSinceBase = from.name, from.ranAt, search.failuresSince(from.commit)
+	in.base = from.name
+	in.followers = followersOf(from.pass)
+	in.Request.BaseRanAt = from.pass.RanAt
+	in.Request.FailuresSinceBase = search.failuresSince(from.commit)
+	proofs := parallel.Start(func() (map[string]infer.Proof, error) { return w.readProofs(ctx, from.pass) })
+	defer proofs.Wait()
 	steps, err := search.steps(ctx, from)
 	if err != nil || len(steps) == 0 {
 		in.Request.Change = features.Fold()
+		in.Request.Proofs = proofs.Wait().Value
 		return err
 	}
 	checkout, err := mine.Chain(ctx, scratch.Repo, steps, from.commit, question.SkipsAncestry == nil || !question.SkipsAncestry(), shelf.Wait().Value)
-	if err == nil {
-		w.describe(checkout, question, &in.Request)
+	if err = cmp.Or(err, proofs.Wait().Err); err != nil {
+		return err
 	}
-	return err
+	// Where the history holds no results for it, the user's word for a base covers every test.
+	if question.Base == "" || len(proofs.Value) > 0 {
+		in.Request.Proofs = proofs.Value
+	}
+	in.graph = checkout.Graph
+	w.describe(checkout, question, &in.Request)
+	return nil
 }
 
 func (w *Workspace) readPast(ctx context.Context, cache memo.Cache) (history.Past, error) {
@@ -179,5 +200,20 @@ func (w *Workspace) describe(checkout mine.Checkout, question Question, request 
 	}
 	if question.Select == config.Dependencies {
 		request.Impact = impact.Of(change.Files, impact.Tree{Graph: checkout.Graph, Previous: checkout.Previous, FS: os.DirFS(w.Repo.Root()), Command: w.Command, Folder: w.Folder})
+		w.addLinkedTests(request)
+	}
+}
+
+// addLinkedTests takes a test that is a symbolic link to be affected by any change, since the graph has no imports for it.
+func (w *Workspace) addLinkedTests(request *infer.Request) {
+	for _, test := range request.Tests {
+		// A link is never scanned, and so has no cases.
+		if test.Cases > 0 || request.Impact.Unbounded != "" {
+			continue
+		}
+		info, err := os.Lstat(filepath.Join(w.Repo.Root(), test.Path))
+		if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			request.Impact.Tests[test.Path] = "is a link, whose imports are not followed"
+		}
 	}
 }

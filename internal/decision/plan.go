@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -16,8 +17,8 @@ import (
 	"github.com/cisave/cisave/internal/table"
 )
 
-// PlanVersion is the format of a plan file.
-const PlanVersion = 1
+// PlanVersion is the format of a plan file. Version 2 added Followers and Sharing.
+const PlanVersion = 2
 
 // Plan is a decision, with what other jobs need to follow and record it.
 type Plan struct {
@@ -29,6 +30,12 @@ type Plan struct {
 	Shards int `json:"shards"`
 	// Reorder means that even a full run follows the order of Tests.
 	Reorder bool `json:"reorder,omitempty"`
+	// OrderAsked means that the user has asked for that order, so that it holds even where tests share a process.
+	OrderAsked bool `json:"order_asked,omitempty"`
+	// Followers identifies the jobs that passed at the base, if they followed a plan. It vouches for no other job.
+	Followers []string `json:"followers,omitempty"`
+	// Sharing is zero unless there are shards.
+	Sharing Sharing `json:"sharing,omitzero"`
 	// Subject is zero if the checkout could not be read.
 	Subject history.Subject `json:"subject,omitzero"`
 	// Edits is a digest of the uncommitted changes to tracked files.
@@ -56,13 +63,23 @@ func (in *Inspection) Plan(decided infer.Plan, shards int) Plan {
 		}
 	}
 	decided.Compile = slices.Compact(slices.Sorted(slices.Values(decided.Compile)))
+	plan := Plan{
+		Version:   PlanVersion,
+		Full:      decided.Action == infer.Run,
+		Base:      in.base,
+		Shards:    shards,
+		Followers: in.followers,
+		Subject:   in.snapshot.Subject,
+		Edits:     in.snapshot.edits,
+		Ignore:    in.snapshot.ignore,
+		Plan:      decided,
+	}
 	if shards > 1 {
-		decided.Reasons = append(decided.Reasons, fmt.Sprintf("shards are balanced by the recorded times of %d of %d test files", timed, len(decided.Tests)))
+		const text = "shards are balanced by the recorded times of %d of %d test files"
+		plan.Reasons = append(plan.Reasons, fmt.Sprintf(text, timed, len(plan.Tests)))
+		plan.Sharing = sharingOf(in.Request)
 	}
-	return Plan{
-		Version: PlanVersion, Full: decided.Action == infer.Run, Base: in.base, Shards: shards,
-		Subject: in.snapshot.Subject, Edits: in.snapshot.edits, Ignore: in.snapshot.ignore, Plan: decided,
-	}
+	return plan
 }
 
 // ReadPlan reads what `decide` wrote.
@@ -80,24 +97,35 @@ func ReadPlan(path string) (plan Plan, err error) {
 	case err != nil || plan.Version < 1 || !slices.Contains([]infer.Action{infer.Run, infer.Partial, infer.Skip}, plan.Action):
 		return Plan{}, fmt.Errorf("%s is not a plan, or is cut short; write one with `cisave decide --out`", path)
 	}
+	if plan.Action == infer.Run {
+		for i := range plan.Tests {
+			plan.Tests[i].Run = true
+		}
+	}
 	return plan, nil
 }
 
 // RunEverything is the plan for a job that cannot follow the one it was given.
 func (w *Workspace) RunEverything(ctx context.Context, problem error) Plan {
 	plan := RunEverything(problem, 1)
-	if now, err := w.freshSnapshot(ctx, nil); err == nil {
+	if now, err := w.freshSnapshot(ctx, nil, allFiles); err == nil {
 		plan.Subject, plan.Edits, plan.Ignore = now.Subject, now.edits, now.ignore
 	}
 	return plan
 }
 
-// CheckPlan fails unless a plan was made for the files on disk.
+// CheckPlan fails unless a plan was made for this suite, and for the files on disk.
 func (w *Workspace) CheckPlan(ctx context.Context, plan Plan) error {
-	if plan.Subject.Commit == "" {
+	switch {
+	case plan.Subject.Commit == "" && plan.Action == infer.Run && plan.Shards > 0:
 		return nil // It runs everything, whatever the files.
+	case plan.Subject.Commit == "" || plan.Shards < 1:
+		return errors.New("the plan does not say which files it is for; pass on the whole file that `decide` wrote")
+	case w.NamesOtherSuite(plan):
+		const text = "the plan is for the suite %q, and not for %q; give `decide` the same --suite"
+		return fmt.Errorf(text, plan.Subject.Suite.Label, w.Job.Suite)
 	}
-	switch now, err := w.freshSnapshot(ctx, &plan); {
+	switch now, err := w.freshSnapshot(ctx, &plan, allFiles); {
 	case err != nil:
 		return err
 	case now.Commit != plan.Subject.Commit:

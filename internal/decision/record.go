@@ -3,8 +3,8 @@ package decision
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,7 +28,10 @@ type Result struct {
 	StartedAt       time.Time
 	Seconds         *float64
 	DecidingSeconds float64
-	Report          *reports.Report
+	// Report must have been located.
+	Report *reports.Report
+	// Follower is as in a [history.Run].
+	Follower string
 	// Variables is the environment, whose secrets are kept out of tests' names.
 	Variables []string
 }
@@ -43,18 +46,32 @@ func (w *Workspace) Locate(ctx context.Context, report *reports.Report) error {
 	return err
 }
 
-// NewRecord describes a result for the store.
+// NewRecord describes a result for the store. It takes over the result's report.
 func (w *Workspace) NewRecord(ctx context.Context, result Result) (history.Record, error) {
 	subject, err := w.subjectOf(ctx, result.Plan)
-	if err = errors.Join(err, w.Locate(ctx, result.Report)); err != nil {
+	if err != nil {
 		return history.Record{}, err
 	}
+	report := result.Report
 	record := history.Record{
 		Run: history.Run{
-			Subject: subject, StartedAt: result.StartedAt, Seconds: result.Seconds, DecidingSeconds: result.DecidingSeconds,
-			Status: result.Status, ExitCode: result.ExitCode, Action: result.Action, Shard: result.Shard,
+			Subject:         subject,
+			StartedAt:       result.StartedAt,
+			Seconds:         result.Seconds,
+			DecidingSeconds: result.DecidingSeconds,
+			Status:          result.Status,
+			ExitCode:        result.ExitCode,
+			Action:          result.Action,
+			Shard:           result.Shard,
+			Follower:        result.Follower,
 		},
-		Details: history.Details{Tests: result.Report.Tests, BuildFailures: result.Report.BuildFailures},
+		Details: history.Details{
+			Tests:         report.Tests,
+			BuildFailures: report.BuildFailures,
+			Unfinished:    slices.Sorted(maps.Keys(report.Unfinished)),
+			MaySkip:       slices.Sorted(maps.Keys(report.MaySkip)),
+			Helpers:       slices.Sorted(maps.Keys(report.Helpers)),
+		},
 	}
 	if w.CI.Pipeline != "" {
 		record.Build, record.Attempt = digest(w.CI.Pipeline), digest(w.CI.Attempt)
@@ -68,17 +85,26 @@ func (w *Workspace) NewRecord(ctx context.Context, result Result) (history.Recor
 	if result.Plan != nil {
 		compareWithPlan(&record, *result.Plan)
 	}
-	record.Details.Redact(result.Variables)
+	// The details share the report's tests, so this changes their names too.
+	report.HideValues(os.DirFS(w.Repo.Root()), result.Variables)
+	record.Details.TidyNames()
 	return record, nil
 }
 
 // subjectOf trusts a plan for the files tested, since tests leave new ones behind.
 func (w *Workspace) subjectOf(ctx context.Context, plan *Plan) (history.Subject, error) {
-	now, err := w.freshSnapshot(ctx, plan)
-	if err != nil || plan == nil || plan.Subject.Commit == "" {
+	if plan == nil || plan.Subject.Commit == "" {
+		now, err := w.freshSnapshot(ctx, plan, allFiles)
 		return now.Subject, err
 	}
+	now, err := w.freshSnapshot(ctx, plan, trackedFiles)
+	if err != nil {
+		return history.Subject{}, err
+	}
 	subject := plan.Subject
+	if w.NamesOtherSuite(*plan) {
+		subject.Suite = now.Suite
+	}
 	if now.Commit != subject.Commit || now.edits != plan.Edits {
 		subject.Tree, subject.Uncommitted = "", cmp.Or(now.edited, "HEAD")
 	}
@@ -134,10 +160,9 @@ func compareWithPlan(record *history.Record, plan Plan) {
 		Action: plan.Action, Base: plan.Base, Risk: plan.Risk, Guards: plan.Guards, Doubt: plan.Doubt, Would: plan.Would, Unbounded: plan.Unbounded, Memo: plan.Memo,
 	}
 	record.Plan, record.Details.Changed = summary, plan.Changed
-	seconds, passed, wouldSkip := record.Details.Fresh().FileSeconds(), map[string]bool{}, map[string]bool{}
-	for _, test := range record.Details.Tests {
-		passed[test.File] = passed[test.File] || test.Outcome() == reports.Passed
-	}
+	seconds := record.Details.FileSeconds()
+	proofs := history.Proofs(record.Details)
+	wouldSkip := map[string]bool{}
 	for _, test := range plan.Tests {
 		if test.WouldSkip || !test.Run {
 			record.Details.LeftOut = append(record.Details.LeftOut, test.ID)
@@ -145,12 +170,12 @@ func compareWithPlan(record *history.Record, plan Plan) {
 		if wouldSkip[test.ID] = test.WouldSkip; test.WouldSkip {
 			summary.WouldSaveSeconds += seconds[test.ID]
 		}
-		if test.Failing && passed[test.ID] && !slices.Contains(record.Results.Failing, test.ID) {
+		if test.Failing && proofs[test.ID] == infer.AllPassed {
 			record.Results.Recovered = append(record.Results.Recovered, test.ID)
 		}
 	}
 	// Tests that run side by side add up to more than the run took.
-	if total := record.Details.Fresh().TotalSeconds(); record.Seconds != nil && plan.Would == infer.Skip {
+	if total := record.Details.TotalSeconds(); record.Seconds != nil && plan.Would == infer.Skip {
 		summary.WouldSaveSeconds = *record.Seconds
 	} else if record.Seconds != nil && total > *record.Seconds {
 		summary.WouldSaveSeconds *= *record.Seconds / total

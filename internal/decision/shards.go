@@ -19,20 +19,31 @@ type unit struct {
 // Selection returns one shard's work. Tests are selected first and shared out
 // after, so that shards are even. With everything, the shard also takes its share of those left out.
 func (p Plan) Selection(r *runner.Runner, shard pipeline.Shard, everything bool) runner.Selection {
-	units := p.units(r)
-	shards := assign(units, max(shard.Count, 1))
 	own := max(shard.Index, 1) - 1
 	skip := p.Action == infer.Skip && !everything
-	selection := runner.Selection{SkipBuild: skip, Unknown: own == 0 && !skip, Reorder: p.Reorder || (p.Action == infer.Partial && !everything)}
-	selection.Files = make(map[string]bool, len(p.Tests))
+	selection := runner.Selection{
+		SkipBuild:  skip,
+		Unknown:    own == 0 && !skip,
+		Full:       everything || p.Action == infer.Run,
+		OrderAsked: p.Reorder || p.OrderAsked,
+		Files:      make(map[string]bool, len(p.Tests)),
+	}
+	// A full run is the suite as its authors run it, and so is any run whose tests may depend on their order.
+	mayReorder := selection.OrderAsked || (r != nil && !r.SharesProcess)
+	selection.Reorder = p.Reorder || (mayReorder && !selection.Full)
 	for _, test := range p.Tests {
-		selection.Files[test.ID] = true
+		selection.Files[test.ID] = test.Run || everything
 	}
 	if own == 0 {
-		selection.Compile, selection.CompileAll = p.Compile, everything || p.Action == infer.Run || p.Unbounded
+		selection.Compile = p.Compile
+		selection.CompileAll = selection.Full || p.Unbounded
 	}
+
+	units := p.units(r)
+	shards := assign(units, max(shard.Count, 1))
+	isShared := p.sharedUnits(r)
 	for _, u := range units {
-		if (u.run || everything) && shards[u.name] == own {
+		if (u.run || everything) && (shards[u.name] == own || !isShared(u.name)) {
 			selection.Run = append(selection.Run, u.name)
 		} else {
 			selection.Skip = append(selection.Skip, u.name)

@@ -27,7 +27,16 @@ type snapshot struct {
 	header        git.Header
 }
 
-func (w *Workspace) snapshot(ctx context.Context, scratch *git.Scratch, scope config.Scope) (snapshot, error) {
+// fileRange says which files a snapshot looks at.
+type fileRange int
+
+const (
+	allFiles fileRange = iota
+	// trackedFiles spares reading the new files, which may be large.
+	trackedFiles
+)
+
+func (w *Workspace) snapshot(ctx context.Context, scratch *git.Scratch, scope config.Scope, files fileRange) (snapshot, error) {
 	head, err := w.Repo.ResolveCommit(ctx, "HEAD")
 	if err != nil {
 		return snapshot{}, errors.New("the repository has no commit checked out")
@@ -42,7 +51,10 @@ func (w *Workspace) snapshot(ctx context.Context, scratch *git.Scratch, scope co
 	if len(s.Parents) == 2 && w.CI.MergeParent != 0 && cmp.Or(w.CI.Merge, head) == head {
 		s.Head = s.Parents[w.CI.MergeParent-1]
 	}
-	tree, differences, err := scratch.WorkTree(ctx, head, w.leaveOut(scope))
+	isNotOurs := w.leaveOut(scope)
+	tree, differences, err := scratch.WorkTree(ctx, head, func(delta git.Delta) bool {
+		return (files == trackedFiles && !delta.Old.Exists()) || isNotOurs(delta)
+	})
 	s.Tree = tree
 	for _, delta := range differences {
 		s.Uncommitted = cmp.Or(s.Uncommitted, delta.Path)
@@ -54,7 +66,7 @@ func (w *Workspace) snapshot(ctx context.Context, scratch *git.Scratch, scope co
 }
 
 // freshSnapshot sees the files as the maker of a plan did, if there is one.
-func (w *Workspace) freshSnapshot(ctx context.Context, plan *Plan) (snapshot, error) {
+func (w *Workspace) freshSnapshot(ctx context.Context, plan *Plan, files fileRange) (snapshot, error) {
 	scope := w.scope()
 	if plan != nil {
 		scope.Ignore = plan.Ignore
@@ -64,7 +76,7 @@ func (w *Workspace) freshSnapshot(ctx context.Context, plan *Plan) (snapshot, er
 		return snapshot{}, err
 	}
 	defer scratch.Close()
-	return w.snapshot(ctx, scratch, scope)
+	return w.snapshot(ctx, scratch, scope, files)
 }
 
 // leaveOut matches the uncommitted changes that are not the project's.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/cisave/cisave/internal/history"
@@ -12,6 +13,8 @@ import (
 
 // matrixVariable holds a job's matrix values, in any form, where the CI service does not tell them.
 const matrixVariable = "CISAVE_MATRIX"
+
+const platform = runtime.GOOS + "/" + runtime.GOARCH
 
 // runnerOptions are the variables that change what a command builds or runs as flags would.
 var runnerOptions = []string{"GOFLAGS", "GOOS", "GOARCH", "CGO_ENABLED", "PYTEST_ADDOPTS", "SPEC_OPTS", "BUNDLE_GEMFILE", "MAVEN_ARGS", "TOXENV"}
@@ -32,22 +35,51 @@ func (w *Workspace) Suite() history.Suite {
 		}
 		return suite
 	}
-	platform, program := runtime.GOOS+"/"+runtime.GOARCH, "a job"
+	program := "a job"
 	parts := []string{w.CI.Service, w.CI.Job, matrix, fmt.Sprint(w.Unidentified() != ""), w.Folder, platform}
 	// decide and record are different steps, and may be given different variables.
 	if len(w.Command) > 0 {
 		program = filepath.Base(w.Command[0])
-		parts = append(append(parts, w.CI.Step), w.Command...)
-		for _, name := range runnerOptions {
-			parts = append(parts, w.Getenv(name))
-		}
+		parts = slices.Concat(parts, []string{w.CI.Step}, w.commandParts())
 	}
-	// Runners check out to different places.
-	for i := range parts {
-		parts[i] = strings.ReplaceAll(parts[i], w.Repo.Root()+"/", "")
-	}
-	id := digest(parts...)
+	id := w.portableDigest(parts)
 	return history.Suite{ID: id, Label: fmt.Sprintf("%s in %s on %s %.6s", program, w.Folder, platform, id)}
+}
+
+// NamesOtherSuite reports whether this job's --suite is not the one that a plan was made for.
+// Their matrix values may differ, since shards are often the jobs of a matrix.
+func (w *Workspace) NamesOtherSuite(plan Plan) bool {
+	planned := plan.Subject.Suite
+	named := NamedSuite(w.Job.Suite)
+	inMatrix := fmt.Sprintf("%s %.6s", named.Label, planned.ID)
+	return w.Job.Suite != "" && planned.ID != "" && planned.ID != named.ID && planned.Label != inMatrix
+}
+
+// Follower tells this job's command from others that follow the same plan, and so are recorded under its suite.
+func (w *Workspace) Follower() string {
+	if w.Job.Suite != "" {
+		return w.Suite().ID
+	}
+	parts := slices.Concat([]string{w.Getenv(matrixVariable), w.Folder, platform}, w.commandParts())
+	return w.portableDigest(parts)
+}
+
+// commandParts returns the command, and the variables that act as its flags.
+func (w *Workspace) commandParts() []string {
+	parts := slices.Clone(w.Command)
+	for _, name := range runnerOptions {
+		parts = append(parts, w.Getenv(name))
+	}
+	return parts
+}
+
+// portableDigest leaves out the repository's place, since runners check out to different ones.
+func (w *Workspace) portableDigest(parts []string) string {
+	portable := make([]string, len(parts))
+	for i, part := range parts {
+		portable[i] = strings.ReplaceAll(part, w.Repo.Root()+"/", "")
+	}
+	return digest(portable...)
 }
 
 // Unidentified says why this job cannot be told from others, or returns "". Such a job has no stored base.

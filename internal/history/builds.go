@@ -81,6 +81,15 @@ func Builds(runs []Run) (builds []*Build, incomplete int) {
 // First returns a run that speaks for the subject and the plan.
 func (b *Build) First() Run { return b.Runs[0] }
 
+// RunIDs returns the IDs of its runs.
+func (b *Build) RunIDs() []string {
+	ids := make([]string, len(b.Runs))
+	for i, run := range b.Runs {
+		ids[i] = run.ID
+	}
+	return ids
+}
+
 // Action is Run or Skip only if it is that for every shard.
 func (b *Build) Action() infer.Action {
 	if slices.ContainsFunc(b.Runs, func(run Run) bool { return run.Action != b.First().Action }) {
@@ -121,6 +130,7 @@ func (b *Build) observation(files Files) infer.Observation {
 	}
 	cases := map[string]int{}
 	for _, run := range b.Runs {
+		o.Runs = append(o.Runs, infer.StoredRun{ID: run.ID, Follower: run.Follower})
 		maps.Copy(cases, run.Results.Cases)
 		o.OnlyTestsFailed = o.OnlyTestsFailed && run.Results.OnlyTestsFailed
 		o.Recovered = append(o.Recovered, run.Results.Recovered...)

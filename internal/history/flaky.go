@@ -21,11 +21,7 @@ type FlakyTest struct {
 }
 
 // FlakyTests finds those in the runs of one suite, the most frequent first.
-func (s *Store) FlakyTests(ctx context.Context, runs []Run) ([]FlakyTest, error) {
-	log, err := s.FileLog(ctx, runs[0].Suite)
-	if err != nil {
-		return nil, err
-	}
+func (s *Store) FlakyTests(ctx context.Context, runs []Run, log FileLog) ([]FlakyTest, error) {
 	byTree := map[string][]Run{}
 	for _, run := range runs {
 		// Retries within a run are on the same files, even if those are unknown.
@@ -55,11 +51,11 @@ func (s *Store) FlakyTests(ctx context.Context, runs []Run) ([]FlakyTest, error)
 func (s *Store) addFlaky(ctx context.Context, runs []Run, found map[string]FlakyTest) error {
 	failed, passed := map[string]FlakyTest{}, map[string]bool{}
 	for _, run := range runs {
-		details, err := s.Details(ctx, run)
+		details, err := s.Details(ctx, run.ID)
 		if err != nil {
 			return err
 		}
-		for _, test := range details.Tests {
+		for _, test := range details[0].Tests {
 			if passed[test.ID] = passed[test.ID] || slices.Contains(test.Attempts, reports.Passed); test.EverFailed() {
 				failed[test.ID] = FlakyTest{ID: test.ID, File: test.File, LastFailedAt: run.StartedAt}
 			}

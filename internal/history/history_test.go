@@ -2,6 +2,7 @@ package history
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -73,7 +74,7 @@ func TestSayingTheSameThingTwiceStoresOneRun(t *testing.T) {
 
 func TestForeignAndDamagedStoresAreRefused(t *testing.T) {
 	for statement, want := range map[string]string{
-		"PRAGMA user_version = 2":                                "format version 2",
+		"PRAGMA user_version = 3":                                "format version 3",
 		"PRAGMA application_id = 7":                              "not a cisave history",
 		`UPDATE runs SET run = replace(run, 'failed', 'passed')`: "is damaged",
 	} {
@@ -173,13 +174,77 @@ func TestSummaryWorkedByHand(t *testing.T) {
 	for i := range 9 {
 		add(infer.Run, Failed, 10, PlanSummary{Would: infer.Partial, WouldMiss: i < 2})
 	}
-	s := Summarise(runs)
+	s := Summarise(runs, FileLog{})
 	if s.SavedSeconds != 100+70-15 || s.SpentSeconds != 235 || s.WouldSaveSeconds != 100 || s.Guards[0] != (GuardCount{infer.GuardAudit, 2}) || s.Misses != (Misses{Checked: 10, Failed: 9, Missed: 2}) {
 		t.Errorf("got %+v", s)
 	}
 	add(infer.Run, Failed, 10, PlanSummary{Would: infer.Run})
 	// (2 + 1.9207 ± 1.96·√(1.6 + 0.9604)) / 13.8415
-	if m := Summarise(runs).Misses; *m.Rate != 0.2 || math.Abs(m.Interval[0]-0.0567) > 1e-4 || math.Abs(m.Interval[1]-0.5098) > 1e-4 {
+	if m := Summarise(runs, FileLog{}).Misses; *m.Rate != 0.2 || math.Abs(m.Interval[0]-0.0567) > 1e-4 || math.Abs(m.Interval[1]-0.5098) > 1e-4 {
 		t.Errorf("got %v in %v", *m.Rate, *m.Interval)
+	}
+}
+
+func TestASavingIsAtMostTheTimeOfTheTestsLeftOut(t *testing.T) {
+	type result struct {
+		file    string
+		seconds float64
+	}
+	for name, c := range map[string]struct {
+		fullSeconds, reducedSeconds float64
+		results                     []result
+		action                      infer.Action
+		want                        float64
+	}{
+		"a cold compile in the full run":   {16, 1, []result{{"a", 0.5}, {"b", 0.03}}, infer.Partial, 0.03},
+		"the same, and a skip":             {16, 0, []result{{"a", 0.5}, {"b", 0.25}}, infer.Skip, 0.75},
+		"tests that ran side by side":      {10, 2, []result{{"a", 10}, {"b", 30}}, infer.Partial, 7.5},
+		"a run that was hardly any faster": {10, 9, []result{{"a", 2}, {"b", 8}}, infer.Partial, 1},
+	} {
+		full := fullRun(0, "main", Passed)
+		full.Seconds = &c.fullSeconds
+		for _, r := range c.results {
+			test := reports.Test{ID: r.file, File: r.file, Seconds: r.seconds, Attempts: []reports.Outcome{reports.Passed}}
+			full.Details.Tests = append(full.Details.Tests, test)
+		}
+		reduced := fullRun(1, "topic", Passed)
+		reduced.Action = c.action
+		reduced.Seconds = &c.reducedSeconds
+		reduced.Plan = &PlanSummary{}
+		reduced.Details.LeftOut = []string{"b"}
+
+		store := storeOf(t, full, reduced)
+		runs := testenv.Must(store.Runs(t.Context()))(t)
+		log := testenv.Must(store.FileLog(t.Context(), Suite{}))(t)
+		if got := Summarise(runs, log).SavedSeconds; math.Abs(got-c.want) > 1e-9 {
+			t.Errorf("%s: saved %v s, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestProofsOfShards(t *testing.T) {
+	test := func(file string, attempts ...reports.Outcome) reports.Test {
+		return reports.Test{File: file, Attempts: attempts}
+	}
+	first := Details{
+		Tests: []reports.Test{
+			test("passed", reports.Passed), test("half skipped", reports.Passed), test("half skipped", reports.Skipped),
+			test("retried", reports.Failed, reports.Passed), test("may skip", reports.Passed), test("", reports.Passed),
+			test("split", reports.Passed), test("whole elsewhere", reports.Passed),
+		},
+		Unfinished: []string{"split", "whole elsewhere"},
+		MaySkip:    []string{"may skip", "absent"},
+		Helpers:    []string{"helper"},
+	}
+	second := Details{
+		Tests:      []reports.Test{test("split", reports.Passed), test("whole elsewhere", reports.Passed)},
+		Unfinished: []string{"split"},
+	}
+	want := map[string]infer.Proof{
+		"passed": infer.AllPassed, "helper": infer.AllPassed, "whole elsewhere": infer.AllPassed, "split": infer.NoProof,
+		"half skipped": infer.AllReported, "retried": infer.AllReported, "may skip": infer.AllReported,
+	}
+	if got := Proofs(first, second); !maps.Equal(got, want) {
+		t.Errorf("got %v", got)
 	}
 }

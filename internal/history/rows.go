@@ -1,6 +1,8 @@
 package history
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -17,21 +19,62 @@ import (
 type row struct {
 	id           string
 	run, details []byte
+	// decoded, unless nil, saves decoding the details of a row that has just been encoded.
+	decoded *Details
 }
 
 func (r row) digest() string {
-	sum := sha256.Sum256(slices.Concat(r.run, r.details))
-	return hex.EncodeToString(sum[:16])
+	hash := sha256.New()
+	hash.Write(r.run)
+	hash.Write(r.details)
+	return hex.EncodeToString(hash.Sum(nil)[:16])
 }
 
-func encode(record Record) (r row, err error) {
-	record.ID, record.StartedAt = "", record.StartedAt.UTC()
-	if r.run, err = json.Marshal(record.Run); err != nil {
-		return r, err
+func encode(record Record) (row, error) {
+	details, err := record.Details.zip()
+	if err != nil {
+		return row{}, err
 	}
-	r.details, err = zipJSON(record.Details)
+	return row{details: details, decoded: &record.Details}.withRun(record.Run)
+}
+
+// withRun returns a row that has r's details.
+func (r row) withRun(run Run) (row, error) {
+	run.ID = ""
+	run.StartedAt = run.StartedAt.UTC()
+	var err error
+	r.run, err = json.Marshal(run)
 	r.id = r.digest()
 	return r, err
+}
+
+// zip returns gzipped JSON. It writes one test at a time, since an encoder would hold the text of all in memory.
+func (d Details) zip() ([]byte, error) {
+	tests := d.Tests
+	d.Tests = nil
+	rest, err := json.Marshal(d)
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	zipped := gzip.NewWriter(&out)
+	encoder := json.NewEncoder(zipped)
+	fmt.Fprint(zipped, `{"tests":[`)
+	for i := range tests {
+		if i > 0 {
+			fmt.Fprint(zipped, ",")
+		}
+		if err := encoder.Encode(&tests[i]); err != nil {
+			return nil, err
+		}
+	}
+	fmt.Fprint(zipped, "]")
+	if len(rest) > len("{}") {
+		fmt.Fprint(zipped, ",")
+	}
+	fmt.Fprintf(zipped, "%s", rest[len("{"):])
+	err = zipped.Close()
+	return out.Bytes(), err
 }
 
 func (r row) decodeRun() (run Run, err error) {
@@ -44,6 +87,9 @@ func (r row) decodeRun() (run Run, err error) {
 }
 
 func (r row) decodeDetails() (details Details, err error) {
+	if r.decoded != nil {
+		return *r.decoded, nil
+	}
 	const maxBytes = 1 << 30
 	if err := unzipJSON(r.details, maxBytes, &details); err != nil {
 		return details, fmt.Errorf("run %.32s is damaged: %w", r.id, err)
@@ -75,12 +121,12 @@ func (r row) insert(ctx context.Context, tx *sql.Tx, numbers pathNumbers) (bool,
 // Add stores a run, and returns once it is on disk. It reports false, and
 // stores nothing, if the run only repeats the last one of its line and shard.
 func (s *Store) Add(ctx context.Context, record Record) (added bool, err error) {
+	r, err := encode(record)
+	if err != nil {
+		return false, err
+	}
 	err = s.write(ctx, func(tx *sql.Tx) error {
-		if repeats, err := repeatsLast(ctx, tx, record); repeats || err != nil {
-			return err
-		}
-		r, err := encode(record)
-		if err != nil {
+		if repeats, err := repeatsLast(ctx, tx, record.Run, r); repeats || err != nil {
 			return err
 		}
 		numbers, err := readPathNumbers(ctx, tx)
@@ -93,7 +139,7 @@ func (s *Store) Add(ctx context.Context, record Record) (added bool, err error) 
 }
 
 // repeatsLast looks no further back, for fail, pass, fail must end on the failure.
-func repeatsLast(ctx context.Context, tx *sql.Tx, record Record) (bool, error) {
+func repeatsLast(ctx context.Context, tx *sql.Tx, record Run, encoded row) (bool, error) {
 	var last row
 	const query = `SELECT id, run FROM runs WHERE suite = ? AND run ->> 'line' = ? AND coalesce(run ->> '$.shard.index', 0) = ? ORDER BY started_at DESC LIMIT 1`
 	err := tx.QueryRowContext(ctx, query, record.Suite.ID, record.Line, record.Shard.Index).Scan(&last.id, &last.run)
@@ -113,7 +159,7 @@ func repeatsLast(ctx context.Context, tx *sql.Tx, record Record) (bool, error) {
 		return false, nil
 	}
 	record.StartedAt, record.Seconds = run.StartedAt, run.Seconds
-	again, err := encode(record)
+	again, err := encoded.withRun(record)
 	return again.id == last.id, err
 }
 
@@ -187,12 +233,20 @@ func (s *Store) Runs(ctx context.Context) ([]Run, error) {
 	return runs, s.named(err)
 }
 
-// Details returns the rest of a run. That of a run which has just been pruned is empty.
-func (s *Store) Details(ctx context.Context, run Run) (Details, error) {
-	rows, err := s.rows(ctx, "SELECT id, NULL, details FROM runs WHERE id = ?", run.ID)
-	if err != nil || len(rows) == 0 {
-		return Details{}, err
+// Details returns the rest of some runs. That of a run which has just been pruned is empty.
+func (s *Store) Details(ctx context.Context, ids ...string) ([]Details, error) {
+	details := make([]Details, len(ids))
+	for i, id := range ids {
+		rows, err := s.rows(ctx, "SELECT id, NULL, details FROM runs WHERE id = ?", id)
+		if err != nil {
+			return nil, err
+		}
+		if len(rows) == 0 {
+			continue
+		}
+		if details[i], err = rows[0].decodeDetails(); err != nil {
+			return nil, s.named(err)
+		}
 	}
-	details, err := rows[0].decodeDetails()
-	return details, s.named(err)
+	return details, nil
 }

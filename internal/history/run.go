@@ -80,6 +80,8 @@ type Run struct {
 	// Build joins shards and retries, and Attempt tells retries apart. Both are digests, or empty.
 	Build   string `json:"build,omitempty"`
 	Attempt string `json:"attempt,omitempty"`
+	// Follower is a digest that tells apart the jobs which follow one plan. It is empty if `run` followed none.
+	Follower string `json:"follower,omitempty"`
 
 	// Plan is nil for a run that was recorded without one.
 	Plan    *PlanSummary `json:"plan,omitempty"`
@@ -126,25 +128,26 @@ type Details struct {
 	LeftOut []string `json:"left_out,omitempty"`
 	// Changed holds the paths that had changed since the run before.
 	Changed []string `json:"changed,omitempty"`
+
+	// These are as in a [reports.Report], and sorted. Runs of format version 1 have none.
+	Unfinished []string `json:"unfinished,omitempty"`
+	MaySkip    []string `json:"may_skip,omitempty"`
+	Helpers    []string `json:"helpers,omitempty"`
 }
 
 // FileSeconds adds up the tests' times by file. Those without one are under "".
+// Passes that a runner replayed from its cache took no time.
 func (d Details) FileSeconds() map[string]float64 {
 	seconds := map[string]float64{}
 	for _, test := range d.Tests {
 		_, name, _ := strings.Cut(test.ID, "::")
 		// A Go test's time includes that of its subtests.
-		if !strings.HasSuffix(test.File, ".go") || !strings.Contains(name, "/") {
+		isSubtest := strings.HasSuffix(test.File, ".go") && strings.Contains(name, "/")
+		if !isSubtest && !test.Cached {
 			seconds[test.File] += test.Seconds
 		}
 	}
 	return seconds
-}
-
-// Fresh leaves out the passes that a runner replayed from its cache, which took no time.
-func (d Details) Fresh() Details {
-	d.Tests = slices.DeleteFunc(slices.Clone(d.Tests), func(test reports.Test) bool { return test.Cached })
-	return d
 }
 
 // TotalSeconds adds up the tests' times.

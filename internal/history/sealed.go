@@ -30,13 +30,22 @@ func Seal(record Record) (Sealed, error) {
 }
 
 func (s Sealed) row() (row, error) {
-	r := row{s.ID, s.Run, s.Details}
+	r := row{id: s.ID, run: s.Run, details: s.Details}
 	if s.Version > FormatVersion {
 		return r, fmt.Errorf("run %.32q has format version %d, and this release reads up to %d; upgrade it", s.ID, s.Version, FormatVersion)
 	} else if r.digest() != r.id {
 		return r, fmt.Errorf("run %.32q is damaged", s.ID)
 	}
 	return r, nil
+}
+
+// DecodeDetails checks a sealed record, and returns its details.
+func (s Sealed) DecodeDetails() (Details, error) {
+	r, err := s.row()
+	if err != nil {
+		return Details{}, err
+	}
+	return r.decodeDetails()
 }
 
 // Brief is a run with, in place of its details, only what a decision reads of them.

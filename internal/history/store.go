@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	_ "modernc.org/sqlite" // registers the driver
 
@@ -18,7 +19,10 @@ import (
 )
 
 // FormatVersion is the version of the tables and of the records in them.
-const FormatVersion = 1
+//
+// Version 2 has the tables of version 1. Its runs also say which test files they ran only in part,
+// and a program that overlooked that would take those files for tested.
+const FormatVersion = 2
 
 // DefaultFolder is where the store is kept, in the repository's root.
 const DefaultFolder = ".cisave"
@@ -97,15 +101,10 @@ func connect(ctx context.Context, file string, create bool) (*Store, error) {
 	db.SetMaxOpenConns(1)
 	s := &Store{db: db, path: file}
 	if create {
-		err = s.write(ctx, func(tx *sql.Tx) error {
-			if err := checkFormat(ctx, tx); !errors.Is(err, ErrNoStore) {
-				return err
-			}
-			_, err := tx.ExecContext(ctx, fmt.Sprintf("%s PRAGMA application_id = %d; PRAGMA user_version = %d;", schema, applicationID, FormatVersion))
-			return err
-		})
+		err = s.write(ctx, func(tx *sql.Tx) error { return bringToFormat(ctx, tx) })
 	} else {
-		err = s.named(checkFormat(ctx, db))
+		_, err = formatOf(ctx, db)
+		err = s.named(err)
 	}
 	if err != nil {
 		s.Close()
@@ -120,24 +119,51 @@ type querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
-func checkFormat(ctx context.Context, q querier) error {
+// formatOf returns a store's format version, and refuses a newer one.
+func formatOf(ctx context.Context, q querier) (int, error) {
 	var application, version, tables int
-	const query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
-	switch err := q.QueryRowContext(ctx, query).Scan(&application, &version, &tables); {
+	const query = `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+		FROM pragma_application_id, pragma_user_version`
+	err := q.QueryRowContext(ctx, query).Scan(&application, &version, &tables)
+	switch {
 	case err != nil:
-		return err
+		return 0, err
 	case application == 0 && tables == 0: // Its maker has not finished, or was killed.
-		return ErrNoStore
+		return 0, ErrNoStore
 	case application != applicationID:
-		return errors.New("this database is not a cisave history")
+		return 0, errors.New("this database is not a cisave history")
 	case version > FormatVersion:
-		return fmt.Errorf("it has format version %d, and this cisave reads up to %d; upgrade cisave", version, FormatVersion)
+		const text = "it has format version %d, and this cisave reads up to %d; upgrade cisave"
+		return 0, fmt.Errorf(text, version, FormatVersion)
 	}
-	return nil
+	return version, nil
+}
+
+// bringToFormat readies a new or an older store for writing.
+func bringToFormat(ctx context.Context, tx *sql.Tx) error {
+	version, err := formatOf(ctx, tx)
+	if errors.Is(err, ErrNoStore) {
+		_, err = tx.ExecContext(ctx, fmt.Sprintf("%s PRAGMA application_id = %d", schema, applicationID))
+	}
+	if err == nil && version < FormatVersion {
+		_, err = tx.ExecContext(ctx, fmt.Sprintf("PRAGMA user_version = %d", FormatVersion))
+	}
+	return err
 }
 
 // Close releases the file. Every write has already reached the disk.
-func (s *Store) Close() { _ = s.db.Close() }
+func (s *Store) Close() {
+	_ = s.db.Close()
+	// SQLite's journal comes and goes, which changes the folder's time. Go's test cache would then
+	// miss for every test that lists the repository's root, since it compares the times of the entries.
+	folder := filepath.Dir(s.path)
+	if filepath.Base(folder) != DefaultFolder {
+		return
+	}
+	if ignore, err := os.Stat(filepath.Join(folder, ".gitignore")); err == nil {
+		_ = os.Chtimes(folder, time.Time{}, ignore.ModTime()) // Without it, those tests only run again.
+	}
+}
 
 func (s *Store) named(err error) error {
 	if err != nil {

@@ -57,7 +57,7 @@ type Misses struct {
 const MinFailures = 10
 
 // Summarise sums up the runs of one suite.
-func Summarise(runs []Run) Summary {
+func Summarise(runs []Run, log FileLog) Summary {
 	s := Summary{Suite: runs[len(runs)-1].Suite, Guards: []GuardCount{}}
 	for _, run := range runs {
 		if s.SavedSeconds -= run.DecidingSeconds; run.Status == Cancelled {
@@ -66,7 +66,7 @@ func Summarise(runs []Run) Summary {
 	}
 	var builds []*Build
 	builds, s.Incomplete = Builds(runs)
-	var fullTimes []float64
+	var usual baseline
 	for _, build := range builds {
 		if build.First().Imported {
 			s.Imported++
@@ -77,13 +77,11 @@ func Summarise(runs []Run) Summary {
 		s.SpentSeconds += seconds
 		// A failure may stop early, and so is no measure of anything.
 		switch {
-		case build.Failed:
-		case build.Action() == infer.Run && known:
-			fullTimes = append(fullTimes, seconds)
-		case build.Action() != infer.Run && build.First().Plan != nil && known && len(fullTimes) > 0:
-			const recent = 5
-			latest := slices.Sorted(slices.Values(fullTimes[max(0, len(fullTimes)-recent):]))
-			s.SavedSeconds += latest[(len(latest)-1)/2] - seconds
+		case build.Failed || !known:
+		case build.Action() == infer.Run:
+			usual.add(seconds, log.Of(build).Results)
+		case build.First().Plan != nil:
+			s.SavedSeconds += usual.saving(build.Action(), seconds, log.Of(build).LeftOut)
 		}
 	}
 	slices.SortStableFunc(s.Guards, func(a, b GuardCount) int { return cmp.Or(b.Builds-a.Builds, cmp.Compare(a.Name, b.Name)) })

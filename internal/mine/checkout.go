@@ -57,8 +57,8 @@ func Chain(ctx context.Context, repo *git.Repo, chain []string, base string, loo
 	return checkout, nil
 }
 
-// Tests returns the test files of a tree, by path, without reading any history.
-func Tests(ctx context.Context, repo *git.Repo, tree string, shelf *Shelf) ([]*datasets.TestFile, error) {
+// GraphOf returns the import graph of a tree, without reading any history.
+func GraphOf(ctx context.Context, repo *git.Repo, tree string, shelf *Shelf) (*graph.Graph, error) {
 	files, err := repo.Tree(ctx, tree)
 	if err != nil {
 		return nil, err
@@ -69,5 +69,5 @@ func Tests(ctx context.Context, repo *git.Repo, tree string, shelf *Shelf) ([]*d
 	}
 	shelf.restock(files, miner.blobs)
 	miner.advance(-1, files)
-	return miner.graph.Tests(), nil
+	return miner.graph, nil
 }

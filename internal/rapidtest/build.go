@@ -48,7 +48,7 @@ func (t *Tester) buildAndTest(ctx context.Context, step *Step) error {
 		return err
 	}
 	// A pipe may have hidden the runner's exit code.
-	if step.FailedTests, err = failuresIn(report); err != nil {
+	if step.FailedTests, err = failuresIn(report, !failed, t.Variables); err != nil {
 		t.notef("the tests count as failed, since their report cannot be read: %v", err)
 	}
 	if step.Outcome = hub.Passed; failed || err != nil || len(step.FailedTests) > 0 {
@@ -57,14 +57,16 @@ func (t *Tester) buildAndTest(ctx context.Context, step *Step) error {
 	return nil
 }
 
-func failuresIn(path string) (names []string, err error) {
+// failuresIn returns the names of a report's failures, without any values that could be secret.
+func failuresIn(path string, runPassed bool, variables []string) (names []string, err error) {
 	const maxNames = 1000
-	var report reports.Report
+	report := reports.Report{RunPassed: runPassed}
 	if err := report.ReadFile(path); errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
+	report.HideValues(nil, variables)
 	for _, test := range report.Tests {
 		if test.Outcome() == reports.Failed {
 			names = append(names, test.ID)

@@ -1,10 +1,11 @@
 package reports
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -64,12 +65,18 @@ func (s *GoStream) Add(event GoEvent) {
 }
 
 func (s *GoStream) endTest(importPath, name string, outcome Outcome, seconds float64) {
-	p, id := s.packages[importPath], joinID(importPath, name)
+	p := s.packages[importPath]
 	delete(p.running, name)
-	s.Report.add(id, origin{suite: importPath, class: importPath, name: name}, seconds, outcome)
+	position := s.Report.add(entry{
+		origin:     origin{suite: importPath, document: s.Report.documents},
+		name:       name,
+		seconds:    seconds,
+		attempts:   []Outcome{outcome},
+		uniqueName: true,
+	})
 	p.testFailed = p.testFailed || outcome == Failed
 	if outcome == Passed {
-		p.passed = append(p.passed, s.Report.index[id])
+		p.passed = append(p.passed, position)
 	}
 }
 
@@ -84,6 +91,9 @@ func (s *GoStream) endPackage(importPath string, outcome Outcome) {
 			s.Report.BuildFailures = append(s.Report.BuildFailures, importPath)
 		}
 	}
+	if outcome == Passed {
+		s.Report.goPackages = append(s.Report.goPackages, importPath)
+	}
 	for _, position := range p.passed {
 		s.Report.Tests[position].Cached = p.cached
 	}
@@ -97,23 +107,34 @@ func (s *GoStream) Close() {
 	}
 }
 
-func (r *Report) parseGo(text []byte) error {
-	stream, found := GoStream{Report: r}, false
-	var damaged []byte
-	for line := range bytes.FieldsFuncSeq(text, func(c rune) bool { return c == '\n' || c == '\r' }) {
-		event, isEvent := ParseGoEvent(line)
-		switch {
-		case isEvent && damaged != nil: // At the very end, it is only where the stream was cut.
-			return fmt.Errorf("an event is damaged, and may have been a failure: %.80q", damaged)
-		case isEvent:
-			stream.Add(event)
-			found = true
-		case bytes.HasPrefix(line, []byte("{")) && bytes.Contains(line, []byte(`"Action"`)):
-			damaged = line
+func (r *Report) readGoEvents(text io.Reader) error {
+	stream := GoStream{Report: r}
+	lines := bufio.NewScanner(text)
+	lines.Buffer(nil, MaxBytes)
+	found := false
+	var damaged string
+	for lines.Scan() {
+		if len(r.Tests) > MaxTests {
+			return errTooManyTests
+		}
+		for line := range bytes.SplitSeq(lines.Bytes(), []byte("\r")) {
+			event, isEvent := ParseGoEvent(line)
+			switch {
+			case isEvent && damaged != "": // At the very end, it is only where the stream was cut.
+				return fmt.Errorf("an event is damaged, and may have been a failure: %.80q", damaged)
+			case isEvent:
+				stream.Add(event)
+				found = true
+			case bytes.HasPrefix(line, []byte("{")) && bytes.Contains(line, []byte(`"Action"`)):
+				damaged = string(line)
+			}
 		}
 	}
+	if err := lines.Err(); err != nil {
+		return err
+	}
 	if !found {
-		return errors.New("this is not JUnit XML, TRX or the output of `go test -json`")
+		return errOtherFormat
 	}
 	stream.Close()
 	return nil

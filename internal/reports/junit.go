@@ -2,64 +2,111 @@ package reports
 
 import (
 	"cmp"
+	"encoding/xml"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// addJUnit reads only the test cases. Totals in headers often disagree with them.
-func (r *Report) addJUnit(root *element) {
-	// Playwright repeats a suite for each browser, and names the browser as the host.
-	hosts, hostMatters := map[string]string{}, false
-	for _, suite := range root.named("testsuite") {
-		name, host := suite.attribute("name"), suite.attribute("hostname")
-		earlier, seen := hosts[name]
-		hosts[name], hostMatters = host, hostMatters || (seen && earlier != host)
-	}
-	var walk func(suite *element, file string)
-	walk = func(suite *element, file string) {
-		file = cmp.Or(suite.attribute("file"), suite.attribute("filepath"), file)
-		host := ""
-		if hostMatters {
-			host = suite.attribute("hostname")
-		}
-		for _, child := range suite.children {
-			switch child.name {
-			case "testsuite", "testsuites":
-				walk(child, file)
-			case "testcase":
-				r.addCase(child, origin{cmp.Or(child.attribute("file"), file), suite.attribute("name"), child.attribute("classname"), child.attribute("name")}, host)
-			case "error", "failure":
-				r.BuildFailures = append(r.BuildFailures, suite.attribute("name"))
-			}
-		}
-	}
-	walk(root, "")
+// junitCase is a testcase element, without the text in it.
+type junitCase struct {
+	Name     string `xml:"name,attr"`
+	Class    string `xml:"classname,attr"`
+	File     string `xml:"file,attr"`
+	Time     string `xml:"time,attr"`
+	Status   string `xml:"status,attr"`
+	Children []struct {
+		XMLName xml.Name
+		Message string `xml:"message,attr"`
+	} `xml:",any"`
 }
 
-func (r *Report) addCase(testCase *element, from origin, host string) {
-	outcome := caseOutcome(testCase)
-	// Surefire nests the attempts that failed before a pass, or after a failure.
-	retries := testCase.named("flakyFailure", "flakyError", "rerunFailure", "rerunError")
-	attempts := append(slices.Repeat([]Outcome{Failed}, len(retries)), outcome)
-	r.add(joinID(host, from.suite, from.class, from.name), from, lenientSeconds(testCase.attribute("time")), attempts...)
+// readJUnitSuite reads only the test cases, since totals in headers often disagree with them.
+// file is that of the enclosing suite, if it names one.
+func (r *Report) readJUnitSuite(decoder *xml.Decoder, suite xml.StartElement, file string, depth int) error {
+	if depth > MaxDepth {
+		return fmt.Errorf("the report is nested more than %d deep", MaxDepth)
+	}
+	from := origin{
+		file:     cmp.Or(attribute(suite, "file"), attribute(suite, "filepath"), file),
+		host:     attribute(suite, "hostname"),
+		suite:    attribute(suite, "name"),
+		document: r.documents,
+	}
+	for {
+		child, found, err := nextChild(decoder)
+		if !found {
+			return err
+		}
+		switch child.Name.Local {
+		case "testsuite", "testsuites":
+			err = r.readJUnitSuite(decoder, child, from.file, depth+1)
+		case "testcase":
+			err = r.readJUnitCase(decoder, child, from)
+		case "error", "failure":
+			r.BuildFailures = append(r.BuildFailures, from.suite)
+			err = decoder.Skip()
+		default:
+			err = decoder.Skip()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (r *Report) readJUnitCase(decoder *xml.Decoder, element xml.StartElement, from origin) error {
+	if len(r.Tests) >= MaxTests {
+		return errTooManyTests
+	}
+	var c junitCase
+	if err := decoder.DecodeElement(&c, &element); err != nil {
+		return err
+	}
+	from.file = cmp.Or(c.File, from.file)
+	from.class = c.Class
+	position := r.add(entry{
+		origin:   from,
+		name:     c.Name,
+		seconds:  lenientSeconds(c.Time),
+		attempts: c.attempts(),
+		// pytest gives every test a name of its own, and writes an entry for each attempt.
+		uniqueName: from.suite == "pytest",
+	})
 	// This is how gotestsum writes a package that failed outside its tests.
-	if outcome == Failed && from.class == "" && from.name == "TestMain" {
+	if c.Class == "" && c.Name == "TestMain" && r.Tests[position].Outcome() == Failed {
 		r.BuildFailures = append(r.BuildFailures, from.suite)
 	}
+	return nil
 }
 
-func caseOutcome(testCase *element) Outcome {
-	status, skips := strings.ToLower(testCase.attribute("status")), testCase.named("skipped")
-	switch {
-	case len(testCase.named("failure", "error")) > 0 || slices.Contains([]string{"fail", "failed", "error"}, status):
-		return Failed
-	case len(skips) > 0 && status == "notrun" && !strings.HasPrefix(skips[0].attribute("message"), "SKIP_"):
-		return Failed // ctest could not start the test, and fails the run for it.
-	case len(skips) > 0 || slices.Contains([]string{"disabled", "notrun", "skipped"}, status):
-		return Skipped
+func (c junitCase) attempts() []Outcome {
+	status := strings.ToLower(c.Status)
+	failed := slices.Contains([]string{"fail", "failed", "error"}, status)
+	skipped := slices.Contains([]string{"disabled", "notrun", "skipped"}, status)
+	var attempts []Outcome
+	for _, child := range c.Children {
+		switch child.XMLName.Local {
+		case "failure", "error":
+			failed = true
+		case "skipped":
+			skipped = true
+			// ctest writes a test that it could not start as skipped, and fails the run for it.
+			failed = failed || (status == "notrun" && !strings.HasPrefix(child.Message, "SKIP_"))
+		case "flakyFailure", "flakyError", "rerunFailure", "rerunError":
+			// Surefire nests the attempts that failed before a pass, or after a failure.
+			attempts = append(attempts, Failed)
+		}
 	}
-	return Passed
+	switch {
+	case failed:
+		return append(attempts, Failed)
+	case skipped:
+		return append(attempts, Skipped)
+	default:
+		return append(attempts, Passed)
+	}
 }
 
 // lenientSeconds reads 1,234.5 and 1.234,5 alike. A lone comma is a decimal

@@ -2,9 +2,8 @@ package reports
 
 import (
 	"io/fs"
+	"iter"
 	"path"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/cisave/cisave/internal/source"
@@ -19,55 +18,108 @@ type Checkout struct {
 }
 
 // Locate sets each test's File, where exactly one file of code fits.
+// It then notes the files whose tests the report does not account for in full.
 func (r *Report) Locate(checkout Checkout) {
-	l := locator{Checkout: checkout, byName: map[string][]string{}, goFolders: map[string][]string{}, goTests: map[string]map[string]string{}}
-	modules := source.Modules{}
-	for _, file := range checkout.Files {
-		if path.Base(file) == "go.mod" {
-			content, _ := fs.ReadFile(l.FS, file) // Unread, it names no module.
-			modules[file] = source.ModuleName(string(content))
-		}
-	}
-	for _, file := range checkout.Files {
-		if strings.HasSuffix(file, "_test.go") {
-			importPath := modules.GoImportPath(path.Dir(file))
-			l.goFolders[importPath] = append(l.goFolders[importPath], file)
-		} else if source.LanguageOf(file) != source.NotCode {
-			l.byName[stem(path.Base(file))] = append(l.byName[stem(path.Base(file))], file)
+	packages := newGoPackages(checkout)
+	l := newLocator(checkout)
+	files := map[*origin]string{}
+	for _, from := range r.origins {
+		if !packages.has(from.suite) {
+			files[from] = l.locate(from)
 		}
 	}
 	for i := range r.Tests {
-		r.Tests[i].File = l.locate(r.Tests[i].origin)
+		r.Tests[i].File = files[r.Tests[i].origin]
+	}
+	r.locateGoTests(packages)
+	r.findUnfinished(checkout, packages)
+}
+
+// locator finds a file of code from a path or a class's name, in a time that does not grow with the checkout.
+type locator struct {
+	Checkout
+	code FileSet
+	// byTail holds a/b.py under "a/b.py" and "b.py", and byStemTail holds it under "a/b" and "b".
+	// They are filled when first needed, since runners' plug-ins give exact paths.
+	byTail, byStemTail map[string]fit
+}
+
+// fit sums up the files that a name fits: all of them, and those in the runner's folder.
+type fit struct {
+	file, nearFile   string
+	count, nearCount int
+}
+
+// only returns the one file that fits, in the runner's folder if several do. It returns "" if there is no such one.
+func (f fit) only() string {
+	switch {
+	case f.count == 1:
+		return f.file
+	case f.nearCount == 1:
+		return f.nearFile
+	default:
+		return ""
 	}
 }
 
-type locator struct {
-	Checkout
-	byName    map[string][]string          // by base name, without the extension
-	goFolders map[string][]string          // test files by import path
-	goTests   map[string]map[string]string // by import path, the file of each function
+func newLocator(checkout Checkout) *locator {
+	l := &locator{Checkout: checkout}
+	for _, file := range checkout.Files {
+		if source.LanguageOf(file) != source.NotCode && !isGoTestFile(file) {
+			l.code.Add(file)
+		}
+	}
+	return l
 }
 
-func stem(file string) string { return strings.TrimSuffix(file, path.Ext(file)) }
+func (l *locator) indexTails() {
+	l.byTail = map[string]fit{}
+	l.byStemTail = map[string]fit{}
+	add := func(index map[string]fit, name, file string) {
+		f := index[name]
+		f.file = file
+		f.count++
+		if strings.HasPrefix(file, l.Dir+"/") {
+			f.nearFile = file
+			f.nearCount++
+		}
+		index[name] = f
+	}
+	for file := range l.code {
+		for tail := range tails(file) {
+			add(l.byTail, tail, file)
+			add(l.byStemTail, strings.TrimSuffix(tail, path.Ext(tail)), file)
+		}
+	}
+}
 
-func (l *locator) locate(from origin) string {
-	if from.suite != "" && len(l.goFolders[from.suite]) > 0 {
-		function, _, _ := strings.Cut(from.name, "/")
-		return l.goFunctions(from.suite)[function]
+// tails yields a/b/c, b/c and c.
+func tails(file string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for more := true; more && yield(file); {
+			_, file, more = strings.Cut(file, "/")
+		}
+	}
+}
+
+func (l *locator) locate(from *origin) string {
+	if from.fromPlugin && l.code[from.file] {
+		return from.file
+	}
+	if from.fromPlugin {
+		return ""
+	}
+	if l.byTail == nil {
+		l.indexTails()
 	}
 	for _, name := range []string{from.file, from.class, from.suite} {
 		if file := l.byPath(name); file != "" {
 			return file
 		}
 	}
-	// Drop inner classes from the end of a.b.C$D, or of tests.test_a.TestC, until a file fits.
 	for _, name := range []string{from.class, from.suite} {
-		parts := strings.FieldsFunc(name, func(c rune) bool { return c == '.' || c == '$' })
-		for ; len(parts) > 0; parts = parts[:len(parts)-1] {
-			dotted := strings.Join(parts, "/")
-			if file := l.only(l.byName[parts[len(parts)-1]], func(file string) bool { return endsWith(stem(file), dotted) }); file != "" {
-				return file
-			}
+		if file := l.byClass(name); file != "" {
+			return file
 		}
 	}
 	return ""
@@ -76,49 +128,27 @@ func (l *locator) locate(from origin) string {
 // byPath takes a path from any folder, on this machine or another.
 func (l *locator) byPath(name string) string {
 	name = path.Clean(strings.ReplaceAll(name, `\`, "/"))
-	candidates := l.byName[stem(path.Base(name))]
-	for _, exact := range []string{strings.TrimPrefix(name, l.Root+"/"), path.Join(l.Dir, name)} {
-		if slices.Contains(candidates, exact) && (exact != name || l.Dir == ".") {
-			return exact
+	if inRoot, found := strings.CutPrefix(name, l.Root+"/"); found && l.code[inRoot] {
+		return inRoot
+	}
+	if inDir := path.Join(l.Dir, name); l.code[inDir] {
+		return inDir
+	}
+	for tail := range tails(name) {
+		if l.code[tail] {
+			return tail
 		}
 	}
-	longest := ""
-	for _, file := range candidates {
-		if endsWith(name, file) && len(file) > len(longest) {
-			longest = file
-		}
-	}
-	if longest != "" {
-		return longest
-	}
-	return l.only(candidates, func(file string) bool { return endsWith(file, name) })
+	return l.byTail[name].only()
 }
 
-func endsWith(file, tail string) bool { return strings.HasSuffix("/"+file, "/"+tail) }
-
-// only returns the one file that fits, in the runner's folder if several do.
-func (l *locator) only(candidates []string, fits func(string) bool) string {
-	fitting := slices.DeleteFunc(slices.Clone(candidates), func(file string) bool { return !fits(file) })
-	if len(fitting) > 1 {
-		fitting = slices.DeleteFunc(fitting, func(file string) bool { return !strings.HasPrefix(file, l.Dir+"/") })
-	}
-	if len(fitting) != 1 {
-		return ""
-	}
-	return fitting[0]
-}
-
-var goFunction = regexp.MustCompile(`(?m)^func (\w+)\(`)
-
-func (l *locator) goFunctions(importPath string) map[string]string {
-	if l.goTests[importPath] == nil {
-		l.goTests[importPath] = map[string]string{}
-		for _, file := range l.goFolders[importPath] {
-			content, _ := fs.ReadFile(l.FS, file) // Unread, it declares nothing.
-			for _, match := range goFunction.FindAllSubmatch(content, -1) {
-				l.goTests[importPath][string(match[1])] = file
-			}
+// byClass drops inner classes from the end of a.b.C$D, or of tests.test_a.TestC, until a file fits.
+func (l *locator) byClass(name string) string {
+	parts := strings.FieldsFunc(name, func(c rune) bool { return c == '.' || c == '$' })
+	for ; len(parts) > 0; parts = parts[:len(parts)-1] {
+		if file := l.byStemTail[strings.Join(parts, "/")].only(); file != "" {
+			return file
 		}
 	}
-	return l.goTests[importPath]
+	return ""
 }

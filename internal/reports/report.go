@@ -1,27 +1,11 @@
 // Package reports reads what test runners write: JUnit XML, TRX and the output
-// of `go test -json`. It keeps names, outcomes and times, and never any output.
+// of `go test`. It keeps names, outcomes and times, and never any output.
 package reports
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-)
-
-// The limits of one report.
-const (
-	MaxBytes = 256 << 20
-	MaxDepth = 64
 )
 
 // Outcome is how a test, or one attempt at it, ended.
@@ -36,6 +20,7 @@ const (
 
 // Test is one test case.
 type Test struct {
+	// ID is unique in a report.
 	ID string `json:"id"`
 	// File is the path from the repository's root, or empty if it was not found.
 	File string `json:"file,omitempty"`
@@ -46,11 +31,10 @@ type Test struct {
 	// Cached means that the runner replayed an earlier pass.
 	Cached bool `json:"cached,omitempty"`
 
-	origin origin
+	// name is the test's own name, without its class or suite.
+	name   string
+	origin *origin
 }
-
-// origin is what a report says about where a test comes from.
-type origin struct{ file, suite, class, name string }
 
 // Outcome is that of the last attempt that was not skipped.
 func (t Test) Outcome() Outcome {
@@ -65,32 +49,154 @@ func (t Test) Outcome() Outcome {
 // EverFailed reports whether any attempt failed.
 func (t Test) EverFailed() bool { return slices.Contains(t.Attempts, Failed) }
 
+// origin is what a report says about where a test comes from. Tests that have the same origin share one value.
+type origin struct {
+	file, host, suite, class string
+	// document numbers the report files, from 1. It is zero for what a runner told cisave itself.
+	document int
+	// fromPlugin means that file is exactly the path from the repository's root.
+	fromPlugin bool
+}
+
 // Report holds the results of one run, from any number of files.
 type Report struct {
+	// RunPassed means that the runner said that the run passed. It must be set before any file is read.
+	//
+	// Most formats write a retry and another test of the same name alike. A failure that is followed by
+	// its name is taken for a retry only in a run that passed, which a real failure would have prevented.
+	RunPassed bool
+
 	// Tests is in order of first appearance.
 	Tests []Test
 	// BuildFailures names what failed outside any test, such as a package that did not compile.
 	BuildFailures []string
 
-	index map[string]int
+	// The next three hold files, by their paths from the repository's root.
+
+	// Unfinished files have tests that the runner passed over without reporting them.
+	Unfinished FileSet
+	// MaySkip files passed, but under a runner that does not say whether their tests skipped themselves.
+	MaySkip FileSet
+	// Helpers are files of Go test code that declare no test, in packages that were tested.
+	Helpers FileSet
+
+	origins map[origin]*origin
+	names   map[string]nameUse
+	// documents counts the files read, and damaged holds the numbers of those that could be read only in part.
+	documents int
+	damaged   []int
+	// goPackages holds the import paths of the Go packages that passed, some of which have no test to show it.
+	goPackages []string
 }
 
-// add takes a repeated ID for a further attempt.
-func (r *Report) add(id string, from origin, seconds float64, attempts ...Outcome) {
-	if r.index == nil {
-		r.index = map[string]int{}
+// FileSet is a set of paths. Its zero value is empty and ready to use.
+type FileSet map[string]bool
+
+// Add puts a file in the set.
+func (s *FileSet) Add(file string) {
+	if *s == nil {
+		*s = FileSet{}
 	}
-	position, seen := r.index[id]
-	if !seen {
-		position, r.Tests = len(r.Tests), append(r.Tests, Test{ID: id, origin: from})
-		r.index[id] = position
-	}
-	test := &r.Tests[position]
-	test.Attempts, test.Seconds = append(test.Attempts, attempts...), test.Seconds+usable(seconds)
+	(*s)[file] = true
 }
 
-// usable turns a time that cannot be true, such as a negative one, into zero.
-func usable(seconds float64) float64 {
+// nameUse counts the tests that have a name, and holds the position of the last in Report.Tests.
+type nameUse struct{ count, last int32 }
+
+// entry is one record in a report: a test, or a further attempt at one.
+type entry struct {
+	origin
+	name     string
+	seconds  float64
+	attempts []Outcome
+	// uniqueName means that no other test in the same document can have the name.
+	uniqueName bool
+}
+
+// Add records a test that a runner's plug-in has reported, with all of its attempts.
+// file is the path from the repository's root.
+func (r *Report) Add(file, name string, seconds float64, attempts ...Outcome) {
+	r.add(entry{origin: origin{file: file, fromPlugin: true}, name: name, seconds: seconds, attempts: attempts})
+}
+
+// add returns the position of the entry's test in r.Tests.
+func (r *Report) add(e entry) int {
+	if r.names == nil {
+		r.names = map[string]nameUse{}
+	}
+	id := joinID(e.suite, e.class, e.name)
+	if e.fromPlugin {
+		id = joinID(e.file, e.name)
+	}
+	use, repeated := r.names[id]
+	if repeated && !e.samePlaceAs(r.Tests[use.last].origin) {
+		// Playwright repeats a test for each browser, and names the browser as the host.
+		id = joinID(e.host, e.file, id)
+		use, repeated = r.names[id]
+	}
+	if repeated && r.isRetry(e, r.Tests[use.last]) {
+		test := &r.Tests[use.last]
+		test.Attempts = append(test.Attempts, e.attempts...)
+		test.Seconds += usableSeconds(e.seconds)
+		return int(use.last)
+	}
+
+	position := len(r.Tests)
+	r.names[id] = nameUse{count: use.count + 1, last: int32(position)}
+	r.Tests = append(r.Tests, Test{
+		ID:       numbered(id, int(use.count)+1),
+		File:     e.pluginFile(),
+		Attempts: e.attempts,
+		Seconds:  usableSeconds(e.seconds),
+		name:     e.name,
+		origin:   r.shared(e.origin),
+	})
+	return position
+}
+
+func (o origin) pluginFile() string {
+	if o.fromPlugin {
+		return o.file
+	}
+	return ""
+}
+
+// samePlaceAs ignores the hosts of different documents, since a retry may run on another machine.
+func (o origin) samePlaceAs(other *origin) bool {
+	return o.file == other.file && (o.host == other.host || o.document != other.document)
+}
+
+func (r *Report) isRetry(e entry, earlier Test) bool {
+	switch {
+	case e.fromPlugin || !e.samePlaceAs(earlier.origin):
+		return false
+	case e.uniqueName && e.document == earlier.origin.document:
+		return true
+	default:
+		return r.RunPassed && earlier.Outcome() == Failed
+	}
+}
+
+func (r *Report) shared(from origin) *origin {
+	if r.origins == nil {
+		r.origins = map[origin]*origin{}
+	}
+	if r.origins[from] == nil {
+		r.origins[from] = new(from)
+	}
+	return r.origins[from]
+}
+
+// numbered tells apart the tests that have one name. The first keeps the name as it is.
+func numbered(id string, number int) string {
+	if number == 1 {
+		return id
+	}
+	return fmt.Sprintf("%s #%d", id, number)
+}
+
+// usableSeconds turns a time that cannot be true, such as a negative one, into zero.
+func usableSeconds(seconds float64) float64 {
 	const year = 365 * 24 * 60 * 60
 	if seconds > 0 && seconds < year {
 		return seconds
@@ -98,61 +204,8 @@ func usable(seconds float64) float64 {
 	return 0
 }
 
-// Add records an attempt that a runner's plug-in has reported.
-func (r *Report) Add(file, name string, outcome Outcome, seconds float64) {
-	r.add(joinID(file, name), origin{file: file}, seconds, outcome)
-}
-
+// joinID leaves out the parts that are empty, or that repeat the one before.
 func joinID(parts ...string) string {
-	return strings.Join(slices.Compact(slices.DeleteFunc(parts, func(part string) bool { return part == "" })), "::")
-}
-
-// ReadFile adds a report in any of the formats.
-func (r *Report) ReadFile(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	tooLarge := fmt.Errorf("%s: the report is over %d MiB; leave test output out of it, or split it", path, MaxBytes>>20)
-	if info, err := file.Stat(); err == nil && info.Size() > MaxBytes {
-		return tooLarge
-	}
-	raw, err := io.ReadAll(io.LimitReader(file, MaxBytes+1)) // A pipe has no size.
-	if err != nil {
-		return err
-	}
-	if len(raw) > MaxBytes {
-		return tooLarge
-	}
-	if err := r.parse(raw); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
-}
-
-func (r *Report) parse(raw []byte) error {
-	text, _, err := transform.Bytes(unicode.BOMOverride(declaredEncoding(raw).NewDecoder()), raw)
-	if err != nil {
-		return err
-	}
-	switch start := bytes.TrimSpace(text); {
-	case len(start) == 0:
-		return errors.New("the report is empty; the runner may have died before writing it")
-	case start[0] == '<':
-		return r.parseXML(text)
-	}
-	return r.parseGo(text)
-}
-
-var encodingDeclaration = regexp.MustCompile(`^<\?xml[^>]*encoding=["']([\w-]+)`)
-
-func declaredEncoding(raw []byte) encoding.Encoding {
-	// A declaration that can be read as ASCII is not in UTF-16, whatever it says.
-	if match := encodingDeclaration.FindSubmatch(raw[:min(len(raw), 200)]); match != nil && !bytes.Contains(match[1], []byte("16")) {
-		if declared, err := htmlindex.Get(string(match[1])); err == nil {
-			return declared
-		}
-	}
-	return unicode.UTF8
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+	return strings.Join(slices.Compact(parts), "::")
 }

@@ -18,8 +18,8 @@ import (
 
 func parsed(t *testing.T, text string) *Report {
 	t.Helper()
-	report := &Report{}
-	testenv.Check(t, report.parse([]byte(text)))
+	report := &Report{RunPassed: true}
+	testenv.Check(t, report.read(strings.NewReader(text)))
 	return report
 }
 
@@ -27,8 +27,13 @@ func TestRealReports(t *testing.T) {
 	type counts struct{ Tests, Attempts, Failed, BuildFailures int }
 	// Where the literal count is not the truth.
 	corrections := map[string]func(*counts){
-		"generated/ctest-junit.xml":            func(c *counts) { c.Failed++ },                // a test that was never built
-		"launchable/playwright.xml":            func(c *counts) { c.Tests, c.Failed = 93, 3 }, // three browsers
+		"generated/ctest-junit.xml": func(c *counts) { c.Failed++ },                // a test that was never built
+		"launchable/playwright.xml": func(c *counts) { c.Tests, c.Failed = 93, 3 }, // three browsers
+		// In the next four, names repeat without being retries.
+		"dorny/pulsar-test-report.xml":         func(c *counts) { c.Tests = c.Attempts },
+		"dorny/testng-pulsar-single.xml":       func(c *counts) { c.Tests = c.Attempts },
+		"enricomi/mocha-latex-utensils.xml":    func(c *counts) { c.Tests = c.Attempts },
+		"jenkins/negative-duration.xml":        func(c *counts) { c.Tests = c.Attempts },
 		"jenkins/surefire-flaky-failure.xml":   func(c *counts) { c.Attempts += 2 },
 		"jenkins/surefire-rerun-failure.xml":   func(c *counts) { c.Attempts += 3 },
 		"mikepenz/marathon-flaky.xml":          func(c *counts) { c.Attempts++ },
@@ -119,7 +124,7 @@ func TestTimesAreReadLeniently(t *testing.T) {
 
 func TestBadReportsAreRefused(t *testing.T) {
 	for want, text := range map[string]string{
-		"empty": " \n", "cut short": "<testsuite><testcase", "neither JUnit": "<coverage/>", "not JUnit XML": "ok  \tp\t0.1s\n",
+		"empty": " \n", "cut short": "<testsuite><testcase", "starts with <coverage>": "<coverage/>", "not JUnit XML": "ok  \tp\t0.1s\n",
 		"more than 64 deep": strings.Repeat("<testsuite>", 100000), "no elements": `<?xml version="1.0"?>`,
 		"event is damaged":         `{"Action":"fail","Package":"p","Elapsed":NaN}` + "\n" + `{"Action":"pass","Package":"q"}`,
 		"invalid character entity": `<!DOCTYPE a [<!ENTITY b SYSTEM "secret.txt">]><testsuite><testcase name="&b;"/></testsuite>`,
@@ -140,9 +145,9 @@ func TestLocate(t *testing.T) {
 	files := fstest.MapFS{
 		"api/tests/test_a.py": {}, "web/tests/test_a.py": {}, "a.test.js": {}, "web/a.test.js": {}, "api/a.test.js": {},
 		"core/src/test/java/shop/CartTest.java": {}, "x/spec/same_spec.rb": {}, "y/spec/same_spec.rb": {},
-		"tool/go.mod": {Data: []byte("module example.invalid/m\n")}, "tool/p/a_test.go": {Data: []byte("func TestA(t *T) {}")}, "tool/p/b_test.go": {Data: []byte("func TestAB(t *T) {}")},
+		"tool/go.mod": {Data: []byte("module example.invalid/m\n")}, "tool/p/a_test.go": {Data: []byte("package p; func TestA(t *T) {}")}, "tool/p/b_test.go": {Data: []byte("package p; func TestAB(t *T) {}")},
 	}
-	for from, want := range map[origin]string{
+	for from, want := range map[struct{ file, suite, class, name string }]string{
 		{class: "tests.test_a.TestCart"}:                 "api/tests/test_a.py",
 		{class: "shop.CartTest$Inner"}:                   "core/src/test/java/shop/CartTest.java",
 		{file: "/repo/a.test.js"}:                        "a.test.js",
@@ -152,7 +157,8 @@ func TestLocate(t *testing.T) {
 		{file: "spec/same_spec.rb"}:                      "",
 		{class: "shop.Gone"}:                             "",
 	} {
-		report := Report{Tests: []Test{{origin: from}}}
+		var report Report
+		report.add(entry{origin: origin{file: from.file, suite: from.suite, class: from.class}, name: from.name})
 		if report.Locate(Checkout{FS: files, Files: slices.Sorted(maps.Keys(files)), Root: "/repo", Dir: "api"}); report.Tests[0].File != want {
 			t.Errorf("%+v is in %q, want %q", from, report.Tests[0].File, want)
 		}
@@ -165,7 +171,7 @@ func FuzzReport(f *testing.F) {
 	f.Add(`{"Action":"run","Package":"p","Test":"T"}` + "\n" + `{"Action":"pass","Package":"p","Test":"T","Elapsed":1}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		var report Report
-		if report.parse([]byte(text)) != nil {
+		if report.read(strings.NewReader(text)) != nil {
 			return
 		}
 		report.Locate(Checkout{FS: fstest.MapFS{}, Files: []string{"a.py", "p/a_test.go"}, Dir: "."})

@@ -1,29 +1,59 @@
 package reports
 
-import "strings"
+import (
+	"encoding/xml"
+	"strings"
+)
 
-func (r *Report) addTRX(root *element) {
+// trxRun is what cisave reads of a TestRun element.
+type trxRun struct {
+	Results struct {
+		All []struct {
+			TestID   string `xml:"testId,attr"`
+			Name     string `xml:"testName,attr"`
+			Duration string `xml:"duration,attr"`
+			Outcome  string `xml:"outcome,attr"`
+		} `xml:",any"`
+	}
+	TestDefinitions struct {
+		All []struct {
+			ID     string `xml:"id,attr"`
+			Method struct {
+				Class string `xml:"className,attr"`
+			} `xml:"TestMethod"`
+		} `xml:",any"`
+	}
+	ResultSummary struct {
+		Outcome string `xml:"outcome,attr"`
+	}
+}
+
+func (r *Report) readTRX(decoder *xml.Decoder, root xml.StartElement) error {
+	var run trxRun
+	if err := decoder.DecodeElement(&run, &root); err != nil {
+		return err
+	}
+	if len(r.Tests)+len(run.Results.All) > MaxTests {
+		return errTooManyTests
+	}
 	classes := map[string]string{}
-	for _, definitions := range root.named("TestDefinitions") {
-		for _, test := range definitions.children {
-			for _, method := range test.named("TestMethod") {
-				// The assembly's name may follow a comma.
-				classes[test.attribute("id")], _, _ = strings.Cut(method.attribute("className"), ",")
-			}
-		}
+	for _, test := range run.TestDefinitions.All {
+		// The assembly's name may follow a comma.
+		classes[test.ID], _, _ = strings.Cut(test.Method.Class, ",")
 	}
-	for _, results := range root.named("Results") {
-		for _, result := range results.children {
-			class := classes[result.attribute("testId")]
-			name := strings.TrimPrefix(result.attribute("testName"), class+".")
-			r.add(joinID(class, name), origin{class: class, name: name}, clockSeconds(result.attribute("duration")), trxOutcome(result.attribute("outcome")))
-		}
+	for _, result := range run.Results.All {
+		class := classes[result.TestID]
+		r.add(entry{
+			origin:   origin{class: class, document: r.documents},
+			name:     strings.TrimPrefix(result.Name, class+"."),
+			seconds:  clockSeconds(result.Duration),
+			attempts: []Outcome{trxOutcome(result.Outcome)},
+		})
 	}
-	for _, summary := range root.named("ResultSummary") {
-		if outcome := summary.attribute("outcome"); outcome == "Aborted" || outcome == "Timeout" {
-			r.BuildFailures = append(r.BuildFailures, "the test host")
-		}
+	if run.ResultSummary.Outcome == "Aborted" || run.ResultSummary.Outcome == "Timeout" {
+		r.BuildFailures = append(r.BuildFailures, "the test host")
 	}
+	return nil
 }
 
 // trxOutcome takes what it does not know for a failure.

@@ -28,6 +28,7 @@ func (s *Session) execute(ctx context.Context, command []string) (code int, canc
 	if err := cmd.Start(); err != nil {
 		return 0, false, err
 	}
+	defer killIfOrphaned(cmd)()
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
 

@@ -2,11 +2,14 @@ package runner
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
-	"os/exec"
+	"io"
+	"maps"
+	"os"
 	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,153 +19,232 @@ import (
 )
 
 var goTest = &Runner{
-	Name: "go", Language: source.Go, starts: commandPattern(`PROGRAM(go) test`), prepare: prepareGo, lists: goLists,
-	partialFlags: []string{"-c", "-n", "-list"},
+	Name:     "go",
+	Language: source.Go,
+	starts:   commandPattern(`PROGRAM(go) test`),
 	unit: func(file string) string {
 		if strings.HasSuffix(file, "_test.go") {
 			return path.Dir(file)
 		}
 		return ""
 	},
+	prepare: prepareGo,
+	prepareSkip: func(ctx context.Context, s *Session) {
+		s.leaveEmptyProfile(s.readGoCommand(ctx))
+	},
+	lists: goLists,
 }
 
-var (
-	goValueFlags = strings.Fields(`C p asmflags buildmode compiler covermode coverpkg gccgoflags gcflags installsuffix ldflags mod modfile overlay pgo pkgdir tags
-		toolexec exec o vet bench benchtime blockprofile blockprofilerate count coverprofile cpu cpuprofile fuzz fuzzminimizetime fuzztime list memprofile
-		memprofilerate mutexprofile mutexprofilefraction outputdir parallel run shuffle skip timeout trace`)
-	goSwitches = strings.Fields(`a n race msan asan cover v work x buildvcs linkshared modcacherw trimpath c json artifacts benchmem failfast fullpath short`)
-	// goListFlags change which packages and files there are.
-	goListFlags = strings.Fields(`C mod modfile overlay tags race msan asan`)
-)
-
-// goCommand is the arguments of `go test`, split around the packages.
-type goCommand struct {
-	before, packages, after []string
-	listFlags               []string
-	given                   map[string]bool
+// goPackage is what `go list` says of a package.
+type goPackage struct {
+	ImportPath, Dir           string
+	Standard                  bool
+	GoFiles, CgoFiles         []string
+	TestGoFiles, XTestGoFiles []string
+	Imports, Deps             []string
 }
 
-// parseGo follows the go command: the packages are the first run of plain
-// words, and must come before any flag that it does not know.
-func parseGo(args []string) goCommand {
-	c := goCommand{given: map[string]bool{}}
-	start, end := -1, -1
-	for i := 0; i < len(args); i++ {
-		if !strings.HasPrefix(args[i], "-") {
-			if start >= 0 && end != i {
-				break
-			}
-			if start < 0 {
-				start = i
-			}
-			end = i + 1
-			continue
-		}
-		name, _, hasValue := strings.Cut(strings.TrimPrefix(strings.TrimLeft(args[i], "-"), "test."), "=")
-		takesValue, first := slices.Contains(goValueFlags, name), i
-		if !takesValue && !slices.Contains(goSwitches, name) {
-			if start < 0 {
-				start, end = i, i
-			}
-			if name == "args" || name == "" {
-				break
-			}
-			continue
-		}
-		if takesValue && !hasValue && i+1 < len(args) {
-			i++
-		}
-		if c.given[name] = !strings.HasSuffix(args[first], "=false"); slices.Contains(goListFlags, name) {
-			c.listFlags = append(c.listFlags, args[first:i+1]...)
-		}
+// testFiles returns the package's test files that the build includes, by their paths from the repository's root.
+func (s *Session) testFiles(p goPackage) []string {
+	folder := s.fromRoot(p.Dir)
+	files := slices.Concat(p.TestGoFiles, p.XTestGoFiles)
+	for i, name := range files {
+		files[i] = path.Join(folder, name)
 	}
-	if start < 0 {
-		start, end = len(args), len(args)
-	}
-	c.before, c.packages, c.after = args[:start], args[start:end], args[end:]
+	return files
+}
+
+// readGoCommand adds to the command's flags those of GOFLAGS, which may be set in a file as well as in a variable.
+func (s *Session) readGoCommand(ctx context.Context) goCommand {
+	goFlags, _ := s.ask(ctx, []string{s.program[0], "env", "GOFLAGS"}) // If go cannot start, nor can the tests.
+	values := parseGo(strings.Fields(string(goFlags))).values
+	c := parseGo(s.args)
+	maps.Copy(values, c.values)
+	c.values = values
 	return c
 }
 
 func prepareGo(ctx context.Context, s *Session) error {
-	c := parseGo(s.args)
-	for flag := range parseGo(strings.Fields(s.getenv("GOFLAGS"))).given {
-		c.given[flag] = true
-	}
-	for _, flag := range []string{"c", "n", "list", "bench", "fuzz"} {
-		if c.given[flag] {
+	c := s.readGoCommand(ctx)
+	s.Incomplete = c.has("c") || c.has("n") || c.has("list")
+	s.MeasuresCoverage = c.has("coverprofile")
+	for _, flag := range []string{"c", "n", "list", "bench", "fuzz", "o"} {
+		if c.has(flag) {
 			return cannotNarrow("go test -" + flag + " does something other than run tests")
 		}
 	}
-	batches := [][]string{c.packages}
-	var untested []string
-	if s.selection.isWhole() && s.selection.CompileAll {
-		s.LeavesOut = false
-	} else {
-		var kept []string
-		var err error
-		if kept, untested, err = s.selectGoPackages(ctx, c); err != nil {
-			return err
-		}
-		if len(c.packages) > 0 || len(kept) == 0 {
-			batches = inBatches(kept)
-		}
-		if len(batches) > 1 && c.given["coverprofile"] {
-			return cannotNarrow("the packages do not fit on one command line, and a second would replace the coverage profile")
-		}
+	if slices.ContainsFunc(c.packages, func(arg string) bool { return strings.HasSuffix(arg, ".go") }) {
+		return cannotNarrow("the command names files, not packages")
 	}
+	listed, err := s.goList(ctx, c, "-find", "-json=Dir,ImportPath,TestGoFiles,XTestGoFiles")
+	if err != nil {
+		return err
+	}
+	tested, compiled := s.selectGoPackages(listed)
+
+	batches := [][]string{c.packages}
+	if len(tested) == 0 || (len(c.packages) > 0 && (s.LeavesOut || s.selection.Reorder)) {
+		batches = inBatches(importPaths(tested))
+	}
+	if len(batches) > 1 && c.has("coverprofile") {
+		return cannotNarrow("the packages do not fit on one command line, and a second would replace the coverage profile")
+	}
+	if len(batches) == 0 {
+		s.leaveEmptyProfile(c)
+	}
+	ownFlags := s.readGoResults(ctx, c, tested)
 	s.commands = nil
 	for _, batch := range batches {
-		s.commands = append(s.commands, slices.Concat(s.program, c.before, []string{"-json"}, batch, c.after))
+		s.commands = append(s.commands, slices.Concat(s.program, c.before, ownFlags, batch, c.after))
 	}
-	for _, batch := range inBatches(untested) {
-		s.commands = append(s.commands, slices.Concat(s.program, c.listFlags, []string{"-json", "-run=^$"}, batch))
-	}
-	output := &goOutput{stream: reports.GoStream{Report: &s.report}, stdout: s.Stdout, stderr: s.Stderr, raw: c.given["json"], verbose: c.given["v"]}
-	s.Stdout, s.finish = output, func(code int) (int, error) {
-		output.close()
-		return code, nil
+	// This builds and vets the tests as the command would, and starts none, not even TestMain.
+	compileOnly := []string{"-c", "-o", os.DevNull}
+	for _, batch := range inBatches(importPaths(compiled)) {
+		s.commands = append(s.commands, slices.Concat(s.program, c.before, compileOnly, batch, c.after))
 	}
 	return nil
 }
 
-// selectGoPackages asks go what the user's patterns mean, and keeps some of that to test, and some only to compile.
-func (s *Session) selectGoPackages(ctx context.Context, c goCommand) (kept, untested []string, err error) {
-	if slices.ContainsFunc(c.packages, func(arg string) bool { return strings.HasSuffix(arg, ".go") }) {
-		return nil, nil, cannotNarrow("the command names files, not packages")
+// readGoResults arranges for the results to be read from the output, and returns the flags that this needs.
+//
+// -json reports each test, but it is part of the key of Go's test cache: with it, a run could use no pass that
+// plain `go test` has cached, nor leave any. So it is added only where -count has turned the cache off.
+func (s *Session) readGoResults(ctx context.Context, c goCommand, tested []goPackage) (flags []string) {
+	var readOutput func(passed bool)
+	if c.has("json") || c.has("count") {
+		output := &goOutput{
+			stream:  reports.GoStream{Report: &s.report},
+			stdout:  s.Stdout,
+			stderr:  s.Stderr,
+			raw:     c.has("json"),
+			verbose: c.has("v"),
+		}
+		s.Stdout = output
+		readOutput = func(bool) { output.close() }
+		flags = []string{"-json"}
+	} else {
+		output := s.newGoText(ctx, c, tested)
+		s.Stdout = io.MultiWriter(s.Stdout, output)
+		readOutput = output.addResults
 	}
-	list := exec.CommandContext(ctx, s.program[0], slices.Concat([]string{"list"}, c.listFlags, []string{"-find", "-json=Dir,ImportPath,TestGoFiles,XTestGoFiles"}, c.packages)...)
-	list.Dir, list.Env = s.Dir, s.Variables
-	listing, err := list.Output()
+	s.finish = func(code int) (int, error) {
+		readOutput(code == 0)
+		if c.filtersTests() {
+			s.markFilteredGoFiles(c, tested)
+		}
+		return code, nil
+	}
+	return flags
+}
+
+// markFilteredGoFiles notes the files in which -run or -skip passed over a test, or may have passed over a subtest.
+func (s *Session) markFilteredGoFiles(c goCommand, tested []goPackage) {
+	filtersSubtests := strings.Contains(c.values["run"]+c.values["skip"], "/")
+	reported := map[string]bool{}
+	for _, test := range s.report.Tests {
+		reported[test.ID] = true
+	}
+	for _, p := range tested {
+		for _, file := range s.testFiles(p) {
+			for _, name := range s.parseGoTestFile(file).Tests {
+				if filtersSubtests || !reported[p.ImportPath+"::"+name] {
+					s.report.Unfinished.Add(file)
+				}
+			}
+		}
+	}
+}
+
+func (s *Session) parseGoTestFile(file string) reports.GoTestFile {
+	content, _ := os.ReadFile(filepath.Join(s.Root, file)) // Unread, it declares nothing, and nothing vouches for it.
+	return reports.ParseGoTestFile(content)
+}
+
+// leaveEmptyProfile is for a command that tests no package. Later steps of a pipeline expect its coverage profile.
+func (s *Session) leaveEmptyProfile(c goCommand) {
+	if !c.has("coverprofile") {
+		return
+	}
+	s.MeasuresCoverage = true
+	mode := "set"
+	if c.has("race") {
+		mode = "atomic"
+	}
+	file := s.Dir
+	for _, part := range []string{c.values["C"], c.values["outputdir"], c.values["coverprofile"]} {
+		if filepath.IsAbs(part) {
+			file = ""
+		}
+		file = filepath.Join(file, part)
+	}
+	s.emptyOutputs = map[string]string{file: "mode: " + cmp.Or(c.values["covermode"], mode) + "\n"}
+}
+
+// goList asks go what the user's patterns mean.
+func (s *Session) goList(ctx context.Context, c goCommand, flags ...string) ([]goPackage, error) {
+	const failed = cannotNarrow("go list could not name the packages")
+	listing, err := s.ask(ctx, slices.Concat([]string{s.program[0], "list"}, c.listFlags, flags, c.packages))
 	if err != nil || len(listing) == 0 {
-		return nil, nil, cannotNarrow("go list could not name the packages")
+		return nil, failed
 	}
-	skipped, rank := setOf(s.selection.Skip), map[string]int{}
-	for i, folder := range s.selection.Run {
-		rank[folder] = i - len(s.selection.Run)
-	}
-	ranks := map[string]int{}
-	s.LeavesOut = false
+	var packages []goPackage
 	for decoder := json.NewDecoder(bytes.NewReader(listing)); decoder.More(); {
-		var p struct {
-			Dir, ImportPath           string
-			TestGoFiles, XTestGoFiles []string
+		var p goPackage
+		if decoder.Decode(&p) != nil {
+			return nil, failed
 		}
-		if err := decoder.Decode(&p); err != nil {
-			return nil, nil, fmt.Errorf("reading go list: %w", err)
+		packages = append(packages, p)
+	}
+	return packages, nil
+}
+
+// selectGoPackages returns the packages to give to the command, and those with tests that are only to be compiled.
+func (s *Session) selectGoPackages(listed []goPackage) (tested, compiled []goPackage) {
+	ranks := map[string]int{}
+	for i, folder := range s.selection.Run {
+		ranks[folder] = i - len(s.selection.Run) // Any other package has the rank zero, and comes last.
+	}
+	skipped := setOf(s.selection.Skip)
+	toCompile := setOf(s.selection.Compile)
+	packageRanks := map[string]int{}
+	s.offered = map[string]bool{}
+	s.LeavesOut = false
+	for _, p := range listed {
+		folder := s.fromRoot(p.Dir)
+		s.offered[folder] = true
+		packageRanks[p.ImportPath] = ranks[folder]
+		files := s.testFiles(p)
+		// The plan may want a package only for a file that this build's tags leave out.
+		wanted := slices.ContainsFunc(files, func(file string) bool {
+			runs, known := s.selection.Files[file]
+			return (runs && ranks[folder] < 0) || (!known && s.selection.Unknown)
+		})
+		if len(files) == 0 {
+			wanted = ranks[folder] < 0 || (!skipped[folder] && (s.selection.CompileAll || toCompile[folder]))
 		}
-		folder, tests := s.fromRoot(p.Dir), slices.Concat(p.TestGoFiles, p.XTestGoFiles)
-		unknown := slices.ContainsFunc(tests, func(file string) bool { return !s.selection.Files[path.Join(folder, file)] })
-		compiles := len(tests) == 0 && !skipped[folder] && (s.selection.CompileAll || slices.Contains(s.selection.Compile, folder))
-		if rank[folder] < 0 || (unknown && s.selection.Unknown) || compiles {
-			kept, ranks[p.ImportPath] = append(kept, p.ImportPath), rank[folder]
-		} else if s.LeavesOut = true; len(tests) > 0 && slices.Contains(s.selection.Compile, folder) {
-			untested = append(untested, p.ImportPath)
+		if wanted {
+			tested = append(tested, p)
+			continue
+		}
+		s.LeavesOut = true
+		if len(files) > 0 && toCompile[folder] {
+			compiled = append(compiled, p)
 		}
 	}
 	if s.selection.Reorder {
-		slices.SortStableFunc(kept, func(a, b string) int { return ranks[a] - ranks[b] })
+		slices.SortStableFunc(tested, func(a, b goPackage) int {
+			return packageRanks[a.ImportPath] - packageRanks[b.ImportPath]
+		})
 	}
-	return kept, untested, nil
+	return tested, compiled
+}
+
+func importPaths(packages []goPackage) []string {
+	paths := make([]string, len(packages))
+	for i, p := range packages {
+		paths[i] = p.ImportPath
+	}
+	return paths
 }
 
 // inBatches keeps each command line well within the system's limit.

@@ -112,14 +112,10 @@ var ErrNoCandidates = errors.New("the list names no test that exists here; check
 // Include returns those of the runner's own candidates that the selection runs, in its order.
 func (r *Runner) Include(p Process, selection Selection, candidates []string) ([]string, error) {
 	units := slices.Concat(selection.Run, selection.Skip)
-	goFolders, positions := map[string]string{}, map[string]int{}
+	goFolders := r.goFolders(p, units)
+	positions := map[string]int{}
 	for i, unit := range units {
 		positions[unit] = i
-	}
-	if r.Language == source.Go {
-		for i, importPath := range goImportPaths(p, units) {
-			goFolders[importPath] = units[i]
-		}
 	}
 	var items []string
 	ranks := map[string]int{}
@@ -147,6 +143,28 @@ func (r *Runner) Include(p Process, selection Selection, candidates []string) ([
 		slices.SortStableFunc(items, func(a, b string) int { return ranks[a] - ranks[b] })
 	}
 	return items, nil
+}
+
+// Offered returns the units that the runner's own candidates name.
+func (r *Runner) Offered(p Process, selection Selection, candidates []string) map[string]bool {
+	goFolders := r.goFolders(p, slices.Concat(selection.Run, selection.Skip))
+	offered := map[string]bool{}
+	for _, line := range candidates {
+		_, unit := r.lists.candidate(p, line, goFolders)
+		offered[unit] = true
+	}
+	return offered
+}
+
+// goFolders maps the import paths of Go's units to the units. For another runner it is empty.
+func (r *Runner) goFolders(p Process, units []string) map[string]string {
+	folders := map[string]string{}
+	if r.Language == source.Go {
+		for i, importPath := range goImportPaths(p, units) {
+			folders[importPath] = units[i]
+		}
+	}
+	return folders
 }
 
 // NothingToRun returns the item that stands for an empty list.

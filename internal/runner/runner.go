@@ -20,14 +20,16 @@ import (
 type Runner struct {
 	Name     string
 	Language source.Language
+	// SharesProcess means that tests run one after another in a process, where their order can change their results.
+	SharesProcess bool
 	// starts matches a command's words, joined by NULs, up to the runner's own arguments.
 	starts *regexp.Regexp
 	// unit returns the name by which a test file is run or left out, or "" if it is not this runner's.
-	unit func(file string) string
-	// partialFlags make the tests that run depend on something other than the command. A plug-in can tell that by itself.
-	partialFlags []string
-	prepare      func(context.Context, *Session) error
-	lists        lists
+	unit    func(file string) string
+	prepare func(context.Context, *Session) error
+	// prepareSkip, unless nil, is called instead of prepare if the whole build is skipped.
+	prepareSkip func(context.Context, *Session)
+	lists       lists
 }
 
 // All lists the runners.
@@ -68,9 +70,11 @@ type Selection struct {
 	Run, Skip []string
 	// Unknown says whether tests in neither list run.
 	Unknown bool
-	// Reorder is false for a full run, which is the suite as its authors run it, unless they ask otherwise.
-	Reorder bool
-	// Files holds every test file that the plan knows.
+	// Full means that the plan runs every test, in this job or in another shard.
+	Full bool
+	// Reorder means that tests run in the order of Run. OrderAsked means that the user has asked for that.
+	Reorder, OrderAsked bool
+	// Files holds every test file that the plan knows, and says whether it is to run, in this job or another.
 	Files map[string]bool
 	// Compile lists the folders of Go code to compile though no test runs in them. CompileAll adds all that have none.
 	Compile    []string
@@ -78,14 +82,6 @@ type Selection struct {
 }
 
 func (s Selection) isWhole() bool { return len(s.Skip) == 0 && s.Unknown && !s.Reorder }
-
-// hasFlag matches -flag and -flag=value.
-func hasFlag(args []string, flags ...string) bool {
-	return slices.ContainsFunc(args, func(arg string) bool {
-		name, _, _ := strings.Cut(arg, "=")
-		return slices.Contains(flags, name)
-	})
-}
 
 func withExtension(extensions ...string) func(string) string {
 	return func(file string) string {

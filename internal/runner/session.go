@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/cisave/cisave/internal/cleanup"
 	"github.com/cisave/cisave/internal/reports"
 )
 
@@ -35,33 +37,61 @@ func (p Process) getenv(name string) string {
 	return ""
 }
 
+// fromRoot returns a path as git names it. It follows the links that lead to the repository, and none
+// inside it: a link to a test is another test, which may have other fixtures around it.
 func (p Process) fromRoot(file string) string {
 	if !filepath.IsAbs(file) {
 		file = filepath.Join(p.Dir, file)
 	}
-	if resolved, err := filepath.EvalSymlinks(file); err == nil {
-		file = resolved
-	}
-	relative, _ := filepath.Rel(p.Root, file) // On another drive, it is no file of the plan.
+	relative, _ := filepath.Rel(p.Root, p.resolveUpToRoot(filepath.Clean(file))) // On another drive, no plan has it.
 	return filepath.ToSlash(relative)
 }
 
+func (p Process) resolveUpToRoot(file string) string {
+	inRoot := func(file string) bool {
+		return strings.HasPrefix(file+string(filepath.Separator), p.Root+string(filepath.Separator))
+	}
+	if inRoot(file) || file == filepath.Dir(file) {
+		return file
+	}
+	folder := p.resolveUpToRoot(filepath.Dir(file))
+	file = filepath.Join(folder, filepath.Base(file))
+	if resolved, err := filepath.EvalSymlinks(file); err == nil && !inRoot(folder) {
+		return resolved
+	}
+	return file
+}
+
+// ask runs a command that only gives information, and returns its output.
+func (p Process) ask(ctx context.Context, command []string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd.Dir = p.Dir
+	cmd.Env = p.Variables
+	return cmd.Output()
+}
+
 // Session is one run of a command. The caller must close it.
+// Its exported fields say what is expected before the run, and what the runner really did after it.
 type Session struct {
 	Process
 	// Whole, unless empty, says why the command could not be narrowed.
 	Whole string
-	// LeavesOut means that tests in the selection's Skip will not run.
+	// LeavesOut means that tests which the command would run by itself are left out.
 	LeavesOut bool
-	// Incomplete means that the user's own flags may keep the suite from running in full. A run can set it too.
+	// Incomplete means that the user's own settings keep the suite from running in full.
 	Incomplete bool
+	// MeasuresCoverage means that the command writes coverage, which is of only the tests that run.
+	MeasuresCoverage bool
 
 	selection     Selection
 	program, args []string
 	// commands run in turn. There are none if nothing is to run.
 	commands [][]string
-	temp     string
-	report   reports.Report
+	// emptyOutputs holds, by path, the content of files that stand for those which the tests would have written.
+	emptyOutputs map[string]string
+	temp         *cleanup.Folder
+	report       reports.Report
+	offered      map[string]bool
 	// reportGlobs are from Dir, or absolute. stale holds their files from before the run.
 	reportGlobs []string
 	stale       map[string]time.Time
@@ -82,12 +112,14 @@ func Prepare(ctx context.Context, command []string, selection Selection, process
 		return &Session{
 			Process: process, selection: selection, program: command[:words:words], args: command[words:],
 			commands: [][]string{command}, reportGlobs: slices.Clone(reportGlobs),
-			Incomplete: r != nil && hasFlag(command[words:], r.partialFlags...),
 		}
 	}
 	s := fresh()
 	if selection.SkipBuild {
 		s.commands = nil
+		if r != nil && r.prepareSkip != nil {
+			r.prepareSkip(ctx, s)
+		}
 		return s
 	}
 	var err error = cannotNarrow("cisave does not know this runner")
@@ -96,12 +128,15 @@ func Prepare(ctx context.Context, command []string, selection Selection, process
 		err = r.prepare(ctx, s)
 	}
 	if err != nil {
-		globs := s.reportGlobs
-		s.Close()
+		abandoned := s
+		abandoned.Close()
 		s = fresh()
-		s.Whole, s.reportGlobs = err.Error(), globs
+		s.Whole = err.Error()
+		s.reportGlobs = abandoned.reportGlobs
+		s.Incomplete = abandoned.Incomplete
 	}
-	if err == nil && !selection.Unknown && len(selection.Run) == 0 {
+	// A runner that can list its tests starts even in an empty shard, which so learns whether the command splits them too.
+	if s.Whole == "" && !r.ListsTests() && !selection.Unknown && len(selection.Run) == 0 {
 		s.commands = nil
 	}
 	s.stale = s.reportFiles()
@@ -112,16 +147,29 @@ func Prepare(ctx context.Context, command []string, selection Selection, process
 func (s *Session) Nothing() bool { return len(s.commands) == 0 }
 
 // Close removes the session's files.
-func (s *Session) Close() { _ = os.RemoveAll(s.temp) }
+func (s *Session) Close() {
+	if s.temp != nil {
+		s.temp.Remove()
+	}
+}
+
+// runWhole gives up the selection, but keeps the plug-ins that report the results.
+func (s *Session) runWhole(reason string) {
+	s.Whole = reason
+	s.LeavesOut = false
+	s.selection = Selection{Unknown: true, Full: true}
+}
 
 // write puts a file outside the checkout, and returns its path.
-func (s *Session) write(name string, content []byte) (path string, err error) {
-	if s.temp == "" {
-		if s.temp, err = os.MkdirTemp("", "cisave-"); err != nil {
+func (s *Session) write(name string, content []byte) (string, error) {
+	if s.temp == nil {
+		folder, err := cleanup.NewFolder()
+		if err != nil {
 			return "", err
 		}
+		s.temp = folder
 	}
-	path = filepath.Join(s.temp, name)
+	path := filepath.Join(s.temp.Path, name)
 	return path, os.WriteFile(path, content, 0o600)
 }
 
@@ -153,33 +201,43 @@ type Outcome struct {
 	// Cancelled means that a signal was passed on to the runner.
 	Cancelled bool
 	Report    *reports.Report
+	// Offered holds the units that the command would run without cisave, and says whether it would run all of each.
+	// It is nil if the runner does not tell.
+	Offered map[string]bool
 	// Unread is a fault in reading results. It changes nothing about the run.
 	Unread error
 }
 
 // Run runs the commands. It fails only if one cannot be started.
-func (s *Session) Run(ctx context.Context) (outcome Outcome, err error) {
+func (s *Session) Run(ctx context.Context) (Outcome, error) {
+	outcome := Outcome{Report: &s.report}
 	for _, command := range s.commands {
-		var code int
-		if code, outcome.Cancelled, err = s.execute(ctx, command); err != nil {
+		code, cancelled, err := s.execute(ctx, command)
+		if err != nil {
 			return outcome, err
 		}
-		if outcome.Code = cmp.Or(outcome.Code, code); outcome.Cancelled {
+		outcome.Code = cmp.Or(outcome.Code, code)
+		outcome.Cancelled = cancelled
+		if cancelled {
 			break
 		}
 	}
 	if s.finish != nil && !s.Nothing() {
 		outcome.Code, outcome.Unread = s.finish(outcome.Code)
 	}
-	// The runner has told its results already, and a report would count them twice.
+	for file, content := range s.emptyOutputs {
+		outcome.Unread = errors.Join(outcome.Unread, os.WriteFile(file, []byte(content), 0o666))
+	}
+	// If the runner has told its results already, a report would count them twice.
 	if len(s.report.Tests) == 0 {
+		s.report.RunPassed = outcome.Code == 0
 		outcome.Unread = errors.Join(outcome.Unread, s.readReports())
 	}
-	outcome.Report = &s.report
+	outcome.Offered = s.offered
 	return outcome, nil
 }
 
-func (s *Session) readReports() (err error) {
+func (s *Session) readReports() error {
 	var fresh []string
 	for file, modified := range s.reportFiles() {
 		if !modified.Equal(s.stale[file]) {
@@ -187,10 +245,8 @@ func (s *Session) readReports() (err error) {
 		}
 	}
 	slices.Sort(fresh)
-	for _, file := range fresh {
-		if problem := s.report.ReadFile(file); problem != nil {
-			err = errors.Join(err, fmt.Errorf("left out a report: %w", problem))
-		}
+	if _, err := s.report.ReadFiles(fresh); err != nil {
+		return fmt.Errorf("could not read all results: %w", err)
 	}
-	return err
+	return nil
 }

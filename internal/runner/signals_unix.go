@@ -8,6 +8,8 @@ import (
 	"syscall"
 
 	"golang.org/x/term"
+
+	"github.com/cisave/cisave/internal/cleanup"
 )
 
 // forwarder prepares a command, and returns a function that signals it and its
@@ -24,4 +26,13 @@ func forwarder(cmd *exec.Cmd) func(syscall.Signal) {
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	return func(sig syscall.Signal) { _ = syscall.Kill(-cmd.Process.Pid, sig) }
+}
+
+// killIfOrphaned ends a command that has started if cisave is killed, until the function that it returns is called.
+// Whoever kills a job's process group cannot reach a command that is in a group of its own.
+func killIfOrphaned(cmd *exec.Cmd) (dismiss func()) {
+	if cmd.SysProcAttr != nil && cmd.SysProcAttr.Setpgid {
+		return cleanup.KillIfOrphaned(-cmd.Process.Pid)
+	}
+	return cleanup.KillIfOrphaned(cmd.Process.Pid)
 }

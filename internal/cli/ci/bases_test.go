@@ -32,9 +32,15 @@ func tested(t *testing.T, runner clitest.Runner) job {
 	j := job{runner.With("CISAVE_HISTORY=" + t.TempDir()), topic(t), t}
 	j.Git("checkout", "-q", "main")
 	j.Commit("Configure", files{".cisave.toml": noAudits})
-	j.record("--status=passed", "--full")
+	j.pass()
 	j.Git("checkout", "-qB", "topic")
 	return j
+}
+
+// pass records a full run in which both of the repository's tests pass.
+func (j job) pass(flags ...string) {
+	j.t.Helper()
+	j.record(append(flags, "--status=passed", "--full", junit(j.t, "test_tax", "test_other"))...)
 }
 
 func (j job) with(variables ...string) job {
@@ -223,7 +229,7 @@ func TestAFailureOfTheTargetCounts(t *testing.T) {
 func TestAFailedTestRunsUntilItPassesAndForAWeekAfter(t *testing.T) {
 	j := tested(t, cisave)
 	j.Commit("Configure", files{".cisave.toml": "guards.off = ['audit', 'open-failure', 'old-base']"})
-	j.record("--status=passed", "--full")
+	j.pass()
 	runsOther := func(step string, want, failing bool, reports ...string) {
 		t.Helper()
 		j.Commit(step, files{"NEWS": step})
@@ -285,7 +291,7 @@ func TestAPullRequestsLastMergeIsABase(t *testing.T) {
 	j.Git("checkout", "-q", "topic")
 	j.Commit("Code and a dependency", files{"shop/tax.py": "RATE = 2\n", "requirements.txt": "x"})
 	first := j.testMerge()
-	plan := first.follow("passed")
+	plan := first.follow("passed", junit(t, "test_tax", "test_other"))
 	j.expectBase(plan, "main")
 	expect(t, plan, infer.Run, "requirements.txt")
 
@@ -304,7 +310,7 @@ func TestAPullRequestsLastMergeIsABase(t *testing.T) {
 	// What the target gained since was never tested together with this work.
 	j.Git("checkout", "-q", "main")
 	j.Commit("A test", files{"tests/test_other.py": "def test_other(): 1\n"})
-	j.record("--status=passed", "--full")
+	j.pass()
 	j.Git("checkout", "-q", "topic")
 	expect(t, j.testMerge().decide(), infer.Partial, "test_other.py")
 	expect(t, j.testMerge().with("GITHUB_RUN_ATTEMPT=2").decide(), infer.Run, "re-run")
@@ -383,7 +389,7 @@ func TestSuitesDeclareWhatConcernsThem(t *testing.T) {
 		j := tested(t, cisave)
 		j.Commit("Configure", files{".cisave.toml": settings})
 		j.Write(files{"left.generated": "by the pipeline"})
-		j.record("--status=passed", "--full", "--suite=api")
+		j.pass("--suite=api")
 		j.Git("clean", "-qf")
 		j.Commit("Work", c.change)
 		expect(t, j.decide("--suite=api"), c.action, c.reason)

@@ -45,7 +45,7 @@ func doctorCommand(env cli.Env) *cobra.Command {
 				d.add(true, err.Error(), "nothing else can be checked until that is mended")
 			} else {
 				d.checkJob(ctx, env, w)
-				d.checkHistory(job.runs(ctx, env))
+				d.checkHistory(ctx, env, job.placeOptions)
 			}
 			return errors.Join(job.check(), cli.Print(env, format, d, printDiagnosis))
 		}),
@@ -85,8 +85,40 @@ func (d *diagnosis) checkJob(ctx context.Context, env cli.Env, w *decision.Works
 	dirty := in.Plan(infer.Plan{}, 1).Subject.Uncommitted
 	d.add(dirty != "" && w.CI.Service != "", fmt.Sprintf("%q is not committed, so this job's runs are no base for their commits", dirty), remedyUncommitted)
 	d.add(len(in.Request.Tests) == 0, "cisave recognises no test file here, so only harmless changes can be skipped", "it traces Go, Python, JavaScript, TypeScript, Ruby and Java")
+	d.checkReach(w.TypicalReach(in), len(in.Request.Tests))
 	// Without the command, this is not the suite that `cisave run` records.
 	d.add(in.Request.NoBase != "" && w.Unidentified() == "" && (len(w.Command) > 0 || w.Job.Suite != ""), "as things stand, everything would run", in.Request.NoBase)
+}
+
+// A suite is worth a finding if this share of it always runs. One with fewer files has little to leave out.
+const (
+	mostOfASuite = 0.75
+	fewestFiles  = 4
+)
+
+func (d *diagnosis) checkReach(typical decision.Reach, files int) {
+	const problem = "a change to one source file typically runs %d of %d test files, or %.0f%% of the tests; %q: %s"
+	const remedy = "keep such code out of what most tests load, or accept some risk with --recall or --time"
+	d.add(typical.Share >= mostOfASuite && files >= fewestFiles,
+		fmt.Sprintf(problem, typical.Files, files, 100*typical.Share, typical.Example, typical.Reason), remedy)
+}
+
+// checkProofs looks at a suite's last full pass, which is all that can vouch for a test.
+func (d *diagnosis) checkProofs(name string, details []history.Details) {
+	proofs := history.Proofs(details...)
+	d.add(len(proofs) == 0, name+"its last full pass reported no test's file, so no test can be left out",
+		"call a runner that cisave can narrow, or give `record` the runner's reports")
+	var unproven []string
+	for file, proof := range proofs {
+		if proof != infer.AllPassed {
+			unproven = append(unproven, file)
+		}
+	}
+	if len(unproven) > 1 && 2*len(unproven) > len(proofs) {
+		const problem = "%s%d of %d test files always run, since not all of their tests were seen to pass, such as %q"
+		d.add(true, fmt.Sprintf(problem, name, len(unproven), len(proofs), slices.Min(unproven)),
+			"move tests that are skipped or filtered out to files of their own; give `go test` -json, which shows skips")
+	}
 }
 
 const remedyUncommitted = "list files that the pipeline writes in .gitignore, or under ignore in .cisave.toml"
@@ -101,12 +133,25 @@ var guardRemedies = map[infer.GuardName]string{
 	infer.GuardOff:          "unset CISAVE",
 }
 
-func (d *diagnosis) checkHistory(runs []history.Run, err error) {
-	if err != nil {
+func (d *diagnosis) checkHistory(ctx context.Context, env cli.Env, place placeOptions) {
+	err := place.withStore(ctx, env, history.Open, func(store *history.Store) error { return d.checkStore(ctx, store) })
+	switch {
+	case errors.Is(err, history.ErrNoStore):
+		d.add(true, "no run has been recorded, so there is no base",
+			"use `cisave run` on the default branch too, and keep the store between jobs")
+	case err != nil:
 		d.add(true, err.Error(), "restore the store or delete it to start afresh; or, for a hub, check its address and token")
-		return
 	}
-	d.add(len(runs) == 0, "no run has been recorded, so there is no base", "use `cisave run` on the default branch too, and keep the store between jobs")
+}
+
+func (d *diagnosis) checkStore(ctx context.Context, store *history.Store) error {
+	runs, err := store.Runs(ctx)
+	if err != nil {
+		return err
+	}
+	if len(runs) == 0 {
+		return history.ErrNoStore
+	}
 	const several = 5
 	suites, once := history.BySuite(runs), 0
 	for _, suite := range suites {
@@ -117,18 +162,34 @@ func (d *diagnosis) checkHistory(runs []history.Run, err error) {
 	d.add(once >= several && 2*once > len(suites), fmt.Sprintf("%d of %d suites ran only once", once, len(suites)), "if a command differs from run to run, name its suite with --suite")
 	for _, suite := range suites[:min(len(suites), 20)] {
 		d.checkSuite(suite)
+		passes := fullPasses(suite)
+		if len(passes) == 0 {
+			continue
+		}
+		details, err := store.Details(ctx, passes[len(passes)-1].RunIDs()...)
+		if err != nil {
+			return err
+		}
+		d.checkProofs(fmt.Sprintf("suite %q: ", suite[len(suite)-1].Suite.Label), details)
 	}
+	return nil
+}
+
+func fullPasses(runs []history.Run) []*history.Build {
+	builds, _ := history.Builds(runs)
+	return slices.DeleteFunc(builds, func(b *history.Build) bool {
+		return b.Failed || b.Action() != infer.Run || b.First().Imported
+	})
 }
 
 func (d *diagnosis) checkSuite(runs []history.Run) {
-	s := history.Summarise(runs)
+	s := history.Summarise(runs, history.FileLog{})
 	name, total := fmt.Sprintf("suite %q: ", s.Suite.Label), s.Full+s.Partial+s.Skipped
 	d.add(s.Incomplete > total, fmt.Sprintf("%s%d builds lack a shard", name, s.Incomplete), "merge every shard's store with `cisave history merge`")
 	if total == 0 {
 		return
 	}
-	builds, _ := history.Builds(runs)
-	passes := slices.DeleteFunc(builds, func(b *history.Build) bool { return b.Failed || b.Action() != infer.Run || b.First().Imported })
+	passes := fullPasses(runs)
 	anyPass := func(fits func(history.Run) bool) bool {
 		return slices.ContainsFunc(passes, func(b *history.Build) bool { return fits(b.First()) })
 	}

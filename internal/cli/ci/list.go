@@ -31,6 +31,7 @@ type listOptions struct {
 	plan, runner, from string
 	shard              pipeline.Shard
 	format             cli.Format
+	quiet              bool
 }
 
 // listing is what list prints.
@@ -66,6 +67,7 @@ Gradle cannot list their tests, so for them there is no "include".`,
 	cli.Choice(cmd, &o.runner, "runner", "the runner", names...)
 	flags.StringVar(&o.from, "from", "", "read the runner's list from this file, not stdin")
 	flags.Var(&o.shard, "shard", "print only this job's share (default: the CI service's parallel job, if the plan has shards)")
+	quietFlag(cmd, &o.quiet)
 	cli.FormatFlag(cmd, &o.format)
 	cli.Require(cmd, "plan", "runner")
 	return cmd
@@ -77,6 +79,7 @@ func (o listOptions) list(ctx context.Context, env cli.Env, kind listKind) error
 		return cli.Usagef("%s cannot list its own tests, so a list to include might drop some; use exclude", r.Name)
 	}
 	process := runner.Process{Root: decision.RealPath(o.job.dir), Dir: decision.RealPath(o.job.dir)}
+	notes := notesOf(env, o.quiet)
 	w := work{}
 	var err error
 	switch w.workspace, err = decision.Open(ctx, o.job.job(env, nil, []string{o.plan, o.from})); {
@@ -86,43 +89,57 @@ func (o listOptions) list(ctx context.Context, env cli.Env, kind listKind) error
 		w.plan = decision.RunEverything(err, 1)
 	default:
 		process.Root = decision.RealPath(w.workspace.Repo.Root())
-		if err := w.follow(ctx, env, o.plan, o.shard); err != nil {
+		if err := w.follow(ctx, notes, o.plan, o.shard); err != nil {
 			return err
 		}
 	}
-	if w.plan.Doubt {
-		env.Notef("cisave: %s", cli.ForLog(w.plan.Reasons[0]))
+	if w.plan.Doubt && len(w.plan.Reasons) > 0 {
+		notes.Notef("cisave: %s", cli.ForLog(w.plan.Reasons[0]))
 	}
 
-	selection := w.plan.Selection(r, w.share, w.everything)
-	result := listing{Items: r.Exclude(process, selection)}
-	if kind == rest {
-		selection = w.plan.Rest(r, w.share, w.everything)
-	}
+	var result listing
 	switch {
 	case kind == exclude:
+		result.Items = r.Exclude(process, w.plan.Selection(r, w.share, w.everything))
 	case r.ListsTests():
 		candidates, err := o.candidates(env)
 		if err != nil {
 			return err
 		}
-		if result.Items, err = r.Include(process, selection, candidates); err != nil {
+		if result.Items, err = w.keep(notes, r, process, kind, candidates); err != nil {
 			return err
 		}
 	default: // Patterns to include read as those to exclude do.
-		result.Items = r.Exclude(process, runner.Selection{Skip: selection.Run})
+		result.Items = r.Exclude(process, runner.Selection{Skip: w.plan.Rest(r, w.share, w.everything).Run})
 	}
 	result.NothingToRun = kind != exclude && len(result.Items) == 0
 	result.Items = append([]string{}, result.Items...)
 	return cli.Print(env, o.format, result, func(out io.Writer, result listing) {
 		if result.NothingToRun {
-			env.Notef("cisave: nothing to run")
+			notes.Notef("cisave: nothing to run")
 			fmt.Fprintln(out, r.NothingToRun())
 		}
 		for _, item := range result.Items {
 			fmt.Fprintln(out, item)
 		}
 	})
+}
+
+// keep returns those of a runner's own candidates that this job is to run now, or for `rest` later.
+func (w *work) keep(notes cli.Env, r *runner.Runner, p runner.Process, kind listKind, candidates []string) ([]string, error) {
+	share := w.share
+	if share.Count > 0 {
+		offered := r.Offered(p, w.plan.Selection(r, share, true), candidates)
+		if missing := w.plan.Unoffered(r, offered); missing != "" {
+			const text = "cisave: the list lacks %s, so it may have been split already; leaving nothing to other shards"
+			notes.Notef(text, cli.ForLog(fmt.Sprintf("%q", missing)))
+			share = pipeline.Shard{}
+		}
+	}
+	if kind == rest {
+		return r.Include(p, w.plan.Rest(r, share, w.everything), candidates)
+	}
+	return r.Include(p, w.plan.Selection(r, share, w.everything), candidates)
 }
 
 func (o listOptions) candidates(env cli.Env) (lines []string, err error) {

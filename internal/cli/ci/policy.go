@@ -42,7 +42,7 @@ func (o *policyOptions) addFlags(cmd *cobra.Command) {
 	flags.Float64Var(&o.threshold, "threshold", 0, "the lowest risk at which a build runs, instead of --recall")
 	flags.BoolVar(&o.noGuards, "no-guards", false, "lift every guard, to match the papers")
 	flags.BoolVar(&o.observe, "observe", false, "run everything, and record what would have been left out")
-	flags.BoolVar(&o.reorder, "reorder", false, "put the tests of full runs in order too")
+	flags.BoolVar(&o.reorder, "reorder", false, "put tests in order of risk even in full runs, and where they share a process")
 	cli.Choice(cmd, &o.technique, "technique", "who decides (default cisave)", infer.Techniques()...)
 	cli.Choice(cmd, &o.selection, "select", "which tests of a build that runs are run (default dependencies)", config.Dependencies, config.All)
 	cmd.MarkFlagsMutuallyExclusive("recall", "threshold")
@@ -126,7 +126,9 @@ func (o policyOptions) plan(ctx context.Context, env cli.Env, w *decision.Worksp
 		return inspection.Plan(infer.RunEverything(err.Error()), shards), nil
 	}
 	plan := inspection.Plan(engine.Value.Decide(inspection.Request, inspection.History, policy), shards)
-	if plan.Reorder = reorder; policy.Tests.Cut.Kind == infer.ByRecall && !plan.Doubt {
+	plan.Reorder = reorder
+	plan.OrderAsked = c.Technique != infer.CISave && c.Technique.Orders() && !o.given("reorder")
+	if policy.Tests.Cut.Kind == infer.ByRecall && !plan.Doubt {
 		plan.Reasons = append(plan.Reasons, fmt.Sprintf("for a recall of %v in all, skipping builds and leaving out tests each aim at %v", *c.Recall, policy.Tests.Cut.Value))
 	}
 	return plan, nil

@@ -6,11 +6,15 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -140,5 +144,75 @@ func TestAPlanRedirectedIntoTheCheckoutIsNoChange(t *testing.T) {
 	testenv.Check(t, j.process("exec > plan.json", "decide", "--technique=abdalkareem19", "--format=json").Run())
 	if result := j.do("run", "--plan", filepath.Join(j.Dir, "plan.json"), "--", "false"); !strings.Contains(result.Stderr, "nothing to run") {
 		t.Errorf("got %+v", result)
+	}
+}
+
+// await polls, since nothing tells a process when one that is not its child has ended.
+func await(t *testing.T, what string, happened func() bool) {
+	t.Helper()
+	for tries := 0; !happened(); tries++ {
+		if tries == 6000 {
+			t.Fatalf("%s did not happen", what)
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+func TestAKilledJobLeavesNoTestAndNoFolderBehind(t *testing.T) {
+	temp := t.TempDir()
+	j := tested(t, cisave).with("TMPDIR=" + temp)
+	// It has the name of a runner with a plug-in, so that cisave makes a folder for it.
+	pytest := filepath.Join(t.TempDir(), "pytest")
+	testenv.Check(t, os.WriteFile(pytest, []byte("#!/bin/sh\nsh -c 'echo ready; exec sleep 1000' & wait"), 0o700))
+	cmd := j.process(":", "run", "--", pytest)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	stdout := bufio.NewReader(testenv.Must(cmd.StdoutPipe())(t))
+	testenv.Check(t, cmd.Start())
+	testenv.Must(stdout.ReadString('\n'))(t)
+	isEmpty := func() bool { return len(testenv.Must(os.ReadDir(temp))(t)) == 0 }
+	if isEmpty() {
+		t.Fatal("cisave has made no folder")
+	}
+
+	testenv.Check(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL))
+	var ended atomic.Bool
+	go func() {
+		_, _ = io.Copy(io.Discard, stdout) // The pipe ends only when every process that holds it has.
+		ended.Store(true)
+	}()
+	await(t, "the end of the tests", ended.Load)
+	await(t, "the folder's removal", isEmpty)
+	if cmd.Wait() == nil {
+		t.Error("cisave was not killed")
+	}
+}
+
+func TestAFolderThatNoLiveProcessHoldsIsSweptAway(t *testing.T) {
+	temp := t.TempDir()
+	j := tested(t, cisave).with("TMPDIR=" + temp)
+	for _, name := range []string{"cisave-tmp-abandoned", "cisave-tmp-held", "cisave-work"} {
+		testenv.Check(t, os.Mkdir(filepath.Join(temp, name), 0o700))
+	}
+	file := testenv.Must(os.Open(filepath.Join(temp, "cisave-tmp-held")))(t)
+	defer file.Close()
+	testenv.Check(t, syscall.Flock(int(file.Fd()), syscall.LOCK_EX))
+
+	testenv.Check(t, j.process(":", "decide").Run())
+	left := testenv.Must(fs.Glob(os.DirFS(temp), "*"))(t)
+	if !slices.Equal(left, []string{"cisave-tmp-held", "cisave-work"}) {
+		t.Errorf("these are left: %q", left)
+	}
+}
+
+func TestALargeReportIsRecordedInLittleMemory(t *testing.T) {
+	if testing.Short() || runtime.GOOS != "linux" {
+		t.Skip("needs Linux's limit on a process's data, within which the race detector cannot start")
+	}
+	const tests = 400_000
+	j := tested(t, cisave)
+	report := bigReport(t, tests)
+	output, err := j.process("ulimit -d 600000", "run", "--report", report, "--", "touch", report).CombinedOutput()
+	if err != nil || j.lastRecord().Results.Tests != tests {
+		t.Errorf("got %v: %.1000s", err, output)
 	}
 }

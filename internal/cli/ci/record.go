@@ -17,15 +17,15 @@ import (
 )
 
 type recordOptions struct {
-	job          jobOptions
-	status       history.Status
-	plan         string
-	full, dryRun bool
-	shard        pipeline.Shard
-	seconds      float64
-	exitCode     int
-	format       cli.Format
-	given        func(flag string) bool
+	job                 jobOptions
+	status              history.Status
+	plan                string
+	full, dryRun, quiet bool
+	shard               pipeline.Shard
+	seconds             float64
+	exitCode            int
+	format              cli.Format
+	given               func(flag string) bool
 }
 
 func recordCommand(env cli.Env) *cobra.Command {
@@ -36,7 +36,8 @@ func recordCommand(env cli.Env) *cobra.Command {
 		Long: `Record stores a run, with its tests' results from JUnit XML, TRX or go test -json
 reports. A report may be a glob. Call it after every run, failed and skipped ones too.
 
-Only a run with --full, or with a plan to run everything, can become a base.`,
+Only a run with --full, or with a plan to run everything, can become a base. It then
+vouches only for the tests that its reports show to have passed.`,
 		RunE: cli.Action(func(ctx context.Context, patterns []string) error { return o.record(ctx, env, patterns) }),
 	}
 	o.job.addFlags(cmd)
@@ -49,6 +50,7 @@ Only a run with --full, or with a plan to run everything, can become a base.`,
 	flags.Float64Var(&o.seconds, "seconds", 0, "how long it took (default: the time since the plan was written, or else that of the tests)")
 	flags.IntVar(&o.exitCode, "exit-code", 0, "the runner's exit code, from which --status follows")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "read the reports, and store nothing")
+	quietFlag(cmd, &o.quiet)
 	cli.FormatFlag(cmd, &o.format)
 	cmd.MarkFlagsOneRequired("status", "exit-code")
 	cmd.MarkFlagsMutuallyExclusive("plan", "full")
@@ -73,8 +75,20 @@ func (o recordOptions) record(ctx context.Context, env cli.Env, patterns []strin
 	if err := o.check(); err != nil {
 		return err
 	}
-	result := decision.Result{Action: infer.Partial, Status: o.status, StartedAt: env.Now(), Report: &reports.Report{}, Variables: env.Variables}
-	files, unread := readReports(result.Report, patterns, o.mayHaveRunNothing())
+	notes := notesOf(env, o.quiet)
+	result := decision.Result{
+		Action:    infer.Partial,
+		Status:    o.status,
+		StartedAt: env.Now(),
+		Report:    &reports.Report{RunPassed: o.status == history.Passed},
+		Variables: env.Variables,
+	}
+	files := expandReports(patterns, o.mayHaveRunNothing())
+	passedOver, unread := result.Report.ReadFiles(files)
+	if len(passedOver) > 0 {
+		const text = "cisave: passed over %d of %d files, which are not JUnit XML, TRX or go test -json, such as %s"
+		notes.Notef(text, len(passedOver), len(files), cli.ForLog(passedOver[0]))
+	}
 	// A pass that cannot be checked is not stored. A failure always is, for it may be why a report is missing.
 	if unread != nil && (o.dryRun || o.status == history.Passed) {
 		return unread
@@ -84,29 +98,35 @@ func (o recordOptions) record(ctx context.Context, env cli.Env, patterns []strin
 	case asUsage(err) != nil:
 		return asUsage(err)
 	case o.dryRun && err != nil:
-		return o.print(env, result.Report)
+		return o.print(env, summariseReport(result.Report, o.format))
 	case o.dryRun:
-		return errors.Join(w.Locate(ctx, result.Report), o.print(env, result.Report))
+		err := w.Locate(ctx, result.Report)
+		return errors.Join(err, o.print(env, summariseReport(result.Report, o.format)))
 	case err != nil:
 		return err
 	}
-	if err := o.describe(env, w, &result); err != nil {
+	if err := o.describe(notes, w, &result); err != nil {
 		return err
 	}
+	if err := w.Locate(ctx, result.Report); err != nil {
+		return err
+	}
+	// The store gets the names without their values, while whoever gave the reports sees them as they are.
+	printed := summariseReport(result.Report, o.format)
 	record, err := w.NewRecord(ctx, result)
 	if err != nil {
 		return err
 	}
 	if record.Seconds == nil && len(record.Details.Tests) > 0 {
-		record.Seconds = new(record.Details.Fresh().TotalSeconds())
+		record.Seconds = new(record.Details.TotalSeconds())
 	}
-	if err := save(ctx, env, w, record); err != nil {
+	if err := save(ctx, notes, w, record); err != nil {
 		return err
 	}
 	if unread != nil {
 		return fmt.Errorf("the run was recorded without some results: %w", unread)
 	}
-	return o.print(env, result.Report)
+	return o.print(env, printed)
 }
 
 // mayHaveRunNothing excuses a missing report.
@@ -193,6 +213,9 @@ func save(ctx context.Context, env cli.Env, w *decision.Workspace, record histor
 		note += fmt.Sprintf("; it is no base, since %q changed while it ran", record.Uncommitted)
 	case record.Uncommitted != "":
 		note += fmt.Sprintf("; it is no base for its commit, since %q was not committed", record.Uncommitted)
+	}
+	if record.Action == infer.Run && record.Status == history.Passed && record.Results.Tests == 0 {
+		note += "; it reported no test, so none can be left out on its word"
 	}
 	if results := record.Results; results.Located < results.Tests {
 		note += fmt.Sprintf("; found the files of %d of %d tests", results.Located, results.Tests)

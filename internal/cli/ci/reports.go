@@ -1,7 +1,6 @@
 package ci
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,24 +13,26 @@ import (
 	"github.com/cisave/cisave/internal/reports"
 )
 
-// readReports expands globs itself, since not every shell does, and lists can be long.
-func readReports(report *reports.Report, patterns []string, mayBeMissing bool) (files []string, err error) {
+// expandReports expands globs itself, since not every shell does, and lists can be long.
+func expandReports(patterns []string, mayBeMissing bool) (files []string) {
+	seen := map[string]bool{}
 	for _, pattern := range patterns {
 		matches := []string{pattern}
 		if _, missing := os.Stat(pattern); missing != nil {
-			if found, _ := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow()); len(found) > 0 {
+			// A pattern that is malformed or matches nothing is reported as a file that is missing.
+			found, _ := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+			if len(found) > 0 || mayBeMissing {
 				matches = slices.Sorted(slices.Values(found))
-			} else if mayBeMissing {
-				continue
 			}
 		}
-		for _, file := range matches {
-			if file = filepath.Clean(file); !slices.Contains(files, file) {
-				files, err = append(files, file), errors.Join(err, report.ReadFile(file))
+		for _, match := range matches {
+			if file := filepath.Clean(match); !seen[file] {
+				seen[file] = true
+				files = append(files, file)
 			}
 		}
 	}
-	return files, err
+	return files
 }
 
 // recordedTest is a test as record prints it.
@@ -45,21 +46,43 @@ type recordedTest struct {
 	Cached   bool              `json:"cached,omitempty"`
 }
 
+// recorded is what record prints.
 type recorded struct {
 	Tests         []recordedTest `json:"tests"`
 	BuildFailures []string       `json:"build_failures"`
+
+	counts map[reports.Outcome]int
 }
 
-func (o recordOptions) print(env cli.Env, report *reports.Report) error {
-	all := recorded{Tests: []recordedTest{}, BuildFailures: append([]string{}, report.BuildFailures...)}
-	counts := map[reports.Outcome]int{}
-	for _, test := range report.Tests {
-		all.Tests = append(all.Tests, recordedTest{test.ID, test.File, test.Outcome(), test.Seconds, len(test.Attempts), test.Attempts, test.Cached})
-		counts[test.Outcome()]++
+// summariseReport lists the tests only for JSON, since text has only their counts.
+func summariseReport(report *reports.Report, format cli.Format) recorded {
+	all := recorded{
+		Tests:         []recordedTest{},
+		BuildFailures: append([]string{}, report.BuildFailures...),
+		counts:        map[reports.Outcome]int{},
 	}
+	for _, test := range report.Tests {
+		all.counts[test.Outcome()]++
+		if format == cli.JSON {
+			all.Tests = append(all.Tests, recordedTest{
+				ID:       test.ID,
+				File:     test.File,
+				Outcome:  test.Outcome(),
+				Seconds:  test.Seconds,
+				Attempts: len(test.Attempts),
+				Outcomes: test.Attempts,
+				Cached:   test.Cached,
+			})
+		}
+	}
+	return all
+}
+
+func (o recordOptions) print(env cli.Env, all recorded) error {
 	return cli.Print(env, o.format, all, func(out io.Writer, all recorded) {
-		if len(all.Tests)+len(all.BuildFailures) > 0 || o.dryRun {
-			fmt.Fprintf(out, "tests: %d passed, %d failed, %d skipped; failures outside tests: %d\n", counts[reports.Passed], counts[reports.Failed], counts[reports.Skipped], len(all.BuildFailures))
+		if len(all.counts)+len(all.BuildFailures) > 0 || o.dryRun {
+			fmt.Fprintf(out, "tests: %d passed, %d failed, %d skipped; failures outside tests: %d\n",
+				all.counts[reports.Passed], all.counts[reports.Failed], all.counts[reports.Skipped], len(all.BuildFailures))
 		}
 	})
 }

@@ -64,7 +64,7 @@ func TestOnlyASoundPlanSkips(t *testing.T) {
 	if !ran(j.with("CISAVE=off"), plan, "1/2") || !ran(j.with("GITHUB_ACTIONS=true", "GITHUB_RUN_ATTEMPT=2"), plan, "1/2") {
 		t.Error("a re-run followed the first attempt's plan")
 	}
-	for _, text := range []string{"", "{}", sound[:len(sound)/2], strings.Replace(sound, `"format_version":1`, `"format_version":2`, 1)} {
+	for _, text := range []string{"", "{}", sound[:len(sound)/2], strings.Replace(sound, `"format_version":2`, `"format_version":3`, 1)} {
 		if !ran(j, testenv.WriteFile(t, "plan.json", text), "2/2") {
 			t.Errorf("%q skips", text)
 		}
@@ -131,7 +131,7 @@ func TestASkipNeedsNoReport(t *testing.T) {
 
 func TestADryRunNeedsNoCheckoutAndStoresNothing(t *testing.T) {
 	dir := t.TempDir()
-	got := clitest.Decode[recorded](t, cisave.OK(t, "record", "-C", dir, "--history", dir, "--status=failed", "--dry-run", "--format=json", junit(t, "a!", "a")).Stdout)
+	got := clitest.Decode[recorded](t, cisave.OK(t, "record", "-C", dir, "--history", dir, "--status=passed", "--dry-run", "--format=json", junit(t, "a!", "a")).Stdout)
 	if test := got.Tests[0]; test.ID != "tests.a::test" || test.Outcome != reports.Passed || test.Seconds != 4 || test.Attempts != 2 || len(testenv.Must(os.ReadDir(dir))(t)) > 0 {
 		t.Errorf("got %+v", got)
 	}
@@ -153,7 +153,8 @@ func TestTheStoreHoldsNothingPrivateAndHidesFromGit(t *testing.T) {
 func TestObservingRunsEverythingAndCountsMisses(t *testing.T) {
 	j := tested(t, cisave)
 	j.Commit("Configure", files{".cisave.toml": "observe = true\nguards.off = ['audit', 'failed-tests']"})
-	j.follow("passed")
+	bothPass := junit(t, "test_tax", "test_other")
+	j.follow("passed", bothPass)
 	for i := range history.MinFailures {
 		if status := j.do("status").Stdout; !strings.Contains(status, "too thin") {
 			t.Fatalf("after %d failures: %s", i, status)
@@ -171,7 +172,7 @@ func TestObservingRunsEverythingAndCountsMisses(t *testing.T) {
 			t.Fatalf("got %+v", plan)
 		}
 		j.Commit("Mend", files{"NEWS": fmt.Sprint(i)})
-		j.follow("passed")
+		j.follow("passed", bothPass)
 	}
 	if status := j.do("status").Stdout; !strings.Contains(status, "miss rate: 20.0%, with a 95% interval of 5.7% to 51.0%") || !strings.Contains(status, "causes: 10 open-failure") {
 		t.Error(status)
@@ -180,7 +181,7 @@ func TestObservingRunsEverythingAndCountsMisses(t *testing.T) {
 
 // Trap 21.
 func TestAPlanSaysHowManyTimesItKnows(t *testing.T) {
-	j := tested(t, cisave)
+	j := tested(t, cisave).with("CISAVE_HISTORY=" + t.TempDir())
 	if note := j.record("--status=passed", "--full", junit(t, "test_tax", "test_gone")); !strings.Contains(note, "files of 1 of 2 tests") {
 		t.Error(note)
 	}
@@ -228,4 +229,29 @@ func TestDoctor(t *testing.T) {
 	j.Write(files{"downloaded.bin": "x"})
 	j.record("--status=passed", "--full", "--suite=dirty")
 	expectFinding(j, `uncommitted files, such as "downloaded.bin"`)
+}
+
+func TestDoctorNamesTheTestsThatAlwaysRun(t *testing.T) {
+	for want, test := range map[string]string{
+		"nothing keeps": "def test(): pass",
+		`runs 19 of 20 test files, or 95% of the tests; "tests/test_0.py": lists folders or starts`: "import subprocess\ndef test(): subprocess.run([])",
+		`18 of 20 test files always run, since not all`:                                             "def test(): pass\ndef test_filtered_out(): pass",
+	} {
+		j := tested(t, cisave)
+		names := []string{"test_tax", "test_other"}
+		for i := range 18 {
+			names = append(names, fmt.Sprint("test_", i))
+			j.Write(files{fmt.Sprintf("tests/test_%d.py", i): test})
+		}
+		j.Commit("Tests", nil)
+		j.record("--status=passed", "--full", junit(t, names...))
+		if got := j.do("doctor").Stdout; !strings.Contains(got, want) {
+			t.Errorf("got %s, want %q", got, want)
+		}
+	}
+	j := tested(t, cisave)
+	j.record("--status=passed", "--full")
+	if got := j.do("doctor").Stdout; !strings.Contains(got, "reported no test's file") {
+		t.Error(got)
+	}
 }

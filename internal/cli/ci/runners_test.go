@@ -172,7 +172,7 @@ func (j job) lastRecord() history.Record {
 	store := testenv.Must(history.Open(j.t.Context(), j.Variables["CISAVE_HISTORY"]))(j.t)
 	defer store.Close()
 	runs := testenv.Must(store.Runs(j.t.Context()))(j.t)
-	return history.Record{Run: runs[len(runs)-1], Details: testenv.Must(store.Details(j.t.Context(), runs[len(runs)-1]))(j.t)}
+	return history.Record{Run: runs[len(runs)-1], Details: testenv.Must(store.Details(j.t.Context(), runs[len(runs)-1].ID))(j.t)[0]}
 }
 
 func (j runnerJob) exec(command []string) string {
@@ -216,7 +216,7 @@ func TestRealRunners(t *testing.T) {
 		j.set("a", 1)
 		j.Git("reset", "-q", "--soft", "main")
 		j.Commit("Only b", nil)
-		order, output := j.run("bu", false, neverSkip)
+		order, output := j.run("bu", false, []string{"--reorder"})
 		if failing := j.lastRecord().Results.Failing; !slices.Equal(failing, []string{j.path(j.test, "b")}) || !strings.Contains(output, "too big") || (j.ordered && order != "bu") {
 			t.Errorf("ran %s, and recorded failures in %v:\n%s", order, failing, output)
 		}

@@ -45,25 +45,17 @@ func (s *status) read(ctx context.Context, store *history.Store) error {
 		return err
 	}
 	for _, suite := range history.BySuite(runs) {
-		summary := history.Summarise(suite)
-		if summary.Flaky, err = store.FlakyTests(ctx, suite); err != nil {
+		log, err := store.FileLog(ctx, suite[0].Suite)
+		if err != nil {
+			return err
+		}
+		summary := history.Summarise(suite, log)
+		if summary.Flaky, err = store.FlakyTests(ctx, suite, log); err != nil {
 			return err
 		}
 		s.Suites = append(s.Suites, summary)
 	}
 	return nil
-}
-
-// runs returns none if there is no store.
-func (o placeOptions) runs(ctx context.Context, env cli.Env) (runs []history.Run, err error) {
-	err = o.withStore(ctx, env, history.Open, func(store *history.Store) (err error) {
-		runs, err = store.Runs(ctx)
-		return err
-	})
-	if errors.Is(err, history.ErrNoStore) {
-		return nil, nil
-	}
-	return runs, err
 }
 
 func printStatus(out io.Writer, all status) {

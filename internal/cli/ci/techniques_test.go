@@ -22,6 +22,7 @@ func timed(t *testing.T, configuration string) job {
 	t.Helper()
 	j := tested(t, cisave)
 	j.Git("checkout", "-q", "main")
+	j.Commit("Break", files{"NEWS": "x"}) // On the files that passed, the failure would be a flake.
 	j.record("--status=failed", "--full", junit(t, "test_other!"))
 	j.Later = 24 * time.Hour // Herzig15 weighs how long the fix took.
 	j.Commit("Slow", files{"tests/test_slow.py": "from shop import tax\ndef test(): pass\n", ".cisave.toml": configuration + "\n[guards]\noff = ['audit', 'old-base']\n"})

@@ -19,33 +19,51 @@ type work struct {
 	share, shard pipeline.Shard
 	// everything overrides a plan that was made before this job was known to need a full run.
 	everything bool
+	// follower is as in a history.Run.
+	follower string
 }
 
 // follow reads a plan. One that cannot be read, or does not fit, becomes a plan to run everything.
 func (w *work) follow(ctx context.Context, env cli.Env, file string, shard pipeline.Shard) (err error) {
 	if w.plan, err = decision.ReadPlan(file); err == nil {
-		if w.shard, err = shardOf(w.plan, shard, w.workspace.CI); err != nil {
-			return err
-		}
 		err = w.workspace.CheckPlan(ctx, w.plan)
 	}
 	if err != nil {
 		// The other shards may be in the same state, so this one leaves nothing to them.
-		w.plan, w.shard = w.workspace.RunEverything(ctx, err), w.workspace.CI.Shard
+		w.plan = w.workspace.RunEverything(ctx, err)
+		w.shard = w.workspace.CI.Shard
 		return nil
+	}
+	if w.shard, err = shardOf(w.plan, shard, w.workspace.CI); err != nil {
+		return err
 	}
 	if w.plan.Shards > 1 {
 		w.share = w.shard
 	}
-	if w.everything = mustRunEverything(w.workspace, w.plan); w.everything {
-		env.Notef("cisave: this is a re-run, or CISAVE=off is set, so the tests that the plan leaves out run too")
+	if len(w.workspace.Command) > 0 {
+		w.follower = w.workspace.Follower()
+	}
+	if reason := w.whyEverything(); reason != "" {
+		w.everything = true
+		env.Notef("cisave: %s, so the tests that the plan leaves out run too", reason)
 	}
 	return nil
 }
 
-// mustRunEverything covers a retried job, which reuses the plan of the first attempt.
-func mustRunEverything(w *decision.Workspace, plan decision.Plan) bool {
-	return plan.Action != infer.Run && (w.Off() || (w.CI.Rerun && !slices.Contains(w.Config.Guards.Off, infer.GuardRerun)))
+// whyEverything says why this job must run what its plan leaves out, or returns "".
+func (w *work) whyEverything() string {
+	guardsReruns := !slices.Contains(w.workspace.Config.Guards.Off, infer.GuardRerun)
+	switch {
+	case w.plan.Action == infer.Run:
+		return ""
+	case w.workspace.Off():
+		return "CISAVE=off is set"
+	case w.workspace.CI.Rerun && guardsReruns: // A retried job reuses the plan of the first attempt.
+		return "this is a re-run"
+	case w.follower != "" && len(w.plan.Followers) > 0 && !slices.Contains(w.plan.Followers, w.follower):
+		return "the base was passed by other commands or matrix values (if this one's only looks different, pass --suite)"
+	}
+	return ""
 }
 
 // shardOf returns the shard that a job is: the flag's, or else the CI service's.

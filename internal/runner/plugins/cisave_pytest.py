@@ -1,81 +1,155 @@
-"""Leaves out and orders test files as cisave has planned, and tells it the results."""
+"""Leaves out test files as cisave has planned, and tells it the results. plugin.go describes both files."""
 
+from __future__ import annotations
+
+import collections
 import functools
 import json
 import os
+import sys
+from typing import Any
 
 import pytest
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 # With one of these, the order is the user's own choice.
 ORDERING_PLUGINS = ("randomly", "random_order", "pytest_order", "pytest_ordering", "dependency")
+# With one of these options, the tests that run depend on earlier runs or on git.
+PARTIAL_OPTIONS = ("lf", "stepwise", "testmon", "picked")
+
+with open(os.path.join(HERE, "selection.json"), encoding="utf-8") as selection_file:
+    SELECTION = json.load(selection_file)
+
+# Tests may replace open, os.write or json.dumps while they run, so these are taken beforehand.
+RESULTS = os.open(os.path.join(HERE, "results.jsonl"), os.O_WRONLY | os.O_APPEND)
+write = os.write
+encode = json.JSONEncoder().encode
 
 
-def tell(**event):
-    with open(os.path.join(HERE, "results.jsonl"), "a", encoding="utf-8") as results:
-        results.write(json.dumps(event) + "\n")
+def tell(**event: Any) -> None:
+    write(RESULTS, (encode(event) + "\n").encode())
 
 
-# A wrapper, so that the user's filters and splitters have had their say.
-@pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_collection_modifyitems(config, items):
-    yield
-    with open(os.path.join(HERE, "selection.json"), encoding="utf-8") as file:
-        selection = json.load(file)
-    ranks = {path: rank for rank, path in enumerate(selection["run"])}
-    skipped = set(selection["skip"])
-    real_path = functools.lru_cache(maxsize=None)(os.path.realpath)
+@functools.lru_cache(maxsize=None)
+def planned_path(path: str) -> str:
+    """Follows the links that lead to the repository, and none inside it: a link to a test is another test."""
+    if path == os.path.dirname(path):
+        return path
+    folder = planned_path(os.path.dirname(path))
+    joined = os.path.join(folder, os.path.basename(path))
+    if (folder + os.sep).startswith(SELECTION["root"] + os.sep):
+        return joined
+    return os.path.realpath(joined)
 
-    def path_of(item):
-        return real_path(str(getattr(item, "path", None) or item.fspath))
 
-    kept, left_out = [], []
-    for item in items:
-        path = path_of(item)
-        runs = path in ranks or (selection["unknown"] and path not in skipped)
-        (kept if runs else left_out).append(item)
-    if selection["reorder"] and not any(map(config.pluginmanager.has_plugin, ORDERING_PLUGINS)):
-        kept.sort(key=lambda item: ranks.get(path_of(item), len(ranks)))
-    items[:] = kept
-    if left_out:
-        config.hook.pytest_deselected(items=left_out)
-        tell(left_out=len(left_out))
+def file_of(item: pytest.Item) -> str:
+    return planned_path(str(getattr(item, "path", None) or item.fspath))
+
+
+def coverage_threshold(config: pytest.Config) -> float | None:
+    """Returns the least coverage that passes, which may be zero, or None if coverage is not being measured."""
+    plugin = config.pluginmanager.get_plugin("_cov")
+    if getattr(plugin, "cov_controller", None):
+        return float(getattr(getattr(plugin, "options", None), "cov_fail_under", 0) or 0)
+    measuring = getattr(getattr(sys.modules.get("coverage"), "Coverage", None), "current", lambda: None)()
+    if measuring:
+        return float(measuring.config.fail_under)
+    return None
+
+
+class Selector:
+    """Leaves out files once the user's filters, splitters and orders have all had their say."""
+
+    def __init__(self) -> None:
+        self.collected: collections.Counter[str] = collections.Counter()
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        self.collected[file_of(item)] += 1
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        config = session.config
+        threshold = coverage_threshold(config)
+        tell(measures_coverage=threshold is not None, coverage_threshold=bool(threshold))
+        ranks = {file: rank for rank, file in enumerate(SELECTION["run"])}
+        skipped = set(SELECTION["skip"])
+
+        def runs(file: str) -> bool:
+            return bool(threshold) or file in ranks or (SELECTION["unknown"] and file not in skipped)
+
+        # An argument such as a.py::test collects only a part of a file.
+        names_tests = any("::" in argument for argument in config.args)
+        for file, count in collections.Counter(map(file_of, session.items)).items():
+            filtered = names_tests or count < self.collected[file]
+            tell(offered={"file": file, "tests": count, "filtered": filtered, "runs": runs(file)})
+
+        left_out = [item for item in session.items if not runs(file_of(item))]
+        session.items[:] = [item for item in session.items if runs(file_of(item))]
+        if left_out:
+            config.hook.pytest_deselected(items=left_out)
+        if SELECTION["reorder"] and not any(map(config.pluginmanager.has_plugin, ORDERING_PLUGINS)):
+            session.items.sort(key=lambda item: ranks.get(file_of(item), len(ranks)))
+
+
+class Progress:
+    """What is known of a test that has not ended."""
+
+    def __init__(self) -> None:
+        self.earlier_attempts: list[str] = []
+        self.outcome: str | None = None
+        self.seconds = 0.0
 
 
 class Results:
-    """Joins the set-up, call and tear-down of each attempt."""
+    """Joins the set-up, call and tear-down of each attempt, and the attempts of each test."""
 
-    def __init__(self, root):
+    def __init__(self, root: str) -> None:
         self.root = root
-        self.attempts = {}
+        self.running: dict[str, Progress] = collections.defaultdict(Progress)
 
-    def tell(self, node, outcome, seconds):
-        file, _, name = node.partition("::")
-        tell(file=os.path.join(self.root, file), name=name, outcome=outcome, seconds=seconds)
+    def describe(self, node_id: str) -> dict[str, str]:
+        file, _, name = node_id.partition("::")
+        return {"file": os.path.join(self.root, file), "name": name}
 
-    def pytest_runtest_logreport(self, report):
-        if report.when == "teardown" and report.passed and report.nodeid not in self.attempts:
-            return
-        outcome, seconds = self.attempts.pop(report.nodeid, ("passed", 0))
-        if report.failed or report.outcome == "rerun":
-            outcome = "failed"
-        elif report.skipped and outcome == "passed":
-            outcome = "skipped"
-        seconds += report.duration
-        if report.when == "teardown" or report.outcome == "rerun":
-            self.tell(report.nodeid, outcome, seconds)
-        else:
-            self.attempts[report.nodeid] = (outcome, seconds)
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        tell(started=self.describe(nodeid))
 
-    def pytest_collectreport(self, report):
-        if report.failed:
-            self.tell(report.nodeid, "failed", 0)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        progress = self.running[report.nodeid]
+        progress.seconds += report.duration
+        if str(report.outcome) == "rerun":
+            progress.earlier_attempts.append("failed")
+            progress.outcome = None
+        elif report.failed:
+            progress.outcome = "failed"
+        elif report.skipped and progress.outcome != "failed":
+            progress.outcome = "skipped"
+        elif report.when == "call" and progress.outcome is None:
+            progress.outcome = "passed"
+        # xdist reports the test of a worker that crashed under a phase of its own.
+        if report.when not in ("setup", "call") and progress.outcome:
+            self.end(report.nodeid)
+
+    def end(self, node_id: str) -> None:
+        progress = self.running.pop(node_id)
+        attempts = [*progress.earlier_attempts, progress.outcome]
+        tell(test={**self.describe(node_id), "attempts": attempts, "seconds": progress.seconds})
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if not report.passed:
+            tell(test={**self.describe(report.nodeid), "attempts": [report.outcome]})
+
+    def pytest_sessionfinish(self) -> None:
+        for node_id, progress in list(self.running.items()):
+            if progress.outcome == "failed":
+                self.end(node_id)
+        tell(finished=True)
 
 
-def pytest_configure(config):
-    if any(getattr(config.option, name, False) for name in ("lf", "stepwise", "testmon", "picked", "collectonly")):
+def pytest_configure(config: pytest.Config) -> None:
+    if any(getattr(config.option, name, False) for name in PARTIAL_OPTIONS):
         tell(incomplete=True)
+    config.pluginmanager.register(Selector())
     # xdist's workers report to the main process.
     if not hasattr(config, "workerinput"):
-        root = getattr(config, "rootpath", None) or config.rootdir
-        config.pluginmanager.register(Results(str(root)))
+        config.pluginmanager.register(Results(str(config.rootpath)))

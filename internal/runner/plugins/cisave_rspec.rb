@@ -1,63 +1,106 @@
-# Leaves out and orders spec files as cisave has planned, and tells it the results.
+# Leaves out spec files as cisave has planned, and tells it the results. plugin.go describes both files.
 module Cisave
-  # Loading json here could activate another version than the bundle's, so it waits until it is needed.
-  def self.selection
-    require "json"
-    @selection ||= JSON.parse(File.read(File.join(__dir__, "selection.json"), encoding: "UTF-8"))
-  end
-
-  def self.file_of(metadata)
-    path = File.expand_path(metadata[:rerun_file_path] || metadata[:file_path], STARTED_IN)
-    File.exist?(path) ? File.realpath(path) : path
-  end
-
   STARTED_IN = Dir.pwd
+
+  # Tests may fake File or JSON while they run, so nothing is written until the end.
+  @events = []
+  @examples = []
+
+  class << self
+    # Loading json at once could activate another version than the bundle's, so it waits until it is needed.
+    def selection
+      require "json"
+      @selection ||= JSON.parse(File.read(File.join(__dir__, "selection.json"), encoding: "UTF-8"))
+    end
+
+    def file_of(metadata)
+      @files ||= {}
+      path = metadata[:rerun_file_path] || metadata[:file_path]
+      @files[path] ||= planned_path(File.expand_path(path, STARTED_IN))
+    end
+
+    # Follows the links that lead to the repository, and none inside it: a link to a spec is another spec.
+    def planned_path(path)
+      return path if path == File.dirname(path)
+
+      folder = planned_path(File.dirname(path))
+      joined = File.join(folder, File.basename(path))
+      return joined if "#{folder}/".start_with?("#{selection["root"]}/") || !File.exist?(joined)
+
+      File.realpath(joined)
+    end
+
+    def coverage_threshold?
+      return false unless defined?(::SimpleCov) && measures_coverage?
+
+      limits = %i[minimum_coverage minimum_coverage_by_file maximum_coverage_drop].map { |name| ::SimpleCov.send(name) }
+      # Before version 0.18 a limit is a number, even if it is not set, so that any run counts as checking one.
+      limits.any? { |limit| !limit.is_a?(Hash) || limit.any? }
+    end
+
+    def measures_coverage?
+      defined?(::Coverage) ? ::Coverage.running? : false
+    end
+
+    def select(groups)
+      config = RSpec.configuration
+      ranks = selection["run"].each_with_index.to_h
+      skipped = selection["skip"].to_h { |file| [file, true] }
+      threshold = coverage_threshold?
+      runs = ->(file) { threshold || ranks.key?(file) || (selection["unknown"] && !skipped.key?(file)) }
+
+      groups.group_by { |group| file_of(group.metadata) }.each { |file, own| offer(file, own, runs.call(file)) }
+      @events << {
+        measures_coverage: measures_coverage?,
+        coverage_threshold: threshold,
+        incomplete: config.only_failures? || config.dry_run? || config.inclusion_filter.rules.key?(:focus),
+      }
+      config.reporter.register_listener(self, :example_finished, :stop)
+
+      kept = groups.select { |group| runs.call(file_of(group.metadata)) }
+      config.fail_if_no_examples = false if kept.size < groups.size && config.respond_to?(:fail_if_no_examples=)
+      return kept if !selection["reorder"] || config.seed_used?
+
+      kept.sort_by.with_index { |group, index| [ranks.fetch(file_of(group.metadata), ranks.size), index] }
+    end
+
+    def offer(file, groups, runs)
+      nested = groups.flat_map(&:descendants)
+      count = nested.sum { |group| group.filtered_examples.size }
+      filtered = count < nested.sum { |group| group.examples.size }
+      @events << { offered: { file: file, tests: count, filtered: filtered, runs: runs } }
+    end
+
+    def example_finished(notification)
+      @examples << notification.example
+    end
+
+    def stop(_notification)
+      @events << { finished: true }
+    end
+
+    def write
+      # Examples of one name are told apart by their order, so it must not be the random one in which they ran.
+      tests = @examples.sort_by(&:id).map do |example|
+        result = example.execution_result
+        outcome = result.status == :pending ? "skipped" : result.status.to_s
+        name = example.full_description.dup.force_encoding("UTF-8").scrub
+        { test: { file: file_of(example.metadata), name: name, attempts: [outcome], seconds: result.run_time } }
+      end
+      lines = (@events + tests).map { |event| "#{JSON.generate(event)}\n" }
+      File.write(File.join(__dir__, "results.jsonl"), lines.join, mode: "a")
+    end
+  end
 
   # Filters would not do: with run_all_when_everything_filtered, they can undo the user's own.
   module Selecting
     def ordered_example_groups
-      selection = Cisave.selection
-      ranks = selection["run"].each_with_index.to_h
-      skipped = selection["skip"].to_h { |file| [file, true] }
-      groups = super
-      kept = groups.select do |group|
-        file = Cisave.file_of(group.metadata)
-        ranks.key?(file) || (selection["unknown"] && !skipped.key?(file))
-      end
-      config = RSpec.configuration
-      config.fail_if_no_examples = false if kept.size < groups.size && config.respond_to?(:fail_if_no_examples=)
-      Results.incomplete = config.only_failures? || config.dry_run? || config.inclusion_filter.rules.key?(:focus)
-      config.reporter.register_listener(Results, :example_finished)
-      return kept if !selection["reorder"] || config.seed_used?
-
-      kept.sort_by.with_index { |group, index| [ranks.fetch(Cisave.file_of(group.metadata), ranks.size), index] }
+      Cisave.select(super)
     end
   end
 
-  module Results
-    # Tests may fake File or JSON while they run, so nothing is written until the end.
-    @examples = []
-
-    singleton_class.attr_accessor :incomplete
-
-    def self.example_finished(notification)
-      @examples << notification.example
-    end
-
-    def self.write
-      lines = @examples.map do |example|
-        result = example.execution_result
-        outcome = result.status == :pending ? "skipped" : result.status.to_s
-        name = example.full_description.dup.force_encoding("UTF-8").scrub
-        JSON.generate("file" => Cisave.file_of(example.metadata), "name" => name, "outcome" => outcome, "seconds" => result.run_time) + "\n"
-      end
-      lines << %({"incomplete": true}\n) if incomplete
-      File.write(File.join(__dir__, "results.jsonl"), lines.join, mode: "a")
-    end
-
-    main = Process.pid
-    at_exit { write if Process.pid == main }
-  end
+  main = Process.pid
+  at_exit { write if Process.pid == main }
 end
 
 RSpec::Core::World.prepend(Cisave::Selecting)

@@ -1,19 +1,66 @@
-// Leaves out and orders Jest's test files as cisave has planned.
-const fs = require("fs");
-const path = require("path");
+// Leaves out Jest's test files as cisave has planned. Everything else is left to the sequencer that Jest would have used.
+const { pathToFileURL } = require("url");
+const { tell } = require("./reporter.cjs");
 const selection = require("./selection.json");
+const settings = require("./settings.json");
 
-module.exports = class {
-  sort(tests) {
-    if (tests.length === 0) {
-      fs.appendFileSync(path.join(__dirname, "results.jsonl"), '{"none_found": true}\n');
+/** @typedef {import("@jest/test-result").Test} Test */
+
+/** @param {string} file */
+async function defaultExport(file) {
+  try {
+    const loaded = require(file);
+    return loaded.default ?? loaded;
+  } catch (error) {
+    if (!String(error.code).startsWith("ERR_REQUIRE_")) {
+      throw error;
     }
+    return (await import(pathToFileURL(file).href)).default;
+  }
+}
+
+module.exports = class Sequencer {
+  /** @param {import("@jest/test-sequencer").TestSequencerOptions} [options] */
+  constructor(options) {
+    this.original = defaultExport(settings.sequencer).then((Original) => new Original(options));
+    // On the command line, our reporter would replace those that are configured.
+    if (settings.hasReporters) {
+      options?.globalConfig?.reporters?.push([require.resolve("./reporter.cjs"), {}]);
+    }
+  }
+
+  /** @param {Test[]} tests */
+  async sort(tests) {
+    this.loaded = await this.original;
+    const sorted = await this.loaded.sort(tests);
     const ranks = new Map(selection.run.map((file, rank) => [file, rank]));
     const skipped = new Set(selection.skip);
-    const rank = (test) => ranks.get(test.path) ?? ranks.size;
-    const kept = tests.filter((test) => ranks.has(test.path) || (selection.unknown && !skipped.has(test.path)));
+    const runs = (/** @type {Test} */ test) => ranks.has(test.path) || (selection.unknown && !skipped.has(test.path));
+    const rank = (/** @type {Test} */ test) => ranks.get(test.path) ?? ranks.size;
+
+    tell([...sorted.map((test) => ({ offered: { file: test.path, runs: runs(test) } })), { finished: true }]);
+    const kept = sorted.filter(runs);
     return selection.reorder ? kept.sort((a, b) => rank(a) - rank(b)) : kept;
   }
 
-  cacheResults() {}
+  /**
+   * @param {Test[]} tests
+   * @param {import("@jest/test-sequencer").ShardOptions} options
+   */
+  async shard(tests, options) {
+    return (await this.original).shard(tests, options);
+  }
+
+  /** @param {Test[]} tests */
+  allFailedTests(tests) {
+    return this.loaded.allFailedTests(tests);
+  }
+
+  /**
+   * @param {Test[]} tests
+   * @param {import("@jest/test-result").AggregatedResult} results
+   */
+  cacheResults(tests, results) {
+    return this.loaded.cacheResults(tests, results);
+  }
 };

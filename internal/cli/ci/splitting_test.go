@@ -1,0 +1,98 @@
+//go:build unix
+
+package ci
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// runShards makes a plan for as many shards as there are lists of arguments, and gives each list to one shard.
+// It returns the letters of the tests that ran, sorted, and whether every shard passed.
+func (j runnerJob) runShards(arguments ...[]string) (ran string, passed bool) {
+	j.t.Helper()
+	plan := filepath.Join(j.t.TempDir(), "plan.json")
+	j.do("decide", "--suite=unit", "--shards", fmt.Sprint(len(arguments)), "--out", plan)
+	passed = true
+	for i, extra := range arguments {
+		flags := []string{"run", "-C", j.Dir, "--suite=unit", "--plan", plan, "--shard", fmt.Sprint(i+1, "/", len(arguments))}
+		result := j.Run(j.t, slices.Concat(flags, []string{"--"}, j.command, extra)...)
+		j.t.Log(result.Stderr)
+		passed = passed && result.Code == 0
+	}
+	return sorted(j.ran()), passed
+}
+
+// splitters gives, for each runner, the arguments with which it runs only a, and only b.
+var splitters = map[string]struct {
+	project      func(*testing.T) project
+	onlyA, onlyB []string
+}{
+	"go packages":  {goProjectWithoutPackages, []string{"./a"}, []string{"./b"}},
+	"go names":     {goProject, []string{"-run=TestA"}, []string{"-run=TestB"}},
+	"pytest paths": {pytestProject, []string{"test_a.py"}, []string{"test_b.py"}},
+	"pytest names": {pytestProject, []string{"-k", "test_a.py"}, []string{"-k", "test_b.py"}},
+	"jest paths":   {jestProject, []string{`a\.test`}, []string{`b\.test`}},
+	"jest names":   {jestProject, []string{"-t", "^a$"}, []string{"-t", "^b$"}},
+	"rspec":        {rspecProject, []string{"spec/a_spec.rb"}, []string{"spec/b_spec.rb"}},
+}
+
+func goProjectWithoutPackages(t *testing.T) project {
+	p := goProject(t)
+	p.command = []string{"go", "test", "-count=1"}
+	return p
+}
+
+func TestShardsWhoseCommandsSplitTooLoseNoTest(t *testing.T) {
+	for name, c := range splitters {
+		t.Run(name, func(t *testing.T) {
+			unlessSlow(t, name)
+			j := newRunnerJob(t, c.project(t))
+			// With no times, the plan gives a to the first shard and b to the second.
+			if ran, passed := j.runShards(c.onlyB, c.onlyA); ran != "ab" || !passed {
+				t.Fatalf("the first shards ran %q, and passed is %v", ran, passed)
+			}
+			// Only the first shard has work now, and its command does not run it.
+			j.Git("checkout", "-qb", "topic")
+			j.set("a", 9)
+			if ran, passed := j.runShards(c.onlyB, c.onlyA); passed {
+				t.Errorf("the next shards ran %q, and passed", ran)
+			}
+		})
+	}
+}
+
+func TestShardsOfAPartOfTheRepositoryShareItOutOnceItHasPassed(t *testing.T) {
+	p := pytestProject(t)
+	p.files["elsewhere/test_c.py"] = "def test_c(): assert False"
+	j := newRunnerJob(t, p)
+	part := []string{"test_a.py", "test_b.py"}
+	if ran, passed := j.runShards(part, part); !passed || !strings.Contains(ran, "a") || !strings.Contains(ran, "b") {
+		t.Fatalf("the first shards ran %q, and passed is %v", ran, passed)
+	}
+	j.Commit("Next", files{"NEWS": "x"})
+	if ran, passed := j.runShards(part, part); ran != "ab" || !passed {
+		t.Errorf("the next shards ran %q, and passed is %v", ran, passed)
+	}
+}
+
+func TestAListThatWasSplitAlreadyIsNotSplitAgain(t *testing.T) {
+	plan := filepath.Join(t.TempDir(), "plan.json")
+	j := tested(t, cisave)
+	j.Commit("Code [ci full]", code)
+	j.decide("--shards=2", "--out", plan)
+	list := func(candidates, shard string) string {
+		j.Stdin = candidates
+		return j.do("list", "include", "--runner=pytest", "--plan", plan, "--shard", shard).Stdout
+	}
+	const other, tax = "tests/test_other.py\n", "tests/test_tax.py\n"
+	if got := list(other+tax, "1/2") + list(other+tax, "2/2"); got != other+tax {
+		t.Errorf("whole lists give %q", got)
+	}
+	if got := list(tax, "1/2") + list(other, "2/2"); got != tax+other {
+		t.Errorf("split lists give %q", got)
+	}
+}
