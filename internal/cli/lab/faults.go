@@ -43,6 +43,8 @@ type faultExperiment struct {
 	command []string
 	repo    *git.Repo
 	timeout time.Duration
+	// cleanStore is a store's content after the run without a fault. That pass says which tests can be left out.
+	cleanStore []byte
 }
 
 func faultsCommand(env cli.Env) *cobra.Command {
@@ -95,6 +97,7 @@ func (x *faultExperiment) run(ctx context.Context, count int, seed uint64) (tria
 	if clean.Status != history.Passed || clean.Uncommitted != "" {
 		return nil, errors.New("the suite must pass, on a checkout with nothing uncommitted")
 	}
+	x.cleanStore = clean.store
 	x.timeout = 10*time.Second + 4*clean.wall
 	files, err := x.repo.Files(ctx)
 	if err != nil {
@@ -139,6 +142,8 @@ func (x *faultExperiment) try(ctx context.Context, fault faults.Fault) (trial fa
 type timedRun struct {
 	history.Run
 	wall time.Duration
+	// store is the content of the store after the run.
+	store []byte
 }
 
 // test goes through `cisave run`, with a gate that skips nothing, and with no guard to help the selection.
@@ -148,6 +153,9 @@ func (x *faultExperiment) test(ctx context.Context, selection string) (timedRun,
 		return timedRun{}, err
 	}
 	defer os.RemoveAll(place)
+	if err := os.WriteFile(history.File(place), x.cleanStore, 0o600); err != nil {
+		return timedRun{}, err
+	}
 	var messages strings.Builder
 	// Python would take a file that changed within a second, at the same size, for its cached self.
 	env := cli.Env{Stdout: io.Discard, Stderr: &messages, Now: x.env.Now, Variables: append(slices.Clip(x.env.Variables), "PYTHONDONTWRITEBYTECODE=1", "GITHUB_OUTPUT=")}
@@ -160,10 +168,11 @@ func (x *faultExperiment) test(ctx context.Context, selection string) (timedRun,
 		return timedRun{}, errors.New("interrupted")
 	}
 	runs, _, err := readStores(ctx, []string{place})
-	if err != nil {
+	if err != nil || len(runs) == 0 || runs[len(runs)-1].StartedAt.Before(started) {
 		return timedRun{}, fmt.Errorf("the command did not run:\n%s", &messages)
 	}
-	return timedRun{runs[0], wall}, nil
+	store, err := os.ReadFile(history.File(place))
+	return timedRun{Run: runs[len(runs)-1], wall: wall, store: store}, err
 }
 
 func printFaults(out io.Writer, trials []faultTrial) {
