@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -42,7 +41,7 @@ func (s *Session) addMavenExtension(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = s.outputOf(ctx, installation.javac, "-proc:none", "-classpath", installation.classpath, "-d", folder, code)
+	_, err = s.ask(ctx, []string{installation.javac, "-proc:none", "-classpath", installation.classpath, "-d", folder, code})
 	if err != nil {
 		return fmt.Errorf("cisave's extension does not compile for this Maven: %w", err)
 	}
@@ -88,12 +87,12 @@ var (
 
 // findMaven asks the command's own program, which may be a wrapper, where Maven and Java are.
 func (s *Session) findMaven(ctx context.Context) (mavenInstallation, error) {
-	version, err := s.outputOf(ctx, s.program[0], "--batch-mode", "--version")
+	version, err := s.ask(ctx, []string{s.program[0], "--batch-mode", "--version"})
 	if err != nil {
 		return mavenInstallation{}, err
 	}
-	mavenHome := mavenHomeLine.FindStringSubmatch(version)
-	javaHome := javaHomeLine.FindStringSubmatch(version)
+	mavenHome := mavenHomeLine.FindStringSubmatch(string(version))
+	javaHome := javaHomeLine.FindStringSubmatch(string(version))
 	if mavenHome == nil || javaHome == nil {
 		return mavenInstallation{}, cannotNarrow("Maven's --version does not say where Maven and Java are")
 	}
@@ -107,16 +106,4 @@ func (s *Session) findMaven(ctx context.Context) (mavenInstallation, error) {
 		javac:     filepath.Join(jdk, "bin", "javac"),
 		classpath: strings.Join(jars, string(filepath.ListSeparator)),
 	}, nil
-}
-
-// outputOf runs a program in the command's folder and environment, and returns all that it prints.
-func (s *Session) outputOf(ctx context.Context, program string, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir = s.Dir
-	cmd.Env = s.Variables
-	output, err := cmd.CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("%s: %w: %.200q", filepath.Base(program), err, output)
-	}
-	return string(output), nil
 }

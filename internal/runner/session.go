@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -67,7 +68,13 @@ func (p Process) ask(ctx context.Context, command []string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Dir = p.Dir
 	cmd.Env = p.Variables
-	return cmd.Output()
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w: %.200q", filepath.Base(command[0]), err, stderr.String())
+	}
+	return output, nil
 }
 
 // Session is one run of a command. The caller must close it.
@@ -222,6 +229,7 @@ func (s *Session) Run(ctx context.Context) (Outcome, error) {
 			break
 		}
 	}
+	s.report.RunPassed = outcome.Code == 0
 	if s.finish != nil && !s.Nothing() {
 		outcome.Code, outcome.Unread = s.finish(outcome.Code)
 	}
@@ -230,7 +238,6 @@ func (s *Session) Run(ctx context.Context) (Outcome, error) {
 	}
 	// If the runner has told its results already, a report would count them twice.
 	if len(s.report.Tests) == 0 {
-		s.report.RunPassed = outcome.Code == 0
 		outcome.Unread = errors.Join(outcome.Unread, s.readReports())
 	}
 	outcome.Offered = s.offered

@@ -65,6 +65,27 @@ func TestShardsWhoseCommandsSplitTooLoseNoTest(t *testing.T) {
 	}
 }
 
+// Maven cannot say which tests it would have run, so only the shard that loses one can tell.
+func TestAMavenShardThatLosesATestRunsTheOthersOrFails(t *testing.T) {
+	unlessSlow(t, "maven")
+	p := mavenProject(t)
+	const profile = `<profile><id>no-<X></id><build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId>
+		<configuration><excludes><exclude>**/<X>Test.*</exclude><exclude>**/UTest.*</exclude><exclude>**/*$*</exclude></excludes>
+		</configuration></plugin></plugins></build></profile>`
+	profiles := "<profiles>" + p.path(profile, "a") + p.path(profile, "b") + "</profiles></project>"
+	p.files["pom.xml"] = strings.Replace(p.files["pom.xml"], "</project>", profiles, 1)
+	j := newRunnerJob(t, p)
+	onlyA, onlyB := []string{"-Pno-B"}, []string{"-Pno-A"}
+	if ran, passed := j.runShards(onlyB, onlyA); ran != "ab" || !passed {
+		t.Fatalf("the first shards ran %q, and passed is %v", ran, passed)
+	}
+	j.Git("checkout", "-qb", "topic")
+	j.set("a", 9)
+	if ran, passed := j.runShards(onlyB, onlyA); passed {
+		t.Errorf("the next shards ran %q, and passed", ran)
+	}
+}
+
 func TestShardsOfAPartOfTheRepositoryShareItOutOnceItHasPassed(t *testing.T) {
 	p := pytestProject(t)
 	p.files["elsewhere/test_c.py"] = "def test_c(): assert False"
