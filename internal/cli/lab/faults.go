@@ -168,11 +168,12 @@ func (x *faultExperiment) test(ctx context.Context, selection string) (timedRun,
 		return timedRun{}, errors.New("interrupted")
 	}
 	runs, _, err := readStores(ctx, []string{place})
-	if err != nil || len(runs) == 0 || runs[len(runs)-1].StartedAt.Before(started) {
+	runs = slices.DeleteFunc(runs, func(run history.Run) bool { return run.StartedAt.Before(started) })
+	if err != nil || len(runs) == 0 {
 		return timedRun{}, fmt.Errorf("the command did not run:\n%s", &messages)
 	}
 	store, err := os.ReadFile(history.File(place))
-	return timedRun{Run: runs[len(runs)-1], wall: wall, store: store}, err
+	return timedRun{Run: runs[0], wall: wall, store: store}, err
 }
 
 func printFaults(out io.Writer, trials []faultTrial) {
