@@ -71,7 +71,7 @@
       </build>
     </profile>
     <profile>
-      <!-- The tests of Gradle take these libraries from the same repository. -->
+      <!-- The tests of Gradle need these libraries. With them, Surefire would not download its support for JUnit 4. -->
       <id>for-gradle</id>
       <dependencies>
         <dependency>
