@@ -61,8 +61,9 @@ func gradlePatterns(classes []string) (patterns []string) {
 // readJVMReports reads the reports that the build has written, and then those of Gradle's tasks that were up to date
 // or came from the build cache.
 func (s *Session) readJVMReports(events jvmEvents, code int) error {
+	s.report.RunPassed = code == 0
 	// In a failed build, a task that ran no tests may be the one that failed, and then its reports are old.
-	if code != 0 {
+	if !s.report.RunPassed {
 		return s.readReports()
 	}
 	reused, err := reusedReports(events)

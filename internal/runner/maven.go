@@ -36,8 +36,7 @@ func prepareMaven(ctx context.Context, s *Session) error {
 	err = s.addMavenExtension(ctx)
 	if err != nil {
 		// Returning the error would drop finish, which must still tell whether any test ran.
-		s.Whole = err.Error()
-		s.LeavesOut = false
+		s.runWhole(err.Error())
 	}
 	return nil
 }
