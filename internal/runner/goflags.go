@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -28,7 +29,22 @@ type goCommand struct {
 func (c goCommand) has(flag string) bool { return c.values[flag] != "" && c.values[flag] != "false" }
 
 // filtersTests reports whether the command picks tests by their names.
-func (c goCommand) filtersTests() bool { return c.has("run") || c.has("skip") }
+func (c goCommand) filtersTests() bool { return c.values["run"] != "" || c.values["skip"] != "" }
+
+// filtersSubtests reports whether it may pick among the subtests of a test too.
+func (c goCommand) filtersSubtests() bool {
+	return strings.Contains(c.values["run"]+c.values["skip"], "/")
+}
+
+// nameFilter returns a function that reports whether the command is sure to run a top-level test in full.
+func (c goCommand) nameFilter() func(test string) bool {
+	run, runErr := regexp.Compile(c.values["run"])
+	skip, skipErr := regexp.Compile(c.values["skip"])
+	understood := runErr == nil && skipErr == nil && !c.filtersSubtests()
+	return func(test string) bool {
+		return understood && run.MatchString(test) && (c.values["skip"] == "" || !skip.MatchString(test))
+	}
+}
 
 // parseGo follows the go command: the packages are the first run of plain
 // words, and must come before any flag that it does not know.

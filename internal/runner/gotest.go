@@ -139,17 +139,11 @@ func (s *Session) readGoResults(ctx context.Context, c goCommand, tested []goPac
 
 // markFilteredGoFiles notes the files in which -run or -skip passed over a test, or may have passed over a subtest.
 func (s *Session) markFilteredGoFiles(c goCommand, tested []goPackage) {
-	filtersSubtests := strings.Contains(c.values["run"]+c.values["skip"], "/")
-	reported := map[string]bool{}
-	for _, test := range s.report.Tests {
-		reported[test.ID] = true
-	}
+	runs := c.nameFilter()
 	for _, p := range tested {
 		for _, file := range s.testFiles(p) {
-			for _, name := range s.parseGoTestFile(file).Tests {
-				if filtersSubtests || !reported[p.ImportPath+"::"+name] {
-					s.report.Unfinished.Add(file)
-				}
+			if slices.ContainsFunc(s.parseGoTestFile(file).Tests, func(name string) bool { return !runs(name) }) {
+				s.report.Unfinished.Add(file)
 			}
 		}
 	}

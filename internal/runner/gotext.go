@@ -38,7 +38,7 @@ func (s *Session) newGoText(ctx context.Context, c goCommand, tested []goPackage
 	for _, p := range tested {
 		g.packages[p.ImportPath] = p
 	}
-	if s.selection.Full && !c.has("v") && !c.filtersTests() && len(tested) > 0 {
+	if s.selection.Full && !c.has("v") && len(tested) > 0 {
 		g.neverSkip = parallel.Start(func() (map[string]bool, error) { return s.packagesThatNeverSkip(ctx, c) })
 	}
 	return g
@@ -116,16 +116,19 @@ func (g *goText) addResults(runPassed bool) {
 
 // declaredPasses returns the tests of a package that passed without naming any. They share its time evenly.
 func (g *goText) declaredPasses(p endedPackage) (passes []reports.GoEvent) {
-	if p.ranNoTest || g.command.filtersTests() {
+	if p.ranNoTest {
 		return nil
 	}
+	runs := g.command.nameFilter()
 	files := g.session.testFiles(p.goPackage)
 	maySkip := g.neverSkip == nil || !g.neverSkip.Wait().Value[p.ImportPath]
 	for _, file := range files {
 		declared := g.session.parseGoTestFile(file)
 		maySkip = maySkip || declared.HasTestMain // It may exit without running the tests.
 		for _, name := range declared.Tests {
-			passes = append(passes, reports.GoEvent{Action: "pass", Test: name})
+			if runs(name) {
+				passes = append(passes, reports.GoEvent{Action: "pass", Test: name})
+			}
 		}
 	}
 	for i := range passes {

@@ -102,9 +102,9 @@ func TestGoFilesWithoutTestsToRunKeepNoPackageFromBeingLeftOut(t *testing.T) {
 			p := newProject(t)
 			p.files["b/export_test.go"] = "package b\nvar Exported = Value\n"
 			p.files["b/slow_test.go"] = "//go:build slow\n\npackage b\nimport \"testing\"\nfunc TestSlow(t *testing.T) {}\n"
-			j := onTopic(t, p, "abu")
+			j := onTopic(t, p, "abu", "-skip=TestNone")
 			j.set("a", 2)
-			j.run("au", true, nil)
+			j.run("au", true, nil, "-skip=TestNone")
 		})
 	}
 }
