@@ -72,8 +72,8 @@ func cutByRisk(tests []*candidate, share float64) {
 	}
 }
 
-// unit is what a runner can leave out: a file or, in Go, a package.
-func unit(test string) string {
+// Unit returns what a runner can leave out: a file or, in Go, a package.
+func Unit(test string) string {
 	if strings.HasSuffix(test, "_test.go") {
 		return path.Dir(test) + "/"
 	}
@@ -86,10 +86,10 @@ func cutByTime(tests, all []*candidate, seconds float64, reason string) {
 	seconds *= 1 + 1e-9 // A sum's rounding must not cost the last test its place.
 	costs, taken := make(map[string]float64, len(all)), map[string]bool{}
 	for _, c := range all {
-		costs[unit(c.id)] += c.cost
+		costs[Unit(c.id)] += c.cost
 	}
 	take := func(c *candidate) {
-		if name := unit(c.id); !taken[name] {
+		if name := Unit(c.id); !taken[name] {
 			seconds, taken[name] = seconds-costs[name], true
 		}
 	}
@@ -99,7 +99,7 @@ func cutByTime(tests, all []*candidate, seconds float64, reason string) {
 		}
 	}
 	for _, c := range tests {
-		if costs[unit(c.id)] <= seconds {
+		if costs[Unit(c.id)] <= seconds {
 			take(c)
 		}
 	}
@@ -107,7 +107,7 @@ func cutByTime(tests, all []*candidate, seconds float64, reason string) {
 		take(tests[0])
 	}
 	for _, c := range tests {
-		if !taken[unit(c.id)] {
+		if !taken[Unit(c.id)] {
 			c.leaveOut(reason)
 		}
 	}

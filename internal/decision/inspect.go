@@ -45,6 +45,8 @@ type Inspection struct {
 	base     string
 	// followers is as in a [Plan].
 	followers []string
+	// testCounts holds the number of tests that the base's pass reported in each file.
+	testCounts map[string]int
 	// graph is nil if the tests were not listed.
 	graph *graph.Graph
 }
@@ -128,22 +130,23 @@ func (w *Workspace) findChange(ctx context.Context, scratch *git.Scratch, questi
 	in.followers = followersOf(from.pass)
 	in.Request.BaseRanAt = from.pass.RanAt
 	in.Request.FailuresSinceBase = search.failuresSince(from.commit)
-	proofs := parallel.Start(func() (map[string]infer.Proof, error) { return w.readProofs(ctx, from.pass) })
-	defer proofs.Wait()
+	details := parallel.Start(func() ([]history.Details, error) { return w.readDetails(ctx, from.pass) })
+	defer details.Wait()
 	steps, err := search.steps(ctx, from)
 	if err != nil || len(steps) == 0 {
 		in.Request.Change = features.Fold()
-		in.Request.Proofs = proofs.Wait().Value
+		in.Request.Proofs = history.Proofs(details.Wait().Value...)
 		return err
 	}
 	checkout, err := mine.Chain(ctx, scratch.Repo, steps, from.commit, question.SkipsAncestry == nil || !question.SkipsAncestry(), shelf.Wait().Value)
-	if err = cmp.Or(err, proofs.Wait().Err); err != nil {
+	if err = cmp.Or(err, details.Wait().Err); err != nil {
 		return err
 	}
 	// Where the history holds no results for it, the user's word for a base covers every test.
-	if question.Base == "" || len(proofs.Value) > 0 {
-		in.Request.Proofs = proofs.Value
+	if proofs := history.Proofs(details.Value...); question.Base == "" || len(proofs) > 0 {
+		in.Request.Proofs = proofs
 	}
+	in.testCounts = history.TestCounts(details.Value...)
 	in.graph = checkout.Graph
 	w.describe(checkout, question, &in.Request)
 	return nil

@@ -17,7 +17,7 @@ import (
 	"github.com/cisave/cisave/internal/table"
 )
 
-// PlanVersion is the format of a plan file. Version 2 added Followers and Sharing.
+// PlanVersion is the format of a plan file. Version 2 added Followers, PassedTests and Sharing.
 const PlanVersion = 2
 
 // Plan is a decision, with what other jobs need to follow and record it.
@@ -34,6 +34,8 @@ type Plan struct {
 	OrderAsked bool `json:"order_asked,omitempty"`
 	// Followers identifies the jobs that passed at the base, if they followed a plan. It vouches for no other job.
 	Followers []string `json:"followers,omitempty"`
+	// PassedTests counts the tests that passed at the base, in each file that is left out on that pass's word.
+	PassedTests map[string]int `json:"passed_tests,omitempty"`
 	// Sharing is zero unless there are shards.
 	Sharing Sharing `json:"sharing,omitzero"`
 	// Subject is zero if the checkout could not be read.
@@ -73,6 +75,12 @@ func (in *Inspection) Plan(decided infer.Plan, shards int) Plan {
 		Edits:     in.snapshot.edits,
 		Ignore:    in.snapshot.ignore,
 		Plan:      decided,
+	}
+	plan.PassedTests = map[string]int{}
+	for _, test := range plan.Tests {
+		if count := in.testCounts[test.ID]; count > 0 && !test.Run && !test.Cut {
+			plan.PassedTests[test.ID] = count
+		}
 	}
 	if shards > 1 {
 		const text = "shards are balanced by the recorded times of %d of %d test files"

@@ -8,24 +8,20 @@ import (
 	"github.com/cisave/cisave/internal/history"
 )
 
-// readProofs returns what a base's pass showed of each test file. Without an error, the map is never nil.
-func (w *Workspace) readProofs(ctx context.Context, pass infer.Base) (map[string]infer.Proof, error) {
+// readDetails returns the results of the runs in which a base passed.
+func (w *Workspace) readDetails(ctx context.Context, pass infer.Base) ([]history.Details, error) {
 	var ids []string
 	for _, run := range pass.Runs {
 		ids = append(ids, run.ID)
 	}
-	if len(ids) == 0 {
-		return history.Proofs(), nil
+	switch {
+	case len(ids) == 0:
+		return nil, nil
+	case w.Hub != nil:
+		return w.detailsOnHub(ctx, ids)
+	default:
+		return w.detailsInStore(ctx, ids)
 	}
-	read := w.detailsInStore
-	if w.Hub != nil {
-		read = w.detailsOnHub
-	}
-	details, err := read(ctx, ids)
-	if err != nil {
-		return nil, err
-	}
-	return history.Proofs(details...), nil
 }
 
 func (w *Workspace) detailsInStore(ctx context.Context, ids []string) ([]history.Details, error) {

@@ -30,8 +30,9 @@ type Result struct {
 	DecidingSeconds float64
 	// Report must have been located.
 	Report *reports.Report
-	// Follower is as in a [history.Run].
-	Follower string
+	// These are as in a [history.Run].
+	Follower               string
+	RanWhole, RunnerCaches bool
 	// Variables is the environment, whose secrets are kept out of tests' names.
 	Variables []string
 }
@@ -64,6 +65,8 @@ func (w *Workspace) NewRecord(ctx context.Context, result Result) (history.Recor
 			Action:          result.Action,
 			Shard:           result.Shard,
 			Follower:        result.Follower,
+			RanWhole:        result.RanWhole,
+			RunnerCaches:    result.RunnerCaches,
 		},
 		Details: history.Details{
 			Tests:         report.Tests,
@@ -86,7 +89,7 @@ func (w *Workspace) NewRecord(ctx context.Context, result Result) (history.Recor
 		compareWithPlan(&record, *result.Plan)
 	}
 	// The details share the report's tests, so this changes their names too.
-	report.HideValues(os.DirFS(w.Repo.Root()), result.Variables)
+	report.HideValues(result.Variables)
 	record.Details.TidyNames()
 	return record, nil
 }
@@ -162,12 +165,19 @@ func compareWithPlan(record *history.Record, plan Plan) {
 	record.Plan, record.Details.Changed = summary, plan.Changed
 	seconds := record.Details.FileSeconds()
 	proofs := history.Proofs(record.Details)
-	wouldSkip := map[string]bool{}
+	wouldSkip, wouldRun := map[string]bool{}, map[string]bool{}
+	for _, test := range plan.Tests {
+		if _, reported := seconds[test.ID]; reported && !test.WouldSkip {
+			wouldRun[infer.Unit(test.ID)] = true
+		}
+	}
 	for _, test := range plan.Tests {
 		if test.WouldSkip || !test.Run {
 			record.Details.LeftOut = append(record.Details.LeftOut, test.ID)
 		}
-		if wouldSkip[test.ID] = test.WouldSkip; test.WouldSkip {
+		// A Go package runs as a whole if any of its files does.
+		wouldSkip[test.ID] = test.WouldSkip && !wouldRun[infer.Unit(test.ID)]
+		if wouldSkip[test.ID] {
 			summary.WouldSaveSeconds += seconds[test.ID]
 		}
 		if test.Failing && proofs[test.ID] == infer.AllPassed {

@@ -41,12 +41,21 @@ func (p Plan) Selection(r *runner.Runner, shard pipeline.Shard, everything bool)
 
 	units := p.units(r)
 	shards := assign(units, max(shard.Count, 1))
-	isShared := p.sharedUnits(r)
+	ofEveryShard := p.unitsOfEveryShard(r, everything)
+	unrequired := p.unitsWith(r, everything, func(file string) bool { return !p.Sharing.isRequired(file) })
+	selection.PassedTests = map[string]int{}
 	for _, u := range units {
-		if (u.run || everything) && (shards[u.name] == own || !isShared(u.name)) {
+		isOwn := shards[u.name] == own
+		if (u.run || everything) && (isOwn || ofEveryShard[u.name]) {
 			selection.Run = append(selection.Run, u.name)
-		} else {
-			selection.Skip = append(selection.Skip, u.name)
+			continue
+		}
+		selection.Skip = append(selection.Skip, u.name)
+		if unrequired[u.name] {
+			selection.Unguarded = append(selection.Unguarded, u.name)
+		}
+		if count, known := p.PassedTests[u.name]; known && isOwn && !skip {
+			selection.PassedTests[u.name] = count
 		}
 	}
 	return selection

@@ -14,111 +14,139 @@ import (
 // A shard leaves tests to the others on the belief that their commands would run them. If the commands
 // have a splitter or filters of their own, each shard runs only what both splits give it, and the rest runs nowhere.
 type Sharing struct {
-	// Reported holds the test files of which the base's pass reported every test. The suite is known to have them.
-	Reported []string `json:"reported,omitempty"`
-	// Required holds those of them that the change gives no reason to have left the suite.
-	Required []string `json:"required,omitempty"`
+	// Proofs has the test files of which the base's pass reported every test. The suite is known to have them.
+	Proofs map[string]infer.Proof `json:"proofs,omitempty"`
+	// Changed holds the test files that have changed since. Reconfigured means that settings may have changed too.
+	Changed      map[string]bool `json:"changed,omitempty"`
+	Reconfigured bool            `json:"reconfigured,omitempty"`
 	// WithoutCases holds the test files in which cisave sees no test.
-	WithoutCases []string `json:"without_cases,omitempty"`
+	WithoutCases map[string]bool `json:"without_cases,omitempty"`
 }
 
 func sharingOf(request infer.Request) Sharing {
-	changed := map[string]bool{}
-	reconfigured := !request.Change.Known()
+	sharing := Sharing{Proofs: map[string]infer.Proof{}, Changed: map[string]bool{}, WithoutCases: map[string]bool{}}
 	if request.Change != nil {
 		for _, file := range request.Change.Files {
-			changed[file.Path] = true
-			isCode := file.Kind == datasets.Source || file.Kind == datasets.Test
-			reconfigured = reconfigured || (!isCode && !file.Kind.Harmless())
+			switch {
+			case file.Kind == datasets.Test:
+				sharing.Changed[file.Path] = true
+			case file.Kind != datasets.Source && !file.Kind.Harmless():
+				sharing.Reconfigured = true
+			}
 		}
 	}
-	var sharing Sharing
 	for _, test := range request.Tests {
 		if test.Cases == 0 {
-			sharing.WithoutCases = append(sharing.WithoutCases, test.Path)
+			sharing.WithoutCases[test.Path] = true
 		}
-		if request.Proofs[test.Path] < infer.AllReported {
-			continue
-		}
-		sharing.Reported = append(sharing.Reported, test.Path)
-		if !changed[test.Path] && !reconfigured {
-			sharing.Required = append(sharing.Required, test.Path)
+		if proof := request.Proofs[test.Path]; proof > infer.NoProof {
+			sharing.Proofs[test.Path] = proof
 		}
 	}
 	return sharing
 }
 
-// filesOf keeps the files that a runner could run.
-func filesOf(r *runner.Runner, files []string) []string {
-	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-		_, runnable := r.Unit(file)
-		return !runnable
-	})
+// isUnchanged reports whether the suite had all of a file at the base, and the file is the same.
+func (s Sharing) isUnchanged(file string) bool {
+	return s.Proofs[file] > infer.NoProof && !s.Changed[file]
+}
+
+// isRequired reports whether nothing explains a command's passing over a file, other than a split.
+func (s Sharing) isRequired(file string) bool { return s.isUnchanged(file) && !s.Reconfigured }
+
+// filesOf returns the plan's test files that a runner could run.
+func (p Plan) filesOf(r *runner.Runner) []string {
+	var files []string
+	for _, test := range p.Tests {
+		if _, runnable := r.Unit(test.ID); runnable {
+			files = append(files, test.ID)
+		}
+	}
+	return files
+}
+
+// knowsSuite reports whether the base's pass shows which files a command of the whole suite runs.
+func (p Plan) knowsSuite(r *runner.Runner) bool {
+	return slices.ContainsFunc(p.filesOf(r), func(file string) bool { return p.Sharing.Proofs[file] > infer.NoProof })
 }
 
 // expectedFiles returns those that a command of the whole suite would run. Until the suite has passed, that is all.
 func (p Plan) expectedFiles(r *runner.Runner) []string {
-	if reported := filesOf(r, p.Sharing.Reported); len(reported) > 0 {
-		return reported
-	}
-	var files []string
-	withoutCases := setOf(p.Sharing.WithoutCases)
-	for _, test := range p.Tests {
-		if !withoutCases[test.ID] {
-			files = append(files, test.ID)
+	known := p.knowsSuite(r)
+	return slices.DeleteFunc(p.filesOf(r), func(file string) bool {
+		if known {
+			return p.Sharing.Proofs[file] == infer.NoProof
 		}
-	}
-	return filesOf(r, files)
+		return p.Sharing.WithoutCases[file]
+	})
 }
 
-// sharedUnits returns a function that reports whether a unit is run by one shard, and not by each.
-// A runner that cannot list its tests would not miss one that the suite has never reported, so those run in each.
-func (p Plan) sharedUnits(r *runner.Runner) func(unit string) bool {
-	reported := map[string]bool{}
-	for _, file := range filesOf(r, p.Sharing.Reported) {
-		unit, _ := r.Unit(file)
-		reported[unit] = true
+// unitsWith returns the units that have a file to run of which something holds.
+func (p Plan) unitsWith(r *runner.Runner, everything bool, holds func(file string) bool) map[string]bool {
+	units := map[string]bool{}
+	for _, test := range p.Tests {
+		if unit, runnable := r.Unit(test.ID); runnable && (test.Run || everything) && holds(test.ID) {
+			units[unit] = true
+		}
 	}
-	return func(unit string) bool { return len(reported) == 0 || r.ListsTests() || reported[unit] }
+	return units
+}
+
+// unitsOfEveryShard returns those that are not shared out. A runner that cannot list its tests could
+// not tell a class that it has lost from one that is abstract or outside the suite, unless the class is unchanged.
+func (p Plan) unitsOfEveryShard(r *runner.Runner, everything bool) map[string]bool {
+	if !p.knowsSuite(r) || r.ListsTests() {
+		return nil
+	}
+	return p.unitsWith(r, everything, func(file string) bool {
+		return p.Sharing.Changed[file] || (!p.Sharing.isUnchanged(file) && !p.Sharing.WithoutCases[file])
+	})
 }
 
 // Unoffered returns an expected test file that a runner's own list lacks in whole or in part, or "" if there is none.
 // If there is one, the command may split the tests, and every shard of it sees as much.
 func (p Plan) Unoffered(r *runner.Runner, offered map[string]bool) string {
 	for _, file := range p.expectedFiles(r) {
-		if unit, _ := r.Unit(file); !offered[unit] {
+		if !offered[file] {
 			return file
 		}
 	}
 	return ""
 }
 
-// Lost returns the expected files that were a shard's to run, and that its command did not run in full.
-// The other shards cannot see that. The report must have been located.
-func (p Plan) Lost(r *runner.Runner, selection runner.Selection, report *reports.Report) []string {
-	own := setOf(selection.Run)
-	reported := map[string]bool{}
+// Loss holds the expected files that were a shard's to run, and that its command did not run in full.
+// The other shards cannot see that.
+type Loss struct {
+	// Required files must still be in the suite. Doubtful ones may have left it, or have skipped themselves.
+	Required, Doubtful []string
+}
+
+// Lost compares a shard's work with its report, which must have been located.
+// listed means that the runner's own list has been checked, so that a file is absent only if it has no test.
+func (p Plan) Lost(r *runner.Runner, selection runner.Selection, report *reports.Report, listed bool) Loss {
+	own := map[string]bool{}
+	for _, unit := range selection.Run {
+		own[unit] = true
+	}
+	reported, ran := map[string]bool{}, map[string]bool{}
 	for _, test := range report.Tests {
 		reported[test.File] = true
+		ran[test.File] = ran[test.File] || test.Outcome() != reports.Skipped
 	}
-	return slices.DeleteFunc(p.expectedFiles(r), func(file string) bool {
+
+	var loss Loss
+	for _, file := range p.expectedFiles(r) {
 		unit, _ := r.Unit(file)
-		isAbsent := !r.ListsTests() && !reported[file]
-		isLost := own[unit] && selection.Files[file] && (isAbsent || report.Unfinished[file])
-		return !isLost
-	})
-}
-
-// Required keeps those of some files that the suite must still have.
-func (p Plan) Required(files []string) []string {
-	required := setOf(p.Sharing.Required)
-	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !required[file] })
-}
-
-func setOf(items []string) map[string]bool {
-	set := make(map[string]bool, len(items))
-	for _, item := range items {
-		set[item] = true
+		passedOver := report.Unfinished[file] || (!listed && !reported[file] && !report.Helpers[file])
+		// Some splitters skip the other jobs' tests.
+		newlySkipped := reported[file] && !ran[file] && p.Sharing.Proofs[file] != infer.AllReported
+		switch {
+		case !own[unit] || !selection.Files[file]:
+		case passedOver && p.Sharing.isRequired(file):
+			loss.Required = append(loss.Required, file)
+		case passedOver || newlySkipped:
+			loss.Doubtful = append(loss.Doubtful, file)
+		}
 	}
-	return set
+	return loss
 }

@@ -55,13 +55,33 @@ func (w *Workspace) NamesOtherSuite(plan Plan) bool {
 	return w.Job.Suite != "" && planned.ID != "" && planned.ID != named.ID && planned.Label != inMatrix
 }
 
-// Follower tells this job's command from others that follow the same plan, and so are recorded under its suite.
+// Follower tells this job from others that follow the same plan, and so are recorded under its suite.
+// It leaves out the workflow, since one suite may run in several. `list` and `record` give the same value.
 func (w *Workspace) Follower() string {
-	if w.Job.Suite != "" {
+	if w.Job.Suite != "" && len(w.Command) > 0 {
 		return w.Suite().ID
 	}
-	parts := slices.Concat([]string{w.Getenv(matrixVariable), w.Folder, platform}, w.commandParts())
+	parts := []string{w.CI.JobName(), w.Getenv(matrixVariable), platform}
+	if len(w.Command) > 0 {
+		parts = slices.Concat(parts, []string{w.Folder}, w.commandParts())
+	}
 	return w.portableDigest(parts)
+}
+
+// WhyNotVouchedFor says why a plan's base may have been passed by another job than this one, or returns "".
+func (w *Workspace) WhyNotVouchedFor(plan Plan) string {
+	// The matrix of a sharded plan's jobs is taken to be that of the shards.
+	unsharded := plan.Shards == 1
+	hasOwnMatrix := w.Getenv(matrixVariable) != "" && w.Suite().ID != plan.Subject.Suite.ID
+	switch {
+	case unsharded && w.CI.Service != pipeline.UnknownService && w.Unidentified() != "":
+		return w.Unidentified()
+	case len(plan.Followers) > 0 && !slices.Contains(plan.Followers, w.Follower()):
+		return "other jobs or commands passed the base (if this one only looks different, give `run` --suite)"
+	case len(plan.Followers) == 0 && unsharded && hasOwnMatrix:
+		return "the base was not passed with this job's matrix values"
+	}
+	return ""
 }
 
 // commandParts returns the command, and the variables that act as its flags.

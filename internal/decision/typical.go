@@ -72,3 +72,15 @@ func reachOf(affected *infer.Impact, tests []*datasets.TestFile) Reach {
 	}
 	return reach
 }
+
+// RecognisedTests returns the test files of the whole tree, whatever their suite. It is nil if none was listed.
+func (in *Inspection) RecognisedTests() map[string]bool {
+	if in.graph == nil {
+		return nil
+	}
+	files := map[string]bool{}
+	for _, test := range in.graph.Tests() {
+		files[test.Path] = true
+	}
+	return files
+}

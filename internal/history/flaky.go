@@ -25,7 +25,12 @@ func (s *Store) FlakyTests(ctx context.Context, runs []Run, log FileLog) ([]Flak
 	byTree := map[string][]Run{}
 	for _, run := range runs {
 		// Retries within a run are on the same files, even if those are unknown.
-		if tree := cmp.Or(run.Tree, run.ID); run.Status != Cancelled {
+		tree := cmp.Or(run.Tree, run.ID)
+		// Whole jobs that follow one plan may run a test in different settings.
+		if run.Shard.Count == 0 {
+			tree += run.Follower
+		}
+		if run.Status != Cancelled {
 			byTree[tree] = append(byTree[tree], run)
 		}
 	}
@@ -49,28 +54,38 @@ func (s *Store) FlakyTests(ctx context.Context, runs []Run, log FileLog) ([]Flak
 
 // addFlaky takes the runs of one tree, oldest first.
 func (s *Store) addFlaky(ctx context.Context, runs []Run, found map[string]FlakyTest) error {
-	failed, passed := map[string]FlakyTest{}, map[string]bool{}
+	type testKey struct {
+		id    string
+		shard int
+	}
+	failed, passed := map[testKey]FlakyTest{}, map[testKey]bool{}
 	for _, run := range runs {
 		details, err := s.Details(ctx, run.ID)
 		if err != nil {
 			return err
 		}
 		for _, test := range details[0].Tests {
-			if passed[test.ID] = passed[test.ID] || slices.Contains(test.Attempts, reports.Passed); test.EverFailed() {
-				failed[test.ID] = FlakyTest{ID: test.ID, File: test.File, LastFailedAt: run.StartedAt}
+			key := testKey{id: test.ID}
+			// Such a name is told apart only by a number, which each shard counts by itself.
+			if test.HasHiddenValue() {
+				key.shard = run.Shard.Index
+			}
+			passed[key] = passed[key] || slices.Contains(test.Attempts, reports.Passed)
+			if test.EverFailed() {
+				failed[key] = FlakyTest{ID: test.ID, File: test.File, LastFailedAt: run.StartedAt}
 			}
 		}
 	}
-	for id, test := range failed {
-		if !passed[id] {
+	for key, test := range failed {
+		if !passed[key] {
 			continue
 		}
-		earlier := found[id]
+		earlier := found[test.ID]
 		if earlier.LastFailedAt.After(test.LastFailedAt) {
 			test = earlier
 		}
 		test.Trees = earlier.Trees + 1
-		found[id] = test
+		found[test.ID] = test
 	}
 	return nil
 }

@@ -45,3 +45,16 @@ func (d Details) proofs() map[string]infer.Proof {
 	delete(proofs, "")
 	return proofs
 }
+
+// TestCounts returns the most tests that any of some runs reported in each file. Those without a file are under "".
+func TestCounts(runs ...Details) map[string]int {
+	most := map[string]int{}
+	for _, details := range runs {
+		counts := map[string]int{}
+		for _, test := range details.Tests {
+			counts[test.File]++
+			most[test.File] = max(most[test.File], counts[test.File])
+		}
+	}
+	return most
+}

@@ -73,14 +73,17 @@ type Run struct {
 	Status          Status   `json:"status"`
 	ExitCode        *int     `json:"exit_code,omitempty"`
 	// Action is what was really done, which may be more than was planned.
-	Action   infer.Action `json:"action"`
-	Imported bool         `json:"imported,omitempty"`
+	Action infer.Action `json:"action"`
+	// RanWhole means that the command could not be narrowed. RunnerCaches means that its runner may reuse results by itself.
+	RanWhole     bool `json:"ran_whole,omitempty"`
+	RunnerCaches bool `json:"runner_caches,omitempty"`
+	Imported     bool `json:"imported,omitempty"`
 
 	Shard pipeline.Shard `json:"shard,omitzero"`
 	// Build joins shards and retries, and Attempt tells retries apart. Both are digests, or empty.
 	Build   string `json:"build,omitempty"`
 	Attempt string `json:"attempt,omitempty"`
-	// Follower is a digest that tells apart the jobs which follow one plan. It is empty if `run` followed none.
+	// Follower is a digest that tells apart the jobs which follow one plan. It is empty if the job followed none.
 	Follower string `json:"follower,omitempty"`
 
 	// Plan is nil for a run that was recorded without one.

@@ -24,6 +24,8 @@ type Summary struct {
 	SpentSeconds float64 `json:"spent_seconds"`
 	// SavedSeconds is an estimate, net of deciding. It can be negative.
 	SavedSeconds float64 `json:"saved_seconds"`
+	// Unpriced counts the reduced builds that add nothing to it, since the runner's own cache may have saved as much.
+	Unpriced int `json:"unpriced"`
 	// WouldSaveSeconds is the time that audits and observations spent on what would have been left out.
 	WouldSaveSeconds float64 `json:"would_save_seconds"`
 
@@ -80,6 +82,8 @@ func Summarise(runs []Run, log FileLog) Summary {
 		case build.Failed || !known:
 		case build.Action() == infer.Run:
 			usual.add(seconds, log.Of(build).Results)
+		case build.First().RunnerCaches:
+			s.Unpriced++
 		case build.First().Plan != nil:
 			s.SavedSeconds += usual.saving(build.Action(), seconds, log.Of(build).LeftOut)
 		}

@@ -37,6 +37,9 @@ type Context struct {
 	HiddenMatrix bool
 }
 
+// JobName returns the last part of Job, which names the job within its workflow or pipeline.
+func (c Context) JobName() string { return c.Job[strings.LastIndexByte(c.Job, 0)+1:] }
+
 // UnknownService stands for any CI service whose variables cisave does not read.
 const UnknownService = "an unknown CI service"
 

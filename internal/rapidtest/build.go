@@ -66,7 +66,7 @@ func failuresIn(path string, runPassed bool, variables []string) (names []string
 	} else if err != nil {
 		return nil, err
 	}
-	report.HideValues(nil, variables)
+	report.HideValues(variables)
 	for _, test := range report.Tests {
 		if test.Outcome() == reports.Failed {
 			names = append(names, test.ID)

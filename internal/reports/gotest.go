@@ -68,7 +68,7 @@ func (s *GoStream) endTest(importPath, name string, outcome Outcome, seconds flo
 	p := s.packages[importPath]
 	delete(p.running, name)
 	position := s.Report.add(entry{
-		origin:     origin{suite: importPath, document: s.Report.documents},
+		origin:     origin{suite: importPath, document: len(s.Report.documents)},
 		name:       name,
 		seconds:    seconds,
 		attempts:   []Outcome{outcome},

@@ -28,11 +28,13 @@ func (r *Report) readJUnitSuite(decoder *xml.Decoder, suite xml.StartElement, fi
 	if depth > MaxDepth {
 		return fmt.Errorf("the report is nested more than %d deep", MaxDepth)
 	}
+	r.elements++
 	from := origin{
 		file:     cmp.Or(attribute(suite, "file"), attribute(suite, "filepath"), file),
 		host:     attribute(suite, "hostname"),
 		suite:    attribute(suite, "name"),
-		document: r.documents,
+		document: len(r.documents),
+		element:  r.elements,
 	}
 	for {
 		child, found, err := nextChild(decoder)

@@ -20,6 +20,7 @@ type Checkout struct {
 // Locate sets each test's File, where exactly one file of code fits.
 // It then notes the files whose tests the report does not account for in full.
 func (r *Report) Locate(checkout Checkout) {
+	r.checkout = checkout
 	packages := newGoPackages(checkout)
 	l := newLocator(checkout)
 	files := map[*origin]string{}

@@ -69,6 +69,9 @@ func TestARepeatedNameIsARetryOnlyIfNothingElseFits(t *testing.T) {
 			[]string{"a [failed]", "webkit::a [passed]"}},
 		"pytest's retries": {
 			false, []string{suite(`name="pytest"`, passes+fails)}, []string{"pytest::a [passed failed]"}},
+		"two of pytest's reports, merged": {
+			false, []string{"<testsuites>" + suite(`name="pytest"`, fails) + suite(`name="pytest"`, passes) + "</testsuites>"},
+			[]string{"pytest::a [failed]", "pytest::a #2 [passed]"}},
 		"pytest under two interpreters": {
 			false, []string{suite(`name="pytest"`, fails), suite(`name="pytest"`, passes)},
 			[]string{"pytest::a [failed]", "pytest::a #2 [passed]"}},
@@ -115,11 +118,12 @@ func TestAFileWithTestsThatAreNotReportedIsUnfinished(t *testing.T) {
 		"p/half_test.go":    "package p\nfunc TestB() {}\nfunc ExampleB() {\n// Output: b\n}",
 		"p/helpers_test.go": "package p\nfunc BenchmarkC() {}",
 		"q/helpers_test.go": "package q",
-		"test_whole.py":     "def test_a(): pass\ndef test_b(): pass",
+		"test_whole.py":     "def test_a(): pass\ndef test_b(): pass\n@pytest.fixture\ndef test_client(): pass",
 		"test_half.py":      "def test_a(n): pass\ndef test_b(): pass",
 	}
 	const junit = `<testsuite>
-		<testcase classname="test_whole" name="test_a"/><testcase classname="test_whole" name="test_b"/>
+		<testcase classname="test_whole" name="test_a"/><testcase classname="test_whole" name="test_b_0_x"/>
+		<testcase classname="test_half.TestChild" name="test_inherited"/>
 		<testcase classname="test_half" name="test_a[1]"/><testcase classname="test_half" name="test_a[2]"/></testsuite>`
 	report := located(t, &Report{}, files, junit, goEvents("pass", "pass TestA", "pass TestB"))
 	if diff := cmp.Diff(FileSet{"p/half_test.go": true, "test_half.py": true}, report.Unfinished); diff != "" {
@@ -192,6 +196,7 @@ func TestValuesAreCutOutOfNames(t *testing.T) {
 		"a.test.js": "test.each(users)('logs in as %s', () => {})",
 		"a_spec.rb": "it name do end",
 	}
+	variables := []string{"A=opensesame", "B=db://u:pw4db1@host/x", "C=open-the-door"}
 	for _, c := range []struct{ file, name, want string }{
 		{"test_a.py", "test_login[ann]", "test_login[ann]"},
 		{"test_a.py", "test_login[bob line-7]", "test_login[bob line-7]"},
@@ -204,14 +209,19 @@ func TestValuesAreCutOutOfNames(t *testing.T) {
 		{"a.test.js", "logs in as users", "logs in as users"},
 		{"a.test.js", "logs in as hunter and more", "logs in as …"},
 		{"a_spec.rb", "hunter", "…"},
-		{"unknown.py", "adds two numbers", "adds two numbers"},
+		{"test_a.py", "test_login_0_hunter_two", "test_login_0_…"},
+		{"test_a.py", "test_login_0_ann", "test_login_0_ann"},
+		{"test_a.py", "test_made_from_open_the_door", "…"},
+		{"unknown.js", "logs in as users", "logs in as users"},
+		{"unknown.js", "logs in as hunter", "logs in as …"},
+		{"unknown.py", "test_adds", "test_adds"},
 		{"unknown.py", "adds(hunter)", "adds(…"},
-		{"unknown.py", "uses the password pw4db1 too", "uses the password …"},
-		{"unknown.py", "uses ghp_a1B2c3D4e5F6g7H8i9", "uses …"},
+		{"unknown.py", "test_pw4db1", "…"},
+		{"unknown.py", "test_ghp_a1B2c3D4e5F6g7H8i9", "…"},
 	} {
 		report := &Report{}
 		report.Add(c.file, c.name, 0, Passed)
-		located(t, report, files).HideValues(checkoutOf(files), []string{"A=opensesame", "B=db://u:pw4db1@host/x"})
+		located(t, report, files).HideValues(variables)
 		if got := report.Tests[0].ID; got != c.file+"::"+c.want {
 			t.Errorf("%q becomes %q, want %q", c.name, got, c.want)
 		}
@@ -225,7 +235,7 @@ func TestTestsWithHiddenValuesStayApartInAnyOrder(t *testing.T) {
 	} {
 		files := map[string]string{"go.mod": "module m", "p/a_test.go": "package p\nfunc TestA() {}"}
 		report := located(t, &Report{}, files, events)
-		report.HideValues(checkoutOf(files), nil)
+		report.HideValues(nil)
 		want := []string{"m/p::TestA/… #2 [failed]", "m/p::TestA/… [passed]"}
 		if diff := cmp.Diff(want, slices.Sorted(slices.Values(attemptsByID(report)))); diff != "" {
 			t.Error(diff)

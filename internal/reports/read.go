@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"time"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -73,6 +74,9 @@ func (r *Report) ReadFile(path string) error {
 		err = errTooLarge
 	default:
 		err = r.read(file)
+		if info.Mode().IsRegular() {
+			r.documents[len(r.documents)-1].modified = info.ModTime()
+		}
 	}
 	// An empty file has only its name to show whether it was meant to be a report.
 	if errors.Is(err, errEmpty) && !slices.Contains([]string{".xml", ".trx", ".json", ".jsonl", ""}, filepath.Ext(path)) {
@@ -84,16 +88,23 @@ func (r *Report) ReadFile(path string) error {
 	return nil
 }
 
+// DistrustBefore takes the files that were written before a time for those of an earlier run. It must come before Locate.
+func (r *Report) DistrustBefore(start time.Time) {
+	for i, d := range r.documents {
+		if !d.modified.IsZero() && d.modified.Before(start) {
+			r.documents[i].untrusted = true
+		}
+	}
+}
+
 func (r *Report) read(source io.Reader) error {
-	r.documents++
+	r.documents = append(r.documents, document{})
 	limited := &io.LimitedReader{R: source, N: MaxBytes + 1} // A pipe has no size to check beforehand.
 	err := r.readText(decoded(limited))
 	if limited.N == 0 {
 		err = errTooLarge
 	}
-	if err != nil {
-		r.damaged = append(r.damaged, r.documents)
-	}
+	r.documents[len(r.documents)-1].untrusted = err != nil
 	return err
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Outcome is how a test, or one attempt at it, ended.
@@ -54,6 +55,8 @@ type origin struct {
 	file, host, suite, class string
 	// document numbers the report files, from 1. It is zero for what a runner told cisave itself.
 	document int
+	// element numbers the testsuite elements of all files, from 1. It is zero in other formats.
+	element int
 	// fromPlugin means that file is exactly the path from the repository's root.
 	fromPlugin bool
 }
@@ -82,11 +85,21 @@ type Report struct {
 
 	origins map[origin]*origin
 	names   map[string]nameUse
-	// documents counts the files read, and damaged holds the numbers of those that could be read only in part.
-	documents int
-	damaged   []int
+	// documents has the files read, by their numbers less one. elements counts their testsuite elements.
+	documents []document
+	elements  int
+	// checkout is set by Locate.
+	checkout Checkout
 	// goPackages holds the import paths of the Go packages that passed, some of which have no test to show it.
 	goPackages []string
+}
+
+// document is a report file.
+type document struct {
+	// modified is zero for a pipe.
+	modified time.Time
+	// untrusted means that it is damaged or is of an earlier run, so that it shows no file to have passed in full.
+	untrusted bool
 }
 
 // FileSet is a set of paths. Its zero value is empty and ready to use.
@@ -109,7 +122,7 @@ type entry struct {
 	name     string
 	seconds  float64
 	attempts []Outcome
-	// uniqueName means that no other test in the same document can have the name.
+	// uniqueName means that no other test in the same document and element can have the name.
 	uniqueName bool
 }
 
@@ -170,7 +183,7 @@ func (r *Report) isRetry(e entry, earlier Test) bool {
 	switch {
 	case e.fromPlugin || !e.samePlaceAs(earlier.origin):
 		return false
-	case e.uniqueName && e.document == earlier.origin.document:
+	case e.uniqueName && e.document == earlier.origin.document && e.element == earlier.origin.element:
 		return true
 	default:
 		return r.RunPassed && earlier.Outcome() == Failed

@@ -44,7 +44,7 @@ func (r *Report) readTRX(decoder *xml.Decoder, root xml.StartElement) error {
 	for _, result := range run.Results.All {
 		class := classes[result.TestID]
 		r.add(entry{
-			origin:   origin{class: class, document: r.documents},
+			origin:   origin{class: class, document: len(r.documents)},
 			name:     strings.TrimPrefix(result.Name, class+"."),
 			seconds:  clockSeconds(result.Duration),
 			attempts: []Outcome{trxOutcome(result.Outcome)},

@@ -28,6 +28,9 @@ type goCommand struct {
 // has reports whether a flag was given, and not switched off.
 func (c goCommand) has(flag string) bool { return c.values[flag] != "" && c.values[flag] != "false" }
 
+// mayBeCached reports whether go's own cache of results may be on. It is off unless the command names packages.
+func (c goCommand) mayBeCached() bool { return len(c.packages) > 0 && !c.has("count") }
+
 // filtersTests reports whether the command picks tests by their names.
 func (c goCommand) filtersTests() bool { return c.values["run"] != "" || c.values["skip"] != "" }
 
@@ -93,5 +96,20 @@ func parseGo(args []string) goCommand {
 	c.before = args[:start]
 	c.packages = args[start:end]
 	c.after = args[end:]
+	c.addTestBinarysFilters()
 	return c
+}
+
+// addTestBinarysFilters finds the filters that go passes on unread, as it does after -args.
+func (c goCommand) addTestBinarysFilters() {
+	for i, arg := range c.after {
+		flag, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		if !slices.Contains([]string{"test.run", "test.skip", "test.list"}, flag) {
+			continue
+		}
+		if !hasValue && i+1 < len(c.after) {
+			value = c.after[i+1]
+		}
+		c.values[strings.TrimPrefix(flag, "test.")] = value
+	}
 }

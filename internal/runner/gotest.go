@@ -30,7 +30,9 @@ var goTest = &Runner{
 	},
 	prepare: prepareGo,
 	prepareSkip: func(ctx context.Context, s *Session) {
-		s.leaveEmptyProfile(s.readGoCommand(ctx))
+		c := s.readGoCommand(ctx)
+		s.CachesResults = c.mayBeCached()
+		s.leaveEmptyProfile(c)
 	},
 	lists: goLists,
 }
@@ -68,6 +70,7 @@ func prepareGo(ctx context.Context, s *Session) error {
 	c := s.readGoCommand(ctx)
 	s.Incomplete = c.has("c") || c.has("n") || c.has("list")
 	s.MeasuresCoverage = c.has("coverprofile")
+	s.CachesResults = c.mayBeCached()
 	for _, flag := range []string{"c", "n", "list", "bench", "fuzz", "o"} {
 		if c.has(flag) {
 			return cannotNarrow("go test -" + flag + " does something other than run tests")
@@ -79,6 +82,9 @@ func prepareGo(ctx context.Context, s *Session) error {
 	listed, err := s.goList(ctx, c, "-find", "-json=Dir,ImportPath,TestGoFiles,XTestGoFiles")
 	if err != nil {
 		return err
+	}
+	if c.filtersTests() {
+		s.selection = s.selection.withUnguarded()
 	}
 	tested, compiled := s.selectGoPackages(listed)
 
@@ -205,9 +211,11 @@ func (s *Session) selectGoPackages(listed []goPackage) (tested, compiled []goPac
 	s.LeavesOut = false
 	for _, p := range listed {
 		folder := s.fromRoot(p.Dir)
-		s.offered[folder] = true
 		packageRanks[p.ImportPath] = ranks[folder]
 		files := s.testFiles(p)
+		for _, file := range files {
+			s.offered[file] = true
+		}
 		// The plan may want a package only for a file that this build's tags leave out.
 		wanted := slices.ContainsFunc(files, func(file string) bool {
 			runs, known := s.selection.Files[file]

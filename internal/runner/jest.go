@@ -60,6 +60,9 @@ func prepareJest(ctx context.Context, s *Session) error {
 	if config.CollectCoverage && len(config.CoverageThreshold) > 0 {
 		s.runWhole(checksCoverage)
 	}
+	if config.TestNamePattern != "" {
+		s.selection = s.selection.withUnguarded()
+	}
 	hasOwnOrder := !strings.Contains(strings.ReplaceAll(config.TestSequencer, `\`, "/"), "/@jest/test-sequencer/")
 	if hasOwnOrder && !s.selection.OrderAsked {
 		s.selection.Reorder = false

@@ -119,23 +119,37 @@ func (r *Runner) Include(p Process, selection Selection, candidates []string) ([
 	}
 	var items []string
 	ranks := map[string]int{}
+	unitOf := map[string]string{}
+	testCounts := map[string]int{}
 	for _, line := range candidates {
 		item, unit := r.lists.candidate(p, line, goFolders)
+		file, _, namesTest := strings.Cut(line, "::")
 		// Dropping such a line would drop a test.
-		if file, _, _ := strings.Cut(line, "::"); item == "" && source.LanguageOf(file).Traced() && !strings.Contains(file, " ") && source.KindOf(file, nil) == datasets.Test {
-			return nil, fmt.Errorf("the list names %q, which cisave cannot find or place; give paths from the folder that the runner starts in", file)
+		if item == "" && looksLikeTestFile(file) {
+			const text = "the list names %q, which cisave cannot find or place; give paths from the folder that the runner starts in"
+			return nil, fmt.Errorf(text, file)
+		}
+		if namesTest {
+			testCounts[unit]++
 		}
 		if _, seen := ranks[item]; item == "" || seen {
 			continue
 		}
-		position, known := positions[unit]
-		if !known {
-			position = len(units)
-		}
-		if ranks[item] = position; position < len(selection.Run) || (!known && selection.Unknown) {
-			items = append(items, item)
+		items = append(items, item)
+		unitOf[item] = unit
+		ranks[item] = len(units)
+		if position, known := positions[unit]; known {
+			ranks[item] = position
 		}
 	}
+	items = slices.DeleteFunc(items, func(item string) bool {
+		unit := unitOf[item]
+		passed, counted := selection.PassedTests[unit]
+		hasMoreTests := counted && testCounts[unit] > passed
+		isUnknown := ranks[item] == len(units)
+		runs := ranks[item] < len(selection.Run) || (isUnknown && selection.Unknown) || hasMoreTests
+		return !runs
+	})
 	if len(ranks) == 0 {
 		return nil, ErrNoCandidates
 	}
@@ -145,13 +159,21 @@ func (r *Runner) Include(p Process, selection Selection, candidates []string) ([
 	return items, nil
 }
 
-// Offered returns the units that the runner's own candidates name.
+func looksLikeTestFile(file string) bool {
+	return source.LanguageOf(file).Traced() && !strings.Contains(file, " ") && source.KindOf(file, nil) == datasets.Test
+}
+
+// Offered returns those of the selection's files that the runner's own candidates stand for.
 func (r *Runner) Offered(p Process, selection Selection, candidates []string) map[string]bool {
 	goFolders := r.goFolders(p, slices.Concat(selection.Run, selection.Skip))
-	offered := map[string]bool{}
+	units := map[string]bool{}
 	for _, line := range candidates {
 		_, unit := r.lists.candidate(p, line, goFolders)
-		offered[unit] = true
+		units[unit] = true
+	}
+	offered := map[string]bool{}
+	for file := range selection.Files {
+		offered[file] = units[r.unit(file)]
 	}
 	return offered
 }

@@ -25,6 +25,8 @@ type pluginSelection struct {
 	Skip    []string `json:"skip"`
 	Unknown bool     `json:"unknown"`
 	Reorder bool     `json:"reorder"`
+	// PassedTests is as in a [Selection].
+	PassedTests map[string]int `json:"passed_tests"`
 }
 
 // pluginEvent is one line that a plug-in has written. Any of its fields may be absent.
@@ -68,11 +70,15 @@ func (s *Session) install(name string) (string, error) {
 		return paths
 	}
 	selection := pluginSelection{
-		Root:    s.Root,
-		Run:     absolute(s.selection.Run),
-		Skip:    absolute(s.selection.Skip),
-		Unknown: s.selection.Unknown,
-		Reorder: s.selection.Reorder,
+		Root:        s.Root,
+		Run:         absolute(s.selection.Run),
+		Skip:        absolute(s.selection.Skip),
+		Unknown:     s.selection.Unknown,
+		Reorder:     s.selection.Reorder,
+		PassedTests: map[string]int{},
+	}
+	for file, count := range s.selection.PassedTests {
+		selection.PassedTests[filepath.Join(s.Root, file)] = count
 	}
 	code, err := plugins.ReadFile("plugins/" + name)
 	if err != nil {

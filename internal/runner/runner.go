@@ -70,6 +70,10 @@ type Selection struct {
 	Run, Skip []string
 	// Unknown says whether tests in neither list run.
 	Unknown bool
+	// Unguarded holds those of Skip that are left to other shards, which would not fail for losing them.
+	Unguarded []string
+	// PassedTests counts, for some files in Skip, the tests that are known to pass. A file that turns out to have more runs.
+	PassedTests map[string]int
 	// Full means that the plan runs every test, in this job or in another shard.
 	Full bool
 	// Reorder means that tests run in the order of Run. OrderAsked means that the user has asked for that.
@@ -79,6 +83,22 @@ type Selection struct {
 	// Compile lists the folders of Go code to compile though no test runs in them. CompileAll adds all that have none.
 	Compile    []string
 	CompileAll bool
+}
+
+// Runs returns a function that reports whether the selection runs a unit.
+func (s Selection) Runs() func(unit string) bool {
+	run, skip := setOf(s.Run), setOf(s.Skip)
+	return func(unit string) bool { return run[unit] || (s.Unknown && !skip[unit]) }
+}
+
+// withUnguarded is for a command that picks tests by name. Each shard's may pick others, which no shard could see.
+func (s Selection) withUnguarded() Selection {
+	unguarded := setOf(s.Unguarded)
+	s.Run = slices.Concat(s.Run, s.Unguarded)
+	s.Skip = slices.DeleteFunc(slices.Clone(s.Skip), func(unit string) bool { return unguarded[unit] })
+	s.Unguarded = nil
+	s.Unknown = true
+	return s
 }
 
 func (s Selection) isWhole() bool { return len(s.Skip) == 0 && s.Unknown && !s.Reorder }

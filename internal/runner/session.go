@@ -89,6 +89,8 @@ type Session struct {
 	Incomplete bool
 	// MeasuresCoverage means that the command writes coverage, which is of only the tests that run.
 	MeasuresCoverage bool
+	// CachesResults means that the runner, too, may spare the tests that a change does not affect.
+	CachesResults bool
 
 	selection     Selection
 	program, args []string
@@ -150,6 +152,9 @@ func Prepare(ctx context.Context, command []string, selection Selection, process
 	return s
 }
 
+// Selection returns what the command was told to run, which may be more than it was prepared with.
+func (s *Session) Selection() Selection { return s.selection }
+
 // Nothing reports whether there is no command to run.
 func (s *Session) Nothing() bool { return len(s.commands) == 0 }
 
@@ -208,7 +213,7 @@ type Outcome struct {
 	// Cancelled means that a signal was passed on to the runner.
 	Cancelled bool
 	Report    *reports.Report
-	// Offered holds the units that the command would run without cisave, and says whether it would run all of each.
+	// Offered holds the test files that the command would run without cisave, and says whether it would run all of each.
 	// It is nil if the runner does not tell.
 	Offered map[string]bool
 	// Unread is a fault in reading results. It changes nothing about the run.

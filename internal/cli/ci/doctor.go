@@ -1,10 +1,12 @@
 package ci
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -19,6 +21,9 @@ import (
 // diagnosis lists what keeps a set-up from saving time, or limits it.
 type diagnosis struct {
 	Findings []finding `json:"findings"`
+
+	// recognised holds the files that cisave takes for tests. It is nil if they could not be listed.
+	recognised map[string]bool
 }
 
 type finding struct {
@@ -85,6 +90,7 @@ func (d *diagnosis) checkJob(ctx context.Context, env cli.Env, w *decision.Works
 	dirty := in.Plan(infer.Plan{}, 1).Subject.Uncommitted
 	d.add(dirty != "" && w.CI.Service != "", fmt.Sprintf("%q is not committed, so this job's runs are no base for their commits", dirty), remedyUncommitted)
 	d.add(len(in.Request.Tests) == 0, "cisave recognises no test file here, so only harmless changes can be skipped", "it traces Go, Python, JavaScript, TypeScript, Ruby and Java")
+	d.recognised = in.RecognisedTests()
 	d.checkReach(w.TypicalReach(in), len(in.Request.Tests))
 	// Without the command, this is not the suite that `cisave run` records.
 	d.add(in.Request.NoBase != "" && w.Unidentified() == "" && (len(w.Command) > 0 || w.Job.Suite != ""), "as things stand, everything would run", in.Request.NoBase)
@@ -106,19 +112,40 @@ func (d *diagnosis) checkReach(typical decision.Reach, files int) {
 // checkProofs looks at a suite's last full pass, which is all that can vouch for a test.
 func (d *diagnosis) checkProofs(name string, details []history.Details) {
 	proofs := history.Proofs(details...)
-	d.add(len(proofs) == 0, name+"its last full pass reported no test's file, so no test can be left out",
-		"call a runner that cisave can narrow, or give `record` the runner's reports")
-	var unproven []string
-	for file, proof := range proofs {
-		if proof != infer.AllPassed {
-			unproven = append(unproven, file)
+	if len(proofs) == 0 {
+		d.add(true, name+"its last full pass reported no test's file, so no test can be left out",
+			"call a runner that cisave can narrow, or give `record` the runner's reports")
+		return
+	}
+	counts := history.TestCounts(details...)
+	alwaysRuns := map[string]bool{}
+	for file := range counts {
+		if proofs[file] != infer.AllPassed || (d.recognised != nil && !d.recognised[file]) {
+			alwaysRuns[infer.Unit(file)] = true
 		}
 	}
-	if len(unproven) > 1 && 2*len(unproven) > len(proofs) {
-		const problem = "%s%d of %d test files always run, since not all of their tests were seen to pass, such as %q"
-		d.add(true, fmt.Sprintf(problem, name, len(unproven), len(proofs), slices.Min(unproven)),
-			"move tests that are skipped or filtered out to files of their own; give `go test` -json, which shows skips")
+	seconds := map[string]float64{}
+	for _, run := range details {
+		maps.Copy(seconds, run.FileSeconds())
 	}
+	var tests, allTests int
+	var time, allTime float64
+	example := ""
+	for _, file := range slices.Sorted(maps.Keys(counts)) {
+		allTests += counts[file]
+		allTime += seconds[file]
+		if alwaysRuns[infer.Unit(file)] {
+			tests += counts[file]
+			time += seconds[file]
+			example = cmp.Or(example, file)
+		}
+	}
+	const problem = "%s%d of %d tests, which take %.0f%% of the time, always run, such as those in %q: " +
+		"their files were not seen to pass in full, or are not named as tests usually are"
+	share := time / max(allTime, 0.001)
+	d.add(2*tests > allTests || (share > mostOfASuite && allTime >= 1),
+		fmt.Sprintf(problem, name, tests, allTests, 100*share, example),
+		"move tests that are skipped or filtered out to files of their own; give `go test` -json, which shows skips")
 }
 
 const remedyUncommitted = "list files that the pipeline writes in .gitignore, or under ignore in .cisave.toml"
@@ -201,6 +228,8 @@ func (d *diagnosis) checkSuite(runs []history.Run) {
 	case !anyPass(func(run history.Run) bool { return run.PullRequest == 0 }):
 		d.add(true, name+"only pull requests have passed, so each new one starts without a base", "run it on the default branch too, and restore that history in pull requests")
 	}
+	d.add(runs[len(runs)-1].RanWhole, name+"its command runs whole, whatever the plan leaves out",
+		"call a runner that cisave can narrow, and check any coverage threshold in a step of its own, after full runs")
 	last := runs[len(runs)-1].Results
 	d.add(2*last.Located < last.Tests, fmt.Sprintf("%sthe files of only %d of %d tests were found, so times and failures are lost", name, last.Located, last.Tests),
 		"have the reporter write each test's file")

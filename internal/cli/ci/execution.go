@@ -25,6 +25,8 @@ type execution struct {
 	dir         string
 	command     []string
 	reportGlobs []string
+	// runner is nil if cisave does not know the command.
+	runner *runner.Runner
 
 	// These are of the latest run of the command.
 	selection runner.Selection
@@ -73,9 +75,10 @@ func (x *execution) runShare(ctx context.Context, share pipeline.Shard) (err err
 	if x.workspace != nil {
 		process.Root = decision.RealPath(x.workspace.Repo.Root())
 	}
-	x.selection = x.plan.Selection(x.runner(), share, x.everything)
-	x.session = runner.Prepare(ctx, x.command, x.selection, process, x.reportGlobs)
+	selection := x.plan.Selection(x.runner, share, x.everything)
+	x.session = runner.Prepare(ctx, x.command, selection, process, x.reportGlobs)
 	defer x.session.Close()
+	x.selection = x.session.Selection()
 	if x.startedAt.IsZero() {
 		x.startedAt = x.env.Now()
 		x.announce()
@@ -90,70 +93,54 @@ func (x *execution) runShare(ctx context.Context, share pipeline.Shard) (err err
 	return err
 }
 
-func (x *execution) runner() *runner.Runner {
-	r, _ := runner.Detect(x.command)
-	return r
-}
-
 // makeUpForSplit is for a shard that has passed. If its command splits the tests too, the tests that it left to
 // other shards may run nowhere, so it runs them after all. It fails if tests of its own are lost and no other shard can know.
 func (x *execution) makeUpForSplit(ctx context.Context) error {
-	r := x.runner()
-	missing := ""
-	if x.outcome.Offered != nil {
-		missing = x.plan.Unoffered(r, x.outcome.Offered)
-	}
-	var lost []string
-	if missing == "" {
-		lost = x.plan.Lost(r, x.selection, x.outcome.Report)
-		if len(lost) == 0 {
-			return nil
-		}
-		missing = lost[0]
+	listed := x.outcome.Offered != nil
+	var missing []string
+	var loss decision.Loss
+	if unoffered := x.plan.Unoffered(x.runner, x.outcome.Offered); listed && unoffered != "" {
+		missing = []string{unoffered}
+	} else {
+		loss = x.plan.Lost(x.runner, x.selection, x.outcome.Report, listed)
+		missing = slices.Concat(loss.Required, loss.Doubtful)
 	}
 
-	if x.leftTestsToOthers() {
+	if len(missing) > 0 && x.leftTestsToOthers() {
 		const text = "cisave: the command does not run all of %s, so it may split the tests itself; " +
 			"running it again with the other shards' tests too"
-		x.notes.Notef(text, cli.ForLog(fmt.Sprintf("%q", missing)))
+		x.notes.Notef(text, cli.ForLog(fmt.Sprintf("%q", missing[0])))
 		if err := x.runShare(ctx, pipeline.Shard{}); err != nil {
 			return err
 		}
 	}
-	required := x.plan.Required(lost)
-	if x.outcome.Code == 0 && len(required) > 0 && !x.session.Incomplete {
-		const text = "cisave: this shard was to run %s, which the command passed over, so it may run nowhere; " +
-			"give every shard the same command, or split the tests without --shard"
-		x.env.Notef(text, cli.ForLog(fmt.Sprintf("%q", required[0])))
+	if x.outcome.Code == 0 && len(loss.Required) > 0 && !x.session.Incomplete {
+		x.env.Notef("cisave: %v", lostTestError(loss))
 		x.outcome.Code = cli.ExitFailed
 	}
 	return nil
 }
 
+func lostTestError(loss decision.Loss) error {
+	const text = "this shard was to run %s, which the command passed over, so it may run nowhere; " +
+		"give every shard the same command, or split the tests without --shard"
+	return fmt.Errorf(text, cli.ForLog(fmt.Sprintf("%q", loss.Required[0])))
+}
+
 // leftTestsToOthers reports whether the command would have run more if this job were the only shard.
 func (x *execution) leftTestsToOthers() bool {
-	alone := x.plan.Selection(x.runner(), pipeline.Shard{}, x.everything)
+	alone := x.plan.Selection(x.runner, pipeline.Shard{}, x.everything)
 	if x.outcome.Offered == nil {
 		return len(alone.Run) > len(x.selection.Run)
 	}
-	skippedAlone := setOf(alone.Skip)
-	own := setOf(x.selection.Run)
-	skipped := setOf(x.selection.Skip)
-	for unit := range x.outcome.Offered {
-		ran := own[unit] || (x.selection.Unknown && !skipped[unit])
-		if !ran && !skippedAlone[unit] {
+	runsAlone, runsHere := alone.Runs(), x.selection.Runs()
+	for file := range x.outcome.Offered {
+		unit, _ := x.runner.Unit(file)
+		if runsAlone(unit) && !runsHere(unit) {
 			return true
 		}
 	}
 	return false
-}
-
-func setOf(items []string) map[string]bool {
-	set := make(map[string]bool, len(items))
-	for _, item := range items {
-		set[item] = true
-	}
-	return set
 }
 
 // action returns what the runner does, which may be more or less than was planned.
@@ -176,7 +163,7 @@ func (x *execution) leavesOut() bool {
 	}
 	reported := map[string]bool{}
 	for _, test := range x.outcome.Report.Tests {
-		unit, _ := x.runner().Unit(test.File)
+		unit, _ := x.runner.Unit(test.File)
 		reported[unit] = true
 	}
 	return slices.ContainsFunc(x.selection.Skip, func(unit string) bool { return !reported[unit] })
@@ -276,6 +263,8 @@ func (x *execution) result(began time.Time) decision.Result {
 		Action:          x.action(),
 		Shard:           x.shard,
 		Follower:        x.follower,
+		RanWhole:        x.session.Whole != "",
+		RunnerCaches:    x.session.CachesResults,
 		Status:          status,
 		ExitCode:        &x.outcome.Code,
 		StartedAt:       x.startedAt,

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/pipeline"
 	"github.com/cisave/cisave/internal/reports"
+	"github.com/cisave/cisave/internal/runner"
 )
 
 type recordOptions struct {
@@ -108,9 +111,11 @@ func (o recordOptions) record(ctx context.Context, env cli.Env, patterns []strin
 	if err := o.describe(notes, w, &result); err != nil {
 		return err
 	}
+	result.Report.DistrustBefore(o.earliestStart(ctx, w))
 	if err := w.Locate(ctx, result.Report); err != nil {
 		return err
 	}
+	lost := checkShare(&result)
 	// The store gets the names without their values, while whoever gave the reports sees them as they are.
 	printed := summariseReport(result.Report, o.format)
 	record, err := w.NewRecord(ctx, result)
@@ -126,7 +131,40 @@ func (o recordOptions) record(ctx context.Context, env cli.Env, patterns []strin
 	if unread != nil {
 		return fmt.Errorf("the run was recorded without some results: %w", unread)
 	}
-	return o.print(env, printed)
+	return errors.Join(o.print(env, printed), lost)
+}
+
+// earliestStart returns a time before which the run cannot have started. A report of an earlier run may still lie about.
+func (o recordOptions) earliestStart(ctx context.Context, w *decision.Workspace) time.Time {
+	const clockSkew = 10 * time.Minute
+	if info, err := os.Stat(o.plan); err == nil {
+		return info.ModTime().Add(-clockSkew)
+	}
+	header, _ := w.Repo.Header(ctx, "HEAD") // Without a commit, nothing is recorded.
+	return header.CommittedAt.Add(-clockSkew)
+}
+
+// checkShare turns a shard's pass into a failure if its reports lack a test that it had to run.
+func checkShare(result *decision.Result) error {
+	plan := result.Plan
+	if plan == nil || plan.Shards < 2 || result.Status != history.Passed {
+		return nil
+	}
+	for _, r := range runner.All {
+		ranTests := slices.ContainsFunc(result.Report.Tests, func(test reports.Test) bool {
+			_, runnable := r.Unit(test.File)
+			return runnable
+		})
+		if !ranTests {
+			continue
+		}
+		loss := plan.Lost(r, plan.Selection(r, result.Shard, false), result.Report, false)
+		if len(loss.Required) > 0 {
+			result.Status = history.Failed
+			return lostTestError(loss)
+		}
+	}
+	return nil
 }
 
 // mayHaveRunNothing excuses a missing report.
@@ -176,7 +214,11 @@ func (o recordOptions) addPlan(env cli.Env, w *decision.Workspace, result *decis
 			return cli.Usagef("the plan is for %d shards; say which one this is with --shard I/%[1]d", plan.Shards)
 		}
 	}
-	result.Plan, result.Action = &plan, plan.Action
+	result.Plan = &plan
+	result.Action = plan.Action
+	if !w.NamesOtherSuite(plan) {
+		result.Follower = w.Follower()
+	}
 	if info, err := os.Stat(o.plan); err == nil && info.Mode().IsRegular() {
 		result.Seconds = new(max(0, result.StartedAt.Sub(info.ModTime()).Seconds()))
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/decision"
 	"github.com/cisave/cisave/internal/pipeline"
+	"github.com/cisave/cisave/internal/runner"
 )
 
 type runOptions struct {
@@ -74,6 +75,7 @@ func (o runOptions) run(ctx context.Context, env cli.Env, command []string) erro
 		return err
 	}
 	x := execution{work: w, env: env, notes: notes, command: command, reportGlobs: o.reports, dir: o.job.dir}
+	x.runner, _ = runner.Detect(command)
 	x.prepareStore(ctx)
 	if err := x.run(ctx); err != nil {
 		env.Notef("cisave: %v", err)

@@ -235,7 +235,7 @@ func TestDoctorNamesTheTestsThatAlwaysRun(t *testing.T) {
 	for want, test := range map[string]string{
 		"nothing keeps": "def test(): pass",
 		`runs 19 of 20 test files, or 95% of the tests; "tests/test_0.py": lists folders or starts`: "import subprocess\ndef test(): subprocess.run([])",
-		`18 of 20 test files always run, since not all`:                                             "def test(): pass\ndef test_filtered_out(): pass",
+		`18 of 20 tests, which take 90% of the time, always run`:                                    "def test(): pass\ndef test_filtered_out(): pass",
 	} {
 		j := tested(t, cisave)
 		names := []string{"test_tax", "test_other"}

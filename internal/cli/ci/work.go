@@ -40,12 +40,10 @@ func (w *work) follow(ctx context.Context, env cli.Env, file string, shard pipel
 	if w.plan.Shards > 1 {
 		w.share = w.shard
 	}
-	if len(w.workspace.Command) > 0 {
-		w.follower = w.workspace.Follower()
-	}
+	w.follower = w.workspace.Follower()
 	if reason := w.whyEverything(); reason != "" {
 		w.everything = true
-		env.Notef("cisave: %s, so the tests that the plan leaves out run too", reason)
+		env.Notef("cisave: the tests that the plan leaves out run too: %s", reason)
 	}
 	return nil
 }
@@ -60,10 +58,9 @@ func (w *work) whyEverything() string {
 		return "CISAVE=off is set"
 	case w.workspace.CI.Rerun && guardsReruns: // A retried job reuses the plan of the first attempt.
 		return "this is a re-run"
-	case w.follower != "" && len(w.plan.Followers) > 0 && !slices.Contains(w.plan.Followers, w.follower):
-		return "the base was passed by other commands or matrix values (if this one's only looks different, pass --suite)"
+	default:
+		return w.workspace.WhyNotVouchedFor(w.plan)
 	}
-	return ""
 }
 
 // shardOf returns the shard that a job is: the flag's, or else the CI service's.

@@ -7,7 +7,8 @@ import functools
 import json
 import os
 import sys
-from typing import Any
+import time
+from typing import Any, Generator
 
 import pytest
 
@@ -20,9 +21,10 @@ PARTIAL_OPTIONS = ("lf", "stepwise", "testmon", "picked")
 with open(os.path.join(HERE, "selection.json"), encoding="utf-8") as selection_file:
     SELECTION = json.load(selection_file)
 
-# Tests may replace open, os.write or json.dumps while they run, so these are taken beforehand.
+# Tests may replace open, os.write, the clock or json.dumps while they run, so these are taken beforehand.
 RESULTS = os.open(os.path.join(HERE, "results.jsonl"), os.O_WRONLY | os.O_APPEND)
 write = os.write
+clock = time.perf_counter
 encode = json.JSONEncoder().encode
 
 
@@ -71,15 +73,20 @@ class Selector:
         config = session.config
         threshold = coverage_threshold(config)
         tell(measures_coverage=threshold is not None, coverage_threshold=bool(threshold))
+        tell(incomplete=any(getattr(config.option, name, False) for name in PARTIAL_OPTIONS))
         ranks = {file: rank for rank, file in enumerate(SELECTION["run"])}
         skipped = set(SELECTION["skip"])
+        counts = collections.Counter(map(file_of, session.items))
 
         def runs(file: str) -> bool:
-            return bool(threshold) or file in ranks or (SELECTION["unknown"] and file not in skipped)
+            # The environment can give a file more tests than it had when it passed.
+            has_more_tests = counts[file] > SELECTION["passed_tests"].get(file, counts[file])
+            is_planned = file in ranks or (SELECTION["unknown"] and file not in skipped)
+            return is_planned or has_more_tests or bool(threshold)
 
         # An argument such as a.py::test collects only a part of a file.
         names_tests = any("::" in argument for argument in config.args)
-        for file, count in collections.Counter(map(file_of, session.items)).items():
+        for file, count in counts.items():
             filtered = names_tests or count < self.collected[file]
             tell(offered={"file": file, "tests": count, "filtered": filtered, "runs": runs(file)})
 
@@ -89,6 +96,33 @@ class Selector:
             config.hook.pytest_deselected(items=left_out)
         if SELECTION["reorder"] and not any(map(config.pluginmanager.has_plugin, ORDERING_PLUGINS)):
             session.items.sort(key=lambda item: ranks.get(file_of(item), len(ranks)))
+
+
+class SharedFixtures:
+    """Notes on each report the time spent on fixtures that other files use too. Leaving a file out does not save it."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self.is_last_test = False
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, Any, None]:
+        started = clock()
+        yield
+        if fixturedef.scope in ("session", "package"):
+            self.seconds += clock() - started
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_teardown(self, nextitem: pytest.Item | None) -> None:
+        self.is_last_test = nextitem is None
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+        outcome = yield
+        ends_session = call.when == "teardown" and self.is_last_test
+        if outcome.excinfo is None and (self.seconds or ends_session):
+            outcome.get_result().cisave_shared_seconds = call.duration if ends_session else self.seconds
+        self.seconds = 0.0
 
 
 class Progress:
@@ -116,7 +150,7 @@ class Results:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         progress = self.running[report.nodeid]
-        progress.seconds += report.duration
+        progress.seconds += max(0, report.duration - getattr(report, "cisave_shared_seconds", 0))
         if str(report.outcome) == "rerun":
             progress.earlier_attempts.append("failed")
             progress.outcome = None
@@ -147,9 +181,8 @@ class Results:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if any(getattr(config.option, name, False) for name in PARTIAL_OPTIONS):
-        tell(incomplete=True)
     config.pluginmanager.register(Selector())
+    config.pluginmanager.register(SharedFixtures())
     # xdist's workers report to the main process.
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(Results(str(config.rootpath)))

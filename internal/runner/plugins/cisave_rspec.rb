@@ -47,9 +47,9 @@ module Cisave
       ranks = selection["run"].each_with_index.to_h
       skipped = selection["skip"].to_h { |file| [file, true] }
       threshold = coverage_threshold?
-      runs = ->(file) { threshold || ranks.key?(file) || (selection["unknown"] && !skipped.key?(file)) }
-
-      groups.group_by { |group| file_of(group.metadata) }.each { |file, own| offer(file, own, runs.call(file)) }
+      running = groups.group_by { |group| file_of(group.metadata) }.select do |file, own|
+        offer(file, own, threshold || ranks.key?(file) || (selection["unknown"] && !skipped.key?(file)))
+      end
       @events << {
         measures_coverage: measures_coverage?,
         coverage_threshold: threshold,
@@ -57,18 +57,21 @@ module Cisave
       }
       config.reporter.register_listener(self, :example_finished, :stop)
 
-      kept = groups.select { |group| runs.call(file_of(group.metadata)) }
+      kept = groups.select { |group| running.key?(file_of(group.metadata)) }
       config.fail_if_no_examples = false if kept.size < groups.size && config.respond_to?(:fail_if_no_examples=)
       return kept if !selection["reorder"] || config.seed_used?
 
       kept.sort_by.with_index { |group, index| [ranks.fetch(file_of(group.metadata), ranks.size), index] }
     end
 
-    def offer(file, groups, runs)
+    # Returns whether the file runs. The environment can give it more examples than it had when it passed.
+    def offer(file, groups, planned)
       nested = groups.flat_map(&:descendants)
       count = nested.sum { |group| group.filtered_examples.size }
       filtered = count < nested.sum { |group| group.examples.size }
+      runs = planned || count > selection["passed_tests"].fetch(file, count)
       @events << { offered: { file: file, tests: count, filtered: filtered, runs: runs } }
+      runs
     end
 
     def example_finished(notification)
