@@ -14,5 +14,9 @@ func main() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400)
 	}
+	// Only a huge report takes more. Collecting often is then better than running out of memory after the tests have passed.
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(300 << 20)
+	}
 	cli.Main(ci.Command)
 }

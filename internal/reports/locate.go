@@ -23,14 +23,15 @@ func (r *Report) Locate(checkout Checkout) {
 	r.checkout = checkout
 	packages := newGoPackages(checkout)
 	l := newLocator(checkout)
-	files := map[*origin]string{}
-	for _, from := range r.origins {
-		if !packages.has(from.suite) {
-			files[from] = l.locate(from)
-		}
-	}
+	r.names = nil // No test is added from here on, and this takes much memory.
 	for i := range r.Tests {
-		r.Tests[i].File = files[r.Tests[i].origin]
+		test := &r.Tests[i]
+		switch {
+		case i > 0 && test.origin == r.Tests[i-1].origin:
+			test.File = r.Tests[i-1].File
+		case !packages.has(test.origin.suite):
+			test.File = l.locate(test.origin)
+		}
 	}
 	r.locateGoTests(packages)
 	r.findUnfinished(checkout, packages)

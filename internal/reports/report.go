@@ -50,7 +50,7 @@ func (t Test) Outcome() Outcome {
 // EverFailed reports whether any attempt failed.
 func (t Test) EverFailed() bool { return slices.Contains(t.Attempts, Failed) }
 
-// origin is what a report says about where a test comes from. Tests that have the same origin share one value.
+// origin is what a report says about where a test comes from. Neighbours that have the same origin share one value.
 type origin struct {
 	file, host, suite, class string
 	// document numbers the report files, from 1. It is zero for what a runner told cisave itself.
@@ -83,8 +83,7 @@ type Report struct {
 	// Helpers are files of Go test code that declare no test, in packages that were tested.
 	Helpers FileSet
 
-	origins map[origin]*origin
-	names   map[string]nameUse
+	names map[string]nameUse
 	// documents has the files read, by their numbers less one. elements counts their testsuite elements.
 	documents []document
 	elements  int
@@ -155,13 +154,14 @@ func (r *Report) add(e entry) int {
 	}
 
 	position := len(r.Tests)
+	e.class = partOf(id, e.class)
 	r.names[id] = nameUse{count: use.count + 1, last: int32(position)}
 	r.Tests = append(r.Tests, Test{
 		ID:       numbered(id, int(use.count)+1),
 		File:     e.pluginFile(),
 		Attempts: e.attempts,
 		Seconds:  usableSeconds(e.seconds),
-		name:     e.name,
+		name:     partOf(id, e.name),
 		origin:   r.shared(e.origin),
 	})
 	return position
@@ -190,14 +190,18 @@ func (r *Report) isRetry(e entry, earlier Test) bool {
 	}
 }
 
+// shared saves memory, since a report lists the tests of a class or a file together.
 func (r *Report) shared(from origin) *origin {
-	if r.origins == nil {
-		r.origins = map[origin]*origin{}
+	if last := len(r.Tests) - 1; last >= 0 && *r.Tests[last].origin == from {
+		return r.Tests[last].origin
 	}
-	if r.origins[from] == nil {
-		r.origins[from] = new(from)
-	}
-	return r.origins[from]
+	return &from
+}
+
+// partOf returns a text as a slice of an ID that holds it, so that it takes no memory of its own.
+func partOf(id, text string) string {
+	start := strings.LastIndex(id, text)
+	return id[start : start+len(text)]
 }
 
 // numbered tells apart the tests that have one name. The first keeps the name as it is.

@@ -22,7 +22,6 @@ const hiddenMark = "…"
 // as its words stand in the test's own file. No digest of the rest is kept, since a short password could be found from one.
 func (r *Report) HideValues(variables []string) {
 	h := &hider{checkout: r.checkout, variables: variableMarker(variables), fileWords: map[string]wordSet{}}
-	r.names = nil
 	alike := map[string][]int{}
 	for i, test := range r.Tests {
 		if id, changed := h.cleanID(test); changed {

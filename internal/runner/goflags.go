@@ -20,7 +20,8 @@ var (
 // goCommand is the arguments of `go test`, split around the packages.
 type goCommand struct {
 	before, packages, after []string
-	listFlags               []string
+	// knownFlags holds the arguments that are go's own flags or their values, and listFlags those that `go list` needs.
+	knownFlags, listFlags []string
 	// values holds the value of each flag that was given. A switch has "true".
 	values map[string]string
 }
@@ -86,6 +87,7 @@ func parseGo(args []string) goCommand {
 			value = "true"
 		}
 		c.values[name] = value
+		c.knownFlags = append(c.knownFlags, args[first:i+1]...)
 		if slices.Contains(goListFlags, name) {
 			c.listFlags = append(c.listFlags, args[first:i+1]...)
 		}

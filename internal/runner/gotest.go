@@ -98,49 +98,61 @@ func prepareGo(ctx context.Context, s *Session) error {
 	if len(batches) == 0 {
 		s.leaveEmptyProfile(c)
 	}
-	ownFlags := s.readGoResults(ctx, c, tested)
+	s.readGoResults(ctx, c, tested)
 	s.commands = nil
 	for _, batch := range batches {
-		s.commands = append(s.commands, slices.Concat(s.program, c.before, ownFlags, batch, c.after))
+		s.commands = append(s.commands, slices.Concat(s.program, c.before, batch, c.after))
 	}
 	// This builds and vets the tests as the command would, and starts none, not even TestMain.
 	compileOnly := []string{"-c", "-o", os.DevNull}
 	for _, batch := range inBatches(importPaths(compiled)) {
-		s.commands = append(s.commands, slices.Concat(s.program, c.before, compileOnly, batch, c.after))
+		s.commands = append(s.commands, slices.Concat(s.program, c.knownFlags, compileOnly, batch))
 	}
 	return nil
 }
 
-// readGoResults arranges for the results to be read from the output, and returns the flags that this needs.
+// readGoResults arranges for the results to be read from the output, which passes through as it is.
 //
-// -json reports each test, but it is part of the key of Go's test cache: with it, a run could use no pass that
-// plain `go test` has cached, nor leave any. So it is added only where -count has turned the cache off.
-func (s *Session) readGoResults(ctx context.Context, c goCommand, tested []goPackage) (flags []string) {
-	var readOutput func(passed bool)
-	if c.has("json") || c.has("count") {
-		output := &goOutput{
-			stream:  reports.GoStream{Report: &s.report},
-			stdout:  s.Stdout,
-			stderr:  s.Stderr,
-			raw:     c.has("json"),
-			verbose: c.has("v"),
+// -json would report each test, but cisave never adds it. It is part of the key of Go's test cache, it
+// makes testing.Verbose true, and the plain output cannot be made from it again.
+func (s *Session) readGoResults(ctx context.Context, c goCommand, tested []goPackage) {
+	var readLine func(line []byte)
+	var addResults func(runPassed bool)
+	if c.has("json") {
+		stream := &reports.GoStream{Report: &s.report}
+		readLine = func(line []byte) {
+			if event, isEvent := reports.ParseGoEvent(line); isEvent {
+				stream.Add(event)
+			}
 		}
-		s.Stdout = output
-		readOutput = func(bool) { output.close() }
-		flags = []string{"-json"}
+		addResults = func(bool) { stream.Close() }
 	} else {
-		output := s.newGoText(ctx, c, tested)
-		s.Stdout = io.MultiWriter(s.Stdout, output)
-		readOutput = output.addResults
+		text := s.newGoText(ctx, c, tested)
+		readLine = text.read
+		addResults = text.addResults
 	}
+	s.Stdout = io.MultiWriter(s.Stdout, &lineWriter{read: readLine})
 	s.finish = func(code int) (int, error) {
-		readOutput(code == 0)
+		addResults(code == 0)
+		s.markFilesOutsideBuild()
 		if c.filtersTests() {
 			s.markFilteredGoFiles(c, tested)
 		}
 		return code, nil
 	}
-	return flags
+}
+
+// markFilesOutsideBuild notes the test files that tags keep out of a package of which other files are built.
+func (s *Session) markFilesOutsideBuild() {
+	built := map[string]bool{}
+	for file := range s.offered {
+		built[path.Dir(file)] = true
+	}
+	for file := range s.selection.Files {
+		if built[path.Dir(file)] && !s.offered[file] && strings.HasSuffix(file, "_test.go") {
+			s.report.Unfinished.Add(file)
+		}
+	}
 }
 
 // markFilteredGoFiles notes the files in which -run or -skip passed over a test, or may have passed over a subtest.

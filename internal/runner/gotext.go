@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"bytes"
 	"context"
 	"regexp"
 	"strconv"
@@ -20,7 +19,6 @@ type goText struct {
 	// neverSkip is nil unless the run can become a base, and its output does not show the tests that skip themselves.
 	neverSkip *parallel.Pending[map[string]bool]
 
-	line []byte
 	// tests holds the results since the last package's line.
 	tests []reports.GoEvent
 	ended []endedPackage
@@ -49,21 +47,8 @@ var (
 	goPackageLine = regexp.MustCompile(`^(ok  |FAIL)\t(\S+)(?:\t([\d.]+)s)?`)
 )
 
-func (g *goText) Write(chunk []byte) (int, error) {
-	const longestResult = 64 << 10
-	for part := range bytes.Lines(chunk) {
-		if len(g.line) < longestResult {
-			g.line = append(g.line, part...)
-		}
-		if bytes.HasSuffix(part, []byte("\n")) {
-			g.read(strings.TrimRight(string(g.line), "\r\n"))
-			g.line = g.line[:0]
-		}
-	}
-	return len(chunk), nil
-}
-
-func (g *goText) read(line string) {
+func (g *goText) read(text []byte) {
+	line := strings.TrimRight(string(text), "\r\n")
 	if match := goTestLine.FindStringSubmatch(line); match != nil {
 		seconds, _ := strconv.ParseFloat(match[3], 64) // An unreadable time is no reason to lose an outcome.
 		g.tests = append(g.tests, reports.GoEvent{Action: strings.ToLower(match[1]), Test: match[2], Elapsed: seconds})

@@ -90,6 +90,9 @@ func (s *Session) installJest(config jestConfig) error {
 	if err != nil {
 		return err
 	}
+	if err := s.writeJSON("selection.json", s.pluginSelection()); err != nil {
+		return err
+	}
 	var args []string
 	if config.Reporters == nil {
 		args = append(args, "--reporters=default", "--reporters="+reporter)

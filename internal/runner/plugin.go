@@ -5,13 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/cisave/cisave/internal/reports"
 )
 
-// A plug-in finds a pluginSelection in selection.json beside itself, and appends pluginEvents to results.jsonl there.
+// A plug-in finds a pluginSelection in a file beside itself, and appends pluginEvents to results.jsonl there.
 //
 //go:embed plugins
 var plugins embed.FS
@@ -34,6 +35,8 @@ type pluginEvent struct {
 	Offered *offeredFile
 	// Started is a test that has begun, and Test one that has ended.
 	Started, Test *pluginTest
+	// Loaded means that the runner has found the plug-in.
+	Loaded bool
 	// Finished means that the runner did not stop before the plug-in had done its work.
 	Finished bool
 	// Incomplete means that the runner's own settings choose tests by earlier runs, or by a focus.
@@ -60,8 +63,19 @@ type pluginTest struct {
 	Seconds    float64
 }
 
-// install writes a plug-in and its selection, and returns the plug-in's path.
+// install writes a plug-in with an empty file of results, and returns the plug-in's path.
 func (s *Session) install(name string) (string, error) {
+	code, err := plugins.ReadFile("plugins/" + name)
+	if err != nil {
+		return "", err
+	}
+	if _, err := s.write(resultsFile, nil); err != nil {
+		return "", err
+	}
+	return s.write(name, code)
+}
+
+func (s *Session) pluginSelection() pluginSelection {
 	absolute := func(files []string) []string {
 		paths := make([]string, len(files))
 		for i, file := range files {
@@ -80,17 +94,7 @@ func (s *Session) install(name string) (string, error) {
 	for file, count := range s.selection.PassedTests {
 		selection.PassedTests[filepath.Join(s.Root, file)] = count
 	}
-	code, err := plugins.ReadFile("plugins/" + name)
-	if err != nil {
-		return "", err
-	}
-	if err := s.writeJSON("selection.json", selection); err != nil {
-		return "", err
-	}
-	if _, err := s.write(resultsFile, nil); err != nil {
-		return "", err
-	}
-	return s.write(name, code)
+	return selection
 }
 
 func (s *Session) writeJSON(name string, value any) error {
@@ -105,14 +109,17 @@ func (s *Session) writeJSON(name string, value any) error {
 type pluginLog struct {
 	offered map[string]offeredFile
 	// ended counts the tests that ended in each file. lastStarted is a test that began and has not ended.
-	ended       map[string]int
-	lastStarted *pluginTest
-	finished    bool
+	ended            map[string]int
+	lastStarted      *pluginTest
+	loaded, finished bool
 }
 
 // readPlugin learns from a plug-in what the runner did. code is the runner's exit code.
 func (s *Session) readPlugin(code int) (pluginLog, error) {
 	log, err := s.readEvents()
+	if code != 0 && errors.Is(err, fs.ErrNotExist) {
+		s.fallBack("the tests removed cisave's temporary folder, which may be why the runner failed")
+	}
 	// The runner died in a test, as it does on a segmentation fault.
 	if code != 0 && !log.finished && log.lastStarted != nil {
 		s.report.Add(log.lastStarted.File, log.lastStarted.Name, 0, reports.Failed)
@@ -173,6 +180,7 @@ func (s *Session) readEvents() (pluginLog, error) {
 		case event.CoverageThreshold:
 			s.Whole = checksCoverage
 		}
+		log.loaded = log.loaded || event.Loaded
 		log.finished = log.finished || event.Finished
 		s.Incomplete = s.Incomplete || event.Incomplete
 		s.MeasuresCoverage = s.MeasuresCoverage || event.MeasuresCoverage

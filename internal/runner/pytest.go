@@ -28,12 +28,21 @@ func preparePytest(_ context.Context, s *Session) error {
 	if err != nil {
 		return err
 	}
+	if _, err := s.install("pytest_plugin.py"); err != nil {
+		return err
+	}
+	if err := s.writeJSON("selection.json", s.pluginSelection()); err != nil {
+		return err
+	}
 	searchPath := append(filepath.SplitList(s.getenv("PYTHONPATH")), filepath.Dir(plugin))
 	s.Variables = append(slices.Clip(s.Variables), "PYTHONPATH="+strings.Join(searchPath, string(os.PathListSeparator)))
 	s.insert("-p", "cisave_pytest")
 	s.finish = func(code int) (int, error) {
 		const noTestsCollected = 5
-		_, err := s.readPlugin(code)
+		log, err := s.readPlugin(code)
+		if code != 0 && !log.loaded && err == nil {
+			s.fallBack("pytest did not load cisave's plug-in, as happens if Python is told to ignore PYTHONPATH")
+		}
 		if code == noTestsCollected && s.LeavesOut {
 			code = 0
 		}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cisave/cisave/internal/reports"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -54,24 +53,15 @@ func TestBatchesFitACommandLine(t *testing.T) {
 	}
 }
 
-func TestGoOutputReadsAsWithoutJSON(t *testing.T) {
-	const events = `{"Action":"output","Package":"p","Test":"A","Output":"=== RUN   A\n"}
-{"Action":"output","Package":"p","Test":"A","Output":"chatter\n"}
-{"Action":"pass","Package":"p","Test":"A"}
-{"Action":"output","Package":"p","Output":"PASS\n"}
-{"Action":"output","Package":"p","Output":"ok p\n"}
-{"Action":"pass","Package":"p"}
-not JSON
-{"Action":"run","Package":"q","Test":"B"}
-{"Action":"output","Package":"q","Test":"B","Output":"panic\n"}
-{"Action":"output","Package":"q","Output":"FAIL q\n"}`
-	var text strings.Builder
-	output := goOutput{stream: reports.GoStream{Report: &reports.Report{}}, stdout: &text}
-	for chunk := range slices.Chunk([]byte(events), 7) {
-		testenv.Must(output.Write(chunk))(t)
+func TestLinesAreJoinedAcrossWrites(t *testing.T) {
+	want := []string{"ok  \tp\t0.1s\n", "\n", "FAIL\tq [build failed]\n"}
+	var got []string
+	writer := lineWriter{read: func(line []byte) { got = append(got, string(line)) }}
+	for chunk := range slices.Chunk([]byte(strings.Join(want, "")), 7) {
+		testenv.Must(writer.Write(chunk))(t)
 	}
-	if output.close(); text.String() != "ok p\nnot JSON\npanic\nFAIL q\n" || output.stream.Report.Tests[1].Outcome() != reports.Failed {
-		t.Errorf("got %q", &text)
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }
 

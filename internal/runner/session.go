@@ -1,14 +1,12 @@
 package runner
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -63,20 +61,6 @@ func (p Process) resolveUpToRoot(file string) string {
 	return file
 }
 
-// ask runs a command that only gives information, and returns its output.
-func (p Process) ask(ctx context.Context, command []string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Dir = p.Dir
-	cmd.Env = p.Variables
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	output, err := cmd.Output()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w: %.200q", filepath.Base(command[0]), err, stderr.String())
-	}
-	return output, nil
-}
-
 // Session is one run of a command. The caller must close it.
 // Its exported fields say what is expected before the run, and what the runner really did after it.
 type Session struct {
@@ -104,6 +88,10 @@ type Session struct {
 	// reportGlobs are from Dir, or absolute. stale holds their files from before the run.
 	reportGlobs []string
 	stale       map[string]time.Time
+	// plain returns a session of the command as the user gave it. fallsBack means that this is to run,
+	// since cisave's additions have failed.
+	plain     func() *Session
+	fallsBack bool
 	// finish reads the runner's results, and may correct its exit code.
 	finish func(code int) (int, error)
 }
@@ -148,6 +136,7 @@ func Prepare(ctx context.Context, command []string, selection Selection, process
 	if s.Whole == "" && !r.ListsTests() && !selection.Unknown && len(selection.Run) == 0 {
 		s.commands = nil
 	}
+	s.plain = fresh
 	s.stale = s.reportFiles()
 	return s
 }
@@ -170,6 +159,22 @@ func (s *Session) runWhole(reason string) {
 	s.Whole = reason
 	s.LeavesOut = false
 	s.selection = Selection{Unknown: true, Full: true}
+}
+
+// fallBack is for a finish function that finds that the run may have failed through a fault of cisave's own.
+func (s *Session) fallBack(reason string) {
+	s.Whole = reason
+	s.fallsBack = true
+}
+
+// runPlain turns the session into one of the command as the user gave it, and runs that.
+func (s *Session) runPlain(ctx context.Context) (Outcome, error) {
+	plain := s.plain()
+	plain.Whole = s.Whole
+	plain.temp = s.temp
+	plain.stale = plain.reportFiles()
+	*s = *plain
+	return s.Run(ctx)
 }
 
 // write puts a file outside the checkout, and returns its path.
@@ -237,6 +242,9 @@ func (s *Session) Run(ctx context.Context) (Outcome, error) {
 	s.report.RunPassed = outcome.Code == 0
 	if s.finish != nil && !s.Nothing() {
 		outcome.Code, outcome.Unread = s.finish(outcome.Code)
+	}
+	if s.fallsBack && !outcome.Cancelled {
+		return s.runPlain(ctx)
 	}
 	for file, content := range s.emptyOutputs {
 		outcome.Unread = errors.Join(outcome.Unread, os.WriteFile(file, []byte(content), 0o666))

@@ -7,32 +7,45 @@ import (
 	"os/exec"
 	"syscall"
 
-	"golang.org/x/term"
+	"golang.org/x/sys/unix"
 
 	"github.com/cisave/cisave/internal/cleanup"
 )
 
-// forwarder prepares a command, and returns a function that signals it and its
-// children. A signal to a process that has just ended is no fault.
-func forwarder(cmd *exec.Cmd) func(syscall.Signal) {
-	if stdin, isFile := cmd.Stdin.(*os.File); isFile && term.IsTerminal(int(stdin.Fd())) {
-		// In a group of its own, a debugger could not read the terminal. In this
-		// one, the runner gets Ctrl-C by itself, and a second would cut short its clean-up.
-		return func(sig syscall.Signal) {
-			if sig != syscall.SIGINT && sig != syscall.SIGQUIT {
-				_ = cmd.Process.Signal(sig)
-			}
-		}
+// inForeground reports whether this process has a terminal, and gets what is typed there.
+func inForeground() bool {
+	terminal, err := os.Open("/dev/tty")
+	if err != nil {
+		return false
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	return func(sig syscall.Signal) { _ = syscall.Kill(-cmd.Process.Pid, sig) }
+	defer func() { _ = terminal.Close() }()
+	group, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
+	return err == nil && group == unix.Getpgrp()
+}
+
+// isolate gives a command a process group of its own, so that a signal can reach its children too.
+// At a terminal it stays in ours: in another, a debugger or a prompt could not use the terminal.
+func isolate(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: !inForeground()}
+}
+
+// target returns the ID by which to signal a command that has started. That of a group is negative.
+func target(cmd *exec.Cmd) int {
+	if cmd.SysProcAttr.Setpgid {
+		return -cmd.Process.Pid
+	}
+	return cmd.Process.Pid
+}
+
+// forward passes a signal on. That the command has just ended is no fault.
+func forward(cmd *exec.Cmd, sig syscall.Signal) {
+	// In our group the command gets Ctrl-C by itself, and a second would cut short its clean-up.
+	isTyped := sig == syscall.SIGINT || sig == syscall.SIGQUIT
+	if cmd.SysProcAttr.Setpgid || !isTyped {
+		_ = syscall.Kill(target(cmd), sig)
+	}
 }
 
 // killIfOrphaned ends a command that has started if cisave is killed, until the function that it returns is called.
 // Whoever kills a job's process group cannot reach a command that is in a group of its own.
-func killIfOrphaned(cmd *exec.Cmd) (dismiss func()) {
-	if cmd.SysProcAttr != nil && cmd.SysProcAttr.Setpgid {
-		return cleanup.KillIfOrphaned(-cmd.Process.Pid)
-	}
-	return cleanup.KillIfOrphaned(cmd.Process.Pid)
-}
+func killIfOrphaned(cmd *exec.Cmd) (dismiss func()) { return cleanup.KillIfOrphaned(target(cmd)) }

@@ -5,8 +5,9 @@ import (
 	"syscall"
 )
 
-// forwarder has nothing to do: Windows sends a console's events to every process on it.
-func forwarder(*exec.Cmd) func(syscall.Signal) { return func(syscall.Signal) {} }
+// These have nothing to do: Windows sends a console's events to every
+// process on it, and CI services there end a job's whole tree of processes.
 
-// killIfOrphaned has nothing to do: CI services on Windows end a job's whole tree of processes.
+func isolate(*exec.Cmd)                         {}
+func forward(*exec.Cmd, syscall.Signal)         {}
 func killIfOrphaned(*exec.Cmd) (dismiss func()) { return func() {} }

@@ -97,13 +97,15 @@ func (x *execution) runShare(ctx context.Context, share pipeline.Shard) (err err
 // other shards may run nowhere, so it runs them after all. It fails if tests of its own are lost and no other shard can know.
 func (x *execution) makeUpForSplit(ctx context.Context) error {
 	listed := x.outcome.Offered != nil
-	var missing []string
-	var loss decision.Loss
+	loss := x.plan.Lost(x.runner, x.selection, x.outcome.Report, listed)
+	missing := slices.Concat(loss.Required, loss.Doubtful)
 	if unoffered := x.plan.Unoffered(x.runner, x.outcome.Offered); listed && unoffered != "" {
 		missing = []string{unoffered}
-	} else {
-		loss = x.plan.Lost(x.runner, x.selection, x.outcome.Report, listed)
-		missing = slices.Concat(loss.Required, loss.Doubtful)
+		// Where a splitter has taken a part of a file, the shard that has the rest sees that too, and runs it.
+		loss.Required = slices.DeleteFunc(loss.Required, func(file string) bool {
+			whole, offered := x.outcome.Offered[file]
+			return offered && !whole
+		})
 	}
 
 	if len(missing) > 0 && x.leftTestsToOthers() {

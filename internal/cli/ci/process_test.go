@@ -35,6 +35,8 @@ func TestMain(m *testing.M) {
 // process returns cisave as a process, after a line of shell.
 func (j job) process(setUp string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(j.t.Context(), "sh", append([]string{"-c", setUp + `; exec "$0" "$@"`, testenv.Must(os.Executable())(j.t)}, args...)...)
+	// As in CI, it leads a process group and has no terminal.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Dir, cmd.Env = j.Dir, append(j.Environment(), "BE_CISAVE=1", "GORACE=atexit_sleep_ms=0")
 	return cmd
 }
@@ -165,7 +167,6 @@ func TestAKilledJobLeavesNoTestAndNoFolderBehind(t *testing.T) {
 	pytest := filepath.Join(t.TempDir(), "pytest")
 	testenv.Check(t, os.WriteFile(pytest, []byte("#!/bin/sh\nsh -c 'echo ready; exec sleep 1000' & wait"), 0o700))
 	cmd := j.process(":", "run", "--", pytest)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	stdout := bufio.NewReader(testenv.Must(cmd.StdoutPipe())(t))
 	testenv.Check(t, cmd.Start())
 	testenv.Must(stdout.ReadString('\n'))(t)

@@ -256,7 +256,8 @@ func save(ctx context.Context, env cli.Env, w *decision.Workspace, record histor
 	case record.Uncommitted != "":
 		note += fmt.Sprintf("; it is no base for its commit, since %q was not committed", record.Uncommitted)
 	}
-	if record.Action == infer.Run && record.Status == history.Passed && record.Results.Tests == 0 {
+	isWholePass := record.Action == infer.Run && record.Status == history.Passed && record.Shard.Count == 0
+	if isWholePass && record.Results.Tests == 0 {
 		note += "; it reported no test, so none can be left out on its word"
 	}
 	if results := record.Results; results.Located < results.Tests {

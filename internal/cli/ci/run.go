@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
@@ -68,6 +71,11 @@ func (o runOptions) run(ctx context.Context, env cli.Env, command []string) erro
 	if err := o.check(); err != nil {
 		return err
 	}
+	// Otherwise a message of cisave's own would end the process, once nobody reads stderr any more.
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipes)
+
 	began := env.Now()
 	notes := notesOf(env, o.quiet)
 	w, err := o.findWork(ctx, env, command)

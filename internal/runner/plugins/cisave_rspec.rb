@@ -1,4 +1,4 @@
-# Leaves out spec files as cisave has planned, and tells it the results. plugin.go describes both files.
+# Leaves out spec files as cisave has planned, and tells it the results. rspec.go and plugin.go describe the files.
 module Cisave
   STARTED_IN = Dir.pwd
 
@@ -6,11 +6,16 @@ module Cisave
   @events = []
   @examples = []
 
+  # This maps each kind of record to a hash of its paths and values.
+  SELECTION = Hash.new { |kinds, kind| kinds[kind] = {} }
+  File.binread(File.join(__dir__, "selection.txt")).split("\0").each_slice(3) do |record|
+    kind, path, value = record.map { |text| text.force_encoding("UTF-8") }
+    SELECTION[kind][path] = value
+  end
+
   class << self
-    # Loading json at once could activate another version than the bundle's, so it waits until it is needed.
-    def selection
-      require "json"
-      @selection ||= JSON.parse(File.read(File.join(__dir__, "selection.json"), encoding: "UTF-8"))
+    def on?(setting)
+      SELECTION["setting"][setting] == "true"
     end
 
     def file_of(metadata)
@@ -25,7 +30,7 @@ module Cisave
 
       folder = planned_path(File.dirname(path))
       joined = File.join(folder, File.basename(path))
-      return joined if "#{folder}/".start_with?("#{selection["root"]}/") || !File.exist?(joined)
+      return joined if "#{folder}/".start_with?("#{SELECTION["setting"]["root"]}/") || !File.exist?(joined)
 
       File.realpath(joined)
     end
@@ -39,16 +44,16 @@ module Cisave
     end
 
     def measures_coverage?
-      defined?(::Coverage) ? ::Coverage.running? : false
+      # The application may have a class of this name, which must not even be autoloaded.
+      $LOADED_FEATURES.any? { |path| path.match?(%r{/coverage\.(so|bundle)\z}) } && ::Coverage.running?
     end
 
     def select(groups)
       config = RSpec.configuration
-      ranks = selection["run"].each_with_index.to_h
-      skipped = selection["skip"].to_h { |file| [file, true] }
+      ranks = SELECTION["run"].transform_values(&:to_i)
       threshold = coverage_threshold?
       running = groups.group_by { |group| file_of(group.metadata) }.select do |file, own|
-        offer(file, own, threshold || ranks.key?(file) || (selection["unknown"] && !skipped.key?(file)))
+        offer(file, own, threshold || ranks.key?(file) || (on?("unknown") && !SELECTION["skip"].key?(file)))
       end
       @events << {
         measures_coverage: measures_coverage?,
@@ -59,7 +64,7 @@ module Cisave
 
       kept = groups.select { |group| running.key?(file_of(group.metadata)) }
       config.fail_if_no_examples = false if kept.size < groups.size && config.respond_to?(:fail_if_no_examples=)
-      return kept if !selection["reorder"] || config.seed_used?
+      return kept if !on?("reorder") || config.seed_used?
 
       kept.sort_by.with_index { |group, index| [ranks.fetch(file_of(group.metadata), ranks.size), index] }
     end
@@ -69,7 +74,7 @@ module Cisave
       nested = groups.flat_map(&:descendants)
       count = nested.sum { |group| group.filtered_examples.size }
       filtered = count < nested.sum { |group| group.examples.size }
-      runs = planned || count > selection["passed_tests"].fetch(file, count)
+      runs = planned || count > SELECTION["passed_tests"].fetch(file, count).to_i
       @events << { offered: { file: file, tests: count, filtered: filtered, runs: runs } }
       runs
     end
@@ -83,6 +88,7 @@ module Cisave
     end
 
     def write
+      require "json"
       # Examples of one name are told apart by their order, so it must not be the random one in which they ran.
       tests = @examples.sort_by(&:id).map do |example|
         result = example.execution_result
@@ -92,6 +98,8 @@ module Cisave
       end
       lines = (@events + tests).map { |event| "#{JSON.generate(event)}\n" }
       File.write(File.join(__dir__, "results.jsonl"), lines.join, mode: "a")
+    rescue StandardError, LoadError
+      nil # A fault here must not change the exit code. cisave sees that the results are missing.
     end
   end
 

@@ -5,7 +5,11 @@ const path = require("path");
 /** @param {object[]} events */
 function tell(events) {
   const lines = events.map((event) => JSON.stringify(event) + "\n");
-  fs.appendFileSync(path.join(__dirname, "results.jsonl"), lines.join(""));
+  try {
+    fs.appendFileSync(path.join(__dirname, "results.jsonl"), lines.join(""));
+  } catch {
+    // A fault here must not fail the tests. cisave sees that results are missing.
+  }
 }
 
 /** @param {import("@jest/test-result").TestResult} result */
@@ -23,14 +27,20 @@ function testsOf({ testFilePath: file, testResults, testExecError, perfStats }) 
   return testExecError ? [{ file, attempts: ["failed"] }, ...tests] : tests;
 }
 
+/** @param {import("@jest/test-result").TestResult} result */
+function tellResult(result) {
+  tell(testsOf(result).map((test) => ({ test })));
+}
+
 module.exports = class Reporter {
   static tell = tell;
+  static tellResult = tellResult;
 
   /**
    * @param {import("@jest/test-result").Test} _test
    * @param {import("@jest/test-result").TestResult} result
    */
   onTestResult(_test, result) {
-    tell(testsOf(result).map((test) => ({ test })));
+    tellResult(result);
   }
 };

@@ -1,6 +1,6 @@
 // Leaves out Jest's test files as cisave has planned. Everything else is left to the sequencer that Jest would have used.
 const { pathToFileURL } = require("url");
-const { tell } = require("./reporter.cjs");
+const { tell, tellResult } = require("./reporter.cjs");
 const selection = require("./selection.json");
 const settings = require("./settings.json");
 
@@ -24,9 +24,10 @@ module.exports = class Sequencer {
   constructor(options) {
     this.original = defaultExport(settings.sequencer).then((Original) => new Original(options));
     // On the command line, our reporter would replace those that are configured.
-    if (settings.hasReporters) {
-      options?.globalConfig?.reporters?.push([require.resolve("./reporter.cjs"), {}]);
-    }
+    const configured = settings.hasReporters ? options?.globalConfig?.reporters : undefined;
+    configured?.push([require.resolve("./reporter.cjs"), {}]);
+    // Jest before 30 does not hand over its configuration. The results are then taken at the end.
+    this.lacksReporter = settings.hasReporters && !configured;
   }
 
   /** @param {Test[]} tests */
@@ -61,6 +62,9 @@ module.exports = class Sequencer {
    * @param {import("@jest/test-result").AggregatedResult} results
    */
   cacheResults(tests, results) {
+    if (this.lacksReporter) {
+      results.testResults.forEach((result) => tellResult(result));
+    }
     return this.loaded.cacheResults(tests, results);
   }
 };
