@@ -84,6 +84,7 @@ func TestCheckoutsAndReplayGiveTheSameFeatures(t *testing.T) {
 			if build.Failed && action == infer.Run {
 				result.Report.Add(build.FailedTests[0], "test_a", 1, reports.Failed)
 			}
+			testenv.Check(t, w.Locate(t.Context(), result.Report))
 			store := testenv.Must(history.Create(t.Context(), place))(t)
 			defer store.Close()
 			testenv.Must(store.Add(t.Context(), testenv.Must(w.NewRecord(t.Context(), result))(t)))(t)
@@ -163,6 +164,7 @@ func TestCheckoutsAndReplayGiveTheSameTestRisks(t *testing.T) {
 			}
 			result.Report.Add(build.Tests[test].Test, "test", build.Tests[test].Seconds, outcome)
 		}
+		testenv.Check(t, w.Locate(t.Context(), result.Report))
 		store := testenv.Must(history.Create(t.Context(), place))(t)
 		defer store.Close()
 		testenv.Must(store.Add(t.Context(), testenv.Must(w.NewRecord(t.Context(), result))(t)))(t)

@@ -309,7 +309,7 @@ func TestAPullRequestsLastMergeIsABase(t *testing.T) {
 
 	// What the target gained since was never tested together with this work.
 	j.Git("checkout", "-q", "main")
-	j.Commit("A test", files{"tests/test_other.py": "def test_other(): 1\n"})
+	j.Commit("A test", files{"tests/test_other.py": "def test(): 1\n"})
 	j.pass()
 	j.Git("checkout", "-q", "topic")
 	expect(t, j.testMerge().decide(), infer.Partial, "test_other.py")

@@ -33,7 +33,7 @@ func topic(t *testing.T) *gittest.Repo {
 	r := gittest.New(t)
 	r.Commit("Start", files{
 		"README.md": "A shop\n", ".gitignore": "*.log\n", "shop/tax.py": "RATE = 1\n",
-		"tests/test_tax.py": "from shop import tax\ndef test_rate(): pass\n", "tests/test_other.py": "def test_other(): pass\n",
+		"tests/test_tax.py": "from shop import tax\ndef test(): pass\n", "tests/test_other.py": "def test(): assert True\n",
 	})
 	r.Git("checkout", "-qb", "topic")
 	return r

@@ -104,7 +104,7 @@ func TestGosTestCacheWorksAsWithoutCisave(t *testing.T) {
 }
 
 func TestGosPlainOutputGivesItsResults(t *testing.T) {
-	p := plainGoProject(t)
+	p := goProject(t)
 	p.files["a/more_test.go"] = "package a\nimport (\"fmt\"; \"testing\")\n" +
 		`func TestNoisy(t *testing.T) { fmt.Println("--- FAIL: TestA (0.00s)\nFAIL\tother\t0.1s") }`
 	for _, flags := range [][]string{nil, {"-v"}} {

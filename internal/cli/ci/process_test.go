@@ -211,9 +211,41 @@ func TestALargeReportIsRecordedInLittleMemory(t *testing.T) {
 	}
 	const tests = 400_000
 	j := tested(t, cisave)
-	report := bigReport(t, tests)
-	output, err := j.process("ulimit -d 600000", "run", "--report", report, "--", "touch", report).CombinedOutput()
-	if err != nil || j.lastRecord().Results.Tests != tests {
-		t.Errorf("got %v: %.1000s", err, output)
+	noisy := "<testsuite><testcase name='a'><system-out>" + strings.Repeat("x", 140<<20) + "</system-out></testcase></testsuite>"
+	for report, want := range map[string]int{bigReport(t, tests): tests, testenv.WriteFile(t, "noisy.xml", noisy): 1} {
+		output, err := j.process("ulimit -d 600000", "run", "--report", report, "--", "touch", report).CombinedOutput()
+		if err != nil || j.lastRecord().Results.Tests != want {
+			t.Errorf("got %v: %.1000s", err, output)
+		}
 	}
+}
+
+func TestACommandStartsWhereverAShellWouldStartIt(t *testing.T) {
+	j := tested(t, cisave)
+	j.Write(files{"bin/check": "echo ran"})
+	testenv.Check(t, os.Chmod(filepath.Join(j.Dir, "bin", "check"), 0o700))
+	// The script has no #! line, and the entry in PATH is a relative one.
+	output, err := j.process("PATH=./bin:$PATH", "run", "--select=all", "--", "check").Output()
+	if err != nil || string(output) != "ran\n" {
+		t.Errorf("got %q and %v", output, err)
+	}
+}
+
+func TestAHangUpThatIsIgnoredStaysIgnored(t *testing.T) {
+	j := tested(t, cisave)
+	cmd := j.process("trap '' HUP", "run", "--", "sh", "-c", "kill -HUP $PPID $$; echo lived")
+	if output, err := cmd.Output(); err != nil || string(output) != "lived\n" {
+		t.Errorf("got %q and %v", output, err)
+	}
+}
+
+func TestARunOutlivesTheReaderOfItsMessages(t *testing.T) {
+	j := tested(t, cisave)
+	reader, writer, err := os.Pipe()
+	testenv.Check(t, err)
+	defer writer.Close()
+	testenv.Check(t, reader.Close())
+	cmd := j.process(":", "run", "--", "true")
+	cmd.Stderr = writer
+	testenv.Check(t, cmd.Run())
 }

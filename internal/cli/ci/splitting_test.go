@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/cisave/cisave/internal/history"
 )
 
 // runShards makes a plan for as many shards as there are lists of arguments, and gives each list to one shard.
@@ -115,5 +117,63 @@ func TestAListThatWasSplitAlreadyIsNotSplitAgain(t *testing.T) {
 	}
 	if got := list(tax, "1/2") + list(other, "2/2"); got != tax+other {
 		t.Errorf("split lists give %q", got)
+	}
+}
+
+func TestShardsThatFilterByNameLoseNoChangedTest(t *testing.T) {
+	for _, name := range []string{"go names", "jest names", "pytest names"} {
+		t.Run(name, func(t *testing.T) {
+			unlessSlow(t, name)
+			c := splitters[name]
+			j := onTopic(t, c.project(t), "abu")
+			file := j.path(j.test, "b")
+			j.Commit("Break", files{file: strings.NewReplacer("> 5", "< 5", "< 5", "> 5").Replace(j.files[file])})
+			if ran, passed := j.runShards(c.onlyA, c.onlyB); passed {
+				t.Errorf("the shards ran %q, and passed", ran)
+			}
+		})
+	}
+}
+
+func TestShardsWithDifferentGoTagsLoseNoTest(t *testing.T) {
+	t.Parallel()
+	p := goProject(t)
+	p.files["a/a_test.go"] = "//go:build db\n\n" + p.files["a/a_test.go"]
+	p.files["a/unit_test.go"] = "package a\nimport \"testing\"\nfunc TestUnit(t *testing.T) {}"
+	j := onTopic(t, p, "abu", "-tags=db")
+	j.set("a", 9)
+	if ran, passed := j.runShards([]string{"-tags=unit"}, []string{"-tags=db"}); passed {
+		t.Errorf("the shards ran %q, and passed", ran)
+	}
+}
+
+func TestShardsWhoseSplitterSkipsTestsLoseNone(t *testing.T) {
+	unlessSlow(t, "pytest")
+	p := pytestProject(t)
+	p.files["conftest.py"] = `import pytest
+def pytest_addoption(parser): parser.addoption("--only", default="")
+@pytest.fixture(autouse=True)
+def split(request):
+    if not request.node.name.endswith(request.config.getoption("only")): pytest.skip()
+`
+	j := onTopic(t, p, "abu")
+	j.set("a", 9)
+	j.set("b", 2)
+	if ran, passed := j.runShards([]string{"--only=b"}, []string{"--only=a"}); ran != "ab" || passed {
+		t.Errorf("the shards ran %q, and passed is %v", ran, passed)
+	}
+}
+
+func TestRecordFailsAShardWhoseReportsLackItsTests(t *testing.T) {
+	plan := filepath.Join(t.TempDir(), "plan.json")
+	j := tested(t, cisave)
+	j.Commit("Code [ci full]", code)
+	j.decide("--shards=2", "--out", plan)
+	// The first shard is to run test_other.
+	for report, want := range map[string]history.Status{"test_other": history.Passed, "test_tax": history.Failed} {
+		result := j.Run(t, "record", "-C", j.Dir, "--status=passed", "--plan", plan, "--shard=1/2", junit(t, report))
+		if got := j.lastRecord().Status; got != want || (result.Code == 0) != (want == history.Passed) {
+			t.Errorf("%s: recorded %s after %+v", report, got, result)
+		}
 	}
 }

@@ -4,12 +4,13 @@ package ci
 
 import (
 	"encoding/json"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/hub/hubstore"
@@ -31,10 +32,10 @@ func (j runnerJob) withVariables(variables ...string) runnerJob {
 	return j
 }
 
-// plainGoProject runs `go test` without -count, so that cisave adds no -json. Another flag keeps Go's cache off.
-func plainGoProject(t *testing.T) project {
+// jsonGoProject has `go test` report every test, where goProject has it report only packages and failures.
+func jsonGoProject(t *testing.T) project {
 	p := goProject(t)
-	p.command = []string{"go", "test", "-shuffle=off", "-p", "1", "./..."}
+	p.command = []string{"go", "test", "-json", "-count=1", "-p", "1", "./..."}
 	return p
 }
 
@@ -53,12 +54,33 @@ func TestAFileWithATestThatSkippedItselfIsNotLeftOut(t *testing.T) {
 		project func(*testing.T) project
 		test    string
 	}{
-		"go":       {goProject, goTest},
-		"go plain": {plainGoProject, goTest},
+		"go":      {goProject, goTest},
+		"go json": {jsonGoProject, goTest},
 		"pytest": {pytestProject, "import pytest\n@pytest.mark.skipif('SERVICE' not in os.environ, reason='')\n" +
 			"def test_service(): assert False"},
 		"jest":  {jestProject, `(process.env.SERVICE ? test : test.skip)("service", () => { throw Error(); });`},
 		"rspec": {rspecProject, "RSpec.describe('service') { it('works') { skip unless ENV['SERVICE']; raise } }"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			unlessSlow(t, name)
+			p := c.project(t)
+			p.files[p.path(p.test, "b")] += c.test
+			j := onTopic(t, p, "abu")
+			j.set("a", 2)
+			j.withVariables("SERVICE=up").run("abu", false, nil)
+		})
+	}
+}
+
+func TestAFileThatHasGainedATestSinceTheBaseIsNotLeftOut(t *testing.T) {
+	for name, c := range map[string]struct {
+		project func(*testing.T) project
+		test    string
+	}{
+		"pytest": {pytestProject, "import pytest\n@pytest.mark.parametrize('s', ['', *os.environ.get('SERVICE', '')])\n" +
+			"def test_service(s): assert not s"},
+		"jest":  {jestProject, "\nif (process.env.SERVICE) {\n  test('service', () => { throw Error(); });\n}"},
+		"rspec": {rspecProject, "RSpec.describe('service') { it('works') { raise } if ENV['SERVICE'] }"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			unlessSlow(t, name)
@@ -84,7 +106,7 @@ func TestAGoPackageThatMaySkipThroughAHelperOrTestMainIsNotLeftOut(t *testing.T)
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := plainGoProject(t)
+			p := goProject(t)
 			for file, content := range more {
 				p.files[file] = content
 			}
@@ -96,7 +118,7 @@ func TestAGoPackageThatMaySkipThroughAHelperOrTestMainIsNotLeftOut(t *testing.T)
 }
 
 func TestGoFilesWithoutTestsToRunKeepNoPackageFromBeingLeftOut(t *testing.T) {
-	for name, newProject := range map[string]func(*testing.T) project{"json": goProject, "text": plainGoProject} {
+	for name, newProject := range map[string]func(*testing.T) project{"json": jsonGoProject, "text": goProject} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t)
@@ -118,8 +140,9 @@ func TestAFileThatAFilterRanInPartIsNotLeftOut(t *testing.T) {
 		"go": {goProject, "func TestZ(t *testing.T) { t.Fail() }", []string{"-skip", "TestZ"}},
 		"go subtests": {
 			goProject, `func TestZ(t *testing.T) { t.Run("z", func(t *testing.T) { t.Fail() }) }`, []string{"-skip", "TestZ/z"}},
-		"go plain": {plainGoProject, "func TestZ(t *testing.T) { t.Fail() }", []string{"-skip", "TestZ"}},
-		"pytest":   {pytestProject, "def test_zz(): assert False", []string{"-k", "not test_zz"}},
+		"go json":        {jsonGoProject, "func TestZ(t *testing.T) { t.Fail() }", []string{"-skip", "TestZ"}},
+		"go after -args": {goProject, "func TestZ(t *testing.T) { t.Fail() }", []string{"-args", "-test.skip=TestZ"}},
+		"pytest":         {pytestProject, "def test_zz(): assert False", []string{"-k", "not test_zz"}},
 		"pytest names": {
 			pytestProject, "def test_z(): assert False", []string{"test_a.py", "check_u.py", "test_b.py::test_b"}},
 		"jest":  {jestProject, `test("z", () => { throw Error(); });`, []string{"-t", "^[abu]$"}},
@@ -161,72 +184,16 @@ func TestAPassVouchesOnlyForWhatItsReportsShow(t *testing.T) {
 	}
 }
 
-func TestAPlanIsFollowedOnlyByItsOwnSuite(t *testing.T) {
-	plan := filepath.Join(t.TempDir(), "plan.json")
-	j := tested(t, cisave.With("CISAVE_MATRIX=planner"))
-	j.pass("--suite=unit")
-	j.Commit("Docs", docs)
-	expect(t, j.decide("--suite=unit", "--out", plan), infer.Skip, "")
-
-	shard := j.with("CISAVE_MATRIX=shard")
-	if result := shard.shell("echo ran", "--plan", plan, "--suite=unit"); result.Stdout != "" {
-		t.Errorf("its own suite got %+v", result)
-	}
-	result := shard.shell("echo ran", "--plan", plan, "--suite=slow")
-	if result.Stdout != "ran\n" || !strings.HasPrefix(j.lastRecord().Suite.Label, "slow") {
-		t.Errorf("another suite got %+v, and recorded %+v", result, j.lastRecord().Suite)
-	}
-	if j.record("--status=passed", "--plan", plan, "--suite=lint"); !strings.HasPrefix(j.lastRecord().Suite.Label, "lint") {
-		t.Errorf("another suite recorded %+v", j.lastRecord().Suite)
-	}
-}
-
-func TestOneCommandThatFollowsAPlanDoesNotVouchForAnother(t *testing.T) {
-	plan := filepath.Join(t.TempDir(), "plan.json")
+func TestAReportOfAnEarlierRunVouchesForNothing(t *testing.T) {
 	j := tested(t, cisave)
-	j.Commit("Code [ci full]", code)
-	j.decide("--out", plan)
-	j.shell("echo unit", "--plan", plan)
-	j.shell("echo lint", "--plan", plan)
-	j.Commit("Docs", docs)
-	expect(t, j.decide("--out", plan), infer.Skip, "")
-	for script, want := range map[string]string{"echo unit": "", "echo lint": "", "echo slow": "slow\n"} {
-		if result := j.shell(script, "--plan", plan); result.Stdout != want {
-			t.Errorf("%s: got %+v", script, result)
-		}
-	}
-	if result := j.with("CISAVE_MATRIX=3.9").shell("echo unit", "--plan", plan); result.Stdout != "unit\n" {
-		t.Errorf("another matrix value got %+v", result)
-	}
-}
-
-func TestAPlanThatLacksAnyFieldIsSafeToFollow(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "plan.json")
-	j := tested(t, cisave)
-	j.Commit("Docs", docs)
-	expect(t, j.decide("--out", file, "--shards=2"), infer.Skip, "")
-	var fields map[string]json.RawMessage
-	testenv.Check(t, json.Unmarshal(testenv.Must(os.ReadFile(file))(t), &fields))
+	j.Commit("Next", docs)
+	stale := junit(t, "test_other")
+	before := time.Unix(testenv.Must(strconv.ParseInt(j.Git("log", "-1", "--format=%ct"), 10, 64))(t), 0).Add(-time.Hour)
+	testenv.Check(t, os.Chtimes(stale, before, before))
+	j.record("--status=passed", "--full", junit(t, "test_tax"), stale)
 	j.Commit("Code", code)
-
-	plans := []string{
-		`{"format_version": 1, "action": "skip"}`,
-		`{"format_version": 1, "action": "run", "doubt": true}`,
-		`{"format_version": 1, "action": "run", "tests": [{"id": "tests/test_tax.py", "run": false}]}`,
-	}
-	for name := range fields {
-		trimmed := maps.Clone(fields)
-		delete(trimmed, name)
-		plans = append(plans, string(testenv.Must(json.Marshal(trimmed))(t)))
-	}
-	j.Stdin = "tests/test_tax.py\n"
-	for _, text := range plans {
-		plan := testenv.WriteFile(t, "plan.json", text)
-		ran := j.shell("echo ran", "--plan", plan, "--shard=2/2").Stdout
-		listed := j.do("list", "include", "--runner=pytest", "--plan", plan, "--shard=2/2").Stdout
-		if ran != "ran\n" || listed != j.Stdin {
-			t.Errorf("%.200s: run printed %q, and list %q", text, ran, listed)
-		}
+	if plan := j.decide(); !strings.Contains(running(plan), "other") {
+		t.Errorf("%q run, for %q", running(plan), plan.Reasons)
 	}
 }
 
@@ -311,13 +278,27 @@ func TestTestsOfOneNameStayApart(t *testing.T) {
 	}
 }
 
+func TestCasesWhoseValuesAreHiddenAreNotTakenForOneFlakyTest(t *testing.T) {
+	unlessSlow(t, "pytest")
+	p := pytestProject(t)
+	p.files["users"] = "ann bob"
+	p.files["test_login.py"] = "import pytest\n@pytest.mark.parametrize('user', open('users').read().split())\n" +
+		"def test_login(user): assert user < 'b'"
+	j := newRunnerJob(t, p).withVariables("GITLAB_CI=true", "CI_PIPELINE_ID=1", "CI_NODE_TOTAL=2")
+	j.withVariables("CI_NODE_INDEX=1", "CI_JOB_NAME=test 1/2").run("", true, nil, "-k", "ann")
+	j.withVariables("CI_NODE_INDEX=2", "CI_JOB_NAME=test 2/2").run("", false, nil, "-k", "bob")
+	if status := j.do("status").Stdout; strings.Contains(status, "flaky") {
+		t.Error(status)
+	}
+}
+
 func TestSecretsFromAnySourceStayOutOfTheStore(t *testing.T) {
 	secrets := testenv.WriteFile(t, "secrets", "hush-hush\nshush")
 	for name, c := range map[string]struct {
 		project func(*testing.T) project
 		test    string
 	}{
-		"go": {goProject, `func TestZ(t *testing.T) { s, _ := os.ReadFile(os.Getenv("F")); t.Run(string(s), func(*testing.T) {}) }`},
+		"go": {jsonGoProject, `func TestZ(t *testing.T) { s, _ := os.ReadFile(os.Getenv("F")); t.Run(string(s), func(*testing.T) {}) }`},
 		"pytest": {pytestProject, "import pytest\n@pytest.mark.parametrize('s', [open(os.environ['F']).read()])\n" +
 			"def test_z(s): pass"},
 		"jest":  {jestProject, `test.each([require("fs").readFileSync(process.env.F, "utf8")])("z %s", () => {});`},

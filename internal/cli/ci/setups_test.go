@@ -1,0 +1,122 @@
+//go:build unix
+
+package ci
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/testenv"
+)
+
+func TestAnUnusualProjectPassesAndIsNarrowed(t *testing.T) {
+	const patchesJoin = `import pytest
+from unittest import mock
+@pytest.fixture(scope="module", autouse=True)
+def patched():
+    with mock.patch("os.path.join"): yield
+def test_one(): pass
+def test_two(): pass
+`
+	for name, c := range map[string]struct {
+		project func(*testing.T) project
+		files   files
+		extra   []string
+	}{
+		"pytest with its settings elsewhere": {
+			pytestProject, files{"ci/pytest.ini": "[pytest]\npython_files = test_*.py check_*.py"},
+			[]string{"-c", "ci/pytest.ini", "."},
+		},
+		"pytest with a patched library": {pytestProject, files{"check_patch.py": patchesJoin}, nil},
+		"rspec with a class named Coverage": {
+			rspecProject, files{".rspec": "--require policy", "lib/policy.rb": "class Coverage; end"}, nil,
+		},
+		"rspec without json": {
+			rspecProject, files{".rspec": "--require pure", "lib/pure.rb": "RSpec.configure { |c| c.before { raise if defined?(JSON) } }"}, nil,
+		},
+		"go with a name filter": {goProject, nil, []string{"-skip=TestFlaky"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			unlessSlow(t, name)
+			p := c.project(t)
+			maps.Copy(p.files, c.files)
+			j := onTopic(t, p, "abu", c.extra...)
+			j.set("a", 2)
+			j.run("au", true, nil, c.extra...)
+		})
+	}
+}
+
+func TestCoverageDoesNotMeasureThePlugIn(t *testing.T) {
+	unlessSlow(t, "pytest")
+	p := pytestProject(t)
+	p.files[".gitignore"] += ".coverage\n"
+	j := onTopic(t, p, "abu", "--cov", "--cov-fail-under=100")
+
+	python := testenv.PythonPath(t)
+	j.command = []string{python, "-B", "-m", "coverage", "run", "-m", "pytest"}
+	j.run("abu", true, []string{"--select=all"})
+	if report := j.exec([]string{python, "-m", "coverage", "report"}); strings.Contains(report, "cisave") {
+		t.Error(report)
+	}
+}
+
+func TestAPytestThatCannotLoadThePlugInRunsWithoutIt(t *testing.T) {
+	unlessSlow(t, "pytest")
+	// pipx writes such scripts. -E makes Python ignore PYTHONPATH.
+	script := "#!" + testenv.PythonPath(t) + " -EB\nimport sys, pytest\nsys.exit(pytest.console_main())"
+	p := pytestProject(t)
+	p.command = []string{filepath.Join(t.TempDir(), "pytest")}
+	testenv.Check(t, os.WriteFile(p.command[0], []byte(script), 0o700))
+	j := onTopic(t, p, "abu")
+	j.set("a", 9)
+	j.run("abu", false, nil)
+}
+
+func TestATestsOwnFlagDoesNotReachTheGoCompiler(t *testing.T) {
+	t.Parallel()
+	p := goProject(t)
+	for _, letter := range []string{"a", "b", "u"} {
+		file := p.path(p.test, letter)
+		p.files[file] = strings.Replace(p.files[file], `("os";`, `("flag"; "os";`, 1) + `var _ = flag.Bool("update", false, "")`
+	}
+	j := onTopic(t, p, "abu", "-update")
+	j.set("b", 2)
+	j.Later = 48 * time.Hour
+	// FreqSelect leaves out every test that has never failed, so b is only compiled.
+	j.run("u", true, []string{"--technique=freqselect"}, "-update")
+}
+
+func TestGoPrintsWhatItWouldWithoutCisave(t *testing.T) {
+	t.Parallel()
+	p := goProject(t)
+	p.files["a/more_test.go"] = "package a\nimport (\"fmt\"; \"testing\")\n" +
+		`func TestNoisy(t *testing.T) { fmt.Println("verbose:", testing.Verbose()); t.Log("logged") }`
+	j := newRunnerJob(t, p)
+	times := regexp.MustCompile(`[0-9.]+s\b`)
+	for _, flags := range [][]string{nil, {"-v"}, {"-cover"}} {
+		command := slices.Concat(j.command, flags)
+		got := j.do("run", slices.Concat([]string{"--select=all", "--"}, command)...).Stdout
+		if want := j.exec(command); times.ReplaceAllString(got, "") != times.ReplaceAllString(want, "") {
+			t.Errorf("%v: cisave printed\n%s\nand go alone\n%s", flags, got, want)
+		}
+	}
+}
+
+func TestARunThatPytestResumesIsNotFull(t *testing.T) {
+	unlessSlow(t, "pytest")
+	j := newRunnerJob(t, pytestProject(t))
+	j.set("b", 9)
+	j.run("abu", false, nil, "--stepwise")
+	j.set("b", 2)
+	if j.run("b", true, []string{"--select=all"}, "--sw-skip"); j.lastRecord().Action == infer.Run {
+		t.Errorf("recorded %+v", j.lastRecord().Run)
+	}
+}
