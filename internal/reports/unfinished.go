@@ -12,7 +12,8 @@ import (
 
 // findUnfinished compares the tests that were reported with those that their files declare.
 // A report says nothing of the tests that a filter or a splitter took away, or that the environment kept from
-// being defined. The plug-ins for pytest and RSpec see all that for themselves. Jest's cannot count a file's tests unless it runs.
+// being defined. The plug-ins for pytest and RSpec see all that for themselves.
+// Jest's cannot count a file's tests unless it runs.
 func (r *Report) findUnfinished(checkout Checkout, packages *goPackages) {
 	functions := map[string]map[string]bool{}
 	var withSkips FileSet

@@ -126,7 +126,8 @@ func (r *Runner) Include(p Process, selection Selection, candidates []string) ([
 		file, _, namesTest := strings.Cut(line, "::")
 		// Dropping such a line would drop a test.
 		if item == "" && looksLikeTestFile(file) {
-			const text = "the list names %q, which cisave cannot find or place; give paths from the folder that the runner starts in"
+			const text = "the list names %q, which cisave cannot find or place; " +
+				"give paths from the folder that the runner starts in"
 			return nil, fmt.Errorf(text, file)
 		}
 		if namesTest {

@@ -29,7 +29,8 @@ func TestAPlanIsFollowedOnlyByItsOwnSuite(t *testing.T) {
 	if result.Stdout != "ran\n" || !strings.HasPrefix(j.lastRecord().Suite.Label, "slow") {
 		t.Errorf("another suite got %+v, and recorded %+v", result, j.lastRecord().Suite)
 	}
-	if j.record("--status=passed", "--plan", plan, "--shard=1/2", "--suite=lint"); !strings.HasPrefix(j.lastRecord().Suite.Label, "lint") {
+	j.record("--status=passed", "--plan", plan, "--shard=1/2", "--suite=lint")
+	if !strings.HasPrefix(j.lastRecord().Suite.Label, "lint") {
 		t.Errorf("another suite recorded %+v", j.lastRecord().Suite)
 	}
 }

@@ -114,7 +114,8 @@ func TestGosPlainOutputGivesItsResults(t *testing.T) {
 		}
 		j.set("b", 9)
 		j.Run(t, slices.Concat([]string{"run", "-C", j.Dir, "--suite=unit", "--"}, j.command, flags)...)
-		if results := j.lastRecord().Results; !results.OnlyTestsFailed || !slices.Equal(results.Failing, []string{"b/b_test.go"}) {
+		results := j.lastRecord().Results
+		if !results.OnlyTestsFailed || !slices.Equal(results.Failing, []string{"b/b_test.go"}) {
 			t.Errorf("%v: got %+v", flags, results)
 		}
 	}

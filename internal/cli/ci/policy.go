@@ -36,7 +36,8 @@ func (o *policyOptions) addFlags(cmd *cobra.Command) {
 	o.given = flags.Changed
 	flags.StringVar(&o.base, "base", "", "a commit that you know passed the whole suite (default: found in the history)")
 	flags.StringVar(&o.model, "model", "", `the bundle's folder (default "default", the embedded one)`)
-	flags.Float64Var(&o.recall, "recall", 0, "the share of failing builds to aim to catch, by skipping builds and the least risky tests (default: skip nothing on a prediction)")
+	flags.Float64Var(&o.recall, "recall", 0, "the share of failing builds to aim to catch, by skipping builds and the "+
+		"least risky tests (default: skip nothing on a prediction)")
 	flags.Var(&o.time, "time", "run the tests that find most in this time, such as 90s or 10m")
 	flags.Float64Var(&o.percent, "percent", 0, "run the tests that find most in this percentage of the suite's time")
 	flags.Float64Var(&o.threshold, "threshold", 0, "the lowest risk at which a build runs, instead of --recall")

@@ -243,9 +243,9 @@ func TestARunOutlivesTheReaderOfItsMessages(t *testing.T) {
 	j := tested(t, cisave)
 	reader, writer, err := os.Pipe()
 	testenv.Check(t, err)
-	defer writer.Close()
 	testenv.Check(t, reader.Close())
 	cmd := j.process(":", "run", "--", "true")
 	cmd.Stderr = writer
 	testenv.Check(t, cmd.Run())
+	testenv.Check(t, writer.Close())
 }

@@ -17,6 +17,7 @@ import (
 )
 
 func TestAnUnusualProjectPassesAndIsNarrowed(t *testing.T) {
+	const refusesJSON = "RSpec.configure { |c| c.before { raise if defined?(JSON) } }"
 	const patchesJoin = `import pytest
 from unittest import mock
 @pytest.fixture(scope="module", autouse=True)
@@ -39,7 +40,7 @@ def test_two(): pass
 			rspecProject, files{".rspec": "--require policy", "lib/policy.rb": "class Coverage; end"}, nil,
 		},
 		"rspec without json": {
-			rspecProject, files{".rspec": "--require pure", "lib/pure.rb": "RSpec.configure { |c| c.before { raise if defined?(JSON) } }"}, nil,
+			rspecProject, files{".rspec": "--require pure", "lib/pure.rb": refusesJSON}, nil,
 		},
 		"go with a name filter": {goProject, nil, []string{"-skip=TestFlaky"}},
 	} {

@@ -74,7 +74,8 @@ func printStatus(out io.Writer, all status) {
 		}
 		fmt.Fprintf(out, "  time: %s spent; an estimated %s saved, net of deciding\n", duration(s.SpentSeconds), duration(s.SavedSeconds))
 		if s.Unpriced > 0 {
-			fmt.Fprintf(out, "  not counted: %d reduced builds, in which the runner's own cache may have saved as much\n", s.Unpriced)
+			const text = "  not counted: %d reduced builds, in which the runner's own cache may have saved as much\n"
+			fmt.Fprintf(out, text, s.Unpriced)
 		}
 		if s.Misses.Checked > 0 {
 			fmt.Fprintf(out, "  audited or observed: %d builds, in which %s would have been saved\n", s.Misses.Checked, duration(s.WouldSaveSeconds))

@@ -271,7 +271,8 @@ func TestTestsOfOneNameStayApart(t *testing.T) {
 				j.run("abu", false, nil)
 			}
 			results := j.lastRecord().Results
-			if status := j.do("status").Stdout; results.Tests != 5 || !results.OnlyTestsFailed || strings.Contains(status, "flaky") {
+			status := j.do("status").Stdout
+			if results.Tests != 5 || !results.OnlyTestsFailed || strings.Contains(status, "flaky") {
 				t.Errorf("got %+v and %s", results, status)
 			}
 		})
@@ -298,7 +299,8 @@ func TestSecretsFromAnySourceStayOutOfTheStore(t *testing.T) {
 		project func(*testing.T) project
 		test    string
 	}{
-		"go": {jsonGoProject, `func TestZ(t *testing.T) { s, _ := os.ReadFile(os.Getenv("F")); t.Run(string(s), func(*testing.T) {}) }`},
+		"go": {jsonGoProject, `func TestZ(t *testing.T) { s, _ := os.ReadFile(os.Getenv("F"))
+			t.Run(string(s), func(*testing.T) {}) }`},
 		"pytest": {pytestProject, "import pytest\n@pytest.mark.parametrize('s', [open(os.environ['F']).read()])\n" +
 			"def test_z(s): pass"},
 		"jest":  {jestProject, `test.each([require("fs").readFileSync(process.env.F, "utf8")])("z %s", () => {});`},
