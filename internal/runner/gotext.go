@@ -37,7 +37,9 @@ func (s *Session) newGoText(ctx context.Context, c goCommand, tested []goPackage
 		g.packages[p.ImportPath] = p
 	}
 	if s.selection.Full && !c.has("v") && len(tested) > 0 {
-		g.neverSkip = parallel.Start(func() (map[string]bool, error) { return s.packagesThatNeverSkip(ctx, c) })
+		// The session goes on changing while this runs, so it gets a copy of what it needs.
+		copied := &Session{Process: s.Process, program: s.program}
+		g.neverSkip = parallel.Start(func() (map[string]bool, error) { return copied.packagesThatNeverSkip(ctx, c) })
 	}
 	return g
 }
