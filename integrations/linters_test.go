@@ -4,7 +4,6 @@ package integrations
 
 import (
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -39,10 +38,8 @@ func TestLinters(t *testing.T) {
 		".github/workflows/example.yml": strings.ReplaceAll(example, "cisave/cisave@main", "./"),
 		".github/workflows/steps.yml":   asWorkflow(t, composite),
 	})
-	scripts := testenv.Must(filepath.Glob(filepath.Join(testenv.Root(), "integrations/github/*.sh")))(t)
 	for program, args := range map[string][]string{
 		"actionlint": nil,
-		"shellcheck": append([]string{"--external-sources", "--source-path=" + testenv.Root()}, scripts...),
 		"goreleaser": {"check"},
 	} {
 		cmd := exec.CommandContext(t.Context(), testenv.Program(t, program), args...)

@@ -11,7 +11,18 @@ const maxRuns = 100;
 // Under other events, a run in this repository may have executed a fork's code.
 const trustedEvents = ['push', 'pull_request', 'merge_group'];
 
+// These types are the parts of github-script's and the API's that are used here.
+/** @typedef {{repo: {owner: string, repo: string}, ref: string, payload: Payload}} Context */
+/** @typedef {{repository?: {default_branch: string}}} Payload */
+/** @typedef {{warning(message: string): void, setOutput(name: string, value: string): void}} Core */
+/** @typedef {{request(route: string, parameters: object): Promise<{data: any}>}} GitHub */
+/** @typedef {(route: string, parameters: object) => Promise<any>} Get */
+/** @typedef {{id: number, repository_id?: number, head_repository_id?: number}} Run */
+/** @typedef {{id: number, expired: boolean, workflow_run: Run}} Artifact */
+
+/** @param {{github: GitHub, context: Context, core: Core}} script */
 module.exports = async function ({github, context, core}) {
+  /** @type {Get} */
   async function get(route, parameters) {
     const response = await github.request(`GET /repos/{owner}/{repo}/actions/${route}`, {
       ...context.repo,
@@ -32,7 +43,12 @@ module.exports = async function ({github, context, core}) {
   }
 };
 
-// checkForCache sets the output "first" if the restore found nothing because there is nothing.
+/**
+ * Sets the output "first" if the restore found nothing because there is nothing.
+ * @param {Get} get
+ * @param {Context} context
+ * @param {Core} core
+ */
 async function checkForCache(get, context, core) {
   const listing = await get('caches', {key: process.env.PREFIX, ref: context.ref});
   if (listing.actions_caches.length === 0) {
@@ -43,9 +59,13 @@ async function checkForCache(get, context, core) {
   core.warning(`cisave: the cache ${key} was not restored; if that happens in every run, delete it`);
 }
 
-// downloadOtherRuns notes each artifact that it is done with. The next "collect" tries the others again.
+/**
+ * Notes each artifact that it is done with. The next "collect" tries the others again.
+ * @param {Get} get
+ * @param {Core} core
+ */
 async function downloadOtherRuns(get, core) {
-  const folder = process.env.FOLDER;
+  const folder = /** @type {string} */ (process.env.FOLDER);
   const collected = readLines(path.join(folder, 'own', 'collected'));
   const artifacts = await listSharedArtifacts(get);
   const wanted = artifacts.filter((artifact) => !isFromFork(artifact) && !collected.has(String(artifact.id)));
@@ -65,10 +85,14 @@ async function downloadOtherRuns(get, core) {
   }
 }
 
-// The listing starts with the newest, so the first artifact that has expired ends it.
+/**
+ * The listing starts with the newest, so the first artifact that has expired ends it.
+ * @param {Get} get
+ */
 async function listSharedArtifacts(get) {
   const artifacts = [];
   for (let page = 1; page <= maxPages; page++) {
+    /** @type {{artifacts: Artifact[]}} */
     const listing = await get('artifacts', {name: 'cisave-shared', per_page: pageSize, page});
     const alive = listing.artifacts.filter((artifact) => !artifact.expired);
     artifacts.push(...alive);
@@ -79,11 +103,13 @@ async function listSharedArtifacts(get) {
   return artifacts;
 }
 
+/** @param {Artifact} artifact */
 function isFromFork(artifact) {
   const run = artifact.workflow_run;
   return !run?.repository_id || run.head_repository_id !== run.repository_id;
 }
 
+/** @param {string} file */
 function readLines(file) {
   if (!fs.existsSync(file)) {
     return new Set();
@@ -91,9 +117,12 @@ function readLines(file) {
   return new Set(fs.readFileSync(file, 'utf8').split('\n'));
 }
 
-// unzipOnlyFile reads a zip archive of one file, since a runner may have no unzip. The file's header
-// comes first, and gives its compression at byte 8 and the lengths of its two fields at 26 and 28.
-// A stream of deflated data marks its own end.
+/**
+ * Reads a zip archive of one file, since a runner may have no unzip. The file's header
+ * comes first, and gives its compression at byte 8 and the lengths of its two fields at 26 and 28.
+ * A stream of deflated data marks its own end.
+ * @param {Buffer} archive
+ */
 function unzipOnlyFile(archive) {
   const deflate = 8;
   const fixedHeaderSize = 30;

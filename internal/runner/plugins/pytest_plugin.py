@@ -18,7 +18,7 @@ from typing import Any, Generator
 import pytest
 
 # The loader sets this to the folder that holds the two files.
-FOLDER: str
+FOLDER: str = globals()["FOLDER"]
 # With one of these, the order is the user's own choice.
 ORDERING_PLUGINS = ("randomly", "random_order", "pytest_order", "pytest_ordering", "dependency")
 # With one of these options, the tests that run depend on earlier runs or on git.

@@ -1,8 +1,12 @@
 // Leaves out Jest's test files as cisave has planned. Everything else is left to the sequencer that Jest would have used.
 const { pathToFileURL } = require("url");
-const { tell, tellResult } = require("./reporter.cjs");
-const selection = require("./selection.json");
-const settings = require("./settings.json");
+const Reporter = require("./reporter.cjs");
+
+// cisave writes these two files for each run.
+/** @type {{run: string[], skip: string[], unknown: boolean, reorder: boolean}} */
+const selection = require(`${__dirname}/selection.json`);
+/** @type {{sequencer: string, hasReporters: boolean}} */
+const settings = require(`${__dirname}/settings.json`);
 
 /** @typedef {import("@jest/test-result").Test} Test */
 
@@ -33,13 +37,15 @@ module.exports = class Sequencer {
   /** @param {Test[]} tests */
   async sort(tests) {
     this.loaded = await this.original;
+    /** @type {Test[]} */
     const sorted = await this.loaded.sort(tests);
     const ranks = new Map(selection.run.map((file, rank) => [file, rank]));
     const skipped = new Set(selection.skip);
     const runs = (/** @type {Test} */ test) => ranks.has(test.path) || (selection.unknown && !skipped.has(test.path));
     const rank = (/** @type {Test} */ test) => ranks.get(test.path) ?? ranks.size;
 
-    tell([...sorted.map((test) => ({ offered: { file: test.path, runs: runs(test) } })), { finished: true }]);
+    const offers = sorted.map((test) => ({ offered: { file: test.path, runs: runs(test) } }));
+    Reporter.tell([...offers, { finished: true }]);
     const kept = sorted.filter(runs);
     return selection.reorder ? kept.sort((a, b) => rank(a) - rank(b)) : kept;
   }
@@ -63,7 +69,7 @@ module.exports = class Sequencer {
    */
   cacheResults(tests, results) {
     if (this.lacksReporter) {
-      results.testResults.forEach((result) => tellResult(result));
+      results.testResults.forEach((result) => Reporter.tellResult(result));
     }
     return this.loaded.cacheResults(tests, results);
   }
