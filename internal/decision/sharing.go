@@ -124,10 +124,7 @@ type Loss struct {
 // Lost compares a shard's work with its report, which must have been located.
 // listed means that the runner's own list has been checked, so that a file is absent only if it has no test.
 func (p Plan) Lost(r *runner.Runner, selection runner.Selection, report *reports.Report, listed bool) Loss {
-	own := map[string]bool{}
-	for _, unit := range selection.Run {
-		own[unit] = true
-	}
+	isOwn := selection.Runs()
 	reported, ran := map[string]bool{}, map[string]bool{}
 	for _, test := range report.Tests {
 		reported[test.File] = true
@@ -141,7 +138,7 @@ func (p Plan) Lost(r *runner.Runner, selection runner.Selection, report *reports
 		// Some splitters skip the other jobs' tests.
 		newlySkipped := reported[file] && !ran[file] && p.Sharing.Proofs[file] != infer.AllReported
 		switch {
-		case !own[unit] || !selection.Files[file]:
+		case !isOwn(unit) || !selection.Files[file]:
 		case passedOver && p.Sharing.isRequired(file):
 			loss.Required = append(loss.Required, file)
 		case passedOver || newlySkipped:
