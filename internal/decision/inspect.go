@@ -139,7 +139,8 @@ func (w *Workspace) findChange(ctx context.Context, scratch *git.Scratch, questi
 		return err
 	}
 	checkout, err := mine.Chain(ctx, scratch.Repo, steps, from.commit, question.SkipsAncestry == nil || !question.SkipsAncestry(), shelf.Wait().Value)
-	if err = cmp.Or(err, details.Wait().Err); err != nil {
+	err = cmp.Or(err, details.Wait().Err)
+	if err != nil {
 		return err
 	}
 	// Where the history holds no results for it, the user's word for a base covers every test.

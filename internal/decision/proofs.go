@@ -40,7 +40,8 @@ func (w *Workspace) detailsOnHub(ctx context.Context, ids []string) ([]history.D
 	}
 	details := make([]history.Details, len(runs))
 	for i, run := range runs {
-		if details[i], err = run.DecodeDetails(); err != nil {
+		details[i], err = run.DecodeDetails()
+		if err != nil {
 			return nil, err
 		}
 	}

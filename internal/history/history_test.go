@@ -180,7 +180,8 @@ func TestSummaryWorkedByHand(t *testing.T) {
 	}
 	add(infer.Run, Failed, 10, PlanSummary{Would: infer.Run})
 	// (2 + 1.9207 ± 1.96·√(1.6 + 0.9604)) / 13.8415
-	if m := Summarise(runs, FileLog{}).Misses; *m.Rate != 0.2 || math.Abs(m.Interval[0]-0.0567) > 1e-4 || math.Abs(m.Interval[1]-0.5098) > 1e-4 {
+	m := Summarise(runs, FileLog{}).Misses
+	if *m.Rate != 0.2 || math.Abs(m.Interval[0]-0.0567) > 1e-4 || math.Abs(m.Interval[1]-0.5098) > 1e-4 {
 		t.Errorf("got %v in %v", *m.Rate, *m.Interval)
 	}
 }

@@ -244,7 +244,8 @@ func (s *Store) Details(ctx context.Context, ids ...string) ([]Details, error) {
 		if len(rows) == 0 {
 			continue
 		}
-		if details[i], err = rows[0].decodeDetails(); err != nil {
+		details[i], err = rows[0].decodeDetails()
+		if err != nil {
 			return nil, s.named(err)
 		}
 	}

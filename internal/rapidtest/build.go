@@ -48,7 +48,8 @@ func (t *Tester) buildAndTest(ctx context.Context, step *Step) error {
 		return err
 	}
 	// A pipe may have hidden the runner's exit code.
-	if step.FailedTests, err = failuresIn(report, !failed, t.Variables); err != nil {
+	step.FailedTests, err = failuresIn(report, !failed, t.Variables)
+	if err != nil {
 		t.notef("the tests count as failed, since their report cannot be read: %v", err)
 	}
 	if step.Outcome = hub.Passed; failed || err != nil || len(step.FailedTests) > 0 {

@@ -212,7 +212,8 @@ func (h *hider) wordsOfTitles() wordSet {
 func (h *hider) addWords(words wordSet, file string) {
 	content, _ := fs.ReadFile(h.checkout.FS, file) // Unread, it has no words, and more is hidden.
 	for word := range strings.FieldsFuncSeq(file+" "+string(content), partsWords) {
-		if word = strings.ToLower(word); !words[word] {
+		word = strings.ToLower(word)
+		if !words[word] {
 			words[strings.Clone(word)] = true // A part of the file's text would keep all of it in memory.
 		}
 	}

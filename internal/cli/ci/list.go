@@ -106,7 +106,8 @@ func (o listOptions) list(ctx context.Context, env cli.Env, kind listKind) error
 		if err != nil {
 			return err
 		}
-		if result.Items, err = w.keep(notes, r, process, kind, candidates); err != nil {
+		result.Items, err = w.keep(notes, r, process, kind, candidates)
+		if err != nil {
 			return err
 		}
 	default: // Patterns to include read as those to exclude do.

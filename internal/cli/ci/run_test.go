@@ -131,7 +131,8 @@ func TestASkipNeedsNoReport(t *testing.T) {
 
 func TestADryRunNeedsNoCheckoutAndStoresNothing(t *testing.T) {
 	dir := t.TempDir()
-	got := clitest.Decode[recorded](t, cisave.OK(t, "record", "-C", dir, "--history", dir, "--status=passed", "--dry-run", "--format=json", junit(t, "a!", "a")).Stdout)
+	dryRun := []string{"record", "-C", dir, "--history", dir, "--status=passed", "--dry-run", "--format=json"}
+	got := clitest.Decode[recorded](t, cisave.OK(t, append(dryRun, junit(t, "a!", "a"))...).Stdout)
 	if test := got.Tests[0]; test.ID != "tests.a::test" || test.Outcome != reports.Passed || test.Seconds != 4 || test.Attempts != 2 || len(testenv.Must(os.ReadDir(dir))(t)) > 0 {
 		t.Errorf("got %+v", got)
 	}
@@ -232,10 +233,12 @@ func TestDoctor(t *testing.T) {
 }
 
 func TestDoctorNamesTheTestsThatAlwaysRun(t *testing.T) {
+	const startsPrograms = `runs 19 of 20 test files, or 95% of the tests; "tests/test_0.py": lists folders or starts`
+	const lacksProof = `18 of 20 tests, which take 90% of the time, always run`
 	for want, test := range map[string]string{
 		"nothing keeps": "def test(): pass",
-		`runs 19 of 20 test files, or 95% of the tests; "tests/test_0.py": lists folders or starts`: "import subprocess\ndef test(): subprocess.run([])",
-		`18 of 20 tests, which take 90% of the time, always run`:                                    "def test(): pass\ndef test_filtered_out(): pass",
+		startsPrograms:  "import subprocess\ndef test(): subprocess.run([])",
+		lacksProof:      "def test(): pass\ndef test_filtered_out(): pass",
 	} {
 		j := tested(t, cisave)
 		names := []string{"test_tax", "test_other"}

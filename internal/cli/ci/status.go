@@ -50,7 +50,8 @@ func (s *status) read(ctx context.Context, store *history.Store) error {
 			return err
 		}
 		summary := history.Summarise(suite, log)
-		if summary.Flaky, err = store.FlakyTests(ctx, suite, log); err != nil {
+		summary.Flaky, err = store.FlakyTests(ctx, suite, log)
+		if err != nil {
 			return err
 		}
 		s.Suites = append(s.Suites, summary)

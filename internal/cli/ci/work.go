@@ -34,7 +34,8 @@ func (w *work) follow(ctx context.Context, env cli.Env, file string, shard pipel
 		w.shard = w.workspace.CI.Shard
 		return nil
 	}
-	if w.shard, err = shardOf(w.plan, shard, w.workspace.CI); err != nil {
+	w.shard, err = shardOf(w.plan, shard, w.workspace.CI)
+	if err != nil {
 		return err
 	}
 	if w.plan.Shards > 1 {
