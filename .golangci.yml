@@ -5,9 +5,14 @@ linters:
   default: standard
   enable:
     - copyloopvar
+    - depguard
     - errorlint
+    - gocognit
     - gocritic
+    - godot
+    - lll
     - misspell
+    - nakedret
     - nilerr
     - noctx
     - nolintlint
@@ -18,6 +23,17 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    depguard:
+      rules:
+        pure:
+          files: ["**/features/**", "**/infer/**", "!$test"]
+          deny:
+            - { pkg: os, desc: "features and infer touch no file; the caller hands them values" }
+            - { pkg: net, desc: "features and infer touch no network; the caller hands them values" }
+            - { pkg: github.com/cisave/cisave/internal, desc: "features and infer know no repository, runner or store" }
+        safe:
+          deny:
+            - { pkg: unsafe, desc: "use an explicit type and a library's encoding" }
     errcheck:
       # Printing to a terminal, and closing or removing what was only read.
       exclude-functions:
@@ -25,13 +41,30 @@ linters:
         - fmt.Fprintln
         - fmt.Fprint
         - os.RemoveAll
+    gocognit:
+      min-complexity: 20
+    lll:
+      line-length: 120
+      tab-width: 4
+    revive:
+      enable-default-rules: true
+      rules:
+        - { name: argument-limit, arguments: [6] }
+        - { name: function-result-limit, arguments: [3] }
   exclusions:
     rules:
       - linters: [errcheck]
         source: "defer file\\.Close\\(\\)"
+      # A test's table and its checks read best in one function.
+      - linters: [gocognit]
+        path: _test\.go
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0
 formatters:
   enable:
     - gofmt
+    - goimports
+  settings:
+    goimports:
+      local-prefixes: [github.com/cisave/cisave]

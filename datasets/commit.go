@@ -33,8 +33,8 @@ type Commit struct {
 	Files []*FileChange // by path
 	Reach []Reach       // by path
 	Size  ProjectSize
-	// History is nil in a shallow clone.
-	History *History
+	// Ancestry is nil in a shallow clone.
+	Ancestry *Ancestry
 
 	// Resolved maps each failed test's name, from the builds of this commit, to
 	// its file, or to nil if none was found. It is a label, never a feature.
@@ -123,12 +123,12 @@ type ProjectSize struct {
 	TestFiles, TestCases   int
 }
 
-// HistoryWindow is the number of earlier commits, merges aside, behind a History.
+// AncestryWindow is the number of earlier commits, merges aside, behind a Ancestry.
 // It bounds the work that a decision does in a repository of any age.
-const HistoryWindow = 1000
+const AncestryWindow = 1000
 
-// History is the past of a commit's files and author.
-type History struct {
+// Ancestry is the past of a commit's files and author.
+type Ancestry struct {
 	// ProjectDays is the age of the oldest ancestor.
 	ProjectDays float64
 	// FileChanges counts earlier commits that touched any of the files: in

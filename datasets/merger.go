@@ -29,22 +29,27 @@ type mergedBuild struct {
 // build. A part that the build already has starts a new one: it is a re-run.
 func (m *Merger) Add(project, part string, build Build) (joined bool) {
 	if m.projects == nil {
-		m.projects, m.latest = map[string]*Project{}, map[[3]string]mergedBuild{}
+		m.projects = map[string]*Project{}
+		m.latest = map[[3]string]mergedBuild{}
 	}
 	if m.projects[project] == nil {
 		m.projects[project] = &Project{Name: project}
 	}
-	p, key := m.projects[project], [3]string{project, build.Commit, build.Line()}
+	p := m.projects[project]
+	key := [3]string{project, build.Commit, build.Line()}
 	latest, seen := m.latest[key]
 	if !seen || slices.Contains(latest.parts, part) {
 		if count := len(p.Builds); count > 0 {
 			build.ID = max(build.ID, p.Builds[count-1].ID+1)
 		}
-		m.latest[key], p.Builds = mergedBuild{len(p.Builds), []string{part}}, append(p.Builds, build)
+		m.latest[key] = mergedBuild{len(p.Builds), []string{part}}
+		p.Builds = append(p.Builds, build)
 		return false
 	}
 	whole := &p.Builds[latest.position]
-	whole.Failed, whole.Seconds, whole.FailedTestCount = whole.Failed || build.Failed, whole.Seconds+build.Seconds, whole.FailedTestCount+build.FailedTestCount
+	whole.Failed = whole.Failed || build.Failed
+	whole.Seconds += build.Seconds
+	whole.FailedTestCount += build.FailedTestCount
 	whole.AddFailedTests(build.FailedTests...)
 	whole.Tests = JoinResults(whole.Tests, build.Tests)
 	m.latest[key] = mergedBuild{latest.position, append(latest.parts, part)}
@@ -63,7 +68,8 @@ func (m *Merger) Projects() (projects []*Project) {
 func CountBuilds(projects []*Project) (builds, failed int) {
 	for _, project := range projects {
 		for _, build := range project.Builds {
-			if builds++; build.Failed {
+			builds++
+			if build.Failed {
 				failed++
 			}
 		}

@@ -42,7 +42,8 @@ func JoinResults(results, more []TestResult) []TestResult {
 	for _, result := range more {
 		i, seen := position[result.Test]
 		if !seen {
-			position[result.Test], results = len(results), append(results, result)
+			position[result.Test] = len(results)
+			results = append(results, result)
 			continue
 		}
 		earlier := results[i]

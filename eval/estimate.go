@@ -33,10 +33,12 @@ func meanOfMeans(seed uint64, groups ...[]float64) Estimate {
 	if len(slices.Concat(groups...)) < 2 {
 		return estimate
 	}
-	random, drawn := rand.New(rand.NewPCG(seed, 0)), make([]float64, draws)
+	random := rand.New(rand.NewPCG(seed, 0))
+	drawn := make([]float64, draws)
 	for d := range drawn {
 		for range groups {
-			values, sum := groups[random.IntN(len(groups))], 0.0
+			values := groups[random.IntN(len(groups))]
+			sum := 0.0
 			for range values {
 				sum += values[random.IntN(len(values))]
 			}

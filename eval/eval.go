@@ -59,7 +59,8 @@ func (x Experiment) Techniques() (techniques []infer.Technique) {
 func (x Experiment) Parts() (parts train.Parts) {
 	for _, technique := range x.Techniques() {
 		rival, isRival := rivals.Named(technique)
-		parts.Gate, parts.Stack = parts.Gate || technique == infer.CISave, parts.Stack || rival.ReadsStack || (!isRival && technique != infer.CISave)
+		parts.Gate = parts.Gate || technique == infer.CISave
+		parts.Stack = parts.Stack || rival.ReadsStack || (!isRival && technique != infer.CISave)
 	}
 	parts.Stack = parts.Stack || slices.ContainsFunc(x.Arms, func(arm TestArm) bool { return arm.reads(models.Machalica19) })
 	return parts

@@ -11,7 +11,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/synthetic/synthetictest"
+	"github.com/cisave/cisave/internal/lab/synthetic/synthetictest"
 	"github.com/cisave/cisave/internal/testenv"
 	"github.com/cisave/cisave/models"
 )

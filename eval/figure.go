@@ -64,7 +64,8 @@ func Mean(values []float64) Figure { return Figure(stat.Mean(defined(values), ni
 // Fewer than six values give none.
 func medianInterval(values []float64) [2]Figure {
 	sorted := defined(values)
-	below, outside := distuv.Binomial{N: float64(len(sorted)), P: 0.5}, 0
+	below := distuv.Binomial{N: float64(len(sorted)), P: 0.5}
+	outside := 0
 	for len(sorted) > 0 && below.CDF(float64(outside)) <= 0.025 {
 		outside++
 	}

@@ -102,17 +102,21 @@ func summarise(setting infer.Setting, projects []ProjectFigures) SettingFigures 
 	const fail, pass = "fail", "pass"
 	confusion := evaluation.ConfusionMatrix{fail: {}, pass: {}} // by truth, then prediction
 	for _, p := range projects {
-		saved, seen = append(saved, float64(p.SavedDuration)), append(seen, float64(p.ObservedBuildFailures))
-		tests, firsts = append(tests, float64(p.ObservedTestFailures)), append(firsts, float64(p.ObservedFirstFailures))
+		saved = append(saved, float64(p.SavedDuration))
+		seen = append(seen, float64(p.ObservedBuildFailures))
+		tests = append(tests, float64(p.ObservedTestFailures))
+		firsts = append(firsts, float64(p.ObservedFirstFailures))
 		misses = append(misses, p.Misses...)
 		confusion[fail][fail] += p.Failed - p.Missed
 		confusion[fail][pass] += p.Missed
 		confusion[pass][pass] += p.Skipped - p.Missed
 		confusion[pass][fail] += p.Builds - p.Failed - (p.Skipped - p.Missed)
 	}
-	threshold, recall := Figure(setting.Threshold), Undefined()
+	threshold := Figure(setting.Threshold)
+	recall := Undefined()
 	if setting.ByRecall {
-		threshold, recall = Undefined(), Figure(setting.Recall)
+		threshold = Undefined()
+		recall = Figure(setting.Recall)
 	}
 	return SettingFigures{
 		Setting: setting.String(), Technique: setting.Technique, Threshold: threshold, AimedRecall: recall,

@@ -20,7 +20,8 @@ func (o order) area(isFault func(testTruth) bool, cost func(testTruth) float64) 
 	var spent, found, faults float64
 	for _, test := range o {
 		if isFault(test) {
-			found, faults = found+spent+cost(test)/2, faults+1
+			found = found + spent + cost(test)/2
+			faults++
 		}
 		spent += cost(test)
 	}
@@ -31,12 +32,14 @@ func (o order) area(isFault func(testTruth) bool, cost func(testTruth) float64) 
 func (o order) addFound(found []float64) {
 	var total, spent, failures float64
 	for _, test := range o {
-		if total += test.cost(); test.failed {
+		total += test.cost()
+		if test.failed {
 			failures++
 		}
 	}
 	for _, test := range o {
-		if spent += test.cost(); test.failed {
+		spent += test.cost()
+		if test.failed {
 			const rounding = 1e-9
 			for step := int(math.Ceil(spent/total*float64(len(found)-1) - rounding)); step < len(found); step++ {
 				found[step] += 1 / failures
@@ -71,7 +74,8 @@ func (o order) randomFirstFailure() float64 {
 	var passing, failing, failures float64
 	for _, test := range o {
 		if test.truePositive {
-			failing, failures = failing+test.cost(), failures+1
+			failing += test.cost()
+			failures++
 		} else {
 			passing += test.cost()
 		}

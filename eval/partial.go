@@ -18,13 +18,16 @@ type PartialEstimate struct {
 }
 
 func (r *Result) estimatePartial(setting int, seconds [][]float64, whole []ProjectFigures) *PartialEstimate {
-	estimate, saved := &PartialEstimate{}, make([]float64, len(r.Projects))
+	estimate := &PartialEstimate{}
+	saved := make([]float64, len(r.Projects))
 	for p, project := range r.Projects {
 		var missedTests, namedTests float64
 		replayed := r.Results[p].Builds[setting]
 		for _, partial := range replayed.Partial {
-			estimate.Builds, saved[p] = estimate.Builds+1, saved[p]+partial.Share*seconds[p][partial.Build]
-			if missedTests += partial.Missed * failedTests(project.Builds[partial.Build]); partial.Missed == 1 {
+			estimate.Builds++
+			saved[p] += partial.Share * seconds[p][partial.Build]
+			missedTests += partial.Missed * failedTests(project.Builds[partial.Build])
+			if partial.Missed == 1 {
 				estimate.Missed++
 			}
 		}
@@ -37,6 +40,7 @@ func (r *Result) estimatePartial(setting int, seconds [][]float64, whole []Proje
 		estimate.SavedInAll = append(estimate.SavedInAll, float64(whole[p].SavedDuration)+saved[p])
 		estimate.TestFailuresSeenInAll = append(estimate.TestFailuresSeenInAll, float64(whole[p].ObservedTestFailures)*(1-missedTests/namedTests))
 	}
-	estimate.MedianSaved, estimate.MeanSaved = Median(saved), Mean(saved)
+	estimate.MedianSaved = Median(saved)
+	estimate.MeanSaved = Mean(saved)
 	return estimate
 }

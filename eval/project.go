@@ -119,7 +119,8 @@ func measure(project *datasets.Project, seconds []float64, skipped []bool) Proje
 			firsts.add(1, !skipped[i])
 		}
 		if skipped[i] {
-			open[line], figures.Misses = append(unseen, len(figures.Misses)), append(figures.Misses, Miss{Build: i})
+			open[line] = append(unseen, len(figures.Misses))
+			figures.Misses = append(figures.Misses, Miss{Build: i})
 			continue
 		}
 		for n, miss := range unseen {
@@ -127,9 +128,13 @@ func measure(project *datasets.Project, seconds []float64, skipped []bool) Proje
 		}
 		open[line] = nil
 	}
-	figures.Failed, figures.Missed = int(builds.Whole), int(builds.Whole-builds.Part)
-	figures.SavedDuration, figures.ObservedBuildFailures = saved.figure(), builds.figure()
-	figures.ObservedTestFailures, figures.ObservedFirstFailures = tests.figure(), firsts.figure()
-	figures.breakages, figures.Lateness = int(firsts.Whole), newLateness(figures.Misses)
+	figures.Failed = int(builds.Whole)
+	figures.Missed = int(builds.Whole - builds.Part)
+	figures.SavedDuration = saved.figure()
+	figures.ObservedBuildFailures = builds.figure()
+	figures.ObservedTestFailures = tests.figure()
+	figures.ObservedFirstFailures = firsts.figure()
+	figures.breakages = int(firsts.Whole)
+	figures.Lateness = newLateness(figures.Misses)
 	return figures
 }

@@ -46,16 +46,19 @@ type testInBuild struct {
 
 // serve runs one test of each build of a batch in turn, and returns the place at which each failing test ran.
 func serve(project *datasets.Project, orders []infer.TestOrder, batch int, focuses bool) map[testInBuild]int {
-	places, place := map[testInBuild]int{}, 0
+	places := map[testInBuild]int{}
+	place := 0
 	for builds := range slices.Chunk(orders, batch) {
 		for queue := slices.Clone(builds); len(queue) > 0; {
 			for q := range queue {
 				build := &queue[q]
 				for focused := false; len(build.Tests) > 0; {
 					test := build.Tests[0]
-					build.Tests, place = build.Tests[1:], place+1
+					build.Tests = build.Tests[1:]
+					place++
 					if project.Builds[build.Build].Tests[test].Failed {
-						places[testInBuild{build.Build, test}], focused = place, focuses
+						places[testInBuild{build.Build, test}] = place
+						focused = focuses
 					}
 					if !focused {
 						break

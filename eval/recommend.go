@@ -53,16 +53,19 @@ func (x Experiment) Recommend(engine *infer.Engine, target float64) *Recommendat
 	settings = append(settings, infer.AtRecall(target))
 	project := x.Projects[0]
 	replayed := engine.Replay(project, settings, infer.Conditions{Guarding: x.Guarding, AwaitFinish: true})
-	seconds, split := Durations(project), len(project.Builds)*2/3
+	seconds := Durations(project)
+	split := len(project.Builds) * 2 / 3
 	period := func(setting, from, to int) Period {
 		return newPeriod(project.Builds[from:to], seconds[from:to], replayed[setting].Skipped[from:to], x.Seed)
 	}
 
-	r, chosen := &Recommendation{Target: target, Earlier: period(0, 0, split)}, 0
+	r := &Recommendation{Target: target, Earlier: period(0, 0, split)}
+	chosen := 0
 	if r.Earlier.Breakages >= minBreakages {
 		for s := range settings {
 			if p := period(s, 0, split); float64(p.Seen.Value) >= target && p.Saved.Value > r.Earlier.Saved.Value {
-				r.Earlier, chosen = p, s
+				r.Earlier = p
+				chosen = s
 			}
 		}
 		r.Recall = &settings[chosen].Recall
@@ -98,7 +101,8 @@ func savedInterval(seconds []float64, skipped []bool, seed uint64) [2]Figure {
 	for b := range seconds {
 		saved[b*blocks/len(seconds)].add(seconds[b], skipped[b])
 	}
-	random, drawn := rand.New(rand.NewPCG(seed, 0)), make([]Figure, draws)
+	random := rand.New(rand.NewPCG(seed, 0))
+	drawn := make([]Figure, draws)
 	for d := range drawn {
 		var sum share
 		for range blocks {

@@ -89,7 +89,8 @@ func (t *testTally) add(planned infer.TestOrder, plan infer.Plan) {
 		ordered[i] = original[test]
 		t.addTest(ordered[i], i < planned.Selected, plan.Tests[i].Risk)
 	}
-	t.Builds, t.MostSelected = t.Builds+1, max(t.MostSelected, planned.Selected)
+	t.Builds++
+	t.MostSelected = max(t.MostSelected, planned.Selected)
 	ran := ordered[:planned.Selected]
 	timed := func(values *[]float64, value float64) {
 		if t.Timed {
@@ -97,9 +98,11 @@ func (t *testTally) add(planned infer.TestOrder, plan infer.Plan) {
 		}
 	}
 	if slices.ContainsFunc(ordered, failed) {
-		t.APFD, t.Caught = append(t.APFD, ordered.area(failed, unitCost)), append(t.Caught, features.Bit(slices.ContainsFunc(ran, failed)))
+		t.APFD = append(t.APFD, ordered.area(failed, unitCost))
+		t.Caught = append(t.Caught, features.Bit(slices.ContainsFunc(ran, failed)))
 		timed(&t.APFDc, ordered.area(failed, testTruth.cost))
-		if ordered.addFound(t.Found[:]); !slices.ContainsFunc(ran, failed) {
+		ordered.addFound(t.Found[:])
+		if !slices.ContainsFunc(ran, failed) {
 			t.Missed = append(t.Missed, planned.Build)
 		}
 	}
@@ -120,7 +123,8 @@ func (t *testTally) addTest(test testTruth, ran bool, risk *float64) {
 	t.Recall.add(features.Bit(test.failed), ran)
 	t.Slipped.add(features.Bit(test.truePositive), !ran)
 	running := features.MachineCost(test.seconds) + features.InspectionCost*features.Bit(test.failed && !test.truePositive)
-	if t.FullCost += running; ran {
+	t.FullCost += running
+	if ran {
 		t.Cost += running
 	} else if test.truePositive {
 		t.Cost += t.slipCost
@@ -129,7 +133,10 @@ func (t *testTally) addTest(test testTruth, ran bool, risk *float64) {
 		last := float64(len(t.Bands) - 1)
 		exponent := max(-last, min(math.Floor(math.Log10(*risk))+1, 0))
 		band := &t.Bands[int(exponent+last)]
-		band.Below, band.Tests, band.Expected, band.Failed = math.Pow10(int(exponent)), band.Tests+1, band.Expected+*risk, band.Failed+int(features.Bit(test.failed))
+		band.Below = math.Pow10(int(exponent))
+		band.Tests++
+		band.Expected += *risk
+		band.Failed += int(features.Bit(test.failed))
 	}
 }
 
@@ -152,7 +159,8 @@ func (t *testTally) figures(project *datasets.Project, seed uint64) ProjectTestF
 		figures.FoundByTime[step] = Figure(found / float64(len(t.Caught)))
 	}
 	if t.Timed && t.Saved.Whole > 0 {
-		figures.SavedTime, figures.CostReduction = t.Saved.figure(), Figure(1-t.Cost/t.FullCost)
+		figures.SavedTime = t.Saved.figure()
+		figures.CostReduction = Figure(1 - t.Cost/t.FullCost)
 	}
 	return figures
 }

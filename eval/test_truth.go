@@ -34,7 +34,9 @@ func newProjectTruth(project *datasets.Project) projectTruth {
 			}
 		}
 	}
-	usualOf, medians, usual := map[string]float64{}, []float64{}, 1.0
+	usualOf := map[string]float64{}
+	medians := []float64{}
+	usual := 1.0
 	for test, seconds := range times {
 		usualOf[test] = float64(Median(seconds))
 		medians = append(medians, usualOf[test])
@@ -43,11 +45,13 @@ func newProjectTruth(project *datasets.Project) projectTruth {
 	if truth.timed {
 		usual = float64(Median(medians))
 	}
-	failing, isFalsePositive := map[string]bool{}, project.FalsePositives()
+	failing := map[string]bool{}
+	isFalsePositive := project.FalsePositives()
 	for b, build := range project.Builds {
 		truth.builds[b] = make([]testTruth, len(build.Tests))
 		for t, result := range build.Tests {
-			seconds, known := result.Seconds, true
+			seconds := result.Seconds
+			known := true
 			if math.IsNaN(seconds) {
 				seconds, known = usualOf[result.Test]
 			}

@@ -86,7 +86,8 @@ func (x Experiment) ReplayTests(d Decider, project *datasets.Project) *TestResul
 	if len(x.Arms) == 0 || !project.HasTestResults() {
 		return nil
 	}
-	batches, truth := x.queueBatches(), newProjectTruth(project)
+	batches := x.queueBatches()
+	truth := newProjectTruth(project)
 	t := &TestResult{make([]*testTally, len(x.Arms)), make([][]infer.TestOrder, len(x.Arms)), make([]gains, len(batches))}
 	parallel.Each(len(x.Arms)+len(batches), func(a int) {
 		if b := a - len(x.Arms); b >= 0 {
@@ -95,12 +96,14 @@ func (x Experiment) ReplayTests(d Decider, project *datasets.Project) *TestResul
 		}
 		arm := x.Arms[a]
 		replay := infer.TestReplay{Policy: infer.Policy{Tests: arm.TestSetting, Guarding: x.Guarding}, RevealSkipped: x.RevealSkipped}
-		if replay.Policy.Tests.Team = x.Team; arm.Gated {
+		replay.Policy.Tests.Team = x.Team
+		if arm.Gated {
 			replay.Policy.Setting = infer.Setting{Technique: infer.HybridCISave, Threshold: d.Bundle.HybridCISave.Threshold}
 		}
 		t.Tallies[a] = &testTally{truth: truth, Timed: truth.timed, slipCost: x.Team.SlipCost()}
 		d.Engine.ReplayTests(project, replay, func(order infer.TestOrder, plan infer.Plan) {
-			if t.Tallies[a].add(order, plan); arm.Strategy != "" {
+			t.Tallies[a].add(order, plan)
+			if arm.Strategy != "" {
 				t.Orders[a] = append(t.Orders[a], order)
 			}
 		})
@@ -121,9 +124,12 @@ func (r *Result) testMetrics() *TestMetrics {
 		var caught []float64
 		for _, t := range tested {
 			project := t.Tallies[a].figures(t.Project, r.Seed)
-			tallies, figures.Projects, caught = append(tallies, t.Tallies[a]), append(figures.Projects, project), append(caught, float64(project.Caught.Value))
+			tallies = append(tallies, t.Tallies[a])
+			figures.Projects = append(figures.Projects, project)
+			caught = append(caught, float64(project.Caught.Value))
 		}
-		figures.TestFigures, figures.LowestCaught = meanTestFigures(tallies, figures.Projects, r.Seed), Figure(append(defined(caught), float64(Undefined()))[0])
+		figures.TestFigures = meanTestFigures(tallies, figures.Projects, r.Seed)
+		figures.LowestCaught = Figure(append(defined(caught), float64(Undefined()))[0])
 		metrics.Settings[a] = figures
 	})
 	projects := datasets.WithTestResults(r.Projects)
@@ -150,11 +156,13 @@ func TestArms(technique infer.Technique, cuts []infer.Cut) (arms []TestArm) {
 	alone := TestArm{TestSetting: infer.TestSetting{Technique: technique}, Strategy: string(technique)}
 	switch {
 	case technique == infer.HybridCISave:
-		alone.Technique, alone.Gated = technique.ForTests(), true
+		alone.Technique = technique.ForTests()
+		alone.Gated = true
 	case technique.TakesCut() && len(cuts) > 0:
 		for _, cut := range cuts {
 			arm := alone
-			if arm.Cut = cut; len(cuts) > 1 {
+			arm.Cut = cut
+			if len(cuts) > 1 {
 				arm.Strategy = arm.Name()
 			}
 			arms = append(arms, arm)

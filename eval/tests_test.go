@@ -67,7 +67,8 @@ func TestRandomFirstFailureIsTheMeanOverAllOrders(t *testing.T) {
 			tests[from], tests[i] = tests[i], tests[from]
 		}
 	}
-	if permute(0); sum/120 != tests.randomFirstFailure() {
+	permute(0)
+	if sum/120 != tests.randomFirstFailure() {
 		t.Errorf("got %v, want %v", tests.randomFirstFailure(), sum/120)
 	}
 }

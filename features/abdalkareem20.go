@@ -33,12 +33,12 @@ var abdalkareem20Columns = []column{
 	{"is_testing", mentions("test tests testing spec specs junit coverage assert")},
 	{"is_documentation", mentions("doc docs documentation document javadoc readme changelog typo comment comments")},
 	// History, with the files' authors.
-	{"file_idle_days", fromHistory(func(h *datasets.History) float64 { return h.FileIdleDays })},
-	{"file_changes", fromHistory(func(h *datasets.History) int { return h.FileChanges })},
+	{"file_idle_days", fromAncestry(func(h *datasets.Ancestry) float64 { return h.FileIdleDays })},
+	{"file_changes", fromAncestry(func(h *datasets.Ancestry) int { return h.FileChanges })},
 	// Experience.
-	{"author_commits", fromHistory(func(h *datasets.History) int { return h.AuthorCommits })},
-	{"author_recent_commits", fromHistory(func(h *datasets.History) float64 { return h.AuthorRecentCommits })},
-	{"author_subsystem_commits", fromHistory(func(h *datasets.History) int { return h.AuthorSubsystemCommits })},
+	{"author_commits", fromAncestry(func(h *datasets.Ancestry) int { return h.AuthorCommits })},
+	{"author_recent_commits", fromAncestry(func(h *datasets.Ancestry) float64 { return h.AuthorRecentCommits })},
+	{"author_subsystem_commits", fromAncestry(func(h *datasets.Ancestry) int { return h.AuthorSubsystemCommits })},
 }
 
 func distinctFiles(group func(path string) string) func(*summary) float64 {
@@ -53,7 +53,8 @@ func distinctFiles(group func(path string) string) func(*summary) float64 {
 
 // entropy is that of the changed lines' spread over the files, in bits.
 func entropy(s *summary) float64 {
-	all, bits := total(churn)(s), 0.0
+	all := total(churn)(s)
+	bits := 0.0
 	for _, file := range s.Files {
 		if share := float64(churn(file)) / all; share > 0 {
 			bits -= share * math.Log2(share)

@@ -26,9 +26,9 @@ type Change struct {
 	Merges, MarkedFull, Incomplete bool
 	// Size is that of the newest tree.
 	Size datasets.ProjectSize
-	// History has the busiest files and the least experienced author of any
+	// Ancestry has the busiest files and the least experienced author of any
 	// commit. It is nil if that of any commit is unknown.
-	History *datasets.History
+	Ancestry *datasets.Ancestry
 
 	messages *message
 	// traced is made on first use, so a Change is not for concurrent use.
@@ -56,10 +56,10 @@ func (c *Change) With(commit *datasets.Commit) *Change {
 		Files: foldFiles(c.Files, commit.Files), Reach: foldReach(c.Reach, commit),
 		Commits: c.Commits + commit.Commits, Merges: c.Merges || len(commit.Parents) > 1,
 		MarkedFull: c.MarkedFull || commit.MarkedFull, Incomplete: c.Incomplete || commit.Incomplete,
-		Size: commit.Size, History: commit.History, messages: &message{commit.Terms, c.messages},
+		Size: commit.Size, Ancestry: commit.Ancestry, messages: &message{commit.Terms, c.messages},
 	}
 	if c.messages != nil {
-		next.History = foldHistory(c.History, commit.History)
+		next.Ancestry = foldAncestry(c.Ancestry, commit.Ancestry)
 	}
 	return next
 }
@@ -77,14 +77,17 @@ func mergeSorted[T any](older, newer []T, path func(T) string, combine func(olde
 	for len(older) > 0 && len(newer) > 0 {
 		switch order := strings.Compare(path(older[0]), path(newer[0])); {
 		case order < 0:
-			merged, older = append(merged, older[0]), older[1:]
+			merged = append(merged, older[0])
+			older = older[1:]
 		case order > 0:
-			merged, newer = append(merged, newer[0]), newer[1:]
+			merged = append(merged, newer[0])
+			newer = newer[1:]
 		default:
 			if item, keep := combine(older[0], newer[0]); keep {
 				merged = append(merged, item)
 			}
-			older, newer = older[1:], newer[1:]
+			older = older[1:]
+			newer = newer[1:]
 		}
 	}
 	return append(append(merged, older...), newer...)
@@ -94,7 +97,8 @@ func foldFiles(older, newer []*datasets.FileChange) []*datasets.FileChange {
 	path := func(f *datasets.FileChange) string { return f.Path }
 	return mergeSorted(older, newer, path, func(first, second *datasets.FileChange) (*datasets.FileChange, bool) {
 		both := *second
-		both.Old, both.CodeLinesBefore = first.Old, first.CodeLinesBefore
+		both.Old = first.Old
+		both.CodeLinesBefore = first.CodeLinesBefore
 		both.Edit |= first.Edit
 		both.Added += first.Added
 		both.Deleted += first.Deleted
@@ -130,7 +134,7 @@ func findReach(reach []datasets.Reach, test string) (position int, found bool) {
 	return slices.BinarySearchFunc(reach, test, func(r datasets.Reach, test string) int { return strings.Compare(r.Test.Path, test) })
 }
 
-func foldHistory(older, newer *datasets.History) *datasets.History {
+func foldAncestry(older, newer *datasets.Ancestry) *datasets.Ancestry {
 	if older == nil || newer == nil {
 		return nil
 	}
@@ -138,7 +142,7 @@ func foldHistory(older, newer *datasets.History) *datasets.History {
 	if math.IsNaN(idleDays) || newer.FileIdleDays < idleDays {
 		idleDays = newer.FileIdleDays
 	}
-	return &datasets.History{
+	return &datasets.Ancestry{
 		ProjectDays: newer.ProjectDays, TeamSize: newer.TeamSize, FileIdleDays: idleDays,
 		FileChanges: max(older.FileChanges, newer.FileChanges), FileChanges3: max(older.FileChanges3, newer.FileChanges3),
 		FileChanges14: max(older.FileChanges14, newer.FileChanges14), FileChanges56: max(older.FileChanges56, newer.FileChanges56),
@@ -164,7 +168,9 @@ func (c *Change) Distance(test string) (distance int, reaches bool) {
 // Narrowed returns the change with only some of its files and tests.
 func (c *Change) Narrowed(files []*datasets.FileChange, reach []datasets.Reach) *Change {
 	narrowed := *c
-	narrowed.Files, narrowed.Reach, narrowed.traced = files, reach, nil
+	narrowed.Files = files
+	narrowed.Reach = reach
+	narrowed.traced = nil
 	return &narrowed
 }
 

@@ -99,7 +99,8 @@ func (t tally) streakIfRun() float64 {
 // it may only raise a risk, -1 if it may only lower it, and 0 otherwise.
 func GateColumns() (names []string, trends []int) {
 	for _, c := range slices.Concat(recordColumns, contentColumns) {
-		names, trends = append(names, c.name), append(trends, c.trend)
+		names = append(names, c.name)
+		trends = append(trends, c.trend)
 	}
 	return names, trends
 }

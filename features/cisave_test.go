@@ -74,7 +74,8 @@ func TestOnlyAFullPassProvesContent(t *testing.T) {
 		record.add(pushed("main", "two", 2, "a.py=1"), Passed)
 		expectColumns(t, clone, pushed("main", "three", 3, "a.py=1"), map[string]float64{"unproven_lines": unproven})
 
-		elsewhere, executable := pushed("main", "three", 3, "b.py=1"), pushed("main", "three", 3, "a.py=1")
+		elsewhere := pushed("main", "three", 3, "b.py=1")
+		executable := pushed("main", "three", 3, "a.py=1")
 		executable.Change.Files[0].New.Mode = 2
 		for _, build := range []Upcoming{elsewhere, executable} {
 			expectColumns(t, &record, build, map[string]float64{"unproven_lines": 10})
@@ -93,7 +94,8 @@ func TestFootprintIsBoundedAndSurvivesJSON(t *testing.T) {
 	want := NewFootprint(build.Tip, build.Change)
 	text := testenv.Must(json.Marshal(want))(t)
 	var got Footprint
-	if testenv.Check(t, json.Unmarshal(text, &got)); !cmp.Equal(want, got) || len(text) > 1200 || strings.Contains(string(text), "secret") {
+	testenv.Check(t, json.Unmarshal(text, &got))
+	if !cmp.Equal(want, got) || len(text) > 1200 || strings.Contains(string(text), "secret") {
 		t.Errorf("%s gives %+v", text, got)
 	}
 }

@@ -36,7 +36,8 @@ type failure struct {
 
 func (l *ledger) add(result datasets.TestResult, falseAlarm bool, run int, tree string, today day) {
 	if l.all.runs == 0 || today > l.lastDay {
-		l.earlier, l.lastDay = l.all, today
+		l.earlier = l.all
+		l.lastDay = today
 	}
 	seconds := result.Seconds
 	if math.IsNaN(seconds) { // Without any times, every run costs a second.
@@ -75,7 +76,8 @@ type Tally struct {
 
 // Tally returns what was known of a test when the day of now began.
 func (h *TestHistory) Tally(test string, now time.Time) Tally {
-	l, today := &h.record(test).ledger, dayOf(now)
+	l := &h.record(test).ledger
+	today := dayOf(now)
 	known := l.earlier
 	if l.lastDay < today {
 		known = l.all
@@ -123,7 +125,9 @@ func Associated(a, b Tally) bool {
 		case x[0] > y[0]:
 			y = y[1:]
 		default:
-			together, x, y = together+1, x[1:], y[1:]
+			together++
+			x = x[1:]
+			y = y[1:]
 		}
 	}
 	return together >= MinSupport && 5*together > 4*rarer

@@ -57,12 +57,12 @@ func total(measure func(*datasets.FileChange) int) func(*summary) float64 {
 	}
 }
 
-func fromHistory[N int | float64](measure func(*datasets.History) N) func(*summary) float64 {
+func fromAncestry[N int | float64](measure func(*datasets.Ancestry) N) func(*summary) float64 {
 	return func(s *summary) float64 {
-		if s.History == nil {
+		if s.Ancestry == nil {
 			return math.NaN()
 		}
-		return float64(measure(s.History))
+		return float64(measure(s.Ancestry))
 	}
 }
 
@@ -103,7 +103,8 @@ func (e *Extractor) Extract(change *Change) *Extracted {
 	if !change.Known() {
 		return &Extracted{Change: change, Row: slices.Repeat([]float64{math.NaN()}, len(e.columns))}
 	}
-	s, row := summarise(change), make([]float64, len(e.columns))
+	s := summarise(change)
+	row := make([]float64, len(e.columns))
 	for i, c := range e.columns {
 		row[i] = c.value(s)
 	}

@@ -35,18 +35,18 @@ func reach(path string, distance int) datasets.Reach {
 func twoCommits() *Change {
 	return Fold(&datasets.Commit{
 		Commits: 1, Terms: []string{"fix", "cart"},
-		Files:   []*datasets.FileChange{edit("README.md", datasets.Doc, "r1", "r2", 1, 1), edit("src/shop/ShopCart.java", datasets.Source, "c1", "c2", 2, 1)},
-		Reach:   []datasets.Reach{reach("test/shop/CartTest.java", 1), reach("test/web/PageTest.java", 3)},
-		History: &datasets.History{ProjectDays: 9, FileChanges: 7, FileChanges3: 1, FileAuthors: 2, FileIdleDays: math.NaN(), AuthorCommits: 3},
+		Files:    []*datasets.FileChange{edit("README.md", datasets.Doc, "r1", "r2", 1, 1), edit("src/shop/ShopCart.java", datasets.Source, "c1", "c2", 2, 1)},
+		Reach:    []datasets.Reach{reach("test/shop/CartTest.java", 1), reach("test/web/PageTest.java", 3)},
+		Ancestry: &datasets.Ancestry{ProjectDays: 9, FileChanges: 7, FileChanges3: 1, FileAuthors: 2, FileIdleDays: math.NaN(), AuthorCommits: 3},
 	}, &datasets.Commit{
 		Commits: 3, Parents: []string{"a", "b"}, Terms: []string{"merge", "fix"},
 		Files: []*datasets.FileChange{
 			edit("README.md", datasets.Doc, "r2", "r1", 1, 1), edit("src/shop/ShopCart.java", datasets.Source, "c2", "c3", 1, 0),
 			edit("src/tax.rb", datasets.Source, "", "t1", 2, 0), edit("test/web/PageTest.java", datasets.Test, "p1", "p2", 1, 1),
 		},
-		Reach:   []datasets.Reach{reach("test/shop/CartTest.java", 2), reach("test/web/PageTest.java", 0)},
-		Size:    datasets.ProjectSize{SourceLines: 500, TestCases: 8, TestFiles: 2},
-		History: &datasets.History{ProjectDays: 10, FileChanges: 4, FileChanges3: 2, FileAuthors: 1, FileIdleDays: 0.5, AuthorCommits: 30},
+		Reach:    []datasets.Reach{reach("test/shop/CartTest.java", 2), reach("test/web/PageTest.java", 0)},
+		Size:     datasets.ProjectSize{SourceLines: 500, TestCases: 8, TestFiles: 2},
+		Ancestry: &datasets.Ancestry{ProjectDays: 10, FileChanges: 4, FileChanges3: 2, FileAuthors: 1, FileIdleDays: 0.5, AuthorCommits: 30},
 	})
 }
 
@@ -108,7 +108,8 @@ func TestAbdalkareem19(t *testing.T) {
 	file := func(kind datasets.FileKind, how datasets.Edit, usedByTest bool) *datasets.FileChange {
 		return &datasets.FileChange{Kind: kind, Edit: how, UsedByTest: usedByTest}
 	}
-	doc, comment := file(datasets.Doc, datasets.Content, false), file(datasets.Source, datasets.Comments, true)
+	doc := file(datasets.Doc, datasets.Content, false)
+	comment := file(datasets.Source, datasets.Comments, true)
 	for _, c := range []struct {
 		files []*datasets.FileChange
 		want  Rules

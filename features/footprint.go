@@ -139,7 +139,8 @@ func NewFootprint(tip Tip, change *Change) Footprint {
 	t := traceOf(change)
 	footprint := Footprint{Commit: markOf(tip.Commit), Tree: markOf(tip.Tree), Class: t.class, Files: t.marks}
 	if !tip.Time.IsZero() {
-		footprint.Author, footprint.Time = markOf(strconv.FormatInt(tip.Author, 10)), tip.Time.Unix()
+		footprint.Author = markOf(strconv.FormatInt(tip.Author, 10))
+		footprint.Time = tip.Time.Unix()
 	}
 	return footprint
 }

@@ -15,8 +15,8 @@ func (t Team) Or(other Team) Team {
 // ObservedTeam measures the team as HybridCISave does, but from the past alone:
 // the recent authors, and the mean time from a failure to the next pass on its line.
 func ObservedTeam(change *Change, history *History) (team Team) {
-	if change.Known() && change.History != nil {
-		team.Engineers = float64(change.History.TeamSize)
+	if change.Known() && change.Ancestry != nil {
+		team.Engineers = float64(change.Ancestry.TeamSize)
 	}
 	if history.fixes > 0 {
 		team.DelayHours = float64(history.fixSeconds) / 3600 / float64(history.fixes)

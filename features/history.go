@@ -54,13 +54,16 @@ func (t times) within(days int, now int64) int {
 // Observe adds a run.
 func (h *History) Observe(run Run) {
 	if h.lineFailed == nil {
-		h.lineFailed, h.failingSince, h.failureIndex = map[string]bool{}, map[string]int64{}, map[string]int{}
+		h.lineFailed = map[string]bool{}
+		h.failingSince = map[string]int64{}
+		h.failureIndex = map[string]int{}
 	}
 	switch since, wasFailing := h.failingSince[run.Line]; {
 	case run.Failed && !wasFailing:
 		h.failingSince[run.Line] = run.Time.Unix()
 	case !run.Failed && wasFailing:
-		h.fixes, h.fixSeconds = h.fixes+1, h.fixSeconds+max(0, run.Time.Unix()-since)
+		h.fixes++
+		h.fixSeconds = h.fixSeconds + max(0, run.Time.Unix()-since)
 		delete(h.failingSince, run.Line)
 	}
 	h.lineFailed[run.Line], h.lastFailed = run.Failed, run.Failed
@@ -68,7 +71,8 @@ func (h *History) Observe(run Run) {
 	for _, test := range run.FailingTests {
 		index, known := h.failureIndex[test.Path]
 		if !known {
-			index, h.failures = len(h.failures), append(h.failures, testFailures{})
+			index = len(h.failures)
+			h.failures = append(h.failures, testFailures{})
 			h.failureIndex[test.Path] = index
 		}
 		h.failures[index] = testFailures{test, h.failures[index].times.with(run.Time.Unix())}

@@ -12,12 +12,13 @@ var jin20Columns = []column{
 	{"commits", func(s *summary) float64 { return float64(s.Commits) }},
 	{"project_source_lines", func(s *summary) float64 { return float64(s.Size.SourceLines) }},
 	{"project_test_cases", func(s *summary) float64 { return float64(s.Size.TestCases) }},
-	{"project_days", fromHistory(func(h *datasets.History) float64 { return h.ProjectDays })},
+	{"project_days", fromAncestry(func(h *datasets.Ancestry) float64 { return h.ProjectDays })},
 }
 
 // Jin20Row returns their values for a known change.
 func Jin20Row(change *Change) []float64 {
-	s, row := &summary{Change: change}, make([]float64, 0, len(jin20Columns)+1)
+	s := &summary{Change: change}
+	row := make([]float64, 0, len(jin20Columns)+1)
 	for _, c := range jin20Columns {
 		row = append(row, c.value(s))
 	}

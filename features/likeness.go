@@ -47,12 +47,14 @@ type lexicon struct {
 
 func (l *lexicon) add(test string) testName {
 	if l.numbers == nil {
-		l.numbers, l.folderNumbers = map[string]word{}, map[string]int{}
+		l.numbers = map[string]word{}
+		l.folderNumbers = map[string]int{}
 	}
 	folder, base := path.Split(TestPath(test))
 	number, known := l.folderNumbers[folder]
 	if !known {
-		number, l.folders = len(l.folders), append(l.folders, l.learn(folder))
+		number = len(l.folders)
+		l.folders = append(l.folders, l.learn(folder))
 		l.folderNumbers[folder] = number
 	}
 	name := testName{words: l.learn(base), folder: number}
@@ -76,7 +78,8 @@ func (l *lexicon) learn(text string) []word {
 			if slices.Contains(testWords, token) {
 				continue
 			}
-			w, l.having = word(len(l.having)), append(l.having, 0)
+			w = word(len(l.having))
+			l.having = append(l.having, 0)
 			l.numbers[token] = w
 		}
 		if !slices.Contains(words, w) {
@@ -130,7 +133,8 @@ func (x *nameIndex) add(words []word, others float64) {
 	for _, w := range words {
 		x.holders[w] = append(x.holders[w], int32(len(x.totals)))
 	}
-	x.totals, x.shared = append(x.totals, x.total(words)+others), append(x.shared, 0)
+	x.totals = append(x.totals, x.total(words)+others)
+	x.shared = append(x.shared, 0)
 }
 
 // best returns a likeness from 0, for no word in common, to 1.
@@ -146,7 +150,8 @@ func (x *nameIndex) best(words []word) (best float64) {
 	}
 	own := x.total(words)
 	for _, name := range x.touched {
-		best, x.shared[name] = max(best, x.shared[name]/(own+x.totals[name]-x.shared[name])), 0
+		best = max(best, x.shared[name]/(own+x.totals[name]-x.shared[name]))
+		x.shared[name] = 0
 	}
 	return best
 }

@@ -20,12 +20,12 @@ const (
 )
 
 var machalicaChangeColumns = []column{
-	{"file_changes_3d", fromHistory(func(h *datasets.History) int { return h.FileChanges3 })},
-	{"file_changes_14d", fromHistory(func(h *datasets.History) int { return h.FileChanges14 })},
-	{"file_changes_56d", fromHistory(func(h *datasets.History) int { return h.FileChanges56 })},
+	{"file_changes_3d", fromAncestry(func(h *datasets.Ancestry) int { return h.FileChanges3 })},
+	{"file_changes_14d", fromAncestry(func(h *datasets.Ancestry) int { return h.FileChanges14 })},
+	{"file_changes_56d", fromAncestry(func(h *datasets.Ancestry) int { return h.FileChanges56 })},
 	{filesColumn, func(s *summary) float64 { return float64(len(s.Files)) }},
 	{"reaching_tests", func(s *summary) float64 { return float64(len(s.Reach)) }},
-	{fileAuthorsColumn, fromHistory(func(h *datasets.History) int { return h.FileAuthors })},
+	{fileAuthorsColumn, fromAncestry(func(h *datasets.Ancestry) int { return h.FileAuthors })},
 	extensionColumn("ext_jvm", ".java .groovy .kt .scala"),
 	extensionColumn("ext_ruby", ".rb .rake"),
 	extensionColumn("ext_go", ".go"),
@@ -68,7 +68,8 @@ type Candidate struct {
 // that reach the change, nearest first. The change must be known.
 func (e *Extracted) Candidates(history *History, now time.Time) iter.Seq[Candidate] {
 	return func(yield func(Candidate) bool) {
-		reach, seconds := e.Change.Reach, now.Unix()
+		reach := e.Change.Reach
+		seconds := now.Unix()
 		runs := history.runsPerWindow(seconds)
 		done := make([]bool, len(reach))
 		for _, failures := range history.failures {
@@ -77,7 +78,9 @@ func (e *Extracted) Candidates(history *History, now time.Time) iter.Seq[Candida
 			}
 			candidate := Candidate{Test: failures.test, Reach: -1, FailedLately: true, Rates: failureRates(failures.times, runs, seconds)}
 			if position, found := findReach(reach, failures.test.Path); found {
-				candidate.Test, candidate.Reach, done[position] = reach[position].Test, position, true
+				candidate.Test = reach[position].Test
+				candidate.Reach = position
+				done[position] = true
 			}
 			if !yield(candidate) {
 				return
@@ -126,7 +129,8 @@ func (e *Extracted) commonTokens(test string) int {
 			// Sorted paths mostly repeat the folder before.
 			folder, name := path.Split(file.Path)
 			if folder != previousFolder {
-				name, previousFolder = file.Path, folder
+				name = file.Path
+				previousFolder = folder
 			}
 			for token := range pathTokens(name) {
 				if _, known := e.pathTokens[token]; !known {

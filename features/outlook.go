@@ -51,7 +51,8 @@ func (r *TrackRecord) LookAt(build Upcoming) *Outlook {
 		Upcoming: build, record: r, footprint: NewFootprint(build.Tip, build.Change),
 		usual: r.usual.all.towards(priorRate, 2), usualFirst: r.usual.first.towards(priorFirstRate, 2),
 	}
-	o.line, o.author = r.lines[build.Line], r.authors[o.footprint.Author]
+	o.line = r.lines[build.Line]
+	o.author = r.authors[o.footprint.Author]
 	for i, file := range traceOf(build.Change).files {
 		mark := o.footprint.Files[i]
 		switch r.contents[mark.Content] {
@@ -71,7 +72,8 @@ func (r *TrackRecord) LookAt(build Upcoming) *Outlook {
 }
 
 func (o *Outlook) addUnproven(change *datasets.FileChange, file, folder tally) {
-	u, lines := &o.unproven, float64(churn(change))
+	u := &o.unproven
+	lines := float64(churn(change))
 	u.lines += lines
 	u.sourceLines += lines * Bit(change.Kind == datasets.Source)
 	u.testLines += lines * Bit(change.Kind == datasets.Test)
@@ -80,9 +82,11 @@ func (o *Outlook) addUnproven(change *datasets.FileChange, file, folder tally) {
 	u.added += Bit(!change.Old.Exists())
 	u.neverBuilt += Bit(file.lastRun == 0)
 	u.folderFirstRates += folder.first.towards(o.usualFirst, 3)
-	u.fileRate, u.folderRate = max(u.fileRate, file.all.towards(o.usual, 2)), max(u.folderRate, folder.all.towards(o.usual, 2))
+	u.fileRate = max(u.fileRate, file.all.towards(o.usual, 2))
+	u.folderRate = max(u.folderRate, folder.all.towards(o.usual, 2))
 	u.fileFirstRate = max(u.fileFirstRate, file.first.towards(o.usualFirst, 3))
-	u.lastFileFailure, u.lastFolderFailure = max(u.lastFileFailure, file.lastFailure), max(u.lastFolderFailure, folder.lastFailure)
+	u.lastFileFailure = max(u.lastFileFailure, file.lastFailure)
+	u.lastFolderFailure = max(u.lastFolderFailure, folder.lastFailure)
 }
 
 // SameTree returns the outcome of the last run of exactly these files.

@@ -34,9 +34,11 @@ func Saidani21Row(change *Change, lineage iter.Seq[Ancestor]) []float64 {
 		if steps == 0 {
 			own = ancestor
 		} else if ancestor.MarkedSkip {
-			marked, markedByAuthor = marked+1, markedByAuthor+Bit(ancestor.Author == own.Author)
+			marked++
+			markedByAuthor += Bit(ancestor.Author == own.Author)
 		}
-		if steps++; steps > recent {
+		steps++
+		if steps > recent {
 			break
 		}
 	}

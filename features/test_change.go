@@ -43,7 +43,8 @@ func (h *TestHistory) exposures(tests []*testRecord, commits []*datasets.Commit)
 	if len(commits) == 0 {
 		return exposures
 	}
-	change, waiting := h.newGrowingChange(), make([]int, len(tests))
+	change := h.newGrowingChange()
+	waiting := make([]int, len(tests))
 	for i := range waiting {
 		waiting[i] = i
 	}
@@ -77,7 +78,8 @@ func (h *TestHistory) newGrowingChange() *growingChange {
 
 func (g *growingChange) add(commit *datasets.Commit) {
 	words := &g.history.words
-	g.incomplete, g.folderLikeness = g.incomplete || commit.Incomplete, slices.Repeat([]float64{math.NaN()}, len(words.folders))
+	g.incomplete = g.incomplete || commit.Incomplete
+	g.folderLikeness = slices.Repeat([]float64{math.NaN()}, len(words.folders))
 	for _, reach := range commit.Reach {
 		if t := g.history.byName[reach.Test.Path]; t != nil {
 			g.distances[t.number] = min(g.distances[t.number], float64(reach.Distance))
@@ -124,7 +126,8 @@ func (g *growingChange) exposure(t *testRecord) exposure {
 	var covered, all float64
 	for _, words := range [][]word{t.name.words, g.history.words.folders[t.name.folder]} {
 		for _, w := range words {
-			covered, all = covered+g.names.weights[w]*Bit(g.inPaths[w]), all+g.names.weights[w]
+			covered += g.names.weights[w] * Bit(g.inPaths[w])
+			all += g.names.weights[w]
 		}
 	}
 	e := exposure{

@@ -85,7 +85,10 @@ func (s testSet) with(t *testRecord) testSet {
 
 func (h *TestHistory) record(name string) *testRecord {
 	if h.byName == nil {
-		h.byName, h.ranAt, h.passedAt, h.links = map[string]*testRecord{}, map[string]testSet{}, map[string]testSet{}, map[string]*link{}
+		h.byName = map[string]*testRecord{}
+		h.ranAt = map[string]testSet{}
+		h.passedAt = map[string]testSet{}
+		h.links = map[string]*link{}
 	}
 	t := h.byName[name]
 	if t == nil {
@@ -102,11 +105,13 @@ func (h *TestHistory) Observe(run TestRun) {
 	}
 	for _, name := range run.LeftOut {
 		t := h.record(name)
-		t.leftOut, t.builds = t.leftOut+1, t.builds+1
+		t.leftOut++
+		t.builds++
 	}
 	var failed, onsets, trueOnsets []*testRecord
 	retried := 0
-	ran, passed := h.ranAt[run.Subject], h.passedAt[run.Tree]
+	ran := h.ranAt[run.Subject]
+	passed := h.passedAt[run.Tree]
 	for _, result := range run.Results {
 		t := h.record(result.Test)
 		falseAlarm := result.Failed && (result.FalsePositive || result.Flaky || passed.has(t))
@@ -114,29 +119,36 @@ func (h *TestHistory) Observe(run TestRun) {
 			retried++
 		}
 		if result.Failed {
-			if failed = append(failed, t); t.streak == 0 {
+			failed = append(failed, t)
+			if t.streak == 0 {
 				onsets = append(onsets, t)
 			}
 			if t.streak == 0 && !falseAlarm {
 				trueOnsets = append(trueOnsets, t)
 			}
 		}
-		if ran = ran.with(t); run.Tree != "" && (!result.Failed || result.Flaky) {
+		ran = ran.with(t)
+		if run.Tree != "" && (!result.Failed || result.Flaky) {
 			passed = passed.with(t)
 			t.falseAlarms += t.ledger.acquit(run.Tree, dayOf(run.Time))
 		}
 		t.observe(result, falseAlarm)
 		t.ledger.add(result, falseAlarm, len(h.failedIn), run.Tree, dayOf(run.Time))
 	}
-	if h.passedAt[run.Tree] = passed; run.Subject != "" {
+	h.passedAt[run.Tree] = passed
+	if run.Subject != "" {
 		h.ranAt[run.Subject] = ran
 	}
-	h.failedIn, h.onsetRate = append(h.failedIn, failed), decayed(h.onsetRate, len(onsets) > 0, 0.05)
-	if h.results, h.onsets = h.results+len(run.Results), h.onsets+len(onsets); len(onsets) > 0 {
+	h.failedIn = append(h.failedIn, failed)
+	h.onsetRate = decayed(h.onsetRate, len(onsets) > 0, 0.05)
+	h.results += len(run.Results)
+	h.onsets += len(onsets)
+	if len(onsets) > 0 {
 		h.onsetSizes = append(h.onsetSizes, len(onsets))
 	}
 	if retried > 0 {
-		h.retries, h.repeats = h.retries+1, h.repeats+float64(len(failed)-len(onsets))/float64(retried)
+		h.retries++
+		h.repeats = h.repeats + float64(len(failed)-len(onsets))/float64(retried)
 	}
 	h.observeOnsets(trueOnsets, run.Changed)
 }
@@ -149,10 +161,14 @@ func decayed(rate float64, happened bool, weight float64) float64 {
 }
 
 func (t *testRecord) observe(result datasets.TestResult, falseAlarm bool) {
-	t.runs, t.builds, t.leftOut = t.runs+1, t.builds+1, 0
-	t.fastRate, t.slowRate = decayed(t.fastRate, result.Failed, 0.3), decayed(t.slowRate, result.Failed, 0.03)
+	t.runs++
+	t.builds++
+	t.leftOut = 0
+	t.fastRate = decayed(t.fastRate, result.Failed, 0.3)
+	t.slowRate = decayed(t.slowRate, result.Failed, 0.03)
 	if !math.IsNaN(result.Seconds) {
-		if t.expected = result.Seconds; t.seconds < t.expected {
+		t.expected = result.Seconds
+		if t.seconds < t.expected {
 			t.expected = t.seconds
 		}
 		t.seconds = result.Seconds
@@ -161,7 +177,9 @@ func (t *testRecord) observe(result datasets.TestResult, falseAlarm bool) {
 		t.streak = 0
 		return
 	}
-	t.failures, t.streak, t.runsAtFailure = t.failures+1, t.streak+1, t.runs
+	t.failures++
+	t.streak++
+	t.runsAtFailure = t.runs
 	if falseAlarm {
 		t.falseAlarms++
 	}
@@ -183,7 +201,8 @@ func (h *TestHistory) observeOnsets(onsets []*testRecord, changed []string) {
 			l = &link{}
 			h.links[key] = l
 		}
-		if l.changes++; l.onsets == nil && len(onsets) > 0 {
+		l.changes++
+		if l.onsets == nil && len(onsets) > 0 {
 			l.onsets = map[*testRecord]float64{}
 		}
 		for _, t := range onsets {
@@ -230,7 +249,8 @@ func (h *TestHistory) Untested(commits []*datasets.Commit) (paths []string) {
 		}
 	}
 	slices.Sort(paths)
-	if paths = slices.Compact(paths); len(paths) > maxPaths {
+	paths = slices.Compact(paths)
+	if len(paths) > maxPaths {
 		return nil
 	}
 	return paths

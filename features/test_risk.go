@@ -79,7 +79,8 @@ var testRiskColumns = []struct {
 // TestRiskColumns names the values in [TestHistory.Rows], and gives their trends.
 func TestRiskColumns() (names []string, trends []Trend) {
 	for _, column := range testRiskColumns {
-		names, trends = append(names, column.name), append(trends, column.trend)
+		names = append(names, column.name)
+		trends = append(trends, column.trend)
 	}
 	return names, trends
 }
@@ -94,18 +95,23 @@ func (h *TestHistory) Rows(tests []*datasets.TestFile, commits []*datasets.Commi
 	for i, test := range tests {
 		records[i] = h.record(test.Path)
 	}
-	exposures, coFailures := h.exposures(records, commits), h.coFailures()
+	exposures := h.exposures(records, commits)
+	coFailures := h.coFailures()
 	likenesses := make([]float64, len(tests))
 	for i, e := range exposures {
 		likenesses[i] = e.nameLikeness + e.folderLikeness + e.coverage
 	}
 	sorted := slices.Sorted(slices.Values(likenesses))
-	facts, row := &testFacts{history: h, meanSeconds: h.meanSeconds(), moreAlike: math.NaN()}, make([]float64, len(testRiskColumns))
+	facts := &testFacts{history: h, meanSeconds: h.meanSeconds(), moreAlike: math.NaN()}
+	row := make([]float64, len(testRiskColumns))
 	for i, t := range records {
-		facts.testRecord, facts.exposure, facts.coFailure = t, exposures[i], coFailures[t.number]
+		facts.testRecord = t
+		facts.exposure = exposures[i]
+		facts.coFailure = coFailures[t.number]
 		if len(commits) > 0 {
 			// Ties count half, or a change like no test would put them all first.
-			below, notAbove := sort.SearchFloat64s(sorted, likenesses[i]), sort.Search(len(sorted), func(j int) bool { return sorted[j] > likenesses[i] })
+			below := sort.SearchFloat64s(sorted, likenesses[i])
+			notAbove := sort.Search(len(sorted), func(j int) bool { return sorted[j] > likenesses[i] })
 			facts.moreAlike = 1 - float64(below+notAbove+1)/float64(2*len(sorted))
 		}
 		for c, column := range testRiskColumns {
@@ -119,7 +125,8 @@ func (h *TestHistory) meanSeconds() float64 {
 	var sum, timed float64
 	for _, t := range h.tests {
 		if !math.IsNaN(t.seconds) {
-			sum, timed = sum+t.expected, timed+1
+			sum += t.expected
+			timed++
 		}
 	}
 	return sum / timed
@@ -134,7 +141,8 @@ func (h *TestHistory) coFailures() []float64 {
 	}
 	last := h.failedIn[len(h.failedIn)-1]
 	for _, failed := range last[:min(len(last), maxFailed)] {
-		occasions, together := failed.ledger.failures[max(0, failed.failures-maxOccasions):], map[*testRecord]float64{}
+		occasions := failed.ledger.failures[max(0, failed.failures-maxOccasions):]
+		together := map[*testRecord]float64{}
 		for _, occasion := range occasions {
 			for _, other := range h.failedIn[occasion.run] {
 				together[other] += 1 / math.Sqrt(float64(len(h.failedIn[occasion.run])))

@@ -31,7 +31,10 @@ func TestTestRiskFeatures(t *testing.T) {
 	history.Observe(TestRun{Subject: "2", LeftOut: []string{user}, Results: []datasets.TestResult{{Test: cart, Seconds: 1}, {Test: tax, Failed: true, Seconds: math.NaN()}}})
 
 	// A word of one test in three weighs log(4/1.5), and "shop" log(4/2.5).
-	nan, half, rare, shop := math.NaN(), 1/math.Sqrt2, math.Log(4/1.5), math.Log(4/2.5)
+	nan := math.NaN()
+	half := 1 / math.Sqrt2
+	rare := math.Log(4 / 1.5)
+	shop := math.Log(4 / 2.5)
 	want := map[string][3]float64{
 		"test_builds": {2, 2, 2}, "test_failures": {1, 2, 0}, "test_false_alarms": {0, 0, 0}, "test_failing_streak": {0, 2, 0},
 		"test_fast_rate": {0.21, 0.51, 0}, "test_slow_rate": {0.0291, 0.0591, 0}, "test_onsets": {1, 1, 0}, "test_onset_rate": {half / 12, half / 12, 0},

@@ -26,11 +26,13 @@ func cutToken(token []byte, name string) (_ []byte, rest string) {
 	wasCapital := false
 	for i := range len(name) {
 		c := name[i]
-		capital, separator := c >= 'A' && c <= 'Z', c == '/' || c == '_' || c == '-' || c == '.' || c == ' '
+		capital := c >= 'A' && c <= 'Z'
+		separator := c == '/' || c == '_' || c == '-' || c == '.' || c == ' '
 		if len(token) > 0 && (separator || (capital && !wasCapital)) {
 			return token, name[i:]
 		}
-		if wasCapital = capital; capital {
+		wasCapital = capital
+		if capital {
 			c += 'a' - 'A'
 		}
 		if !separator {

@@ -42,12 +42,14 @@ type tally struct {
 }
 
 func (t tally) with(build int32, failed, wasFailing bool, span float64) tally {
-	t.all, t.lastRun = t.all.with(failed, span), build
+	t.all = t.all.with(failed, span)
+	t.lastRun = build
 	if !wasFailing {
 		t.first = t.first.with(failed, span)
 	}
 	if failed {
-		t.lastFailure, t.streak = build, t.streak+1
+		t.lastFailure = build
+		t.streak++
 	} else {
 		t.streak = 0
 	}
@@ -84,15 +86,24 @@ type TrackRecord struct {
 // Observe adds a build, whose footprint may be zero.
 func (r *TrackRecord) Observe(line string, footprint Footprint, outcome Outcome) {
 	if r.lines == nil {
-		r.lines, r.authors, r.files, r.folders = map[string]tally{}, map[Mark]tally{}, map[Mark]tally{}, map[Mark]tally{}
-		r.commits, r.trees, r.contents = map[Mark]Outcome{}, map[Mark]Outcome{}, map[Mark]Outcome{}
+		r.lines = map[string]tally{}
+		r.authors = map[Mark]tally{}
+		r.files = map[Mark]tally{}
+		r.folders = map[Mark]tally{}
+		r.commits = map[Mark]Outcome{}
+		r.trees = map[Mark]Outcome{}
+		r.contents = map[Mark]Outcome{}
 	}
-	if r.builds, r.skipped = r.builds+1, r.skipped.with(outcome == NotRun, tallySpan); outcome == NotRun {
+	r.builds, r.skipped = r.builds+1, r.skipped.with(outcome == NotRun, tallySpan)
+	if outcome == NotRun {
 		return
 	}
-	failed, wasFailing := outcome == Failed, r.lines[line].streak > 0
+	failed := outcome == Failed
+	wasFailing := r.lines[line].streak > 0
 	count := func(t tally, span float64) tally { return t.with(r.builds, failed, wasFailing, span) }
-	r.latest, r.recent, r.usual = count(r.latest, latestSpan), count(r.recent, recentSpan), count(r.usual, usualSpan)
+	r.latest = count(r.latest, latestSpan)
+	r.recent = count(r.recent, recentSpan)
+	r.usual = count(r.usual, usualSpan)
 	r.lines[line], *r.sortOf(line) = count(r.lines[line], tallySpan), count(*r.sortOf(line), sortSpan)
 	if wasFailing {
 		r.repeats = r.repeats.with(failed, sortSpan)
@@ -101,7 +112,9 @@ func (r *TrackRecord) Observe(line string, footprint Footprint, outcome Outcome)
 	}
 
 	if footprint.Time != 0 {
-		if r.lastRunTime, r.authors[footprint.Author] = footprint.Time, count(r.authors[footprint.Author], tallySpan); failed {
+		r.lastRunTime = footprint.Time
+		r.authors[footprint.Author] = count(r.authors[footprint.Author], tallySpan)
+		if failed {
 			r.lastFailureTime = footprint.Time
 		}
 	}
@@ -112,7 +125,8 @@ func (r *TrackRecord) Observe(line string, footprint Footprint, outcome Outcome)
 		r.classes[footprint.Class] = count(r.classes[footprint.Class], sortSpan)
 	}
 	for _, file := range footprint.Files {
-		if r.files[file.Path] = count(r.files[file.Path], tallySpan); r.folders[file.Folder].lastRun != r.builds {
+		r.files[file.Path] = count(r.files[file.Path], tallySpan)
+		if r.folders[file.Folder].lastRun != r.builds {
 			r.folders[file.Folder] = count(r.folders[file.Folder], tallySpan)
 		}
 	}
@@ -166,7 +180,12 @@ func (r *TrackRecord) buildsSince(build int32) float64 {
 // Clone returns a record that goes on independently.
 func (r *TrackRecord) Clone() *TrackRecord {
 	clone := *r
-	clone.lines, clone.authors, clone.files, clone.folders = maps.Clone(r.lines), maps.Clone(r.authors), maps.Clone(r.files), maps.Clone(r.folders)
-	clone.commits, clone.trees, clone.contents = maps.Clone(r.commits), maps.Clone(r.trees), maps.Clone(r.contents)
+	clone.lines = maps.Clone(r.lines)
+	clone.authors = maps.Clone(r.authors)
+	clone.files = maps.Clone(r.files)
+	clone.folders = maps.Clone(r.folders)
+	clone.commits = maps.Clone(r.commits)
+	clone.trees = maps.Clone(r.trees)
+	clone.contents = maps.Clone(r.contents)
 	return &clone
 }

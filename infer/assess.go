@@ -26,13 +26,16 @@ func NewEngine(bundle *models.Bundle) (*Engine, error) {
 	}
 	e := &Engine{Voters: voters, calibration: bundle.Calibration}
 	own, _ := features.GateColumns()
-	if e.gate, err = bind(bundle, models.Gate, own); err != nil {
+	e.gate, err = bind(bundle, models.Gate, own)
+	if err != nil {
 		e.gateReadsStack = true
-		if e.gate, err = bind(bundle, models.Gate, voters.Columns()); err != nil {
+		e.gate, err = bind(bundle, models.Gate, voters.Columns())
+		if err != nil {
 			return nil, err
 		}
 	}
-	if e.hybrid, err = bind(bundle, models.HybridCISave, voters.stackColumns()); err != nil {
+	e.hybrid, err = bind(bundle, models.HybridCISave, voters.stackColumns())
+	if err != nil {
 		return nil, err
 	}
 	e.hybridReadsTestRisk = e.hybrid.Uses(slices.Index(voters.stackColumns(), testRiskColumn))
@@ -65,7 +68,9 @@ func (e *Engine) Assess(technique Technique, request Request, examine func() *Ev
 	switch technique {
 	case "":
 	case CISave:
-		a.outlook, a.ledger, a.calibration = request.Outlook(history), history.ledger, e.calibration
+		a.outlook = request.Outlook(history)
+		a.ledger = history.ledger
+		a.calibration = e.calibration
 		if request.Change.Known() && e.gateReadsStack {
 			a.Risk = e.gate.Predict(examine().FeatureRow(request, history))
 		} else if request.Change.Known() {
@@ -73,7 +78,8 @@ func (e *Engine) Assess(technique Technique, request Request, examine func() *Ev
 		}
 	default:
 		evidence := examine()
-		if a.Votes = evidence.Votes(request, history); request.Change.Known() {
+		a.Votes = evidence.Votes(request, history)
+		if request.Change.Known() {
 			testRisk := math.NaN()
 			if e.hybridReadsTestRisk {
 				testRisk = evidence.highestTestRisk(request, history, math.Inf(1))

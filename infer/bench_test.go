@@ -19,7 +19,7 @@ func BenchmarkGate(b *testing.B) {
 	bundle.Machalica19.Threshold = 1
 	engine := testenv.Must(infer.NewEngine(bundle))(b)
 	for _, tests := range []int{0, 1000} {
-		commit := &datasets.Commit{Commits: 1, Terms: []string{"fix", "the", "cart"}, History: &datasets.History{ProjectDays: 900, FileChanges: 12}}
+		commit := &datasets.Commit{Commits: 1, Terms: []string{"fix", "the", "cart"}, Ancestry: &datasets.Ancestry{ProjectDays: 900, FileChanges: 12}}
 		for i := range 10 {
 			commit.Files = append(commit.Files, &datasets.FileChange{Path: fmt.Sprintf("core/src/main/java/shop/Cart%d.java", i), Kind: datasets.Source, Edit: datasets.Content, Added: 9})
 		}

@@ -19,7 +19,8 @@ const (
 // Stepwise decides a known change as HybridCISave and as cisave do, and hands each step to
 // measure, which must call it. No step stops early for want of another's answer, so their sum errs high.
 func (e *Engine) Stepwise(request Request, history *History, lastSeconds float64, measure func(Component, func())) {
-	change, evidence := request.Change, &Evidence{voters: e.Voters}
+	change := request.Change
+	evidence := &Evidence{voters: e.Voters}
 	step := func(technique Technique, work func()) { measure(Component(technique), work) }
 	var votes Votes
 	vote := func(technique Technique, work func() float64) {

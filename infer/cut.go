@@ -44,7 +44,8 @@ func riskToLeave(recall float64, onsetSizes []int) float64 {
 		}
 		return sum / float64(assumed+len(onsetSizes))
 	}
-	low, high := 1-recall, 1.0
+	low := 1 - recall
+	high := 1.0
 	for range 20 {
 		if middle := (low + high) / 2; missed(middle) <= 1-recall {
 			low = middle
@@ -65,7 +66,8 @@ func cutByRisk(tests []*candidate, share float64) {
 		allowance += share * c.risk
 	}
 	for i := len(tests) - 1; i > 0; i-- {
-		if allowance -= tests[i].risk; allowance < 0 {
+		allowance -= tests[i].risk
+		if allowance < 0 {
 			return
 		}
 		tests[i].leaveOut("has too little risk for its time at this recall")
@@ -84,13 +86,15 @@ func Unit(test string) string {
 // are paid for first, and one unit always runs. all holds the tests that are out already, too.
 func cutByTime(tests, all []*candidate, seconds float64, reason string) {
 	seconds *= 1 + 1e-9 // A sum's rounding must not cost the last test its place.
-	costs, taken := make(map[string]float64, len(all)), map[string]bool{}
+	costs := make(map[string]float64, len(all))
+	taken := map[string]bool{}
 	for _, c := range all {
 		costs[Unit(c.id)] += c.cost
 	}
 	take := func(c *candidate) {
 		if name := Unit(c.id); !taken[name] {
-			seconds, taken[name] = seconds-costs[name], true
+			seconds = seconds - costs[name]
+			taken[name] = true
 		}
 	}
 	for _, c := range tests {

@@ -62,7 +62,8 @@ func explainVote(technique Technique, vote float64, change *features.Change) str
 	case SubsequentFailures:
 		toSkip, toRun = "the last run passed", "the last run failed"
 	case Gligoric15:
-		toSkip, toRun = "no test reaches the change", fmt.Sprintf("the change is reached by %d of %d test files", len(change.Reach), change.Size.TestFiles)
+		toSkip = "no test reaches the change"
+		toRun = fmt.Sprintf("the change is reached by %d of %d test files", len(change.Reach), change.Size.TestFiles)
 	default:
 		toSkip, toRun = "no test is likely to fail", "a test may fail"
 	}

@@ -31,7 +31,8 @@ func newSchedule(builds []datasets.Build, awaitFinish bool) schedule {
 		if !math.IsNaN(build.Seconds) {
 			seconds = build.Seconds
 		}
-		if s.finished[i] = s.decided[i]; !build.StartedAt.IsZero() {
+		s.finished[i] = s.decided[i]
+		if !build.StartedAt.IsZero() {
 			s.finished[i] = build.StartedAt.Add(time.Duration(seconds * float64(time.Second))).Unix()
 		}
 	}

@@ -128,7 +128,8 @@ func (g Guarding) failedTests(request Request, history *History) []string {
 	}
 	tests := append(history.runs.FailedWithin(g.RecentFailureDays, request.Time), history.OpenTests(request.Line)...)
 	slices.Sort(tests)
-	if tests = slices.Compact(tests); request.Tests == nil || len(tests) == 0 {
+	tests = slices.Compact(tests)
+	if request.Tests == nil || len(tests) == 0 {
 		return tests
 	}
 	var existing []string
@@ -174,7 +175,8 @@ func isAudit(commit string, oneIn int) bool {
 func firstAndCount(files []*datasets.FileChange, matches func(*datasets.FileChange) bool) (first string, count int) {
 	for _, file := range files {
 		if matches(file) {
-			if count++; count == 1 {
+			count++
+			if count == 1 {
 				first = file.Path
 			}
 		}

@@ -114,13 +114,17 @@ func (h *History) Tests() *features.TestHistory { return &h.tests }
 // Observe learns from the next build.
 func (h *History) Observe(o Observation) {
 	if h.tested == nil {
-		h.reduced, h.tested, h.arrived, h.open = map[string]int{}, map[subjectOnLine]testedRun{}, map[subjectOnLine]int{}, map[string]openFailure{}
+		h.reduced = map[string]int{}
+		h.tested = map[subjectOnLine]testedRun{}
+		h.arrived = map[subjectOnLine]int{}
+		h.open = map[string]openFailure{}
 	}
 	key := subjectOnLine{o.Subject, o.Line}
 	if _, seen := h.arrived[key]; !seen {
 		h.arrived[key] = len(h.arrived)
 	}
-	if h.reduced[o.Line]++; o.Action == Run {
+	h.reduced[o.Line]++
+	if o.Action == Run {
 		delete(h.reduced, o.Line)
 	}
 	h.track.Observe(o.Line, o.Footprint, o.outcome())

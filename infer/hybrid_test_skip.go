@@ -19,7 +19,8 @@ func hybridTestSkip(s *suite) {
 	if impact := s.request.Impact; !s.request.Change.Known() || (impact != nil && impact.Unbounded != "") {
 		return
 	}
-	team, risky := s.setting.Team.Or(features.ObservedTeam(s.request.Change, &s.history.runs)), s.evidence().riskyUnreached(s.request, s.history)
+	team := s.setting.Team.Or(features.ObservedTeam(s.request.Change, &s.history.runs))
+	risky := s.evidence().riskyUnreached(s.request, s.history)
 	for _, c := range s.tests {
 		_, reaches := s.request.Change.Distance(c.id)
 		affected := reaches || (s.request.Impact != nil && s.request.Impact.Tests[c.id] != "")

@@ -30,7 +30,8 @@ func (l *ledger) observe(o Observation) {
 // threshold returns the lowest risk at which a build runs, and the account that sets it.
 func (l ledger) threshold(missShare float64) (float64, account) {
 	const leeway = 1.5 // A short span is noisy, and would otherwise bind by chance.
-	recent, long := l.recent.threshold(leeway*missShare), l.long.threshold(missShare)
+	recent := l.recent.threshold(leeway * missShare)
+	long := l.long.threshold(missShare)
 	if recent < long {
 		return recent, l.recent
 	}
@@ -64,7 +65,8 @@ func (a *account) observe(o Observation, span float64) {
 		a.seen++
 	}
 	if o.Action == Run && risk > 0 && risk < lowRisk {
-		if a.checkedRisk += risk; o.Failed {
+		a.checkedRisk += risk
+		if o.Failed {
 			a.checkedFailures++
 		}
 	}

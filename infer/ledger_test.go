@@ -75,7 +75,9 @@ func TestOldMissesAreOwedButOldFailuresBuyNothing(t *testing.T) {
 		}
 		return l
 	}
-	quiet, troubled, careless := after(built(Run, false, Forecast{Counts: true})), after(built(Run, true, Forecast{Counts: true})), after(built(Skip, false, Forecast{true, 0.1, true}))
+	quiet := after(built(Run, false, Forecast{Counts: true}))
+	troubled := after(built(Run, true, Forecast{Counts: true}))
+	careless := after(built(Skip, false, Forecast{true, 0.1, true}))
 	if threshold(troubled) > 1.1*quiet.recent.threshold(0.075) || threshold(troubled) > troubled.long.threshold(0.05)/2 || threshold(careless) > threshold(quiet)/2 {
 		t.Errorf("the threshold is %v after a quiet past, %v after failures, and %v after misses", threshold(quiet), threshold(troubled), threshold(careless))
 	}
@@ -89,9 +91,11 @@ func TestAuditsKeepTheRecallOfASuiteThatTheModelMisjudges(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, 0))
 		for range 20000 {
 			risk := min(0.24, 0.04*math.Exp(1.2*random.NormFloat64()))
-			failed, audit := random.Float64() < risk*factor, random.IntN(20) == 0
+			failed := random.Float64() < risk*factor
+			audit := random.IntN(20) == 0
 			if failed {
-				if failures++; !audit && risk < 0.03 {
+				failures++
+				if !audit && risk < 0.03 {
 					missedAtFixed++
 				}
 			}
@@ -100,7 +104,8 @@ func TestAuditsKeepTheRecallOfASuiteThatTheModelMisjudges(t *testing.T) {
 				continue
 			}
 			l.observe(built(Skip, false, Forecast{true, risk, true}))
-			if skips++; failed {
+			skips++
+			if failed {
 				missed++
 			}
 		}

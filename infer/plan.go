@@ -80,7 +80,8 @@ func (e *Engine) Decide(request Request, history *History, policy Policy) Plan {
 	a.Guards = slices.DeleteFunc(a.Guards, func(guard Guard) bool { return guard.Name == GuardAudit })
 	tests := e.newSuite(request, evidence, history, policy)
 	tests.rank()
-	if plan.Action = Run; a.Doubt == "" {
+	plan.Action = Run
+	if a.Doubt == "" {
 		plan.Action = a.Action(policy.Setting)
 	}
 	if plan.Action == Run && (a.Doubt == "" || request.Unmined) && !slices.ContainsFunc(a.Guards, Guard.runsEverything) {
@@ -99,7 +100,8 @@ func (e *Engine) Decide(request Request, history *History, policy Policy) Plan {
 }
 
 func (p *Plan) runAnyway(observing bool) {
-	p.Would, p.Action = p.Action, Run
+	p.Would = p.Action
+	p.Action = Run
 	for i := range p.Tests {
 		p.Tests[i].WouldSkip, p.Tests[i].Run = !p.Tests[i].Run, true
 	}
@@ -120,7 +122,8 @@ func (p *Plan) explain(request Request, a Assessment, setting Setting) {
 		return
 	}
 	if risk := a.risk(setting.Technique); !math.IsNaN(risk) {
-		p.Risk, p.Reasons = &risk, append(p.Reasons, explainRisk(risk, a.threshold(setting)))
+		p.Risk = &risk
+		p.Reasons = append(p.Reasons, explainRisk(risk, a.threshold(setting)))
 	}
 	if setting.ByRecall {
 		_, binding := a.ledger.threshold(a.calibration.Aim(setting.Recall))

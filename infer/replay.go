@@ -19,7 +19,9 @@ func Walk(project *datasets.Project, visit func(index int, request Request, hist
 
 // WalkSkipping is Walk, except that visit may skip a build. awaitFinish is as in [Conditions].
 func WalkSkipping(project *datasets.Project, awaitFinish bool, visit func(index int, request Request, history *History) (skip bool)) {
-	line, times, events := newTimeline(project), newSchedule(project.Builds, awaitFinish), course{history: &History{}}
+	line := newTimeline(project)
+	times := newSchedule(project.Builds, awaitFinish)
+	events := course{history: &History{}}
 	for i, build := range project.Builds {
 		events.reach(i, times)
 		request := line.request(build, events.history)
@@ -175,12 +177,14 @@ func (r *replay) assessedAs(w world) Technique {
 
 // decide applies each of a world's settings to a build, and parts those that run it from those that skip it.
 func (r *replay) decide(w world, shared Assessment, situation *Situation) (running, skipping []int) {
-	i, own := situation.build, shared
+	i := situation.build
+	own := shared
 	partial := sync.OnceValue(func() PartialBuild {
 		return situation.Evidence().rule(AllTestRules&^r.WithoutRules, situation.Request, w.history, r.Team, w.lastSeconds).partialBuild(i, situation.Change, r.failing)
 	})
 	for n, s := range w.settings {
-		setting, replayed := r.settings[s], &r.replayed[s]
+		setting := r.settings[s]
+		replayed := &r.replayed[s]
 		if rival := r.rivals[s]; rival.Risk == nil {
 			own = shared
 		} else if n == 0 || r.settings[w.settings[n-1]].Technique != setting.Technique {
@@ -191,11 +195,13 @@ func (r *replay) decide(w world, shared Assessment, situation *Situation) (runni
 		} else if replayed.Risks != nil {
 			replayed.Risks[i] = float32(own.risk(setting.Technique))
 		}
-		if replayed.Skipped[i] = own.Action(setting) == Skip; replayed.Skipped[i] {
+		replayed.Skipped[i] = own.Action(setting) == Skip
+		if replayed.Skipped[i] {
 			skipping = append(skipping, s)
 			continue
 		}
-		if running = append(running, s); setting.Technique == HybridCISave && len(shared.Guards) == 0 && partial().Share > 0 {
+		running = append(running, s)
+		if setting.Technique == HybridCISave && len(shared.Guards) == 0 && partial().Share > 0 {
 			replayed.Partial = append(replayed.Partial, partial())
 		}
 	}
@@ -205,9 +211,12 @@ func (r *replay) decide(w world, shared Assessment, situation *Situation) (runni
 // step decides a build in one world, and appends the one or two that follow from it.
 func (r *replay) step(next []world, w world, i int) []world {
 	w.reach(i, r.times)
-	build, first, guarding := r.project.Builds[i], r.settings[w.settings[0]], r.Guarding
+	build := r.project.Builds[i]
+	first := r.settings[w.settings[0]]
+	guarding := r.Guarding
 	guarding.AlwaysAudits = first.ByRecall
-	request, technique := r.line.request(build, w.history), r.assessedAs(w)
+	request := r.line.request(build, w.history)
+	technique := r.assessedAs(w)
 	situation := &Situation{Request: request, History: w.history, replay: r, build: i}
 	assessment := r.engine.Assess(technique, request, situation.Evidence, w.history, guarding)
 	if technique == HybridCISave {

@@ -13,7 +13,7 @@ import (
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/eval/rivals"
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/synthetic/synthetictest"
+	"github.com/cisave/cisave/internal/lab/synthetic/synthetictest"
 	"github.com/cisave/cisave/internal/testenv"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train"
@@ -41,7 +41,8 @@ func allSettings() (settings []infer.Setting) {
 
 func TestLaterAndSkippedOutcomesChangeNoDecision(t *testing.T) {
 	projects, _ := synthetictest.Projects(t, 1, 60)
-	project, engine := projects[0], rivalledEngine(t, projects[0])
+	project := projects[0]
+	engine := rivalledEngine(t, projects[0])
 	replay := func(p *datasets.Project, setting infer.Setting, conditions infer.Conditions) []bool {
 		return engine.Replay(p, []infer.Setting{setting}, conditions)[0].Skipped
 	}
@@ -74,7 +75,8 @@ func TestSettingsReplayedTogetherDecideAsAlone(t *testing.T) {
 	for b := range projects[0].Builds {
 		projects[0].Builds[b].Seconds *= 200 // so that builds overlap
 	}
-	engine, settings := rivalledEngine(t, projects[0]), append(allSettings(), infer.Setting{Technique: infer.CISave, Threshold: 0.05}, infer.Setting{Technique: infer.CISave, Threshold: 0.1})
+	engine := rivalledEngine(t, projects[0])
+	settings := append(allSettings(), infer.Setting{Technique: infer.CISave, Threshold: 0.05}, infer.Setting{Technique: infer.CISave, Threshold: 0.1})
 	for _, conditions := range []infer.Conditions{{}, {AwaitFinish: true}} {
 		for s, together := range engine.Replay(projects[0], settings, conditions) {
 			if alone := engine.Replay(projects[0], settings[s:s+1], conditions)[0].Skipped; !slices.Equal(alone, together.Skipped) {
@@ -160,7 +162,8 @@ func spell(replayed infer.Replayed) string {
 }
 
 func TestOneCommitInTwentyIsAudited(t *testing.T) {
-	engine, audits := defaultEngine(t), 0
+	engine := defaultEngine(t)
+	audits := 0
 	for i := range 4000 {
 		audits += len(engine.Assess("", infer.Request{Commit: fmt.Sprint(i)}, nil, &infer.History{}, infer.Guards(true)).Guards)
 	}

@@ -30,9 +30,11 @@ type TestOrder struct {
 func (e *Engine) ReplayTests(project *datasets.Project, replay TestReplay, visit func(TestOrder, Plan)) {
 	walkTests(project, replay.Batch, func(build int, request Request, history *History) (ran []bool, skipped bool) {
 		plan := e.Decide(request, history, replay.Policy)
-		order, ran := TestOrder{Build: build, Tests: make([]int32, len(plan.Tests))}, make([]bool, len(plan.Tests))
+		order := TestOrder{Build: build, Tests: make([]int32, len(plan.Tests))}
+		ran = make([]bool, len(plan.Tests))
 		for i, test := range plan.Tests {
-			order.Tests[i], ran[test.given] = int32(test.given), test.Run || replay.RevealSkipped
+			order.Tests[i] = int32(test.given)
+			ran[test.given] = test.Run || replay.RevealSkipped
 			if test.Run {
 				order.Selected++
 			}
@@ -51,7 +53,8 @@ func WalkTests(project *datasets.Project, choose func(build int, request Request
 }
 
 func walkTests(project *datasets.Project, batch int, decide func(int, Request, *History) (ran []bool, skipped bool)) {
-	line, history := newTestTimeline(project), &History{}
+	line := newTestTimeline(project)
+	history := &History{}
 	var pending []Observation
 	for i, build := range project.Builds {
 		if len(build.Tests) == 0 {
@@ -63,7 +66,8 @@ func walkTests(project *datasets.Project, batch int, decide func(int, Request, *
 		if skipped {
 			observation.Action = Skip
 		}
-		if pending = append(pending, observation); len(pending) >= cmp.Or(batch, 1) {
+		pending = append(pending, observation)
+		if len(pending) >= cmp.Or(batch, 1) {
 			for _, o := range pending {
 				history.Observe(o)
 			}

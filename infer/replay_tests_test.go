@@ -10,7 +10,7 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/synthetic/synthetictest"
+	"github.com/cisave/cisave/internal/lab/synthetic/synthetictest"
 	"github.com/cisave/cisave/internal/testenv"
 	"github.com/cisave/cisave/models"
 )
@@ -37,16 +37,19 @@ func TestOrdersIgnoreTheFutureAndWhatWasSkipped(t *testing.T) {
 			Technique: rapid.SampledFrom(infer.TestTechniques()).Draw(t, "technique"), Team: features.Team{Engineers: 1, DelayHours: 1.4},
 			Cut: rapid.SampledFrom([]infer.Cut{{Kind: infer.ByRecall, Value: 0.7}, {Kind: infer.ByPercent, Value: 30}}).Draw(t, "cut"),
 		}}
-		before, changed := orders(engine, projects[0], policy), withOwnResults(projects[0])
+		before := orders(engine, projects[0], policy)
+		changed := withOwnResults(projects[0])
 		last := rapid.IntRange(0, len(before)-1).Draw(t, "last")
 		for b, order := range before {
 			hidden := order.Tests[order.Selected:]
-			if skips += len(hidden); b >= last {
+			skips += len(hidden)
+			if b >= last {
 				hidden = order.Tests
 			}
 			for _, test := range hidden {
 				result := &changed.Builds[b].Tests[test]
-				result.Failed, result.Seconds = !result.Failed, 1000-result.Seconds
+				result.Failed = !result.Failed
+				result.Seconds = 1000 - result.Seconds
 			}
 		}
 		if diff := cmp.Diff(before[:last+1], orders(engine, changed, policy)[:last+1]); diff != "" {

@@ -81,7 +81,8 @@ func (a Assessment) byRival(rival Rival, s *Situation) Assessment {
 	if rival.Blind {
 		a.Doubt = ""
 	}
-	if a.Risk = math.NaN(); a.Doubt == "" {
+	a.Risk = math.NaN()
+	if a.Doubt == "" {
 		a.Risk = rival.Risk(s)
 	}
 	return a

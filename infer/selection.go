@@ -38,7 +38,8 @@ type TestPlan struct {
 
 // narrow turns a full run into a partial one, if any test can be left out.
 func (p *Plan) narrow(s *suite) {
-	technique, impact := s.setting.technique(), s.request.Impact
+	technique := s.setting.technique()
+	impact := s.request.Impact
 	// The papers' techniques decide alone, as they do when they are evaluated.
 	if impact != nil && technique.TakesCut() {
 		p.leaveOutUnlinked(s, impact)
@@ -60,8 +61,10 @@ func (p *Plan) narrow(s *suite) {
 		p.Reasons = append(p.Reasons, fmt.Sprintf("%s leaves no test out", technique))
 	}
 	if running < len(s.tests) {
-		if p.Action = Partial; impact != nil {
-			p.Compile, p.Unbounded = slices.Clone(impact.Compile), impact.Unbounded != ""
+		p.Action = Partial
+		if impact != nil {
+			p.Compile = slices.Clone(impact.Compile)
+			p.Unbounded = impact.Unbounded != ""
 		}
 	}
 }

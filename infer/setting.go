@@ -25,7 +25,8 @@ func AtRecall(recall float64) Setting {
 
 // String returns TECHNIQUE@VALUE. CISave's value is a recall, so a threshold of its own reads cisave@risk0.03.
 func (s Setting) String() string {
-	at, value := "@", s.Threshold
+	at := "@"
+	value := s.Threshold
 	if s.ByRecall {
 		value = s.Recall
 	} else if s.Technique == CISave {

@@ -29,7 +29,8 @@ func step(t *testing.T, feature string, low, high float64) models.Member {
 func plainEngine(t *testing.T) *infer.Engine {
 	t.Helper()
 	bundle := testenv.Must(models.Open(models.DefaultBundle))(t)
-	bundle.TestRisk, bundle.Machalica19 = step(t, "test_failures", 0.1, 0.4), step(t, "failure_rate_7d", 0, 1)
+	bundle.TestRisk = step(t, "test_failures", 0.1, 0.4)
+	bundle.Machalica19 = step(t, "failure_rate_7d", 0, 1)
 	return testenv.Must(infer.NewEngine(bundle))(t)
 }
 
@@ -148,7 +149,7 @@ func TestHybridTestSkipNeedsAllThreeToAgree(t *testing.T) {
 	// Running costs $0.384 and $0.03 a minute, which is more from 13,344 s on.
 	w := newWorld([]float64{14000, 14000, 13300, 13400}, 2, past{day: 0, failed: "b"}, past{day: 1})
 	w.request.Unmined = false
-	commit := &datasets.Commit{Commits: 1, History: &datasets.History{TeamSize: 1}, Files: []*datasets.FileChange{{Path: "a.py", Kind: datasets.Source, Edit: datasets.Content}}}
+	commit := &datasets.Commit{Commits: 1, Ancestry: &datasets.Ancestry{TeamSize: 1}, Files: []*datasets.FileChange{{Path: "a.py", Kind: datasets.Source, Edit: datasets.Content}}}
 	commit.Reach = []datasets.Reach{{Test: w.request.Tests[0], Distance: 1}}
 	w.request.Change = features.Fold(commit)
 
@@ -160,12 +161,14 @@ func TestHybridTestSkipNeedsAllThreeToAgree(t *testing.T) {
 	w.expect(t, using(infer.HybridTestSkip), "abcd")
 	w.request.Impact = &infer.Impact{Unbounded: "a fixture changed"}
 	w.expect(t, using(infer.HybridTestSkip), "abcd")
-	w.request.Impact, commit.History.TeamSize = nil, 2
+	w.request.Impact = nil
+	commit.Ancestry.TeamSize = 2
 	w.expect(t, using(infer.HybridTestSkip), "abcd")
 }
 
 func TestPartialBuildsAreEstimatedFromCases(t *testing.T) {
-	reached, other := &datasets.TestFile{Path: "reached", Cases: 20}, &datasets.TestFile{Path: "other", Cases: 40}
+	reached := &datasets.TestFile{Path: "reached", Cases: 20}
+	other := &datasets.TestFile{Path: "other", Cases: 40}
 	project := &datasets.Project{Commits: map[string]*datasets.Commit{}}
 	for i, id := range []string{"1", "2", "3"} {
 		project.Commits[id] = &datasets.Commit{

@@ -51,7 +51,8 @@ func (c *candidate) leaveOut(reason string) {
 
 func (e *Engine) newSuite(request Request, evidence func() *Evidence, history *History, policy Policy) *suite {
 	s := &suite{engine: e, request: request, evidence: evidence, history: history, setting: policy.Tests, tests: make([]*candidate, len(request.Tests))}
-	failed, open := policy.Guarding.failedTests(request, history), history.OpenTests(request.Line)
+	failed := policy.Guarding.failedTests(request, history)
+	open := history.OpenTests(request.Line)
 	s.guardsNew = policy.Guarding.applies(GuardChangedTests)
 	candidates := make([]candidate, len(request.Tests))
 	for i, test := range request.Tests {
@@ -62,7 +63,8 @@ func (e *Engine) newSuite(request Request, evidence func() *Evidence, history *H
 		distance, reaches := request.Change.Distance(test.Path)
 		switch {
 		case failedLately || c.open:
-			c.link, c.guarded = "failed lately", failedLately
+			c.link = "failed lately"
+			c.guarded = failedLately
 		case reaches && distance == 0:
 			c.link = "changed"
 		case request.Impact != nil && request.Impact.Tests[test.Path] != "":
@@ -89,11 +91,13 @@ func (s *suite) estimateCosts() {
 		}
 	}
 	usual := 1.0
-	if slices.Sort(times); len(times) > 0 {
+	slices.Sort(times)
+	if len(times) > 0 {
 		usual = times[len(times)/2]
 	}
 	for _, c := range s.tests {
-		if c.cost = c.Expected; math.IsNaN(c.cost) {
+		c.cost = c.Expected
+		if math.IsNaN(c.cost) {
 			c.cost = usual
 		}
 		c.cost = max(c.cost, 0.001)

@@ -49,7 +49,8 @@ var everyTestRuns = ruling{leavesOut: func(string) bool { return false }}
 // rule applies rules to a request's tests or, if it lists none, to all at its commit. Those have no times, so a
 // file gets its cases' part of the last observed build's seconds, and one that does not reach the change is an average one.
 func (e *Evidence) rule(rules TestRules, request Request, history *History, team features.Team, lastSeconds float64) ruling {
-	change, listed := request.Change, request.Tests != nil
+	change := request.Change
+	listed := request.Tests != nil
 	if rules == 0 || doubt(request) != "" || (!listed && change.Size.TestCases == 0) {
 		return everyTestRuns
 	}
@@ -61,7 +62,8 @@ func (e *Evidence) rule(rules TestRules, request Request, history *History, team
 		return rules&ByHerzig15 == 0 || features.Herzig15Skips(lastSeconds*cases/float64(change.Size.TestCases), team)
 	}
 	// The rest are those that do not reach the change, less any that Machalica19 scores.
-	restFiles, restCases := change.Size.TestFiles-len(change.Reach), change.Size.TestCases
+	restFiles := change.Size.TestFiles - len(change.Reach)
+	restCases := change.Size.TestCases
 	for _, reach := range change.Reach {
 		restCases -= reach.Test.Cases
 	}
@@ -74,21 +76,27 @@ func (e *Evidence) rule(rules TestRules, request Request, history *History, team
 	var r ruling
 	scored := map[string]bool{}
 	for candidate := range e.Candidates(&history.runs, request.Time) {
-		test, cases := candidate.Test, float64(candidate.Test.Cases)
+		test := candidate.Test
+		cases := float64(candidate.Test.Cases)
 		if candidate.Reach < 0 {
-			restFiles, restCases, cases = restFiles-1, restCases-test.Cases, averageCases
+			restFiles--
+			restCases = restCases - test.Cases
+			cases = averageCases
 		} else if rules&ByGligoric15 != 0 {
 			if candidate.FailedLately {
 				continue
 			}
 			break // All that follow reach the change too.
 		}
-		if scored[test.Path] = herzigAgrees(test.Path, cases) && (rules&ByMachalica19 == 0 || e.testRisk(candidate) < e.voters.machalica19.threshold); scored[test.Path] {
-			r.files, r.cases = r.files+1, r.cases+test.Cases
+		scored[test.Path] = herzigAgrees(test.Path, cases) && (rules&ByMachalica19 == 0 || e.testRisk(candidate) < e.voters.machalica19.threshold)
+		if scored[test.Path] {
+			r.files++
+			r.cases += test.Cases
 		}
 	}
 	if restIsLeftOut {
-		r.files, r.cases = max(0, r.files+restFiles), max(0, r.cases+restCases)
+		r.files = max(0, r.files+restFiles)
+		r.cases = max(0, r.cases+restCases)
 	}
 	r.leavesOut = func(test string) bool {
 		if leftOut, isScored := scored[test]; isScored {
@@ -132,7 +140,9 @@ type RuledBuild struct{ Tests, LeftOut, Failing, FailingLeftOut int }
 // ReplayRules runs every build with the tests that some rules keep, and learns only from those. As in the paper, a build
 // in which they all pass is a base. Without per-test results, a build's tests are the test files at its commit.
 func (e *Engine) ReplayRules(project *datasets.Project, rules TestRules, team features.Team) []RuledBuild {
-	line, history, lastSeconds := &testTimeline{timeline: newTimeline(project)}, &History{}, math.NaN()
+	line := &testTimeline{timeline: newTimeline(project)}
+	history := &History{}
+	lastSeconds := math.NaN()
 	listed := project.HasTestResults()
 	if listed {
 		line = newTestTimeline(project)
@@ -152,7 +162,8 @@ func (e *Engine) ReplayRules(project *datasets.Project, rules TestRules, team fe
 		} else {
 			ruled[b], observation = applyToFiles(r, request, project, build)
 		}
-		if history.Observe(observation); !math.IsNaN(build.Seconds) {
+		history.Observe(observation)
+		if !math.IsNaN(build.Seconds) {
 			lastSeconds = build.Seconds
 		}
 	}
@@ -160,11 +171,15 @@ func (e *Engine) ReplayRules(project *datasets.Project, rules TestRules, team fe
 }
 
 func (t *testTimeline) applyToResults(r ruling, request Request, build datasets.Build, history *History) (RuledBuild, Observation) {
-	ruled, ran := RuledBuild{Tests: len(build.Tests)}, make([]bool, len(build.Tests))
+	ruled := RuledBuild{Tests: len(build.Tests)}
+	ran := make([]bool, len(build.Tests))
 	for i, result := range build.Tests {
 		ran[i] = !r.leavesOut(result.Test)
-		leftOut, failed := int(features.Bit(!ran[i])), int(features.Bit(result.Failed))
-		ruled.LeftOut, ruled.Failing, ruled.FailingLeftOut = ruled.LeftOut+leftOut, ruled.Failing+failed, ruled.FailingLeftOut+failed*leftOut
+		leftOut := int(features.Bit(!ran[i]))
+		failed := int(features.Bit(result.Failed))
+		ruled.LeftOut += leftOut
+		ruled.Failing += failed
+		ruled.FailingLeftOut += failed * leftOut
 	}
 	observation := t.observation(request, build, history, ran)
 	observation.Action = Run

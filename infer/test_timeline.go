@@ -71,7 +71,8 @@ func withTestNames(commit *datasets.Commit, byBase map[string][]string) *dataset
 // request takes the names of a build's tests, and nothing of their results.
 func (t *testTimeline) request(index int, build datasets.Build, history *History) Request {
 	request, base := t.requestAndBase(build, history)
-	request.Commit, request.Unmined = cmp.Or(request.Commit, "build "+strconv.FormatInt(build.ID, 10)), !t.mined
+	request.Commit = cmp.Or(request.Commit, "build "+strconv.FormatInt(build.ID, 10))
+	request.Unmined = !t.mined
 	// A table that names no lines is taken for one that may be reduced, and one without times for a build a day.
 	if build.Line() == "" {
 		request.Protected = ""
@@ -79,7 +80,8 @@ func (t *testTimeline) request(index int, build datasets.Build, history *History
 	if request.Time.IsZero() {
 		request.Time = time.Unix(0, 0).AddDate(0, 0, index)
 	}
-	request.Commits, request.Tests = t.chain(base.Subject, build.Commit), make([]*datasets.TestFile, len(build.Tests))
+	request.Commits = t.chain(base.Subject, build.Commit)
+	request.Tests = make([]*datasets.TestFile, len(build.Tests))
 	for i, result := range build.Tests {
 		request.Tests[i] = t.files[result.Test]
 	}
@@ -95,18 +97,21 @@ func (t *testTimeline) observation(request Request, build datasets.Build, histor
 	open := history.OpenTests(request.Line)
 	for i, result := range build.Tests {
 		if !ran[i] {
-			o.Action, o.LeftOut = Partial, append(o.LeftOut, result.Test)
+			o.Action = Partial
+			o.LeftOut = append(o.LeftOut, result.Test)
 			continue
 		}
 		o.Results = append(o.Results, result)
 		if result.Failed {
-			o.Failed, o.FailingTests = true, append(o.FailingTests, t.files[result.Test])
+			o.Failed = true
+			o.FailingTests = append(o.FailingTests, t.files[result.Test])
 		} else if _, wasOpen := slices.BinarySearch(open, result.Test); wasOpen {
 			o.Recovered = append(o.Recovered, result.Test)
 		}
 	}
 	if build.Failed && !slices.ContainsFunc(build.Tests, func(result datasets.TestResult) bool { return result.Failed }) {
-		o.Failed, o.OnlyTestsFailed = true, false
+		o.Failed = true
+		o.OnlyTestsFailed = false
 	}
 	return o
 }

@@ -16,8 +16,9 @@ import (
 // history of 50 runs and a change to 20 files that reaches a tenth of them.
 func BenchmarkOrder(b *testing.B) {
 	engine := testenv.Must(infer.NewEngine(testenv.Must(models.Open(models.DefaultBundle))(b)))(b)
-	commit := &datasets.Commit{ID: "head", Commits: 1, History: &datasets.History{}}
-	request, history := infer.Request{Commit: "head", Line: "main", Time: time.Unix(1e9, 0), Commits: []*datasets.Commit{commit}}, &infer.History{}
+	commit := &datasets.Commit{ID: "head", Commits: 1, Ancestry: &datasets.Ancestry{}}
+	request := infer.Request{Commit: "head", Line: "main", Time: time.Unix(1e9, 0), Commits: []*datasets.Commit{commit}}
+	history := &infer.History{}
 	nouns := []string{"Cart", "Order", "Invoice", "User", "Stock", "Price", "Tax"}
 	for i := range 10_000 {
 		name := fmt.Sprintf("java/shop/part%03d/%s%sItem%02d", i/50, nouns[i%7], nouns[i/7%7], i%50)

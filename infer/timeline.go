@@ -50,7 +50,9 @@ func (t *timeline) requestAndBase(build datasets.Build, history *History) (Reque
 	}
 	base, failures := history.NearestBase(ancestors, request.Line)
 	if base.Subject != "" {
-		request.Change, request.BaseRanAt, request.FailuresSinceBase = t.fold(base.Subject, build.Commit), base.RanAt, failures
+		request.Change = t.fold(base.Subject, build.Commit)
+		request.BaseRanAt = base.RanAt
+		request.FailuresSinceBase = failures
 	}
 	return request, base
 }

@@ -95,10 +95,12 @@ func NewVoters(bundle *models.Bundle) (*Voters, error) {
 	v := &Voters{extractor: features.NewExtractor(bundle.Vocabulary), saidani21: bundle.Saidani21.Rule}
 	v.saidani21Columns = append(v.extractor.Columns(), features.Saidani21Columns()...)
 	var err error
-	if v.abdalkareem20, err = bind(bundle, models.Abdalkareem20, v.extractor.Columns()); err != nil {
+	v.abdalkareem20, err = bind(bundle, models.Abdalkareem20, v.extractor.Columns())
+	if err != nil {
 		return nil, err
 	}
-	if v.jin20, err = bind(bundle, models.Jin20, v.extractor.Columns()); err != nil {
+	v.jin20, err = bind(bundle, models.Jin20, v.extractor.Columns())
+	if err != nil {
 		return nil, err
 	}
 	v.machalica19, err = bind(bundle, models.Machalica19, features.Machalica19Columns())
@@ -143,7 +145,8 @@ func (v *Voters) Examine(change *features.Change) *Evidence {
 	e := &Evidence{Extracted: v.extractor.Extract(change), voters: v, abdalkareem19: math.NaN(), abdalkareem20Risk: math.NaN(), jin20Risk: math.NaN()}
 	if change.Known() {
 		e.abdalkareem19 = features.Bit(!features.Abdalkareem19(change).Skip())
-		e.abdalkareem20Risk, e.jin20Risk = v.abdalkareem20.Predict(e.Row), v.jin20.Predict(e.Row)
+		e.abdalkareem20Risk = v.abdalkareem20.Predict(e.Row)
+		e.jin20Risk = v.jin20.Predict(e.Row)
 	}
 	return e
 }
@@ -186,7 +189,8 @@ func (e *Evidence) highestTestRisk(request Request, history *History, enough flo
 		return math.NaN()
 	}
 	for candidate := range e.Candidates(&history.runs, request.Time) {
-		if highest = max(highest, e.testRisk(candidate)); highest >= enough {
+		highest = max(highest, e.testRisk(candidate))
+		if highest >= enough {
 			break
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cisave/cisave/internal/gittest"
-	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/history/sqlite"
+	"github.com/cisave/cisave/internal/repo/gittest"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -89,7 +89,7 @@ func (g *gitHub) lastHistory(ref string) cache {
 
 // linesOnMain returns the line of each run in the default branch's history, sorted.
 func (g *gitHub) linesOnMain() []string {
-	store := testenv.Must(history.Open(g.t.Context(), g.lastHistory("refs/heads/main").folder))(g.t)
+	store := testenv.Must(sqlite.Open(g.t.Context(), g.lastHistory("refs/heads/main").folder))(g.t)
 	defer store.Close()
 	var lines []string
 	for _, run := range testenv.Must(store.Runs(g.t.Context()))(g.t) {

@@ -16,7 +16,7 @@ import (
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/cli/ci"
 	"github.com/cisave/cisave/internal/cli/clitest"
-	"github.com/cisave/cisave/internal/gittest"
+	"github.com/cisave/cisave/internal/repo/gittest"
 	"github.com/cisave/cisave/internal/testenv"
 )
 

@@ -136,7 +136,8 @@ func OpenOnly(name string, roles ...Role) (*Bundle, error) {
 	folder := os.DirFS(name)
 	if name == DefaultBundle {
 		var err error
-		if folder, err = fs.Sub(embedded, DefaultBundle); err != nil {
+		folder, err = fs.Sub(embedded, DefaultBundle)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -34,7 +34,8 @@ func TestSaveReplacesOnlyItsOwnFiles(t *testing.T) {
 }
 
 func TestFailedSaveLeavesTheEarlierBundle(t *testing.T) {
-	dir, next := t.TempDir(), smallBundle(t, 1)
+	dir := t.TempDir()
+	next := smallBundle(t, 1)
 	testenv.Check(t, next.Save(t.TempDir()))
 	testenv.Check(t, smallBundle(t, 0).Save(dir))
 	// A folder in the way stops the save after it has written the new gate.

@@ -17,7 +17,8 @@ type CalibrationPoint struct {
 // Aim returns the share of failures to aim at missing, so that a recall is kept.
 // Calibration may only make the gate stricter: it is never above 1 - recall.
 func (c Calibration) Aim(recall float64) float64 {
-	allowed, below := 1-recall, CalibrationPoint{}
+	allowed := 1 - recall
+	below := CalibrationPoint{}
 	for _, point := range c {
 		if point.Missed > allowed {
 			return min(allowed, below.Aim+(point.Aim-below.Aim)*(allowed-below.Missed)/(point.Missed-below.Missed))

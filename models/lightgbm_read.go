@@ -41,7 +41,8 @@ func list[T any](s *section, key string, count int, parse func(string) (T, error
 	values := make([]T, len(words))
 	for i, word := range words {
 		var err error
-		if values[i], err = parse(word); err != nil && s.err == nil {
+		values[i], err = parse(word)
+		if err != nil && s.err == nil {
 			s.err = fmt.Errorf("%s holds %.40q", key, word)
 		}
 	}
@@ -88,7 +89,8 @@ func parseLightGBM(text string) (*Ensemble, error) {
 		last.lines = append(last.lines, strings.TrimSpace(line))
 	}
 
-	header, trees := sections[0], sections[1:]
+	header := sections[0]
+	trees := sections[1:]
 	ensemble, err := parseHeader(header, len(trees))
 	if err != nil {
 		return nil, err
@@ -143,7 +145,8 @@ func parseHeader(header *section, trees int) (*Ensemble, error) {
 		return nil, fmt.Errorf("the model has %d outputs; train a binary classifier with objective=binary", outputs)
 	case isBinary:
 		var err error
-		if ensemble.Sigmoid, err = parseFloat(slope); err != nil || ensemble.Sigmoid <= 0 {
+		ensemble.Sigmoid, err = parseFloat(slope)
+		if err != nil || ensemble.Sigmoid <= 0 {
 			return nil, damaged(fmt.Errorf("sigmoid is %.20q", slope))
 		}
 	case objective == "cross_entropy":
@@ -155,7 +158,8 @@ func parseHeader(header *section, trees int) (*Ensemble, error) {
 }
 
 func parseTree(s *section) (Tree, error) {
-	leaves, categorical := s.integer("num_leaves"), s.integer("num_cat")
+	leaves := s.integer("num_leaves")
+	categorical := s.integer("num_cat")
 	if s.err == nil && (leaves < 1 || categorical < 0) {
 		s.err = errors.New("num_leaves or num_cat is out of range")
 	}
@@ -183,7 +187,8 @@ func parseTree(s *section) (Tree, error) {
 				return Tree{}, fmt.Errorf("split %d has no category set", i)
 			}
 			// LightGBM 4 always sends NaN right; leaves does so only for MissingNaN.
-			split.Categories, split.Missing = bitsets[boundaries[set]:boundaries[set+1]], MissingNaN
+			split.Categories = bitsets[boundaries[set]:boundaries[set+1]]
+			split.Missing = MissingNaN
 		}
 		tree.Splits[i] = split
 	}

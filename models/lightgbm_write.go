@@ -73,7 +73,8 @@ func (e *Ensemble) text(version string, names []string) []byte {
 }
 
 func (t Tree) writeTo(out *bytes.Buffer) {
-	boundaries, bitsets := []int{0}, []uint32{}
+	boundaries := []int{0}
+	bitsets := []uint32{}
 	thresholds := make([]float64, len(t.Splits))
 	for i, split := range t.Splits {
 		thresholds[i] = split.Threshold

@@ -87,7 +87,8 @@ func parseXGBoost(content []byte) (*Ensemble, error) {
 		}
 		ensemble.Features = positionalNames(count)
 	}
-	if ensemble.Trees, err = learner.Booster.convert(learner.Attributes.BestIteration); err != nil {
+	ensemble.Trees, err = learner.Booster.convert(learner.Attributes.BestIteration)
+	if err != nil {
 		return nil, err
 	}
 	ensemble.AddToMargin(math.Log(baseScore / (1 - baseScore)))
@@ -106,9 +107,11 @@ var errCategorical = errors.New("XGBoost categorical splits are not supported; o
 
 // convert returns the trees that XGBClassifier would predict with.
 func (b xgbBooster) convert(bestIteration string) ([]Tree, error) {
-	model, weights := b.Model, b.Model.DartWeights
+	model := b.Model
+	weights := b.Model.DartWeights
 	if b.Inner != nil {
-		model, weights = b.Inner.Model, b.DartWeights
+		model = b.Inner.Model
+		weights = b.DartWeights
 	}
 	count := len(model.Trees)
 	if count == 0 || model.Params.Trees != strconv.Itoa(count) || (len(weights) > 0 && len(weights) != count) {
@@ -131,7 +134,8 @@ func (b xgbBooster) convert(bestIteration string) ([]Tree, error) {
 			weight = float64(weights[i])
 		}
 		var err error
-		if trees[i], err = source.convert(weight); err != nil {
+		trees[i], err = source.convert(weight)
+		if err != nil {
 			return nil, damaged(fmt.Errorf("tree %d %w", i, err))
 		}
 	}

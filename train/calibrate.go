@@ -18,7 +18,8 @@ func calibrate(gates [innerFolds]models.Member, folds split) (calibration models
 	for fold, gate := range gates {
 		bundle := CautiousBundle()
 		bundle.Gate = models.Member{Model: gate.Model}
-		if engines[fold], err = infer.NewEngine(bundle); err != nil {
+		engines[fold], err = infer.NewEngine(bundle)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -41,7 +42,8 @@ func calibrate(gates [innerFolds]models.Member, folds split) (calibration models
 				missed = append(missed, missedShare(project, replayed[p][a].Skipped))
 			}
 		}
-		if slices.Sort(missed); len(missed) > 0 {
+		slices.Sort(missed)
+		if len(missed) > 0 {
 			within := func(share float64) float64 { return stat.Quantile(share, stat.Empirical, missed, nil) }
 			calibration = append(calibration, models.CalibrationPoint{Aim: aim, Missed: within(0.6), MedianMissed: within(0.5), P90Missed: within(0.9)})
 		}
@@ -53,7 +55,8 @@ func missedShare(project *datasets.Project, skipped []bool) float64 {
 	var failed, missed float64
 	for b, build := range project.Builds {
 		if build.Failed {
-			if failed++; skipped[b] {
+			failed++
+			if skipped[b] {
 				missed++
 			}
 		}

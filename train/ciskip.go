@@ -31,7 +31,8 @@ func CISkipProject(name string, commits []*datasets.Commit) *datasets.Project {
 	})
 	project := &datasets.Project{Name: name, Commits: map[string]*datasets.Commit{}}
 	for i, commit := range commits {
-		if project.Commits[commit.ID] = commit; (commit.MarkedSkip || len(project.Builds) > 0) && infer.Judgeable(features.Fold(commit)) {
+		project.Commits[commit.ID] = commit
+		if (commit.MarkedSkip || len(project.Builds) > 0) && infer.Judgeable(features.Fold(commit)) {
 			project.Builds = append(project.Builds, datasets.Build{ID: int64(i), Commit: commit.ID, Failed: !commit.MarkedSkip})
 		}
 	}
@@ -45,7 +46,8 @@ func FitCISkip(projects []*datasets.Project, seed uint64) (CISkipModel, error) {
 		return CISkipModel{}, errors.New("no commit of these repositories says [ci skip] or [skip ci]")
 	}
 	vocabulary := chooseVocabulary(projects)
-	extractor, wanted := features.NewExtractor(vocabulary), features.Abdalkareem20Columns(vocabulary)
+	extractor := features.NewExtractor(vocabulary)
+	wanted := features.Abdalkareem20Columns(vocabulary)
 	columns := extractor.Columns()
 	samples := make([][]Sample, len(projects))
 	for p, project := range projects {
@@ -64,7 +66,9 @@ func FitCISkip(projects []*datasets.Project, seed uint64) (CISkipModel, error) {
 // which keeps out the names of products and people.
 func chooseVocabulary(projects []*datasets.Project) []models.Term {
 	const size, minProjects = 100, 3
-	inCommits, inProjects, commits := map[string]int{}, map[string]int{}, 0
+	inCommits := map[string]int{}
+	inProjects := map[string]int{}
+	commits := 0
 	for _, project := range projects {
 		seen := map[string]bool{}
 		for _, build := range project.Builds {

@@ -90,7 +90,8 @@ func (c *Corpus) Without(fold int, folds []int) *Corpus {
 	rest := &Corpus{pretrained: c.pretrained, seed: c.seed, isFold: true, dropped: c.dropped}
 	for p, project := range c.Projects {
 		if folds[p] != fold {
-			rest.Projects, rest.samples = append(rest.Projects, project), append(rest.samples, c.samples[p])
+			rest.Projects = append(rest.Projects, project)
+			rest.samples = append(rest.samples, c.samples[p])
 		}
 	}
 	return rest
@@ -121,13 +122,16 @@ func (c *Corpus) Fit(parts Parts) (bundle *models.Bundle, err error) {
 	if len(c.Projects) == 0 {
 		return nil, errNoProject
 	}
-	if bundle = CautiousBundle(); parts.Stack {
-		if bundle, _, err = c.FitStack(); err != nil {
+	bundle = CautiousBundle()
+	if parts.Stack {
+		bundle, _, err = c.FitStack()
+		if err != nil {
 			return nil, err
 		}
 	}
 	if parts.Gate {
-		if bundle.Gate, bundle.Calibration, err = c.FitGate(); err != nil {
+		bundle.Gate, bundle.Calibration, err = c.FitGate()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -55,11 +55,13 @@ func (l learner) fitAll(samples [][]Sample, folds split, seed uint64) (models.Me
 func (l learner) crossFit(samples [][]Sample, folds split, seed uint64) (fitted, error) {
 	var result fitted
 	var err error
-	if result.final, err = l.fitAll(samples, folds, seed); err != nil {
+	result.final, err = l.fitAll(samples, folds, seed)
+	if err != nil {
 		return result, err
 	}
 	for fold := range result.inner {
-		if result.inner[fold].Model, err = l.fitWithout(fold, samples, folds); err != nil {
+		result.inner[fold].Model, err = l.fitWithout(fold, samples, folds)
+		if err != nil {
 			return result, err
 		}
 	}
@@ -70,11 +72,14 @@ func (l learner) crossFit(samples [][]Sample, folds split, seed uint64) (fitted,
 			risks[p] = append(risks[p], result.inner[folds.fold(p, sample.Build)].Model.Predict(sample.Row))
 		}
 	})
-	allRisks, allSamples := slices.Concat(risks...), slices.Concat(samples...)
-	labels, weights := make([]bool, len(allSamples)), make([]float64, len(allSamples))
+	allRisks := slices.Concat(risks...)
+	allSamples := slices.Concat(samples...)
+	labels := make([]bool, len(allSamples))
+	weights := make([]float64, len(allSamples))
 	var failureRisks []float64
 	for i, sample := range allSamples {
-		labels[i], weights[i] = sample.Failed, sample.Weight
+		labels[i] = sample.Failed
+		weights[i] = sample.Weight
 		// An inner model with nothing to learn from says nothing about the final one.
 		if sample.Failed && allRisks[i] < 1 {
 			failureRisks = append(failureRisks, allRisks[i])
@@ -112,8 +117,10 @@ func (l learner) fit(samples iter.Seq[Sample]) (*models.Model, error) {
 	var passes, passWeight float64
 	rows := 0
 	for sample := range samples {
-		if rows++; !sample.Failed {
-			passes, passWeight = passes+1, passWeight+sample.Weight
+		rows++
+		if !sample.Failed {
+			passes++
+			passWeight += sample.Weight
 		}
 	}
 	data := trees.NewData(l.columns)
@@ -143,7 +150,9 @@ func AUC(scores []float64, labels []bool, weights []float64) float64 {
 	if !slices.Contains(labels, true) || !slices.Contains(labels, false) {
 		return math.NaN()
 	}
-	scores, labels, weights = slices.Clone(scores), slices.Clone(labels), slices.Clone(weights)
+	scores = slices.Clone(scores)
+	labels = slices.Clone(labels)
+	weights = slices.Clone(weights)
 	stat.SortWeightedLabeled(scores, labels, weights)
 	truePositives, falsePositives, _ := stat.ROC(nil, scores, labels, weights)
 	return integrate.Trapezoidal(falsePositives, truePositives)

@@ -12,9 +12,11 @@ import (
 // AssignFolds deals projects into folds of equal size, and returns each
 // project's fold. It looks only at names, so no label can move a project.
 func AssignFolds(projects []*datasets.Project, folds int, seed uint64) []int {
-	order, keys := make([]int, len(projects)), make([][sha256.Size]byte, len(projects))
+	order := make([]int, len(projects))
+	keys := make([][sha256.Size]byte, len(projects))
 	for i, project := range projects {
-		order[i], keys[i] = i, sha256.Sum256(fmt.Append(nil, seed, " ", project.Name))
+		order[i] = i
+		keys[i] = sha256.Sum256(fmt.Append(nil, seed, " ", project.Name))
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return bytes.Compare(keys[a][:], keys[b][:]) })
 	assigned := make([]int, len(projects))

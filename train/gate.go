@@ -19,7 +19,8 @@ const passesPerProject, failuresPerProject = 900, 350
 // a quarter skipped, and with half skipped and outcomes known only on finishing.
 // The gate will see histories with gaps, so it learns from such, with the true outcomes as labels.
 func drawGate(project *datasets.Project, random *rand.Rand) []Sample {
-	passes, failures := reservoir{size: passesPerProject}, reservoir{size: failuresPerProject}
+	passes := reservoir{size: passesPerProject}
+	failures := reservoir{size: failuresPerProject}
 	for _, walk := range []struct {
 		skipBelow   float64
 		awaitFinish bool
@@ -28,7 +29,9 @@ func drawGate(project *datasets.Project, random *rand.Rand) []Sample {
 			if !infer.Judgeable(request.Change) {
 				return false
 			}
-			outlook, failed, kept := request.Outlook(history), project.Builds[build].Failed, &passes
+			outlook := request.Outlook(history)
+			failed := project.Builds[build].Failed
+			kept := &passes
 			if failed {
 				kept = &failures
 			}
@@ -53,7 +56,9 @@ func roughRisk(outlook *features.Outlook, random *rand.Rand) float64 {
 
 func gateLearner(settings trees.BoostSettings) learner {
 	columns, trends := features.GateColumns()
-	settings.Monotone, settings.LearningRate, settings.L2 = trends, 0.08, 20
+	settings.Monotone = trends
+	settings.LearningRate = 0.08
+	settings.L2 = 20
 	return learner{columns: columns, grow: settings.Fit}
 }
 
@@ -63,7 +68,8 @@ func chooseGate(samples [][]Sample, folds split, seed uint64) (learner, error) {
 	var best trees.BoostSettings
 	leastLoss := math.Inf(1)
 	for _, settings := range []trees.BoostSettings{{Leaves: 6, MinLeafRows: 20}, {Leaves: 14, MinLeafRows: 150}, {Leaves: 28, MinLeafRows: 300}} {
-		settings.Trees, settings.Seed = mostTrees, seed
+		settings.Trees = mostTrees
+		settings.Seed = seed
 		whole, err := gateLearner(settings).fitWithout(fold, samples, folds)
 		if err != nil {
 			return learner{}, err
@@ -95,13 +101,15 @@ func logLoss(model *models.Model, samples [][]Sample, folds split, fold int) (lo
 // FitGate fits cisave's own gate, and calibrates it on projects that its inner models never saw.
 func (c *Corpus) FitGate() (models.Member, models.Calibration, error) {
 	columns, _ := features.GateColumns()
-	samples, folds := c.gather(columns, c.GateSamples), newSplit(c.Projects, c.seed)
+	samples := c.gather(columns, c.GateSamples)
+	folds := newSplit(c.Projects, c.seed)
 	chosen, err := chooseGate(samples, folds, c.seed)
 	if err != nil {
 		return models.Member{}, nil, err
 	}
 	gate, err := chosen.crossFit(samples, folds, c.seed)
-	if gate.final.Threshold = 0; err != nil || len(c.Projects) == 1 {
+	gate.final.Threshold = 0
+	if err != nil || len(c.Projects) == 1 {
 		return gate.final, nil, err
 	}
 	calibration, err := calibrate(gate.inner, folds)

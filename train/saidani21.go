@@ -20,7 +20,8 @@ func fitSaidani21(samples [][]Sample, columns []string, folds split, seed uint64
 		for _, sample := range samples[p] {
 			commit := project.Builds[sample.Build].Commit
 			rows = append(rows, slices.Concat(sample.Row, features.Saidani21Row(features.Fold(project.Commits[commit]), infer.Lineage(project.Commits, commit))))
-			marked, foldOfRow = append(marked, !sample.Failed), append(foldOfRow, folds.fold(p, sample.Build))
+			marked = append(marked, !sample.Failed)
+			foldOfRow = append(foldOfRow, folds.fold(p, sample.Build))
 		}
 	}
 	var rules [innerFolds + 1]models.Rule // The last leaves nothing out.
@@ -29,7 +30,8 @@ func fitSaidani21(samples [][]Sample, columns []string, folds split, seed uint64
 		var labels []bool
 		for i, row := range rows {
 			if foldOfRow[i] != fold {
-				kept, labels = append(kept, row), append(labels, marked[i])
+				kept = append(kept, row)
+				labels = append(labels, marked[i])
 			}
 		}
 		rules[fold] = evolve.Fit(columns, kept, labels, seed)
@@ -38,7 +40,8 @@ func fitSaidani21(samples [][]Sample, columns []string, folds split, seed uint64
 		var held, all float64
 		for i, row := range rows {
 			if marked[i] == ofMarked {
-				held, all = held+features.Bit(rules[foldOfRow[i]].Holds(columns, row)), all+1
+				held += features.Bit(rules[foldOfRow[i]].Holds(columns, row))
+				all++
 			}
 		}
 		return held / max(1, all)

@@ -51,13 +51,15 @@ func pick(row []float64, from, wanted []string) []float64 {
 
 func drawStack(project *datasets.Project, random *rand.Rand) (samples stackSamples) {
 	extractor := features.NewExtractor(nil)
-	columns, jin20Columns := extractor.Columns(), features.Jin20Columns()
+	columns := extractor.Columns()
+	jin20Columns := features.Jin20Columns()
 	tests := testSampler{random: random, passing: reservoir{size: passingTestsPerProject}}
 	infer.Walk(project, func(index int, request infer.Request, history *infer.History) {
 		if !infer.Judgeable(request.Change) {
 			return
 		}
-		build, extracted := project.Builds[index], extractor.Extract(request.Change)
+		build := project.Builds[index]
+		extracted := extractor.Extract(request.Change)
 		// Jin20's model predicts first failures; its second phase handles the rest.
 		if features.SubsequentFailure(history.Runs(), request.Line) != 1 {
 			samples.jin20 = append(samples.jin20, Sample{Build: index, Row: pick(extracted.Row, columns, jin20Columns), Failed: build.Failed, Weight: 1})

@@ -65,7 +65,8 @@ func (c *Corpus) FitVoters() (*Voters, error) {
 	for fold := range voters.inner {
 		inner := voters.bundle
 		inner.Jin20, inner.Machalica19 = jin20.inner[fold], machalica19.inner[fold]
-		if voters.inner[fold], err = infer.NewVoters(&inner); err != nil {
+		voters.inner[fold], err = infer.NewVoters(&inner)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -52,13 +52,15 @@ func (c *Corpus) FitTestRisk() (models.Member, error) {
 	})
 	for p, project := range c.Projects {
 		if len(drawn[p]) > 0 {
-			projects, samples = append(projects, project), append(samples, drawn[p])
+			projects = append(projects, project)
+			samples = append(samples, drawn[p])
 		}
 	}
 	if len(projects) == 0 {
 		return c.pretrained.TestRisk, nil
 	}
-	l, folds := testRiskLearner(c.seed), newSplit(projects, c.seed)
+	l := testRiskLearner(c.seed)
+	folds := newSplit(projects, c.seed)
 	if c.isFold { // Inner folds would give only an AUC, which nobody reads of a fold.
 		return l.fitAll(samples, folds, c.seed)
 	}
@@ -96,7 +98,8 @@ func drawTestRisk(project *datasets.Project, random *rand.Rand) (samples []Sampl
 func hideSources(samples []Sample, random *rand.Rand) {
 	const share = 0.3
 	columns, _ := features.TestRiskColumns()
-	seconds, distance := slices.Index(columns, "test_relative_seconds"), slices.Index(columns, "test_distance")
+	seconds := slices.Index(columns, "test_relative_seconds")
+	distance := slices.Index(columns, "test_distance")
 	for _, sample := range samples {
 		if random.Float64() < share {
 			sample.Row[seconds] = math.NaN()
@@ -112,12 +115,14 @@ func failureWeights(build datasets.Build, history *infer.History, isFalsePositiv
 	isOnset := func(result datasets.TestResult) bool {
 		return result.Failed && !history.Tests().State(result.Test).Failing
 	}
-	weights, onsets := make([]float64, len(build.Tests)), 0.0
+	weights := make([]float64, len(build.Tests))
+	onsets := 0.0
 	for _, result := range build.Tests {
 		onsets += features.Bit(isOnset(result))
 	}
 	for t, result := range build.Tests {
-		if weights[t] = 1; isOnset(result) {
+		weights[t] = 1
+		if isOnset(result) {
 			weights[t] = min(1, onsetsPerBuild/onsets)
 		}
 		if isFalsePositive(build, result) {
@@ -130,9 +135,11 @@ func failureWeights(build datasets.Build, history *infer.History, isFalsePositiv
 // walkSkipping takes features from a history in which only a share of the tests ran, and labels from all of them.
 func walkSkipping(project *datasets.Project, share float64, random *rand.Rand) (samples []Sample) {
 	columns, _ := features.TestRiskColumns()
-	sinceFailure, changed := slices.Index(columns, "test_runs_since_failure"), slices.Index(columns, "test_changed")
+	sinceFailure := slices.Index(columns, "test_runs_since_failure")
+	changed := slices.Index(columns, "test_changed")
 	// Passes of suspect tests are rare, and are what tells how far to suspect them.
-	suspects, others := reservoir{size: passesPerStratum}, reservoir{size: passesPerStratum}
+	suspects := reservoir{size: passesPerStratum}
+	others := reservoir{size: passesPerStratum}
 	isFalsePositive := project.FalsePositives()
 	infer.WalkTests(project, func(build int, request infer.Request, history *infer.History) []bool {
 		weights := failureWeights(project.Builds[build], history, isFalsePositive)
@@ -160,14 +167,16 @@ func imitateSkipping(request infer.Request, history *infer.History, share float6
 		return slices.Repeat([]bool{true}, len(request.Tests))
 	}
 	ran = make([]bool, len(request.Tests))
-	order, priorities := make([]int, len(ran)), make([]float64, len(ran))
+	order := make([]int, len(ran))
+	priorities := make([]float64, len(ran))
 	for i, test := range request.Tests {
 		state := history.Tests().State(test.Path)
 		seconds := state.Seconds
 		if math.IsNaN(seconds) {
 			seconds = 1
 		}
-		order[i], ran[i] = i, state.Failing || state.Runs == 0
+		order[i] = i
+		ran[i] = state.Failing || state.Runs == 0
 		priorities[i] = math.Log(float64((1+state.Failures)*(1+state.LeftOut))/(seconds+0.001))/2 + random.NormFloat64()
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(priorities[b], priorities[a]) })

@@ -7,7 +7,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
-	"github.com/cisave/cisave/internal/synthetic/synthetictest"
+	"github.com/cisave/cisave/internal/lab/synthetic/synthetictest"
 )
 
 func TestFlakyAndMassFailuresAreDiscounted(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/synthetic/synthetictest"
+	"github.com/cisave/cisave/internal/lab/synthetic/synthetictest"
 	"github.com/cisave/cisave/internal/testenv"
 	"github.com/cisave/cisave/models"
 )
@@ -37,13 +37,15 @@ func TestEvaluatedLabelsChangeNoModelOfTheirFold(t *testing.T) {
 	// Each seed draws other folds, another project and other labels.
 	for seed := range uint64(4) {
 		fitFolds := func(projects []*datasets.Project) (bundles []*models.Bundle, folds []int) {
-			corpus, folds := NewCorpus(projects, pretrained, seed), AssignFolds(projects, 2, seed)
+			corpus := NewCorpus(projects, pretrained, seed)
+			folds = AssignFolds(projects, 2, seed)
 			for fold := range 2 {
 				bundles = append(bundles, testenv.Must(corpus.Without(fold, folds).Fit(Whole))(t))
 			}
 			return bundles, folds
 		}
-		random, changed := rand.New(rand.NewPCG(seed, 0)), slices.Clone(projects)
+		random := rand.New(rand.NewPCG(seed, 0))
+		changed := slices.Clone(projects)
 		victim := random.IntN(len(projects))
 		changed[victim] = synthetictest.Flipped(projects[victim], func(int) bool { return random.IntN(3) == 0 })
 
@@ -126,7 +128,8 @@ func TestSampledPassesKeepProbabilitiesTrue(t *testing.T) {
 
 func TestAUCWorkedByHand(t *testing.T) {
 	// Of the four pairs, two are in order and one is tied.
-	scores, labels := []float64{0.9, 0.4, 0.4, 0.6}, []bool{true, true, false, false}
+	scores := []float64{0.9, 0.4, 0.4, 0.6}
+	labels := []bool{true, true, false, false}
 	if plain, weighted := AUC(scores, labels, nil), AUC(scores, labels, []float64{3, 1, 1, 1}); plain != 2.5/4 || weighted != 6.5/8 {
 		t.Errorf("got %v and %v", plain, weighted)
 	}
@@ -137,7 +140,8 @@ func TestFoldsAreEven(t *testing.T) {
 	for i := range 100 {
 		projects = append(projects, &datasets.Project{Name: fmt.Sprint(i)})
 	}
-	folds, sizes := AssignFolds(projects, 10, 1), make([]int, 10)
+	folds := AssignFolds(projects, 10, 1)
+	sizes := make([]int, 10)
 	for _, fold := range folds {
 		sizes[fold]++
 	}

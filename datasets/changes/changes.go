@@ -12,7 +12,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/internal/parquetfile"
-	"github.com/cisave/cisave/internal/source"
+	"github.com/cisave/cisave/internal/repo/source"
 	"github.com/cisave/cisave/internal/table"
 )
 
@@ -64,9 +64,12 @@ func (s commitSet) readChanges(path string) error {
 		return err
 	}
 	defer rows.Close()
-	commitColumn, pathColumn, statusColumn := rows.Require("commit"), rows.Require("path"), rows.Column("status")
+	commitColumn := rows.Require("commit")
+	pathColumn := rows.Require("path")
+	statusColumn := rows.Column("status")
 	for rows.Scan() {
-		commit, name := s.inRow(rows, commitColumn), rows.Text(pathColumn)
+		commit := s.inRow(rows, commitColumn)
+		name := rows.Text(pathColumn)
 		if name == "" {
 			rows.Reject(pathColumn, "is empty; every row needs a path")
 		}
@@ -96,8 +99,10 @@ func (s commitSet) readCommits(path string, dateOrder table.DateOrder) error {
 		return err
 	}
 	defer rows.Close()
-	commitColumn, parentsColumn := rows.Require("commit"), rows.Require("parents")
-	dates, dateOf := rows.Dates(rows.Column("committed_at"), dateOrder), map[*datasets.Commit]table.Date{}
+	commitColumn := rows.Require("commit")
+	parentsColumn := rows.Require("parents")
+	dates := rows.Dates(rows.Column("committed_at"), dateOrder)
+	dateOf := map[*datasets.Commit]table.Date{}
 	for rows.Scan() {
 		commit := s.inRow(rows, commitColumn)
 		commit.Parents = strings.Fields(strings.ReplaceAll(rows.Text(parentsColumn), parquetfile.ListSeparator, " "))

@@ -26,7 +26,8 @@ func Read(path string, project *datasets.Project, summary *Summary) ([]store.Fai
 		return nil, err
 	}
 	defer rows.Close()
-	buildColumn, testColumn := rows.Require("tr_build_id"), rows.Require("test")
+	buildColumn := rows.Require("tr_build_id")
+	testColumn := rows.Require("test")
 	var tests []store.FailedTest
 	for rows.Scan() {
 		summary.Rows++

@@ -153,7 +153,8 @@ func firstTime(times ...time.Time) time.Time {
 
 func (im *Importer) addRun(s savedRun) error {
 	im.summary.Runs++
-	id, created := cmp.Or(s.DatabaseID, s.ID), firstTime(s.CreatedAt, s.RESTCreatedAt, s.StartedAt)
+	id := cmp.Or(s.DatabaseID, s.ID)
+	created := firstTime(s.CreatedAt, s.RESTCreatedAt, s.StartedAt)
 	r := run{
 		project: cmp.Or(im.Project, s.Repository.FullName), workflow: cmp.Or(s.WorkflowName, s.Name), event: s.Event,
 		conclusion: strings.ToLower(s.Conclusion), attempt: max(s.Attempt, s.RESTAttempt, 1),
@@ -169,7 +170,8 @@ func (im *Importer) addRun(s savedRun) error {
 		return errors.New("the runs do not name their repository; pass --project")
 	}
 	r.build.ID, r.build.Failed = datasets.TimeOrderedID(created, uint64(id)), r.conclusion == "failure" || r.conclusion == "timed_out"
-	started, ended := firstTime(s.StartedAt, s.RESTStartedAt, created), firstTime(s.UpdatedAt, s.RESTUpdatedAt)
+	started := firstTime(s.StartedAt, s.RESTStartedAt, created)
+	ended := firstTime(s.UpdatedAt, s.RESTUpdatedAt)
 	if took := ended.Sub(started); took > 0 && took < 24*time.Hour {
 		r.build.Seconds = took.Seconds()
 	}
@@ -204,7 +206,8 @@ func (im *Importer) keepFirstVerdict(id int64, r run) {
 
 // Projects merges the workflows of one commit, event and line into a build, which failed if any of them did.
 func (im *Importer) Projects() ([]*datasets.Project, Summary) {
-	summary, merger := im.summary, datasets.Merger{}
+	summary := im.summary
+	merger := datasets.Merger{}
 	workflows := map[string]bool{}
 	for _, r := range slices.SortedFunc(maps.Values(im.runs), func(a, b run) int { return cmp.Compare(a.build.ID, b.build.ID) }) {
 		switch {
@@ -215,7 +218,8 @@ func (im *Importer) Projects() ([]*datasets.Project, Summary) {
 		case !r.hasVerdict():
 			summary.NoVerdict++
 		default:
-			if workflows[r.workflow] = true; r.attempt > 1 {
+			workflows[r.workflow] = true
+			if r.attempt > 1 {
 				summary.Retried++
 			}
 			if merger.Add(r.project, r.workflow, r.build) {

@@ -83,7 +83,7 @@ func newCommitRow(project string, c *datasets.Commit) commitRow {
 		Terms: c.Terms, MarkedSkip: c.MarkedSkip, MarkedFull: c.MarkedFull, Incomplete: c.Incomplete,
 		SourceLines: int64(c.Size.SourceLines), TestLines: int64(c.Size.TestLines), TestFiles: int32(c.Size.TestFiles), TestCases: int32(c.Size.TestCases),
 	}
-	if h := c.History; h != nil {
+	if h := c.Ancestry; h != nil {
 		row.History = &historyRow{
 			ProjectDays: h.ProjectDays, FileChanges: int32(h.FileChanges),
 			FileChanges3: int32(h.FileChanges3), FileChanges14: int32(h.FileChanges14), FileChanges56: int32(h.FileChanges56),
@@ -97,7 +97,8 @@ func newCommitRow(project string, c *datasets.Commit) commitRow {
 			OldMode: int32(f.Old.Mode), OldBlob: f.Old.Blob, NewMode: int32(f.New.Mode), NewBlob: f.New.Blob,
 		}
 		if !c.Incomplete {
-			file.Added, file.Deleted = new(int32(f.Added)), new(int32(f.Deleted))
+			file.Added = new(int32(f.Added))
+			file.Deleted = new(int32(f.Deleted))
 		}
 		row.Files = append(row.Files, file)
 	}
@@ -107,7 +108,8 @@ func newCommitRow(project string, c *datasets.Commit) commitRow {
 	for _, name := range slices.Sorted(maps.Keys(c.Resolved)) {
 		resolved := resolvedRow{Name: name}
 		if test := c.Resolved[name]; test != nil {
-			resolved.Test, resolved.Cases = encodePath(test.Path), int32(test.Cases)
+			resolved.Test = encodePath(test.Path)
+			resolved.Cases = int32(test.Cases)
 		}
 		row.Resolved = append(row.Resolved, resolved)
 	}
@@ -122,7 +124,7 @@ func (row commitRow) commit(seen *repeats) *datasets.Commit {
 		Reach: seen.reach(row.Reach),
 	}
 	if h := row.History; h != nil {
-		c.History = &datasets.History{
+		c.Ancestry = &datasets.Ancestry{
 			ProjectDays: h.ProjectDays, FileChanges: int(h.FileChanges),
 			FileChanges3: int(h.FileChanges3), FileChanges14: int(h.FileChanges14), FileChanges56: int(h.FileChanges56),
 			FileAuthors: int(h.FileAuthors), FileIdleDays: orNaN(h.FileIdleDays), AuthorCommits: int(h.AuthorCommits),
@@ -140,7 +142,8 @@ func (row commitRow) commit(seen *repeats) *datasets.Commit {
 			}
 		}
 		if f.Added != nil && f.Deleted != nil {
-			file.Added, file.Deleted = int(*f.Added), int(*f.Deleted)
+			file.Added = int(*f.Added)
+			file.Deleted = int(*f.Deleted)
 		}
 		c.Files = append(c.Files, file)
 	}

@@ -49,7 +49,8 @@ func WriteFeatures(path string, columns []string, rows iter.Seq[FeatureRow]) err
 				}
 				cells = append(cells, cell)
 			}
-			if _, err = writer.WriteRows([]parquet.Row{cells}); err != nil {
+			_, err = writer.WriteRows([]parquet.Row{cells})
+			if err != nil {
 				break
 			}
 		}

@@ -33,7 +33,8 @@ func writeRows[Row any](path string, rows iter.Seq[Row], options ...parquet.Writ
 		writer := parquet.NewGenericWriter[Row](out, append(writerOptions(), options...)...)
 		batch := make([]Row, 0, 64)
 		for row := range rows {
-			if batch = append(batch, row); len(batch) == cap(batch) {
+			batch = append(batch, row)
+			if len(batch) == cap(batch) {
 				if _, err := writer.Write(batch); err != nil {
 					return err
 				}

@@ -77,7 +77,9 @@ func (d Dataset) Outline() ([]*datasets.Project, error) {
 	return projects, parallel.Try(len(projects), func(i int) error {
 		err := d.Complete(projects[i])
 		for _, commit := range projects[i].Commits {
-			commit.Files, commit.Reach, commit.Terms = nil, nil, nil
+			commit.Files = nil
+			commit.Reach = nil
+			commit.Terms = nil
 		}
 		return err
 	})

@@ -14,7 +14,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/internal/atomicfile"
-	"github.com/cisave/cisave/internal/synthetic/synthetictest"
+	"github.com/cisave/cisave/internal/lab/synthetic/synthetictest"
 	"github.com/cisave/cisave/internal/testenv"
 )
 

@@ -21,7 +21,8 @@ type testResultRow struct {
 }
 
 func (d Dataset) readTestResults(project string) (map[int64][]datasets.TestResult, error) {
-	byBuild, names := map[int64][]datasets.TestResult{}, map[string]string{}
+	byBuild := map[int64][]datasets.TestResult{}
+	names := map[string]string{}
 	err := readRows(d.projectFile("tests", project), func(row testResultRow) {
 		if names[row.Test] == "" {
 			names[row.Test] = row.Test

@@ -69,7 +69,8 @@ func (im *Importer) Read(path string) error {
 		return fmt.Errorf("%w; --column FIELD=NAME maps a column of another name", err)
 	}
 	if im.builds == nil {
-		im.builds, im.numberOf = map[buildName]*partialBuild{}, map[string]int32{}
+		im.builds = map[buildName]*partialBuild{}
+		im.numberOf = map[string]int32{}
 	}
 	dates := rows.Dates(r.columns[StartedAt], l.DateOrder)
 	for rows.Scan() {
@@ -101,7 +102,8 @@ func (im *Importer) Read(path string) error {
 func (im *Importer) add(build *partialBuild, result datasets.TestResult) {
 	number, known := im.numberOf[result.Test]
 	if !known {
-		number, im.names = int32(len(im.names)), append(im.names, result.Test)
+		number = int32(len(im.names))
+		im.names = append(im.names, result.Test)
 		im.numberOf[result.Test] = number
 	}
 	result.Test = im.names[number]
@@ -133,10 +135,12 @@ func (im *Importer) Builds() ([]datasets.Build, error) {
 		return cmp.Or(strings.Compare(a.text, b.text), cmp.Compare(a.number, b.number))
 	})
 	byTime := len(names) > 0 && names[len(names)-1].text != ""
-	builds, taken := make([]datasets.Build, len(names)), map[int64]bool{}
+	builds := make([]datasets.Build, len(names))
+	taken := map[int64]bool{}
 	for i, name := range names {
 		build := im.builds[name].Build
-		if build.ID = name.number; byTime {
+		build.ID = name.number
+		if byTime {
 			if build.StartedAt.IsZero() {
 				return nil, fmt.Errorf("builds such as %.60q are not numbered, so each needs a %s to put it in order", names[len(names)-1].text, im.Layout.Name(StartedAt))
 			}
@@ -145,7 +149,8 @@ func (im *Importer) Builds() ([]datasets.Build, error) {
 		for taken[build.ID] {
 			build.ID++
 		}
-		taken[build.ID], builds[i] = true, summed(build)
+		taken[build.ID] = true
+		builds[i] = summed(build)
 	}
 	slices.SortFunc(builds, func(a, b datasets.Build) int { return cmp.Compare(a.ID, b.ID) })
 	return builds, nil
@@ -178,7 +183,8 @@ func (s *Summary) Keep(builds []datasets.Build, existing *datasets.Project) []da
 			s.OnUnknownBuilds += len(build.Tests)
 			return true
 		}
-		s.Builds, s.Results = s.Builds+1, s.Results+len(build.Tests)
+		s.Builds++
+		s.Results += len(build.Tests)
 		for _, result := range build.Tests {
 			if result.Failed {
 				s.Failed++

@@ -92,7 +92,8 @@ func (p *project) finishedBuilds(summary *Summary) []datasets.Build {
 				b.Seconds = math.NaN()
 			}
 			if !b.Failed { // Retries and allowed failures leave names on builds that passed.
-				b.FailedTests, b.FailedTestCount = nil, 0
+				b.FailedTests = nil
+				b.FailedTestCount = 0
 			}
 			builds = append(builds, b.Build)
 		}

@@ -102,7 +102,8 @@ func (im *Importer) Read(path string) error {
 		im.rows++
 		start := dates.Read()
 		if b := im.addRow(rows, cols); !b.dated && start != (table.Date{}) {
-			b.dated, b.StartedAt = true, start.In(table.DayFirst)
+			b.dated = true
+			b.StartedAt = start.In(table.DayFirst)
 			if start.In(table.MonthFirst) != b.StartedAt {
 				starts = append(starts, undecided{b, start})
 			}

@@ -28,7 +28,8 @@ type Bootstrap struct {
 
 // NewBootstrap draws the resamples.
 func NewBootstrap(projects int, seed uint64) Bootstrap {
-	random, counts := rand.New(rand.NewPCG(seed, 0)), [][]int{slices.Repeat([]int{1}, projects)}
+	random := rand.New(rand.NewPCG(seed, 0))
+	counts := [][]int{slices.Repeat([]int{1}, projects)}
 	for range Draws {
 		drawn := make([]int, projects)
 		for range projects {
@@ -49,12 +50,15 @@ func (b Bootstrap) Median(values []float64) Resampled {
 	}
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
 	return b.each(len(order), func(counts []int) float64 {
-		drawn, below, lower := 0, 0, math.NaN()
+		drawn := 0
+		below := 0
+		lower := math.NaN()
 		for _, p := range order {
 			drawn += counts[p]
 		}
 		for _, p := range order {
-			if below += counts[p]; math.IsNaN(lower) && below > (drawn-1)/2 && drawn > 0 {
+			below += counts[p]
+			if math.IsNaN(lower) && below > (drawn-1)/2 && drawn > 0 {
 				lower = values[p]
 			}
 			if below > drawn/2 {
@@ -87,7 +91,8 @@ func (r Resampled) Minus(other Resampled) Resampled {
 // Interval returns the middle 95% of the resamples that have a value, or NaN if most have none.
 func (r Resampled) Interval() (low, high float64) {
 	drawn := slices.DeleteFunc(slices.Clone(r[1:]), math.IsNaN)
-	if slices.Sort(drawn); len(drawn) <= Draws/2 {
+	slices.Sort(drawn)
+	if len(drawn) <= Draws/2 {
 		return math.NaN(), math.NaN()
 	}
 	return stat.Quantile(0.025, stat.Empirical, drawn, nil), stat.Quantile(0.975, stat.Empirical, drawn, nil)

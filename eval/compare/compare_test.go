@@ -17,7 +17,9 @@ var nearly = cmp.Options{cmpopts.EquateApprox(1e-9, 1e-12), cmpopts.EquateNaNs()
 
 func TestByHand(t *testing.T) {
 	nan := math.NaN()
-	first, second, third := Test{P: 0.01}, Test{P: 0.04}, Test{P: 0.03}
+	first := Test{P: 0.01}
+	second := Test{P: 0.04}
+	third := Test{P: 0.03}
 	Holm([]*Test{&first, &second, {P: nan}, &third})
 	for name, c := range map[string][2]Test{
 		// The ranks are 1, -2, 3 and 4. Three of the 16 ways to sign them have a negative sum of at most 2.
@@ -48,10 +50,12 @@ print(json.dumps([stats.wilcoxon(a, b, method="asymptotic").pvalue, few.pvalue, 
 	var a, b []float64
 	for random := rand.New(rand.NewPCG(1, 0)); len(a) < 100; {
 		shared := 20 * random.NormFloat64()
-		a, b = append(a, math.Round(shared+5*random.NormFloat64()+2)), append(b, math.Round(shared+5*random.NormFloat64()))
+		a = append(a, math.Round(shared+5*random.NormFloat64()+2))
+		b = append(b, math.Round(shared+5*random.NormFloat64()))
 	}
 	want := clitest.Decode[[]float64](t, testenv.Python(t, "-c", script, string(testenv.Must(json.Marshal([][]float64{a, b}))(t))))
-	unpaired, bootstrap := Unpaired(a, b[:40]), NewBootstrap(len(a), 1)
+	unpaired := Unpaired(a, b[:40])
+	bootstrap := NewBootstrap(len(a), 1)
 	if diff := cmp.Diff(want[:4], []float64{Paired(a, b).P, Paired(a[:12], b[:12]).P, unpaired.P, unpaired.Effect}, nearly); diff != "" {
 		t.Error(diff)
 	}

@@ -48,8 +48,10 @@ func Paired(a, b []float64) Test {
 	pairs := 0
 	for p := range a {
 		if d := a[p] - b[p]; !math.IsNaN(d) {
-			if pairs++; d != 0 {
-				differences, sizes = append(differences, d), append(sizes, math.Abs(d))
+			pairs++
+			if d != 0 {
+				differences = append(differences, d)
+				sizes = append(sizes, math.Abs(d))
 			}
 		}
 	}
@@ -59,7 +61,8 @@ func Paired(a, b []float64) Test {
 		return Test{P: 1}
 	}
 	rank, ties := ranks(sizes)
-	n, positive := float64(len(rank)), 0.0
+	n := float64(len(rank))
+	positive := 0.0
 	for i, d := range differences {
 		if d > 0 {
 			positive += rank[i]
@@ -81,7 +84,8 @@ func chanceOfAtMost(sum float64, rank []float64) (chance float64) {
 	chances[0] = 1
 	for _, r := range rank {
 		for halves := len(chances) - 1; halves >= 0; halves-- {
-			if chances[halves] /= 2; halves >= int(2*r) {
+			chances[halves] /= 2
+			if halves >= int(2*r) {
 				chances[halves] += chances[halves-int(2*r)] / 2
 			}
 		}
@@ -94,12 +98,14 @@ func chanceOfAtMost(sum float64, rank []float64) (chance float64) {
 
 // Unpaired is the Mann-Whitney test, by the normal approximation. Its effect is also known as Cliff's delta.
 func Unpaired(a, b []float64) Test {
-	a, b = slices.DeleteFunc(slices.Clone(a), math.IsNaN), slices.DeleteFunc(slices.Clone(b), math.IsNaN)
+	a = slices.DeleteFunc(slices.Clone(a), math.IsNaN)
+	b = slices.DeleteFunc(slices.Clone(b), math.IsNaN)
 	if min(len(a), len(b)) < 2 {
 		return Test{math.NaN(), math.NaN()}
 	}
 	rank, ties := ranks(slices.Concat(a, b))
-	m, n := float64(len(a)), float64(len(b))
+	m := float64(len(a))
+	n := float64(len(b))
 	wins := -m * (m + 1) / 2
 	for _, r := range rank[:len(a)] {
 		wins += r

@@ -84,7 +84,8 @@ const chartWidth, plotHeight, rowHeight, margin = 340, 240, 15, 8
 func (c Chart) SVG() ([]byte, error) {
 	p := plot.New()
 	for _, style := range []*text.Style{&p.Title.TextStyle, &p.X.Label.TextStyle, &p.Y.Label.TextStyle, &p.X.Tick.Label, &p.Y.Tick.Label, &p.Legend.TextStyle} {
-		style.Font, style.Color = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 10}, ink
+		style.Font = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 10}
+		style.Color = ink
 	}
 	p.Title.Text, p.Title.TextStyle.Font.Size, p.Title.Padding = c.Title, 12, margin
 	grid := plotter.NewGrid()
@@ -94,14 +95,17 @@ func (c Chart) SVG() ([]byte, error) {
 	var entries []legendEntry
 	height := vg.Length(plotHeight)
 	if len(c.Bars) > 0 {
-		grid.Horizontal.Color, height = nil, 70+rowHeight*vg.Length(len(c.Bars)+1)
+		grid.Horizontal.Color = nil
+		height = 70 + rowHeight*vg.Length(len(c.Bars)+1)
 		c.addBars(p)
 	} else {
 		entries = c.addSeries(p)
 		c.Y.apply(&p.Y)
 	}
-	if c.X.apply(&p.X); c.Diagonal {
-		from, to := max(p.X.Min, p.Y.Min), min(p.X.Max, p.Y.Max)
+	c.X.apply(&p.X)
+	if c.Diagonal {
+		from := max(p.X.Min, p.Y.Min)
+		to := min(p.X.Max, p.Y.Max)
 		p.Add(&plotter.Line{XYs: plotter.XYs{{X: from, Y: from}, {X: to, Y: to}}, LineStyle: draw.LineStyle{Color: others[4], Width: 0.5}})
 	}
 
@@ -118,7 +122,8 @@ func (c Chart) SVG() ([]byte, error) {
 	p.Draw(draw.Crop(canvas, margin, -2*margin, legendHeight+2*margin, -margin))
 	for i, entry := range entries {
 		legend := p.Legend
-		legend.Left, legend.ThumbnailWidth = true, 18
+		legend.Left = true
+		legend.ThumbnailWidth = 18
 		legend.Add(entry.name, entry.thumbnails...)
 		legend.Draw(draw.Crop(canvas, margin+vg.Length(i/rows*chartWidth/2), 0, margin+rowHeight*vg.Length(rows-1-i%rows), 0))
 	}
@@ -167,16 +172,25 @@ func (c Chart) addSeries(p *plot.Plot) (entries []legendEntry) {
 			line.Dashes = []vg.Length{4, 3}
 			fallthrough
 		case Line:
-			layers, entry.thumbnails = append(layers, line), []plot.Thumbnailer{line}
+			layers = append(layers, line)
+			entry.thumbnails = []plot.Thumbnailer{line}
 		case Steps:
-			layers, entry.thumbnails = append(layers, dots, line), []plot.Thumbnailer{line, dots}
+			layers = append(layers, dots, line)
+			entry.thumbnails = []plot.Thumbnailer{line, dots}
 		case Dots:
 			colour.A = 0x99
-			layers, dots.Color, dots.Radius = append(layers, dots), colour, 2.6
+			layers = append(layers, dots)
+			dots.Color = colour
+			dots.Radius = 2.6
 		case Marks:
-			layers, dots.Radius, dots.Shape, marked = append(layers, dots), 3, marks[marked%len(marks)], marked+1
+			layers = append(layers, dots)
+			dots.Radius = 3
+			dots.Shape = marks[marked%len(marks)]
+			marked++
 		case Rings:
-			layers, dots.Radius, dots.Shape = append(layers, dots), 4.5, thickRing{}
+			layers = append(layers, dots)
+			dots.Radius = 4.5
+			dots.Shape = thickRing{}
 		}
 		if series.Name != "" {
 			entries = append(entries, entry)
@@ -214,26 +228,34 @@ func (c Chart) addBars(p *plot.Plot) {
 }
 
 func (a Axis) apply(axis *plot.Axis) {
-	switch axis.Label.Text = a.Label; {
+	axis.Label.Text = a.Label
+	switch {
 	case a.Max > a.Min:
-		axis.Min, axis.Max = a.Min, a.Max
+		axis.Min = a.Min
+		axis.Max = a.Max
 	case a.Log && axis.Max >= axis.Min:
-		axis.Min, axis.Max = math.Pow(10, math.Ceil(math.Log10(axis.Min))-1), math.Pow(10, math.Ceil(math.Log10(axis.Max)))
+		axis.Min = math.Pow(10, math.Ceil(math.Log10(axis.Min))-1)
+		axis.Max = math.Pow(10, math.Ceil(math.Log10(axis.Max)))
 	case a.Log:
-		axis.Min, axis.Max = 0.001, 1
+		axis.Min = 0.001
+		axis.Max = 1
 	case axis.Max > 0 && (!a.Tight || axis.Min == axis.Max):
-		axis.Min, axis.Max = min(0, axis.Min), axis.Max*1.03
+		axis.Min = min(0, axis.Min)
+		axis.Max = axis.Max * 1.03
 	case !(axis.Max > axis.Min): // There is one value, or none.
-		axis.Min, axis.Max = min(0, axis.Min), 0.01
+		axis.Min = min(0, axis.Min)
+		axis.Max = 0.01
 	}
 	var ticks plot.Ticker = plot.TickerFunc(roundTicks)
 	if a.Log {
-		axis.Scale, ticks = plot.LogScale{}, plot.LogTicks{}
+		axis.Scale = plot.LogScale{}
+		ticks = plot.LogTicks{}
 	}
 	axis.Tick.Marker = plot.TickerFunc(func(from, to float64) []plot.Tick {
 		major := slices.DeleteFunc(ticks.Ticks(from, to), plot.Tick.IsMinor)
 		for i, tick := range major {
-			if major[i].Label = Significant(tick.Value); !a.Plain {
+			major[i].Label = Significant(tick.Value)
+			if !a.Plain {
 				major[i].Label = Significant(100*tick.Value) + "%"
 			}
 		}

@@ -26,7 +26,9 @@ func Overview(result *eval.Result, metrics *eval.Metrics, target float64, questi
 	var last []Section
 	if len(o.Settings) > 0 {
 		o.featured = slices.Index(o.Settings, eval.Featured(o.Settings, target))
-		page.Answer, page.Sections, last = o.answer(), []Section{o.savings(), o.spread()}, []Section{o.projects(), o.missed()}
+		page.Answer = o.answer()
+		page.Sections = []Section{o.savings(), o.spread()}
+		last = []Section{o.projects(), o.missed()}
 		if section := o.calibration(); len(section.Charts) > 0 {
 			page.Sections = append(page.Sections, section, o.gains())
 		}
@@ -34,7 +36,8 @@ func Overview(result *eval.Result, metrics *eval.Metrics, target float64, questi
 	if metrics.Tests != nil {
 		section := o.tests()
 		if page.Answer == "" {
-			page.Answer, section.Finding = section.Finding, ""
+			page.Answer = section.Finding
+			section.Finding = ""
 		}
 		page.Sections = append(page.Sections, section)
 	}
@@ -51,7 +54,8 @@ func Overview(result *eval.Result, metrics *eval.Metrics, target float64, questi
 		}
 		page.Sections = slices.Insert(page.Sections, 0, Section{ID: "setting", Short: "Setting", Title: "Which setting to use", Finding: lines[0], Notes: lines[1:]})
 	}
-	page.Conditions, page.Sections = o.conditions(), slices.Concat(page.Sections, questions, last)
+	page.Conditions = o.conditions()
+	page.Sections = slices.Concat(page.Sections, questions, last)
 	return page
 }
 
@@ -74,7 +78,8 @@ func describe(s infer.Setting) string {
 }
 
 func (o overview) answer() string {
-	figures, failed := o.figures(), 0
+	figures := o.figures()
+	failed := 0
 	for _, project := range figures.Projects {
 		failed += project.Failed
 	}

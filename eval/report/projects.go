@@ -13,7 +13,8 @@ func (o overview) spread() Section {
 	if o.single() {
 		return o.overTime()
 	}
-	figures, least := o.figures(), 0.9
+	figures := o.figures()
+	least := 0.9
 	var points []Point
 	var savings []float64
 	for _, project := range figures.Projects {
@@ -46,20 +47,25 @@ func (o overview) spread() Section {
 
 func (o overview) overTime() Section {
 	const points = 200
-	project, skipped := o.Projects[0], o.Results[0].Builds[o.featured].Skipped
-	saved, seen := Series{Name: "build time saved"}, Series{Name: "failing builds seen"}
+	project := o.Projects[0]
+	skipped := o.Results[0].Builds[o.featured].Skipped
+	saved := Series{Name: "build time saved"}
+	seen := Series{Name: "failing builds seen"}
 	var seconds, savedSeconds, failed, ran eval.Figure
 	for b, duration := range eval.Durations(project) {
-		if seconds += eval.Figure(duration); skipped[b] {
+		seconds += eval.Figure(duration)
+		if skipped[b] {
 			savedSeconds += eval.Figure(duration)
 		}
 		if project.Builds[b].Failed {
-			if failed++; !skipped[b] {
+			failed++
+			if !skipped[b] {
 				ran++
 			}
 		}
 		if (len(skipped)-1-b)%(len(skipped)/points+1) == 0 {
-			saved.Points, seen.Points = append(saved.Points, Point{eval.Figure(b + 1), savedSeconds / seconds}), append(seen.Points, Point{eval.Figure(b + 1), ran / failed})
+			saved.Points = append(saved.Points, Point{eval.Figure(b + 1), savedSeconds / seconds})
+			seen.Points = append(seen.Points, Point{eval.Figure(b + 1), ran / failed})
 		}
 	}
 	return Section{ID: "spread", Short: "Over time", Title: "Over time", Charts: []Chart{{

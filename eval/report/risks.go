@@ -34,7 +34,8 @@ func (o overview) scored(setting int) (groups []riskGroup, all riskGroup) {
 		if build.failed {
 			one.failed = 1
 		}
-		groups[len(groups)-1], all = groups[len(groups)-1].plus(one), all.plus(one)
+		groups[len(groups)-1] = groups[len(groups)-1].plus(one)
+		all = all.plus(one)
 	}
 	return groups, all
 }
@@ -76,10 +77,12 @@ func (o overview) calibration() Section {
 	if len(risks.Series) > 0 {
 		section.Charts = []Chart{risks}
 	}
-	middle, low := Series{Name: "the median project", Style: Steps}, Series{Name: "the tenth percentile", Style: Steps}
+	middle := Series{Name: "the median project", Style: Steps}
+	low := Series{Name: "the tenth percentile", Style: Steps}
 	for _, s := range o.metrics.Settings {
 		if s.Technique == infer.CISave && s.AimedRecall >= leastSeen {
-			middle.Points, low.Points = append(middle.Points, Point{s.AimedRecall, s.ObservedBuildFailures}), append(low.Points, Point{s.AimedRecall, s.P10Observed})
+			middle.Points = append(middle.Points, Point{s.AimedRecall, s.ObservedBuildFailures})
+			low.Points = append(low.Points, Point{s.AimedRecall, s.P10Observed})
 		}
 	}
 	recalls := Chart{
@@ -104,12 +107,14 @@ func (o overview) gains() Section {
 	for _, s := range o.watched() {
 		groups, all := o.scored(s)
 		slices.Reverse(groups)
-		series, sum := Series{Name: string(o.Settings[s].Technique), Points: []Point{{}}}, riskGroup{}
+		series := Series{Name: string(o.Settings[s].Technique), Points: []Point{{}}}
+		sum := riskGroup{}
 		for _, band := range merged(groups, all.builds/200) {
 			sum = sum.plus(band)
 			series.Points = append(series.Points, Point{sum.builds / all.builds, sum.failed / all.failed})
 		}
-		chart.Series, hindsight = append(chart.Series, series), []Point{{}, {all.failed / all.builds, 1}, {1, 1}}
+		chart.Series = append(chart.Series, series)
+		hindsight = []Point{{}, {all.failed / all.builds, 1}, {1, 1}}
 	}
 	chart.Series = append(chart.Series, Series{"hindsight", Dashes, hindsight})
 	return Section{ID: "gains", Short: "Gains", Title: "Gains", Charts: []Chart{chart}}

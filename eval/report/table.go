@@ -124,7 +124,8 @@ func NewTable[Item any](name, caption string, items []Item, cells func(Item) []C
 
 // WriteCSV ends each row with the name of the run, so that files of different runs cannot pass for one's.
 func (t Table) WriteCSV(w io.Writer, run string) error {
-	out, record := csv.NewWriter(w), []string{}
+	out := csv.NewWriter(w)
+	record := []string{}
 	for _, cell := range t.Header {
 		record = append(record, cell.keys()...)
 	}

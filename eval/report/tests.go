@@ -106,9 +106,11 @@ func (o overview) selectionCurves() Chart {
 	}
 	for a, arm := range o.Arms {
 		s := o.metrics.Tests.Settings[a]
-		point, last := Point{s.Caught.Value, s.SavedTime}, len(chart.Series)-1
+		point := Point{s.Caught.Value, s.SavedTime}
+		last := len(chart.Series) - 1
 		if math.IsNaN(float64(s.SavedTime)) {
-			point.Y, chart.Y.Label = s.SkippedTests, "Test runs saved"
+			point.Y = s.SkippedTests
+			chart.Y.Label = "Test runs saved"
 		}
 		switch {
 		case arm.Technique.TakesCut() && last >= 0 && chart.Series[last].Name == string(arm.Technique):

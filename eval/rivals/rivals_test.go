@@ -16,7 +16,8 @@ func TestJin22HasElevenRules(t *testing.T) {
 	file := func(path string, kind datasets.FileKind, edit datasets.Edit, added int) *datasets.FileChange {
 		return &datasets.FileChange{Path: path, Kind: kind, Edit: edit, Added: added, Deleted: 1}
 	}
-	comment, spacing := file("a.rb", datasets.Source, datasets.Comments, 1), file("b.rb", datasets.Source, datasets.Formatting, 1)
+	comment := file("a.rb", datasets.Source, datasets.Comments, 1)
+	spacing := file("b.rb", datasets.Source, datasets.Formatting, 1)
 	jin22, _ := Named("jin22")
 	for _, c := range []struct {
 		files []*datasets.FileChange
@@ -52,7 +53,9 @@ func TestNaiveRivalsNeedNoRepository(t *testing.T) {
 	replay := func(seed uint64) []infer.Replayed {
 		return engine.Replay(project, []infer.Setting{{Technique: "random", Threshold: 0.3}, {Technique: "repeat_last", Threshold: 1}}, infer.Conditions{Seed: seed})
 	}
-	random, repeat, skipped := replay(1)[0].Skipped, replay(1)[1].Skipped, 0.0
+	random := replay(1)[0].Skipped
+	repeat := replay(1)[1].Skipped
+	skipped := 0.0
 	for _, skip := range random {
 		skipped += features.Bit(skip)
 	}

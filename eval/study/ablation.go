@@ -63,7 +63,8 @@ func ParseAblation(list string) (Ablation, error) {
 		} else if len(one.techniques()) == 0 {
 			return a, fmt.Errorf("there is no feature %q; name a column of `cisave-lab features`, one of %v, %s, or a group: %v", name, infer.Baselines, infer.Herzig15, Groups())
 		}
-		a.Columns, a.Rules = append(a.Columns, one.Columns...), a.Rules|one.Rules
+		a.Columns = append(a.Columns, one.Columns...)
+		a.Rules = a.Rules | one.Rules
 	}
 	slices.Sort(names)
 	a.Name = strings.Join(slices.Compact(names), "+")

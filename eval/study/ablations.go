@@ -45,11 +45,13 @@ func (e evidence) rq2() report.Section {
 			continue
 		}
 		c := e.curve(a.name())
-		whole, both := report.Series{Name: "whole builds only"}, report.Series{Name: string(a.name()), Style: report.Dashes}
+		whole := report.Series{Name: "whole builds only"}
+		both := report.Series{Name: string(a.name()), Style: report.Dashes}
 		most := e.partialRow(c.settings[0])
 		for _, s := range c.settings {
 			row := e.partialRow(s)
-			if all = append(all, row); row.added.Value > most.added.Value {
+			all = append(all, row)
+			if row.added.Value > most.added.Value {
 				most = row
 			}
 			if s.Threshold <= papersHighestThreshold {
@@ -97,17 +99,20 @@ func (e evidence) rq3() report.Section {
 			continue
 		}
 		if variants[a.technique] == nil {
-			whole, variants[a.technique] = append(whole, a.technique), []infer.Technique{a.technique}
+			whole = append(whole, a.technique)
+			variants[a.technique] = []infer.Technique{a.technique}
 		}
 		comparisons := e.compareArms(a.technique, a.name())
-		all, variants[a.technique] = append(all, comparisons...), append(variants[a.technique], a.name())
+		all = append(all, comparisons...)
+		variants[a.technique] = append(variants[a.technique], a.name())
 		findings = append(findings, fmt.Sprintf("Beside itself without %s, %s %s.", a.ablation.Name, a.technique, strings.Split(tally(comparisons), " (")[0]))
 	}
 	var settings []eval.SettingFigures
 	for _, technique := range whole {
 		own := e.settingsOf(variants[technique]...)
 		chart := report.Chart{Name: "rq3-" + string(technique), Title: "Ablations of " + string(technique), X: report.Axis{Label: "Failing builds seen"}, Caption: "A curve that falls below the whole technique's lost something that mattered."}
-		settings, section.Charts = append(settings, own...), append(section.Charts, report.Curves(chart, own, report.Seen))
+		settings = append(settings, own...)
+		section.Charts = append(section.Charts, report.Curves(chart, own, report.Seen))
 	}
 	section.Finding = strings.Join(findings, " ")
 	section.Tables = []report.Table{comparisonTable("rq3_ablations", "The whole technique against each ablation.", all), curveTable("rq3_curves", settings), projectTable("rq3_projects", all)}

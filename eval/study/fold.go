@@ -9,8 +9,8 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/cache"
 	"github.com/cisave/cisave/internal/parallel"
-	"github.com/cisave/cisave/internal/workdir"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train"
 )
@@ -41,7 +41,8 @@ func (s *Study) newFold(number int) *fold {
 
 // RunFold measures the projects that a fold holds out. Several folds may run at once.
 func (s *Study) RunFold(number int) (held []Measurements, err error) {
-	f, all := s.newFold(number), make([]Measurements, len(s.folds))
+	f := s.newFold(number)
+	all := make([]Measurements, len(s.folds))
 	s.quiet.RLock()
 	err = f.measure(all)
 	s.quiet.RUnlock()
@@ -74,7 +75,7 @@ func (f *fold) stack(a Ablation) (fittedStack, error) {
 	} else if !a.drops(voterColumns()) {
 		a = Ablation{}
 	}
-	return workdir.Once(f.kept, f.key("stack "+a.Name), func() (stack fittedStack, err error) {
+	return cache.LoadOrCompute(f.kept, f.key("stack "+a.Name), func() (stack fittedStack, err error) {
 		stack.Bundle, stack.Votes, err = f.corpus.Dropping(a.Columns).FitStack()
 		return stack, err
 	})
@@ -93,11 +94,12 @@ func (f *fold) bundle(parts train.Parts, a Ablation) (*models.Bundle, error) {
 	if !parts.Gate {
 		return bundle, nil
 	}
-	gate, err := workdir.Once(f.kept, f.key("gate "+a.Name), func() (gate models.Bundle, err error) {
+	gate, err := cache.LoadOrCompute(f.kept, f.key("gate "+a.Name), func() (gate models.Bundle, err error) {
 		gate.Gate, gate.Calibration, err = f.corpus.Dropping(a.Columns).FitGate()
 		return gate, err
 	})
-	bundle.Gate, bundle.Calibration = gate.Gate, gate.Calibration
+	bundle.Gate = gate.Gate
+	bundle.Calibration = gate.Calibration
 	return bundle, err
 }
 
@@ -114,7 +116,7 @@ func (f *fold) fitTestRisk() (bundle *models.Bundle, err error) {
 
 // pass measures each held-out project with the models that fit gives, unless that has been done, and hands each result to keep.
 func pass[T any](f *fold, name string, fit func() (*models.Bundle, error), measure func(d eval.Decider, project int) T, keep func(project int, result T)) error {
-	results, err := workdir.Once(f.kept, f.key(name), func() ([]T, error) {
+	results, err := cache.LoadOrCompute(f.kept, f.key(name), func() ([]T, error) {
 		bundle, err := fit()
 		if err != nil {
 			return nil, err
@@ -136,7 +138,8 @@ func pass[T any](f *fold, name string, fit func() (*models.Bundle, error), measu
 func (f *fold) project(p int) *datasets.Project { return f.judged.Projects[p] }
 
 func (f *fold) measure(all []Measurements) error {
-	stack, err := f.fitting(train.Parts{Stack: true}), f.replay(all)
+	stack := f.fitting(train.Parts{Stack: true})
+	err := f.replay(all)
 	if err == nil && f.asks(5, 7) {
 		err = pass(f, "rules", stack, func(d eval.Decider, p int) ruleTotals { return totalRules(d.Engine, f.project(p), f.Team) }, func(p int, totals ruleTotals) { all[p].Rules = totals })
 	}
@@ -176,7 +179,7 @@ func (f *fold) replay(all []Measurements) error {
 		}
 	}
 	for _, a := range f.arms() {
-		if replayed, found := workdir.Load[[][]infer.Replayed](f.kept, f.armKey(a)); found {
+		if replayed, found := cache.Load[[][]infer.Replayed](f.kept, f.armKey(a)); found {
 			keep(a, replayed)
 		} else {
 			name := cmp.Or(a.ablation, &Ablation{}).Name
@@ -191,10 +194,11 @@ func (f *fold) replay(all []Measurements) error {
 		for _, a := range missing[name] {
 			own := make([][]infer.Replayed, len(together))
 			for h := range together {
-				own[h], together[h] = together[h][:len(a.settings)], together[h][len(a.settings):]
+				own[h] = together[h][:len(a.settings)]
+				together[h] = together[h][len(a.settings):]
 			}
 			keep(a, own)
-			if err := workdir.Save(f.kept, f.armKey(a), own); err != nil {
+			if err := f.kept.Put(f.armKey(a), own); err != nil {
 				return err
 			}
 		}
@@ -203,7 +207,8 @@ func (f *fold) replay(all []Measurements) error {
 }
 
 func (f *fold) replayTogether(arms []arm) ([][]infer.Replayed, error) {
-	x, ablation := f.experiment(arms), *cmp.Or(arms[0].ablation, &Ablation{})
+	x := f.experiment(arms)
+	ablation := *cmp.Or(arms[0].ablation, &Ablation{})
 	x.WithoutRules = ablation.Rules
 	bundle, err := f.bundle(x.Parts(), ablation)
 	if err != nil {

@@ -69,9 +69,12 @@ func shuffled() []features.Group {
 
 // permutationImportance returns the AUC that the gate loses on one project's samples when each of shuffled is.
 func permutationImportance(gate *models.Model, samples []train.Sample, seed uint64) (losses []float64) {
-	labels, weights, risks := make([]bool, len(samples)), make([]float64, len(samples)), make([]float64, len(samples))
+	labels := make([]bool, len(samples))
+	weights := make([]float64, len(samples))
+	risks := make([]float64, len(samples))
 	for i, sample := range samples {
-		labels[i], weights[i] = sample.Failed, sample.Weight
+		labels[i] = sample.Failed
+		weights[i] = sample.Weight
 	}
 	random := rand.New(rand.NewPCG(seed, 0))
 	auc := func(group features.Group) float64 {
@@ -104,7 +107,9 @@ func (e evidence) rq6() report.Section {
 		losses = append(losses, projectColumn{group.Name, report.Small, each(e.measured, func(m Measurements) float64 { return m.Importance[g] })})
 	}
 	groupCount := len(features.GateGroups())
-	votes, groups, columns := e.rank(gains), e.rank(losses[:groupCount]), e.rank(losses[groupCount:])
+	votes := e.rank(gains)
+	groups := e.rank(losses[:groupCount])
+	columns := e.rank(losses[groupCount:])
 	const named = 3
 	return report.Section{
 		Title:   "Which features matter most for whole builds?",

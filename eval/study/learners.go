@@ -83,7 +83,8 @@ func (e evidence) overThresholds(name infer.Technique, figure func(eval.ProjectF
 	if len(settings) > 1 {
 		settings = slices.DeleteFunc(settings, func(s eval.SettingFigures) bool { return s.Threshold > papersHighestThreshold })
 	}
-	medians, means := fixed(0), make([]float64, len(e.measured))
+	medians := fixed(0)
+	means := make([]float64, len(e.measured))
 	for _, s := range settings {
 		values := each(s.Projects, figure)
 		floats.AddScaled(medians, 1/float64(len(settings)), e.bootstrap.Median(values))
@@ -103,7 +104,8 @@ func (e evidence) rq4() report.Section {
 	names := []infer.Technique{infer.HybridCISave}
 	var matched []comparison
 	for _, l := range learners {
-		names, matched = append(names, l.name), append(matched, e.compareArms(infer.HybridCISave, l.name)...)
+		names = append(names, l.name)
+		matched = append(matched, e.compareArms(infer.HybridCISave, l.name)...)
 	}
 	chart := report.Chart{
 		Name: "rq4-f1", Title: "F1 by threshold", X: report.Axis{Label: "Threshold", Plain: true, Max: 0.6}, Y: report.Axis{Label: "F1 of the median project", Plain: true},
@@ -120,15 +122,19 @@ func (e evidence) rq4() report.Section {
 		series := report.Series{Name: row.name}
 		for _, s := range e.settingsOf(name) {
 			score := eval.Median(each(s.Projects, f1))
-			series.Points, row.bestF1 = append(series.Points, report.Point{X: s.Threshold, Y: score}), max(row.bestF1, score)
+			series.Points = append(series.Points, report.Point{X: s.Threshold, Y: score})
+			row.bestF1 = max(row.bestF1, score)
 		}
 		if len(series.Points) == 1 {
 			series.Style = report.Marks
 		}
 		if name == infer.HybridCISave {
-			row.name, row.forestAhead = "random_forest", untested
+			row.name = "random_forest"
+			row.forestAhead = untested
 		}
-		rows, scores, chart.Series = append(rows, row), append(scores, row.name+" "+row.f1.Value.Decimal()), append(chart.Series, series)
+		rows = append(rows, row)
+		scores = append(scores, row.name+" "+row.f1.Value.Decimal())
+		chart.Series = append(chart.Series, series)
 	}
 	savings := report.Chart{Name: "rq4-savings", Title: "The learners at matched safety", X: report.Axis{Label: "Failing builds seen"}, Caption: "This does not depend on where a learner's outputs happen to lie."}
 	return report.Section{

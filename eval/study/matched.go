@@ -53,7 +53,8 @@ func (e evidence) curve(name infer.Technique) *curve {
 	if e.curves[name] == nil {
 		c := &curve{name: name, settings: e.settingsOf(name)}
 		for _, s := range c.settings {
-			c.saved, c.seen = append(c.saved, e.bootstrap.Median(each(s.Projects, saved))), append(c.seen, e.bootstrap.Median(each(s.Projects, seen)))
+			c.saved = append(c.saved, e.bootstrap.Median(each(s.Projects, saved)))
+			c.seen = append(c.seen, e.bootstrap.Median(each(s.Projects, seen)))
 		}
 		e.curves[name] = c
 	}
@@ -147,7 +148,8 @@ type comparison struct {
 
 // compareArms compares at each of levels or, if the other has one setting, at the safety that it has.
 func (e evidence) compareArms(first, other infer.Technique) (comparisons []comparison) {
-	a, b := e.curve(first), e.curve(other)
+	a := e.curve(first)
+	b := e.curve(other)
 	safeties := []compare.Resampled{b.seen[0]}
 	if len(b.settings) > 1 {
 		safeties = nil

@@ -13,7 +13,7 @@ import (
 	"github.com/cisave/cisave/eval/compare"
 	"github.com/cisave/cisave/eval/report"
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/source"
+	"github.com/cisave/cisave/internal/repo/source"
 )
 
 // net takes from each project's saving the time to decide every build, and some seconds more for each.
@@ -49,11 +49,14 @@ func (e evidence) rq9() report.Section {
 	for _, technique := range []infer.Technique{infer.CISave, infer.HybridCISave} {
 		for _, s := range e.settingsOf(technique) {
 			row := e.netRow(s)
-			all, mostByDeciding, mostInAll = append(all, row), max(mostByDeciding, s.SavedDuration-row.ofDeciding.Value), max(mostInAll, -row.lost.Value)
+			all = append(all, row)
+			mostByDeciding = max(mostByDeciding, s.SavedDuration-row.ofDeciding.Value)
+			mostInAll = max(mostInAll, -row.lost.Value)
 		}
 		for _, level := range levels {
 			if s := e.curve(technique).at(fixed(level)).SettingFigures; len(shown) == 0 || shown[len(shown)-1].Setting != s.Setting {
-				shown, languages = append(shown, e.netRow(s)), append(languages, e.byLanguage(s)...)
+				shown = append(shown, e.netRow(s))
+				languages = append(languages, e.byLanguage(s)...)
 			}
 		}
 	}
@@ -118,12 +121,17 @@ func (e evidence) byLanguage(s eval.SettingFigures) (rows []languageRow) {
 		languages = append(languages, m.Language)
 	}
 	for _, language := range slices.Compact(slices.Sorted(slices.Values(languages))) {
-		own, rest, safety, count := each(s.Projects, saved), each(s.Projects, saved), each(s.Projects, seen), 0
+		own := each(s.Projects, saved)
+		rest := each(s.Projects, saved)
+		safety := each(s.Projects, seen)
+		count := 0
 		for p := range languages {
 			if languages[p] == language {
-				rest[p], count = math.NaN(), count+1
+				rest[p] = math.NaN()
+				count++
 			} else {
-				own[p], safety[p] = math.NaN(), math.NaN()
+				own[p] = math.NaN()
+				safety[p] = math.NaN()
 			}
 		}
 		ahead := difference{estimate(e.bootstrap.Median(own).Minus(e.bootstrap.Median(rest))), new(compare.Unpaired(own, rest))}

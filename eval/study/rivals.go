@@ -14,7 +14,8 @@ func (e evidence) rq1() report.Section {
 	var hybrid []comparison
 	own := e.compareArms(infer.CISave, infer.HybridCISave)
 	for _, other := range others {
-		hybrid, own = append(hybrid, e.compareArms(infer.HybridCISave, other)...), append(own, e.compareArms(infer.CISave, other)...)
+		hybrid = append(hybrid, e.compareArms(infer.HybridCISave, other)...)
+		own = append(own, e.compareArms(infer.CISave, other)...)
 	}
 	all := append([]infer.Technique{infer.CISave, infer.HybridCISave}, others...)
 	return report.Section{

@@ -32,10 +32,13 @@ func totalRules(engine *infer.Engine, project *datasets.Project, team features.T
 	for _, rules := range ruleSets {
 		t := &totals[rules]
 		for b, ruled := range engine.ReplayRules(project, rules, team) {
-			t.Tests, t.LeftOut = t.Tests+float64(ruled.Tests), t.LeftOut+float64(ruled.LeftOut)
-			t.Failing, t.FailingLeftOut = t.Failing+float64(ruled.Failing), t.FailingLeftOut+float64(ruled.FailingLeftOut)
+			t.Tests += float64(ruled.Tests)
+			t.LeftOut += float64(ruled.LeftOut)
+			t.Failing += float64(ruled.Failing)
+			t.FailingLeftOut += float64(ruled.FailingLeftOut)
 			if !project.Builds[b].Failed || ruled.Failing > 0 {
-				t.Passing, t.PassingLeftOut = t.Passing+float64(ruled.Tests-ruled.Failing), t.PassingLeftOut+float64(max(0, ruled.LeftOut-ruled.FailingLeftOut))
+				t.Passing = t.Passing + float64(ruled.Tests-ruled.Failing)
+				t.PassingLeftOut = t.PassingLeftOut + float64(max(0, ruled.LeftOut-ruled.FailingLeftOut))
 			}
 		}
 	}
@@ -84,12 +87,14 @@ func (e evidence) rq5() report.Section {
 	spread := report.Chart{Name: "rq5-projects", Title: "Each project, by rule", X: report.Axis{Label: "Failing tests seen", Max: 1}, Y: report.Axis{Label: "Tests skipped", Max: 1}, Caption: "A dot for each project that names a failing test."}
 	var columns []projectColumn
 	for i, rules := range ruleSets {
-		skipped, observed := e.ofRules(rules, ruleTotal.skipped), e.ofRules(rules, ruleTotal.observed)
+		skipped := e.ofRules(rules, ruleTotal.skipped)
+		observed := e.ofRules(rules, ruleTotal.observed)
 		r := row{rules, e.median(skipped), e.median(observed), eval.Mean(observed), e.difference(e.ofRules(infer.AllTestRules, ruleTotal.observed), observed)}
 		if i == 0 {
 			r.hybridSafer = untested
 		}
-		rows, bars = append(rows, r), append(bars, report.Bar{Label: rules.String(), Estimate: r.skipped})
+		rows = append(rows, r)
+		bars = append(bars, report.Bar{Label: rules.String(), Estimate: r.skipped})
 		columns = append(columns, projectColumn{rules.String() + " skipped", report.Share, skipped}, projectColumn{rules.String() + " seen", report.Share, observed})
 		if i <= len(infer.TestRuleTechniques) {
 			series := report.Series{Name: rules.String(), Style: report.Dots}

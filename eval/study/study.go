@@ -19,7 +19,7 @@ import (
 	"github.com/cisave/cisave/eval/report"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/atomicfile"
-	"github.com/cisave/cisave/internal/workdir"
+	"github.com/cisave/cisave/internal/cache"
 	"github.com/cisave/cisave/train"
 )
 
@@ -47,31 +47,37 @@ type Study struct {
 	folds    []int
 	training func(fold int) *train.Corpus
 	model    string
-	kept     workdir.Dir
+	kept     cache.Dir
 	// quiet is held for reading by all work but timing, which nothing else may disturb.
 	quiet sync.RWMutex
 }
 
 // New deals projects into folds or, if there is only one, trains on its first two thirds and judges the rest.
 // kept must be particular to the data, the program, the folds and the conditions.
-func New(settings Settings, projects []*datasets.Project, pretrained train.Pretrained, kept workdir.Dir) (*Study, error) {
+func New(settings Settings, projects []*datasets.Project, pretrained train.Pretrained, kept cache.Dir) (*Study, error) {
 	s := &Study{Settings: settings, kept: kept}
 	corpus := func(projects ...*datasets.Project) *train.Corpus {
 		return train.NewCorpus(projects, pretrained, s.Seed)
 	}
 	if len(projects) > 1 {
-		s.judged, s.folds, s.model = corpus(projects...), train.AssignFolds(projects, s.Folds, s.Seed), "cross-validated over projects"
+		s.judged = corpus(projects...)
+		s.folds = train.AssignFolds(projects, s.Folds, s.Seed)
+		s.model = "cross-validated over projects"
 		s.training = func(fold int) *train.Corpus { return s.judged.Without(fold, s.folds) }
 		return s, nil
 	}
 	if len(projects) == 0 || len(projects[0].Builds) < 2 {
 		return nil, errors.New("a study needs at least two builds; import more")
 	}
-	earlier, later := *projects[0], *projects[0]
+	earlier := *projects[0]
+	later := *projects[0]
 	split := len(earlier.Builds) * 2 / 3
-	earlier.Builds, later.Builds = earlier.Builds[:split], later.Builds[split:]
+	earlier.Builds = earlier.Builds[:split]
+	later.Builds = later.Builds[split:]
 	training := corpus(&earlier)
-	s.judged, s.folds, s.training = corpus(&later), []int{0}, func(int) *train.Corpus { return training }
+	s.judged = corpus(&later)
+	s.folds = []int{0}
+	s.training = func(int) *train.Corpus { return training }
 	s.model = fmt.Sprintf("trained on the project's first %d builds, which are not judged", split)
 	return s, nil
 }
@@ -104,9 +110,11 @@ func (s *Study) Answer(byFold [][]Measurements, provenance report.Provenance) *F
 	var sections []report.Section
 	for _, q := range s.Questions {
 		section := [Questions]func() report.Section{e.rq1, e.rq2, e.rq3, e.rq4, e.rq5, e.rq6, e.rq7, e.rq8, e.rq9}[q-1]()
-		section.ID, section.Short = fmt.Sprint("rq", q), fmt.Sprint("RQ", q)
+		section.ID = fmt.Sprint("rq", q)
+		section.Short = fmt.Sprint("RQ", q)
 		section.Title = section.Short + ". " + section.Title
-		findings.Answers, sections = append(findings.Answers, Answer{q, section}), append(sections, section)
+		findings.Answers = append(findings.Answers, Answer{q, section})
+		sections = append(sections, section)
 	}
 	plain := e.result(slices.DeleteFunc(arms, func(a arm) bool { return a.ablation != nil || a.learner != nil }))
 	metrics := plain.Metrics()
@@ -135,7 +143,8 @@ func (e evidence) method() string {
 
 func (e evidence) result(arms []arm) *eval.Result {
 	result := &eval.Result{Experiment: e.experiment(arms), Results: make([]eval.ProjectResult, len(e.measured))}
-	result.Settings, result.Arms = nil, e.testArms()
+	result.Settings = nil
+	result.Arms = e.testArms()
 	for _, a := range arms {
 		for _, setting := range a.settings {
 			setting.Technique = a.name()

@@ -10,9 +10,9 @@ import (
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/eval/compare"
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/synthetic/synthetictest"
+	"github.com/cisave/cisave/internal/cache"
+	"github.com/cisave/cisave/internal/lab/synthetic/synthetictest"
 	"github.com/cisave/cisave/internal/testenv"
-	"github.com/cisave/cisave/internal/workdir"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train"
 )
@@ -80,8 +80,9 @@ func TestOnlyAFeatureThatIsReadIsImportant(t *testing.T) {
 
 func newStudy(t *testing.T, settings Settings, projects []*datasets.Project) *Study {
 	t.Helper()
-	settings.Folds, settings.Seed = 2, 1
-	return testenv.Must(New(settings, projects, train.PretrainedOf(testenv.Must(models.Open(models.DefaultBundle))(t)), workdir.Dir(t.TempDir())))(t)
+	settings.Folds = 2
+	settings.Seed = 1
+	return testenv.Must(New(settings, projects, train.PretrainedOf(testenv.Must(models.Open(models.DefaultBundle))(t)), cache.Dir(t.TempDir())))(t)
 }
 
 func TestAnAblatedModelReadsNoDroppedFeature(t *testing.T) {
@@ -91,8 +92,11 @@ func TestAnAblatedModelReadsNoDroppedFeature(t *testing.T) {
 	reads := func(model *models.Model, columns []string) bool {
 		for _, usual := range []float64{0, 0.3, 1, 50} {
 			for c, name := range model.Features() {
-				low, high := slices.Repeat([]float64{usual}, len(model.Features())), slices.Repeat([]float64{usual}, len(model.Features()))
-				if low[c], high[c] = 0, 1e6; slices.Contains(columns, name) && model.Predict(low) != model.Predict(high) {
+				low := slices.Repeat([]float64{usual}, len(model.Features()))
+				high := slices.Repeat([]float64{usual}, len(model.Features()))
+				low[c] = 0
+				high[c] = 1e6
+				if slices.Contains(columns, name) && model.Predict(low) != model.Predict(high) {
 					return true
 				}
 			}
@@ -101,7 +105,8 @@ func TestAnAblatedModelReadsNoDroppedFeature(t *testing.T) {
 	}
 	for list, role := range map[string]models.Role{"unproven, line,class": models.Gate, "Build_Selection": models.HybridCISave, "jin20_size": models.Jin20} {
 		ablation := testenv.Must(ParseAblation(list))(t)
-		whole, ablated := testenv.Must(f.bundle(train.Whole, Ablation{}))(t), testenv.Must(f.bundle(train.Whole, ablation))(t)
+		whole := testenv.Must(f.bundle(train.Whole, Ablation{}))(t)
+		ablated := testenv.Must(f.bundle(train.Whole, ablation))(t)
 		if before, after := reads(whole.Member(role).Model, ablation.Columns), reads(ablated.Member(role).Model, ablation.Columns); !before || after {
 			t.Errorf("%s reads %s: %t before, and %t after", role, ablation.Name, before, after)
 		}
@@ -117,7 +122,8 @@ func TestNoArmLearnsFromTheProjectThatItDecides(t *testing.T) {
 		testenv.Check(t, s.newFold(s.folds[0]).measure(all))
 		return all[0].Builds
 	}
-	before, after := decisions(projects[0]), decisions(synthetictest.Flipped(projects[0], func(b int) bool { return b >= now }))
+	before := decisions(projects[0])
+	after := decisions(synthetictest.Flipped(projects[0], func(b int) bool { return b >= now }))
 	var changedLater []string
 	for arm, settings := range before {
 		for s, replayed := range settings {

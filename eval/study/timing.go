@@ -84,7 +84,8 @@ func (e evidence) milliseconds(component infer.Component, figure func(spent) flo
 }
 
 func (e evidence) rq8() report.Section {
-	usual, longest := func(s spent) float64 { return s.Median }, func(s spent) float64 { return s.Max }
+	usual := func(s spent) float64 { return s.Median }
+	longest := func(s spent) float64 { return s.Max }
 	components := slices.Concat([]infer.Component{ownTotal, hybridTotal, buildSkip, testSkip}, hybridSteps, []infer.Component{buildItself})
 	var columns []projectColumn
 	for _, component := range components {

@@ -30,7 +30,8 @@ func Write(path string, fill func(io.Writer) error) error {
 	if err == nil {
 		err = errors.Join(buffered.Flush(), file.Sync())
 	}
-	if err = errors.Join(err, file.Close()); err == nil {
+	err = errors.Join(err, file.Close())
+	if err == nil {
 		err = os.Rename(temp, path)
 	}
 	if err != nil {

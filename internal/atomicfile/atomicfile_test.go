@@ -25,7 +25,8 @@ func TestOldContentStandsUntilTheWriteSucceeds(t *testing.T) {
 	if entries := testenv.Must(os.ReadDir(filepath.Dir(path)))(t); !errors.Is(err, failure) || content() != "old" || len(entries) != 1 {
 		t.Errorf("after %v the folder holds %v", err, entries)
 	}
-	if testenv.Check(t, WriteBytes(path, []byte("new"))); content() != "new" {
+	testenv.Check(t, WriteBytes(path, []byte("new")))
+	if content() != "new" {
 		t.Errorf("the file holds %q", content())
 	}
 }

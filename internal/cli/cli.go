@@ -56,7 +56,9 @@ const (
 // Run runs a program and returns its exit code.
 func Run(ctx context.Context, program Program, env Env, args ...string) int {
 	root := program(env)
-	root.SilenceErrors, root.SilenceUsage, root.CompletionOptions.DisableDefaultCmd = true, true, true
+	root.SilenceErrors = true
+	root.SilenceUsage = true
+	root.CompletionOptions.DisableDefaultCmd = true
 	root.SetOut(env.Stdout)
 	root.SetErr(env.Stderr)
 	root.SetArgs(append([]string{}, args...))

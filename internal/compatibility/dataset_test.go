@@ -68,7 +68,7 @@ func TestTheDatasetKeepsItsMinedCommits(t *testing.T) {
 	expect(t, "terms", commit.Terms, []string{"empty", "the", "cart"})
 	expect(t, "size", commit.Size, datasets.ProjectSize{SourceLines: 3, TestLines: 21, TestFiles: 3, TestCases: 6})
 	expect(t, "reach", commit.Reach, []datasets.Reach{{Test: &datasets.TestFile{Path: cartTest, Cases: 4}, Distance: 1}})
-	expect(t, "days since the file changed", commit.History.FileIdleDays, 0.125)
+	expect(t, "days since the file changed", commit.Ancestry.FileIdleDays, 0.125)
 	expect(t, "files", commit.Files, []*datasets.FileChange{{
 		Path: "cart.py", Kind: datasets.Source, Edit: datasets.Content,
 		Old:   datasets.Entry{Mode: 0o100644, Blob: "631537226043d9a2b26db3ad2c4e132fd5e72686"},

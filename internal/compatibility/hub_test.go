@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/cisave/cisave/internal/cli/clitest"
-	"github.com/cisave/cisave/internal/coverage"
-	"github.com/cisave/cisave/internal/ede"
+	"github.com/cisave/cisave/internal/component/coverage"
+	"github.com/cisave/cisave/internal/component/layers"
 	"github.com/cisave/cisave/internal/hub"
 	"github.com/cisave/cisave/internal/hub/hubtest"
 	"github.com/cisave/cisave/internal/hub/users"
@@ -151,7 +151,7 @@ func unpack(t *testing.T, client *hub.Client, environment hub.Environment) map[s
 	for _, layer := range environment.Layers {
 		var content bytes.Buffer
 		testenv.Check(t, client.GetLayer(t.Context(), environment.Project, layer.Digest, &content))
-		testenv.Must(ede.Apply(bytes.NewReader(content.Bytes()), layer.Digest, folder))(t)
+		testenv.Must(layers.Apply(bytes.NewReader(content.Bytes()), layer.Digest, folder))(t)
 	}
 	files := map[string]string{}
 	for _, entry := range testenv.Must(os.ReadDir(folder))(t) {

@@ -3,7 +3,7 @@ package compatibility
 import (
 	"testing"
 
-	"github.com/cisave/cisave/internal/gittest"
+	"github.com/cisave/cisave/internal/repo/gittest"
 )
 
 // The commits that the frozen files name, by their branches.

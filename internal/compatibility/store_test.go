@@ -9,6 +9,7 @@ import (
 
 	"github.com/cisave/cisave/internal/cli/clitest"
 	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/history/sqlite"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -70,7 +71,7 @@ func exportRuns(t *testing.T, program clitest.Runner) []storedRun {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "export.db")
 	program.OK(t, "history", "export", file)
-	store := testenv.Must(history.Open(t.Context(), file))(t)
+	store := testenv.Must(sqlite.Open(t.Context(), file))(t)
 	defer store.Close()
 	runs := testenv.Must(store.Runs(t.Context()))(t)
 	slices.SortFunc(runs, func(a, b history.Run) int { return a.StartedAt.Compare(b.StartedAt) })

@@ -7,7 +7,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/pipeline"
+	"github.com/cisave/cisave/internal/job/pipeline"
 )
 
 // Build is a verdict on a subject: the shards that failed, or all of them if none did.

@@ -40,7 +40,8 @@ func AsProject(name string, runs []Run, log FileLog) (*datasets.Project, Export)
 		}
 	}
 	projects := merger.Projects()
-	if export.Builds, export.Failed = datasets.CountBuilds(projects); export.Builds == 0 {
+	export.Builds, export.Failed = datasets.CountBuilds(projects)
+	if export.Builds == 0 {
 		return nil, export
 	}
 	return projects[0], export

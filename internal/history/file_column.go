@@ -96,7 +96,8 @@ func eachEntry(blob []byte, visit func(number int64, p part, seconds float64)) b
 			if size <= 0 {
 				return false
 			}
-			fields[i], blob = value, blob[size:]
+			fields[i] = value
+			blob = blob[size:]
 		}
 		seconds := math.NaN()
 		if fields[2] > 0 {

@@ -32,7 +32,7 @@ func (l *FileLog) Add(other FileLog) {
 }
 
 // FileLog reads that of all runs, or only of a suite's if one is given.
-func (s *Store) FileLog(ctx context.Context, suite Suite) (log FileLog, err error) {
+func (s *SQLite) FileLog(ctx context.Context, suite Suite) (log FileLog, err error) {
 	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
 	if err == nil {
 		log, err = readFileLog(ctx, tx, suite, math.MinInt64)
@@ -58,7 +58,8 @@ func readFileLog(ctx context.Context, tx *sql.Tx, suite Suite, after int64) (log
 	for err == nil && found.Next() {
 		var id string
 		var blob []byte
-		if err = found.Scan(&id, &blob); !eachEntry(blob, func(int64, part, float64) {}) {
+		err = found.Scan(&id, &blob)
+		if !eachEntry(blob, func(int64, part, float64) {}) {
 			err = fmt.Errorf("run %.32s is damaged", id)
 		}
 		log.runs[id] = loggedRun{blob, paths}

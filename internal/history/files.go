@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/cisave/cisave/datasets"
-	"github.com/cisave/cisave/internal/reports"
+	"github.com/cisave/cisave/internal/runner/reports"
 )
 
 // Files is a run's details summed up by file. Every decision folds those of all
@@ -17,24 +17,31 @@ type Files struct {
 // Files keeps the files in the order in which they ran. One whose tests were all skipped did not run.
 func (d Details) Files() Files {
 	type tally struct{ endedFailing, everFailed, fresh bool }
-	tallies, files := map[string]*tally{}, Files{Changed: d.Changed}
+	tallies := map[string]*tally{}
+	files := Files{Changed: d.Changed}
 	for _, test := range d.Tests {
 		if test.File == "" || test.Outcome() == reports.Skipped {
 			continue
 		}
 		t := tallies[test.File]
 		if t == nil {
-			t, files.Results = &tally{}, append(files.Results, datasets.TestResult{Test: test.File})
+			t = &tally{}
+			files.Results = append(files.Results, datasets.TestResult{Test: test.File})
 			tallies[test.File] = t
 		}
-		t.endedFailing, t.everFailed, t.fresh = t.endedFailing || test.Outcome() == reports.Failed, t.everFailed || test.EverFailed(), t.fresh || !test.Cached
+		t.endedFailing = t.endedFailing || test.Outcome() == reports.Failed
+		t.everFailed = t.everFailed || test.EverFailed()
+		t.fresh = t.fresh || !test.Cached
 	}
 	seconds := d.FileSeconds()
 	for i := range files.Results {
 		result := &files.Results[i]
 		t := tallies[result.Test]
 		// One test that passed on a retry does not excuse another that kept failing.
-		if result.Failed, result.Flaky, result.Seconds = t.everFailed, t.everFailed && !t.endedFailing, seconds[result.Test]; !t.fresh {
+		result.Failed = t.everFailed
+		result.Flaky = t.everFailed && !t.endedFailing
+		result.Seconds = seconds[result.Test]
+		if !t.fresh {
 			result.Seconds = math.NaN()
 		}
 	}

@@ -10,12 +10,14 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/reports"
+	"github.com/cisave/cisave/internal/runner/reports"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
 func TestResultsByFileSurviveMergingAndPruning(t *testing.T) {
-	passed, failed, retried := []reports.Outcome{reports.Passed}, []reports.Outcome{reports.Failed}, []reports.Outcome{reports.Failed, reports.Passed}
+	passed := []reports.Outcome{reports.Passed}
+	failed := []reports.Outcome{reports.Failed}
+	retried := []reports.Outcome{reports.Failed, reports.Passed}
 	run := Run{Subject: Subject{Commit: "new", Line: "main"}, StartedAt: time.Unix(2e9, 0), Status: Failed, Action: infer.Run}
 	details := Details{LeftOut: []string{"audited", "left out"}, Changed: []string{"source"}, Tests: []reports.Test{
 		{ID: "1", File: "broken", Attempts: retried, Seconds: 1}, {ID: "2", File: "broken", Attempts: failed, Seconds: 0.25},
@@ -33,7 +35,8 @@ func TestResultsByFileSurviveMergingAndPruning(t *testing.T) {
 	_, _, err := merged.Prune(t.Context(), Limits{Runs: 1, Bytes: 1 << 20})
 	testenv.Check(t, err)
 
-	log, runs := testenv.Must(merged.FileLog(t.Context(), Suite{}))(t), testenv.Must(merged.Runs(t.Context()))(t)
+	log := testenv.Must(merged.FileLog(t.Context(), Suite{}))(t)
+	runs := testenv.Must(merged.Runs(t.Context()))(t)
 	if diff := cmp.Diff(want, log.OfRun(runs[0]), cmpopts.EquateNaNs()); diff != "" || len(log.runs[runs[0].ID].paths) != 6 {
 		t.Errorf("the paths are %v: %s", log.runs[runs[0].ID].paths, diff)
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/cisave/cisave/datasets"
-	"github.com/cisave/cisave/internal/reports"
+	"github.com/cisave/cisave/internal/runner/reports"
 )
 
 // FlakyTest is one that has both failed and passed on the same files.
@@ -21,7 +21,7 @@ type FlakyTest struct {
 }
 
 // FlakyTests finds those in the runs of one suite, the most frequent first.
-func (s *Store) FlakyTests(ctx context.Context, runs []Run, log FileLog) ([]FlakyTest, error) {
+func (s *SQLite) FlakyTests(ctx context.Context, runs []Run, log FileLog) ([]FlakyTest, error) {
 	byTree := map[string][]Run{}
 	for _, run := range runs {
 		// Retries within a run are on the same files, even if those are unknown.
@@ -53,12 +53,13 @@ func (s *Store) FlakyTests(ctx context.Context, runs []Run, log FileLog) ([]Flak
 }
 
 // addFlaky takes the runs of one tree, oldest first.
-func (s *Store) addFlaky(ctx context.Context, runs []Run, found map[string]FlakyTest) error {
+func (s *SQLite) addFlaky(ctx context.Context, runs []Run, found map[string]FlakyTest) error {
 	type testKey struct {
 		id    string
 		shard int
 	}
-	failed, passed := map[testKey]FlakyTest{}, map[testKey]bool{}
+	failed := map[testKey]FlakyTest{}
+	passed := map[testKey]bool{}
 	for _, run := range runs {
 		details, err := s.Details(ctx, run.ID)
 		if err != nil {

@@ -14,8 +14,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/pipeline"
-	"github.com/cisave/cisave/internal/reports"
+	"github.com/cisave/cisave/internal/job/pipeline"
+	"github.com/cisave/cisave/internal/runner/reports"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -26,7 +26,7 @@ func fullRun(day int, line string, status Status) Record {
 	return Record{Run: Run{Subject: subject, StartedAt: start.AddDate(0, 0, day), Status: status, Action: infer.Run}}
 }
 
-func storeOf(t *testing.T, records ...Record) *Store {
+func storeOf(t *testing.T, records ...Record) *SQLite {
 	t.Helper()
 	store := testenv.Must(Create(t.Context(), t.TempDir()))(t)
 	t.Cleanup(store.Close)
@@ -34,7 +34,7 @@ func storeOf(t *testing.T, records ...Record) *Store {
 	return store
 }
 
-func exported(t *testing.T, store *Store) string {
+func exported(t *testing.T, store *SQLite) string {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "copy.db")
 	testenv.Must(store.Export(t.Context(), file, time.Time{}))(t)
@@ -43,8 +43,10 @@ func exported(t *testing.T, store *Store) string {
 
 // Trap 30.
 func TestMergesGiveTheSameBytesInAnyOrder(t *testing.T) {
-	a, b, c := fullRun(1, "main", Passed), fullRun(1, "main", Failed), fullRun(2, "topic", Passed)
-	parts := []*Store{storeOf(t, a, b), storeOf(t, c, b), storeOf(t, c), storeOf(t)}
+	a := fullRun(1, "main", Passed)
+	b := fullRun(1, "main", Failed)
+	c := fullRun(2, "topic", Passed)
+	parts := []*SQLite{storeOf(t, a, b), storeOf(t, c, b), storeOf(t, c), storeOf(t)}
 	want := exported(t, storeOf(t, a, b, c))
 	for _, order := range [][]int{{0, 1, 2, 3}, {3, 2, 1, 0}, {1, 0, 1, 0}, {2, 0}} {
 		into := storeOf(t)
@@ -58,14 +60,16 @@ func TestMergesGiveTheSameBytesInAnyOrder(t *testing.T) {
 }
 
 func TestSayingTheSameThingTwiceStoresOneRun(t *testing.T) {
-	store, minute := storeOf(t), time.Duration(0)
+	store := storeOf(t)
+	minute := time.Duration(0)
 	for i, c := range []struct {
 		status Status
 		added  bool
 	}{{Failed, true}, {Failed, false}, {Passed, true}, {Failed, true}} {
 		record := fullRun(0, "main", c.status)
 		minute += time.Minute
-		record.StartedAt, record.Seconds = record.StartedAt.Add(minute), new(minute.Seconds())
+		record.StartedAt = record.StartedAt.Add(minute)
+		record.Seconds = new(minute.Seconds())
 		if added := testenv.Must(store.Add(t.Context(), record))(t); added != c.added {
 			t.Errorf("step %d: added is %v", i, added)
 		}
@@ -98,8 +102,11 @@ func TestAPassNeedsEveryShardOfOneBuild(t *testing.T) {
 		for i := range rapid.IntRange(1, 8).Draw(t, "runs") {
 			run := fullRun(0, "main", rapid.SampledFrom([]Status{Passed, Passed, Failed, Cancelled}).Draw(t, "status")).Run
 			build := rapid.IntRange(1, 2).Draw(t, "build")
-			run.StartedAt, run.Build, run.Shard = start.Add(time.Duration(i)), fmt.Sprint(build), pipeline.Shard{Index: rapid.IntRange(1, 2).Draw(t, "shard"), Count: 2}
-			if runs = append(runs, run); run.Status != Cancelled {
+			run.StartedAt = start.Add(time.Duration(i))
+			run.Build = fmt.Sprint(build)
+			run.Shard = pipeline.Shard{Index: rapid.IntRange(1, 2).Draw(t, "shard"), Count: 2}
+			runs = append(runs, run)
+			if run.Status != Cancelled {
 				latest[[2]int{build, run.Shard.Index}] = run.Status
 			}
 		}
@@ -115,8 +122,13 @@ func TestAPassNeedsEveryShardOfOneBuild(t *testing.T) {
 
 func TestOnlyALaterAttemptUndoesAFailure(t *testing.T) {
 	for attempt, want := range map[string]bool{"first": false, "second": true} {
-		failed, passed := fullRun(0, "main", Failed).Run, fullRun(0, "main", Passed).Run
-		failed.Build, failed.Attempt, passed.Build, passed.Attempt, passed.StartedAt = "b", "first", "b", attempt, start.Add(time.Minute)
+		failed := fullRun(0, "main", Failed).Run
+		passed := fullRun(0, "main", Passed).Run
+		failed.Build = "b"
+		failed.Attempt = "first"
+		passed.Build = "b"
+		passed.Attempt = attempt
+		passed.StartedAt = start.Add(time.Minute)
 		builds, _ := Builds([]Run{failed, passed})
 		if _, isBase := Fold(builds, FileLog{}).Passed("commit 0", "main"); isBase != want {
 			t.Errorf("a pass in the %s attempt makes a base: %v", attempt, isBase)
@@ -150,7 +162,8 @@ func TestPrune(t *testing.T) {
 		store := storeOf(t, records...)
 		_, kept, err := store.Prune(t.Context(), c.limits)
 		testenv.Check(t, err)
-		runs, size := testenv.Must(store.Runs(t.Context()))(t), testenv.Must(os.Stat(store.path))(t).Size()
+		runs := testenv.Must(store.Runs(t.Context()))(t)
+		size := testenv.Must(os.Stat(store.path))(t).Size()
 		if len(runs) != kept || kept < c.atLeast || kept > c.atMost || size > c.limits.Bytes || runs[0].Line != "abandoned" || runs[kept-1].Commit != "commit 199" {
 			t.Errorf("%+v keeps %d runs in %d bytes, from %+v", c.limits, kept, size, runs[0])
 		}
@@ -161,7 +174,11 @@ func TestSummaryWorkedByHand(t *testing.T) {
 	var runs []Run
 	add := func(action infer.Action, status Status, seconds float64, plan PlanSummary) {
 		run := fullRun(len(runs), "topic", status).Run
-		run.ID, run.Action, run.Seconds, run.DecidingSeconds, run.Plan = fmt.Sprint(len(runs)), action, &seconds, 1, &plan
+		run.ID = fmt.Sprint(len(runs))
+		run.Action = action
+		run.Seconds = &seconds
+		run.DecidingSeconds = 1
+		run.Plan = &plan
 		runs = append(runs, run)
 	}
 	audit := []infer.GuardName{infer.GuardAudit}

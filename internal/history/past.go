@@ -32,8 +32,10 @@ func (p *Past) add(runs []Run, log FileLog) {
 	for _, build := range builds {
 		p.History.Observe(build.observation(log.Of(build)))
 		first := build.First()
-		if p.Recent = append(p.Recent, first.Subject); !build.Failed && build.Action() == infer.Run && !first.Imported {
-			p.LastPassed, p.CommitPassed = &first.Subject, p.CommitPassed || first.Uncommitted == ""
+		p.Recent = append(p.Recent, first.Subject)
+		if !build.Failed && build.Action() == infer.Run && !first.Imported {
+			p.LastPassed = &first.Subject
+			p.CommitPassed = p.CommitPassed || first.Uncommitted == ""
 		}
 	}
 	p.Recent = p.Recent[max(0, len(p.Recent)-recentBuilds):]
@@ -71,7 +73,8 @@ func settled(runs []Run) (count int) {
 	}
 	open := 0
 	for i := 0; i < len(runs)-unsettledRuns; i++ {
-		if open = max(open, last[keyOf(runs[i])]); open == i && i >= unsettledRuns && runs[i].StartedAt.Before(runs[i+1].StartedAt) {
+		open = max(open, last[keyOf(runs[i])])
+		if open == i && i >= unsettledRuns && runs[i].StartedAt.Before(runs[i+1].StartedAt) {
 			count = i + 1
 		}
 	}
@@ -79,7 +82,7 @@ func settled(runs []Run) (count int) {
 }
 
 // Past folds a suite's runs and those that teach every suite. With a cache, the work follows the number of new ones.
-func (s *Store) Past(ctx context.Context, suite Suite, cache memo.Cache) (Past, error) {
+func (s *SQLite) Past(ctx context.Context, suite Suite, cache memo.Cache) (Past, error) {
 	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
 	if err != nil {
 		return Past{}, s.named(err)
@@ -95,10 +98,12 @@ func (s *Store) Past(ctx context.Context, suite Suite, cache memo.Cache) (Past, 
 	if count := settled(later); err == nil && count > 0 && cache != "" {
 		c.past.add(later[:count], log)
 		for _, run := range later[:count] {
-			c.builds, c.upTo = append(c.builds, buildHash(run)), run.StartedAt.UnixNano()
+			c.builds = append(c.builds, buildHash(run))
+			c.upTo = run.StartedAt.UnixNano()
 		}
 		slices.Sort(c.builds)
-		if c.digest, err = digestUpTo(ctx, tx, suite, c.upTo); err == nil {
+		c.digest, err = digestUpTo(ctx, tx, suite, c.upTo)
+		if err == nil {
 			memo.Save(cache, name, c)
 		}
 		later = later[count:]

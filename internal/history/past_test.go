@@ -11,9 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
+	"github.com/cisave/cisave/internal/job/pipeline"
 	"github.com/cisave/cisave/internal/memo"
-	"github.com/cisave/cisave/internal/pipeline"
-	"github.com/cisave/cisave/internal/reports"
+	"github.com/cisave/cisave/internal/runner/reports"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -21,7 +21,8 @@ func TestCheckpointsNeverChangeThePast(t *testing.T) {
 	if testing.Short() {
 		t.Skip("fills many stores")
 	}
-	store, cache := storeOf(t), memo.Cache(t.TempDir())
+	store := storeOf(t)
+	cache := memo.Cache(t.TempDir())
 	everything := cmp.Options{cmp.Exporter(func(reflect.Type) bool { return true }), cmpopts.EquateNaNs()}
 	now := 0
 	// Each case goes on from the last, so that there is always a checkpoint to upset.
@@ -31,15 +32,18 @@ func TestCheckpointsNeverChangeThePast(t *testing.T) {
 			now++
 			ago := rapid.SampledFrom([]int{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 3, 30}).Draw(r, "ago")
 			record := fullRun(now-ago, rapid.SampledFrom([]string{"main", "topic"}).Draw(r, "line"), rapid.SampledFrom([]Status{Passed, Passed, Failed}).Draw(r, "status"))
-			record.Tree, record.Details.Tests = fmt.Sprint(now), []reports.Test{{ID: "a", File: fmt.Sprint(now % 3), Attempts: []reports.Outcome{reports.Passed}, Seconds: float64(now)}}
+			record.Tree = fmt.Sprint(now)
+			record.Details.Tests = []reports.Test{{ID: "a", File: fmt.Sprint(now % 3), Attempts: []reports.Outcome{reports.Passed}, Seconds: float64(now)}}
 			if ago > 0 && rapid.Bool().Draw(r, "retry") {
 				record.StartedAt = start.AddDate(0, 0, now)
 			}
-			if record.Build = "pipeline"; now%5 == 0 {
+			record.Build = "pipeline"
+			if now%5 == 0 {
 				record.Shard = pipeline.Shard{Index: 1 + now%2, Count: 2}
 			}
 			if now%17 == 0 {
-				record.Suite, record.Imported = Suite{}, true
+				record.Suite = Suite{}
+				record.Imported = true
 			}
 			records = append(records, record)
 		}
@@ -48,7 +52,8 @@ func TestCheckpointsNeverChangeThePast(t *testing.T) {
 			_, _, err := store.Prune(t.Context(), Limits{Since: time.Time{}, Runs: 60, Bytes: 1e9})
 			testenv.Check(t, err)
 		}
-		cold, warm := testenv.Must(store.Past(t.Context(), Suite{ID: "s"}, ""))(t), testenv.Must(store.Past(t.Context(), Suite{ID: "s"}, cache))(t)
+		cold := testenv.Must(store.Past(t.Context(), Suite{ID: "s"}, ""))(t)
+		warm := testenv.Must(store.Past(t.Context(), Suite{ID: "s"}, cache))(t)
 		if !cmp.Equal(cold, warm, everything) {
 			t.Fatalf("after %d runs: %s", now, cmp.Diff(cold, warm, everything))
 		}

@@ -2,7 +2,7 @@ package history
 
 import (
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/reports"
+	"github.com/cisave/cisave/internal/runner/reports"
 )
 
 // Proofs returns what some runs of one tree have shown of each test file. A file that none reported is absent.

@@ -17,13 +17,15 @@ type Limits struct {
 // Prune removes the oldest runs until the limits hold, and returns how many it
 // removed and kept. Forgetting must never excuse anything, so a build goes as a
 // whole, and a failure that is still open goes only when nothing else will do.
-func (s *Store) Prune(ctx context.Context, limits Limits) (removed, kept int, err error) {
+func (s *SQLite) Prune(ctx context.Context, limits Limits) (removed, kept int, err error) {
 	runs, err := s.Runs(ctx)
 	if err != nil {
 		return 0, 0, err
 	}
 	err = s.write(ctx, func(tx *sql.Tx) error {
-		open, gone, spared := openFailures(runs), map[buildKey]bool{}, map[string]bool{}
+		open := openFailures(runs)
+		gone := map[buildKey]bool{}
+		spared := map[string]bool{}
 		newestFirst := slices.Clone(runs)
 		slices.Reverse(newestFirst)
 		var bytes int64
@@ -38,7 +40,8 @@ func (s *Store) Prune(ctx context.Context, limits Limits) (removed, kept int, er
 					return err
 				}
 				// Pages are half full at worst, and the indexes need room too.
-				count, bytes = count+1, bytes+size+min(size, 4096)+256
+				count++
+				bytes = bytes + size + min(size, 4096) + 256
 				if count > limits.Runs || bytes > limits.Bytes || (!wantOpen && run.StartedAt.Before(limits.Since)) {
 					gone[keyOf(run)] = true
 				} else {
@@ -69,10 +72,12 @@ func openFailures(runs []Run) map[string]bool {
 	open := map[string]bool{}
 	for _, suiteRuns := range BySuite(runs) {
 		builds, _ := Builds(suiteRuns)
-		history, done := Fold(builds, FileLog{}), map[string]bool{}
+		history := Fold(builds, FileLog{})
+		done := map[string]bool{}
 		for _, build := range slices.Backward(builds) {
 			if line := build.First().Line; build.Failed && !done[line] && history.IsFailing(line) {
-				open[build.First().ID], done[line] = true, true
+				open[build.First().ID] = true
+				done[line] = true
 			}
 		}
 	}
@@ -84,7 +89,8 @@ func BySuite(runs []Run) (suites [][]Run) {
 	index := map[string]int{}
 	for _, run := range slices.Backward(runs) {
 		if _, seen := index[run.Suite.ID]; !seen {
-			index[run.Suite.ID], suites = len(suites), append(suites, nil)
+			index[run.Suite.ID] = len(suites)
+			suites = append(suites, nil)
 		}
 	}
 	for _, run := range runs {

@@ -120,7 +120,7 @@ func (r row) insert(ctx context.Context, tx *sql.Tx, numbers pathNumbers) (bool,
 
 // Add stores a run, and returns once it is on disk. It reports false, and
 // stores nothing, if the run only repeats the last one of its line and shard.
-func (s *Store) Add(ctx context.Context, record Record) (added bool, err error) {
+func (s *SQLite) Add(ctx context.Context, record Record) (added bool, err error) {
 	r, err := encode(record)
 	if err != nil {
 		return false, err
@@ -158,23 +158,25 @@ func repeatsLast(ctx context.Context, tx *sql.Tx, record Run, encoded row) (bool
 	if record.StartedAt.Sub(run.StartedAt).Hours() > sameRunHours {
 		return false, nil
 	}
-	record.StartedAt, record.Seconds = run.StartedAt, run.Seconds
+	record.StartedAt = run.StartedAt
+	record.Seconds = run.Seconds
 	again, err := encoded.withRun(record)
 	return again.id == last.id, err
 }
 
 // AddAll stores runs that carry their own times, and returns how many were new.
-func (s *Store) AddAll(ctx context.Context, records []Record) (added int, err error) {
+func (s *SQLite) AddAll(ctx context.Context, records []Record) (added int, err error) {
 	rows := make([]row, len(records))
 	for i, record := range records {
-		if rows[i], err = encode(record); err != nil {
+		rows[i], err = encode(record)
+		if err != nil {
 			return 0, err
 		}
 	}
 	return s.insertAll(ctx, rows)
 }
 
-func (s *Store) insertAll(ctx context.Context, rows []row) (added int, err error) {
+func (s *SQLite) insertAll(ctx context.Context, rows []row) (added int, err error) {
 	err = s.write(ctx, func(tx *sql.Tx) error {
 		numbers, err := readPathNumbers(ctx, tx)
 		if err != nil {
@@ -208,7 +210,7 @@ func readRows(ctx context.Context, q querier, query string, args ...any) (all []
 	return all, errors.Join(err, found.Err(), found.Close())
 }
 
-func (s *Store) rows(ctx context.Context, query string, args ...any) ([]row, error) {
+func (s *SQLite) rows(ctx context.Context, query string, args ...any) ([]row, error) {
 	rows, err := readRows(ctx, s.db, query, args...)
 	return rows, s.named(err)
 }
@@ -220,7 +222,8 @@ func readRuns(ctx context.Context, q querier, query string, args ...any) ([]Run,
 	}
 	runs := make([]Run, len(rows))
 	for i, r := range rows {
-		if runs[i], err = r.decodeRun(); err != nil {
+		runs[i], err = r.decodeRun()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -228,13 +231,13 @@ func readRuns(ctx context.Context, q querier, query string, args ...any) ([]Run,
 }
 
 // Runs returns every run, oldest first.
-func (s *Store) Runs(ctx context.Context) ([]Run, error) {
+func (s *SQLite) Runs(ctx context.Context) ([]Run, error) {
 	runs, err := readRuns(ctx, s.db, "SELECT id, run, NULL FROM runs")
 	return runs, s.named(err)
 }
 
 // Details returns the rest of some runs. That of a run which has just been pruned is empty.
-func (s *Store) Details(ctx context.Context, ids ...string) ([]Details, error) {
+func (s *SQLite) Details(ctx context.Context, ids ...string) ([]Details, error) {
 	details := make([]Details, len(ids))
 	for i, id := range ids {
 		rows, err := s.rows(ctx, "SELECT id, NULL, details FROM runs WHERE id = ?", id)

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/pipeline"
-	"github.com/cisave/cisave/internal/reports"
+	"github.com/cisave/cisave/internal/job/pipeline"
+	"github.com/cisave/cisave/internal/runner/reports"
 )
 
 // Status is how a run ended.

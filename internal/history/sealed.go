@@ -74,7 +74,8 @@ func (s Sealed) Open() (run Run, brief Brief, err error) {
 	}
 	var details Details
 	run, err = r.decodeRun()
-	if err = errors.Join(err, unzipJSON(r.details, MaxDetailsBytes, &details)); err != nil {
+	err = errors.Join(err, unzipJSON(r.details, MaxDetailsBytes, &details))
+	if err != nil {
 		return run, brief, fmt.Errorf("run %s is damaged, or has details beyond the limit of %d MiB: %w", s.ID, MaxDetailsBytes>>20, err)
 	}
 	var files briefFiles
@@ -110,7 +111,8 @@ func PastOf(briefs []Brief) (Past, error) {
 		if brief.Version > FormatVersion {
 			return past, fmt.Errorf("a run has format version %d, and this cisave reads up to %d; upgrade cisave", brief.Version, FormatVersion)
 		}
-		if runs[i], err = (row{id: brief.ID, run: brief.Run}).decodeRun(); err == nil && len(brief.Files) > 0 {
+		runs[i], err = (row{id: brief.ID, run: brief.Run}).decodeRun()
+		if err == nil && len(brief.Files) > 0 {
 			err = unzipJSON(brief.Files, math.MaxInt32, &files)
 		}
 		if err != nil {
@@ -127,10 +129,11 @@ func PastOf(briefs []Brief) (Past, error) {
 }
 
 // AddSealed is AddAll for records from elsewhere.
-func (s *Store) AddSealed(ctx context.Context, records []Sealed) (added int, err error) {
+func (s *SQLite) AddSealed(ctx context.Context, records []Sealed) (added int, err error) {
 	rows := make([]row, len(records))
 	for i, record := range records {
-		if rows[i], err = record.row(); err != nil {
+		rows[i], err = record.row()
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -138,7 +141,7 @@ func (s *Store) AddSealed(ctx context.Context, records []Sealed) (added int, err
 }
 
 // AllSealed returns every record.
-func (s *Store) AllSealed(ctx context.Context) (records []Sealed, err error) {
+func (s *SQLite) AllSealed(ctx context.Context) (records []Sealed, err error) {
 	rows, err := s.rows(ctx, "SELECT id, run, details FROM runs ORDER BY started_at")
 	for _, r := range rows {
 		records = append(records, r.sealed())

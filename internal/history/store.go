@@ -44,8 +44,8 @@ CREATE INDEX runs_by_suite ON runs (suite, started_at, id);`
 // ErrNoStore means that nothing has been recorded at a place.
 var ErrNoStore = errors.New("no history has been recorded there")
 
-// Store is an SQLite file of runs. Any number of processes may use one at once.
-type Store struct {
+// SQLite is an SQLite file of runs. Any number of processes may use one at once.
+type SQLite struct {
 	db   *sql.DB
 	path string
 }
@@ -60,7 +60,7 @@ func File(place string) string {
 }
 
 // Open opens a store that exists, and otherwise returns ErrNoStore.
-func Open(ctx context.Context, place string) (*Store, error) {
+func Open(ctx context.Context, place string) (*SQLite, error) {
 	if _, err := os.Stat(File(place)); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w", place, ErrNoStore)
 	}
@@ -68,7 +68,7 @@ func Open(ctx context.Context, place string) (*Store, error) {
 }
 
 // Create opens a store, and makes it first if need be.
-func Create(ctx context.Context, place string) (*Store, error) {
+func Create(ctx context.Context, place string) (*SQLite, error) {
 	folder := filepath.Dir(File(place))
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func Create(ctx context.Context, place string) (*Store, error) {
 	return connect(ctx, File(place), true)
 }
 
-func connect(ctx context.Context, file string, create bool) (*Store, error) {
+func connect(ctx context.Context, file string, create bool) (*SQLite, error) {
 	absolute, err := filepath.Abs(file)
 	if err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ func connect(ctx context.Context, file string, create bool) (*Store, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	s := &Store{db: db, path: file}
+	s := &SQLite{db: db, path: file}
 	if create {
 		err = s.write(ctx, func(tx *sql.Tx) error { return bringToFormat(ctx, tx) })
 	} else {
@@ -152,7 +152,7 @@ func bringToFormat(ctx context.Context, tx *sql.Tx) error {
 }
 
 // Close releases the file. Every write has already reached the disk.
-func (s *Store) Close() {
+func (s *SQLite) Close() {
 	_ = s.db.Close()
 	// SQLite's journal comes and goes, which changes the folder's time. Go's test cache would then
 	// miss for every test that lists the repository's root, since it compares the times of the entries.
@@ -165,7 +165,7 @@ func (s *Store) Close() {
 	}
 }
 
-func (s *Store) named(err error) error {
+func (s *SQLite) named(err error) error {
 	if err != nil {
 		return fmt.Errorf("history %s: %w", s.path, err)
 	}
@@ -173,7 +173,7 @@ func (s *Store) named(err error) error {
 }
 
 // write makes all of a change, or none of it.
-func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
+func (s *SQLite) write(ctx context.Context, change func(*sql.Tx) error) error {
 	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
 		return s.named(err)

@@ -62,7 +62,8 @@ const MinFailures = 10
 func Summarise(runs []Run, log FileLog) Summary {
 	s := Summary{Suite: runs[len(runs)-1].Suite, Guards: []GuardCount{}}
 	for _, run := range runs {
-		if s.SavedSeconds -= run.DecidingSeconds; run.Status == Cancelled {
+		s.SavedSeconds -= run.DecidingSeconds
+		if run.Status == Cancelled {
 			s.Cancelled++
 		}
 	}
@@ -90,7 +91,8 @@ func Summarise(runs []Run, log FileLog) Summary {
 	}
 	slices.SortStableFunc(s.Guards, func(a, b GuardCount) int { return cmp.Or(b.Builds-a.Builds, cmp.Compare(a.Name, b.Name)) })
 	if m := &s.Misses; m.Failed >= MinFailures {
-		m.Rate, m.Interval = new(float64(m.Missed)/float64(m.Failed)), new(binomial.Wilson(m.Missed, m.Failed))
+		m.Rate = new(float64(m.Missed) / float64(m.Failed))
+		m.Interval = new(binomial.Wilson(m.Missed, m.Failed))
 	}
 	return s
 }
@@ -102,11 +104,13 @@ func (s *Summary) count(build *Build) {
 	if plan == nil {
 		return
 	}
-	s.Doubts, s.Unbounded = s.Doubts+one(plan.Doubt), s.Unbounded+one(plan.Unbounded)
+	s.Doubts += one(plan.Doubt)
+	s.Unbounded += one(plan.Unbounded)
 	for _, name := range plan.Guards {
 		position := slices.IndexFunc(s.Guards, func(g GuardCount) bool { return g.Name == name })
 		if position < 0 {
-			position, s.Guards = len(s.Guards), append(s.Guards, GuardCount{Name: name})
+			position = len(s.Guards)
+			s.Guards = append(s.Guards, GuardCount{Name: name})
 		}
 		s.Guards[position].Builds++
 	}
@@ -119,7 +123,8 @@ func (s *Summary) count(build *Build) {
 	missed := build.Failed
 	for _, run := range build.Runs {
 		if run.Plan != nil {
-			missed, s.WouldSaveSeconds = missed && run.Plan.WouldMiss, s.WouldSaveSeconds+run.Plan.WouldSaveSeconds
+			missed = missed && run.Plan.WouldMiss
+			s.WouldSaveSeconds += run.Plan.WouldSaveSeconds
 		}
 	}
 	s.Misses.Checked, s.Misses.Failed, s.Misses.Missed = s.Misses.Checked+1, s.Misses.Failed+one(build.Failed), s.Misses.Missed+one(missed)

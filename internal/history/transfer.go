@@ -13,11 +13,11 @@ import (
 
 // Merge adds another store's runs, all or none, and returns how many were new.
 // Runs are named by their content, so the order of merges does not matter.
-func (s *Store) Merge(ctx context.Context, from *Store) (added int, err error) {
+func (s *SQLite) Merge(ctx context.Context, from *SQLite) (added int, err error) {
 	return s.copyFrom(ctx, from, time.Time{})
 }
 
-func (s *Store) copyFrom(ctx context.Context, from *Store, since time.Time) (added int, err error) {
+func (s *SQLite) copyFrom(ctx context.Context, from *SQLite, since time.Time) (added int, err error) {
 	start := int64(math.MinInt64)
 	if !since.IsZero() {
 		start = since.UnixNano()
@@ -36,7 +36,7 @@ func (s *Store) copyFrom(ctx context.Context, from *Store, since time.Time) (add
 
 // Export replaces a file with a store of the runs that started since a time,
 // which may be zero. The same runs give the same bytes.
-func (s *Store) Export(ctx context.Context, file string, since time.Time) (count int, err error) {
+func (s *SQLite) Export(ctx context.Context, file string, since time.Time) (count int, err error) {
 	own, _ := os.Stat(s.path)
 	if target, err := os.Stat(file); err == nil && os.SameFile(own, target) {
 		return 0, errors.New("that is the store itself; export to another file")

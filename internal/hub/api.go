@@ -197,7 +197,8 @@ type Reusable struct {
 
 // Nearest is algorithm 1's findBestMatch.
 func Nearest(stored []Environment, usable func(fingerprint string) bool) Environment {
-	best, most := Environment{Layers: []Layer{}}, 0.0
+	best := Environment{Layers: []Layer{}}
+	most := 0.0
 	for _, e := range stored {
 		saved := 0.0
 		for _, layer := range e.Layers {

@@ -40,11 +40,14 @@ func NewClient(address string, getenv func(string) string) (*Client, error) {
 	c := &Client{Timeout: 10 * time.Second, project: OwnProject, token: strings.TrimSpace(getenv(TokenVariable))}
 	var name string
 	var named bool
-	if c.base, name, named = strings.Cut(strings.TrimSuffix(u.String(), "/"), "/projects/"); named {
-		c.project, err = name, CheckProject(name)
+	c.base, name, named = strings.Cut(strings.TrimSuffix(u.String(), "/"), "/projects/")
+	if named {
+		c.project = name
+		err = CheckProject(name)
 	}
 	if setting := getenv("CISAVE_HUB_TIMEOUT"); setting != "" {
-		if c.Timeout, _ = time.ParseDuration(setting); c.Timeout <= 0 {
+		c.Timeout, _ = time.ParseDuration(setting)
+		if c.Timeout <= 0 {
 			err = fmt.Errorf("CISAVE_HUB_TIMEOUT is %q; give a time such as 10s", setting)
 		}
 	}
@@ -103,13 +106,15 @@ func (c *Client) exchange(ctx context.Context, method, project, path string, bod
 		}
 	}()
 	request, err := http.NewRequestWithContext(ctx, method, c.base+"/v1/projects/"+url.PathEscape(project)+path, body)
-	if err = cmp.Or(c.unsafe, err); err != nil {
+	err = cmp.Or(c.unsafe, err)
+	if err != nil {
 		return err
 	}
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
-	if request.Header.Set("Content-Type", "application/json"); strings.HasPrefix(path, "/layers/") {
+	request.Header.Set("Content-Type", "application/json")
+	if strings.HasPrefix(path, "/layers/") {
 		request.Header.Set("Content-Type", "application/octet-stream")
 	}
 	response, err := transport.Do(request)
@@ -120,7 +125,8 @@ func (c *Client) exchange(ctx context.Context, method, project, path string, bod
 	if response.StatusCode != http.StatusOK {
 		refusal := Refusal{Status: response.StatusCode}
 		// What a proxy answers must not pass for the hub's own verdict on a record.
-		if _ = json.NewDecoder(io.LimitReader(response.Body, 1<<16)).Decode(&refusal.Problem); refusal.Message == "" && method != http.MethodHead {
+		_ = json.NewDecoder(io.LimitReader(response.Body, 1<<16)).Decode(&refusal.Problem)
+		if refusal.Message == "" && method != http.MethodHead {
 			return foreignAnswer{response.StatusCode}
 		}
 		return refusal

@@ -108,7 +108,7 @@ func (h *History) sealWithinLimits(record history.Record) (history.Sealed, error
 }
 
 // Merge adds a store's runs, and returns how many were new. A run that the hub refuses does not hold up the rest.
-func (h *History) Merge(ctx context.Context, from *history.Store) (added int, err error) {
+func (h *History) Merge(ctx context.Context, from *history.SQLite) (added int, err error) {
 	records, err := from.AllSealed(ctx)
 	if err != nil {
 		return 0, err
@@ -133,7 +133,7 @@ func (h *History) Merge(ctx context.Context, from *history.Store) (added int, er
 }
 
 // CopyTo adds all of the project's runs to a store.
-func (h *History) CopyTo(ctx context.Context, store *history.Store) error {
+func (h *History) CopyTo(ctx context.Context, store *history.SQLite) error {
 	for after := ""; ; {
 		page, err := Get[Page](ctx, h.Client, "/runs?after="+url.QueryEscape(after))
 		if err != nil || len(page.Runs) == 0 {

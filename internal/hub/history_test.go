@@ -23,9 +23,9 @@ import (
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/hub"
-	"github.com/cisave/cisave/internal/hub/hubstore"
 	"github.com/cisave/cisave/internal/hub/hubtest"
-	"github.com/cisave/cisave/internal/reports"
+	"github.com/cisave/cisave/internal/hub/store"
+	"github.com/cisave/cisave/internal/runner/reports"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -82,7 +82,7 @@ func (r *runner) setProxy(f filter) { r.filter.Store(&f) }
 
 func (r *runner) job(token string) *hub.History { return connect(r.t, r.proxy.URL, token, r.outbox) }
 
-func (r *runner) writer() *hub.History { return r.job(r.hub.Token("shop", hubstore.Write)) }
+func (r *runner) writer() *hub.History { return r.job(r.hub.Token("shop", store.Write)) }
 
 // leave records runs while the hub is down.
 func (r *runner) leave(job *hub.History, records ...history.Record) {
@@ -158,13 +158,13 @@ func newRecord(status history.Status, tests int) history.Record {
 func TestANewTokenSendsWhatAnEarlierWriterLeft(t *testing.T) {
 	hubtest.OnEach(t, func(t *testing.T, database string) {
 		r := newRunner(t, database)
-		revoked := r.hub.Token("shop", hubstore.Write)
+		revoked := r.hub.Token("shop", store.Write)
 		r.leave(r.job(revoked), newRecord(history.Passed, 1))
 		r.leave(r.writer(), newRecord(history.Failed, 2))
 		testenv.Check(t, r.hub.Store.Revoke(t.Context(), hub.TokenID(revoked)))
 
 		// The address is spelled differently too.
-		job := connect(t, r.hub.URL+"/projects/shop", r.hub.Token("shop", hubstore.Write), r.outbox)
+		job := connect(t, r.hub.URL+"/projects/shop", r.hub.Token("shop", store.Write), r.outbox)
 		sent := testenv.Must(job.Send(t.Context()))(t)
 		if sent != 2 || len(r.waiting()) != 0 {
 			t.Errorf("%d were sent, and %v wait", sent, r.waiting())
@@ -175,7 +175,7 @@ func TestANewTokenSendsWhatAnEarlierWriterLeft(t *testing.T) {
 
 func TestOfARevokedTokenOnlyAFailuresVerdictIsSent(t *testing.T) {
 	r := newRunner(t, hubtest.SQLite(t))
-	revoked := r.hub.Token("shop", hubstore.Write)
+	revoked := r.hub.Token("shop", store.Write)
 	testenv.Check(t, r.hub.Store.Revoke(t.Context(), hub.TokenID(revoked)))
 	r.leave(r.job(revoked), newRecord(history.Passed, 1), newRecord(history.Failed, 2))
 	r.expectUnsent(r.writer(), 1, "had been revoked")
@@ -187,9 +187,9 @@ func TestRunsOfJobsThatMayNotWriteAreNeverSentButTheirFailuresCount(t *testing.T
 		t.Run(who, func(t *testing.T) {
 			r := newRunner(t, hubtest.SQLite(t))
 			tokens := map[string]string{
-				"a reader":        r.hub.Token("shop", hubstore.Read),
+				"a reader":        r.hub.Token("shop", store.Read),
 				"a guess":         "cisave_GUESS",
-				"another project": r.hub.Token("other", hubstore.Write),
+				"another project": r.hub.Token("other", store.Write),
 			}
 			outsider := connect(t, r.proxy.URL+"/projects/shop", tokens[who], r.outbox)
 			r.leave(outsider, newRecord(history.Failed, 1), newRecord(history.Passed, 1))
@@ -206,7 +206,7 @@ func TestRunsOfJobsThatMayNotWriteAreNeverSentButTheirFailuresCount(t *testing.T
 
 func TestRunsForAnotherProjectOrHubAreLeftAlone(t *testing.T) {
 	r := newRunner(t, hubtest.SQLite(t))
-	r.leave(r.job(r.hub.Token("other", hubstore.Write)), newRecord(history.Failed, 1))
+	r.leave(r.job(r.hub.Token("other", store.Write)), newRecord(history.Failed, 1))
 	second := newRunner(t, hubtest.SQLite(t))
 	second.outbox = r.outbox
 	second.leave(second.writer(), newRecord(history.Failed, 1))
@@ -259,7 +259,7 @@ func TestOnlyTheHubsOwnRefusalOfAReaderDropsARun(t *testing.T) {
 	}
 	r.expectUnsent(writer, 1, "blocked by policy")
 
-	reader := r.job(r.hub.Token("shop", hubstore.Read))
+	reader := r.job(r.hub.Token("shop", store.Read))
 	r.leave(reader, newRecord(history.Passed, 1))
 	r.expectUnsent(reader, 1, hub.OnlyReads)
 	r.expectFailing(reader, true)

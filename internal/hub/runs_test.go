@@ -11,8 +11,8 @@ import (
 
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/hub"
-	"github.com/cisave/cisave/internal/hub/hubstore"
 	"github.com/cisave/cisave/internal/hub/hubtest"
+	"github.com/cisave/cisave/internal/hub/store"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -40,7 +40,7 @@ func TestRunsAreFoundByIDInTheirOwnProjectOnly(t *testing.T) {
 		for len(ids) < hub.MaxWantedRuns {
 			ids = append(ids, fmt.Sprint(len(ids)))
 		}
-		shared := connect(t, h.URL, h.Token("shop", hubstore.Read), t.TempDir())
+		shared := connect(t, h.URL, h.Token("shop", store.Read), t.TempDir())
 		got := testenv.Must(shared.Runs(t.Context(), ids))(t)
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, want %+v", got, want)
@@ -56,7 +56,7 @@ func TestLargeRunsComeInSeveralAnswers(t *testing.T) {
 	if len(first.Runs) != 1 || !first.More {
 		t.Errorf("the first answer has %d runs, and More is %v", len(first.Runs), first.More)
 	}
-	shared := connect(t, h.URL, h.Token("shop", hubstore.Read), t.TempDir())
+	shared := connect(t, h.URL, h.Token("shop", store.Read), t.TempDir())
 	got := testenv.Must(shared.Runs(t.Context(), ids))(t)
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %d runs, want both whole", len(got))

@@ -42,7 +42,8 @@ func (r *reader) number() int {
 }
 
 func (r *reader) take(size int) (taken []byte) {
-	taken, r.bytes = r.bytes[:size], r.bytes[size:]
+	taken = r.bytes[:size]
+	r.bytes = r.bytes[size:]
 	return taken
 }
 
@@ -150,11 +151,13 @@ func (w *writer) writeLength(value reflect.Value) {
 }
 
 func sliceCodec(t reflect.Type, item *codec) codec {
-	size, empty := int(t.Elem().Size()), reflect.MakeSlice(t, 0, 0)
+	size := int(t.Elem().Size())
+	empty := reflect.MakeSlice(t, 0, 0)
 	return codec{
 		write: func(w *writer, p unsafe.Pointer) {
 			slice := reflect.NewAt(t, p).Elem()
-			if w.writeLength(slice); item.flat {
+			w.writeLength(slice)
+			if item.flat {
 				w.bytes = append(w.bytes, bytesAt(slice.UnsafePointer(), slice.Len()*size)...)
 				return
 			}
@@ -170,7 +173,8 @@ func sliceCodec(t reflect.Type, item *codec) codec {
 			slice := reflect.NewAt(t, p).Elem()
 			slice.Set(empty)
 			slice.Grow(length)
-			if slice.SetLen(length); item.flat {
+			slice.SetLen(length)
+			if item.flat {
 				copy(bytesAt(slice.UnsafePointer(), length*size), r.take(length*size))
 				return
 			}
@@ -184,7 +188,9 @@ func sliceCodec(t reflect.Type, item *codec) codec {
 func mapCodec(t reflect.Type, key, item *codec) codec {
 	return codec{
 		write: func(w *writer, p unsafe.Pointer) {
-			m, k, v := reflect.NewAt(t, p).Elem(), reflect.New(t.Key()), reflect.New(t.Elem())
+			m := reflect.NewAt(t, p).Elem()
+			k := reflect.New(t.Key())
+			v := reflect.New(t.Elem())
 			w.writeLength(m)
 			for entry := m.MapRange(); entry.Next(); {
 				k.Elem().SetIterKey(entry)
@@ -198,7 +204,9 @@ func mapCodec(t reflect.Type, key, item *codec) codec {
 			if length < 0 {
 				return
 			}
-			m, k, v := reflect.MakeMapWithSize(t, length), reflect.New(t.Key()), reflect.New(t.Elem())
+			m := reflect.MakeMapWithSize(t, length)
+			k := reflect.New(t.Key())
+			v := reflect.New(t.Elem())
 			for range length {
 				k.Elem().SetZero()
 				v.Elem().SetZero()
@@ -227,7 +235,8 @@ func pointerCodec(t reflect.Type, item *codec) codec {
 			switch number := r.number(); {
 			case number > len(r.targets):
 				to := target{reflect.New(t.Elem()).UnsafePointer(), item}
-				r.targets, *(*unsafe.Pointer)(p) = append(r.targets, to), to.address
+				r.targets = append(r.targets, to)
+				*(*unsafe.Pointer)(p) = to.address
 				item.read(r, to.address)
 			case number > 0 && r.targets[number-1].of == item:
 				*(*unsafe.Pointer)(p) = r.targets[number-1].address

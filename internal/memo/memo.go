@@ -43,7 +43,8 @@ var program = sync.OnceValue(func() []byte {
 	hash := sha256.New()
 	_, err = io.CopyN(hash, file, 32<<10)
 	size, _ := file.Seek(0, io.SeekEnd)
-	if fmt.Fprint(hash, size); err != nil {
+	fmt.Fprint(hash, size)
+	if err != nil {
 		return nil
 	}
 	return hash.Sum(nil)

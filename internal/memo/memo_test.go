@@ -21,7 +21,8 @@ type node struct {
 }
 
 func TestValueComesBackWholeOrNotAtAll(t *testing.T) {
-	cache, first := Cache(t.TempDir()), &node{name: "first", when: time.Unix(5, 6).UTC(), weights: [2]float64{1, 2}, labels: [2]string{"", "b"}, none: nil, some: []int32{}, unmade: nil}
+	cache := Cache(t.TempDir())
+	first := &node{name: "first", when: time.Unix(5, 6).UTC(), weights: [2]float64{1, 2}, labels: [2]string{"", "b"}, none: nil, some: []int32{}, unmade: nil}
 	first.next = &node{some: []int32{7}, next: first}
 	Save(cache, "a", &[]*node{first, nil, first.next})
 	if got := *Load[[]*node](cache, "a"); !reflect.DeepEqual(got, []*node{first, nil, first.next}) || got[0].next != got[2] || got[2].next != got[0] {
@@ -40,7 +41,8 @@ func TestValueComesBackWholeOrNotAtAll(t *testing.T) {
 	for i := range content {
 		content[i] ^= 1
 		for _, damaged := range [][]byte{content, content[:i]} {
-			if testenv.Check(t, os.WriteFile(cache.path("a"), damaged, 0o600)); Load[*node](cache, "a") != nil {
+			testenv.Check(t, os.WriteFile(cache.path("a"), damaged, 0o600))
+			if Load[*node](cache, "a") != nil {
 				t.Fatalf("damage at byte %d went unseen", i)
 			}
 		}

@@ -46,7 +46,8 @@ func Try(n int, work func(job int) error) error {
 		if failed.Load() {
 			return
 		}
-		if errs[job] = work(job); errs[job] != nil {
+		errs[job] = work(job)
+		if errs[job] != nil {
 			failed.Store(true)
 		}
 	})

@@ -36,7 +36,8 @@ func OpenTable(path string, expected ...string) (*table.Reader, error) {
 				name = column[0]
 			}
 			source.isFloat = append(source.isFloat, leaf.MaxRepetitionLevel == 0 && (leaf.Node.Type().Kind() == parquet.Float || leaf.Node.Type().Kind() == parquet.Double))
-			header, source.spell = append(header, name), append(source.spell, speller(leaf.Node.Type()))
+			header = append(header, name)
+			source.spell = append(source.spell, speller(leaf.Node.Type()))
 		}
 		source.rows = parquet.MultiRowGroup(file.RowGroups()...).Rows()
 		return nil
@@ -45,7 +46,8 @@ func OpenTable(path string, expected ...string) (*table.Reader, error) {
 		_ = file.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	source.cells, source.numbers = make([]string, len(header)), make([]float64, len(header))
+	source.cells = make([]string, len(header))
+	source.numbers = make([]float64, len(header))
 	return table.NewReader(path, header, source), nil
 }
 
@@ -78,7 +80,8 @@ func (s *tableSource) Next() ([]string, int, error) {
 			if column := value.Column(); value.RepetitionLevel() > 0 && !value.IsNull() {
 				s.cells[column] += ListSeparator + s.spell[column](value)
 			} else if !value.IsNull() && s.isFloat[column] {
-				if s.cells[column], s.numbers[column] = table.Unspelled, value.Double(); value.Kind() == parquet.Float {
+				s.cells[column], s.numbers[column] = table.Unspelled, value.Double()
+				if value.Kind() == parquet.Float {
 					s.numbers[column] = float64(value.Float())
 				}
 			} else if !value.IsNull() {

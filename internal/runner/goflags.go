@@ -54,7 +54,8 @@ func (c goCommand) nameFilter() func(test string) bool {
 // words, and must come before any flag that it does not know.
 func parseGo(args []string) goCommand {
 	c := goCommand{values: map[string]string{}}
-	start, end := -1, -1
+	start := -1
+	end := -1
 	for i := 0; i < len(args); i++ {
 		if !strings.HasPrefix(args[i], "-") {
 			if start >= 0 && end != i {
@@ -93,7 +94,8 @@ func parseGo(args []string) goCommand {
 		}
 	}
 	if start < 0 {
-		start, end = len(args), len(args)
+		start = len(args)
+		end = len(args)
 	}
 	c.before = args[:start]
 	c.packages = args[start:end]

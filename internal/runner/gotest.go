@@ -14,13 +14,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cisave/cisave/internal/reports"
-	"github.com/cisave/cisave/internal/source"
+	"github.com/cisave/cisave/internal/repo/source"
+	"github.com/cisave/cisave/internal/runner/reports"
 )
 
-var goTest = &Runner{
-	Name:     "go",
-	Language: source.Go,
+var goTest = &definition{
+	name:     "go",
+	language: source.Go,
 	starts:   commandPattern(`PROGRAM(go) test`),
 	unit: func(file string) string {
 		if strings.HasSuffix(file, "_test.go") {
@@ -269,8 +269,10 @@ func inBatches(words []string) (batches [][]string) {
 	}
 	size := limit
 	for _, word := range words {
-		if size += len(word) + 1; size > limit {
-			batches, size = append(batches, nil), len(word)+1
+		size += len(word) + 1
+		if size > limit {
+			batches = append(batches, nil)
+			size = len(word) + 1
 		}
 		batches[len(batches)-1] = append(batches[len(batches)-1], word)
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/cisave/cisave/internal/parallel"
-	"github.com/cisave/cisave/internal/reports"
+	"github.com/cisave/cisave/internal/runner/reports"
 )
 
 // goText reads the plain output of `go test`. That has a line for each package and each failure and, with -v, for each test.

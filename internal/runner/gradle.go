@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cisave/cisave/internal/source"
+	"github.com/cisave/cisave/internal/repo/source"
 )
 
-var gradle = &Runner{
-	Name:     "gradle",
-	Language: source.Java,
+var gradle = &definition{
+	name:     "gradle",
+	language: source.Java,
 	starts:   commandPattern(`PROGRAM(gradle|gradlew)`),
 	unit:     classOf,
 	prepare:  prepareGradle,

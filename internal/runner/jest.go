@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cisave/cisave/internal/reports"
-	"github.com/cisave/cisave/internal/source"
+	"github.com/cisave/cisave/internal/repo/source"
+	"github.com/cisave/cisave/internal/runner/reports"
 )
 
-var jest = &Runner{
-	Name:     "jest",
-	Language: source.JavaScript,
+var jest = &definition{
+	name:     "jest",
+	language: source.JavaScript,
 	starts: commandPattern(`(?:PROGRAM(npx|yarn|pnpm) (?:exec |--no-install )?` +
 		`|PROGRAM(node) (?:--[\w-]+(?:=[^\x00]*)? )*)?PROGRAM(jest|jest\.js)`),
 	unit:    withExtension(".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"),

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cisave/cisave/internal/reports"
+	"github.com/cisave/cisave/internal/runner/reports"
 )
 
 var testClass = regexp.MustCompile(`(?:^|/)src/\w+/(?:java|groovy|kotlin|scala)/([\w/]+)\.(?:java|groovy|kt|scala)$`)
@@ -74,7 +74,7 @@ func (s *Session) settleJVMRun(events jvmEvents) {
 		return
 	}
 	if len(events[taskRanWhole]) > 0 {
-		s.Whole = events[taskRanWhole][0]
+		s.WhyWhole = events[taskRanWhole][0]
 	}
 	anyTestRan := slices.ContainsFunc(s.report.Tests, func(test reports.Test) bool {
 		return test.Outcome() != reports.Skipped

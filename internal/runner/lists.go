@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/cisave/cisave/datasets"
-	"github.com/cisave/cisave/internal/source"
+	"github.com/cisave/cisave/internal/repo/source"
 )
 
 // lists says how a runner is told about units, for pipelines that call it themselves.
@@ -99,10 +99,11 @@ func goImportPaths(p Process, folders []string) (paths []string) {
 }
 
 // ListsTests reports whether the runner can list its own tests, which Include needs.
-func (r *Runner) ListsTests() bool { return r.lists.candidate != nil }
+func (r *definition) ListsTests() bool { return r.lists.candidate != nil }
 
 // Exclude returns what the runner must be told to leave out.
-func (r *Runner) Exclude(p Process, selection Selection) []string {
+func Exclude(runner Runner, p Process, selection Selection) []string {
+	r := runner.(*definition)
 	return slices.DeleteFunc(r.lists.exclude(p, selection.Skip), func(item string) bool { return item == "" })
 }
 
@@ -110,7 +111,8 @@ func (r *Runner) Exclude(p Process, selection Selection) []string {
 var ErrNoCandidates = errors.New("the list names no test that exists here; check the command that made it, and the folder")
 
 // Include returns those of the runner's own candidates that the selection runs, in its order.
-func (r *Runner) Include(p Process, selection Selection, candidates []string) ([]string, error) {
+func Include(runner Runner, p Process, selection Selection, candidates []string) ([]string, error) {
+	r := runner.(*definition)
 	units := slices.Concat(selection.Run, selection.Skip)
 	goFolders := r.goFolders(p, units)
 	positions := map[string]int{}
@@ -165,7 +167,8 @@ func looksLikeTestFile(file string) bool {
 }
 
 // Offered returns those of the selection's files that the runner's own candidates stand for.
-func (r *Runner) Offered(p Process, selection Selection, candidates []string) map[string]bool {
+func Offered(runner Runner, p Process, selection Selection, candidates []string) map[string]bool {
+	r := runner.(*definition)
 	goFolders := r.goFolders(p, slices.Concat(selection.Run, selection.Skip))
 	units := map[string]bool{}
 	for _, line := range candidates {
@@ -180,9 +183,9 @@ func (r *Runner) Offered(p Process, selection Selection, candidates []string) ma
 }
 
 // goFolders maps the import paths of Go's units to the units. For another runner it is empty.
-func (r *Runner) goFolders(p Process, units []string) map[string]string {
+func (r *definition) goFolders(p Process, units []string) map[string]string {
 	folders := map[string]string{}
-	if r.Language == source.Go {
+	if r.language == source.Go {
 		for i, importPath := range goImportPaths(p, units) {
 			folders[importPath] = units[i]
 		}
@@ -191,4 +194,4 @@ func (r *Runner) goFolders(p Process, units []string) map[string]string {
 }
 
 // NothingToRun returns the item that stands for an empty list.
-func (r *Runner) NothingToRun() string { return r.lists.nothing }
+func (r *definition) NothingToRun() string { return r.lists.nothing }

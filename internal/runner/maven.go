@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cisave/cisave/internal/source"
+	"github.com/cisave/cisave/internal/repo/source"
 )
 
-var maven = &Runner{
-	Name:     "maven",
-	Language: source.Java,
+var maven = &definition{
+	name:     "maven",
+	language: source.Java,
 	starts:   commandPattern(`PROGRAM(mvn|mvnw)`),
 	unit:     classOf,
 	prepare:  prepareMaven,

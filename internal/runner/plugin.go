@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/cisave/cisave/internal/reports"
+	"github.com/cisave/cisave/internal/runner/reports"
 )
 
 // A plug-in finds a pluginSelection in a file beside itself, and appends pluginEvents to results.jsonl there.
@@ -178,7 +178,7 @@ func (s *Session) readEvents() (pluginLog, error) {
 			log.ended[fromRoot(test.File)]++
 			log.lastStarted = nil
 		case event.CoverageThreshold:
-			s.Whole = checksCoverage
+			s.WhyWhole = checksCoverage
 		}
 		log.loaded = log.loaded || event.Loaded
 		log.finished = log.finished || event.Finished

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cisave/cisave/internal/source"
+	"github.com/cisave/cisave/internal/repo/source"
 )
 
-var pytest = &Runner{
-	Name:          "pytest",
-	Language:      source.Python,
-	SharesProcess: true,
+var pytest = &definition{
+	name:          "pytest",
+	language:      source.Python,
+	sharesProcess: true,
 	starts: commandPattern(`(?:PROGRAM(uv|poetry|pipenv|pdm) run (?:--[\w-]+(?:=[^\x00]*)? )*)?` +
 		`(?:PROGRAM(pytest|py\.test)` +
 		`|PROGRAM(python[\d.]*|py) (?:-[BubsO]+ |-[XW] [^\x00]+ )*-m (?:coverage run -m )?pytest` +

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/cisave/cisave/internal/source"
+	"github.com/cisave/cisave/internal/repo/source"
 )
 
-var rspec = &Runner{
-	Name:          "rspec",
-	Language:      source.Ruby,
-	SharesProcess: true,
+var rspec = &definition{
+	name:          "rspec",
+	language:      source.Ruby,
+	sharesProcess: true,
 	starts:        commandPattern(`(?:PROGRAM(bundle) exec )?PROGRAM(rspec)`),
 	unit:          withExtension(".rb"),
 	prepare:       prepareRSpec,

@@ -7,21 +7,48 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/cisave/cisave/internal/source"
+	"github.com/cisave/cisave/internal/repo/source"
 )
 
-// Runner is a test program that cisave can narrow.
-type Runner struct {
-	Name     string
-	Language source.Language
-	// SharesProcess means that tests run one after another in a process, where their order can change their results.
-	SharesProcess bool
+// Runner is a test program that cisave can narrow. Package runners lists the implementations.
+type Runner interface {
+	// Name is the value of `cisave list --runner`.
+	Name() string
+	// Command is how people start the runner, for help texts.
+	Command() string
+	// Language is the language of the tests.
+	Language() source.Language
+	// SharesProcess reports whether tests run one after another in a process, where their order can change their results.
+	SharesProcess() bool
+	// Unit returns the name by which a test file is run or left out: its own, its package's or its class's.
+	Unit(file string) (name string, runnable bool)
+	// ListsTests reports whether the runner can list its own tests, which [Include] needs.
+	ListsTests() bool
+	// NothingToRun returns the argument that stands for an empty list of tests.
+	NothingToRun() string
+}
+
+// Unknown stands for a command that cisave cannot narrow. It has no units.
+var Unknown Runner = &definition{unit: func(string) string { return "" }}
+
+func (r *definition) Name() string              { return r.name }
+func (r *definition) Language() source.Language { return r.language }
+func (r *definition) SharesProcess() bool       { return r.sharesProcess }
+func (r *definition) Command() string {
+	return cmp.Or(map[string]string{"go": "go test", "maven": "mvn"}[r.name], r.name)
+}
+
+type definition struct {
+	name          string
+	language      source.Language
+	sharesProcess bool
 	// starts matches a command's words, joined by NULs, up to the runner's own arguments.
 	starts *regexp.Regexp
 	// unit returns the name by which a test file is run or left out, or "" if it is not this runner's.
@@ -32,11 +59,11 @@ type Runner struct {
 	lists       lists
 }
 
-// All lists the runners.
-var All = []*Runner{goTest, pytest, jest, rspec, maven, gradle}
+// Definitions lists the runners.
+var Definitions = []*definition{goTest, pytest, jest, rspec, maven, gradle}
 
 // Unit returns the name by which a test file is run or left out: its own, its package's or its class's.
-func (r *Runner) Unit(file string) (name string, runnable bool) {
+func (r *definition) Unit(file string) (name string, runnable bool) {
 	if r != nil {
 		name = r.unit(file)
 	}
@@ -51,10 +78,10 @@ func commandPattern(pattern string) *regexp.Regexp {
 	return regexp.MustCompile("^" + strings.ReplaceAll(pattern, " ", `\x00`) + `\x00`)
 }
 
-// Detect returns a command's runner and the number of words that start it, or nil.
-func Detect(command []string) (runner *Runner, words int) {
+// DetectDefinition returns a command's runner and the number of words that start it, or nil.
+func DetectDefinition(command []string) (runner *definition, words int) {
 	joined := strings.Join(command, "\x00") + "\x00"
-	for _, r := range All {
+	for _, r := range Definitions {
 		if start := r.starts.FindString(joined); start != "" {
 			return r, strings.Count(start, "\x00")
 		}
@@ -87,7 +114,8 @@ type Selection struct {
 
 // Runs returns a function that reports whether the selection runs a unit.
 func (s Selection) Runs() func(unit string) bool {
-	run, skip := setOf(s.Run), setOf(s.Skip)
+	run := setOf(s.Run)
+	skip := setOf(s.Skip)
 	return func(unit string) bool { return run[unit] || (s.Unknown && !skip[unit]) }
 }
 

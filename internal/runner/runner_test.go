@@ -20,8 +20,8 @@ func TestDetect(t *testing.T) {
 		"bundle exec rspec": "rspec 3", "bin/rspec": "rspec 1", "./mvnw verify": "maven 1", `.\gradlew.bat check`: "gradle 1",
 	} {
 		got := ""
-		if r, words := Detect(strings.Fields(command)); r != nil {
-			got = fmt.Sprint(r.Name, " ", words)
+		if r, words := DetectDefinition(strings.Fields(command)); r != nil {
+			got = fmt.Sprint(r.Name(), " ", words)
 		}
 		if got != want {
 			t.Errorf("%s: got %q, want %q", command, got, want)
@@ -70,7 +70,7 @@ func TestAnEmptyInputIsNoEmptySelection(t *testing.T) {
 	p := Process{Root: t.TempDir()}
 	p.Dir = p.Root
 	for _, lines := range [][]string{nil, {"no tests ran in 0.01s", "gone.py::test"}} {
-		if _, err := pytest.Include(p, Selection{Unknown: true}, lines); !errors.Is(err, ErrNoCandidates) {
+		if _, err := Include(pytest, p, Selection{Unknown: true}, lines); !errors.Is(err, ErrNoCandidates) {
 			t.Errorf("%q: got %v", lines, err)
 		}
 	}
@@ -80,10 +80,10 @@ func TestNoCandidateIsDroppedInSilence(t *testing.T) {
 	p := Process{Root: testenv.Must(filepath.EvalSymlinks(filepath.Dir(testenv.WriteFile(t, "test_a.py", ""))))(t)}
 	p.Dir = p.Root
 	selection := Selection{Skip: []string{"test_a.py"}, Unknown: true}
-	if items, err := pytest.Include(p, selection, []string{"test_a.py:1: in <module>", "ERROR test_a.py - ImportError: a::b"}); err != nil || !slices.Equal(items, []string{"test_a.py"}) {
+	if items, err := Include(pytest, p, selection, []string{"test_a.py:1: in <module>", "ERROR test_a.py - ImportError: a::b"}); err != nil || !slices.Equal(items, []string{"test_a.py"}) {
 		t.Errorf("got %q and %v", items, err)
 	}
-	if items, err := pytest.Include(p, selection, []string{"test_a.py::test", "elsewhere/test_b.py::test"}); err == nil {
+	if items, err := Include(pytest, p, selection, []string{"test_a.py::test", "elsewhere/test_b.py::test"}); err == nil {
 		t.Errorf("got %q", items)
 	}
 }

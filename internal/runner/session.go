@@ -15,7 +15,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/cisave/cisave/internal/cleanup"
-	"github.com/cisave/cisave/internal/reports"
+	"github.com/cisave/cisave/internal/runner/reports"
 )
 
 // Process is the setting in which a command runs.
@@ -65,8 +65,8 @@ func (p Process) resolveUpToRoot(file string) string {
 // Its exported fields say what is expected before the run, and what the runner really did after it.
 type Session struct {
 	Process
-	// Whole, unless empty, says why the command could not be narrowed.
-	Whole string
+	// WhyWhole, unless empty, says why the command could not be narrowed.
+	WhyWhole string
 	// LeavesOut means that tests which the command would run by itself are left out.
 	LeavesOut bool
 	// Incomplete means that the user's own settings keep the suite from running in full.
@@ -103,8 +103,8 @@ func (c cannotNarrow) Error() string { return string(c) }
 
 // Prepare works out what to run. What cannot be narrowed runs whole, in every
 // shard: the others may have been narrowed, or been given other commands.
-func Prepare(ctx context.Context, command []string, selection Selection, process Process, reportGlobs []string) *Session {
-	r, words := Detect(command)
+func Prepare(ctx context.Context, _ Runner, command []string, selection Selection, process Process, reportGlobs []string) *Session {
+	r, words := DetectDefinition(command)
 	fresh := func() *Session {
 		return &Session{
 			Process: process, selection: selection, program: command[:words:words], args: command[words:],
@@ -128,12 +128,12 @@ func Prepare(ctx context.Context, command []string, selection Selection, process
 		abandoned := s
 		abandoned.Close()
 		s = fresh()
-		s.Whole = err.Error()
+		s.WhyWhole = err.Error()
 		s.reportGlobs = abandoned.reportGlobs
 		s.Incomplete = abandoned.Incomplete
 	}
 	// A runner that can list its tests starts even in an empty shard, which so learns whether the command splits them too.
-	if s.Whole == "" && !r.ListsTests() && !selection.Unknown && len(selection.Run) == 0 {
+	if s.WhyWhole == "" && !r.ListsTests() && !selection.Unknown && len(selection.Run) == 0 {
 		s.commands = nil
 	}
 	s.plain = fresh
@@ -156,21 +156,21 @@ func (s *Session) Close() {
 
 // runWhole gives up the selection, but keeps the plug-ins that report the results.
 func (s *Session) runWhole(reason string) {
-	s.Whole = reason
+	s.WhyWhole = reason
 	s.LeavesOut = false
 	s.selection = Selection{Unknown: true, Full: true}
 }
 
 // fallBack is for a finish function that finds that the run may have failed through a fault of cisave's own.
 func (s *Session) fallBack(reason string) {
-	s.Whole = reason
+	s.WhyWhole = reason
 	s.fallsBack = true
 }
 
 // runPlain turns the session into one of the command as the user gave it, and runs that.
 func (s *Session) runPlain(ctx context.Context) (Outcome, error) {
 	plain := s.plain()
-	plain.Whole = s.Whole
+	plain.WhyWhole = s.WhyWhole
 	plain.temp = s.temp
 	plain.stale = plain.reportFiles()
 	*s = *plain
@@ -221,8 +221,8 @@ type Outcome struct {
 	// Offered holds the test files that the command would run without cisave, and says whether it would run all of each.
 	// It is nil if the runner does not tell.
 	Offered map[string]bool
-	// Unread is a fault in reading results. It changes nothing about the run.
-	Unread error
+	// ReadError is a fault in reading results. It changes nothing about the run.
+	ReadError error
 }
 
 // Run runs the commands. It fails only if one cannot be started.
@@ -241,17 +241,17 @@ func (s *Session) Run(ctx context.Context) (Outcome, error) {
 	}
 	s.report.RunPassed = outcome.Code == 0
 	if s.finish != nil && !s.Nothing() {
-		outcome.Code, outcome.Unread = s.finish(outcome.Code)
+		outcome.Code, outcome.ReadError = s.finish(outcome.Code)
 	}
 	if s.fallsBack && !outcome.Cancelled {
 		return s.runPlain(ctx)
 	}
 	for file, content := range s.emptyOutputs {
-		outcome.Unread = errors.Join(outcome.Unread, os.WriteFile(file, []byte(content), 0o666))
+		outcome.ReadError = errors.Join(outcome.ReadError, os.WriteFile(file, []byte(content), 0o666))
 	}
 	// If the runner has told its results already, a report would count them twice.
 	if len(s.report.Tests) == 0 {
-		outcome.Unread = errors.Join(outcome.Unread, s.readReports())
+		outcome.ReadError = errors.Join(outcome.ReadError, s.readReports())
 	}
 	outcome.Offered = s.offered
 	return outcome, nil

@@ -143,7 +143,9 @@ func (l *layout) findHeader(wanted map[string]bool) {
 			}
 		}
 		if matches > l.matches {
-			l.headerRow, l.matches, l.width = i, matches, filled(row)
+			l.headerRow = i
+			l.matches = matches
+			l.width = filled(row)
 		}
 	}
 	if l.matches > 0 {
@@ -153,7 +155,8 @@ func (l *layout) findHeader(wanted map[string]bool) {
 		width := filled(row)
 		outgrown := func(below []string) bool { return filled(below) > width+1 || (width == 1 && filled(below) > 1) }
 		if width > 0 && !slices.ContainsFunc(l.rows[i+1:], outgrown) {
-			l.headerRow, l.width = i, width
+			l.headerRow = i
+			l.width = width
 			return
 		}
 	}

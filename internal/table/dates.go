@@ -56,7 +56,8 @@ func (c *DateColumn) Read() Date {
 		return c.last
 	}
 	date := parseDate(text, c.reader.decimal)
-	c.lastText, c.last = text, date
+	c.lastText = text
+	c.last = date
 	only := DetectOrder
 	switch {
 	case date.dayFirst.IsZero() && date.monthFirst.IsZero():
@@ -102,7 +103,11 @@ func parseDate(text string, mark decimalMark) Date {
 		}
 		return Date{when, when}
 	}
-	first, separator, second, year, clock := parts[1], parts[2], parts[3], parts[4], parts[5]
+	first := parts[1]
+	separator := parts[2]
+	second := parts[3]
+	year := parts[4]
+	clock := parts[5]
 	if len(year) == 2 {
 		year = "20" + year
 	}

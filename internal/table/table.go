@@ -114,7 +114,8 @@ func (r *Reader) Scan() bool {
 			r.err = fmt.Errorf("%s, row %d: %d fields under a header of %d; the file may be cut short, or a value needs quotes",
 				r.path, position, len(cells), len(r.header))
 		default:
-			r.cells, r.position = cells, position
+			r.cells = cells
+			r.position = position
 			return true
 		}
 	}

@@ -20,13 +20,17 @@ func read(path string, order DateOrder, expected ...string) (string, error) {
 		return "", err
 	}
 	defer rows.Close()
-	id, seconds, ok, dates := rows.Require("job_id"), rows.Require("seconds"), rows.Require("ok"), rows.Dates(rows.Require("started"), order)
+	id := rows.Require("job_id")
+	seconds := rows.Require("seconds")
+	ok := rows.Require("ok")
+	dates := rows.Dates(rows.Require("started"), order)
 	var lines []string
 	var starts []Date
 	for rows.Scan() {
 		number, _ := rows.Integer(id)
 		passed, _ := rows.Bool(ok)
-		lines, starts = append(lines, fmt.Sprint(number, rows.Number(seconds), passed)), append(starts, dates.Read())
+		lines = append(lines, fmt.Sprint(number, rows.Number(seconds), passed))
+		starts = append(starts, dates.Read())
 	}
 	if rows.Err() != nil {
 		return "", rows.Err()

@@ -34,7 +34,8 @@ func AdaBoost(table Table, _ uint64) Model {
 	var stumps []stump
 	for range rounds {
 		floats.Scale(1/floats.Sum(weights), weights)
-		s, wrong := bestStump(table, weights), 0.0
+		s := bestStump(table, weights)
+		wrong := 0.0
 		for i, row := range table.Rows {
 			if s.predict(row) != table.Labels[i] {
 				wrong += weights[i]
@@ -43,7 +44,8 @@ func AdaBoost(table Table, _ uint64) Model {
 		if wrong >= 0.5 && len(stumps) > 0 {
 			break
 		}
-		if s.weight = 1; wrong == 0 || wrong >= 0.5 {
+		s.weight = 1
+		if wrong == 0 || wrong >= 0.5 {
 			stumps = append(stumps, s)
 			break
 		}
@@ -58,7 +60,8 @@ func AdaBoost(table Table, _ uint64) Model {
 	return func(row []float64) float64 {
 		var positive, all float64
 		for _, s := range stumps {
-			if all += s.weight; s.predict(row) {
+			all += s.weight
+			if s.predict(row) {
 				positive += s.weight
 			}
 		}
@@ -71,18 +74,25 @@ func bestStump(table Table, weights []float64) stump {
 	var all, allPositive float64
 	order := make([]int, len(weights))
 	for i, weight := range weights {
-		order[i], all, allPositive = i, all+weight, allPositive+weight*table.target(i)
+		order[i] = i
+		all += weight
+		allPositive += weight * table.target(i)
 	}
-	best, least := stump{left: 2*allPositive > all, right: 2*allPositive > all}, math.Inf(1)
+	best := stump{left: 2*allPositive > all, right: 2*allPositive > all}
+	least := math.Inf(1)
 	for feature := range table.Rows[0] {
 		value := func(row int) float64 { return table.Rows[row][feature] }
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(value(a), value(b)) })
 		var left, leftPositive float64
 		for n, row := range order[:len(order)-1] {
-			left, leftPositive = left+weights[row], leftPositive+weights[row]*table.target(row)
-			right, rightPositive, next := all-left, allPositive-leftPositive, value(order[n+1])
+			left += weights[row]
+			leftPositive += weights[row] * table.target(row)
+			right := all - left
+			rightPositive := allPositive - leftPositive
+			next := value(order[n+1])
 			if impurity := leftPositive*(1-leftPositive/left) + rightPositive*(1-rightPositive/right); next > value(row) && impurity < least {
-				best, least = stump{feature: feature, threshold: (value(row) + next) / 2, left: 2*leftPositive > left, right: 2*rightPositive > right}, impurity
+				best = stump{feature: feature, threshold: (value(row) + next) / 2, left: 2*leftPositive > left, right: 2*rightPositive > right}
+				least = impurity
 			}
 		}
 	}

@@ -14,7 +14,9 @@ type Table struct {
 // Add appends a row that occurs count times.
 func (t *Table) Add(row []float64, label bool, count int) {
 	if count > 0 {
-		t.Rows, t.Labels, t.Counts = append(t.Rows, row), append(t.Labels, label), append(t.Counts, count)
+		t.Rows = append(t.Rows, row)
+		t.Labels = append(t.Labels, label)
+		t.Counts = append(t.Counts, count)
 	}
 }
 

@@ -35,7 +35,8 @@ func TestLearnersMatchScikitLearn(t *testing.T) {
 	file := testenv.WriteFile(t, "table.json", string(testenv.Must(json.Marshal(table))(t)))
 	peers := clitest.Decode[map[string][]float64](t, testenv.Python(t, filepath.Join("testdata", "peers.py"), file))
 	forest := func(table Table, seed uint64) Model {
-		data, settings := trees.NewData([]string{"a", "b", "c", "d", "e", "f"}), trees.DefaultForest()
+		data := trees.NewData([]string{"a", "b", "c", "d", "e", "f"})
+		settings := trees.DefaultForest()
 		for i, row := range table.Rows {
 			for range table.Counts[i] {
 				data.Add(row, table.Labels[i], 1)
@@ -46,7 +47,9 @@ func TestLearnersMatchScikitLearn(t *testing.T) {
 	}
 	distance := func(a, b []float64) float64 { return floats.Distance(a, b, 1) / float64(len(a)) }
 	for name, fit := range map[string]Learner{"logistic": Logistic, "adaboost": AdaBoost, "perceptron": Perceptron, "forest": forest} {
-		model, risks, tolerance := fit(table, 1), []float64{}, 1e-7
+		model := fit(table, 1)
+		risks := []float64{}
+		tolerance := 1e-7
 		for _, row := range table.Rows {
 			risks = append(risks, model(row))
 		}
@@ -54,7 +57,8 @@ func TestLearnersMatchScikitLearn(t *testing.T) {
 		if again, draws := peers[name+" again"]; draws {
 			tolerance = 1.5 * distance(again, peers[name])
 		}
-		if t.Logf("%s differs by %.2g on average, and may by %.2g", name, distance(risks, peers[name]), tolerance); !(distance(risks, peers[name]) <= tolerance) {
+		t.Logf("%s differs by %.2g on average, and may by %.2g", name, distance(risks, peers[name]), tolerance)
+		if !(distance(risks, peers[name]) <= tolerance) {
 			t.Fail()
 		}
 	}

@@ -20,7 +20,8 @@ type network struct {
 
 func newNetwork(features int) network {
 	all := make([]float64, (features+2)*hiddenUnits+1)
-	weights, biases := all[:(features+1)*hiddenUnits], all[(features+1)*hiddenUnits:]
+	weights := all[:(features+1)*hiddenUnits]
+	biases := all[(features+1)*hiddenUnits:]
 	return network{all, weights, weights[:features*hiddenUnits], weights[features*hiddenUnits:], biases[:hiddenUnits], biases[hiddenUnits:]}
 }
 
@@ -70,8 +71,11 @@ func (a *adam) step(parameters, gradient []float64) {
 // Perceptron is MLPClassifier: 100 rectified units, trained by Adam in batches of 200 until the loss stalls.
 func Perceptron(table Table, seed uint64) Model {
 	const batchSize, maxEpochs, patience, tolerance, penalty = 200, 200, 10, 1e-4, 1e-4
-	features, random := len(table.Rows[0]), rand.New(rand.NewPCG(seed, 0))
-	net, gradient, hidden := newNetwork(features), newNetwork(features), make([]float64, hiddenUnits)
+	features := len(table.Rows[0])
+	random := rand.New(rand.NewPCG(seed, 0))
+	net := newNetwork(features)
+	gradient := newNetwork(features)
+	hidden := make([]float64, hiddenUnits)
 	draw := func(fanInAndOut int, parameters ...[]float64) {
 		for _, list := range parameters {
 			for i := range list {
@@ -86,7 +90,8 @@ func Perceptron(table Table, seed uint64) Model {
 		order = append(order, slices.Repeat([]int{row}, count)...)
 	}
 
-	optimiser, inBatch := adam{mean: make([]float64, len(net.all)), square: make([]float64, len(net.all))}, make([]float64, len(table.Rows))
+	optimiser := adam{mean: make([]float64, len(net.all)), square: make([]float64, len(net.all))}
+	inBatch := make([]float64, len(table.Rows))
 	for epoch, stalled, least := 0, 0, math.Inf(1); epoch < maxEpochs && stalled <= patience; epoch++ {
 		random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 		var loss float64
@@ -99,7 +104,8 @@ func Perceptron(table Table, seed uint64) Model {
 				if count := inBatch[row]; count > 0 { // Equal rows go through once.
 					margin := net.forward(table.Rows[row], hidden)
 					net.backward(gradient, table.Rows[row], hidden, count*(sigmoid(margin)-table.target(row)))
-					loss, inBatch[row] = loss+count*logLoss(margin, table.target(row)), 0
+					loss += count * logLoss(margin, table.target(row))
+					inBatch[row] = 0
 				}
 			}
 			loss += penalty * floats.Dot(net.weights, net.weights) / 2
@@ -107,7 +113,8 @@ func Perceptron(table Table, seed uint64) Model {
 			floats.Scale(1/float64(len(batch)), gradient.all)
 			optimiser.step(net.all, gradient.all)
 		}
-		if loss /= float64(len(order)); loss > least-tolerance {
+		loss /= float64(len(order))
+		if loss > least-tolerance {
 			stalled++
 		} else {
 			stalled = 0

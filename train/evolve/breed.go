@@ -143,7 +143,8 @@ func (b *breeder) breed(mother, father *node) *node {
 }
 
 func (b *breeder) score(tree *node) individual {
-	positives, found := count(b.positive), count(new(big.Int).And(tree.holds, b.positive))
+	positives := count(b.positive)
+	found := count(new(big.Int).And(tree.holds, b.positive))
 	return individual{tree: tree, missed: 1 - found/positives, falseAlarms: (count(tree.holds) - found) / (float64(b.rows) - positives)}
 }
 

@@ -39,9 +39,11 @@ func Fit(columns []string, rows [][]float64, positive []bool, seed uint64) model
 		young = append(young, b.score(b.grow(1+b.random.IntN(maxDepth))))
 	}
 	for range generations {
-		archive, young = survivors(append(archive, young...), population), young[:0:0]
+		archive = survivors(append(archive, young...), population)
+		young = young[:0:0]
 		pick := func() *node {
-			first, second := archive[b.random.IntN(len(archive))], archive[b.random.IntN(len(archive))]
+			first := archive[b.random.IntN(len(archive))]
+			second := archive[b.random.IntN(len(archive))]
 			if second.fitness < first.fitness {
 				return second.tree
 			}
@@ -79,7 +81,8 @@ func survivors(all []individual, size int) []individual {
 	slices.SortStableFunc(all, func(a, b individual) int {
 		return cmp.Or(cmp.Compare(a.missed, b.missed), cmp.Compare(a.falseAlarms, b.falseAlarms), a.tree.size()-b.tree.size())
 	})
-	if all = slices.CompactFunc(all, func(a, b individual) bool { return a.missed == b.missed && a.falseAlarms == b.falseAlarms }); len(all) == 1 {
+	all = slices.CompactFunc(all, func(a, b individual) bool { return a.missed == b.missed && a.falseAlarms == b.falseAlarms })
+	if len(all) == 1 {
 		return all
 	}
 	strengths := make([]float64, len(all))
@@ -90,7 +93,8 @@ func survivors(all []individual, size int) []individual {
 			}
 		}
 	}
-	undominated, kth := 0, int(math.Sqrt(float64(len(all))))-1
+	undominated := 0
+	kth := int(math.Sqrt(float64(len(all)))) - 1
 	for i, distances := range neighbours(all) {
 		all[i].fitness = 1 / (distances[kth] + 2)
 		for j, other := range all {
@@ -105,7 +109,8 @@ func survivors(all []individual, size int) []individual {
 	slices.SortStableFunc(all, func(a, b individual) int { return cmp.Compare(a.fitness, b.fitness) })
 	all = all[:min(len(all), max(undominated, size))]
 	for len(all) > size { // The most crowded goes first.
-		distances, crowded := neighbours(all), 0
+		distances := neighbours(all)
+		crowded := 0
 		for i := range all {
 			if slices.Compare(distances[i], distances[crowded]) < 0 {
 				crowded = i

@@ -9,12 +9,14 @@ import (
 )
 
 func TestFindsAPlantedRule(t *testing.T) {
-	columns, random := []string{"a", "b", "c", "noise", "missing"}, rand.New(rand.NewPCG(1, 0))
+	columns := []string{"a", "b", "c", "noise", "missing"}
+	random := rand.New(rand.NewPCG(1, 0))
 	var rows [][]float64
 	var positive []bool
 	for range 400 {
 		row := []float64{float64(random.IntN(2)), float64(random.IntN(5)), float64(random.IntN(5)), random.Float64(), math.NaN()}
-		rows, positive = append(rows, row), append(positive, (row[0] == 1 && row[1] <= 1) || row[2] > 3)
+		rows = append(rows, row)
+		positive = append(positive, (row[0] == 1 && row[1] <= 1) || row[2] > 3)
 	}
 	rule := Fit(columns, rows, positive, 1)
 	for i, row := range rows {

@@ -16,7 +16,8 @@ func BenchmarkForest(b *testing.B) {
 }
 
 func BenchmarkBoost(b *testing.B) {
-	data, settings := noisy(benchRows, benchFeatures), DefaultBoost()
+	data := noisy(benchRows, benchFeatures)
+	settings := DefaultBoost()
 	settings.Trees = benchTrees
 	for b.Loop() {
 		testenv.Must(settings.Fit(data))(b)

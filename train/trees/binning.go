@@ -46,7 +46,8 @@ func binAll(data *Data, seed uint64) []binned {
 // binsOf takes a binary search's steps for many values together, without a branch, so that none waits for another.
 func binsOf(column, edges []float64) []uint8 {
 	const together = 1024
-	bins, table := make([]uint8, len(column)), (*[binCount]float64)(append(slices.Clone(edges), slices.Repeat([]float64{math.Inf(1)}, binCount-len(edges))...))
+	bins := make([]uint8, len(column))
+	table := (*[binCount]float64)(append(slices.Clone(edges), slices.Repeat([]float64{math.Inf(1)}, binCount-len(edges))...))
 	for from := 0; from < len(column); from += together {
 		values := column[from:min(from+together, len(column))]
 		own := bins[from:][:len(values)]
@@ -84,15 +85,18 @@ func chooseEdges(sorted []float64) []float64 {
 	var counts []int
 	for i, value := range sorted {
 		if i == 0 || value != sorted[i-1] {
-			distinct, counts = append(distinct, value), append(counts, 0)
+			distinct = append(distinct, value)
+			counts = append(counts, 0)
 		}
 		counts[len(counts)-1]++
 	}
 	common := func(i int) bool { return len(distinct) <= missingBin || counts[i]*missingBin >= len(sorted) }
-	rowsLeft, binsLeft := len(sorted), missingBin
+	rowsLeft := len(sorted)
+	binsLeft := missingBin
 	for i, count := range counts {
 		if common(i) {
-			rowsLeft, binsLeft = rowsLeft-count, binsLeft-1
+			rowsLeft = rowsLeft - count
+			binsLeft--
 		}
 	}
 	var edges []float64
@@ -105,7 +109,9 @@ func chooseEdges(sorted []float64) []float64 {
 			continue
 		}
 		if inBin > 0 {
-			rowsLeft, binsLeft, inBin = rowsLeft-inBin, binsLeft-1, 0
+			rowsLeft = rowsLeft - inBin
+			binsLeft--
+			inBin = 0
 		}
 		edge := (distinct[i] + distinct[i+1]) / 2
 		if edge >= distinct[i+1] { // Neighbouring doubles have nothing between them.

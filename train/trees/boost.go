@@ -98,7 +98,9 @@ func logOdds(data *Data) float64 {
 
 // setGradients has no branch on the label, which could not be predicted.
 func setGradients(stats []rowStat, data *Data, margins []float64, prior float64, from, to int) {
-	stats, labels, weights := stats[from:to], data.labels[from:to], data.weights[from:to]
+	stats = stats[from:to]
+	labels := data.labels[from:to]
+	weights := data.weights[from:to]
 	for row, margin := range margins[from:to] {
 		stats[row].weight = math.Exp(-prior - margin)
 	}

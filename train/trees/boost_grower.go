@@ -57,7 +57,8 @@ func (g *boostGrower) growTree() (models.Tree, []*growingLeaf) {
 		}
 		var target, weight float64
 		for _, stat := range g.stats {
-			target, weight = target+stat.target, weight+stat.weight
+			target += stat.target
+			weight += stat.weight
 		}
 		root.total = sums{target, weight, float64(len(g.stats))}
 	})
@@ -98,12 +99,17 @@ func (g *boostGrower) trend(feature int) float64 {
 
 // bound gives a leaf's children its bounds and, for a monotone split, one between them.
 func (g *boostGrower) bound(leaf, left, right *growingLeaf) {
-	left.low, left.high, right.low, right.high = leaf.low, leaf.high, leaf.low, leaf.high
+	left.low = leaf.low
+	left.high = leaf.high
+	right.low = leaf.low
+	right.high = leaf.high
 	switch middle, trend := (g.step(left)+g.step(right))/2, g.trend(leaf.best.feature); {
 	case trend > 0:
-		left.high, right.low = middle, middle
+		left.high = middle
+		right.low = middle
 	case trend < 0:
-		left.low, right.high = middle, middle
+		left.low = middle
+		right.high = middle
 	}
 }
 
@@ -111,7 +117,8 @@ func (g *boostGrower) bound(leaf, left, right *growingLeaf) {
 func (g *boostGrower) divide(tree *models.Tree, leaf *growingLeaf, number, newNumber int) (left, right *growingLeaf) {
 	index := len(tree.Splits)
 	node := leaf.best.node(g.features)
-	node.Left, node.Right = models.Leaf(number), models.Leaf(newNumber)
+	node.Left = models.Leaf(number)
+	node.Right = models.Leaf(newNumber)
 	tree.Splits = append(tree.Splits, node)
 	if leaf.parent >= 0 {
 		if above := &tree.Splits[leaf.parent]; above.Left == models.Leaf(number) {
@@ -132,7 +139,8 @@ func (g *boostGrower) divide(tree *models.Tree, leaf *growingLeaf, number, newNu
 	if len(rightRows) < len(leftRows) {
 		small, large = right, left
 	}
-	small.histograms, large.histograms = g.histogramsFor(newNumber), leaf.histograms
+	small.histograms = g.histogramsFor(newNumber)
+	large.histograms = leaf.histograms
 	g.findSplits(small, large)
 	return left, right
 }
@@ -148,10 +156,12 @@ func (g *boostGrower) histogramsFor(leaf int) [][4]histogram {
 // their parent's histograms and gets its own by subtraction. One thread sums
 // each feature, so the sums do not depend on the number of threads.
 func (g *boostGrower) findSplits(small, large *growingLeaf) {
-	ofSmall, ofLarge := g.candidates[:len(g.features)], g.candidates[len(g.features):]
+	ofSmall := g.candidates[:len(g.features)]
+	ofLarge := g.candidates[len(g.features):]
 	stats := g.gather(small.rows)
 	g.team.Each(g.threads, func(share int) {
-		from, to := share*len(g.quads)/g.threads, (share+1)*len(g.quads)/g.threads
+		from := share * len(g.quads) / g.threads
+		to := (share + 1) * len(g.quads) / g.threads
 		clear(small.histograms[from:to])
 		for first := 0; first < len(stats); first += chunkRows {
 			for q := from; q < to; q++ {
@@ -159,10 +169,12 @@ func (g *boostGrower) findSplits(small, large *growingLeaf) {
 			}
 		}
 		for f := 4 * from; f < min(4*to, len(g.features)); f++ {
-			if ofSmall[f] = g.featureSplit(small, f); large == nil {
+			ofSmall[f] = g.featureSplit(small, f)
+			if large == nil {
 				continue
 			}
-			counted, rest := &small.histograms[f/4][f%4], &large.histograms[f/4][f%4]
+			counted := &small.histograms[f/4][f%4]
+			rest := &large.histograms[f/4][f%4]
 			for bin := range rest {
 				rest[bin].sums = rest[bin].minus(counted[bin].sums)
 			}
@@ -180,7 +192,8 @@ func (g *boostGrower) gather(rows []int32) []rowStat {
 		return g.stats
 	}
 	g.inChunks(len(rows), func(from, to int) {
-		stats, into := g.stats, g.gathered[from:to]
+		stats := g.stats
+		into := g.gathered[from:to]
 		for i, row := range rows[from:to] {
 			into[i] = stats[row]
 		}
@@ -197,13 +210,15 @@ func (g *boostGrower) inChunks(rows int, work func(from, to int)) {
 
 // partition is the split's, on every thread.
 func (g *boostGrower) partition(s split, rows []int32) (left, right []int32) {
-	bins, shares := g.features[s.feature].bins, min(g.threads, len(rows)/(4*chunkRows))
+	bins := g.features[s.feature].bins
+	shares := min(g.threads, len(rows)/(4*chunkRows))
 	if shares < 2 {
 		return s.partition(bins, rows, g.scratch)
 	}
 	parts := make([][]int32, 2*shares)
 	g.team.Each(shares, func(share int) {
-		from, to := share*len(rows)/shares, (share+1)*len(rows)/shares
+		from := share * len(rows) / shares
+		to := (share + 1) * len(rows) / shares
 		copy(g.scratch[from:to], rows[from:to])
 		parts[share], parts[shares+share] = s.partition(bins, g.scratch[from:to], rows[from:to])
 	})

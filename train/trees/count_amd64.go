@@ -9,7 +9,8 @@ const prefetched = 32
 func count(hists *[4]histogram, bins []quad, rows []int32, stats []rowStat) {
 	if fast := len(rows) - prefetched; fast > 0 && cpu.X86.HasAVX {
 		countAVX(hists, &bins[0], &rows[0], &stats[:fast][0], fast)
-		rows, stats = rows[fast:], stats[fast:]
+		rows = rows[fast:]
+		stats = stats[fast:]
 	}
 	countPortably(hists, bins, rows, stats)
 }

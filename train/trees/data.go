@@ -40,7 +40,8 @@ func FromColumns(features []string, columns [][]float64, labels []bool, weights 
 		for c := range columns {
 			columns[c] = weighted(columns[c], weights)
 		}
-		labels, weights = weighted(labels, weights), weighted(weights, weights)
+		labels = weighted(labels, weights)
+		weights = weighted(weights, weights)
 	}
 	return &Data{features, columns, labels, weights}
 }

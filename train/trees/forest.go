@@ -65,7 +65,9 @@ type forestGrower struct {
 }
 
 func (g *forestGrower) growTree(random *rand.Rand) models.Tree {
-	g.random, g.tree, g.order = random, models.Tree{}, random.Perm(len(g.features))
+	g.random = random
+	g.tree = models.Tree{}
+	g.order = random.Perm(len(g.features))
 	clear(g.stats)
 	for range g.stats {
 		row := random.IntN(len(g.stats))
@@ -143,7 +145,8 @@ func (g *forestGrower) bestSplit(rows []int32, total sums) (best split) {
 func (g *forestGrower) fillHistogram(bins []uint8, rows []int32, list []uint8) []uint8 {
 	var touched [binCount / 64]uint64
 	for _, row := range rows {
-		bin, stat := bins[row], g.stats[row]
+		bin := bins[row]
+		stat := g.stats[row]
 		cell := &g.hist[bin]
 		cell.target += stat.target
 		cell.weight += stat.weight

@@ -99,7 +99,8 @@ func (s split) partition(bins []uint8, rows, scratch []int32) (left, right []int
 	lefts := 0
 	for i, row := range rows {
 		// Writing to both sides avoids a branch that cannot be predicted.
-		rows[lefts], scratch[i-lefts] = row, row
+		rows[lefts] = row
+		scratch[i-lefts] = row
 		lefts += int(goesLeft[bins[row]])
 	}
 	copy(rows[lefts:], scratch)

@@ -26,11 +26,13 @@ func fit(t *testing.T, learner fitter, data *Data) *models.Model {
 
 // noisy returns rows whose label depends on the first three features.
 func noisy(rows, features int) *Data {
-	random, names := rand.New(rand.NewPCG(1, 2)), make([]string, features)
+	random := rand.New(rand.NewPCG(1, 2))
+	names := make([]string, features)
 	for i := range names {
 		names[i] = fmt.Sprint("x", i)
 	}
-	data, row := NewData(names), make([]float64, features)
+	data := NewData(names)
+	row := make([]float64, features)
 	for range rows {
 		for i := range row {
 			row[i] = random.NormFloat64()
@@ -74,7 +76,8 @@ func TestWeightsSetTheProbability(t *testing.T) {
 
 func TestMissingValuesGoWhereTheyBelong(t *testing.T) {
 	for _, labels := range [][3]bool{{false, false, true}, {true, false, true}, {false, true, true}, {true, true, false}} {
-		data, values := NewData([]string{"x"}), []float64{0, 1, math.NaN()}
+		data := NewData([]string{"x"})
+		values := []float64{0, 1, math.NaN()}
 		for i := range 300 {
 			data.Add(values[i%3:i%3+1], labels[i%3], 1)
 		}
@@ -92,7 +95,8 @@ func TestMissingValuesGoWhereTheyBelong(t *testing.T) {
 func TestSameBytesAtAnyThreadCount(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	data := noisy(20000, 4)
-	forest, boost := ForestSettings{Trees: 8, MinLeafRows: 1, Seed: 7}, DefaultBoost()
+	forest := ForestSettings{Trees: 8, MinLeafRows: 1, Seed: 7}
+	boost := DefaultBoost()
 	boost.Trees = 8
 	text := func(learner fitter, threads int) []byte {
 		runtime.GOMAXPROCS(threads)
@@ -104,13 +108,15 @@ func TestSameBytesAtAnyThreadCount(t *testing.T) {
 		}
 	}
 	reseeded := forest
-	if reseeded.Seed++; bytes.Equal(text(forest.Fit, 1), text(reseeded.Fit, 1)) {
+	reseeded.Seed++
+	if bytes.Equal(text(forest.Fit, 1), text(reseeded.Fit, 1)) {
 		t.Error("the seed changes nothing")
 	}
 }
 
 func TestColumnOrderDoesNotMatter(t *testing.T) {
-	data, reversed := noisy(200, 5), noisy(200, 5)
+	data := noisy(200, 5)
+	reversed := noisy(200, 5)
 	slices.Reverse(reversed.Features)
 	slices.Reverse(reversed.columns)
 	for name, learner := range learners {
@@ -155,13 +161,15 @@ func TestEdgesRiseAndSeparateFewValues(t *testing.T) {
 func TestMonotoneFeaturesNeverTurnBack(t *testing.T) {
 	settings := DefaultBoost()
 	settings.Monotone = []int{1, -1, 0, 0}
-	free, bound := fit(t, DefaultBoost().Fit, noisy(2000, 4)), fit(t, settings.Fit, noisy(2000, 4))
+	free := fit(t, DefaultBoost().Fit, noisy(2000, 4))
+	bound := fit(t, settings.Fit, noisy(2000, 4))
 	turnsBack := func(model *models.Model) (count int) {
 		random := rand.New(rand.NewPCG(3, 4))
 		for range 2000 {
 			row := []float64{random.NormFloat64(), random.NormFloat64(), random.NormFloat64(), random.NormFloat64()}
 			before := model.Predict(row)
-			if row[0], row[1] = row[0]+random.Float64()/4, row[1]-random.Float64()/4; model.Predict(row) < before {
+			row[0], row[1] = row[0]+random.Float64()/4, row[1]-random.Float64()/4
+			if model.Predict(row) < before {
 				count++
 			}
 		}
@@ -174,15 +182,19 @@ func TestMonotoneFeaturesNeverTurnBack(t *testing.T) {
 
 func TestCountingIsTheSameOnEveryProcessor(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
-	bins, stats, rows := make([]quad, 999), make([]rowStat, 300), make([]int32, 300)
+	bins := make([]quad, 999)
+	stats := make([]rowStat, 300)
+	rows := make([]int32, 300)
 	for i := range rows {
-		rows[i], stats[i] = random.Int32N(999), rowStat{random.NormFloat64(), random.Float64()}
+		rows[i] = random.Int32N(999)
+		stats[i] = rowStat{random.NormFloat64(), random.Float64()}
 		bins[rows[i]] = quad{uint8(random.IntN(256)), uint8(i % 2), missingBin, 0}
 	}
 	for n := range len(rows) {
 		var got, want [4]histogram
 		count(&got, bins, rows[:n], stats)
-		if countPortably(&want, bins, rows[:n], stats); got != want {
+		countPortably(&want, bins, rows[:n], stats)
+		if got != want {
 			t.Fatalf("%d rows give other sums", n)
 		}
 	}

@@ -12,13 +12,13 @@ import (
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/cli/clitest"
-	"github.com/cisave/cisave/internal/decision"
-	"github.com/cisave/cisave/internal/gittest"
+	"github.com/cisave/cisave/internal/job"
+	"github.com/cisave/cisave/internal/repo/gittest"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
 // job is a pipeline's view of a checkout, with a store elsewhere.
-type job struct {
+type ciJob struct {
 	clitest.Runner
 	*gittest.Repo
 	t *testing.T
@@ -27,9 +27,9 @@ type job struct {
 const noAudits = "[guards]\noff = ['audit']\n"
 
 // tested returns a repository on a branch off main, which has passed in full.
-func tested(t *testing.T, runner clitest.Runner) job {
+func tested(t *testing.T, runner clitest.Runner) ciJob {
 	t.Helper()
-	j := job{runner.With("CISAVE_HISTORY=" + t.TempDir()), topic(t), t}
+	j := ciJob{runner.With("CISAVE_HISTORY=" + t.TempDir()), topic(t), t}
 	j.Git("checkout", "-q", "main")
 	j.Commit("Configure", files{".cisave.toml": noAudits})
 	j.pass()
@@ -38,36 +38,36 @@ func tested(t *testing.T, runner clitest.Runner) job {
 }
 
 // pass records a full run in which both of the repository's tests pass.
-func (j job) pass(flags ...string) {
+func (j ciJob) pass(flags ...string) {
 	j.t.Helper()
 	j.record(append(flags, "--status=passed", "--full", junit(j.t, "test_tax", "test_other"))...)
 }
 
-func (j job) with(variables ...string) job {
+func (j ciJob) with(variables ...string) ciJob {
 	j.Runner = j.With(variables...)
 	return j
 }
 
-func (j job) in(checkout *gittest.Repo) job {
+func (j ciJob) in(checkout *gittest.Repo) ciJob {
 	j.Repo = checkout
 	return j
 }
 
-func (j job) do(command string, args ...string) clitest.Result {
+func (j ciJob) do(command string, args ...string) clitest.Result {
 	j.t.Helper()
 	return j.OK(j.t, slices.Concat(strings.Fields(command), []string{"-C", j.Dir}, args)...)
 }
 
-func (j job) record(args ...string) string { return j.do("record", args...).Stderr }
+func (j ciJob) record(args ...string) string { return j.do("record", args...).Stderr }
 
 // decide uses the technique that skips exactly the harmless changes.
-func (j job) decide(flags ...string) decision.Plan {
+func (j ciJob) decide(flags ...string) job.Plan {
 	j.t.Helper()
 	return decide(j.t, j.Runner, j.Dir, append(flags, "--technique=abdalkareem19")...)
 }
 
 // follow decides, and records that the plan was followed.
-func (j job) follow(status string, reports ...string) decision.Plan {
+func (j ciJob) follow(status string, reports ...string) job.Plan {
 	j.t.Helper()
 	file := filepath.Join(j.t.TempDir(), "plan.json")
 	plan := j.decide("--out", file)
@@ -75,7 +75,7 @@ func (j job) follow(status string, reports ...string) decision.Plan {
 	return plan
 }
 
-func (j job) expectBase(plan decision.Plan, revision string) {
+func (j ciJob) expectBase(plan job.Plan, revision string) {
 	j.t.Helper()
 	if want := j.Git("rev-parse", revision); plan.Base != want {
 		j.t.Errorf("the base is %q, want %s (%s); reasons: %q", plan.Base, want, revision, plan.Reasons)
@@ -95,31 +95,31 @@ func junit(t *testing.T, names ...string) string {
 
 // Trap 6.
 func TestUntestedCodeIsCarried(t *testing.T) {
-	for name, then := range map[string]func(job){
-		"never built":          func(job) {},
-		"cancelled":            func(j job) { j.record("--status=cancelled", "--full") },
-		"partial":              func(j job) { j.follow("passed") },
-		"of unknown extent":    func(j job) { j.record("--status=passed") },
-		"another suite":        func(j job) { j.record("--status=passed", "--full", "--suite=lint") },
-		"another matrix value": func(j job) { j.with("CISAVE_MATRIX=3.9").record("--status=passed", "--full") },
-		"another folder":       func(j job) { j.OK(t, "record", "-C", filepath.Join(j.Dir, "shop"), "--status=passed", "--full") },
-		"another command":      func(j job) { j.do("run", "--", "git", "--version") },
-		"another pull request": func(j job) { j.record("--status=passed", "--full", "--pull-request=9") },
-		"one shard of two":     func(j job) { j.record("--status=passed", "--full", "--shard=1/2") },
-		"one shard twice": func(j job) {
+	for name, then := range map[string]func(ciJob){
+		"never built":          func(ciJob) {},
+		"cancelled":            func(j ciJob) { j.record("--status=cancelled", "--full") },
+		"partial":              func(j ciJob) { j.follow("passed") },
+		"of unknown extent":    func(j ciJob) { j.record("--status=passed") },
+		"another suite":        func(j ciJob) { j.record("--status=passed", "--full", "--suite=lint") },
+		"another matrix value": func(j ciJob) { j.with("CISAVE_MATRIX=3.9").record("--status=passed", "--full") },
+		"another folder":       func(j ciJob) { j.OK(t, "record", "-C", filepath.Join(j.Dir, "shop"), "--status=passed", "--full") },
+		"another command":      func(j ciJob) { j.do("run", "--", "git", "--version") },
+		"another pull request": func(j ciJob) { j.record("--status=passed", "--full", "--pull-request=9") },
+		"one shard of two":     func(j ciJob) { j.record("--status=passed", "--full", "--shard=1/2") },
+		"one shard twice": func(j ciJob) {
 			j.record("--status=passed", "--full", "--shard=1/2")
 			j.record("--exit-code=0", "--full", "--shard=1/2")
 		},
-		"shards of two splittings": func(j job) {
+		"shards of two splittings": func(j ciJob) {
 			j.record("--status=passed", "--full", "--shard=1/2")
 			j.record("--status=passed", "--full", "--shard=2/3")
 		},
-		"with other files on disk": func(j job) {
+		"with other files on disk": func(j ciJob) {
 			j.Write(files{"shop/tax.py": "RATE = 1\n"})
 			j.record("--status=passed", "--full")
 			j.Git("checkout", "-q", ".")
 		},
-		"with files that changed under it": func(j job) {
+		"with files that changed under it": func(j ciJob) {
 			plan := filepath.Join(t.TempDir(), "plan.json")
 			j.decide("--out", plan, "--select=all")
 			j.Write(files{"shop/tax.py": "RATE = 1\n"})
@@ -140,9 +140,9 @@ func TestUntestedCodeIsCarried(t *testing.T) {
 }
 
 func TestWhatMakesABase(t *testing.T) {
-	for name, then := range map[string]func(job){
-		"a full run": func(j job) { j.Commit("Code", code); j.record("--status=passed", "--full") },
-		"a plan to run everything, whose tests leave files behind": func(j job) {
+	for name, then := range map[string]func(ciJob){
+		"a full run": func(j ciJob) { j.Commit("Code", code); j.record("--status=passed", "--full") },
+		"a plan to run everything, whose tests leave files behind": func(j ciJob) {
 			j.Commit("Code [ci full]", code)
 			plan := filepath.Join(j.Dir, "plan.json")
 			j.decide("--out", plan)
@@ -150,19 +150,19 @@ func TestWhatMakesABase(t *testing.T) {
 			j.record("--status=passed", "--plan", plan)
 			j.Git("clean", "-qf")
 		},
-		"a run whose report is in the checkout": func(j job) {
+		"a run whose report is in the checkout": func(j ciJob) {
 			j.Commit("Code", code)
 			j.Write(files{"out/a.xml": "<testsuite/>"})
 			j.record("--status=passed", "--full", filepath.Join(j.Dir, "out", "*.xml"))
 			j.Git("clean", "-qfd")
 		},
-		"every shard, one on its second try": func(j job) {
+		"every shard, one on its second try": func(j ciJob) {
 			j.Commit("Code", code)
 			j.record("--status=failed", "--full", "--shard=2/2")
 			j.record("--status=passed", "--full", "--shard=1/2")
 			j.record("--status=passed", "--full", "--shard=2/2")
 		},
-		"work that was committed after it passed": func(j job) { j.Write(code); j.record("--status=passed", "--full"); j.Commit("Code", nil) },
+		"work that was committed after it passed": func(j ciJob) { j.Write(code); j.record("--status=passed", "--full"); j.Commit("Code", nil) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := tested(t, cisave)
@@ -188,21 +188,21 @@ func TestABaseLostToAForcePushIsPassedOver(t *testing.T) {
 
 func TestFailuresStayOpen(t *testing.T) {
 	for name, c := range map[string]struct {
-		then func(j job)
+		then func(j ciJob)
 		open bool
 	}{
-		"nothing":            {func(job) {}, true},
-		"a cancelled run":    {func(j job) { j.record("--status=cancelled", "--full") }, true},
-		"other tests pass":   {func(j job) { j.record("--status=passed", junit(t, "test_other")) }, true},
-		"another line":       {func(j job) { j.record("--status=passed", "--full", "--pull-request=9") }, true},
-		"pass, then failure": {func(j job) { j.record("--status=passed", "--full"); j.record("--status=failed", "--full") }, true},
-		"a swallowed status": {func(j job) { j.record("--status=passed", "--full", junit(t, "test_tax!")) }, true},
-		"an older commit passes": {func(j job) {
+		"nothing":            {func(ciJob) {}, true},
+		"a cancelled run":    {func(j ciJob) { j.record("--status=cancelled", "--full") }, true},
+		"other tests pass":   {func(j ciJob) { j.record("--status=passed", junit(t, "test_other")) }, true},
+		"another line":       {func(j ciJob) { j.record("--status=passed", "--full", "--pull-request=9") }, true},
+		"pass, then failure": {func(j ciJob) { j.record("--status=passed", "--full"); j.record("--status=failed", "--full") }, true},
+		"a swallowed status": {func(j ciJob) { j.record("--status=passed", "--full", junit(t, "test_tax!")) }, true},
+		"an older commit passes": {func(j ciJob) {
 			j.Git("checkout", "-q", "main")
 			j.record("--status=passed", "--full", "--branch=topic")
 			j.Git("checkout", "-q", "topic")
 		}, true},
-		"the suite passes": {func(j job) { j.record("--status=passed", "--full") }, false},
+		"the suite passes": {func(j ciJob) { j.record("--status=passed", "--full") }, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := tested(t, cisave)
@@ -272,7 +272,7 @@ func gitHubJob(event, ref string) []string {
 }
 
 // testMerge returns a fresh checkout of topic merged into main. No other clone ever has that commit.
-func (j job) testMerge(cloneFlags ...string) job {
+func (j ciJob) testMerge(cloneFlags ...string) ciJob {
 	j.t.Helper()
 	j.Git("checkout", "-qB", "merge", "main")
 	merge := j.Merge("topic")
@@ -297,7 +297,8 @@ func TestAPullRequestsLastMergeIsABase(t *testing.T) {
 
 	j.Commit("Docs", docs)
 	for _, flags := range [][]string{nil, {"--depth=4"}} {
-		if plan = j.testMerge(flags...).decide(); plan.Base != first.Git("rev-parse", "HEAD") || plan.Action != infer.Skip {
+		plan = j.testMerge(flags...).decide()
+		if plan.Base != first.Git("rev-parse", "HEAD") || plan.Action != infer.Skip {
 			t.Errorf("%v: got %s from %s for %q", flags, plan.Action, plan.Base, plan.Reasons)
 		}
 	}

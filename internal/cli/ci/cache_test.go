@@ -13,7 +13,9 @@ import (
 )
 
 func TestAWarmCacheChangesNoPlan(t *testing.T) {
-	r, cache, many := topic(t), t.TempDir(), files{}
+	r := topic(t)
+	cache := t.TempDir()
+	many := files{}
 	for i := range 50 {
 		many[fmt.Sprintf("shop/item%d.py", i)], many[fmt.Sprintf("tests/test_item%d.py", i)] = "PRICE = 1\n", fmt.Sprintf("from shop import item%d\ndef test_price(): pass\n", i)
 	}
@@ -32,7 +34,8 @@ func TestAWarmCacheChangesNoPlan(t *testing.T) {
 	} {
 		r.Commit("Change", step.change)
 		flags := []string{"--base", "HEAD~", "--threshold", "0", "--no-guards"}
-		cold, warm := decide(t, cisave.With("CISAVE_CACHE=off"), r.Dir, flags...), decide(t, cisave.With("CISAVE_CACHE="+cache), r.Dir, flags...)
+		cold := decide(t, cisave.With("CISAVE_CACHE=off"), r.Dir, flags...)
+		warm := decide(t, cisave.With("CISAVE_CACHE="+cache), r.Dir, flags...)
 		if diff := cmp.Diff(cold, warm, cmpopts.IgnoreUnexported(infer.TestPlan{})); diff != "" || len(testsToRun(warm)) != step.running {
 			t.Errorf("after %v, %d tests run: %s", step.change, len(testsToRun(warm)), diff)
 		}

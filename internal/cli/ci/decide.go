@@ -12,8 +12,8 @@ import (
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/atomicfile"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/decision"
-	"github.com/cisave/cisave/internal/pipeline"
+	"github.com/cisave/cisave/internal/job"
+	"github.com/cisave/cisave/internal/job/pipeline"
 )
 
 type decideOptions struct {
@@ -54,14 +54,15 @@ func (o decideOptions) decide(ctx context.Context, env cli.Env) error {
 	}
 	ctx, stop := cli.Interruptible(ctx)
 	defer stop()
-	var plan decision.Plan
-	switch w, err := decision.Open(ctx, o.job.job(env, nil, []string{o.out})); {
+	var plan job.Plan
+	switch w, err := job.Open(ctx, o.job.job(env, nil, []string{o.out})); {
 	case asUsage(err) != nil:
 		return asUsage(err)
 	case err != nil:
-		plan = decision.RunEverything(err, o.shards)
+		plan = job.RunEverything(err, o.shards)
 	default:
-		if plan, err = o.policy.plan(ctx, env, w, o.shards); err != nil {
+		plan, err = o.policy.plan(ctx, env, w, o.shards)
+		if err != nil {
 			return err
 		}
 	}
@@ -81,7 +82,7 @@ func (o decideOptions) decide(ctx context.Context, env cli.Env) error {
 	return cli.Print(env, o.format, plan, printPlan)
 }
 
-func printPlan(out io.Writer, plan decision.Plan) {
+func printPlan(out io.Writer, plan job.Plan) {
 	fmt.Fprintf(out, "decision: %s\n", plan.Action)
 	if plan.Risk == nil {
 		fmt.Fprintln(out, "risk: unknown")
@@ -107,7 +108,7 @@ func printPlan(out io.Writer, plan decision.Plan) {
 	}
 }
 
-func testsToRun(plan decision.Plan) (tests []infer.TestPlan) {
+func testsToRun(plan job.Plan) (tests []infer.TestPlan) {
 	for _, test := range plan.Tests {
 		if test.Run {
 			tests = append(tests, test)

@@ -12,8 +12,8 @@ import (
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/cli/clitest"
-	"github.com/cisave/cisave/internal/decision"
-	"github.com/cisave/cisave/internal/gittest"
+	"github.com/cisave/cisave/internal/job"
+	"github.com/cisave/cisave/internal/repo/gittest"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -39,12 +39,12 @@ func topic(t *testing.T) *gittest.Repo {
 	return r
 }
 
-func decide(t *testing.T, runner clitest.Runner, dir string, flags ...string) decision.Plan {
+func decide(t *testing.T, runner clitest.Runner, dir string, flags ...string) job.Plan {
 	t.Helper()
-	return clitest.Decode[decision.Plan](t, runner.OK(t, append([]string{"decide", "-C", dir, "--format", "json"}, flags...)...).Stdout)
+	return clitest.Decode[job.Plan](t, runner.OK(t, append([]string{"decide", "-C", dir, "--format", "json"}, flags...)...).Stdout)
 }
 
-func expect(t *testing.T, plan decision.Plan, action infer.Action, reason string) {
+func expect(t *testing.T, plan job.Plan, action infer.Action, reason string) {
 	t.Helper()
 	if plan.Action != action || !strings.Contains(strings.Join(plan.Reasons, "\n"), reason) {
 		t.Errorf("got %s for %q, want %s for %q", plan.Action, plan.Reasons, action, reason)
@@ -103,7 +103,8 @@ func TestSubmodulesCountWhateverGitIgnores(t *testing.T) {
 		"a new file inside":   func(_, inner *gittest.Repo) { inner.Write(files{"new.py": ""}) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			outer, inner := topic(t), topic(t)
+			outer := topic(t)
+			inner := topic(t)
 			outer.Git("submodule", "--quiet", "add", inner.Dir, "lib.md")
 			outer.Git("config", "--file", ".gitmodules", "submodule.lib.md.ignore", "all")
 			outer.Git("config", "diff.ignoreSubmodules", "all")
@@ -150,7 +151,8 @@ func TestDoubtMeansRun(t *testing.T) {
 	} {
 		for _, technique := range []string{"--threshold=1", "--technique=subsequent_failures"} {
 			plan := decide(t, cisave, c.dir, append(c.flags, technique, "--no-guards")...)
-			if expect(t, plan, infer.Run, c.reason); plan.Risk != nil {
+			expect(t, plan, infer.Run, c.reason)
+			if plan.Risk != nil {
 				t.Errorf("%s: the risk is %v", c.reason, *plan.Risk)
 			}
 		}
@@ -183,7 +185,8 @@ func TestGuards(t *testing.T) {
 		{want: "unknown-files", files: files{"shop/unused.py": "x = 1"}},
 		{want: "changed-tests", files: files{"tests/test_new.py": "def test_new(): pass"}},
 	} {
-		r, runner := topic(t), clitest.Runner{Program: Command, Variables: c.variables}
+		r := topic(t)
+		runner := clitest.Runner{Program: Command, Variables: c.variables}
 		r.Commit("Work "+c.message, c.files)
 		flags := append([]string{"--base", "main", "--threshold", "1"}, c.flags...)
 		if plan := decide(t, runner, r.Dir, flags...); fmt.Sprint(plan.Guards) != "["+c.want+"]" || (plan.Action == infer.Skip) != (c.want == "") {
@@ -231,7 +234,8 @@ func TestDecidingChangesNothingInTheRepository(t *testing.T) {
 		return all
 	}
 	before := snapshot()
-	if expect(t, decide(t, cisave, r.Dir, "--base", "main"), infer.Run, "new.py"); !slices.Equal(before, snapshot()) {
+	expect(t, decide(t, cisave, r.Dir, "--base", "main"), infer.Run, "new.py")
+	if !slices.Equal(before, snapshot()) {
 		t.Error("the repository changed")
 	}
 }

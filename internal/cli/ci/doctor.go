@@ -13,9 +13,12 @@ import (
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/decision"
 	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/history/sqlite"
+	"github.com/cisave/cisave/internal/history/status"
+	"github.com/cisave/cisave/internal/job"
 	"github.com/cisave/cisave/internal/runner"
+	"github.com/cisave/cisave/internal/runner/runners"
 )
 
 // diagnosis lists what keeps a set-up from saving time, or limits it.
@@ -38,7 +41,7 @@ func (d *diagnosis) add(found bool, problem, remedy string) {
 }
 
 func doctorCommand(env cli.Env) *cobra.Command {
-	var job jobOptions
+	var options jobOptions
 	var format cli.Format
 	cmd := &cobra.Command{
 		Use:   "doctor [-- COMMAND...]",
@@ -46,16 +49,16 @@ func doctorCommand(env cli.Env) *cobra.Command {
 		Long:  "Doctor looks at the checkout, the CI job and the recorded runs. It exits with 0 whatever it finds.",
 		RunE: cli.Action(func(ctx context.Context, command []string) error {
 			d := diagnosis{Findings: []finding{}}
-			if w, err := decision.Open(ctx, job.job(env, command, nil)); err != nil {
+			if w, err := job.Open(ctx, options.job(env, command, nil)); err != nil {
 				d.add(true, err.Error(), "nothing else can be checked until that is mended")
 			} else {
 				d.checkJob(ctx, env, w)
-				d.checkHistory(ctx, env, job.placeOptions)
+				d.checkHistory(ctx, env, options.placeOptions)
 			}
-			return errors.Join(job.check(), cli.Print(env, format, d, printDiagnosis))
+			return errors.Join(options.check(), cli.Print(env, format, d, printDiagnosis))
 		}),
 	}
-	job.addFlags(cmd)
+	options.addFlags(cmd)
 	cmd.Flags().SetInterspersed(false)
 	cli.FormatFlag(cmd, &format)
 	return cmd
@@ -70,19 +73,19 @@ func printDiagnosis(out io.Writer, d diagnosis) {
 	}
 }
 
-func (d *diagnosis) checkJob(ctx context.Context, env cli.Env, w *decision.Workspace) {
+func (d *diagnosis) checkJob(ctx context.Context, env cli.Env, w *job.Workspace) {
 	d.add(w.Off(), "CISAVE=off is set", "unset it")
 	d.add(w.Config.Observe, "observe = true is set, so everything runs", "remove it once `cisave status` shows a miss rate that you accept")
 	d.add(w.Protected(ctx) != "", "this job is never reduced: "+w.Protected(ctx), "that is as it should be on the default branch, whose runs make the bases")
 	d.add(w.Unidentified() != "", "this job has no base of its own", w.Unidentified())
 	d.add(w.Repo.Shallow, "the clone is shallow, so a base may be out of reach", "check out with full history (fetch-depth: 0, or GIT_DEPTH: 0)")
-	if r, _ := runner.Detect(w.Command); r == nil && len(w.Command) > 0 {
+	if r := runners.Detect(w.Command); r == runner.Unknown && len(w.Command) > 0 {
 		d.add(true, "cisave cannot narrow this command, and can only skip it whole", "call go test, pytest, jest, rspec, mvn or gradle directly, or use `cisave list`")
 	}
 	if _, _, err := (policyOptions{given: func(string) bool { return false }}).load(w, w.Config); err != nil {
 		d.add(true, "the model cannot be used: "+err.Error(), "correct model or recall in .cisave.toml")
 	}
-	in, err := w.Inspect(ctx, decision.Question{Now: env.Now(), ListTests: true})
+	in, err := w.Inspect(ctx, job.Question{Now: env.Now(), ListTests: true})
 	if err != nil {
 		d.add(true, err.Error(), "until then, everything runs")
 		return
@@ -102,7 +105,7 @@ const (
 	fewestFiles  = 4
 )
 
-func (d *diagnosis) checkReach(typical decision.Reach, files int) {
+func (d *diagnosis) checkReach(typical job.Reach, files int) {
 	const problem = "a change to one source file typically runs %d of %d test files, or %.0f%% of the tests; %q: %s"
 	const remedy = "keep such code out of what most tests load, or accept some risk with --recall or --time"
 	d.add(typical.Share >= mostOfASuite && files >= fewestFiles,
@@ -161,7 +164,7 @@ var guardRemedies = map[infer.GuardName]string{
 }
 
 func (d *diagnosis) checkHistory(ctx context.Context, env cli.Env, place placeOptions) {
-	err := place.withStore(ctx, env, history.Open, func(store *history.Store) error { return d.checkStore(ctx, store) })
+	err := place.withStore(ctx, env, sqlite.Open, func(store *sqlite.Store) error { return d.checkStore(ctx, store) })
 	switch {
 	case errors.Is(err, history.ErrNoStore):
 		d.add(true, "no run has been recorded, so there is no base",
@@ -171,7 +174,7 @@ func (d *diagnosis) checkHistory(ctx context.Context, env cli.Env, place placeOp
 	}
 }
 
-func (d *diagnosis) checkStore(ctx context.Context, store *history.Store) error {
+func (d *diagnosis) checkStore(ctx context.Context, store *sqlite.Store) error {
 	runs, err := store.Runs(ctx)
 	if err != nil {
 		return err
@@ -180,7 +183,8 @@ func (d *diagnosis) checkStore(ctx context.Context, store *history.Store) error 
 		return history.ErrNoStore
 	}
 	const several = 5
-	suites, once := history.BySuite(runs), 0
+	suites := history.BySuite(runs)
+	once := 0
 	for _, suite := range suites {
 		if len(suite) == 1 {
 			once++
@@ -210,8 +214,9 @@ func fullPasses(runs []history.Run) []*history.Build {
 }
 
 func (d *diagnosis) checkSuite(runs []history.Run) {
-	s := history.Summarise(runs, history.FileLog{})
-	name, total := fmt.Sprintf("suite %q: ", s.Suite.Label), s.Full+s.Partial+s.Skipped
+	s := status.Summarise(runs, history.FileLog{})
+	name := fmt.Sprintf("suite %q: ", s.Suite.Label)
+	total := s.Full + s.Partial + s.Skipped
 	d.add(s.Incomplete > total, fmt.Sprintf("%s%d builds lack a shard", name, s.Incomplete), "merge every shard's store with `cisave history merge`")
 	if total == 0 {
 		return

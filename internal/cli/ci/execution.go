@@ -4,16 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/decision"
 	"github.com/cisave/cisave/internal/history"
-	"github.com/cisave/cisave/internal/pipeline"
+	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/job"
+	"github.com/cisave/cisave/internal/job/pipeline"
 	"github.com/cisave/cisave/internal/runner"
 )
 
@@ -25,8 +25,8 @@ type execution struct {
 	dir         string
 	command     []string
 	reportGlobs []string
-	// runner is nil if cisave does not know the command.
-	runner *runner.Runner
+	// runner is runner.Unknown if cisave does not know the command.
+	runner runner.Runner
 
 	// These are of the latest run of the command.
 	selection runner.Selection
@@ -41,14 +41,8 @@ type execution struct {
 // prepareStore makes the store before the tests first run. If it appeared afterwards, the
 // checkout would look different to the next run, and Go's test cache would miss.
 func (x *execution) prepareStore(ctx context.Context) {
-	if x.workspace == nil || x.workspace.Hub != nil {
-		return
-	}
-	if _, err := os.Stat(history.File(x.workspace.History)); err == nil {
-		return
-	}
-	if store, err := history.Create(ctx, x.workspace.History); err == nil { // Recording reports any fault.
-		store.Close()
+	if x.workspace != nil {
+		x.workspace.Store.Prepare(ctx)
 	}
 }
 
@@ -57,7 +51,7 @@ func (x *execution) run(ctx context.Context) error {
 	if err := x.runShare(ctx, x.share); err != nil {
 		return err
 	}
-	if x.share.Count == 0 || x.outcome.Code != 0 || x.session.Whole != "" || x.selection.SkipBuild {
+	if x.share.Count == 0 || x.outcome.Code != 0 || x.session.WhyWhole != "" || x.selection.SkipBuild {
 		return nil
 	}
 	return x.makeUpForSplit(ctx)
@@ -65,18 +59,18 @@ func (x *execution) run(ctx context.Context) error {
 
 func (x *execution) runShare(ctx context.Context, share pipeline.Shard) (err error) {
 	process := runner.Process{
-		Root:      decision.RealPath(x.dir),
-		Dir:       decision.RealPath(x.dir),
+		Root:      job.RealPath(x.dir),
+		Dir:       job.RealPath(x.dir),
 		Variables: withoutHubToken(x.env.Variables),
 		Stdin:     x.env.Stdin,
 		Stdout:    x.env.Stdout,
 		Stderr:    x.env.Stderr,
 	}
 	if x.workspace != nil {
-		process.Root = decision.RealPath(x.workspace.Repo.Root())
+		process.Root = job.RealPath(x.workspace.Repo.Root())
 	}
 	selection := x.plan.Selection(x.runner, share, x.everything)
-	x.session = runner.Prepare(ctx, x.command, selection, process, x.reportGlobs)
+	x.session = runner.Prepare(ctx, x.runner, x.command, selection, process, x.reportGlobs)
 	defer x.session.Close()
 	x.selection = x.session.Selection()
 	if x.startedAt.IsZero() {
@@ -88,7 +82,7 @@ func (x *execution) runShare(ctx context.Context, share pipeline.Shard) (err err
 	x.endedAt = x.env.Now()
 	if err == nil && x.workspace != nil {
 		err := x.workspace.Locate(context.WithoutCancel(ctx), x.outcome.Report)
-		x.outcome.Unread = errors.Join(x.outcome.Unread, err)
+		x.outcome.ReadError = errors.Join(x.outcome.ReadError, err)
 	}
 	return err
 }
@@ -123,7 +117,7 @@ func (x *execution) makeUpForSplit(ctx context.Context) error {
 	return nil
 }
 
-func lostTestError(loss decision.Loss) error {
+func lostTestError(loss job.Loss) error {
 	const text = "this shard was to run %s, which the command passed over, so it may run nowhere; " +
 		"give every shard the same command, or split the tests without --shard"
 	return fmt.Errorf(text, cli.ForLog(fmt.Sprintf("%q", loss.Required[0])))
@@ -135,7 +129,8 @@ func (x *execution) leftTestsToOthers() bool {
 	if x.outcome.Offered == nil {
 		return len(alone.Run) > len(x.selection.Run)
 	}
-	runsAlone, runsHere := alone.Runs(), x.selection.Runs()
+	runsAlone := alone.Runs()
+	runsHere := x.selection.Runs()
 	for file := range x.outcome.Offered {
 		unit, _ := x.runner.Unit(file)
 		if runsAlone(unit) && !runsHere(unit) {
@@ -148,7 +143,7 @@ func (x *execution) leftTestsToOthers() bool {
 // action returns what the runner does, which may be more or less than was planned.
 func (x *execution) action() infer.Action {
 	action := x.plan.Action
-	leavesNothingOut := x.session.Whole != "" || (x.share.Count == 0 && !x.leavesOut())
+	leavesNothingOut := x.session.WhyWhole != "" || (x.share.Count == 0 && !x.leavesOut())
 	if x.everything || (action == infer.Partial && leavesNothingOut) {
 		action = infer.Run
 	}
@@ -172,10 +167,10 @@ func (x *execution) leavesOut() bool {
 }
 
 // asDone returns the plan as the runner carries it out.
-func (x *execution) asDone() decision.Plan {
+func (x *execution) asDone() job.Plan {
 	done := x.plan
-	if (done.Action == infer.Partial || x.share.Count > 0) && x.session.Whole != "" {
-		done.Reasons = append(slices.Clip(done.Reasons), "the command runs whole: "+x.session.Whole)
+	if (done.Action == infer.Partial || x.share.Count > 0) && x.session.WhyWhole != "" {
+		done.Reasons = append(slices.Clip(done.Reasons), "the command runs whole: "+x.session.WhyWhole)
 	}
 	done.Action = x.action()
 	done.Full = done.Action == infer.Run
@@ -192,7 +187,7 @@ func (x *execution) announce() {
 	for line := range strings.Lines(text.String()) {
 		fmt.Fprint(x.notes.Stderr, "cisave: ", line)
 	}
-	isEmptyShard := x.session.Whole == "" && !x.selection.Unknown && len(x.selection.Run) == 0
+	isEmptyShard := x.session.WhyWhole == "" && !x.selection.Unknown && len(x.selection.Run) == 0
 	if x.session.Nothing() || isEmptyShard {
 		x.notes.Notef("cisave: nothing to run")
 	}
@@ -206,7 +201,7 @@ func (x *execution) conclude(ctx context.Context, began time.Time) {
 		}
 	}()
 	x.explainOutcome()
-	problem := x.outcome.Unread
+	problem := x.outcome.ReadError
 	if x.env.Getenv("GITHUB_OUTPUT") != "" {
 		problem = errors.Join(problem, tellGitHub(x.env, x.asDone()))
 	}
@@ -234,8 +229,8 @@ func (x *execution) explainOutcome() {
 	switch {
 	case x.session.Incomplete && x.selection.Full:
 		x.notes.Notef("cisave: the runner's own settings may have left tests out, so this was no full run")
-	case action == infer.Run && x.announced != infer.Run && x.session.Whole != "":
-		x.notes.Notef("cisave: the command ran whole: %s", x.session.Whole)
+	case action == infer.Run && x.announced != infer.Run && x.session.WhyWhole != "":
+		x.notes.Notef("cisave: the command ran whole: %s", x.session.WhyWhole)
 	case action == infer.Run && x.announced != infer.Run:
 		x.notes.Notef("cisave: the runner left no test out, so this was a full run")
 	}
@@ -244,10 +239,10 @@ func (x *execution) explainOutcome() {
 	}
 }
 
-func (x *execution) result(began time.Time) decision.Result {
+func (x *execution) result(began time.Time) job.Result {
 	plan := x.plan
 	// What cannot be narrowed now would not have been if this had not been an audit.
-	if x.session.Whole != "" && plan.Would == infer.Partial {
+	if x.session.WhyWhole != "" && plan.Would == infer.Partial {
 		plan.Would = infer.Run
 		plan.Tests = slices.Clone(plan.Tests)
 		for i := range plan.Tests {
@@ -260,12 +255,12 @@ func (x *execution) result(began time.Time) decision.Result {
 	} else if x.outcome.Code == 0 {
 		status = history.Passed
 	}
-	return decision.Result{
+	return job.Result{
 		Plan:            &plan,
 		Action:          x.action(),
 		Shard:           x.shard,
 		Follower:        x.follower,
-		RanWhole:        x.session.Whole != "",
+		RanWhole:        x.session.WhyWhole != "",
 		RunnerCaches:    x.session.CachesResults,
 		Status:          status,
 		ExitCode:        &x.outcome.Code,
@@ -275,4 +270,9 @@ func (x *execution) result(began time.Time) decision.Result {
 		Report:          x.outcome.Report,
 		Variables:       x.env.Variables,
 	}
+}
+
+// withoutHubToken keeps the token out of the tests' environment, and so out of their logs.
+func withoutHubToken(variables []string) []string {
+	return slices.DeleteFunc(slices.Clone(variables), func(variable string) bool { return strings.HasPrefix(variable, hub.TokenVariable+"=") })
 }

@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"github.com/cisave/cisave/internal/cli/clitest"
-	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/history/status"
 )
 
-func (j job) summary() history.Summary {
+func (j ciJob) summary() status.Summary {
 	j.t.Helper()
 	return clitest.Decode[status](j.t, j.do("status", "--format=json").Stdout).Suites[0]
 }

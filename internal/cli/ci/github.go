@@ -10,11 +10,11 @@ import (
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/decision"
+	"github.com/cisave/cisave/internal/job"
 )
 
 // tellGitHub sets the step's outputs and summary. Outside a workflow it prints the outputs.
-func tellGitHub(env cli.Env, plan decision.Plan) error {
+func tellGitHub(env cli.Env, plan job.Plan) error {
 	risk := ""
 	if plan.Risk != nil {
 		risk = fmt.Sprintf("%.4f", *plan.Risk)
@@ -40,7 +40,7 @@ func appendTo(path, text string) error {
 }
 
 // stepSummary puts users' text only in pre blocks, escaped, where GitHub reads no Markdown and makes no links.
-func stepSummary(plan decision.Plan) string {
+func stepSummary(plan job.Plan) string {
 	var out strings.Builder
 	block := func(lines []string) {
 		const maxBytes = 250 << 10 // GitHub drops a summary of over 1 MiB.

@@ -13,11 +13,12 @@ import (
 
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/history/sqlite"
 	"github.com/cisave/cisave/internal/hub"
 )
 
-// withStore opens the store that the options name, with history.Open or history.Create. Of a hub, it gives a copy.
-func (o placeOptions) withStore(ctx context.Context, env cli.Env, open func(context.Context, string) (*history.Store, error), use func(*history.Store) error) error {
+// withStore opens the store that the options name, with sqlite.Open or sqlite.Create. Of a hub, it gives a copy.
+func (o placeOptions) withStore(ctx context.Context, env cli.Env, open func(context.Context, string) (*sqlite.Store, error), use func(*sqlite.Store) error) error {
 	place, err := o.store(ctx, env)
 	if err != nil {
 		return err
@@ -41,7 +42,7 @@ func exportCommand(env cli.Env) *cobra.Command {
 		Short: "Write a consistent copy of the store, even while others write to it",
 		Args:  cobra.ExactArgs(1),
 		RunE: cli.Action(func(ctx context.Context, args []string) error {
-			return place.withStore(ctx, env, history.Open, func(store *history.Store) error {
+			return place.withStore(ctx, env, sqlite.Open, func(store *sqlite.Store) error {
 				count, err := store.Export(ctx, args[0], since)
 				if err == nil {
 					fmt.Fprintf(env.Stdout, "runs exported: %d\n", count)
@@ -66,18 +67,19 @@ A store that cannot be read is left out, and the exit code is then 1.
 A merged run counts as if it had been recorded here. Merge only what you trust.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: cli.Action(func(ctx context.Context, sources []string) error {
-			mergeAll := func(merge func(context.Context, *history.Store) (int, error)) error {
+			mergeAll := func(merge func(context.Context, *sqlite.Store) (int, error)) error {
 				files, err := storesIn(sources)
 				added := 0
 				for _, file := range files {
 					count, problem := mergeFile(ctx, merge, file)
-					added, err = added+count, errors.Join(err, problem)
+					added += count
+					err = errors.Join(err, problem)
 				}
 				fmt.Fprintf(env.Stdout, "runs added: %d\n", added)
 				return err
 			}
 			if !hub.IsURL(place.given(env)) {
-				return place.withStore(ctx, env, history.Create, func(store *history.Store) error { return mergeAll(store.Merge) })
+				return place.withStore(ctx, env, sqlite.Create, func(store *sqlite.Store) error { return mergeAll(store.Merge) })
 			}
 			shared, err := openHub(env, place.given(env))
 			if err != nil {
@@ -109,8 +111,8 @@ func storesIn(sources []string) (files []string, err error) {
 	return files, err
 }
 
-func mergeFile(ctx context.Context, merge func(context.Context, *history.Store) (int, error), file string) (added int, err error) {
-	from, err := history.Open(ctx, file)
+func mergeFile(ctx context.Context, merge func(context.Context, *sqlite.Store) (int, error), file string) (added int, err error) {
+	from, err := sqlite.Open(ctx, file)
 	if err != nil {
 		return 0, err
 	}
@@ -132,7 +134,7 @@ func pruneCommand(env cli.Env) *cobra.Command {
 			if hub.IsURL(place.given(env)) {
 				return cli.Usagef("a hub is pruned where it runs, with `cisave-hub prune`")
 			}
-			return place.withStore(ctx, env, history.Open, func(store *history.Store) error {
+			return place.withStore(ctx, env, sqlite.Open, func(store *sqlite.Store) error {
 				removed, kept, err := store.Prune(ctx, history.Limits{Since: env.Now().AddDate(0, 0, -days), Runs: runs, Bytes: int64(megabytes) * 1e6})
 				if err == nil {
 					fmt.Fprintf(env.Stdout, "runs removed: %d; kept: %d\n", removed, kept)

@@ -4,19 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/internal/cleanup"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/history/remote"
+	"github.com/cisave/cisave/internal/history/sqlite"
 	"github.com/cisave/cisave/internal/hub"
 )
 
-func openHub(env cli.Env, address string) (*hub.History, error) {
-	shared, err := hub.NewHistory(address, env.Getenv)
+func openHub(env cli.Env, address string) (*remote.Store, error) {
+	shared, err := remote.Open(address, env.Getenv)
 	if err != nil {
 		return nil, cli.Usagef("--history: %w", err)
 	}
@@ -24,25 +23,7 @@ func openHub(env cli.Env, address string) (*hub.History, error) {
 	return shared, nil
 }
 
-// withoutHubToken keeps the token out of the tests' environment, and so out of their logs.
-func withoutHubToken(variables []string) []string {
-	return slices.DeleteFunc(slices.Clone(variables), func(variable string) bool { return strings.HasPrefix(variable, hub.TokenVariable+"=") })
-}
-
-// sendToHub fails only if the record is lost. A hub that is down must not fail a build, nor must a fork's lack of a token.
-func sendToHub(ctx context.Context, env cli.Env, shared *hub.History, record history.Record) (acknowledged bool, err error) {
-	switch delivery, err := shared.Add(ctx, record); delivery {
-	case hub.Kept:
-		env.Notef("cisave: this run is kept, and will be sent later: %s", cli.ForLog(err.Error()))
-	case hub.Dropped:
-		env.Notef("cisave: this job may not write to the hub, so its run is not recorded: %s", cli.ForLog(err.Error()))
-	default:
-		return delivery == hub.Acknowledged, err
-	}
-	return false, nil
-}
-
-func withCopyOfHub(ctx context.Context, env cli.Env, address string, use func(*history.Store) error) error {
+func withCopyOfHub(ctx context.Context, env cli.Env, address string, use func(*sqlite.Store) error) error {
 	shared, err := openHub(env, address)
 	if err != nil {
 		return err
@@ -52,7 +33,7 @@ func withCopyOfHub(ctx context.Context, env cli.Env, address string, use func(*h
 		return err
 	}
 	defer dir.Remove()
-	store, err := history.Create(ctx, dir.Path)
+	store, err := sqlite.Create(ctx, dir.Path)
 	if err != nil {
 		return err
 	}

@@ -16,15 +16,15 @@ import (
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/hub/hubstore"
 	"github.com/cisave/cisave/internal/hub/hubtest"
+	"github.com/cisave/cisave/internal/hub/store"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
 // sharing returns a job whose history, with its base, has moved to a hub.
-func sharing(t *testing.T, h hubtest.Hub) job {
+func sharing(t *testing.T, h hubtest.Hub) ciJob {
 	local := tested(t, cisave)
-	j := local.with(h.Variables("shop", hubstore.Write)...)
+	j := local.with(h.Variables("shop", store.Write)...)
 	if added := j.do("history merge", local.Variables["CISAVE_HISTORY"]).Stdout; added != "runs added: 1\n" {
 		t.Errorf("merging says %q", added)
 	}
@@ -35,17 +35,18 @@ func TestRunnersShareHistoryThroughAHub(t *testing.T) {
 	hubtest.OnEach(t, func(t *testing.T, database string) {
 		h := hubtest.Start(t, database)
 		first := sharing(t, h)
-		second := first.with(h.Variables("shop", hubstore.Write)...)
+		second := first.with(h.Variables("shop", store.Write)...)
 		first.Commit("Docs", docs)
 		expect(t, second.decide(), infer.Skip, "only documents")
-		expect(t, first.with(h.Variables("other", hubstore.Write)...).decide(), infer.Run, "base")
+		expect(t, first.with(h.Variables("other", store.Write)...).decide(), infer.Run, "base")
 
 		first.Commit("Code", code)
 		first.record("--status=failed", "--full", testenv.WriteFile(t, "r.xml", `<testsuite><testcase file="tests/test_tax.py" name="test_rate" time="3"><failure/></testcase></testsuite>`))
 		first.Commit("More docs", files{"NEWS": "x"})
 		copied := filepath.Join(t.TempDir(), "copy.db")
 		second.do("history export", copied)
-		shared, local := decide(t, second.Runner, second.Dir), decide(t, second.Runner, second.Dir, "--history", copied)
+		shared := decide(t, second.Runner, second.Dir)
+		local := decide(t, second.Runner, second.Dir, "--history", copied)
 		expect(t, shared, infer.Run, "fail")
 		if *shared.Risk != *local.Risk || !reflect.DeepEqual(shared.Tests, local.Tests) {
 			t.Errorf("the hub gives %+v, and a copy of it %+v", shared, local)
@@ -66,7 +67,7 @@ func TestAForkCannotPlantAPass(t *testing.T) {
 	expect(t, fork.decide(), infer.Skip, "only documents")
 
 	j.Commit("Untested code", code)
-	for _, outsider := range []job{fork, fork.with("CISAVE_HUB_TOKEN=" + h.Token("shop", hubstore.Read)), fork.with("CISAVE_HUB_TOKEN=" + h.Token("other", hubstore.Write))} {
+	for _, outsider := range []ciJob{fork, fork.with("CISAVE_HUB_TOKEN=" + h.Token("shop", store.Read)), fork.with("CISAVE_HUB_TOKEN=" + h.Token("other", store.Write))} {
 		if note := outsider.record("--status=passed", "--full"); strings.Contains(note, "recorded a full run") {
 			t.Errorf("it says %q", note)
 		}

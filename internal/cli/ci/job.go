@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/decision"
-	"github.com/cisave/cisave/internal/git"
-	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/history/sqlite"
+	"github.com/cisave/cisave/internal/job"
+	"github.com/cisave/cisave/internal/repo/git"
 )
 
 // placeOptions say where the checkout and its history are.
@@ -40,7 +40,7 @@ func (o placeOptions) store(ctx context.Context, env cli.Env) (string, error) {
 	if err != nil {
 		return "", errors.New("this is no git checkout; name the store with --history")
 	}
-	return filepath.Join(repo.Root(), history.DefaultFolder), nil
+	return filepath.Join(repo.Root(), sqlite.DefaultFolder), nil
 }
 
 // jobOptions say which job this is.
@@ -65,8 +65,8 @@ func (o jobOptions) check() error {
 	return nil
 }
 
-func (o jobOptions) job(env cli.Env, command, outputs []string) decision.Job {
-	job := decision.Job{
+func (o jobOptions) job(env cli.Env, command, outputs []string) job.Job {
+	job := job.Job{
 		Dir: o.dir, Getenv: env.Getenv, Suite: o.suite, Branch: o.branch, PullRequest: o.pullRequest,
 		Command: command, History: o.given(env), Outputs: outputs,
 	}
@@ -82,7 +82,7 @@ func (o jobOptions) job(env cli.Env, command, outputs []string) decision.Job {
 
 // asUsage returns a usage error if the fault is in the configuration, and otherwise nil.
 func asUsage(err error) error {
-	if errors.As(err, &decision.ConfigError{}) {
+	if errors.As(err, &job.ConfigError{}) {
 		return cli.Usagef("%w", err)
 	}
 	return nil

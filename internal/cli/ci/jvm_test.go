@@ -11,6 +11,7 @@ import (
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/runner"
+	"github.com/cisave/cisave/internal/runner/runners"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -47,7 +48,7 @@ func (j jvmJob) expect(want jvmRun) (outcome runner.Outcome, output string) {
 	var printed strings.Builder
 	root := testenv.Must(filepath.EvalSymlinks(j.Dir))(j.t)
 	process := runner.Process{Root: root, Dir: root, Variables: j.Environment(), Stdout: &printed, Stderr: &printed}
-	session := runner.Prepare(j.t.Context(), slices.Concat(j.command, want.args), selection, process, nil)
+	session := runner.Prepare(j.t.Context(), runners.Detect(j.command), slices.Concat(j.command, want.args), selection, process, nil)
 	defer session.Close()
 	outcome = testenv.Must(session.Run(j.t.Context()))(j.t)
 	output = printed.String()
@@ -55,13 +56,13 @@ func (j jvmJob) expect(want jvmRun) (outcome runner.Outcome, output string) {
 	ran := sorted(j.ran())
 	passed := outcome.Code == 0
 	if ran != want.ran || passed != (want.failure == "") || !strings.Contains(output, want.failure) {
-		j.t.Fatalf("ran %q and exited with %d, want %+v:\n%s\n%s", ran, outcome.Code, want, session.Whole, output)
+		j.t.Fatalf("ran %q and exited with %d, want %+v:\n%s\n%s", ran, outcome.Code, want, session.WhyWhole, output)
 	}
-	if !strings.Contains(session.Whole, want.whole) || (want.whole != "" && session.LeavesOut) {
-		j.t.Errorf("whole is %q and LeavesOut %v, want %+v", session.Whole, session.LeavesOut, want)
+	if !strings.Contains(session.WhyWhole, want.whole) || (want.whole != "" && session.LeavesOut) {
+		j.t.Errorf("whole is %q and LeavesOut %v, want %+v", session.WhyWhole, session.LeavesOut, want)
 	}
-	if passed && (session.Incomplete != want.incomplete || outcome.Unread != nil) {
-		j.t.Errorf("incomplete is %v and the fault %v, want %+v", session.Incomplete, outcome.Unread, want)
+	if passed && (session.Incomplete != want.incomplete || outcome.ReadError != nil) {
+		j.t.Errorf("incomplete is %v and the fault %v, want %+v", session.Incomplete, outcome.ReadError, want)
 	}
 	return outcome, output
 }
@@ -133,8 +134,8 @@ func TestMavenRunsNestedClassesJustWhereItWouldAlone(t *testing.T) {
 	j.expect(jvmRun{args: []string{"test"}, skip: "b", ran: "acs"})
 
 	// `cisave list` cannot know the command's profiles, so its lines must never drop a nested class.
-	maven, _ := runner.Detect(j.command)
-	lines := maven.Exclude(runner.Process{}, runner.Selection{Skip: []string{"shop/CTest"}})
+	maven := runners.Detect(j.command)
+	lines := runner.Exclude(maven, runner.Process{}, runner.Selection{Skip: []string{"shop/CTest"}})
 	list := testenv.WriteFile(t, "excludes.txt", strings.Join(lines, "\n"))
 	j.expect(jvmRun{args: []string{"test", "-Pnested", "-pl=one", "-Dsurefire.excludesFile=" + list}, ran: "abnx"})
 }

@@ -6,15 +6,15 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/decision"
-	"github.com/cisave/cisave/internal/pipeline"
+	"github.com/cisave/cisave/internal/job"
+	"github.com/cisave/cisave/internal/job/pipeline"
 	"github.com/cisave/cisave/internal/runner"
+	"github.com/cisave/cisave/internal/runner/runners"
 	"github.com/cisave/cisave/internal/table"
 )
 
@@ -58,8 +58,8 @@ Gradle cannot list their tests, so for them there is no "include".`,
 		RunE:      cli.Action(func(ctx context.Context, args []string) error { return o.list(ctx, env, listKind(args[0])) }),
 	}
 	var names []string
-	for _, r := range runner.All {
-		names = append(names, r.Name)
+	for _, r := range runners.All() {
+		names = append(names, r.Name())
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&o.job.dir, "directory", "C", ".", "the folder in which the runner starts")
@@ -74,21 +74,22 @@ Gradle cannot list their tests, so for them there is no "include".`,
 }
 
 func (o listOptions) list(ctx context.Context, env cli.Env, kind listKind) error {
-	r := runner.All[slices.IndexFunc(runner.All, func(r *runner.Runner) bool { return r.Name == o.runner })]
+	r := runners.Named(o.runner)
 	if kind == include && !r.ListsTests() {
-		return cli.Usagef("%s cannot list its own tests, so a list to include might drop some; use exclude", r.Name)
+		return cli.Usagef("%s cannot list its own tests, so a list to include might drop some; use exclude", r.Name())
 	}
-	process := runner.Process{Root: decision.RealPath(o.job.dir), Dir: decision.RealPath(o.job.dir)}
+	process := runner.Process{Root: job.RealPath(o.job.dir), Dir: job.RealPath(o.job.dir)}
 	notes := notesOf(env, o.quiet)
 	w := work{}
 	var err error
-	switch w.workspace, err = decision.Open(ctx, o.job.job(env, nil, []string{o.plan, o.from})); {
+	w.workspace, err = job.Open(ctx, o.job.job(env, nil, []string{o.plan, o.from}))
+	switch {
 	case asUsage(err) != nil:
 		return asUsage(err)
 	case err != nil:
-		w.plan = decision.RunEverything(err, 1)
+		w.plan = job.RunEverything(err, 1)
 	default:
-		process.Root = decision.RealPath(w.workspace.Repo.Root())
+		process.Root = job.RealPath(w.workspace.Repo.Root())
 		if err := w.follow(ctx, notes, o.plan, o.shard); err != nil {
 			return err
 		}
@@ -100,7 +101,7 @@ func (o listOptions) list(ctx context.Context, env cli.Env, kind listKind) error
 	var result listing
 	switch {
 	case kind == exclude:
-		result.Items = r.Exclude(process, w.plan.Selection(r, w.share, w.everything))
+		result.Items = runner.Exclude(r, process, w.plan.Selection(r, w.share, w.everything))
 	case r.ListsTests():
 		candidates, err := o.candidates(env)
 		if err != nil {
@@ -111,7 +112,7 @@ func (o listOptions) list(ctx context.Context, env cli.Env, kind listKind) error
 			return err
 		}
 	default: // Patterns to include read as those to exclude do.
-		result.Items = r.Exclude(process, runner.Selection{Skip: w.plan.Rest(r, w.share, w.everything).Run})
+		result.Items = runner.Exclude(r, process, runner.Selection{Skip: w.plan.Rest(r, w.share, w.everything).Run})
 	}
 	result.NothingToRun = kind != exclude && len(result.Items) == 0
 	result.Items = append([]string{}, result.Items...)
@@ -127,10 +128,10 @@ func (o listOptions) list(ctx context.Context, env cli.Env, kind listKind) error
 }
 
 // keep returns those of a runner's own candidates that this job is to run now, or for `rest` later.
-func (w *work) keep(notes cli.Env, r *runner.Runner, p runner.Process, kind listKind, candidates []string) ([]string, error) {
+func (w *work) keep(notes cli.Env, r runner.Runner, p runner.Process, kind listKind, candidates []string) ([]string, error) {
 	share := w.share
 	if share.Count > 0 {
-		offered := r.Offered(p, w.plan.Selection(r, share, true), candidates)
+		offered := runner.Offered(r, p, w.plan.Selection(r, share, true), candidates)
 		if missing := w.plan.Unoffered(r, offered); missing != "" {
 			const text = "cisave: the list lacks %s, so it may have been split already; leaving nothing to other shards"
 			notes.Notef(text, cli.ForLog(fmt.Sprintf("%q", missing)))
@@ -138,9 +139,9 @@ func (w *work) keep(notes cli.Env, r *runner.Runner, p runner.Process, kind list
 		}
 	}
 	if kind == rest {
-		return r.Include(p, w.plan.Rest(r, share, w.everything), candidates)
+		return runner.Include(r, p, w.plan.Rest(r, share, w.everything), candidates)
 	}
-	return r.Include(p, w.plan.Selection(r, share, w.everything), candidates)
+	return runner.Include(r, p, w.plan.Selection(r, share, w.everything), candidates)
 }
 
 func (o listOptions) candidates(env cli.Env) (lines []string, err error) {
@@ -157,7 +158,8 @@ func (o listOptions) candidates(env cli.Env) (lines []string, err error) {
 	scanner.Buffer(nil, 16<<20)
 	for scanner.Scan() {
 		for line := range strings.SplitSeq(scanner.Text(), "\r") {
-			if line = strings.TrimSpace(line); line != "" {
+			line = strings.TrimSpace(line)
+			if line != "" {
 				lines = append(lines, line)
 			}
 		}

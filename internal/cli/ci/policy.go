@@ -11,8 +11,8 @@ import (
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/config"
-	"github.com/cisave/cisave/internal/decision"
+	"github.com/cisave/cisave/internal/job"
+	"github.com/cisave/cisave/internal/job/config"
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
 )
@@ -76,14 +76,16 @@ func (o policyOptions) over(c config.Config) config.Config {
 	if o.given("technique") && o.technique != c.Technique {
 		c.Technique = o.technique
 		if !c.Technique.TakesCut() {
-			c.Time, c.Percent = nil, nil
+			c.Time = nil
+			c.Percent = nil
 		}
 		if !c.Technique.HasRange() {
 			c.Recall = nil
 		}
 	}
 	if budget || o.given("recall") || o.selection == config.All {
-		c.Time, c.Percent = nil, nil
+		c.Time = nil
+		c.Percent = nil
 	}
 	if budget || o.given("threshold") {
 		c.Recall = nil
@@ -91,8 +93,12 @@ func (o policyOptions) over(c config.Config) config.Config {
 	if budget || o.technique.Selects() {
 		c.Select = config.Dependencies
 	}
-	c.Select, c.Observe, c.Reorder = cmp.Or(o.selection, c.Select), flagOr(o.given("observe"), o.observe, c.Observe), flagOr(o.given("reorder"), o.reorder, c.Reorder)
-	c.Recall, c.Time, c.Percent = flagOr(o.given("recall"), &o.recall, c.Recall), flagOr(o.given("time"), &o.time, c.Time), flagOr(o.given("percent"), &o.percent, c.Percent)
+	c.Select = cmp.Or(o.selection, c.Select)
+	c.Observe = flagOr(o.given("observe"), o.observe, c.Observe)
+	c.Reorder = flagOr(o.given("reorder"), o.reorder, c.Reorder)
+	c.Recall = flagOr(o.given("recall"), &o.recall, c.Recall)
+	c.Time = flagOr(o.given("time"), &o.time, c.Time)
+	c.Percent = flagOr(o.given("percent"), &o.percent, c.Percent)
 	return c
 }
 
@@ -104,10 +110,10 @@ func flagOr[T any](given bool, flag, configured T) T {
 }
 
 // plan fails only if the flags do not go with the configuration. In doubt, everything runs.
-func (o policyOptions) plan(ctx context.Context, env cli.Env, w *decision.Workspace, shards int) (decision.Plan, error) {
+func (o policyOptions) plan(ctx context.Context, env cli.Env, w *job.Workspace, shards int) (job.Plan, error) {
 	c, err := o.settle(w.Config)
 	if err != nil {
-		return decision.Plan{}, err
+		return job.Plan{}, err
 	}
 	// A technique that only orders would do nothing otherwise.
 	reorder := c.Reorder || (c.Technique.OnlyOrders() && !o.given("reorder"))
@@ -116,12 +122,12 @@ func (o policyOptions) plan(ctx context.Context, env cli.Env, w *decision.Worksp
 		engine, policy, err = o.load(w, c)
 		return engine, err
 	})
-	inspection, err := w.Inspect(ctx, decision.Question{
+	inspection, err := w.Inspect(ctx, job.Question{
 		Base: o.base, Now: env.Now(), Select: c.Select, ListTests: len(w.Command) == 0 || reorder,
 		SkipsAncestry: func() bool { return engine.Wait().Err != nil || !engine.Value.UsesStack(policy) },
 	})
 	if err != nil {
-		return decision.RunEverything(err, shards), nil
+		return job.RunEverything(err, shards), nil
 	}
 	if err := engine.Wait().Err; err != nil {
 		return inspection.Plan(infer.RunEverything(err.Error()), shards), nil
@@ -135,7 +141,7 @@ func (o policyOptions) plan(ctx context.Context, env cli.Env, w *decision.Worksp
 	return plan, nil
 }
 
-func (o policyOptions) load(w *decision.Workspace, c config.Config) (*infer.Engine, infer.Policy, error) {
+func (o policyOptions) load(w *job.Workspace, c config.Config) (*infer.Engine, infer.Policy, error) {
 	name := cmp.Or(o.model, c.Model, models.DefaultBundle)
 	if o.model == "" && name != models.DefaultBundle && !filepath.IsAbs(name) {
 		name = filepath.Join(w.Repo.Root(), name)

@@ -33,16 +33,17 @@ func TestMain(m *testing.M) {
 }
 
 // process returns cisave as a process, after a line of shell.
-func (j job) process(setUp string, args ...string) *exec.Cmd {
+func (j ciJob) process(setUp string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(j.t.Context(), "sh", append([]string{"-c", setUp + `; exec "$0" "$@"`, testenv.Must(os.Executable())(j.t)}, args...)...)
 	// As in CI, it leads a process group and has no terminal.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Dir, cmd.Env = j.Dir, append(j.Environment(), "BE_CISAVE=1", "GORACE=atexit_sleep_ms=0")
+	cmd.Dir = j.Dir
+	cmd.Env = append(j.Environment(), "BE_CISAVE=1", "GORACE=atexit_sleep_ms=0")
 	return cmd
 }
 
 // expectSuites checks that the store is sound, through a copy, and holds a run of each suite.
-func (j job) expectSuites(acknowledged ...string) {
+func (j ciJob) expectSuites(acknowledged ...string) {
 	j.t.Helper()
 	copied := filepath.Join(j.t.TempDir(), "copy.db")
 	j.do("history export", copied)
@@ -63,7 +64,7 @@ func bigReport(t *testing.T, tests int) string {
 }
 
 func TestTwentyWritersLoseNothing(t *testing.T) {
-	j := job{cisave.With("CISAVE_HISTORY=" + filepath.Join(t.TempDir(), "new #1?", ".cisave")), topic(t), t}
+	j := ciJob{cisave.With("CISAVE_HISTORY=" + filepath.Join(t.TempDir(), "new #1?", ".cisave")), topic(t), t}
 	var suites []string
 	var writers sync.WaitGroup
 	for i := range 20 {
@@ -80,12 +81,14 @@ func TestTwentyWritersLoseNothing(t *testing.T) {
 }
 
 func TestAWriterKilledInMidWriteLosesNothing(t *testing.T) {
-	j, report := tested(t, cisave), bigReport(t, 5000)
+	j := tested(t, cisave)
+	report := bigReport(t, 5000)
 	journal := filepath.Join(j.Variables["CISAVE_HISTORY"], "history.db-journal")
 	var acknowledged []string
 	hits := 0
 	for round := 0; hits < 5 && round < 100; round++ {
-		writer, ended := j.process(":", "record", "--status=passed", "--suite", fmt.Sprint("victim ", round), report), make(chan error, 1)
+		writer := j.process(":", "record", "--status=passed", "--suite", fmt.Sprint("victim ", round), report)
+		ended := make(chan error, 1)
 		testenv.Check(t, writer.Start())
 		go func() { ended <- writer.Wait() }()
 		// The journal exists only while a transaction is writing.
@@ -103,14 +106,16 @@ func TestAWriterKilledInMidWriteLosesNothing(t *testing.T) {
 		acknowledged = append(acknowledged, fmt.Sprint("survivor ", round))
 		j.record("--status=passed", "--suite", acknowledged[len(acknowledged)-1])
 	}
-	if j.expectSuites(acknowledged...); hits == 0 {
+	j.expectSuites(acknowledged...)
+	if hits == 0 {
 		t.Error("no writer was killed inside a transaction")
 	}
 }
 
 // A limit on file size fails a write part of the way through, as a full disk does.
 func TestAFullDiskLosesNothing(t *testing.T) {
-	j, report := tested(t, cisave), bigReport(t, 3000)
+	j := tested(t, cisave)
+	report := bigReport(t, 3000)
 	var acknowledged []string
 	refused := 0
 	for i := range 10 {
@@ -121,7 +126,8 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 			t.Errorf("%v: %s", err, out)
 		}
 	}
-	if j.expectSuites(acknowledged...); len(acknowledged) == 0 || refused == 0 {
+	j.expectSuites(acknowledged...)
+	if len(acknowledged) == 0 || refused == 0 {
 		t.Errorf("%d runs were acknowledged, and %d refused", len(acknowledged), refused)
 	}
 }

@@ -8,11 +8,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/decision"
+	"github.com/cisave/cisave/internal/job"
 )
 
 // build commits, decides with cisave's own gate, and records the plan with a status.
-func (j job) build(change files, status string, flags ...string) decision.Plan {
+func (j ciJob) build(change files, status string, flags ...string) job.Plan {
 	j.t.Helper()
 	j.Commit("Work", change)
 	file := filepath.Join(j.t.TempDir(), "plan.json")
@@ -66,9 +66,11 @@ func TestTheGateLooksThroughAPullRequestsMerge(t *testing.T) {
 	j.Commit("Code", code)
 	own := decide(t, j.Runner, j.Dir).Footprint
 	j.Author = "service@example.invalid"
-	checkout, file := j.testMerge(), filepath.Join(t.TempDir(), "plan.json")
+	checkout := j.testMerge()
+	file := filepath.Join(t.TempDir(), "plan.json")
 	merged := checkout.decide("--select=all", "--out", file).Footprint
-	if checkout.record("--status=passed", "--plan", file); !cmp.Equal(own, merged) || own.Author == 0 || len(own.Files) != 1 {
+	checkout.record("--status=passed", "--plan", file)
+	if !cmp.Equal(own, merged) || own.Author == 0 || len(own.Files) != 1 {
 		t.Errorf("the commit leaves %+v, and its merge %+v", own, merged)
 	}
 	j.Git("checkout", "-q", "main")

@@ -12,11 +12,11 @@ import (
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/decision"
 	"github.com/cisave/cisave/internal/history"
-	"github.com/cisave/cisave/internal/pipeline"
-	"github.com/cisave/cisave/internal/reports"
-	"github.com/cisave/cisave/internal/runner"
+	"github.com/cisave/cisave/internal/job"
+	"github.com/cisave/cisave/internal/job/pipeline"
+	"github.com/cisave/cisave/internal/runner/reports"
+	"github.com/cisave/cisave/internal/runner/runners"
 )
 
 type recordOptions struct {
@@ -79,7 +79,7 @@ func (o recordOptions) record(ctx context.Context, env cli.Env, patterns []strin
 		return err
 	}
 	notes := notesOf(env, o.quiet)
-	result := decision.Result{
+	result := job.Result{
 		Action:    infer.Partial,
 		Status:    o.status,
 		StartedAt: env.Now(),
@@ -96,7 +96,7 @@ func (o recordOptions) record(ctx context.Context, env cli.Env, patterns []strin
 	if unread != nil && (o.dryRun || o.status == history.Passed) {
 		return unread
 	}
-	w, err := decision.Open(ctx, o.job.job(env, nil, append(files, o.plan)))
+	w, err := job.Open(ctx, o.job.job(env, nil, append(files, o.plan)))
 	switch {
 	case asUsage(err) != nil:
 		return asUsage(err)
@@ -135,7 +135,7 @@ func (o recordOptions) record(ctx context.Context, env cli.Env, patterns []strin
 }
 
 // earliestStart returns a time before which the run cannot have started. A report of an earlier run may still lie about.
-func (o recordOptions) earliestStart(ctx context.Context, w *decision.Workspace) time.Time {
+func (o recordOptions) earliestStart(ctx context.Context, w *job.Workspace) time.Time {
 	const clockSkew = 10 * time.Minute
 	if info, err := os.Stat(o.plan); err == nil {
 		return info.ModTime().Add(-clockSkew)
@@ -145,12 +145,12 @@ func (o recordOptions) earliestStart(ctx context.Context, w *decision.Workspace)
 }
 
 // checkShare turns a shard's pass into a failure if its reports lack a test that it had to run.
-func checkShare(result *decision.Result) error {
+func checkShare(result *job.Result) error {
 	plan := result.Plan
 	if plan == nil || plan.Shards < 2 || result.Status != history.Passed {
 		return nil
 	}
-	for _, r := range runner.All {
+	for _, r := range runners.All() {
 		ranTests := slices.ContainsFunc(result.Report.Tests, func(test reports.Test) bool {
 			_, runnable := r.Unit(test.File)
 			return runnable
@@ -169,12 +169,13 @@ func checkShare(result *decision.Result) error {
 
 // mayHaveRunNothing excuses a missing report.
 func (o recordOptions) mayHaveRunNothing() bool {
-	plan, err := decision.ReadPlan(o.plan)
+	plan, err := job.ReadPlan(o.plan)
 	return err == nil && o.status == history.Passed && (!plan.Full || plan.Shards > 1)
 }
 
-func (o recordOptions) describe(env cli.Env, w *decision.Workspace, result *decision.Result) error {
-	if result.Shard = o.shard; !o.given("shard") {
+func (o recordOptions) describe(env cli.Env, w *job.Workspace, result *job.Result) error {
+	result.Shard = o.shard
+	if !o.given("shard") {
 		result.Shard = w.CI.Shard
 	}
 	switch {
@@ -196,8 +197,8 @@ func (o recordOptions) describe(env cli.Env, w *decision.Workspace, result *deci
 	return nil
 }
 
-func (o recordOptions) addPlan(env cli.Env, w *decision.Workspace, result *decision.Result) error {
-	plan, err := decision.ReadPlan(o.plan)
+func (o recordOptions) addPlan(env cli.Env, w *job.Workspace, result *job.Result) error {
+	plan, err := job.ReadPlan(o.plan)
 	if err != nil && o.status == history.Failed {
 		env.Notef("the failure is recorded without its plan: %v", err)
 		return nil
@@ -207,7 +208,8 @@ func (o recordOptions) addPlan(env cli.Env, w *decision.Workspace, result *decis
 	}
 	// A pipeline may shard an unsharded plan in its own way.
 	if plan.Shards > 1 {
-		if result.Shard, err = shardOf(plan, o.shard, w.CI); err != nil {
+		result.Shard, err = shardOf(plan, o.shard, w.CI)
+		if err != nil {
 			return err
 		}
 		if result.Shard.Count == 0 {
@@ -226,25 +228,21 @@ func (o recordOptions) addPlan(env cli.Env, w *decision.Workspace, result *decis
 }
 
 // save stores a run, and says if it is less use than the user would think.
-func save(ctx context.Context, env cli.Env, w *decision.Workspace, record history.Record) error {
-	added := true
-	if w.Hub != nil {
-		if acknowledged, err := sendToHub(ctx, env, w.Hub, record); !acknowledged {
-			return err
-		}
-	} else {
-		store, err := history.Create(ctx, w.History)
-		if err != nil {
-			return err
-		}
-		defer store.Close()
-		if added, err = store.Add(ctx, record); err != nil {
-			return err
-		}
+func save(ctx context.Context, env cli.Env, w *job.Workspace, record history.Record) error {
+	receipt, err := w.Store.Add(ctx, record)
+	switch {
+	case err != nil:
+		return err
+	case receipt.Delivery == history.Queued:
+		env.Notef("cisave: this run is kept, and will be sent later: %s", cli.ForLog(receipt.Cause.Error()))
+		return nil
+	case receipt.Delivery == history.Dropped:
+		env.Notef("cisave: this job may not write to the hub, so its run is not recorded: %s", cli.ForLog(receipt.Cause.Error()))
+		return nil
 	}
 	note := fmt.Sprintf("recorded a %s that %s", map[infer.Action]string{infer.Run: "full run", infer.Partial: "partial run", infer.Skip: "skip"}[record.Action], record.Status)
 	switch {
-	case !added:
+	case receipt.Delivery == history.Duplicate:
 		note = "this run was recorded already"
 	case record.Status == history.Cancelled:
 		note = "recorded a cancelled run, which proves nothing"

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/decision"
-	"github.com/cisave/cisave/internal/pipeline"
-	"github.com/cisave/cisave/internal/runner"
+	"github.com/cisave/cisave/internal/job"
+	"github.com/cisave/cisave/internal/job/pipeline"
+	"github.com/cisave/cisave/internal/runner/runners"
 )
 
 type runOptions struct {
@@ -83,7 +83,7 @@ func (o runOptions) run(ctx context.Context, env cli.Env, command []string) erro
 		return err
 	}
 	x := execution{work: w, env: env, notes: notes, command: command, reportGlobs: o.reports, dir: o.job.dir}
-	x.runner, _ = runner.Detect(command)
+	x.runner = runners.Detect(command)
 	x.prepareStore(ctx)
 	if err := x.run(ctx); err != nil {
 		env.Notef("cisave: %v", err)
@@ -106,11 +106,13 @@ func (o runOptions) findWork(ctx context.Context, env cli.Env, command []string)
 		}
 		outputs = append(outputs, glob)
 	}
-	switch w.workspace, err = decision.Open(ctx, o.job.job(env, command, outputs)); {
+	w.workspace, err = job.Open(ctx, o.job.job(env, command, outputs))
+	switch {
 	case asUsage(err) != nil:
 		return w, asUsage(err)
 	case err != nil:
-		w.plan, err = decision.RunEverything(err, 1), nil
+		w.plan = job.RunEverything(err, 1)
+		err = nil
 	case o.plan != "":
 		err = w.follow(ctx, notesOf(env, o.quiet), o.plan, o.shard)
 	default:

@@ -15,12 +15,13 @@ import (
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/cli/clitest"
 	"github.com/cisave/cisave/internal/history"
-	"github.com/cisave/cisave/internal/reports"
+	"github.com/cisave/cisave/internal/history/sqlite"
+	"github.com/cisave/cisave/internal/runner/reports"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
 // shell runs a script, which is a runner that cisave does not know.
-func (j job) shell(script string, flags ...string) clitest.Result {
+func (j ciJob) shell(script string, flags ...string) clitest.Result {
 	return j.Run(j.t, slices.Concat([]string{"run", "-C", j.Dir}, flags, []string{"--", "sh", "-c", script})...)
 }
 
@@ -51,11 +52,12 @@ func TestAnUnknownRunnerRunsWholeOrNotAtAll(t *testing.T) {
 
 // Trap 13.
 func TestOnlyASoundPlanSkips(t *testing.T) {
-	j, plan := tested(t, cisave), filepath.Join(t.TempDir(), "plan.json")
+	j := tested(t, cisave)
+	plan := filepath.Join(t.TempDir(), "plan.json")
 	j.Commit("Docs", docs)
 	j.decide("--out", plan, "--shards=2")
 	sound := string(testenv.Must(os.ReadFile(plan))(t))
-	ran := func(j job, plan, shard string) bool {
+	ran := func(j ciJob, plan, shard string) bool {
 		return j.shell("echo ran", "--plan", plan, "--shard", shard).Stdout != ""
 	}
 	if ran(j, plan, "1/2") || ran(j, plan, "2/2") {
@@ -80,7 +82,8 @@ func TestOnlyASoundPlanSkips(t *testing.T) {
 }
 
 func TestAShardThatCannotBeNarrowedLeavesNothingToTheOthers(t *testing.T) {
-	j, plan := tested(t, cisave), filepath.Join(t.TempDir(), "plan.json")
+	j := tested(t, cisave)
+	plan := filepath.Join(t.TempDir(), "plan.json")
 	j.Commit("Code", code)
 	j.decide("--out", plan, "--shards=2")
 	if result := j.shell("exit 3", "--plan", plan, "--shard=2/2"); result.Code != 3 || !strings.Contains(result.Stderr, "runs whole") {
@@ -124,7 +127,8 @@ func TestCachedPassesWouldSaveNothing(t *testing.T) {
 func TestASkipNeedsNoReport(t *testing.T) {
 	j := tested(t, cisave)
 	j.Commit("Docs", docs)
-	if j.follow("passed", "missing.xml"); j.lastRecord().Action != infer.Skip {
+	j.follow("passed", "missing.xml")
+	if j.lastRecord().Action != infer.Skip {
 		t.Errorf("got %+v", j.lastRecord())
 	}
 }
@@ -139,13 +143,13 @@ func TestADryRunNeedsNoCheckoutAndStoresNothing(t *testing.T) {
 }
 
 func TestTheStoreHoldsNothingPrivateAndHidesFromGit(t *testing.T) {
-	j := job{cisave.With("API_TOKEN=hush-token", "CISAVE_MATRIX=hush-matrix", "GITLAB_CI=true", "CI_JOB_NAME=hush-job", "CI_PIPELINE_ID=hush-id"), topic(t), t}
+	j := ciJob{cisave.With("API_TOKEN=hush-token", "CISAVE_MATRIX=hush-matrix", "GITLAB_CI=true", "CI_JOB_NAME=hush-job", "CI_PIPELINE_ID=hush-id"), topic(t), t}
 	report := testenv.WriteFile(t, "report.xml", `<testsuite hostname="hush-host"><properties><property name="a" value="hush-property"/></properties>
 		<testcase name="login[hush@example.invalid, hush-token]"><failure message="hush-message">hush-trace</failure><system-out>hush-out</system-out></testcase></testsuite>`)
 	j.shell("echo hush-argument; touch "+report, "--report", report, "--branch=from-hush@example.invalid")
-	place := filepath.Join(j.Dir, history.DefaultFolder)
+	place := filepath.Join(j.Dir, sqlite.DefaultFolder)
 	record := j.with("CISAVE_HISTORY=" + place).lastRecord()
-	stored := string(testenv.Must(json.Marshal(record))(t)) + string(testenv.Must(os.ReadFile(history.File(place)))(t))
+	stored := string(testenv.Must(json.Marshal(record))(t)) + string(testenv.Must(os.ReadFile(sqlite.File(place)))(t))
 	if record.Results.Tests != 1 || strings.Contains(stored, "hush") || strings.Contains(stored, "example.invalid") || j.Git("status", "--porcelain") != "" {
 		t.Errorf("got %+v", record)
 	}
@@ -161,7 +165,8 @@ func TestObservingRunsEverythingAndCountsMisses(t *testing.T) {
 			t.Fatalf("after %d failures: %s", i, status)
 		}
 		// One failure is in a build that would be skipped, and one in a test that would be.
-		change, failing := files{"shop/tax.py": fmt.Sprint("RATE = 9", i)}, "test_tax!"
+		change := files{"shop/tax.py": fmt.Sprint("RATE = 9", i)}
+		failing := "test_tax!"
 		switch i {
 		case 0:
 			change = docs
@@ -191,7 +196,8 @@ func TestAPlanSaysHowManyTimesItKnows(t *testing.T) {
 
 func TestNamesStayTextOnGitHub(t *testing.T) {
 	const name = "tests/test_<img src=x>[a](b)\n\n::error::##[x]`.py"
-	outputs, summary := filepath.Join(t.TempDir(), "out"), filepath.Join(t.TempDir(), "summary")
+	outputs := filepath.Join(t.TempDir(), "out")
+	summary := filepath.Join(t.TempDir(), "summary")
 	j := tested(t, cisave.With("GITHUB_OUTPUT="+outputs, "GITHUB_STEP_SUMMARY="+summary))
 	j.Commit("Test", files{name: "def test_a(): pass"})
 	log := j.do("decide", "--format=github").Stdout
@@ -210,7 +216,7 @@ func TestNamesStayTextOnGitHub(t *testing.T) {
 }
 
 func TestDoctor(t *testing.T) {
-	expectFinding := func(j job, want string, args ...string) {
+	expectFinding := func(j ciJob, want string, args ...string) {
 		t.Helper()
 		if got := j.do("doctor", args...).Stdout; !strings.Contains(got, want) {
 			t.Errorf("got %s, want %q", got, want)

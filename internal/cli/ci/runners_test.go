@@ -11,10 +11,12 @@ import (
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/gittest"
 	"github.com/cisave/cisave/internal/history"
-	"github.com/cisave/cisave/internal/reports"
+	"github.com/cisave/cisave/internal/history/sqlite"
+	"github.com/cisave/cisave/internal/repo/gittest"
 	"github.com/cisave/cisave/internal/runner"
+	"github.com/cisave/cisave/internal/runner/reports"
+	"github.com/cisave/cisave/internal/runner/runners"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -108,7 +110,8 @@ func mavenProject(t *testing.T) project {
 	// Surefire runs no nested class unless its exclusions are replaced.
 	p.files["src/test/java/shop/Outer.java"] = "package shop;\npublic class Outer { public static class InnerTest extends UTest {} }"
 	p.files[".gitignore"] += "Outer.java\n"
-	p.onlyB, p.variables = []string{"-Dtest=BTest"}, []string{"MAVEN_OPTS=-XX:TieredStopAtLevel=1"}
+	p.onlyB = []string{"-Dtest=BTest"}
+	p.variables = []string{"MAVEN_OPTS=-XX:TieredStopAtLevel=1"}
 	return p
 }
 
@@ -117,7 +120,8 @@ func gradleProject(t *testing.T) project {
 	script := fmt.Sprintf("plugins { id 'java' }\ndependencies { testImplementation fileTree(dir: '%s', include: ['junit/junit/4.x/*.jar', 'org/hamcrest/*/debian/*.jar']) }\n", javaLibraries(t))
 	p := javaProject(files{"build.gradle": script + "test.outputs.upToDateWhen { false }\n", "settings.gradle": ""}, []string{gradle, "--offline", "--info", "test"})
 	home := testenv.Must(os.MkdirTemp("", "gradle"))(t) //nolint:usetesting // The daemon writes here even as it stops, which would fail t.TempDir.
-	p.onlyB, p.variables = []string{"--tests", "*BTest"}, []string{"GRADLE_USER_HOME=" + home}
+	p.onlyB = []string{"--tests", "*BTest"}
+	p.variables = []string{"GRADLE_USER_HOME=" + home}
 	t.Cleanup(func() {
 		stop := exec.Command(gradle, "--stop") //nolint:noctx // The test's context has ended by now.
 		stop.Env = append(os.Environ(), p.variables...)
@@ -129,7 +133,7 @@ func gradleProject(t *testing.T) project {
 
 // runnerJob is a project whose main branch has passed under the name "unit".
 type runnerJob struct {
-	job
+	ciJob
 	project
 	log string
 }
@@ -137,7 +141,7 @@ type runnerJob struct {
 func newRunnerJob(t *testing.T, p project) runnerJob {
 	t.Helper()
 	j := runnerJob{project: p, log: filepath.Join(t.TempDir(), "ran")}
-	j.job = job{cisave.With(append(p.variables, "RAN="+j.log, "CISAVE_HISTORY="+t.TempDir())...), gittest.New(t), t}
+	j.ciJob = ciJob{cisave.With(append(p.variables, "RAN="+j.log, "CISAVE_HISTORY="+t.TempDir())...), gittest.New(t), t}
 	p.files[".cisave.toml"] = noAudits
 	j.Commit("Start", p.files)
 	return j
@@ -156,7 +160,8 @@ func sorted(letters string) string { return string(slices.Sorted(slices.Values([
 func (j runnerJob) run(want string, passes bool, flags []string, extra ...string) (order, output string) {
 	j.t.Helper()
 	result := j.Run(j.t, slices.Concat([]string{"run", "-C", j.Dir, "--suite=unit"}, flags, []string{"--"}, j.command, extra)...)
-	if order = j.ran(); sorted(order) != want || (result.Code == 0) != passes {
+	order = j.ran()
+	if sorted(order) != want || (result.Code == 0) != passes {
 		j.t.Fatalf("%v %v ran %q and exited with %d, want %q and passing %v:\n%s%s", flags, extra, order, result.Code, want, passes, result.Stderr, result.Stdout)
 	}
 	return order, result.Stderr + result.Stdout
@@ -167,9 +172,9 @@ func (j runnerJob) set(letter string, value int) {
 	j.Commit("Set "+letter, files{file: strings.Replace(j.files[file], "= 1", fmt.Sprint("= ", value), 1)})
 }
 
-func (j job) lastRecord() history.Record {
+func (j ciJob) lastRecord() history.Record {
 	j.t.Helper()
-	store := testenv.Must(history.Open(j.t.Context(), j.Variables["CISAVE_HISTORY"]))(j.t)
+	store := testenv.Must(sqlite.Open(j.t.Context(), j.Variables["CISAVE_HISTORY"]))(j.t)
 	defer store.Close()
 	runs := testenv.Must(store.Runs(j.t.Context()))(j.t)
 	return history.Record{Run: runs[len(runs)-1], Details: testenv.Must(store.Details(j.t.Context(), runs[len(runs)-1].ID))(j.t)[0]}
@@ -178,7 +183,8 @@ func (j job) lastRecord() history.Record {
 func (j runnerJob) exec(command []string) string {
 	j.t.Helper()
 	cmd := exec.CommandContext(j.t.Context(), command[0], command[1:]...)
-	cmd.Dir, cmd.Env = j.Dir, j.Environment()
+	cmd.Dir = j.Dir
+	cmd.Env = j.Environment()
 	return string(testenv.Must(cmd.Output())(j.t))
 }
 
@@ -245,7 +251,8 @@ func (j runnerJob) checkFilters() {
 func (j runnerJob) checkShards() {
 	plan := filepath.Join(j.t.TempDir(), "plan.json")
 	j.do("decide", "--suite=unit", "--shards=3", "--select=all", "--threshold=0", "--out", plan)
-	store, all := j.t.TempDir(), ""
+	store := j.t.TempDir()
+	all := ""
 	for shard := 1; shard <= 3; shard++ {
 		j.do("run", slices.Concat([]string{"--history", store, "--plan", plan, "--shard", fmt.Sprint(shard, "/3"), "--"}, j.command)...)
 		all += j.ran() + " "
@@ -262,40 +269,42 @@ func (j runnerJob) checkShards() {
 func (j runnerJob) checkLists() {
 	plan := filepath.Join(j.t.TempDir(), "plan.json")
 	j.do("decide", "--suite=unit", "--threshold=0", "--out", plan)
-	r, _ := runner.Detect(j.command)
+	r := runners.Detect(j.command)
 	list := func(kind string) []string {
-		return strings.Fields(j.do("list", kind, "--plan", plan, "--runner", r.Name).Stdout)
+		return strings.Fields(j.do("list", kind, "--plan", plan, "--runner", r.Name()).Stdout)
 	}
 	if excluded := list("exclude"); !strings.Contains(strings.ToLower(excluded[0]), "b") || len(excluded) > 2 {
 		j.t.Errorf("the exclusions are %q", excluded)
 	}
 	if j.candidates == nil {
-		j.Fails(j.t, cli.ExitUsage, "use exclude", "list", "include", "-C", j.Dir, "--plan", plan, "--runner", r.Name)
+		j.Fails(j.t, cli.ExitUsage, "use exclude", "list", "include", "-C", j.Dir, "--plan", plan, "--runner", r.Name())
 		if rest := list("rest"); !slices.Equal(rest, list("exclude")) {
 			j.t.Errorf("the rest is %q", rest)
 		}
 		return
 	}
 	j.Stdin = j.exec(j.candidates)
-	if r.Name == "pytest" { // As the manual does it.
+	if r.Name() == "pytest" { // As the manual does it.
 		asArguments := list
 		list = func(kind string) []string {
 			return []string{"@" + testenv.WriteFile(j.t, "list", strings.Join(asArguments(kind), "\n"))}
 		}
 	}
 	for kind, want := range map[string]string{"include": "au", "rest": "b"} {
-		if j.exec(slices.Concat(j.takesList, list(kind))); sorted(j.ran()) != want {
+		j.exec(slices.Concat(j.takesList, list(kind)))
+		if sorted(j.ran()) != want {
 			j.t.Errorf("%s lists %q, want %s", kind, list(kind), want)
 		}
 	}
 	j.do("decide", "--suite=unit", "--threshold=1", "--out", plan)
-	if j.exec(slices.Concat(j.takesList, list("include"))); j.ran() != "" {
+	j.exec(slices.Concat(j.takesList, list("include")))
+	if j.ran() != "" {
 		j.t.Errorf("%q runs tests", list("include"))
 	}
 }
 
 func (j runnerJob) checkLongSelection() {
-	r, _ := runner.Detect(j.command)
+	r := runners.Detect(j.command)
 	selection := runner.Selection{Unknown: true, Files: map[string]bool{j.path(j.test, "b"): true}}
 	for i := range 50000 {
 		name := fmt.Sprint("some_long_name_", i)
@@ -307,7 +316,7 @@ func (j runnerJob) checkLongSelection() {
 	}
 	var output strings.Builder
 	root := testenv.Must(filepath.EvalSymlinks(j.Dir))(j.t)
-	session := runner.Prepare(j.t.Context(), j.command, selection, runner.Process{Root: root, Dir: root, Variables: j.Environment(), Stdout: &output}, nil)
+	session := runner.Prepare(j.t.Context(), runners.Detect(j.command), j.command, selection, runner.Process{Root: root, Dir: root, Variables: j.Environment(), Stdout: &output}, nil)
 	defer session.Close()
 	if outcome, ran := testenv.Must(session.Run(j.t.Context()))(j.t), sorted(j.ran()); outcome.Code != 0 || ran != "au" {
 		j.t.Errorf("ran %q and exited with %d:\n%s", ran, outcome.Code, &output)
@@ -350,13 +359,15 @@ def test_flaky(name):
 }
 
 func TestARunThatTheRunnersOwnSettingsCutShortIsNoBase(t *testing.T) {
-	lastFailed, focused := pytestProject(t), rspecProject(t)
+	lastFailed := pytestProject(t)
+	focused := rspecProject(t)
 	lastFailed.files["pytest.ini"] += "addopts = --lf\n"
 	focused.files["lib/spec_helper.rb"] += "RSpec.configure { |c| c.filter_run_when_matching :focus }\n"
 	focused.files["spec/a_spec.rb"] = strings.Replace(focused.files["spec/a_spec.rb"], "it(", "fit(", 1)
 	for want, p := range map[string]project{"abu": lastFailed, "a": focused} {
 		j := newRunnerJob(t, p)
-		if j.run(want, true, nil); j.lastRecord().Action != infer.Partial {
+		j.run(want, true, nil)
+		if j.lastRecord().Action != infer.Partial {
 			t.Errorf("%v: got %+v", p.command, j.lastRecord().Run)
 		}
 	}

@@ -56,7 +56,8 @@ func scoreTable(model *models.Model, path string) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	probabilities, row := []float64{}, make([]float64, len(columns))
+	probabilities := []float64{}
+	row := make([]float64, len(columns))
 	for rows.Scan() {
 		for i, column := range columns {
 			row[i] = rows.Number(column)

@@ -47,7 +47,8 @@ func TestRealModels(t *testing.T) {
 
 func agree(t *testing.T, output, expected string) {
 	t.Helper()
-	got, want := strings.Fields(output), strings.Fields(expected)[1:]
+	got := strings.Fields(output)
+	want := strings.Fields(expected)[1:]
 	if len(got) != len(want) {
 		t.Fatalf("%d predictions, want %d", len(got), len(want))
 	}
@@ -74,7 +75,8 @@ func TestScoreBindsColumns(t *testing.T) {
 		ensemble := models.Ensemble{Features: features, Average: true, Trees: []models.Tree{{Splits: []models.Split{split}, Leaves: []float64{0.25, 0.75}}}}
 		return testenv.WriteFile(t, "model.txt", string(ensemble.Text()))
 	}
-	named, unnamed := model("a", "lines added"), model("Column_0", "Column_1")
+	named := model("a", "lines added")
+	unnamed := model("Column_0", "Column_1")
 	for _, c := range [][2]string{{named, "note;Lines Added;a\nx;0,25;9\ny;;0\n"}, {unnamed, ",p,q\n0,9,0\n1,0,NaN\n"}, {unnamed, "0,1\n9,0\n0,1\n"}} {
 		if got := cisave.OK(t, "score", "--model", c[0], testenv.WriteFile(t, "rows.csv", c[1])).Stdout; got != "0.25\n0.75\n" {
 			t.Errorf("%q gives %q", c[1], got)

@@ -117,7 +117,8 @@ func TestARunThatPytestResumesIsNotFull(t *testing.T) {
 	j.set("b", 9)
 	j.run("abu", false, nil, "--stepwise")
 	j.set("b", 2)
-	if j.run("b", true, []string{"--select=all"}, "--sw-skip"); j.lastRecord().Action == infer.Run {
+	j.run("b", true, []string{"--select=all"}, "--sw-skip")
+	if j.lastRecord().Action == infer.Run {
 		t.Errorf("recorded %+v", j.lastRecord().Run)
 	}
 }

@@ -77,7 +77,8 @@ func TestAMavenShardThatLosesATestRunsTheOthersOrFails(t *testing.T) {
 	profiles := "<profiles>" + p.path(profile, "a") + p.path(profile, "b") + "</profiles></project>"
 	p.files["pom.xml"] = strings.Replace(p.files["pom.xml"], "</project>", profiles, 1)
 	j := newRunnerJob(t, p)
-	onlyA, onlyB := []string{"-Pno-B"}, []string{"-Pno-A"}
+	onlyA := []string{"-Pno-B"}
+	onlyB := []string{"-Pno-A"}
 	if ran, passed := j.runShards(onlyB, onlyA); ran != "ab" || !passed {
 		t.Fatalf("the first shards ran %q, and passed is %v", ran, passed)
 	}

@@ -12,10 +12,12 @@ import (
 
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/history/sqlite"
+	"github.com/cisave/cisave/internal/history/status"
 )
 
-type status struct {
-	Suites []history.Summary `json:"suites"`
+type statusReport struct {
+	Suites []status.Summary `json:"suites"`
 }
 
 func statusCommand(env cli.Env) *cobra.Command {
@@ -26,8 +28,8 @@ func statusCommand(env cli.Env) *cobra.Command {
 		Short: "Show the time saved, the guards that fired, the miss rate, and flaky tests",
 		Args:  cobra.NoArgs,
 		RunE: cli.Action(func(ctx context.Context, _ []string) error {
-			all := status{Suites: []history.Summary{}}
-			err := place.withStore(ctx, env, history.Open, func(store *history.Store) error { return all.read(ctx, store) })
+			all := statusReport{Suites: []status.Summary{}}
+			err := place.withStore(ctx, env, sqlite.Open, func(store *sqlite.Store) error { return all.read(ctx, store) })
 			if err != nil && !errors.Is(err, history.ErrNoStore) {
 				return err
 			}
@@ -39,7 +41,7 @@ func statusCommand(env cli.Env) *cobra.Command {
 	return cmd
 }
 
-func (s *status) read(ctx context.Context, store *history.Store) error {
+func (s *statusReport) read(ctx context.Context, store *sqlite.Store) error {
 	runs, err := store.Runs(ctx)
 	if err != nil {
 		return err
@@ -49,7 +51,7 @@ func (s *status) read(ctx context.Context, store *history.Store) error {
 		if err != nil {
 			return err
 		}
-		summary := history.Summarise(suite, log)
+		summary := status.Summarise(suite, log)
 		summary.Flaky, err = store.FlakyTests(ctx, suite, log)
 		if err != nil {
 			return err
@@ -59,7 +61,7 @@ func (s *status) read(ctx context.Context, store *history.Store) error {
 	return nil
 }
 
-func printStatus(out io.Writer, all status) {
+func printStatus(out io.Writer, all statusReport) {
 	if len(all.Suites) == 0 {
 		fmt.Fprintln(out, "no run has been recorded; start with `cisave run --observe -- COMMAND`")
 	}

@@ -12,13 +12,13 @@ import (
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/cli/clitest"
-	"github.com/cisave/cisave/internal/decision"
+	"github.com/cisave/cisave/internal/job"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
 // timed returns a job, nine days after its base, whose change reaches a quick
 // test and a slow one. The test "other" is not reached, and failed once.
-func timed(t *testing.T, configuration string) job {
+func timed(t *testing.T, configuration string) ciJob {
 	t.Helper()
 	j := tested(t, cisave)
 	j.Git("checkout", "-q", "main")
@@ -35,7 +35,7 @@ func timed(t *testing.T, configuration string) job {
 	return j
 }
 
-func running(plan decision.Plan) string {
+func running(plan job.Plan) string {
 	var names []string
 	for _, test := range testsToRun(plan) {
 		names = append(names, strings.TrimSuffix(strings.TrimPrefix(test.ID, "tests/test_"), ".py"))

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/hub/hubstore"
 	"github.com/cisave/cisave/internal/hub/hubtest"
+	"github.com/cisave/cisave/internal/hub/store"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -28,7 +28,7 @@ func onTopic(t *testing.T, p project, want string, extra ...string) runnerJob {
 }
 
 func (j runnerJob) withVariables(variables ...string) runnerJob {
-	j.job = j.job.with(variables...)
+	j.ciJob = j.ciJob.with(variables...)
 	return j
 }
 
@@ -171,7 +171,7 @@ func TestAPassVouchesOnlyForWhatItsReportsShow(t *testing.T) {
 		"no report, and the user's word": {nil, []string{"--base=main"}, "tax"},
 		"one test, and the user's word":  {[]string{junit(t, "test_tax")}, []string{"--base=main"}, "other tax"},
 	} {
-		onHub := hubtest.Start(t, hubtest.SQLite(t)).Variables("shop", hubstore.Write)
+		onHub := hubtest.Start(t, hubtest.SQLite(t)).Variables("shop", store.Write)
 		for _, history := range [][]string{{"CISAVE_HISTORY=" + t.TempDir()}, onHub} {
 			j := tested(t, cisave).with(history...)
 			j.record(append([]string{"--status=passed", "--full", "--branch=main"}, c.reports...)...)

@@ -6,15 +6,15 @@ import (
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/decision"
-	"github.com/cisave/cisave/internal/pipeline"
+	"github.com/cisave/cisave/internal/job"
+	"github.com/cisave/cisave/internal/job/pipeline"
 )
 
 // work is a plan, and this job's part in it.
 type work struct {
 	// workspace is nil outside a checkout, and then nothing is recorded.
-	workspace *decision.Workspace
-	plan      decision.Plan
+	workspace *job.Workspace
+	plan      job.Plan
 	// share is this job's shard of the plan. shard is that too, or else the service's own parallel job.
 	share, shard pipeline.Shard
 	// everything overrides a plan that was made before this job was known to need a full run.
@@ -25,7 +25,8 @@ type work struct {
 
 // follow reads a plan. One that cannot be read, or does not fit, becomes a plan to run everything.
 func (w *work) follow(ctx context.Context, env cli.Env, file string, shard pipeline.Shard) (err error) {
-	if w.plan, err = decision.ReadPlan(file); err == nil {
+	w.plan, err = job.ReadPlan(file)
+	if err == nil {
 		err = w.workspace.CheckPlan(ctx, w.plan)
 	}
 	if err != nil {
@@ -65,7 +66,7 @@ func (w *work) whyEverything() string {
 }
 
 // shardOf returns the shard that a job is: the flag's, or else the CI service's.
-func shardOf(plan decision.Plan, flag pipeline.Shard, ci pipeline.Context) (pipeline.Shard, error) {
+func shardOf(plan job.Plan, flag pipeline.Shard, ci pipeline.Context) (pipeline.Shard, error) {
 	shard := flag
 	if shard.Count == 0 {
 		shard = ci.Shard

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/gittest"
-	"github.com/cisave/cisave/internal/hub/hubstore"
 	"github.com/cisave/cisave/internal/hub/hubtest"
+	"github.com/cisave/cisave/internal/hub/store"
+	"github.com/cisave/cisave/internal/repo/gittest"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -64,13 +64,16 @@ func release(t *testing.T, files gittest.Files) *gittest.Repo {
 func TestTwoTestersShareAChainAndAProviderSeesWhomItBroke(t *testing.T) {
 	testenv.Program(t, "cc")
 	hubtest.OnEach(t, func(t *testing.T, database string) {
-		h, work := hubtest.Start(t, database), filepath.Join(t.TempDir(), "work")
+		h := hubtest.Start(t, database)
+		work := filepath.Join(t.TempDir(), "work")
 		money := release(t, gittest.Files{"lib.c": moneySource, "test.c": "int percent(int, int);\nint main(void) { return percent(200, 5) != 10; }\n"})
 		tax := release(t, gittest.Files{"lib.c": "int percent(int, int);\nint gross(int cents) { return cents + percent(cents, 20); }\n", "test.c": "int gross(int);\nint main(void) { return gross(10) != 12; }\n"})
 		text := strings.NewReplacer("MONEY", money.Dir, "TAX", tax.Dir, "SHOP", release(t, gittest.Files{"test.c": shopTests}).Dir).Replace(chain)
-		before, after := testenv.WriteFile(t, "c.toml", strings.Replace(text, `, "2"`, "", 1)), testenv.WriteFile(t, "c.toml", text)
-		first, second := tester{cisaveHub.With(h.Variables("tax", hubstore.Write)...), work, t}, tester{cisaveHub.With(h.Variables("shop", hubstore.Write)...), work, t}
-		provider := cisaveHub.With(h.Variables("money", hubstore.Read)...)
+		before := testenv.WriteFile(t, "c.toml", strings.Replace(text, `, "2"`, "", 1))
+		after := testenv.WriteFile(t, "c.toml", text)
+		first := testerProcess{cisaveHub.With(h.Variables("tax", store.Write)...), work, t}
+		second := testerProcess{cisaveHub.With(h.Variables("shop", store.Write)...), work, t}
+		provider := cisaveHub.With(h.Variables("money", store.Read)...)
 		for _, share := range [][2]string{{"tax", "shop"}, {"tax", "money"}, {"shop", "money"}} {
 			testenv.Check(t, h.Store.Share(t.Context(), share[0], share[1], true))
 		}
@@ -111,7 +114,8 @@ func TestNeither(t *testing.T) {}
 `})
 	passes := func(test string, flags ...string) bool {
 		cmd := exec.CommandContext(t.Context(), "go", append([]string{"test", "-vet=off", "-run", "^" + test + "$"}, flags...)...)
-		cmd.Dir, cmd.Env = shop.Dir, append(os.Environ(), "GOPROXY=off", "GOFLAGS=")
+		cmd.Dir = shop.Dir
+		cmd.Env = append(os.Environ(), "GOPROXY=off", "GOFLAGS=")
 		out, err := cmd.CombinedOutput()
 		if err != nil && !strings.Contains(string(out), "--- FAIL: "+test) {
 			t.Fatalf("%v: %s", err, out)
@@ -120,13 +124,15 @@ func TestNeither(t *testing.T) {}
 	}
 	upload := []string{"coverage", "money", "--user", "shop", "--source", money.Dir}
 	for _, test := range []string{"TestGross", "TestCoupon", "TestNeither"} {
-		if upload = append(upload, filepath.Join(t.TempDir(), test+".out")); !passes(test, "-coverpkg=example.invalid/money", "-coverprofile="+upload[len(upload)-1]) {
+		upload = append(upload, filepath.Join(t.TempDir(), test+".out"))
+		if !passes(test, "-coverpkg=example.invalid/money", "-coverprofile="+upload[len(upload)-1]) {
 			t.Fatalf("%s fails without a fault", test)
 		}
 	}
 	hubtest.OnEach(t, func(t *testing.T, database string) {
 		h := hubtest.Start(t, database)
-		user, provider := cisaveHub.With(h.Variables("shop", hubstore.Write)...), cisaveHub.With(h.Variables("money", hubstore.Read)...)
+		user := cisaveHub.With(h.Variables("shop", store.Write)...)
+		provider := cisaveHub.With(h.Variables("money", store.Read)...)
 		user.OK(t, upload...)
 		provider.Fails(t, cli.ExitFailed, "all of their tests must run", "affected", "money", "--source", money.Dir)
 		testenv.Check(t, h.Store.Share(t.Context(), "shop", "money", true))

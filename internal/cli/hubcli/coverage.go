@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/components"
-	"github.com/cisave/cisave/internal/coverage"
-	"github.com/cisave/cisave/internal/git"
+	"github.com/cisave/cisave/internal/component/coverage"
+	"github.com/cisave/cisave/internal/component/planner"
 	"github.com/cisave/cisave/internal/hub"
 	"github.com/cisave/cisave/internal/hub/users"
+	"github.com/cisave/cisave/internal/repo/git"
 )
 
 // providerOptions lead to a provider's repository, and to the hub that knows its users.
@@ -32,7 +32,8 @@ type provider struct {
 func (p provider) path(below string) string { return "/providers/" + p.name + below }
 
 func findProvider(env cli.Env, address hubFlag, name string) (p provider, err error) {
-	if p.name = name; !components.IsName(name) {
+	p.name = name
+	if !planner.IsName(name) {
 		return p, cli.Usagef("%q is no name for a component; use letters, digits and . _ + -", name)
 	}
 	p.client, err = address.client(env)
@@ -44,7 +45,8 @@ func (o providerOptions) open(ctx context.Context, env cli.Env, name string) (p 
 	if o.source == "" {
 		return p, cli.Usagef("--source must name the provider's repository")
 	}
-	if p, err = findProvider(env, o.address, name); err == nil {
+	p, err = findProvider(env, o.address, name)
+	if err == nil {
 		p.repo, err = git.Open(ctx, o.source)
 	}
 	return p, err
@@ -65,15 +67,18 @@ after its file. The upload replaces your earlier one, so give all of the tests.`
 				return err
 			}
 			upload := users.Coverage{Covered: users.Covered{User: user}}
-			if upload.Commit, err = p.repo.ResolveCommit(ctx, revision); err != nil {
+			upload.Commit, err = p.repo.ResolveCommit(ctx, revision)
+			if err != nil {
 				return err
 			} else if p.repo.HasEdits(ctx, upload.Commit) {
 				return fmt.Errorf("%s has uncommitted changes, so the lines may not be those of %s; commit or stash them, and measure again", options.source, revision)
 			}
-			if upload.Profile, err = coverage.ReadOf(ctx, p.repo, upload.Commit, args[1:], strip); err != nil {
+			upload.Profile, err = coverage.ReadOf(ctx, p.repo, upload.Commit, args[1:], strip)
+			if err != nil {
 				return err
 			}
-			if _, err = hub.Post[hub.Receipt](ctx, p.client, p.path("/coverage"), upload); err == nil {
+			_, err = hub.Post[hub.Receipt](ctx, p.client, p.path("/coverage"), upload)
+			if err == nil {
 				fmt.Fprintf(env.Stdout, "stored the coverage of %s at %.12s by %s; tests: %d, files: %d\n", p.name, upload.Commit, user, len(upload.Tests), len(upload.Measured))
 			}
 			return err
@@ -108,7 +113,8 @@ to --revision. With --user, only that component's tests are printed, one on each
 				return err
 			}
 			// No list at all must not read as no test to run.
-			if reruns = slices.DeleteFunc(reruns, func(r users.Rerun) bool { return user != "" && r.User != user }); len(reruns) == 0 {
+			reruns = slices.DeleteFunc(reruns, func(r users.Rerun) bool { return user != "" && r.User != user })
+			if len(reruns) == 0 {
 				return fmt.Errorf("no such user has shared coverage of %s with this project, so all of their tests must run", p.name)
 			}
 			return cli.Print(env, format, reruns, map[bool]func(io.Writer, []users.Rerun){true: printReruns, false: printTests}[user == ""])

@@ -11,7 +11,7 @@ import (
 
 	"github.com/cisave/cisave/internal/atomicfile"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/ede"
+	"github.com/cisave/cisave/internal/component/layers"
 )
 
 func signCommand(env cli.Env) *cobra.Command {
@@ -20,7 +20,7 @@ func signCommand(env cli.Env) *cobra.Command {
 		Short: "Print a digest that is the same for identical trees",
 		Args:  cobra.ExactArgs(1),
 		RunE: cli.Action(func(_ context.Context, args []string) error {
-			signature, err := ede.Sign(args[0])
+			signature, err := layers.Sign(args[0])
 			if err == nil {
 				fmt.Fprintln(env.Stdout, signature.Digest())
 			}
@@ -41,17 +41,19 @@ func captureCommand(env cli.Env) *cobra.Command {
 			if inside, err := filepath.Rel(folder, file); err == nil && filepath.IsLocal(inside) {
 				return cli.Usagef("--out must be outside the folder, or the layer would hold itself")
 			}
-			var before ede.Signature
+			var before layers.Signature
 			if base != "" {
-				if before, err = ede.Sign(base); err != nil {
+				before, err = layers.Sign(base)
+				if err != nil {
 					return err
 				}
 			}
 			var digest string
-			if err = atomicfile.Write(out, func(w io.Writer) error {
-				digest, _, err = ede.Capture(w, args[0], before)
+			err = atomicfile.Write(out, func(w io.Writer) error {
+				digest, _, err = layers.Capture(w, args[0], before)
 				return err
-			}); err == nil {
+			})
+			if err == nil {
 				fmt.Fprintln(env.Stdout, digest)
 			}
 			return err
@@ -75,7 +77,7 @@ func applyCommand(env cli.Env) *cobra.Command {
 				return err
 			}
 			defer file.Close()
-			signature, err := ede.Apply(file, digest, args[1])
+			signature, err := layers.Apply(file, digest, args[1])
 			if err == nil {
 				fmt.Fprintln(env.Stdout, signature.Digest())
 			}

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/components"
+	"github.com/cisave/cisave/internal/component/planner"
 )
 
 func graphFlag(cmd *cobra.Command, file *string) {
@@ -29,24 +29,28 @@ func (o *planOptions) addFlags(cmd *cobra.Command) {
 }
 
 // plan takes the subject, if there is one.
-func (o planOptions) plan(env cli.Env, args []string) (graph *components.Graph, plan []components.Configuration, err error) {
-	if graph, err = components.Load(o.file); err != nil {
+func (o planOptions) plan(env cli.Env, args []string) (graph *planner.Graph, plan []planner.Configuration, err error) {
+	graph, err = planner.Load(o.file)
+	if err != nil {
 		return nil, nil, err
 	}
-	var before components.Moment
+	var before planner.Moment
 	for _, text := range o.released {
 		release, err := graph.ParseRelease(text)
 		if err != nil {
 			return nil, nil, cli.Usagef("--released: %w", err)
 		}
-		before.Graph, before.Withheld = graph, append(before.Withheld, release)
+		before.Graph = graph
+		before.Withheld = append(before.Withheld, release)
 	}
 	if o.since != "" {
-		if before.Graph, err = components.Load(o.since); err != nil {
+		before.Graph, err = planner.Load(o.since)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
-	if plan, err = (components.Moment{Graph: graph}).Plan(append(args, "")[0], before); err == nil && len(plan) == 0 {
+	plan, err = (planner.Moment{Graph: graph}).Plan(append(args, "")[0], before)
+	if err == nil && len(plan) == 0 {
 		env.Notef("no direct dependency is new, so there is no configuration to test")
 	}
 	return graph, plan, err
@@ -66,7 +70,7 @@ versions of its direct providers. With COMPONENT, every configuration is one of 
 			if err != nil {
 				return err
 			}
-			return cli.Print(env, format, plan, func(out io.Writer, plan []components.Configuration) {
+			return cli.Print(env, format, plan, func(out io.Writer, plan []planner.Configuration) {
 				for _, configuration := range plan {
 					fmt.Fprintln(out, configuration)
 				}

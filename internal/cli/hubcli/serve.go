@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/hub/hubstore"
 	"github.com/cisave/cisave/internal/hub/server"
+	"github.com/cisave/cisave/internal/hub/store"
 )
 
 // opening says whether a command may make a new database. Otherwise a mistyped path would seem an empty hub.
@@ -27,20 +27,20 @@ const (
 )
 
 // onDatabase gives a command the flag --database, and an action that gets it open.
-func onDatabase(env cli.Env, cmd *cobra.Command, opening opening, work func(context.Context, *hubstore.Store, []string) error) *cobra.Command {
+func onDatabase(env cli.Env, cmd *cobra.Command, opening opening, work func(context.Context, *store.Store, []string) error) *cobra.Command {
 	var given string
 	cmd.Flags().StringVar(&given, "database", "",
 		"an SQLite file, or PostgreSQL's URL or keywords (default: $CISAVE_HUB_DATABASE, or cisave-hub.db)")
 	hideSecretsInUsageErrors(cmd)
 	cmd.RunE = cli.Action(func(ctx context.Context, args []string) error {
 		database := cmp.Or(given, env.Getenv("CISAVE_HUB_DATABASE"), "cisave-hub.db")
-		if opening == mustExist && !hubstore.MayHoldPassword(database) {
+		if opening == mustExist && !store.MayHoldPassword(database) {
 			_, err := os.Stat(database)
 			if err != nil {
 				return fmt.Errorf("%w; name the hub's database with --database", err)
 			}
 		}
-		store, err := hubstore.Open(ctx, database)
+		store, err := store.Open(ctx, database)
 		if err != nil {
 			return err
 		}
@@ -62,13 +62,13 @@ func hideSecretsInUsageErrors(cmd *cobra.Command) {
 			return err
 		}
 		database := cmd.Flag("database").Value.String()
-		if hubstore.MayHoldPassword(database) || slices.ContainsFunc(args, hubstore.MayHoldPassword) {
+		if store.MayHoldPassword(database) || slices.ContainsFunc(args, store.MayHoldPassword) {
 			return misplaced
 		}
 		return err
 	}
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
-		if hubstore.MayHoldPassword(err.Error()) {
+		if store.MayHoldPassword(err.Error()) {
 			return misplaced
 		}
 		return err
@@ -88,14 +88,16 @@ func serveCommand(env cli.Env) *cobra.Command {
 	cmd.Flags().StringVar(&certificate, "tls-cert", "", "a PEM file, with which to serve HTTPS")
 	cmd.Flags().StringVar(&key, "tls-key", "", "the PEM file of its key")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
-	return onDatabase(env, cmd, mayCreate, func(ctx context.Context, store *hubstore.Store, _ []string) (err error) {
-		scheme, certificates := "http", make([]tls.Certificate, 0, 1)
+	return onDatabase(env, cmd, mayCreate, func(ctx context.Context, store *store.Store, _ []string) (err error) {
+		scheme := "http"
+		certificates := make([]tls.Certificate, 0, 1)
 		if certificate != "" {
 			pair, err := tls.LoadX509KeyPair(certificate, key)
 			if err != nil {
 				return fmt.Errorf("--tls-cert and --tls-key: %w", err)
 			}
-			scheme, certificates = "https", append(certificates, pair)
+			scheme = "https"
+			certificates = append(certificates, pair)
 		}
 		ctx, stop := cli.Interruptible(ctx)
 		defer stop()
@@ -103,7 +105,8 @@ func serveCommand(env cli.Env) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if env.Notef("listening on %s://%s", scheme, listener.Addr()); certificate != "" {
+		env.Notef("listening on %s://%s", scheme, listener.Addr())
+		if certificate != "" {
 			listener = tls.NewListener(listener, &tls.Config{Certificates: certificates, MinVersion: tls.VersionTLS12})
 		}
 		return server.Serve(ctx, listener, server.New(store, slog.New(slog.NewTextHandler(env.Stderr, nil))))

@@ -20,9 +20,11 @@ import (
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/cli/clitest"
 	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/history/remote"
+	"github.com/cisave/cisave/internal/history/sqlite"
 	"github.com/cisave/cisave/internal/hub"
-	"github.com/cisave/cisave/internal/hub/hubstore"
 	"github.com/cisave/cisave/internal/hub/hubtest"
+	"github.com/cisave/cisave/internal/hub/store"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -54,19 +56,20 @@ func TestFiftyRunnersAndAKilledServerLoseNothing(t *testing.T) {
 		const runners, each = 50, 8
 		token := strings.TrimSpace(cisaveHub.OK(t, "token", "create", "shop", "--access", "write", "--database", database).Stdout)
 		server, url := serve(t, database, "127.0.0.1:0")
-		var all []*hub.History
+		var all []*remote.Store
 		var acknowledged sync.Map
 		var count atomic.Int64
 		var running sync.WaitGroup
 		for r := range runners {
 			variables := map[string]string{hub.TokenVariable: token, "CISAVE_OUTBOX": t.TempDir(), "CISAVE_HUB_TIMEOUT": "2m"}
-			runner := testenv.Must(hub.NewHistory(url, func(name string) string { return variables[name] }))(t)
+			runner := testenv.Must(remote.Open(url, func(name string) string { return variables[name] }))(t)
 			all = append(all, runner)
 			running.Go(func() {
 				for i := range each {
 					run := history.Run{Subject: history.Subject{Commit: fmt.Sprint(r, "-", i)}, StartedAt: time.Now(), Status: history.Passed, Action: infer.Run}
 					if delivery, err := runner.Add(t.Context(), history.Record{Run: run}); delivery == hub.Acknowledged {
-						if acknowledged.Store(testenv.Must(history.Seal(history.Record{Run: run}))(t).ID, true); count.Add(1) == runners*each/3 {
+						acknowledged.Store(testenv.Must(history.Seal(history.Record{Run: run}))(t).ID, true)
+						if count.Add(1) == runners*each/3 {
 							testenv.Check(t, server.Process.Kill())
 						}
 					} else if delivery != hub.Kept {
@@ -82,7 +85,8 @@ func TestFiftyRunnersAndAKilledServerLoseNothing(t *testing.T) {
 
 		server, _ = serve(t, database, strings.TrimPrefix(url, "http://"))
 		stored := func() map[string]bool {
-			store, ids := testenv.Must(history.Create(t.Context(), t.TempDir()))(t), map[string]bool{}
+			store := testenv.Must(sqlite.Create(t.Context(), t.TempDir()))(t)
+			ids := map[string]bool{}
 			defer store.Close()
 			testenv.Check(t, all[0].CopyTo(t.Context(), store))
 			for _, sealed := range testenv.Must(store.AllSealed(t.Context()))(t) {
@@ -114,8 +118,8 @@ func TestManagingTokensAndProjects(t *testing.T) {
 		secret := strings.TrimSpace(admin.OK(t, "token", "create", "shop", "--label", "forks").Stdout)
 		admin.OK(t, "token", "create", "zlib", "--access", "write")
 		listed := admin.OK(t, "token", "list", "--format", "json").Stdout
-		tokens := clitest.Decode[[]hubstore.Token](t, listed)
-		if len(tokens) != 2 || tokens[0].Access != hubstore.Read || tokens[0].Label != "forks" || strings.Contains(listed, secret) {
+		tokens := clitest.Decode[[]store.Token](t, listed)
+		if len(tokens) != 2 || tokens[0].Access != store.Read || tokens[0].Label != "forks" || strings.Contains(listed, secret) {
 			t.Errorf("got %s", listed)
 		}
 		admin.OK(t, "token", "revoke", tokens[0].ID)

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/components"
-	"github.com/cisave/cisave/internal/sharing"
+	"github.com/cisave/cisave/internal/component/planner"
+	"github.com/cisave/cisave/internal/component/simulation"
 )
 
 func simulateCommand(env cli.Env) *cobra.Command {
@@ -26,11 +26,11 @@ func simulateCommand(env cli.Env) *cobra.Command {
 			if orders < 1 || orders > 10_000 {
 				return cli.Usagef("--orders must be from 1 to 10000")
 			}
-			graph, err := components.Load(file)
+			graph, err := planner.Load(file)
 			if err != nil {
 				return err
 			}
-			history, err := sharing.Load(args[0], graph)
+			history, err := simulation.Load(args[0], graph)
 			if err != nil {
 				return err
 			}
@@ -48,7 +48,7 @@ func simulateCommand(env cli.Env) *cobra.Command {
 	return cmd
 }
 
-func printSimulation(out io.Writer, s sharing.Simulation) {
+func printSimulation(out io.Writer, s simulation.Simulation) {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "tester\tconfigurations\thours unshared\tsaved by results\twith environments\tby own work alone")
 	for _, c := range append(s.Testers, s.Total) {

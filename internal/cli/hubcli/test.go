@@ -14,15 +14,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/component/tester"
 	"github.com/cisave/cisave/internal/hub"
-	"github.com/cisave/cisave/internal/rapidtest"
 )
 
 func testCommand(env cli.Env) *cobra.Command {
 	var options planOptions
 	var address hubFlag
 	var format cli.Format
-	tester := rapidtest.Tester{Variables: env.Variables, Log: env.Stderr}
+	testing := tester.Tester{Variables: env.Variables, Log: env.Stderr}
 	cmd := &cobra.Command{
 		Use:   "test [COMPONENT]",
 		Short: "Build and test the planned configurations, reusing what the hub has",
@@ -36,23 +36,26 @@ The exit code is 1 if any configuration fails.`,
 			if err != nil {
 				return err
 			}
-			if tester.Hub, err = address.client(env); err != nil {
+			testing.Hub, err = address.client(env)
+			if err != nil {
 				return err
 			}
 			name := "cisave-work" // Testers can share only what was built at the same path.
-			if tester.Graph = graph; graph.Platform.Relocatable {
+			testing.Graph = graph
+			if graph.Platform.Relocatable {
 				name += "-" + rand.Text()
 			}
-			if tester.Work, err = filepath.Abs(cmp.Or(tester.Work, filepath.Join(os.TempDir(), name))); err != nil {
+			testing.Work, err = filepath.Abs(cmp.Or(testing.Work, filepath.Join(os.TempDir(), name)))
+			if err != nil {
 				return err
 			}
 			ctx, stop := cli.Interruptible(ctx)
 			defer stop()
-			reports, err := tester.Run(ctx, plan)
+			reports, err := testing.Run(ctx, plan)
 			if err == nil {
 				err = cli.Print(env, format, reports, printReports)
 			}
-			if err == nil && slices.ContainsFunc(reports, func(r rapidtest.Report) bool { return !r.Passed }) {
+			if err == nil && slices.ContainsFunc(reports, func(r tester.Report) bool { return !r.Passed }) {
 				err = cli.Exit(cli.ExitFailed)
 			}
 			return err
@@ -60,14 +63,14 @@ The exit code is 1 if any configuration fails.`,
 	}
 	options.addFlags(cmd)
 	address.addTo(cmd)
-	cmd.Flags().StringSliceVar(&tester.Trust, "trust", nil, "other projects whose results to believe, and whose layers to run")
-	cmd.Flags().StringVar(&tester.Work, "work", "", "a folder to make, build in and remove (default: cisave-work in the temporary folder)")
-	cmd.Flags().BoolVar(&tester.Again, "again", false, "test each subject though it has passed before")
+	cmd.Flags().StringSliceVar(&testing.Trust, "trust", nil, "other projects whose results to believe, and whose layers to run")
+	cmd.Flags().StringVar(&testing.Work, "work", "", "a folder to make, build in and remove (default: cisave-work in the temporary folder)")
+	cmd.Flags().BoolVar(&testing.Again, "again", false, "test each subject though it has passed before")
 	cli.FormatFlag(cmd, &format)
 	return cmd
 }
 
-func printReports(out io.Writer, reports []rapidtest.Report) {
+func printReports(out io.Writer, reports []tester.Report) {
 	for _, report := range reports {
 		fmt.Fprintf(out, "%s %s\n", map[bool]string{true: "passed", false: "FAILED"}[report.Passed], report.Configuration)
 		for _, step := range report.Steps {
@@ -76,20 +79,20 @@ func printReports(out io.Writer, reports []rapidtest.Report) {
 	}
 }
 
-func describeStep(s rapidtest.Step) string {
+func describeStep(s tester.Step) string {
 	switch s.Outcome {
 	case "":
 		return "not built or tested, since another component failed"
 	case hub.BuildFailed:
 		return "the build failed"
 	}
-	build := map[rapidtest.Origin]string{rapidtest.Made: fmt.Sprintf("built in %.1f s; ", s.BuildSeconds), rapidtest.Reused: "fetched; "}[s.Build]
+	build := map[tester.Origin]string{tester.Made: fmt.Sprintf("built in %.1f s; ", s.BuildSeconds), tester.Reused: "fetched; "}[s.Build]
 	switch {
 	case s.Outcome == hub.TestsFailed:
 		return build + strings.TrimSuffix("tests failed: "+strings.Join(s.FailedTests, ", "), ": ")
-	case s.Tests == rapidtest.NoCommand:
+	case s.Tests == tester.NoCommand:
 		return build + "it has no test command"
-	case s.Tests == rapidtest.Reused:
+	case s.Tests == tester.Reused:
 		return build + "tests had passed for " + s.From
 	}
 	return build + fmt.Sprintf("tests passed in %.1f s", s.TestSeconds)

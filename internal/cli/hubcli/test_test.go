@@ -13,31 +13,33 @@ import (
 
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/cli/clitest"
-	"github.com/cisave/cisave/internal/gittest"
+	"github.com/cisave/cisave/internal/component/tester"
 	"github.com/cisave/cisave/internal/hub"
-	"github.com/cisave/cisave/internal/hub/hubstore"
 	"github.com/cisave/cisave/internal/hub/hubtest"
-	"github.com/cisave/cisave/internal/rapidtest"
+	"github.com/cisave/cisave/internal/hub/store"
+	"github.com/cisave/cisave/internal/repo/gittest"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-type tester struct {
+type testerProcess struct {
 	clitest.Runner
 	work string
 	t    *testing.T
 }
 
-func (r tester) with(variables ...string) tester { return tester{r.With(variables...), r.work, r.t} }
+func (r testerProcess) with(variables ...string) testerProcess {
+	return testerProcess{r.With(variables...), r.work, r.t}
+}
 
 // expect takes each component's build, tests and outcome, and returns the log.
-func (r tester) expect(want string, args ...string) string {
+func (r testerProcess) expect(want string, args ...string) string {
 	r.t.Helper()
 	result := r.Run(r.t, append([]string{"test", "--format", "json", "--work", r.work}, args...)...)
 	if result.Stdout == "" {
 		r.t.Fatalf("%v gives %+v", args, result)
 	}
 	var steps []string
-	for _, report := range clitest.Decode[[]rapidtest.Report](r.t, result.Stdout) {
+	for _, report := range clitest.Decode[[]tester.Report](r.t, result.Stdout) {
 		for _, s := range report.Steps {
 			steps = append(steps, strings.TrimSpace(fmt.Sprint(s.Component, " ", s.Build, " ", s.Tests, " ", s.Outcome)))
 		}
@@ -71,9 +73,9 @@ test = 'cat "$CISAVE_PREFIX"/lib--*; test "$FAIL" != app'
 )
 
 // pairOf returns a tester of app on lib, and a function that gives the arguments for the file with some replacements.
-func pairOf(t *testing.T, h hubtest.Hub) (r tester, lib *gittest.Repo, file func(oldNew ...string) []string) {
+func pairOf(t *testing.T, h hubtest.Hub) (r testerProcess, lib *gittest.Repo, file func(oldNew ...string) []string) {
 	lib = release(t, gittest.Files{"data": "1"})
-	r = tester{cisaveHub.With(h.Variables("app", hubstore.Write)...).With("UNLISTED=1"), filepath.Join(t.TempDir(), "work"), t}
+	r = testerProcess{cisaveHub.With(h.Variables("app", store.Write)...).With("UNLISTED=1"), filepath.Join(t.TempDir(), "work"), t}
 	return r, lib, func(oldNew ...string) []string {
 		return []string{"app", "-f", testenv.WriteFile(t, "c.toml", strings.NewReplacer(append(oldNew, "SOURCE", lib.Dir)...).Replace(pair))}
 	}
@@ -89,9 +91,10 @@ func TestAResultIsReusedOnlyForAnEqualDescription(t *testing.T) {
 	}
 	r.expect("lib reused reused passed, app no_command made passed", file("cat ", "wc ")...)
 	r.with("FLAGS=-O3").expect(fromScratch, file()...)
-	r.with(h.Variables("stranger", hubstore.Write)...).expect(fromScratch, file()...)
+	r.with(h.Variables("stranger", store.Write)...).expect(fromScratch, file()...)
 
-	elsewhere, relocatable := tester{r.Runner, r.work + "2", t}, file("[platform]", "[platform]\nrelocatable = true")
+	elsewhere := testerProcess{r.Runner, r.work + "2", t}
+	relocatable := file("[platform]", "[platform]\nrelocatable = true")
 	elsewhere.expect(fromScratch, file()...)
 	r.expect(fromScratch, relocatable...)
 	elsewhere.expect(allReused, relocatable...)
@@ -115,7 +118,7 @@ func TestAFailureIsNeverReusedAndWithdrawsAPass(t *testing.T) {
 func TestTestingGoesOnWithoutTheHubsHelp(t *testing.T) {
 	h := hubtest.Start(t, hubtest.SQLite(t))
 	r, _, file := pairOf(t, h)
-	r.with(hub.TokenVariable+"="+h.Token("app", hubstore.Read)).expect(fromScratch, file()...)
+	r.with(hub.TokenVariable+"="+h.Token("app", store.Read)).expect(fromScratch, file()...)
 	r.expect(fromScratch, file()...)
 	testenv.Must(h.Store.Prune(t.Context(), "app", time.Now()))(t)
 	r.expect("lib made reused passed, app no_command made passed", append(file(), "--again")...)
@@ -131,7 +134,8 @@ func TestTestingGoesOnWithoutTheHubsHelp(t *testing.T) {
 }
 
 func TestLayerCommands(t *testing.T) {
-	base, changed := filepath.Dir(testenv.WriteFile(t, "old", "1")), filepath.Dir(testenv.WriteFile(t, "new", "2"))
+	base := filepath.Dir(testenv.WriteFile(t, "old", "1"))
+	changed := filepath.Dir(testenv.WriteFile(t, "new", "2"))
 	layer := filepath.Join(t.TempDir(), "layer.tgz")
 	cisaveHub.Fails(t, cli.ExitUsage, "outside the folder", "layer", "capture", changed, "--out", filepath.Join(changed, "layer"))
 	digest := strings.TrimSpace(cisaveHub.OK(t, "layer", "capture", changed, "--base", base, "--out", layer).Stdout)

@@ -60,10 +60,12 @@ func printVerdicts(out io.Writer, verdicts []users.Verdict) {
 		last := max(len(names), 1) - 1
 		word, detail := "passed", ""
 		if v.Outcome != hub.Passed {
-			word, detail = "FAILED", "; "+strings.ReplaceAll(string(v.Outcome), "_", " ")+strings.TrimSuffix(": "+strings.Join(v.FailedTests, ", "), ": ")
+			word = "FAILED"
+			detail = "; " + strings.ReplaceAll(string(v.Outcome), "_", " ") + strings.TrimSuffix(": "+strings.Join(v.FailedTests, ", "), ": ")
 		}
 		if v.PassedWith != "" {
-			word, detail = "BROKE", detail+"; it passed with "+v.PassedWith
+			word = "BROKE"
+			detail = detail + "; it passed with " + v.PassedWith
 		}
 		fmt.Fprintln(out, cli.ForLog(fmt.Sprintf("%s %s on %s, of the project %s%s", word, strings.Join(names[last:], ""), strings.Join(names[:last], ", "), v.Project, detail)))
 	}

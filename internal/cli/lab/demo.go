@@ -11,7 +11,7 @@ import (
 
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/cli/ci"
-	"github.com/cisave/cisave/internal/synthetic"
+	"github.com/cisave/cisave/internal/lab/synthetic"
 )
 
 const syntheticNotice = "The projects, commits and builds of this demo are SYNTHETIC. Its figures say nothing about real savings."
@@ -59,7 +59,9 @@ func runDemo(ctx context.Context, env cli.Env, dir string) error {
 			err = fmt.Errorf("the demo stopped at: %s", line)
 		}
 	}
-	data, bundle, checkout := filepath.Join(dir, "data"), filepath.Join(dir, "bundle"), corpus.Checkouts[0]
+	data := filepath.Join(dir, "data")
+	bundle := filepath.Join(dir, "bundle")
+	checkout := corpus.Checkouts[0]
 	run(Command, "import", "travistorrent", corpus.Builds, "--out", data)
 	run(Command, "mine", data, "--repos", corpus.Repos)
 	run(Command, "features", data, "--out", filepath.Join(dir, "features.parquet"))

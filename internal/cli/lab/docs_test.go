@@ -9,7 +9,7 @@ import (
 
 	"github.com/cisave/cisave/internal/atomicfile"
 	"github.com/cisave/cisave/internal/cli/clitest"
-	"github.com/cisave/cisave/internal/gittest"
+	"github.com/cisave/cisave/internal/repo/gittest"
 	"github.com/cisave/cisave/internal/testenv"
 	"github.com/cisave/cisave/models"
 )
@@ -19,7 +19,8 @@ var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
 // Each example runs as written, in a checkout that holds a small stand-in for every file that the docs name.
 func TestDocumentedCommands(t *testing.T) {
 	data, corpus := minedDataset(t, 2, 30)
-	marked, checkout := gittest.New(t), gittest.New(t)
+	marked := gittest.New(t)
+	checkout := gittest.New(t)
 	marked.Commit("Docs [ci skip]", gittest.Files{"README.md": "a"})
 	gate := models.Ensemble{Features: []string{"files"}, Sigmoid: 1, Trees: []models.Tree{{Leaves: []float64{0}}}}
 	checkout.Commit("Start", gittest.Files{

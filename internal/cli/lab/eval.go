@@ -17,7 +17,7 @@ import (
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/atomicfile"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/spread"
+	"github.com/cisave/cisave/internal/lab/workers"
 	"github.com/cisave/cisave/models"
 )
 
@@ -27,7 +27,7 @@ type evalOptions struct {
 	folds      int
 	target     float64
 	format     cli.Format
-	cluster    spread.Cluster
+	cluster    workers.Cluster
 }
 
 func evalCommand(env cli.Env) *cobra.Command {
@@ -117,7 +117,9 @@ func (o evalOptions) evaluate(ctx context.Context, env cli.Env, command, data st
 		return nil, err
 	}
 	metrics := result.Metrics()
-	metrics.Model, metrics.Command, metrics.Recommendation = cmp.Or(o.model, "cross-validated"), command, recommendation
+	metrics.Model = cmp.Or(o.model, "cross-validated")
+	metrics.Command = command
+	metrics.Recommendation = recommendation
 	if count := len(metrics.InSample); count > 0 && len(projects) == 1 {
 		env.Notef("the model was trained on this project, so the figures flatter it")
 	} else if count > 0 {

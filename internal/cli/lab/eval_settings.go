@@ -12,7 +12,7 @@ import (
 	"github.com/cisave/cisave/eval/rivals"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/config"
+	"github.com/cisave/cisave/internal/job/config"
 )
 
 // replayOptions say what an evaluation replays.
@@ -42,7 +42,8 @@ func (o replayOptions) cuts() (cuts []infer.Cut, err error) {
 	add := func(kind infer.CutKind, values ...float64) {
 		for _, value := range values {
 			if cut := (infer.Cut{Kind: kind, Value: value}); !slices.Contains(cuts, cut) {
-				cuts, err = append(cuts, cut), cmp.Or(err, cut.Check())
+				cuts = append(cuts, cut)
+				err = cmp.Or(err, cut.Check())
 			}
 		}
 	}

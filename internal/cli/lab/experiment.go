@@ -60,7 +60,8 @@ func commandLine(cmd *cobra.Command) string {
 			values[0] = strings.Join(list.GetSlice(), ",")
 		}
 		for _, value := range values {
-			switch line += " --" + flag.Name; {
+			line += " --" + flag.Name
+			switch {
 			case value == flag.NoOptDefVal && value != "":
 			case plainWord.MatchString(value):
 				line += "=" + value

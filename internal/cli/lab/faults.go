@@ -17,11 +17,13 @@ import (
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/cli/ci"
-	"github.com/cisave/cisave/internal/faults"
-	"github.com/cisave/cisave/internal/git"
 	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/history/sqlite"
+	"github.com/cisave/cisave/internal/lab/faults"
+	"github.com/cisave/cisave/internal/repo/git"
+	"github.com/cisave/cisave/internal/repo/source"
 	"github.com/cisave/cisave/internal/runner"
-	"github.com/cisave/cisave/internal/source"
+	"github.com/cisave/cisave/internal/runner/runners"
 )
 
 // faultTrial is what the whole suite and the selection made of one fault.
@@ -62,7 +64,7 @@ the selection passed where the whole suite failed.
 The tests run on broken code, so use a clone that you can throw away.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: cli.Action(func(ctx context.Context, command []string) error {
-			if r, _ := runner.Detect(command); r == nil || count < 1 {
+			if r := runners.Detect(command); r == runner.Unknown || count < 1 {
 				return cli.Usagef("name a runner that cisave can narrow, and a --count of at least 1")
 			}
 			ctx, stop := cli.Interruptible(ctx)
@@ -87,7 +89,8 @@ The tests run on broken code, so use a clone that you can throw away.`,
 }
 
 func (x *faultExperiment) run(ctx context.Context, count int, seed uint64) (trials []faultTrial, err error) {
-	if x.repo, err = git.Open(ctx, x.dir); err != nil {
+	x.repo, err = git.Open(ctx, x.dir)
+	if err != nil {
 		return nil, err
 	}
 	clean, err := x.test(ctx, "all")
@@ -103,8 +106,8 @@ func (x *faultExperiment) run(ctx context.Context, count int, seed uint64) (tria
 	if err != nil {
 		return nil, err
 	}
-	r, _ := runner.Detect(x.command)
-	drawn := faults.Draw(os.DirFS(x.repo.Root()), files, func(file string) bool { return source.LanguageOf(file) == r.Language }, count, seed)
+	r := runners.Detect(x.command)
+	drawn := faults.Draw(os.DirFS(x.repo.Root()), files, func(file string) bool { return source.LanguageOf(file) == r.Language() }, count, seed)
 	step := progress(x.env, "seeding faults", len(drawn))
 	for _, fault := range drawn {
 		trial, err := x.try(ctx, fault)
@@ -126,15 +129,19 @@ func (x *faultExperiment) try(ctx context.Context, fault faults.Fault) (trial fa
 	// The selection goes first, so that it is the one to find the compiler's cache cold.
 	selected, err := x.test(ctx, "dependencies")
 	whole := selected
-	if trial.Narrowed = selected.Action != infer.Run; trial.Narrowed && err == nil {
+	trial.Narrowed = selected.Action != infer.Run
+	if trial.Narrowed && err == nil {
 		whole, err = x.test(ctx, "all")
 	}
 	if err != nil {
 		return trial, err
 	}
-	trial.Fault, trial.SuiteFailed, trial.SelectionFailed = fault, whole.Status != history.Passed, selected.Status != history.Passed
+	trial.Fault = fault
+	trial.SuiteFailed = whole.Status != history.Passed
+	trial.SelectionFailed = selected.Status != history.Passed
 	if whole.Status != history.Cancelled && selected.Status != history.Cancelled {
-		trial.SuiteSeconds, trial.SelectionSeconds = *whole.Seconds, selected.wall.Seconds()
+		trial.SuiteSeconds = *whole.Seconds
+		trial.SelectionSeconds = selected.wall.Seconds()
 	}
 	return trial, nil
 }
@@ -153,7 +160,7 @@ func (x *faultExperiment) test(ctx context.Context, selection string) (timedRun,
 		return timedRun{}, err
 	}
 	defer os.RemoveAll(place)
-	if err := os.WriteFile(history.File(place), x.cleanStore, 0o600); err != nil {
+	if err := os.WriteFile(sqlite.File(place), x.cleanStore, 0o600); err != nil {
 		return timedRun{}, err
 	}
 	var messages strings.Builder
@@ -172,7 +179,7 @@ func (x *faultExperiment) test(ctx context.Context, selection string) (timedRun,
 	if err != nil || len(runs) == 0 {
 		return timedRun{}, fmt.Errorf("the command did not run:\n%s", &messages)
 	}
-	store, err := os.ReadFile(history.File(place))
+	store, err := os.ReadFile(sqlite.File(place))
 	return timedRun{Run: runs[0], wall: wall, store: store}, err
 }
 
@@ -186,7 +193,8 @@ func printFaults(out io.Writer, trials []faultTrial) {
 		var suite, selection float64
 		for _, t := range trials {
 			if t.Kind == kind {
-				suite, selection = suite+t.SuiteSeconds, selection+t.SelectionSeconds
+				suite += t.SuiteSeconds
+				selection += t.SelectionSeconds
 			}
 		}
 		saved := "-"

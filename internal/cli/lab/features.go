@@ -65,11 +65,13 @@ func buildFeatures(env cli.Env, projects []*datasets.Project, model string, seed
 	if err != nil {
 		return nil, nil, err
 	}
-	rows, step := make([][]store.FeatureRow, len(projects)), progress(env, "extracting", len(projects))
+	rows := make([][]store.FeatureRow, len(projects))
+	step := progress(env, "extracting", len(projects))
 	parallel.Each(len(projects), func(p int) {
 		defer step()
 		infer.Walk(projects[p], func(b int, request infer.Request, history *infer.History) {
-			build, values := projects[p].Builds[b], votersFor(p, b).Examine(request.Change).FeatureRow(request, history)
+			build := projects[p].Builds[b]
+			values := votersFor(p, b).Examine(request.Change).FeatureRow(request, history)
 			rows[p] = append(rows[p], store.FeatureRow{Project: projects[p].Name, Build: build.ID, Failed: build.Failed, Values: values})
 		})
 	})
@@ -94,7 +96,8 @@ func chooseVoters(projects []*datasets.Project, model string, seed uint64) (func
 }
 
 func sampledRows(projects []*datasets.Project, seed uint64, columns []string, samples func(*train.Corpus, int) []train.Sample) ([]string, [][]store.FeatureRow) {
-	corpus, rows := train.NewCorpus(projects, train.Pretrained{}, seed), make([][]store.FeatureRow, len(projects))
+	corpus := train.NewCorpus(projects, train.Pretrained{}, seed)
+	rows := make([][]store.FeatureRow, len(projects))
 	for p, project := range projects {
 		for _, sample := range samples(corpus, p) {
 			rows[p] = append(rows[p], store.FeatureRow{

@@ -30,10 +30,13 @@ of scikit-learn's forest and of LightGBM.`,
 	flags := cmd.Flags()
 	cmd.RunE = cli.Action(func(_ context.Context, args []string) error {
 		forest := trees.ForestSettings{Trees: boost.Trees, MaxDepth: boost.MaxDepth, Seed: boost.Seed}
-		forest.MinLeafRows, boost.MinLeafRows = cmp.Or(minLeafRows, trees.DefaultForest().MinLeafRows), cmp.Or(minLeafRows, boost.MinLeafRows)
-		check, fit := boost.Check, boost.Fit
+		forest.MinLeafRows = cmp.Or(minLeafRows, trees.DefaultForest().MinLeafRows)
+		boost.MinLeafRows = cmp.Or(minLeafRows, boost.MinLeafRows)
+		check := boost.Check
+		fit := boost.Fit
 		if learner == "forest" {
-			check, fit = forest.Check, forest.Fit
+			check = forest.Check
+			fit = forest.Fit
 			if flags.Changed("leaves") || flags.Changed("learning-rate") || flags.Changed("l2") {
 				return cli.Usagef("--leaves, --learning-rate and --l2 are for --learner boost")
 			}

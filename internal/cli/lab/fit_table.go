@@ -32,15 +32,18 @@ func readTrainingTable(env cli.Env, path string, roles columnRoles) (*trees.Data
 		return nil, err
 	}
 	defer rows.Close()
-	label, weight := rows.Require(roles.label), table.Absent
+	label := rows.Require(roles.label)
+	weight := table.Absent
 	if roles.weight != "" {
 		weight = rows.Require(roles.weight)
 	}
 	candidates := candidateColumns(rows, []int{label, weight}, roles.dropped)
 
-	labels, weights := make([]bool, 0, rows.ExpectedRows()), make([]float64, 0, rows.ExpectedRows())
+	labels := make([]bool, 0, rows.ExpectedRows())
+	weights := make([]float64, 0, rows.ExpectedRows())
 	for rows.Scan() {
-		labels, weights = append(labels, readLabel(rows, label)), append(weights, readWeight(rows, weight))
+		labels = append(labels, readLabel(rows, label))
+		weights = append(weights, readWeight(rows, weight))
 		for _, c := range candidates {
 			c.read(rows)
 		}
@@ -58,7 +61,8 @@ func readTrainingTable(env cli.Env, path string, roles columnRoles) (*trees.Data
 		case c.texts > 0:
 			return nil, c.firstText
 		default:
-			names, columns = append(names, name), append(columns, c.values)
+			names = append(names, name)
+			columns = append(columns, c.values)
 		}
 	}
 	data := trees.FromColumns(names, columns, labels, weights)
@@ -95,7 +99,8 @@ func (c *candidateColumn) read(rows *table.Reader) {
 	case err != nil && table.IsNumber(rows.Text(c.index)): // It is ambiguous.
 		rows.Number(c.index)
 	case err != nil:
-		if c.texts++; c.texts == 1 {
+		c.texts++
+		if c.texts == 1 {
 			c.firstText = err
 		}
 	case !math.IsNaN(value):

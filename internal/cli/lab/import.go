@@ -66,7 +66,8 @@ the dataset: a build replaces only an earlier one with the same project and ID.`
 }
 
 func importBuilds(env cli.Env, files []string, dataset store.Dataset, filters travistorrent.Filters, dateOrder table.DateOrder) (importResult, error) {
-	importer, step := travistorrent.NewImporter(dateOrder), progress(env, "importing", len(files))
+	importer := travistorrent.NewImporter(dateOrder)
+	step := progress(env, "importing", len(files))
 	for _, file := range files {
 		if err := importer.Read(file); err != nil {
 			return importResult{}, err

@@ -14,7 +14,7 @@ import (
 	"github.com/cisave/cisave/datasets/changes"
 	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/mine"
+	"github.com/cisave/cisave/internal/repo/mine"
 	"github.com/cisave/cisave/internal/table"
 )
 
@@ -62,7 +62,8 @@ func importChanges(env cli.Env, folders []string, dataset store.Dataset, givenNa
 	if err != nil && !errors.Is(err, store.ErrNoDataset) {
 		return imported, err
 	}
-	step, withoutBuilds := progress(env, "importing", len(folders)), 0
+	step := progress(env, "importing", len(folders))
+	withoutBuilds := 0
 	for _, folder := range folders {
 		commits, err := changes.Read(folder, dateOrder)
 		if err != nil {
@@ -92,7 +93,8 @@ func importChanges(env cli.Env, folders []string, dataset store.Dataset, givenNa
 
 func addCommits(dataset store.Dataset, project *datasets.Project, commits map[string]*datasets.Commit, imported *changesImported) error {
 	version, err := dataset.MinerVersion(project.Name)
-	if err = cmp.Or(err, dataset.ReadCommits(project)); err != nil {
+	err = cmp.Or(err, dataset.ReadCommits(project))
+	if err != nil {
 		return err
 	}
 	for id, commit := range commits {
@@ -104,7 +106,8 @@ func addCommits(dataset store.Dataset, project *datasets.Project, commits map[st
 		}
 	}
 	for _, build := range project.Builds {
-		if imported.Builds++; project.Commits[build.Commit] != nil {
+		imported.Builds++
+		if project.Commits[build.Commit] != nil {
 			imported.Described++
 		}
 	}

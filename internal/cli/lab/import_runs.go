@@ -15,8 +15,9 @@ import (
 	"github.com/cisave/cisave/datasets/githubruns"
 	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/decision"
 	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/history/sqlite"
+	"github.com/cisave/cisave/internal/job"
 )
 
 func importGitHubCommand(env cli.Env) *cobra.Command {
@@ -72,9 +73,9 @@ func seed(ctx context.Context, place, suiteName string, projects []*datasets.Pro
 	}
 	var suite history.Suite
 	if suiteName != "" {
-		suite = decision.NamedSuite(suiteName)
+		suite = job.NamedSuite(suiteName)
 	}
-	seeded, err := history.Create(ctx, place)
+	seeded, err := sqlite.Create(ctx, place)
 	if err != nil {
 		return err
 	}
@@ -130,14 +131,15 @@ func importHistoryCommand(env cli.Env) *cobra.Command {
 // readStores returns each run once, however many stores hold it.
 func readStores(ctx context.Context, places []string) (all []history.Run, log history.FileLog, err error) {
 	for _, place := range places {
-		opened, err := history.Open(ctx, place)
+		opened, err := sqlite.Open(ctx, place)
 		if err != nil {
 			return nil, log, err
 		}
 		runs, err := opened.Runs(ctx)
 		files, filesErr := opened.FileLog(ctx, history.Suite{})
 		opened.Close()
-		if err = cmp.Or(err, filesErr); err != nil {
+		err = cmp.Or(err, filesErr)
+		if err != nil {
 			return nil, log, err
 		}
 		log.Add(files)

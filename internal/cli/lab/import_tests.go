@@ -94,7 +94,8 @@ func (o importTestsOptions) importTests(env cli.Env, files []string) (imported t
 	var names []store.FailedTest
 	if len(nameFiles) > 0 {
 		imported.Names = &failedtests.Summary{}
-		if names, err = o.readNames(env, nameFiles, existing, imported.Names); err != nil {
+		names, err = o.readNames(env, nameFiles, existing, imported.Names)
+		if err != nil {
 			return imported, err
 		}
 	}
@@ -125,7 +126,8 @@ func namesFailuresOnly(path string) bool {
 }
 
 func (o importTestsOptions) readResults(env cli.Env, files []string, existing []*datasets.Project, summary *testresults.Summary) (projects []*datasets.Project, err error) {
-	filesOf, step := map[string][]string{}, progress(env, "importing", len(files))
+	filesOf := map[string][]string{}
+	step := progress(env, "importing", len(files))
 	for _, file := range files {
 		name := projectName(existing, cmp.Or(o.project, datasets.ProjectOf(file)))
 		filesOf[name] = append(filesOf[name], file)
@@ -165,7 +167,8 @@ func (o importTestsOptions) readNames(env cli.Env, files []string, existing []*d
 		if err != nil {
 			return nil, err
 		}
-		all, matched = append(all, tests...), true
+		all = append(all, tests...)
+		matched = true
 	}
 	if !matched {
 		return nil, errors.New("no table of failed tests belongs to a project of the dataset; import its builds first, or pass --project")

@@ -12,18 +12,18 @@ import (
 	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/eval/study"
+	"github.com/cisave/cisave/internal/cache"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/spread"
-	"github.com/cisave/cisave/internal/workdir"
+	"github.com/cisave/cisave/internal/lab/workers"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train"
 )
 
 func init() {
-	spread.Register(&mineJob{})
-	spread.Register(&foldsJob{})
-	spread.Register(&projectsJob{})
-	spread.Register(&studyJob{})
+	workers.Register(&mineJob{})
+	workers.Register(&foldsJob{})
+	workers.Register(&projectsJob{})
+	workers.Register(&studyJob{})
 }
 
 // once holds what a job works out for its first task, and shares with the rest.
@@ -47,7 +47,7 @@ type jobData struct {
 	projects []*datasets.Project
 }
 
-func newJobData(data string, projects []*datasets.Project, cluster spread.Cluster) (jobData, error) {
+func newJobData(data string, projects []*datasets.Project, cluster workers.Cluster) (jobData, error) {
 	path, err := filepath.Abs(data)
 	s := jobData{Dataset: store.Dataset(path), Fingerprint: datasets.Fingerprint(projects)}
 	if cluster.Address == "" {
@@ -83,7 +83,7 @@ type foldsJob struct {
 	corpus once[*train.Corpus]
 }
 
-func (j *foldsJob) run(ctx context.Context, env cli.Env, x eval.Experiment, folds int, cluster spread.Cluster, shared string) (*eval.Result, error) {
+func (j *foldsJob) run(ctx context.Context, env cli.Env, x eval.Experiment, folds int, cluster workers.Cluster, shared string) (*eval.Result, error) {
 	folds = x.Deal(folds)
 	j.Experiment, j.Experiment.Projects = x, nil
 	byFold, err := spreadOver(ctx, env, cluster, shared, "training and replaying folds", j, folds)
@@ -117,7 +117,7 @@ type projectsJob struct {
 	builds  once[[]*datasets.Project]
 }
 
-func (j *projectsJob) run(ctx context.Context, env cli.Env, x eval.Experiment, cluster spread.Cluster, shared string) (*eval.Result, error) {
+func (j *projectsJob) run(ctx context.Context, env cli.Env, x eval.Experiment, cluster workers.Cluster, shared string) (*eval.Result, error) {
 	x.Deal(1)
 	j.Experiment, j.Experiment.Projects = x, nil
 	for p := range x.Projects {
@@ -150,7 +150,7 @@ func (j *projectsJob) Task(_ context.Context, p int) (result eval.ProjectResult,
 type studyJob struct {
 	Data     jobData
 	Settings study.Settings
-	Kept     workdir.Dir
+	Kept     cache.Dir
 
 	study once[*study.Study]
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/spread"
+	"github.com/cisave/cisave/internal/lab/workers"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train"
 )
@@ -42,11 +42,11 @@ func seedFlag(cmd *cobra.Command, seed *uint64) {
 
 // loadDataset reads a whole dataset, and says what mining has left undone.
 func loadDataset(env cli.Env, dir string) ([]*datasets.Project, error) {
-	return loadFor(env, dir, spread.Cluster{})
+	return loadFor(env, dir, workers.Cluster{})
 }
 
 // loadFor reads only an outline if workers are to do the tasks.
-func loadFor(env cli.Env, dir string, cluster spread.Cluster) ([]*datasets.Project, error) {
+func loadFor(env cli.Env, dir string, cluster workers.Cluster) ([]*datasets.Project, error) {
 	load := store.Dataset(dir).Load
 	if cluster.Address != "" {
 		load = store.Dataset(dir).Outline

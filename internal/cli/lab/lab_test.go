@@ -15,8 +15,8 @@ import (
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/cli/ci"
 	"github.com/cisave/cisave/internal/cli/clitest"
-	"github.com/cisave/cisave/internal/gittest"
-	"github.com/cisave/cisave/internal/synthetic"
+	"github.com/cisave/cisave/internal/lab/synthetic"
+	"github.com/cisave/cisave/internal/repo/gittest"
 	"github.com/cisave/cisave/internal/testenv"
 	"github.com/cisave/cisave/models"
 )
@@ -28,7 +28,8 @@ var (
 
 func importedDataset(t *testing.T, projects, builds int) (string, synthetic.Corpus) {
 	t.Helper()
-	data, corpus := t.TempDir(), testenv.Must(synthetic.Generate(t.Context(), t.TempDir(), projects, builds, 1))(t)
+	data := t.TempDir()
+	corpus := testenv.Must(synthetic.Generate(t.Context(), t.TempDir(), projects, builds, 1))(t)
 	lab.OK(t, "import", "travistorrent", corpus.Builds, "--out", data)
 	return data, corpus
 }
@@ -63,7 +64,8 @@ func TestDemo(t *testing.T) {
 		t.Skip("trains many models, in ways that other tests cover")
 	}
 	out := lab.OK(t, "demo").Stdout
-	skip, run := strings.Index(out, "decision: skip"), strings.Index(out, "decision: partial")
+	skip := strings.Index(out, "decision: skip")
+	run := strings.Index(out, "decision: partial")
 	if !strings.HasPrefix(out, syntheticNotice) || !strings.Contains(out, "hybridcisave@") || skip < 0 || run < skip {
 		t.Errorf("the demo printed:\n%s", out)
 	}
@@ -79,7 +81,8 @@ func TestSameBytesAtAnyThreadCount(t *testing.T) {
 		lab.OK(t, "eval", data, "--out", filepath.Join(data, "results"), "--no-guards")
 		return contents(t, data)
 	}
-	one, many := outputs(1), outputs(6)
+	one := outputs(1)
+	many := outputs(6)
 	for path := range one {
 		if one[path] != many[path] || len(one) != len(many) {
 			t.Errorf("%s differs", path)
@@ -125,12 +128,14 @@ func TestFailedTestsImportedLaterAreResolvedByMiningAgain(t *testing.T) {
 	mine := func() mineResult {
 		return clitest.Decode[mineResult](t, lab.OK(t, "mine", data, "--repos", corpus.Repos, "--format", "json").Stdout)
 	}
-	before, table := mine(), "tr_build_id,test\n9999,tests/test_part5.py\n"
+	before := mine()
+	table := "tr_build_id,test\n9999,tests/test_part5.py\n"
 	for build := 1; build <= before.Builds; build++ {
 		table += fmt.Sprintf("%d,test_part5\n%d,nonsense\n", build, build)
 	}
 	out := lab.OK(t, "import", "tests", testenv.WriteFile(t, "synthetic+project-1.csv", table), "--out", data).Stdout
-	after, failed := mine(), before.FailedBuilds
+	after := mine()
+	failed := before.FailedBuilds
 	if !strings.Contains(out, fmt.Sprint("kept ", 2*failed)) || before.Projects[0].NewCommits != 0 || after.Projects[0].NewCommits != failed ||
 		after.Names != before.Names+2*failed || after.ResolvedNames != before.ResolvedNames+failed || failed == 0 {
 		t.Errorf("%s: went from %+v to %+v", out, before, after)
@@ -208,7 +213,8 @@ func TestFailedCommandsChangeNothing(t *testing.T) {
 	bundle := filepath.Join(data, "bundle")
 	lab.OK(t, "train", data, "--out", bundle)
 	builds := readFile(t, corpus.Builds)
-	other, cut := testenv.WriteFile(t, "other.csv", strings.ReplaceAll(builds, "synthetic/", "other/")), testenv.WriteFile(t, "cut.csv", builds[:len(builds)-20])
+	other := testenv.WriteFile(t, "other.csv", strings.ReplaceAll(builds, "synthetic/", "other/"))
+	cut := testenv.WriteFile(t, "cut.csv", builds[:len(builds)-20])
 	leaky := models.Ensemble{Features: []string{"failed"}, Sigmoid: 1, Trees: []models.Tree{{Leaves: []float64{0}}}}
 
 	before := contents(t, data)

@@ -16,9 +16,9 @@ import (
 	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/git"
-	"github.com/cisave/cisave/internal/mine"
-	"github.com/cisave/cisave/internal/spread"
+	"github.com/cisave/cisave/internal/lab/workers"
+	"github.com/cisave/cisave/internal/repo/git"
+	"github.com/cisave/cisave/internal/repo/mine"
 )
 
 // checkpointEvery bounds the work that a killed run loses.
@@ -41,7 +41,7 @@ type minedProject struct {
 func mineCommand(env cli.Env) *cobra.Command {
 	var listPath string
 	var format cli.Format
-	var cluster spread.Cluster
+	var cluster workers.Cluster
 	cmd := &cobra.Command{
 		Use:   "mine DATA --repos REPOS.tsv",
 		Short: "Add what git knows about each build's change",
@@ -89,7 +89,7 @@ func (j *mineJob) Task(ctx context.Context, p int) (minedProject, error) {
 	return mineProject(ctx, j.Dataset, *projects[p], j.Paths[j.Names[p]])
 }
 
-func mineDataset(ctx context.Context, env cli.Env, data, listPath string, cluster spread.Cluster) (result mineResult, err error) {
+func mineDataset(ctx context.Context, env cli.Env, data, listPath string, cluster workers.Cluster) (result mineResult, err error) {
 	job := &mineJob{Dataset: store.Dataset(data), Paths: map[string]string{}}
 	projects, err := job.projects.get(job.Dataset.Projects)
 	if err != nil {
@@ -102,12 +102,14 @@ func mineDataset(ctx context.Context, env cli.Env, data, listPath string, cluste
 	// A worker has another working directory.
 	for _, listed := range repositories {
 		if project := findProject(projects, listed.project); project != nil {
-			if job.Paths[project.Name], err = filepath.Abs(listed.path); err != nil {
+			job.Paths[project.Name], err = filepath.Abs(listed.path)
+			if err != nil {
 				return result, err
 			}
 		}
 	}
-	if data, err = filepath.Abs(data); err != nil {
+	data, err = filepath.Abs(data)
+	if err != nil {
 		return result, err
 	}
 	job.Dataset = store.Dataset(data)
@@ -115,7 +117,8 @@ func mineDataset(ctx context.Context, env cli.Env, data, listPath string, cluste
 		job.Names = append(job.Names, project.Name)
 	}
 	result.Projects, err = spreadOver(ctx, env, cluster, data, "mining", job, len(projects))
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	err = cmp.Or(err, ctx.Err())
+	if err != nil {
 		return result, err
 	}
 	for _, project := range result.Projects {
@@ -136,7 +139,8 @@ func mineDataset(ctx context.Context, env cli.Env, data, listPath string, cluste
 func mineProject(ctx context.Context, dataset store.Dataset, project datasets.Project, path string) (minedProject, error) {
 	result := minedProject{Project: project.Name}
 	version, err := dataset.MinerVersion(project.Name)
-	if err = cmp.Or(err, ctx.Err()); err == nil {
+	err = cmp.Or(err, ctx.Err())
+	if err == nil {
 		err = dataset.ReadCommits(&project)
 	}
 	if err != nil {
@@ -156,7 +160,8 @@ func mineProject(ctx context.Context, dataset store.Dataset, project datasets.Pr
 		return dataset.WriteCommits(&project, mine.Version)
 	}
 	var problem error
-	if result.NewCommits, problem = mineRepository(ctx, &project, path, checkpoint); problem != nil {
+	result.NewCommits, problem = mineRepository(ctx, &project, path, checkpoint)
+	if problem != nil {
 		result.Problem = problem.Error()
 	}
 	result.Add(&project)

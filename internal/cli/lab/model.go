@@ -50,7 +50,8 @@ the table that "cisave-lab features" writes.`,
 			threshold = bundle.Member(role).Threshold
 		}
 		// The held-out figures were measured on the old model.
-		if *bundle.Member(role) = (models.Member{Model: model, Threshold: threshold}); role == models.Gate {
+		*bundle.Member(role) = (models.Member{Model: model, Threshold: threshold})
+		if role == models.Gate {
 			bundle.Calibration = nil
 		} else if role != models.TestRisk {
 			bundle.HeldOut = nil
@@ -108,7 +109,8 @@ func printBundle(w io.Writer, bundle *models.Bundle) {
 	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(out, "model\tfeatures\tthreshold\tprojects\trows\tout-of-fold AUC")
 	for _, role := range models.Roles() {
-		member, origin := bundle.Member(role), "imported\t-\t-"
+		member := bundle.Member(role)
+		origin := "imported\t-\t-"
 		if t := member.Training; t != nil {
 			auc := "-"
 			if t.AUC != nil {

@@ -49,7 +49,8 @@ func TestLearnersMatchTheirPeers(t *testing.T) {
 func TestLightGBMReadsTheEmbeddedModels(t *testing.T) {
 	bundle := testenv.Must(models.Open(models.DefaultBundle))(t)
 	for _, role := range models.Roles() {
-		model, rows := filepath.Join(testenv.Root(), "models", "default", bundle.Member(role).File), filepath.Join(t.TempDir(), "rows.csv")
+		model := filepath.Join(testenv.Root(), "models", "default", bundle.Member(role).File)
+		rows := filepath.Join(t.TempDir(), "rows.csv")
 		want := python[[]float64](t, "predict_randomly", model, rows)
 		if got := clitest.Decode[[]float64](t, cisave.OK(t, "score", "--model", model, rows, "--format", "json").Stdout); !cmp.Equal(want, got, withinAMillionth) {
 			t.Errorf("%s: %s", role, cmp.Diff(want, got, withinAMillionth))
@@ -78,7 +79,8 @@ func TestParquetImportsLikeCSV(t *testing.T) {
 		lab.OK(t, "import", "travistorrent", file, "--out", data)
 		return testenv.Must(store.Dataset(data).Projects())(t)
 	}
-	want, files := imported(source), python[[]string](t, "to_parquet", source, t.TempDir())
+	want := imported(source)
+	files := python[[]string](t, "to_parquet", source, t.TempDir())
 	for _, file := range files {
 		if diff := cmp.Diff(want, imported(file), cmpopts.EquateNaNs()); diff != "" || len(files) != 3 {
 			t.Errorf("%s: %.2000s", file, diff)
@@ -88,10 +90,12 @@ func TestParquetImportsLikeCSV(t *testing.T) {
 
 func TestGateTrainedInPythonReplacesOurs(t *testing.T) {
 	data, corpus := minedDataset(t, 1, 80)
-	project, table := testenv.Must(store.Dataset(data).Load())(t)[0], filepath.Join(t.TempDir(), "features.parquet")
+	project := testenv.Must(store.Dataset(data).Load())(t)[0]
+	table := filepath.Join(t.TempDir(), "features.parquet")
 	lab.OK(t, "features", data, "--model", "default", "--out", table)
 	for library, file := range map[string]string{"lightgbm": "gate.txt", "xgboost": "gate.json"} {
-		model, bundle := filepath.Join(t.TempDir(), file), filepath.Join(t.TempDir(), "bundle")
+		model := filepath.Join(t.TempDir(), file)
+		bundle := filepath.Join(t.TempDir(), "bundle")
 		want := python[[]float64](t, "train_gate", table, library, model)
 		lab.OK(t, "model", "import", model, "--into", bundle, "--threshold", "0.2")
 
@@ -109,7 +113,8 @@ func TestGateTrainedInPythonReplacesOurs(t *testing.T) {
 }
 
 func TestIndependentScorerAgrees(t *testing.T) {
-	scorer, corpusDir := testenv.Shared(t, "score", "builds.py"), testenv.Shared(t, "data", "travistorrent")
+	scorer := testenv.Shared(t, "score", "builds.py")
+	corpusDir := testenv.Shared(t, "data", "travistorrent")
 	check := func(data, builds string, flags ...string) {
 		out := t.TempDir()
 		lab.OK(t, append([]string{"eval", data, "--out", out, "--no-guards"}, flags...)...)
@@ -144,7 +149,9 @@ func TestIndependentScorerAgrees(t *testing.T) {
 }
 
 func TestIndependentScorerAgreesOnOrders(t *testing.T) {
-	scorer, data, out := testenv.Shared(t, "score", "tests.py"), t.TempDir(), t.TempDir()
+	scorer := testenv.Shared(t, "score", "tests.py")
+	data := t.TempDir()
+	out := t.TempDir()
 	testenv.PythonPath(t)
 	// The second has builds that list different tests, and failures that last.
 	files := []string{testenv.Shared(t, "data", "tests", "zhao23", "jhy+jsoup.csv.gz"), testenv.Shared(t, "data", "tests", "coleman", "square+retrofit.csv.gz")}

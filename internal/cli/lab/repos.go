@@ -45,14 +45,16 @@ func readRepositories(listPath string) ([]repository, error) {
 		if len(fields) < 2 {
 			return nil, fmt.Errorf("%s, line %d: %.80q is not a project, a tab and a path", listPath, i+1, line)
 		}
-		project, path := strings.Trim(fields[0], `" `), strings.Trim(fields[1], `" `)
+		project := strings.Trim(fields[0], `" `)
+		path := strings.Trim(fields[1], `" `)
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(filepath.Dir(listPath), path)
 		}
 		switch earlier, listed := seen[strings.ToLower(project)]; {
 		case len(repositories) == 0 && strings.EqualFold(project, "project"): // a header
 		case !listed:
-			seen[strings.ToLower(project)], repositories = path, append(repositories, repository{project, path})
+			seen[strings.ToLower(project)] = path
+			repositories = append(repositories, repository{project, path})
 		case earlier != path:
 			return nil, fmt.Errorf("%s, line %d: %q is listed with two paths; keep one", listPath, i+1, project)
 		}

@@ -12,8 +12,8 @@ import (
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/cli/clitest"
-	"github.com/cisave/cisave/internal/faults"
-	"github.com/cisave/cisave/internal/gittest"
+	"github.com/cisave/cisave/internal/lab/faults"
+	"github.com/cisave/cisave/internal/repo/gittest"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -61,7 +61,8 @@ func TestImportGitHub(t *testing.T) {
 }
 
 func TestSeededRunsTeachButAreNoBase(t *testing.T) {
-	r, place := gittest.New(t), t.TempDir()
+	r := gittest.New(t)
+	place := t.TempDir()
 	text := strings.ReplaceAll(saved(cliRun, 0, 6), `"d"`, `"`+r.Commit("Start", gittest.Files{"a.py": ""})+`"`)
 	for range 2 {
 		lab.OK(t, "import", "github", testenv.WriteFile(t, "runs.json", text), "--history", place, "--workflow=CI")
@@ -77,7 +78,9 @@ func TestSeededRunsTeachButAreNoBase(t *testing.T) {
 }
 
 func TestATeamReplaysAndTrainsOnItsOwnRuns(t *testing.T) {
-	r, place, data := gittest.New(t), t.TempDir(), t.TempDir()
+	r := gittest.New(t)
+	place := t.TempDir()
+	data := t.TempDir()
 	record := func(flags ...string) {
 		cisave.OK(t, append([]string{"record", "-C", r.Dir, "--history", place, "--seconds=10"}, flags...)...)
 	}

@@ -17,9 +17,9 @@ import (
 	"github.com/cisave/cisave/eval/report"
 	"github.com/cisave/cisave/eval/study"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/cache"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/spread"
-	"github.com/cisave/cisave/internal/workdir"
+	"github.com/cisave/cisave/internal/lab/workers"
 )
 
 type studyOptions struct {
@@ -28,7 +28,7 @@ type studyOptions struct {
 	questions, drops []string
 	guards           bool
 	format           cli.Format
-	cluster          spread.Cluster
+	cluster          workers.Cluster
 }
 
 func studyCommand(env cli.Env) *cobra.Command {
@@ -90,7 +90,8 @@ func (o *studyOptions) settle() error {
 	for q := 1; len(o.questions) == 0 && q <= study.Questions; q++ {
 		o.Questions = append(o.Questions, q)
 	}
-	o.Questions, o.Guarding = distinct(o.Questions), infer.Guards(o.guards)
+	o.Questions = distinct(o.Questions)
+	o.Guarding = infer.Guards(o.guards)
 	for _, list := range o.drops {
 		ablation, err := study.ParseAblation(list)
 		if err != nil {
@@ -117,11 +118,11 @@ func (o studyOptions) run(ctx context.Context, env cli.Env, cmd *cobra.Command, 
 		return nil, err
 	}
 	// The fingerprint would not do, since mining again can change facts without changing it.
-	digest, err := workdir.Digest(store.Dataset(data).Files(projects)...)
+	digest, err := cache.Digest(store.Dataset(data).Files(projects)...)
 	if err != nil {
 		return nil, err
 	}
-	kept, err := workdir.Open(filepath.Join(o.out, "cache"), fmt.Sprint(digest, o.Folds, o.Conditions))
+	kept, err := cache.ForInputs(filepath.Join(o.out, "cache"), fmt.Sprint(digest, o.Folds, o.Conditions))
 	if err != nil {
 		return nil, err
 	}

@@ -55,7 +55,8 @@ func TestStudyAnswersTogetherAsOneAtATime(t *testing.T) {
 	skipIfShort(t)
 	data, corpus := minedDataset(t, 5, 50)
 	lab.OK(t, append([]string{"import", "tests", "--out", data}, corpus.Tests[:2]...)...)
-	together, apart := t.TempDir(), t.TempDir()
+	together := t.TempDir()
+	apart := t.TempDir()
 	text := lab.OK(t, "study", data, "--out", together, "--folds", "2", "--seed", "7").Stdout
 	page := checkReport(t, together, "savings", "spread", "calibration", "gains", "test-order", "rq2", "rq4-f1", "rq6-gains", "rq8")
 	for _, rq := range []int{6, 4, 1, 7, 2, 9, 3, 8, 5} {
@@ -108,7 +109,8 @@ func TestStudyOfLittleData(t *testing.T) {
 	skipIfShort(t)
 	one, corpus := minedDataset(t, 1, 90)
 	unmined, _ := importedDataset(t, 2, 20)
-	onlyTests, spotless := t.TempDir(), t.TempDir()
+	onlyTests := t.TempDir()
+	spotless := t.TempDir()
 	lab.OK(t, "import", "tests", corpus.Tests[0], "--out", onlyTests)
 	lab.OK(t, "import", "travistorrent", "--out", spotless, testenv.WriteFile(t, "b.csv", "tr_build_id,gh_project_name,tr_status,tr_duration\n1,a,passed,\n2,a,passed,\n"))
 	for data, want := range map[string]string{one: "trained on the project's first 60 builds", unmined: "Mine the repositories first", onlyTests: "Ordering and cutting tests", spotless: "no build failed"} {
@@ -129,7 +131,8 @@ func TestStudyOfLittleData(t *testing.T) {
 
 func TestReportKeepsNamesAsTextAndListsWhatWasMissed(t *testing.T) {
 	const name = `=1+1<img src=x onerror=alert(1)>`
-	data, out := t.TempDir(), t.TempDir()
+	data := t.TempDir()
+	out := t.TempDir()
 	table := "tr_build_id,gh_project_name,tr_status,tr_duration,git_branch,tr_log_tests_failed\n"
 	for build, status := range []string{"passed", "failed", "passed", "passed"} {
 		table += fmt.Sprintf("%d,%s,%s,10,@%s,-%[4]s\n", build+1, name, status, name)

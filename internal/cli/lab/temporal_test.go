@@ -48,7 +48,8 @@ func startWorker(t *testing.T, program string, flags []string, heard func(line s
 }
 
 func TestTemporalGivesTheSameBytesThoughAWorkerIsKilled(t *testing.T) {
-	flags, self := cluster(t), testenv.Must(os.Executable())(t)
+	flags := cluster(t)
+	self := testenv.Must(os.Executable())(t)
 	local, corpus := importedDataset(t, 4, 60)
 	lab.OK(t, "import", "tests", corpus.Tests[0], corpus.Tests[1], "--out", local)
 	spread := t.TempDir()
@@ -80,7 +81,8 @@ func TestTemporalGivesTheSameBytesThoughAWorkerIsKilled(t *testing.T) {
 	if want, got := run(local), run(spread, flags...); got != want || !retried.Load() {
 		t.Errorf("a task was retried: %t; in process it prints:\n%s\nand through Temporal:\n%s", retried.Load(), want, got)
 	}
-	want, got := contents(t, local), contents(t, spread)
+	want := contents(t, local)
+	got := contents(t, spread)
 	for path := range want {
 		if want[path] != got[path] || len(want) != len(got) {
 			t.Errorf("%s differs, or is one of %d files against %d", path, len(want), len(got))
@@ -89,7 +91,8 @@ func TestTemporalGivesTheSameBytesThoughAWorkerIsKilled(t *testing.T) {
 }
 
 func TestTemporalRefusesAWorkerOfAnotherBuild(t *testing.T) {
-	flags, other := cluster(t), filepath.Join(t.TempDir(), "other")
+	flags := cluster(t)
+	other := filepath.Join(t.TempDir(), "other")
 	testenv.Check(t, os.WriteFile(other, []byte(readFile(t, testenv.Must(os.Executable())(t))+"x"), 0o700))
 	startWorker(t, other, flags, func(string, *os.Process) {})
 	data, _ := importedDataset(t, 2, 20)

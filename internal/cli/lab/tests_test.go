@@ -84,7 +84,8 @@ func TestUnclearResultsAreRefused(t *testing.T) {
 
 func TestImportsAddToWhatIsKnown(t *testing.T) {
 	data, corpus := minedDataset(t, 1, 10)
-	before, folder := load(t, data), filepath.Join(t.TempDir(), "Synthetic+Project-1")
+	before := load(t, data)
+	folder := filepath.Join(t.TempDir(), "Synthetic+Project-1")
 	changes := "commit,path,status\n" + before.Builds[1].Commit + ",other.py,M\nnew,b.py,D\nnew,a.py,A\n"
 	testenv.Check(t, atomicfile.WriteBytes(filepath.Join(folder, "changes.csv"), []byte(changes)))
 	testenv.Check(t, atomicfile.WriteBytes(filepath.Join(folder, "commits.csv"), []byte("commit,parents\nnew,first second\n")))

@@ -10,10 +10,10 @@ import (
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/git"
-	"github.com/cisave/cisave/internal/mine"
+	"github.com/cisave/cisave/internal/lab/workers"
 	"github.com/cisave/cisave/internal/parallel"
-	"github.com/cisave/cisave/internal/spread"
+	"github.com/cisave/cisave/internal/repo/git"
+	"github.com/cisave/cisave/internal/repo/mine"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train"
 )
@@ -106,7 +106,7 @@ func (o trainOptions) train(ctx context.Context, env cli.Env, data string) (*mod
 	experiment := eval.Experiment{Projects: projects, Settings: eval.Sweep(infer.HybridCISave), Conditions: infer.Conditions{Seed: o.seed}}
 	job := &foldsJob{}
 	job.corpus.Do(func() { job.corpus.value = corpus })
-	result, err := job.run(ctx, env, experiment, o.folds, spread.Cluster{}, "")
+	result, err := job.run(ctx, env, experiment, o.folds, workers.Cluster{}, "")
 	if err != nil {
 		return nil, err
 	}

@@ -8,30 +8,30 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/spread"
+	"github.com/cisave/cisave/internal/lab/workers"
 )
 
-func clusterFlags(cmd *cobra.Command, cluster *spread.Cluster, usage string) {
+func clusterFlags(cmd *cobra.Command, cluster *workers.Cluster, usage string) {
 	cmd.Flags().StringVar(&cluster.Address, "temporal", "", usage)
 	cmd.Flags().StringVar(&cluster.Queue, "queue", "cisave", "Temporal's task queue")
 }
 
-func spreadFlags(cmd *cobra.Command, cluster *spread.Cluster) {
+func spreadFlags(cmd *cobra.Command, cluster *workers.Cluster) {
 	clusterFlags(cmd, cluster, "a Temporal server's host and port, through which workers get the tasks (default: work in this process)")
 }
 
 // spreadOver runs a job's tasks where the flags say. Workers must see the folder shared.
-func spreadOver[Result any](ctx context.Context, env cli.Env, cluster spread.Cluster, shared, what string, job spread.Job[Result], tasks int) ([]Result, error) {
+func spreadOver[Result any](ctx context.Context, env cli.Env, cluster workers.Cluster, shared, what string, job workers.Job[Result], tasks int) ([]Result, error) {
 	if cluster.Address != "" { // Workers would go on without this process.
 		var stop context.CancelFunc
 		ctx, stop = cli.Interruptible(ctx)
 		defer stop()
 	}
-	return spread.Run(ctx, spread.Place{Cluster: cluster, Shared: shared, Notef: env.Notef, TaskDone: progress(env, what, tasks)}, job, tasks)
+	return workers.Run(ctx, workers.Place{Cluster: cluster, Shared: shared, Notef: env.Notef, TaskDone: progress(env, what, tasks)}, job, tasks)
 }
 
 func workerCommand(env cli.Env) *cobra.Command {
-	var cluster spread.Cluster
+	var cluster workers.Cluster
 	var tasks int
 	cmd := &cobra.Command{
 		Use:   "worker --temporal ADDRESS",

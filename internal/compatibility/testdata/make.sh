@@ -21,7 +21,7 @@ export PYTHONDONTWRITEBYTECODE=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1
 unset CI GITHUB_ACTIONS
 pytest=(python -m pytest -q -p no:cacheprovider -p pytest_rerunfailures)
 
-# Commits get the author and the times that internal/gittest gives them.
+# Commits get the author and the times that internal/repo/gittest gives them.
 export GIT_AUTHOR_NAME=Test GIT_AUTHOR_EMAIL=a@example.invalid
 export GIT_COMMITTER_NAME=Test GIT_COMMITTER_EMAIL=a@example.invalid
 new_repository() {

@@ -21,8 +21,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/cisave/cisave/internal/hub"
-	"github.com/cisave/cisave/internal/hub/hubstore"
 	"github.com/cisave/cisave/internal/hub/server"
+	"github.com/cisave/cisave/internal/hub/store"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -31,7 +31,8 @@ func OnEach(t *testing.T, test func(t *testing.T, database string)) {
 	t.Run("SQLite", func(t *testing.T) { test(t, SQLite(t)) })
 	t.Run("PostgreSQL", func(t *testing.T) {
 		address := testenv.Must(url.Parse(testenv.Variable(t, "CISAVE_POSTGRES", "the URL of a PostgreSQL server on which to make schemas")))(t)
-		connection, schema := testenv.Must(pgx.Connect(t.Context(), address.String()))(t), "test_"+strings.ToLower(rand.Text())
+		connection := testenv.Must(pgx.Connect(t.Context(), address.String()))(t)
+		schema := "test_" + strings.ToLower(rand.Text())
 		testenv.Must(connection.Exec(t.Context(), "CREATE SCHEMA "+schema))(t)
 		t.Cleanup(func() {
 			ctx := context.WithoutCancel(t.Context())
@@ -51,7 +52,7 @@ func SQLite(t *testing.T) string { return filepath.Join(t.TempDir(), "new #1?", 
 // Hub is a server in the test's process.
 type Hub struct {
 	*httptest.Server
-	Store *hubstore.Store
+	Store *store.Store
 	// API is its own description of itself.
 	API *openapi3.T
 	t   *testing.T
@@ -59,9 +60,10 @@ type Hub struct {
 
 // Start returns a hub that fails the test for any answer, or accepted request, that its OpenAPI description does not allow.
 func Start(t *testing.T, database string) Hub {
-	h := Hub{Store: testenv.Must(hubstore.Open(t.Context(), database))(t), t: t}
+	h := Hub{Store: testenv.Must(store.Open(t.Context(), database))(t), t: t}
 	t.Cleanup(h.Store.Close)
-	handler, described := server.New(h.Store, slog.New(slog.NewTextHandler(t.Output(), nil))), httptest.NewRecorder()
+	handler := server.New(h.Store, slog.New(slog.NewTextHandler(t.Output(), nil)))
+	described := httptest.NewRecorder()
 	handler.ServeHTTP(described, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/openapi.json", nil))
 	h.API = testenv.Must(openapi3.NewLoader().LoadFromData(described.Body.Bytes()))(t)
 	router := testenv.Must(legacy.NewRouter(h.API))(t) // It checks the description too.
@@ -94,11 +96,11 @@ func Start(t *testing.T, database string) Hub {
 }
 
 // Token makes one, and its project.
-func (h Hub) Token(project string, access hubstore.Access) string {
+func (h Hub) Token(project string, access store.Access) string {
 	return testenv.Must(h.Store.CreateToken(h.t.Context(), project, access, ""))(h.t)
 }
 
 // Variables returns those of a job with a new token.
-func (h Hub) Variables(project string, access hubstore.Access) []string {
+func (h Hub) Variables(project string, access store.Access) []string {
 	return []string{"CISAVE_HUB=" + h.URL, "CISAVE_HISTORY=" + h.URL, hub.TokenVariable + "=" + h.Token(project, access), "CISAVE_OUTBOX=" + h.t.TempDir()}
 }

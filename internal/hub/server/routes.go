@@ -12,12 +12,12 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/cisave/cisave/internal/components"
-	"github.com/cisave/cisave/internal/git"
+	"github.com/cisave/cisave/internal/component/planner"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/hub"
-	"github.com/cisave/cisave/internal/hub/hubstore"
+	"github.com/cisave/cisave/internal/hub/store"
 	"github.com/cisave/cisave/internal/hub/users"
+	"github.com/cisave/cisave/internal/repo/git"
 )
 
 func (s *server) routes() []route {
@@ -101,8 +101,10 @@ func (s *server) tokenStanding(r *request) (hub.TokenStanding, error) {
 }
 
 func (r *request) allowTimeForALayer() {
-	control, deadline := http.NewResponseController(r.w), time.Now().Add(hub.LayerTime)
-	_, _ = control.SetReadDeadline(deadline), control.SetWriteDeadline(deadline) // Without them, the usual ones hold.
+	control := http.NewResponseController(r.w)
+	deadline := time.Now().Add(hub.LayerTime)
+	_ = control.SetReadDeadline(deadline)
+	_ = control.SetWriteDeadline(deadline) // Without them, the usual ones hold.
 }
 
 func (s *server) addLayer(r *request) (receipt hub.Receipt, err error) {
@@ -123,7 +125,8 @@ func (s *server) addLayer(r *request) (receipt hub.Receipt, err error) {
 	if err != nil {
 		return receipt, err
 	}
-	if receipt.ID = fmt.Sprintf("sha256:%x", hash.Sum(nil)); receipt.ID != r.PathValue("digest") {
+	receipt.ID = fmt.Sprintf("sha256:%x", hash.Sum(nil))
+	if receipt.ID != r.PathValue("digest") {
 		return receipt, invalid("the body has the digest %s, which is not the one named", receipt.ID)
 	}
 	receipt.New, err = s.store.AddLayer(r.Context(), r.project, receipt.ID, io.NewSectionReader(file, 0, size))
@@ -131,7 +134,8 @@ func (s *server) addLayer(r *request) (receipt hub.Receipt, err error) {
 }
 
 func (s *server) layer(r *request) (err error) {
-	digest, size := r.PathValue("digest"), int64(-1)
+	digest := r.PathValue("digest")
+	size := int64(-1)
 	if digestForm.MatchString(digest) {
 		size, err = s.store.LayerSize(r.Context(), r.project, digest)
 	}
@@ -152,11 +156,12 @@ func (s *server) layer(r *request) (err error) {
 
 func (s *server) addResult(r *request, result hub.Result) (hub.Receipt, error) {
 	built := result.Description.Components
-	misnamed := slices.ContainsFunc(built, func(b hub.Built) bool { return !components.IsName(b.Name) || !components.IsName(b.Version) })
-	if len(built) == 0 || len(built) > components.MaxComponents || misnamed || !slices.Contains([]hub.Outcome{hub.Passed, hub.BuildFailed, hub.TestsFailed}, result.Outcome) {
-		return hub.Receipt{}, invalid("a result needs an outcome, and from 1 to %d components with names and versions", components.MaxComponents)
+	misnamed := slices.ContainsFunc(built, func(b hub.Built) bool { return !planner.IsName(b.Name) || !planner.IsName(b.Version) })
+	if len(built) == 0 || len(built) > planner.MaxComponents || misnamed || !slices.Contains([]hub.Outcome{hub.Passed, hub.BuildFailed, hub.TestsFailed}, result.Outcome) {
+		return hub.Receipt{}, invalid("a result needs an outcome, and from 1 to %d components with names and versions", planner.MaxComponents)
 	}
-	result.Project, result.At = r.project, time.Now().UTC()
+	result.Project = r.project
+	result.At = time.Now().UTC()
 	return hub.Receipt{ID: result.Description.Fingerprint(), New: true}, s.store.AddResult(r.Context(), result)
 }
 
@@ -164,20 +169,20 @@ func (s *server) addEnvironment(r *request, e hub.Environment) (hub.Receipt, err
 	malformed := slices.ContainsFunc(e.Layers, func(l hub.Layer) bool {
 		return !digestForm.MatchString(l.Digest) || !digestForm.MatchString(l.Fingerprint)
 	})
-	if len(e.Layers) == 0 || len(e.Layers) > components.MaxComponents || malformed {
-		return hub.Receipt{}, invalid("an environment needs from 1 to %d layers, each with a digest and a fingerprint", components.MaxComponents)
+	if len(e.Layers) == 0 || len(e.Layers) > planner.MaxComponents || malformed {
+		return hub.Receipt{}, invalid("an environment needs from 1 to %d layers, each with a digest and a fingerprint", planner.MaxComponents)
 	}
 	e.Project = r.project
 	err := s.store.AddEnvironment(r.Context(), e)
-	if errors.Is(err, hubstore.ErrNoLayer) {
+	if errors.Is(err, store.ErrNoLayer) {
 		err = invalid("%v", err)
 	}
 	return hub.Receipt{ID: e.Layers[len(e.Layers)-1].Fingerprint, New: true}, err
 }
 
 func (s *server) reusable(r *request, wanted hub.Wanted) (none hub.Reusable, err error) {
-	if n := len(wanted.Fingerprints); n == 0 || n > components.MaxComponents || len(wanted.Trust) > maxTrusted || slices.ContainsFunc(wanted.Fingerprints, func(f string) bool { return !digestForm.MatchString(f) }) {
-		return none, invalid("it takes from 1 to %d fingerprints, and at most %d projects to trust", components.MaxComponents, maxTrusted)
+	if n := len(wanted.Fingerprints); n == 0 || n > planner.MaxComponents || len(wanted.Trust) > maxTrusted || slices.ContainsFunc(wanted.Fingerprints, func(f string) bool { return !digestForm.MatchString(f) }) {
+		return none, invalid("it takes from 1 to %d fingerprints, and at most %d projects to trust", planner.MaxComponents, maxTrusted)
 	}
 	for _, project := range wanted.Trust {
 		if err := hub.CheckProject(project); err != nil {
@@ -194,7 +199,7 @@ func (s *server) reusable(r *request, wanted hub.Wanted) (none hub.Reusable, err
 
 func ofProvider(serve func(*request) error) func(*request) error {
 	return func(r *request) error {
-		if !components.IsName(r.PathValue("provider")) {
+		if !planner.IsName(r.PathValue("provider")) {
 			return invalid("a provider's name has letters, digits and . _ + -")
 		}
 		return serve(r)
@@ -202,7 +207,7 @@ func ofProvider(serve func(*request) error) func(*request) error {
 }
 
 func (s *server) setCoverage(r *request, c users.Coverage) (hub.Receipt, error) {
-	if !components.IsName(c.User) || !git.IsObjectID(c.Commit) || len(c.Tests) == 0 {
+	if !planner.IsName(c.User) || !git.IsObjectID(c.Commit) || len(c.Tests) == 0 {
 		return hub.Receipt{}, invalid("coverage needs its user's name, the provider's whole commit ID, and a test")
 	}
 	c.Project = r.project

@@ -16,20 +16,21 @@ import (
 	"time"
 
 	"github.com/cisave/cisave/internal/hub"
-	"github.com/cisave/cisave/internal/hub/hubstore"
+	"github.com/cisave/cisave/internal/hub/store"
 )
 
 //go:embed openapi.json
 var openAPI []byte
 
 type server struct {
-	store *hubstore.Store
+	store *store.Store
 	log   *slog.Logger
 }
 
 // New returns the hub's handler.
-func New(store *hubstore.Store, log *slog.Logger) http.Handler {
-	s, mux := &server{store, log}, http.NewServeMux()
+func New(store *store.Store, log *slog.Logger) http.Handler {
+	s := &server{store, log}
+	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) {
 		ctx, stop := context.WithTimeout(r.Context(), 5*time.Second)
 		defer stop()
@@ -115,19 +116,21 @@ func (s *server) handle(w http.ResponseWriter, httpRequest *http.Request, route 
 
 // authorise answers alike for a private project and for one that does not exist.
 func (s *server) authorise(r *request, need need) (err error) {
-	var token hubstore.Token
+	var token store.Token
 	if header := r.Header.Get("Authorization"); header != "" {
 		scheme, secret, _ := strings.Cut(header, " ")
-		if token, err = s.store.TokenOf(r.Context(), secret); err != nil {
+		token, err = s.store.TokenOf(r.Context(), secret)
+		if err != nil {
 			return err
 		} else if token.Project == "" || !strings.EqualFold(scheme, "Bearer") {
 			return refuse(http.StatusUnauthorized, "the token is unknown or revoked")
 		}
 	}
-	if r.caller = token.Project; r.project == hub.OwnProject {
+	r.caller = token.Project
+	if r.project == hub.OwnProject {
 		r.project = r.caller
 	}
-	allowed := r.caller != "" && r.project == r.caller && (need != toWrite || token.Access == hubstore.Write)
+	allowed := r.caller != "" && r.project == r.caller && (need != toWrite || token.Access == store.Write)
 	switch {
 	case allowed || hub.CheckProject(r.project) != nil:
 	case need == toReadRuns:
@@ -177,7 +180,8 @@ func taking[Body, Answer any](answer func(*request, Body) (Answer, error)) func(
 			return none, err
 		}
 		var body Body
-		if err = errors.Join(err, json.Unmarshal(text, &body)); err != nil {
+		err = errors.Join(err, json.Unmarshal(text, &body))
+		if err != nil {
 			return none, refuse(http.StatusBadRequest, "the body is not the JSON that /openapi.json describes: %.200v", err)
 		}
 		return answer(r, body)

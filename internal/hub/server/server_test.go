@@ -18,16 +18,17 @@ import (
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/hub"
-	"github.com/cisave/cisave/internal/hub/hubstore"
 	"github.com/cisave/cisave/internal/hub/hubtest"
 	"github.com/cisave/cisave/internal/hub/server"
+	"github.com/cisave/cisave/internal/hub/store"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
 func ask(t *testing.T, method, url, token string, body io.Reader) (status int, answer string) {
 	t.Helper()
 	request := testenv.Must(http.NewRequestWithContext(t.Context(), method, url, body))(t)
-	if request.Header.Set("Content-Type", "application/json"); strings.Contains(url, "/layers/") {
+	request.Header.Set("Content-Type", "application/json")
+	if strings.Contains(url, "/layers/") {
 		request.Header.Set("Content-Type", "application/octet-stream")
 	}
 	if token != "" {
@@ -57,7 +58,8 @@ func result(outcome hub.Outcome, names ...string) hub.Result {
 
 func TestWhoMayDoWhat(t *testing.T) {
 	hubtest.OnEach(t, func(t *testing.T, database string) {
-		h, layer := hubtest.Start(t, database), digestOf("layer")
+		h := hubtest.Start(t, database)
+		layer := digestOf("layer")
 		const writes, readsRuns, readsComponents = 0, 1, 2
 		requests := []struct {
 			kind               int
@@ -96,7 +98,9 @@ func TestWhoMayDoWhat(t *testing.T) {
 			}
 		}
 		expect("before the project exists", "", 401, 401, 401)
-		writer, reader, other := h.Token("png", hubstore.Write), h.Token("png", hubstore.Read), h.Token("other", hubstore.Write)
+		writer := h.Token("png", store.Write)
+		reader := h.Token("png", store.Read)
+		other := h.Token("other", store.Write)
 		expect("a writer", writer, 200, 200, 200)
 		expect("a reader", reader, 403, 200, 200)
 		expect("a fork", "", 401, 401, 401)
@@ -134,8 +138,11 @@ func TestWhoMayDoWhat(t *testing.T) {
 func TestWhatIsMalformedOrTooLargeIsRefused(t *testing.T) {
 	hubtest.OnEach(t, func(t *testing.T, database string) {
 		h := hubtest.Start(t, database)
-		token, altered, newer := h.Token("p", hubstore.Write), sealedRun(t, history.Failed, time.Now()), sealedRun(t, history.Passed, time.Now())
-		altered.Run, newer.Version = bytes.Replace(altered.Run, []byte("failed"), []byte("passed"), 1), history.FormatVersion+1
+		token := h.Token("p", store.Write)
+		altered := sealedRun(t, history.Failed, time.Now())
+		newer := sealedRun(t, history.Passed, time.Now())
+		altered.Run = bytes.Replace(altered.Run, []byte("failed"), []byte("passed"), 1)
+		newer.Version = history.FormatVersion + 1
 		for _, c := range []struct {
 			method, path, body string
 			status             int
@@ -173,7 +180,8 @@ func TestWhatIsMalformedOrTooLargeIsRefused(t *testing.T) {
 func TestALayerComesBackWholeUntilItIsPruned(t *testing.T) {
 	hubtest.OnEach(t, func(t *testing.T, database string) {
 		h := hubtest.Start(t, database)
-		token, random := h.Token("p", hubstore.Write), rand.NewChaCha8([32]byte{})
+		token := h.Token("p", store.Write)
+		random := rand.NewChaCha8([32]byte{})
 		var url string
 		for _, size := range []int64{1, 1 << 20, 2<<20 + 1} {
 			content := string(testenv.Must(io.ReadAll(io.LimitReader(random, size)))(t))
@@ -192,7 +200,7 @@ func TestALayerComesBackWholeUntilItIsPruned(t *testing.T) {
 		for _, run := range append(kept, sealedRun(t, history.Passed, now.Add(-time.Hour))) {
 			ask(t, "POST", h.URL+"/v1/projects/p/runs", token, strings.NewReader(asJSON(t, run)))
 		}
-		if pruned := testenv.Must(h.Store.Prune(t.Context(), "p", now))(t); pruned != (hubstore.Pruned{Runs: 1, Layers: 3}) {
+		if pruned := testenv.Must(h.Store.Prune(t.Context(), "p", now))(t); pruned != (store.Pruned{Runs: 1, Layers: 3}) {
 			t.Errorf("pruned %+v", pruned)
 		}
 		left := testenv.Must(h.Store.Runs(t.Context(), "p", ""))(t)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cisave/cisave/internal/coverage"
+	"github.com/cisave/cisave/internal/component/coverage"
 	"github.com/cisave/cisave/internal/hub"
 )
 
@@ -46,7 +46,8 @@ func (c Coverage) Rerun(change Change) Rerun {
 		edits = []coverage.Edit{{}}
 	}
 	tests, unmeasured := c.Select(edits)
-	if rerun.Tests = append(rerun.Tests, tests...); !known {
+	rerun.Tests = append(rerun.Tests, tests...)
+	if !known {
 		rerun.AllBecause = "its coverage is of a commit that this repository lacks"
 	} else if unmeasured != "" {
 		rerun.AllBecause = "coverage cannot show who depends on the change to " + unmeasured
@@ -73,7 +74,9 @@ func settingOf(result hub.Result) string {
 
 // Verdicts takes results that use a provider, newest first. version may also be a commit, or seven digits or more of one.
 func Verdicts(results []hub.Result, provider, version string) []Verdict {
-	verdicts, shown, passedWith := []Verdict{}, map[string]bool{}, map[string]string{}
+	verdicts := []Verdict{}
+	shown := map[string]bool{}
+	passedWith := map[string]string{}
 	// A branch's name is a version that moves, and stands for its newest commit.
 	commit, found := "", false
 	for _, result := range results {
@@ -81,11 +84,13 @@ func Verdicts(results []hub.Result, provider, version string) []Verdict {
 		built := d.Components[slices.IndexFunc(d.Components, func(b hub.Built) bool { return b.Name == provider })]
 		named := built.Version == version || (len(version) >= 7 && strings.HasPrefix(built.Commit, version))
 		if named && !found {
-			commit, found = built.Commit, true
+			commit = built.Commit
+			found = true
 		}
 		if others := result.Project + d.Without(provider); named && built.Commit == commit {
 			if setting := settingOf(result); !shown[setting] {
-				verdicts, shown[setting] = append(verdicts, Verdict{Result: result}), true
+				verdicts = append(verdicts, Verdict{Result: result})
+				shown[setting] = true
 			}
 		} else if result.Outcome == hub.Passed {
 			passedWith[others] = cmp.Or(passedWith[others], strings.TrimSpace(built.Version+" "+built.Commit[:min(len(built.Commit), 12)]))

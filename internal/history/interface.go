@@ -1,0 +1,37 @@
+package history
+
+import "context"
+
+// Store is where a project's runs are kept: a file of SQLite, or a hub. Package stores opens either.
+type Store interface {
+	// Past returns what a decision on a line needs of a suite's runs. A store that does not exist yet has none.
+	Past(ctx context.Context, suite Suite, line string) (Past, error)
+	// Details returns the details of the runs with the given IDs.
+	Details(ctx context.Context, ids ...string) ([]Details, error)
+	// Prepare is called before tests run, so that a store inside the checkout does not appear only after them.
+	Prepare(ctx context.Context)
+	// Add stores a run. It fails only if the run is lost through a fault.
+	Add(ctx context.Context, record Record) (Receipt, error)
+}
+
+// Delivery is what became of a run that was added to a store.
+type Delivery int
+
+// The deliveries.
+const (
+	// Added means that the store now has the run.
+	Added Delivery = iota
+	// Duplicate means that the store had the run already.
+	Duplicate
+	// Queued means that the run waits in an outbox, and will be sent later.
+	Queued
+	// Dropped means that the job may not write to the store, as a fork's may not.
+	Dropped
+)
+
+// Receipt says what became of a run.
+type Receipt struct {
+	Delivery Delivery
+	// Cause says why the run was queued or dropped.
+	Cause error
+}

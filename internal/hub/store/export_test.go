@@ -1,0 +1,16 @@
+package store
+
+import (
+	"context"
+	"slices"
+)
+
+// OpenNext opens a database as a release would that has one more migration.
+func OpenNext(ctx context.Context, database, migration string) (*Store, error) {
+	return open(ctx, database, append(slices.Clone(migrations), migration))
+}
+
+// TokenColumns returns everything that is stored of each token.
+func (s *Store) TokenColumns(ctx context.Context) ([]string, error) {
+	return collect(ctx, s, whole[string], "SELECT hash || project || access || label FROM tokens")
+}
