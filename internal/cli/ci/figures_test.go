@@ -15,7 +15,7 @@ import (
 
 func (j ciJob) summary() status.Summary {
 	j.t.Helper()
-	return clitest.Decode[status](j.t, j.do("status", "--format=json").Stdout).Suites[0]
+	return clitest.Decode[statusReport](j.t, j.do("status", "--format=json").Stdout).Suites[0]
 }
 
 func TestStatusClaimsNothingThatGosCacheMayHaveSaved(t *testing.T) {

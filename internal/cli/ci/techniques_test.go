@@ -118,7 +118,7 @@ func TestFlakyTestsAreListedAndStillFail(t *testing.T) {
 	j.Commit("Fix", files{"shop/tax.py": "RATE = 3"})
 	j.record("--suite=s", "--status=passed", "--full", junit(t, "test_tax!", "test_tax", "test_other"))
 
-	flaky := clitest.Decode[status](t, j.do("status", "--format=json").Stdout).Suites[0].Flaky
+	flaky := clitest.Decode[statusReport](t, j.do("status", "--format=json").Stdout).Suites[0].Flaky
 	if len(flaky) != 1 || flaky[0].File != "tests/test_tax.py" || flaky[0].Trees != 2 || !strings.Contains(j.do("status").Stdout, fmt.Sprintf("%q: on 2 trees", flaky[0].ID)) {
 		t.Errorf("got %+v", flaky)
 	}
