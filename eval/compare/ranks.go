@@ -8,118 +8,150 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// Test is the result of a two-sided rank test. Both figures are NaN if there was nothing to compare.
+const (
+	// minValues is the fewest pairs, or values in a group, that a test can compare.
+	minValues = 2
+	// maxExactPairs is the most pairs for which [Paired] uses the exact distribution.
+	maxExactPairs = 50
+)
+
+// Test is the result of a two-sided rank test. Both figures are NaN if there were too few values to compare.
 type Test struct {
+	// P is the chance of a difference at least this large if the two samples were alike.
 	P float64
 	// Effect is the rank-biserial correlation: 1 if the first is always the larger, -1 if always the smaller.
 	Effect float64
 }
 
-// ranks gives tied values their mean rank. ties is the sum of t³ - t over the groups of t equal values.
-func ranks(values []float64) (rank []float64, ties float64) {
-	order := make([]int, len(values))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
-	rank = make([]float64, len(values))
-	for start, end := 0, 0; start < len(order); start = end {
-		for end < len(order) && values[order[end]] == values[order[start]] {
-			end++
-		}
-		for _, i := range order[start:end] {
-			rank[i] = float64(start+end+1) / 2
-		}
-		t := float64(end - start)
-		ties += t*t*t - t
-	}
-	return rank, ties
+func undefinedTest() Test {
+	return Test{P: math.NaN(), Effect: math.NaN()}
 }
 
-func twoSided(distance, variance float64) float64 {
-	return min(1, 2*distuv.UnitNormal.Survival(distance/math.Sqrt(variance)))
-}
-
-// Paired is Wilcoxon's signed-rank test. Equal pairs are dropped, and if all are equal, P is 1 and the effect 0.
-// It is exact for up to 50 pairs, and then normal.
+// Paired is Wilcoxon's signed-rank test of a[i] against b[i]. Pairs that hold a NaN are ignored.
+// Equal pairs are dropped, and if all are equal, P is 1 and the effect is 0.
+// P is exact for up to 50 unequal pairs, and comes from the normal approximation for more.
 func Paired(a, b []float64) Test {
-	const mostExact = 50
-	var differences, sizes []float64
+	var differences, magnitudes []float64
 	pairs := 0
-	for p := range a {
-		if d := a[p] - b[p]; !math.IsNaN(d) {
-			pairs++
-			if d != 0 {
-				differences = append(differences, d)
-				sizes = append(sizes, math.Abs(d))
-			}
+	for i := range a {
+		difference := a[i] - b[i]
+		if math.IsNaN(difference) {
+			continue
+		}
+		pairs++
+		if difference != 0 {
+			differences = append(differences, difference)
+			magnitudes = append(magnitudes, math.Abs(difference))
 		}
 	}
-	if pairs < 2 {
-		return Test{math.NaN(), math.NaN()}
-	} else if len(sizes) == 0 {
+	if pairs < minValues {
+		return undefinedTest()
+	}
+	if len(differences) == 0 {
 		return Test{P: 1}
 	}
-	rank, ties := ranks(sizes)
-	n := float64(len(rank))
-	positive := 0.0
-	for i, d := range differences {
-		if d > 0 {
-			positive += rank[i]
+
+	ranks, ties := rank(magnitudes)
+	positiveSum := 0.0
+	for i, difference := range differences {
+		if difference > 0 {
+			positiveSum += ranks[i]
 		}
 	}
-	total := n * (n + 1) / 2
-	test := Test{Effect: 2*positive/total - 1}
-	if len(rank) > mostExact {
-		test.P = twoSided(math.Abs(positive-total/2), total*(2*n+1)/12-ties/48)
-	} else {
-		test.P = min(1, 2*chanceOfAtMost(min(positive, total-positive), rank))
+	n := float64(len(ranks))
+	totalSum := n * (n + 1) / 2
+	effect := 2*positiveSum/totalSum - 1
+
+	if len(ranks) > maxExactPairs {
+		distance := math.Abs(positiveSum - totalSum/2)
+		variance := totalSum*(2*n+1)/12 - ties/48
+		return Test{P: twoSidedNormal(distance, variance), Effect: effect}
 	}
-	return test
+	smallerSum := min(positiveSum, totalSum-positiveSum)
+	return Test{P: min(1, 2*signedRankCDF(smallerSum, ranks)), Effect: effect}
 }
 
-// chanceOfAtMost is that of a sum to which each rank, a whole or a half, belongs by the toss of a coin.
-func chanceOfAtMost(sum float64, rank []float64) (chance float64) {
-	chances := make([]float64, int(2*sum)+1)
-	chances[0] = 1
-	for _, r := range rank {
-		for halves := len(chances) - 1; halves >= 0; halves-- {
-			chances[halves] /= 2
-			if halves >= int(2*r) {
-				chances[halves] += chances[halves-int(2*r)] / 2
-			}
-		}
-	}
-	for _, c := range chances {
-		chance += c
-	}
-	return chance
-}
-
-// Unpaired is the Mann-Whitney test, by the normal approximation. Its effect is also known as Cliff's delta.
+// Unpaired is the Mann-Whitney U test, by the normal approximation with a continuity correction.
+// Values that are NaN are ignored. Its effect is also known as Cliff's delta.
 func Unpaired(a, b []float64) Test {
 	a = slices.DeleteFunc(slices.Clone(a), math.IsNaN)
 	b = slices.DeleteFunc(slices.Clone(b), math.IsNaN)
-	if min(len(a), len(b)) < 2 {
-		return Test{math.NaN(), math.NaN()}
+	if min(len(a), len(b)) < minValues {
+		return undefinedTest()
 	}
-	rank, ties := ranks(slices.Concat(a, b))
+	ranks, ties := rank(slices.Concat(a, b))
 	m := float64(len(a))
 	n := float64(len(b))
-	wins := -m * (m + 1) / 2
-	for _, r := range rank[:len(a)] {
-		wins += r
+
+	// U counts the pairs in which the value from a is the larger. A tie counts half.
+	u := -m * (m + 1) / 2
+	for _, rankInA := range ranks[:len(a)] {
+		u += rankInA
 	}
-	return Test{twoSided(math.Abs(wins-m*n/2)-0.5, m*n/12*(m+n+1-ties/((m+n)*(m+n-1)))), 2*wins/(m*n) - 1}
+
+	const continuityCorrection = 0.5
+	distance := math.Abs(u-m*n/2) - continuityCorrection
+	tieCorrection := ties / ((m + n) * (m + n - 1))
+	variance := m * n / 12 * (m + n + 1 - tieCorrection)
+	return Test{P: twoSidedNormal(distance, variance), Effect: 2*u/(m*n) - 1}
 }
 
-// Holm adjusts the P of tests that are reported together, so that their chance of any false finding is what P says.
+// Holm raises, in place, the P of tests that are reported together, so that P bounds the chance of any false finding
+// among them. Tests whose P is NaN are not counted.
 func Holm(tests []*Test) {
 	tests = slices.DeleteFunc(slices.Clone(tests), func(t *Test) bool { return math.IsNaN(t.P) })
 	slices.SortFunc(tests, func(a, b *Test) int { return cmp.Compare(a.P, b.P) })
 	highest := 0.0
 	for i, test := range tests {
-		highest = max(highest, min(1, test.P*float64(len(tests)-i)))
+		adjusted := min(1, test.P*float64(len(tests)-i))
+		highest = max(highest, adjusted)
 		test.P = highest
 	}
+}
+
+// rank numbers the values from 1, for the least, and gives equal values their mean rank. None may be NaN.
+// The result ties is the sum of t³ - t over the groups of t equal values, which corrects the tests' variances.
+func rank(values []float64) (ranks []float64, ties float64) {
+	order := ascendingOrder(values)
+	ranks = make([]float64, len(values))
+	for start := 0; start < len(order); {
+		end := start + 1
+		for end < len(order) && values[order[end]] == values[order[start]] {
+			end++
+		}
+		for _, i := range order[start:end] {
+			ranks[i] = float64(start+end+1) / 2
+		}
+		t := float64(end - start)
+		ties += t*t*t - t
+		start = end
+	}
+	return ranks, ties
+}
+
+// twoSidedNormal returns the chance that a normal variable falls at least the given distance from its mean.
+func twoSidedNormal(distance, variance float64) float64 {
+	return min(1, 2*distuv.UnitNormal.Survival(distance/math.Sqrt(variance)))
+}
+
+// signedRankCDF returns the chance that a sum is at most limit, if each rank joins it with probability one half.
+func signedRankCDF(limit float64, ranks []float64) float64 {
+	// Mean ranks are multiples of one half, so chances[h] is the chance that the sum so far is h/2.
+	chances := make([]float64, int(2*limit)+1)
+	chances[0] = 1
+	for _, rank := range ranks {
+		rankInHalves := int(2 * rank)
+		for halves := len(chances) - 1; halves >= 0; halves-- {
+			chances[halves] /= 2
+			if halves >= rankInHalves {
+				chances[halves] += chances[halves-rankInHalves] / 2
+			}
+		}
+	}
+
+	total := 0.0
+	for _, chance := range chances {
+		total += chance
+	}
+	return total
 }
