@@ -45,5 +45,5 @@ func importsUnknownName(tree Tree, files []*graph.File) func(*graph.File) bool {
 		isAlias := strings.HasPrefix(first, "@") || first == "~"
 		return !strings.HasPrefix(specifier, "node:") && !packages[first] && !packages[first+"/"+second] && !modules[specifier] && (!isAlias || !modules[below])
 	}
-	return func(file *graph.File) bool { return slices.ContainsFunc(file.Packages(), isUnknown) }
+	return func(file *graph.File) bool { return slices.ContainsFunc(file.Packages, isUnknown) }
 }

@@ -30,7 +30,7 @@ func newGoData(g *graph.Graph, files []*graph.File) goData {
 		if file.Language != source.Go {
 			continue
 		}
-		if file.Hazards()&source.Embeds != 0 {
+		if file.Hazards&source.Embeds != 0 {
 			addNeeds(data.ofEmbedders, file)
 		}
 		if file.Kind == datasets.Test {
@@ -42,7 +42,7 @@ func newGoData(g *graph.Graph, files []*graph.File) goData {
 
 func addNeeds(needs map[folderNeed]bool, file *graph.File) {
 	folder := path.Dir(file.Path)
-	for _, key := range file.Needs() {
+	for _, key := range file.Links.Needs {
 		needs[folderNeed{folder, key}] = true
 	}
 }

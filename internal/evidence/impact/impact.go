@@ -95,7 +95,7 @@ func (a *analysis) add(users []graph.User, reason func(distance int) string) {
 }
 
 func withHazard(hazard source.Hazards) func(*graph.File) bool {
-	return func(file *graph.File) bool { return file.Hazards()&hazard != 0 }
+	return func(file *graph.File) bool { return file.Hazards&hazard != 0 }
 }
 
 func (a *analysis) addUsersOf(matches func(*graph.File) bool, reason string) {

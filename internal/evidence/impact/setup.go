@@ -81,7 +81,7 @@ func loadedForAll(tree Tree, files []*graph.File) map[string]bool {
 }
 
 func isSetup(file *graph.File) bool {
-	return file != nil && (strings.Contains("/"+file.Path, "/__mocks__/") || conventionalSetup.MatchString(path.Base(file.Path)) || file.Hazards()&source.ServesAll != 0)
+	return file != nil && (strings.Contains("/"+file.Path, "/__mocks__/") || conventionalSetup.MatchString(path.Base(file.Path)) || file.Hazards&source.ServesAll != 0)
 }
 
 // asPath spells a.b.c and ./a/b/c alike.

@@ -10,45 +10,6 @@ import (
 	"github.com/cisave/cisave/internal/repo/source"
 )
 
-// File is one version of a path.
-type File struct {
-	Path     string
-	Kind     datasets.FileKind
-	facts    *source.Facts
-	test     *datasets.TestFile // nil unless it is a test
-	links    source.Links
-	hazards  source.Hazards
-	Language source.Language
-}
-
-// NewFile describes a version of a path. facts is nil if it was not scanned.
-func NewFile(name string, facts *source.Facts) *File {
-	file := &File{Path: name, Kind: source.KindOf(name, facts), facts: facts, Language: source.LanguageOf(name)}
-	if file.Kind == datasets.Test {
-		file.test = &datasets.TestFile{Path: name}
-		if facts != nil {
-			file.test.Cases = facts.TestCases
-		}
-	}
-	file.links = source.LinksOf(name, facts, file.test != nil)
-	file.hazards = source.HazardsOf(name, facts, file.test != nil)
-	return file
-}
-
-// Hazards returns the ways in which the file may be linked that the graph does not hold.
-func (f *File) Hazards() source.Hazards { return f.hazards }
-
-// Packages returns the names that a JavaScript file imports without a relative path.
-func (f *File) Packages() []string {
-	if f.facts == nil {
-		return nil
-	}
-	return f.facts.Packages
-}
-
-// Needs returns the keys through which the file uses others. The caller must not change them.
-func (f *File) Needs() []source.Key { return f.links.Needs }
-
 // node is a path in the current tree.
 type node struct {
 	file     *File
@@ -97,14 +58,14 @@ func (g *Graph) Set(name string, file *File) (previous *File) {
 	previous = n.file
 	var oldNeeds, newNeeds []source.Key
 	if previous != nil {
-		oldNeeds = previous.links.Needs
+		oldNeeds = previous.Links.Needs
 		g.count(previous, -1)
 	}
 	if file == nil {
 		delete(g.nodes, name)
 	} else {
-		newNeeds = file.links.Needs
-		n.provides = g.usersOfEach(file.links.Provides)
+		newNeeds = file.Links.Needs
+		n.provides = g.usersOfEach(file.Links.Provides)
 		g.count(file, +1)
 	}
 	g.replaceNeeds(n, oldNeeds, newNeeds)
@@ -138,7 +99,7 @@ func (g *Graph) replaceNeeds(n *node, oldNeeds, newNeeds []source.Key) {
 func (u *users) removeAt(position int) {
 	last := len(u.nodes) - 1
 	moved := u.nodes[last]
-	need, _ := slices.BinarySearch(moved.file.links.Needs, u.key)
+	need, _ := slices.BinarySearch(moved.file.Links.Needs, u.key)
 	moved.positions[need] = position
 	u.nodes[position] = moved
 	u.nodes = u.nodes[:last]
@@ -162,19 +123,18 @@ func (g *Graph) usersOfEach(keys []source.Key) []*users {
 }
 
 func (g *Graph) count(file *File, sign int) {
-	if file.test != nil {
+	if file.isTest() {
 		g.size.TestFiles += sign
 		g.size.TestCases += sign * file.test.Cases
 	}
 	switch {
-	case file.facts == nil:
-	case file.test != nil:
-		g.size.TestLines += sign * file.facts.CodeLines
+	case file.isTest():
+		g.size.TestLines += sign * file.codeLines
 	case file.Kind == datasets.Source:
-		g.size.SourceLines += sign * file.facts.CodeLines
-	case file.facts.Module != "" && sign > 0:
-		g.modules[file.Path] = file.facts.Module
-	case file.facts.Module != "":
+		g.size.SourceLines += sign * file.codeLines
+	case file.module != "" && sign > 0:
+		g.modules[file.Path] = file.module
+	case file.module != "":
 		delete(g.modules, file.Path)
 	}
 }
@@ -193,7 +153,7 @@ func (g *Graph) Files() []*File {
 func (g *Graph) Tests() []*datasets.TestFile {
 	var tests []*datasets.TestFile
 	for _, n := range g.nodes {
-		if n.file.test != nil {
+		if n.file.isTest() {
 			tests = append(tests, n.file.test)
 		}
 	}

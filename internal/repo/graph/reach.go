@@ -21,7 +21,7 @@ type Changed struct {
 func (g *Graph) Reach(changes []Changed) []datasets.Reach {
 	var reached []datasets.Reach
 	g.walkUsers(changes, g.provided, func(n *node, distance int) {
-		if n.file.test != nil {
+		if n.file.isTest() {
 			reached = append(reached, datasets.Reach{Test: n.file.test, Distance: distance})
 		}
 	})
@@ -108,7 +108,7 @@ func (g *Graph) versions(change Changed) []*node {
 		versions = append(versions, current)
 	}
 	if change.Previous != nil {
-		provides := g.usersOfEach(change.Previous.links.Provides)
+		provides := g.usersOfEach(change.Previous.Links.Provides)
 		versions = append(versions, &node{file: change.Previous, provides: provides})
 	}
 	return versions
@@ -116,7 +116,7 @@ func (g *Graph) versions(change Changed) []*node {
 
 func (g *Graph) provided(n *node) []*users {
 	key, importable := g.modules.ImportKey(n.file.Path, n.file.Language)
-	if !importable || n.file.test != nil {
+	if !importable || n.file.isTest() {
 		return n.provides
 	}
 	return append(slices.Clip(n.provides), g.usersOf(key))

@@ -24,10 +24,8 @@ func (g *Graph) Resolver() Resolver {
 			continue
 		}
 		r.byStem[stemKey(test.Path)] = append(r.byStem[stemKey(test.Path)], test)
-		if n.file.facts != nil {
-			for _, symbol := range n.file.facts.Symbols() {
-				r.bySymbol[symbol] = append(r.bySymbol[symbol], test)
-			}
+		for _, symbol := range n.file.symbols {
+			r.bySymbol[symbol] = append(r.bySymbol[symbol], test)
 		}
 	}
 	return r

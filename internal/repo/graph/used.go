@@ -3,7 +3,7 @@ package graph
 // UsedByTests returns the changed paths that are tests, or on which a test depends.
 // It takes time in proportion to what the changes reach together, however many they are.
 func (g *Graph) UsedByTests(changes []Changed) map[string]bool {
-	isTest := func(file *File) bool { return file.test != nil }
+	isTest := func(file *File) bool { return file.isTest() }
 	return g.usedBy(changes, g.provided, isTest)
 }
 
@@ -65,7 +65,7 @@ func (g *Graph) walkBack(pending []*node, providers map[*users][]*node) map[stri
 		if !g.holds(n) {
 			continue
 		}
-		for _, key := range n.file.links.Needs {
+		for _, key := range n.file.Links.Needs {
 			list := g.users[key]
 			pending = append(pending, providers[list]...)
 			delete(providers, list)
