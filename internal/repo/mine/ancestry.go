@@ -8,70 +8,108 @@ import (
 	"github.com/cisave/cisave/internal/repo/git"
 )
 
-const secondsPerDay = 24 * 60 * 60
+const (
+	secondsPerDay = 24 * 60 * 60
+	daysPerYear   = 365
+	// teamDays is how long after a commit its author counts as one of the team.
+	teamDays = 90
+)
 
-// history describes the past of a commit's files and author. It looks only at
-// ancestors, which a checkout of that commit also has.
-func (a *ancestry) history(commit int32) *datasets.Ancestry {
-	now := a.commits[commit].Time
-	// Clocks are sometimes wrong, and put an ancestor after its descendant.
-	daysAgo := func(index int32) float64 { return float64(max(0, now-a.commits[index].Time)) / secondsPerDay }
-	history := &datasets.Ancestry{ProjectDays: float64(now-a.born[commit]) / secondsPerDay}
+// ancestry describes the past of a commit's files and author. It looks only at
+// the commit's window of ancestors, which a checkout of that commit also has.
+func (l *commitLog) ancestry(commit commitIndex) *datasets.Ancestry {
+	projectSeconds := l.commits[commit].Time - l.projectStart[commit]
+	ancestry := &datasets.Ancestry{
+		ProjectDays: float64(projectSeconds) / secondsPerDay,
+		TeamSize:    l.teamSize(commit),
+	}
+	l.addAuthorsPast(ancestry, commit)
+	l.addFilesPast(ancestry, commit)
+	return ancestry
+}
 
+// daysBetween is never negative, although a wrong clock can put an ancestor after its descendant.
+func (l *commitLog) daysBetween(earlier, later commitIndex) float64 {
+	seconds := max(0, l.commits[later].Time-l.commits[earlier].Time)
+	return float64(seconds) / secondsPerDay
+}
+
+func (l *commitLog) teamSize(commit commitIndex) int {
+	team := map[int64]bool{l.authors[commit]: true}
+	for _, earlier := range l.windows[commit] {
+		if l.daysBetween(earlier, commit) <= teamDays {
+			team[l.authors[earlier]] = true
+		}
+	}
+	return len(team)
+}
+
+// addAuthorsPast fills in the fields about the earlier commits of the same author.
+func (l *commitLog) addAuthorsPast(ancestry *datasets.Ancestry, commit commitIndex) {
 	subsystems := map[string]bool{}
-	for _, delta := range a.deltas[commit] {
+	for _, delta := range l.deltas[commit] {
 		subsystems[datasets.Subsystem(delta.Path)] = true
 	}
-	const teamDays = 90
-	team := map[int64]bool{a.authors[commit]: true}
-	a.mark++
-	for _, earlier := range a.windows[commit] {
-		a.marks[earlier] = a.mark
-		if daysAgo(earlier) <= teamDays {
-			team[a.authors[earlier]] = true
-		}
-		if a.authors[earlier] != a.authors[commit] {
+	isInSameSubsystem := func(delta git.Delta) bool { return subsystems[datasets.Subsystem(delta.Path)] }
+
+	for _, earlier := range l.windows[commit] {
+		if l.authors[earlier] != l.authors[commit] {
 			continue
 		}
-		history.AuthorCommits++
-		history.AuthorRecentCommits += 1 / (1 + daysAgo(earlier)/365)
-		if slices.ContainsFunc(a.deltas[earlier], func(d git.Delta) bool { return subsystems[datasets.Subsystem(d.Path)] }) {
-			history.AuthorSubsystemCommits++
+		ancestry.AuthorCommits++
+		yearsAgo := l.daysBetween(earlier, commit) / daysPerYear
+		ancestry.AuthorRecentCommits += 1 / (1 + yearsAgo)
+		if slices.ContainsFunc(l.deltas[earlier], isInSameSubsystem) {
+			ancestry.AuthorSubsystemCommits++
 		}
 	}
-	history.TeamSize = len(team)
+}
 
-	changes := map[int32]bool{}
-	var idleDays, filesWithPast float64
-	for _, delta := range a.deltas[commit] {
-		idle := math.Inf(1)
-		for _, earlier := range a.touched[delta.Path] {
-			if a.marks[earlier] == a.mark {
+// addFilesPast fills in the fields about the earlier commits that changed any of the same files.
+func (l *commitLog) addFilesPast(ancestry *datasets.Ancestry, commit commitIndex) {
+	changes, meanIdleDays := l.earlierChanges(commit)
+	ancestry.FileChanges = len(changes)
+	ancestry.FileIdleDays = meanIdleDays
+
+	authors := map[int64]bool{}
+	for earlier := range changes {
+		authors[l.authors[earlier]] = true
+		daysAgo := l.daysBetween(earlier, commit)
+		if daysAgo <= 3 {
+			ancestry.FileChanges3++
+		}
+		if daysAgo <= 14 {
+			ancestry.FileChanges14++
+		}
+		if daysAgo <= 56 {
+			ancestry.FileChanges56++
+		}
+	}
+	ancestry.FileAuthors = len(authors)
+}
+
+// earlierChanges returns the commits in a commit's window that changed any of its files, and the mean number
+// of days since each file's last change. Files without one are left out of the mean, which is NaN if all are.
+func (l *commitLog) earlierChanges(commit commitIndex) (changes map[commitIndex]bool, meanIdleDays float64) {
+	l.marked.clear()
+	for _, earlier := range l.windows[commit] {
+		l.marked.add(earlier)
+	}
+
+	changes = map[commitIndex]bool{}
+	var totalIdleDays, filesWithPast float64
+	for _, delta := range l.deltas[commit] {
+		idleDays := math.Inf(1)
+		for _, earlier := range l.changedBy[delta.Path] {
+			if l.marked.has(earlier) {
 				changes[earlier] = true
-				idle = min(idle, daysAgo(earlier))
+				idleDays = min(idleDays, l.daysBetween(earlier, commit))
 			}
 		}
-		if !math.IsInf(idle, 1) {
-			idleDays += idle
+		if !math.IsInf(idleDays, 1) {
+			totalIdleDays += idleDays
 			filesWithPast++
 		}
 	}
-	history.FileIdleDays = idleDays / filesWithPast
-
-	authors := map[int64]bool{}
-	within := func(earlier int32, days float64) int {
-		if daysAgo(earlier) <= days {
-			return 1
-		}
-		return 0
-	}
-	for earlier := range changes {
-		authors[a.authors[earlier]] = true
-		history.FileChanges3 += within(earlier, 3)
-		history.FileChanges14 += within(earlier, 14)
-		history.FileChanges56 += within(earlier, 56)
-	}
-	history.FileChanges = len(changes)
-	history.FileAuthors = len(authors)
-	return history
+	return changes, totalIdleDays / filesWithPast
 }

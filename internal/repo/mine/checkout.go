@@ -13,62 +13,79 @@ import (
 type Checkout struct {
 	// Steps lead from the base to the tree, oldest first.
 	Steps []*datasets.Commit
+	// Graph is the import graph of the tree.
 	Graph *graph.Graph
 	// Previous holds the base's version of each path that a step changed, or nil if it had none.
 	Previous map[string]*graph.File
 }
 
 // Chain mines a chain of first parents, given newest first. The last one's parent is the base.
-// Unless it looks back, it reads nothing before that, and the steps have no History.
-func Chain(ctx context.Context, repo *git.Repo, chain []string, base string, looksBack bool, scans *ScanCache) (Checkout, error) {
-	var commits []git.Commit
-	tips := []string{chain[0]}
-	if !looksBack {
-		commits = []git.Commit{{ID: base}}
-		tips = append(tips, "^"+base)
-	}
-	later, err := repo.Log(ctx, tips)
+// Without withAncestry it reads nothing before the base, which is faster, and the steps have no Ancestry.
+func Chain(
+	ctx context.Context, repo *git.Repo, chain []string, base string, withAncestry bool, cache *ScanCache,
+) (Checkout, error) {
+	commits, err := logOfChain(ctx, repo, chain[0], base, withAncestry)
 	if err != nil {
 		return Checkout{}, err
 	}
-	miner := newMiner(repo, append(commits, later...), scans)
-	miner.looksBack = miner.looksBack && looksBack
-	targets := Targets{}
+	miner := newMiner(repo, commits, cache)
+	if !withAncestry {
+		miner.withAncestry = false
+	}
+
+	targets := targets{}
 	for _, id := range chain {
 		targets[id] = nil
 	}
-	checkout := Checkout{Graph: miner.graph, Previous: map[string]*graph.File{}}
-	err = miner.Mine(ctx, targets, func(commits []*datasets.Commit) error {
-		checkout.Steps = append(checkout.Steps, commits...)
-		return nil
-	})
+	steps, err := miner.mineAll(ctx, targets)
 	if err != nil {
 		return Checkout{}, err
 	}
-	if miner.blobs.unread != "" {
-		return Checkout{}, fmt.Errorf("this clone lacks a version of %q; check out without a partial-clone filter", miner.blobs.unread)
+	if miner.blobs.unreadPath != "" {
+		return Checkout{}, fmt.Errorf(
+			"this clone lacks a version of %q; check out without a partial-clone filter", miner.blobs.unreadPath)
 	}
-	for _, step := range miner.trail[1:] { // The first step sets up the base.
-		for _, change := range step.undo {
-			if _, seen := checkout.Previous[change.Path]; !seen {
-				checkout.Previous[change.Path] = change.Previous
-			}
-		}
-	}
-	return checkout, nil
+
+	// The miner's first step sets up the base.
+	previous := versionsBefore(miner.steps[1:])
+	return Checkout{Steps: steps, Graph: miner.graph, Previous: previous}, nil
 }
 
-// GraphOf returns the import graph of a tree, without reading any history.
-func GraphOf(ctx context.Context, repo *git.Repo, tree string, scans *ScanCache) (*graph.Graph, error) {
-	files, err := repo.Tree(ctx, tree)
+// logOfChain returns all of the tip's ancestors if withAncestry, and else the base and those that come after it.
+func logOfChain(ctx context.Context, repo *git.Repo, tip, base string, withAncestry bool) ([]git.Commit, error) {
+	if withAncestry {
+		return repo.Log(ctx, []string{tip})
+	}
+	afterBase, err := repo.Log(ctx, []string{tip, "^" + base})
 	if err != nil {
 		return nil, err
 	}
-	miner := newMiner(repo, nil, scans)
-	if err := miner.blobs.scan(ctx, scans.lacking(files)); err != nil {
+	return append([]git.Commit{{ID: base}}, afterBase...), nil
+}
+
+// versionsBefore returns the version that each changed path had before the first of the steps.
+func versionsBefore(steps []step) map[string]*graph.File {
+	versions := map[string]*graph.File{}
+	for _, step := range steps {
+		for _, change := range step.changes {
+			if _, seen := versions[change.Path]; !seen {
+				versions[change.Path] = change.Previous
+			}
+		}
+	}
+	return versions
+}
+
+// GraphOf returns the import graph of a tree, without reading any history.
+func GraphOf(ctx context.Context, repo *git.Repo, treeID string, cache *ScanCache) (*graph.Graph, error) {
+	miner := newMiner(repo, nil, cache)
+	tree, err := miner.blobs.listTree(ctx, treeID)
+	if err != nil {
 		return nil, err
 	}
-	scans.restock(files, miner.blobs)
-	miner.advance(-1, files)
+	if err := miner.blobs.scan(ctx, tree.uncached); err != nil {
+		return nil, err
+	}
+	miner.startFrom(noCommit, tree)
 	return miner.graph, nil
 }

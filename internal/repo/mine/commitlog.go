@@ -6,132 +6,204 @@ import (
 	"sort"
 
 	"github.com/cisave/cisave/datasets"
-	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/internal/repo/git"
 )
 
-// ancestry is the commit graph, numbered with parents before children.
-type ancestry struct {
+// commitIndex is a commit's position in a commitLog. A parent's is lower than its children's.
+type commitIndex int32
+
+// noCommit is the parent of a root commit.
+const noCommit commitIndex = -1
+
+// commitLog is the graph of commits, and what has been loaded of their changes. Its slices have an entry per commit.
+type commitLog struct {
 	commits []git.Commit
-	index   map[string]int32
-	parents [][]int32
+	indexOf map[string]commitIndex
+	parents [][]commitIndex
+	// authors holds pseudonyms.
 	authors []int64
-	born    []int64 // the time of each commit's oldest ancestor
+	// projectStart holds the time of the oldest among a commit and its ancestors.
+	projectStart []int64
 
-	deltas  map[int32][]git.Delta
-	touched map[string][]int32 // the loaded commits that changed each path
-	windows map[int32][]int32  // of the batch in hand
+	// deltas holds what each loaded commit changed, and changedBy the loaded commits that changed each path.
+	deltas    map[commitIndex][]git.Delta
+	changedBy map[string][]commitIndex
+	// windows holds the result of window for each commit of the current batch.
+	windows map[commitIndex][]commitIndex
 
-	// A commit is marked if its entry equals mark, so marks need no clearing.
-	marks []int
-	mark  int
+	// marked is scratch space for one method at a time.
+	marked commitSet
 }
 
-func newAncestry(commits []git.Commit) *ancestry {
-	a := &ancestry{
-		commits: commits, index: make(map[string]int32, len(commits)),
-		parents: make([][]int32, len(commits)), born: make([]int64, len(commits)), marks: make([]int, len(commits)),
-		deltas: map[int32][]git.Delta{}, touched: map[string][]int32{},
+// newCommitLog takes commits with parents before children.
+func newCommitLog(commits []git.Commit) *commitLog {
+	log := &commitLog{
+		commits:      commits,
+		indexOf:      make(map[string]commitIndex, len(commits)),
+		parents:      make([][]commitIndex, len(commits)),
+		authors:      make([]int64, len(commits)),
+		projectStart: make([]int64, len(commits)),
+		deltas:       map[commitIndex][]git.Delta{},
+		changedBy:    map[string][]commitIndex{},
+		marked:       newCommitSet(len(commits)),
 	}
 	for i, commit := range commits {
-		a.index[commit.ID], a.born[i] = int32(i), commit.Time
-		a.authors = append(a.authors, Pseudonym(commit.AuthorEmail))
+		log.indexOf[commit.ID] = commitIndex(i)
+		log.authors[i] = Pseudonym(commit.AuthorEmail)
+		log.projectStart[i] = commit.Time
 		for _, id := range commit.Parents {
-			parent := a.index[id] // If the history stops at a base, that is first, and stands for all before it.
-			a.parents[i], a.born[i] = append(a.parents[i], parent), min(a.born[i], a.born[parent])
+			// An unknown parent gets index zero. A log that stops at a base has it there, to stand for all before it.
+			parent := log.indexOf[id]
+			log.parents[i] = append(log.parents[i], parent)
+			log.projectStart[i] = min(log.projectStart[i], log.projectStart[parent])
 		}
 	}
-	return a
+	return log
 }
 
-// firstParent returns -1 for a root.
-func (a *ancestry) firstParent(commit int32) int32 {
-	if len(a.parents[commit]) == 0 {
-		return -1
+// firstParent returns noCommit for a root.
+func (l *commitLog) firstParent(commit commitIndex) commitIndex {
+	if len(l.parents[commit]) == 0 {
+		return noCommit
 	}
-	return a.parents[commit][0]
+	return l.parents[commit][0]
 }
 
-func (a *ancestry) pick(indexes []int32) []*git.Commit {
+func (l *commitLog) isMerge(commit commitIndex) bool { return len(l.parents[commit]) > 1 }
+
+func (l *commitLog) pick(indexes []commitIndex) []*git.Commit {
 	commits := make([]*git.Commit, len(indexes))
 	for i, index := range indexes {
-		commits[i] = &a.commits[index]
+		commits[i] = &l.commits[index]
 	}
 	return commits
 }
 
-// depthFirst orders the wanted commits so that each follows its first parent
-// or one of that parent's descendants. A tree can then be carried along by deltas.
-func (a *ancestry) depthFirst(wanted []bool) (order []int32) {
-	children := map[int32][]int32{}
-	var pending []int32
-	for i := range int32(len(wanted)) {
-		if parent := a.firstParent(i); wanted[i] && parent >= 0 && wanted[parent] {
-			children[parent] = append(children[parent], i)
-		} else if wanted[i] {
-			pending = append(pending, i)
+// everyCommit returns all of the log as targets.
+func (l *commitLog) everyCommit() targets {
+	all := targets{}
+	for _, commit := range l.commits {
+		all[commit.ID] = nil
+	}
+	return all
+}
+
+// addCommitsBetween adds to the targets each commit that lies, by first parents, between one of them
+// and an earlier one that could serve as its base.
+func (l *commitLog) addCommitsBetween(targets targets) {
+	isTarget := make([]bool, len(l.commits))
+	followsTarget := make([]bool, len(l.commits))
+	for i, commit := range l.commits {
+		_, isTarget[i] = targets[commit.ID]
+		parent := l.firstParent(commitIndex(i))
+		if parent != noCommit {
+			followsTarget[i] = isTarget[parent] || followsTarget[parent]
 		}
 	}
-	for len(pending) > 0 {
-		next := pending[len(pending)-1]
+
+	// A base is at most MaxCarry commits before its target.
+	stepsLeft := make([]int, len(l.commits))
+	for i, commit := range slices.Backward(l.commits) {
+		if isTarget[i] {
+			stepsLeft[i] = datasets.MaxCarry
+		} else if stepsLeft[i] > 0 && followsTarget[i] {
+			targets[commit.ID] = nil
+		}
+		parent := l.firstParent(commitIndex(i))
+		if parent != noCommit {
+			stepsLeft[parent] = max(stepsLeft[parent], stepsLeft[i]-1)
+		}
+	}
+}
+
+// depthFirst orders the targets so that each follows its first parent or one of that parent's
+// descendants, if that parent is a target too. A tree can then be carried along by deltas.
+func (l *commitLog) depthFirst(isTarget []bool) []commitIndex {
+	children := map[commitIndex][]commitIndex{}
+	var stack []commitIndex
+	for commit := range commitIndex(len(isTarget)) {
+		if !isTarget[commit] {
+			continue
+		}
+		parent := l.firstParent(commit)
+		if parent != noCommit && isTarget[parent] {
+			children[parent] = append(children[parent], commit)
+		} else {
+			stack = append(stack, commit)
+		}
+	}
+
+	var order []commitIndex
+	for len(stack) > 0 {
+		next := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
 		order = append(order, next)
-		pending = append(pending[:len(pending)-1], children[next]...)
+		stack = append(stack, children[next]...)
 	}
 	return order
 }
 
-// loadDeltas reads what a batch of commits, and those in their history windows, changed.
-func (a *ancestry) loadDeltas(ctx context.Context, repo *git.Repo, batch []int32, withWindows bool) error {
-	a.windows = make(map[int32][]int32, len(batch))
-	var missing []int32
+// loadBatch reads what a batch of commits changed and, if asked, what the commits in their windows did.
+func (l *commitLog) loadBatch(ctx context.Context, repo *git.Repo, batch []commitIndex, withWindows bool) error {
+	l.windows = make(map[commitIndex][]commitIndex, len(batch))
+	var toLoad []commitIndex
+	need := func(commit commitIndex) {
+		if _, isLoaded := l.deltas[commit]; !isLoaded {
+			l.deltas[commit] = nil
+			toLoad = append(toLoad, commit)
+		}
+	}
 	for _, commit := range batch {
 		if withWindows {
-			a.windows[commit] = a.window(commit)
+			l.windows[commit] = l.window(commit)
 		}
-		for _, index := range append(a.windows[commit], commit) {
-			if _, loaded := a.deltas[index]; !loaded {
-				a.deltas[index] = nil
-				missing = append(missing, index)
-			}
+		for _, earlier := range l.windows[commit] {
+			need(earlier)
 		}
+		need(commit)
 	}
-	deltas := make([][]git.Delta, len(missing))
-	err := parallel.Shares(len(missing), worthAProcess, func(from, to int) error {
-		own, err := repo.Deltas(ctx, a.pick(missing[from:to]))
-		copy(deltas[from:], own)
-		return err
-	})
-	for i, index := range missing {
-		a.deltas[index] = deltas[i]
-		for _, delta := range deltas[i] {
-			a.touched[delta.Path] = append(a.touched[delta.Path], index)
-		}
-	}
-	return err
+	return l.loadDeltas(ctx, repo, toLoad)
 }
 
-// window returns the newest commits, merges aside, that lead to a commit's first parent.
-func (a *ancestry) window(commit int32) []int32 {
-	parent := a.firstParent(commit)
-	if parent < 0 {
+func (l *commitLog) loadDeltas(ctx context.Context, repo *git.Repo, commits []commitIndex) error {
+	deltas := make([][]git.Delta, len(commits))
+	err := splitAmongProcesses(len(commits), func(from, to int) error {
+		part, err := repo.Deltas(ctx, l.pick(commits[from:to]))
+		copy(deltas[from:to], part)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for i, commit := range commits {
+		l.deltas[commit] = deltas[i]
+		for _, delta := range deltas[i] {
+			l.changedBy[delta.Path] = append(l.changedBy[delta.Path], commit)
+		}
+	}
+	return nil
+}
+
+// window returns the commits from which a commit's [datasets.Ancestry] is computed:
+// the newest ones, merges aside, among its first parent and that parent's ancestors.
+func (l *commitLog) window(commit commitIndex) []commitIndex {
+	firstParent := l.firstParent(commit)
+	if firstParent == noCommit {
 		return nil
 	}
-	// Ties go by ID: numbers depend on which other commits were read.
-	queue := &commitQueue{items: []int32{parent}, before: func(x, y int32) bool {
-		cx := &a.commits[x]
-		cy := &a.commits[y]
-		return cx.Time > cy.Time || (cx.Time == cy.Time && cx.ID < cy.ID)
-	}}
-	a.mark++
-	window := make([]int32, 0, datasets.AncestryWindow+1)
+	queue := &commitQueue{before: l.isNewer}
+	queue.add(firstParent)
+	l.marked.clear()
+
+	window := make([]commitIndex, 0, datasets.AncestryWindow)
 	for len(queue.items) > 0 && len(window) < datasets.AncestryWindow {
 		next := queue.take()
-		if len(a.parents[next]) < 2 {
+		if !l.isMerge(next) {
 			window = append(window, next)
 		}
-		for _, parent := range a.parents[next] {
-			if a.marks[parent] != a.mark {
-				a.marks[parent] = a.mark
+		for _, parent := range l.parents[next] {
+			if !l.marked.has(parent) {
+				l.marked.add(parent)
 				queue.add(parent)
 			}
 		}
@@ -139,32 +211,45 @@ func (a *ancestry) window(commit int32) []int32 {
 	return window
 }
 
+// isNewer breaks ties by ID, because indexes depend on which other commits were read.
+func (l *commitLog) isNewer(a, b commitIndex) bool {
+	first := &l.commits[a]
+	second := &l.commits[b]
+	if first.Time != second.Time {
+		return first.Time > second.Time
+	}
+	return first.ID < second.ID
+}
+
 // broughtIn returns a commit and those of its ancestors that its first parent lacks.
-func (a *ancestry) broughtIn(commit int32) []int32 {
-	brought := []int32{commit}
-	if len(a.parents[commit]) < 2 {
+func (l *commitLog) broughtIn(commit commitIndex) []commitIndex {
+	brought := []commitIndex{commit}
+	if !l.isMerge(commit) {
 		return brought
 	}
-	// Taking the highest number first means that a commit's children have all been seen.
-	queue := &commitQueue{before: func(x, y int32) bool { return x > y }}
-	isNew := map[int32]bool{}
-	offer := func(index int32, asNew bool) {
-		wasNew, queued := isNew[index]
-		isNew[index] = asNew && (wasNew || !queued)
-		if !queued {
-			queue.add(index)
+
+	// Taking the highest index first means that all of a commit's children are taken before it.
+	queue := &commitQueue{before: func(a, b commitIndex) bool { return a > b }}
+	// isNew has an entry for each commit that was queued. It is false once the first parent is found to have it.
+	isNew := map[commitIndex]bool{}
+	reach := func(ancestor commitIndex, throughNew bool) {
+		if _, wasQueued := isNew[ancestor]; !wasQueued {
+			isNew[ancestor] = throughNew
+			queue.add(ancestor)
+		} else if !throughNew {
+			isNew[ancestor] = false
 		}
 	}
-	for i, parent := range a.parents[commit] {
-		offer(parent, i > 0)
+	for i, parent := range l.parents[commit] {
+		reach(parent, i > 0)
 	}
-	for slices.ContainsFunc(queue.items, func(index int32) bool { return isNew[index] }) {
+	for slices.ContainsFunc(queue.items, func(queued commitIndex) bool { return isNew[queued] }) {
 		next := queue.take()
 		if isNew[next] {
 			brought = append(brought, next)
 		}
-		for _, parent := range a.parents[next] {
-			offer(parent, isNew[next])
+		for _, parent := range l.parents[next] {
+			reach(parent, isNew[next])
 		}
 	}
 	return brought
@@ -173,17 +258,33 @@ func (a *ancestry) broughtIn(commit int32) []int32 {
 // commitQueue is a priority queue. It holds one commit for each open branch,
 // which is few enough for a sorted slice.
 type commitQueue struct {
-	items  []int32 // the next one last
-	before func(x, y int32) bool
+	// items ends with the commit to be taken next.
+	items  []commitIndex
+	before func(a, b commitIndex) bool
 }
 
-func (q *commitQueue) add(commit int32) {
+func (q *commitQueue) add(commit commitIndex) {
 	position := sort.Search(len(q.items), func(i int) bool { return q.before(q.items[i], commit) })
 	q.items = slices.Insert(q.items, position, commit)
 }
 
-func (q *commitQueue) take() int32 {
+func (q *commitQueue) take() commitIndex {
 	next := q.items[len(q.items)-1]
 	q.items = q.items[:len(q.items)-1]
 	return next
 }
+
+// commitSet is a set that can be cleared in constant time, as it is for each mined commit.
+type commitSet struct {
+	// A commit is in the set if it was added in the current generation.
+	addedIn    []int
+	generation int
+}
+
+func newCommitSet(commits int) commitSet {
+	return commitSet{addedIn: make([]int, commits), generation: 1}
+}
+
+func (s *commitSet) clear()                      { s.generation++ }
+func (s *commitSet) add(commit commitIndex)      { s.addedIn[commit] = s.generation }
+func (s *commitSet) has(commit commitIndex) bool { return s.addedIn[commit] == s.generation }

@@ -12,29 +12,22 @@ import (
 // Project adds to project.Commits whatever its builds need and it lacks, so it
 // also resumes an interrupted run. It calls progress after each batch, and
 // returns the number of commits that it mined.
-func Project(ctx context.Context, repo *git.Repo, project *datasets.Project, progress func() error) (mined int, err error) {
-	ids := make([]string, len(project.Builds))
-	for i, build := range project.Builds {
-		ids[i] = build.Commit
-	}
-	objects, err := repo.Objects(ctx, ids)
+func Project(ctx context.Context, repo *git.Repo, project *datasets.Project, progress func() error) (int, error) {
+	targets, err := builtCommits(ctx, repo, project.Builds)
 	if err != nil {
 		return 0, err
 	}
-	targets := Targets{}
-	for _, build := range project.Builds {
-		if objects[build.Commit].Type == "commit" {
-			targets[build.Commit] = append(targets[build.Commit], build.FailedTests...)
-		}
-	}
-	miner, err := New(ctx, repo, slices.Sorted(maps.Keys(targets)))
+	miner, err := minerOfAncestors(ctx, repo, slices.Sorted(maps.Keys(targets)))
 	if err != nil {
 		return 0, err
 	}
-	miner.AddPaths(targets)
-	maps.DeleteFunc(targets, func(id string, names []string) bool { return isCurrent(project.Commits[id], names, repo) })
+	miner.log.addCommitsBetween(targets)
+	maps.DeleteFunc(targets, func(id string, failedTests []string) bool {
+		return isUpToDate(project.Commits[id], failedTests, miner.withAncestry)
+	})
 
-	err = miner.Mine(ctx, targets, func(commits []*datasets.Commit) error {
+	mined := 0
+	err = miner.mine(ctx, targets, func(commits []*datasets.Commit) error {
 		for _, commit := range commits {
 			project.Commits[commit.ID] = commit
 		}
@@ -44,31 +37,51 @@ func Project(ctx context.Context, repo *git.Repo, project *datasets.Project, pro
 	return mined, err
 }
 
-// isCurrent reports whether mining a commit again could add nothing.
-func isCurrent(commit *datasets.Commit, names []string, repo *git.Repo) bool {
-	if commit == nil || commit.Incomplete || (commit.Ancestry == nil && !repo.Shallow) {
-		return false
+// builtCommits returns those of the builds' commits that the repository has, each with the tests that failed at it.
+func builtCommits(ctx context.Context, repo *git.Repo, builds []datasets.Build) (targets, error) {
+	ids := make([]string, len(builds))
+	for i, build := range builds {
+		ids[i] = build.Commit
 	}
-	return !slices.ContainsFunc(names, func(name string) bool {
-		_, tried := commit.Resolved[name]
-		return !tried
-	})
+	objects, err := repo.Objects(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+
+	built := targets{}
+	for _, build := range builds {
+		if objects[build.Commit].Type == "commit" {
+			built[build.Commit] = append(built[build.Commit], build.FailedTests...)
+		}
+	}
+	return built, nil
 }
 
-// Branch mines every commit that leads to HEAD, oldest first.
+// isUpToDate reports whether mining a commit again could add nothing. commit is nil if it was never mined.
+func isUpToDate(commit *datasets.Commit, failedTests []string, withAncestry bool) bool {
+	if commit == nil || commit.Incomplete {
+		return false
+	}
+	if withAncestry && commit.Ancestry == nil {
+		return false
+	}
+	for _, name := range failedTests {
+		if _, wasTried := commit.Resolved[name]; !wasTried {
+			return false
+		}
+	}
+	return true
+}
+
+// Branch mines every commit that leads to HEAD. Each comes after its first parent.
 func Branch(ctx context.Context, repo *git.Repo) ([]*datasets.Commit, error) {
 	head, err := repo.ResolveCommit(ctx, "HEAD")
 	if err != nil {
 		return nil, err
 	}
-	miner, err := New(ctx, repo, []string{head})
+	miner, err := minerOfAncestors(ctx, repo, []string{head})
 	if err != nil {
 		return nil, err
 	}
-	var all []*datasets.Commit
-	err = miner.Mine(ctx, miner.Everything(), func(commits []*datasets.Commit) error {
-		all = append(all, commits...)
-		return nil
-	})
-	return all, err
+	return miner.mineAll(ctx, miner.log.everyCommit())
 }

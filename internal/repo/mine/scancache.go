@@ -4,72 +4,84 @@ import (
 	"slices"
 	"strings"
 
-	usercache "github.com/cisave/cisave/internal/cache"
-
 	"github.com/cisave/cisave/datasets"
-	"github.com/cisave/cisave/internal/memo"
+	"github.com/cisave/cisave/internal/cache"
 	"github.com/cisave/cisave/internal/repo/git"
 	"github.com/cisave/cisave/internal/repo/graph"
 )
 
-// knownFile is a file of a tree that an earlier process scanned. Its digests
-// were seeded by that process, so a file that changes is always scanned again.
-type knownFile struct {
+// minNewFilesToSave is the number of newly scanned files from which saving a tree pays for itself.
+const minNewFilesToSave = 64
+
+// ScanCache keeps the scanned files of one tree of a repository for later processes, which then scan
+// only the files that differ from it. The zero value keeps nothing.
+//
+// It serves only to build the graph. To say how a file was edited, both versions are scanned again.
+type ScanCache struct {
+	store cache.User
+	name  string
+	// files is sorted by path.
+	files []cachedFile
+}
+
+// cachedFile is a scanned file, and the blob and mode that it had.
+type cachedFile struct {
 	entry datasets.Entry
 	file  *graph.File
 }
 
-// ScanCache keeps the scanned files of a repository's last tree. The zero value keeps none.
-type ScanCache struct {
-	cache memo.Cache
-	name  string
-	files []knownFile // by path
-	// lacked counts the files of the last tree that it did not have.
-	lacked int
+// cachedFileSnapshot is the form in which a cachedFile is stored.
+type cachedFileSnapshot struct {
+	Entry datasets.Entry
+	File  graph.FileSnapshot
 }
 
-// OpenScanCache reads what an earlier process left.
-func OpenScanCache(user usercache.User, repo *git.Repo) *ScanCache {
-	cache := memo.Cache(user.Dir)
-	s := &ScanCache{cache: cache, name: "files " + repo.Root()}
-	if files := memo.Load[[]knownFile](cache, s.name); files != nil {
-		s.files = *files
+// OpenScanCache reads what an earlier process saved for the repository. If it cannot, the cache starts empty.
+func OpenScanCache(store cache.User, repo *git.Repo) *ScanCache {
+	name := "files " + repo.Root()
+	snapshots, _ := cache.Load[[]cachedFileSnapshot](store, name)
+	files := make([]cachedFile, len(snapshots))
+	for i := range snapshots {
+		files[i] = cachedFile{entry: snapshots[i].Entry, file: snapshots[i].File.Restore()}
 	}
-	return s
+	return &ScanCache{store: store, name: name, files: files}
 }
 
-func (s *ScanCache) find(path string, entry datasets.Entry) *graph.File {
-	if i, found := slices.BinarySearchFunc(s.files, path, func(k knownFile, path string) int { return strings.Compare(k.file.Path, path) }); found && s.files[i].entry == entry {
-		return s.files[i].file
+// find returns nil unless the cache has this very version of the path.
+func (c *ScanCache) find(path string, entry datasets.Entry) *graph.File {
+	i, found := slices.BinarySearchFunc(c.files, path, func(cached cachedFile, path string) int {
+		return strings.Compare(cached.file.Path, path)
+	})
+	if !found || c.files[i].entry != entry {
+		return nil
 	}
-	return nil
+	return c.files[i].file
 }
 
-// lacking returns those of a tree's files that must be scanned.
-func (s *ScanCache) lacking(tree []git.Delta) []git.Delta {
-	var lacking []git.Delta
-	for _, d := range tree {
-		if s.find(d.Path, d.New) == nil {
-			lacking = append(lacking, d)
+// uncached returns those of a tree's files that must be scanned.
+func (c *ScanCache) uncached(tree []git.Delta) []git.Delta {
+	var uncached []git.Delta
+	for _, file := range tree {
+		if c.find(file.Path, file.New) == nil {
+			uncached = append(uncached, file)
 		}
 	}
-	s.lacked = len(lacking)
-	return lacking
+	return uncached
 }
 
-// restock takes that tree once its files have been scanned, if enough of them are new to pay for the writing.
-func (s *ScanCache) restock(tree []git.Delta, blobs *blobStore) {
-	const worthWriting = 64
-	if s.cache == "" || s.lacked < worthWriting {
-		return
+// isWorthReplacing reports whether to save a tree of which the cache lacked the given number of files.
+func (c *ScanCache) isWorthReplacing(newFiles int) bool {
+	return !c.store.IsOff() && newFiles >= minNewFilesToSave
+}
+
+// replace saves the files of another tree in place of the cached ones. It keeps and sorts the slice.
+func (c *ScanCache) replace(files []cachedFile) {
+	slices.SortFunc(files, func(a, b cachedFile) int { return strings.Compare(a.file.Path, b.file.Path) })
+	c.files = files
+
+	snapshots := make([]cachedFileSnapshot, len(files))
+	for i, cached := range files {
+		snapshots[i] = cachedFileSnapshot{Entry: cached.entry, File: cached.file.Snapshot()}
 	}
-	files := make([]knownFile, 0, len(tree))
-	for _, d := range tree {
-		if !blobs.anyMissing([]git.Delta{d}) { // It may be fetched later.
-			files = append(files, knownFile{d.New, blobs.file(d.Path, d.New)})
-		}
-	}
-	slices.SortFunc(files, func(a, b knownFile) int { return strings.Compare(a.file.Path, b.file.Path) })
-	s.files = files
-	memo.Save(s.cache, s.name, &files)
+	_ = c.store.Put(c.name, snapshots) // A cache that cannot be written only makes the next decision slower.
 }
