@@ -1,4 +1,11 @@
 const js = require("@eslint/js");
 const globals = require("globals");
 
-module.exports = [js.configs.recommended, { languageOptions: { sourceType: "commonjs", globals: globals.node } }];
+module.exports = [
+  js.configs.recommended,
+  {
+    languageOptions: { globals: globals.node },
+    rules: { "max-len": ["error", { code: 120, tabWidth: 4 }] },
+  },
+  { files: ["**/*.js"], languageOptions: { sourceType: "commonjs" } },
+];

@@ -1,23 +1,24 @@
-// Package runner narrows a test command to a selection, runs it, and reads its results.
+// Package runner narrows a test command to a selection of tests, runs it, and reads its results.
 //
-// Tests are left out by name, and never picked by name. So the runner's own
-// configuration and the user's filters still decide what a test is, and one
-// that cisave has not heard of runs. Lists go in files, or in batches, so that
-// none overflows a command line.
+// Start reading at [Runner], the interface that each test program implements in a package of its own. Package runners
+// lists the implementations. There are two ways to use one:
+//
+//   - [Prepare] returns a [Session], which runs the user's command with the runner's additions.
+//   - [Include] and [Exclude] write lists of tests, for a pipeline that starts the test program itself.
+//
+// Tests are left out by name, and never picked by name. So the runner's own configuration and the user's filters still
+// decide what a test is, and a test that cisave has not heard of runs. Lists go in files or in batches, so that none
+// overflows a command line.
 package runner
 
 import (
-	"cmp"
 	"context"
-	"path/filepath"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/cisave/cisave/internal/repo/source"
 )
 
-// Runner is a test program that cisave can narrow. Package runners lists the implementations.
+// Runner is a test program that cisave can narrow. An implementation has no state, and can be compared with ==.
+// It may also implement [Lister] and [SkipPreparer].
 type Runner interface {
 	// Name is the value of `cisave list --runner`.
 	Name() string
@@ -25,125 +26,64 @@ type Runner interface {
 	Command() string
 	// Language is the language of the tests.
 	Language() source.Language
-	// SharesProcess reports whether tests run one after another in a process, where their order can change their results.
+	// SharesProcess reports whether test files run one after another in one process, where their order can change
+	// their results. Such tests are reordered only on request.
 	SharesProcess() bool
 	// Unit returns the name by which a test file is run or left out: its own, its package's or its class's.
+	// The file is a path from the repository's root. If it is not this runner's, the results are "" and false.
 	Unit(file string) (name string, runnable bool)
-	// ListsTests reports whether the runner can list its own tests, which [Include] needs.
+
+	// Match returns the number of words at the start of a command that start this runner, or zero if the command is
+	// another program's. The remaining words are the runner's own arguments. [CommandPattern] helps to implement it.
+	Match(command []string) (words int)
+	// Narrow changes a new session so that it runs only its selection, and arranges for the results to be read.
+	// After an error the command runs exactly as the user gave it, and the error's text is shown as the reason.
+	Narrow(ctx context.Context, session *Session) error
+
+	// Exclusions returns the lines with which a pipeline can tell the runner to leave units out.
+	// A unit that cannot be named safely must get no line, so that it runs.
+	Exclusions(process Process, units []string) []string
+	// ListsTests reports whether the runner can list its own tests. If it can, it must implement [Lister].
 	ListsTests() bool
-	// NothingToRun returns the argument that stands for an empty list of tests.
+	// NothingToRun returns an argument with which the runner runs no test and succeeds.
+	// It stands for an empty list, with which most runners would run every test.
 	NothingToRun() string
 }
 
-// Unknown stands for a command that cisave cannot narrow. It has no units.
-var Unknown Runner = &definition{unit: func(string) string { return "" }}
-
-func (r *definition) Name() string              { return r.name }
-func (r *definition) Language() source.Language { return r.language }
-func (r *definition) SharesProcess() bool       { return r.sharesProcess }
-func (r *definition) Command() string {
-	return cmp.Or(map[string]string{"go": "go test", "maven": "mvn"}[r.name], r.name)
+// Lister is a [Runner] that can print a list of its own tests.
+type Lister interface {
+	// ReadList returns one candidate for each line of that list, in order. The units are those that the plan knows.
+	ReadList(process Process, units, lines []string) []Candidate
 }
 
-type definition struct {
-	name          string
-	language      source.Language
-	sharesProcess bool
-	// starts matches a command's words, joined by NULs, up to the runner's own arguments.
-	starts *regexp.Regexp
-	// unit returns the name by which a test file is run or left out, or "" if it is not this runner's.
-	unit    func(file string) string
-	prepare func(context.Context, *Session) error
-	// prepareSkip, unless nil, is called instead of prepare if the whole build is skipped.
-	prepareSkip func(context.Context, *Session)
-	lists       lists
+// SkipPreparer is a [Runner] that has something to do even if the whole build is skipped, such as to leave a file that
+// later steps of the pipeline expect.
+type SkipPreparer interface {
+	// PrepareSkip is called instead of Narrow, with a session that has no commands.
+	PrepareSkip(ctx context.Context, session *Session)
 }
 
-// Definitions lists the runners.
-var Definitions = []*definition{goTest, pytest, jest, rspec, maven, gradle}
+// CannotNarrow is the reason why a command runs whole, where that is nobody's fault.
+// Its text continues the sentence "the command runs whole: ".
+type CannotNarrow string
 
-// Unit returns the name by which a test file is run or left out: its own, its package's or its class's.
-func (r *definition) Unit(file string) (name string, runnable bool) {
-	if r != nil {
-		name = r.unit(file)
-	}
-	return name, name != ""
-}
+func (reason CannotNarrow) Error() string { return string(reason) }
 
-// commandPattern matches at the start of a command. In the pattern a space
-// parts words, and PROGRAM(a|b) stands for a program in any folder. Launchers
-// must be listed: one such as docker would hide cisave's files from the runner.
-func commandPattern(pattern string) *regexp.Regexp {
-	pattern = regexp.MustCompile(`PROGRAM\(([^)]*)\)`).ReplaceAllString(pattern, `(?:[^\x00]*[/\\])?(?:$1)(?:\.exe|\.cmd|\.bat)?`)
-	return regexp.MustCompile("^" + strings.ReplaceAll(pattern, " ", `\x00`) + `\x00`)
-}
+// Unknown stands for a command that cisave cannot narrow. It has no name and no units.
+var Unknown Runner = unknown{}
 
-// DetectDefinition returns a command's runner and the number of words that start it, or nil.
-func DetectDefinition(command []string) (runner *definition, words int) {
-	joined := strings.Join(command, "\x00") + "\x00"
-	for _, r := range Definitions {
-		if start := r.starts.FindString(joined); start != "" {
-			return r, strings.Count(start, "\x00")
-		}
-	}
-	return nil, 0
-}
+type unknown struct{}
 
-// Selection is one job's share of a plan, in a runner's units.
-type Selection struct {
-	// SkipBuild means that nothing runs, whatever the runner.
-	SkipBuild bool
-	// Run is in the order to run.
-	Run, Skip []string
-	// Unknown says whether tests in neither list run.
-	Unknown bool
-	// Unguarded holds those of Skip that are left to other shards, which would not fail for losing them.
-	Unguarded []string
-	// PassedTests counts, for some files in Skip, the tests that are known to pass. A file that turns out to have more runs.
-	PassedTests map[string]int
-	// Full means that the plan runs every test, in this job or in another shard.
-	Full bool
-	// Reorder means that tests run in the order of Run. OrderAsked means that the user has asked for that.
-	Reorder, OrderAsked bool
-	// Files holds every test file that the plan knows, and says whether it is to run, in this job or another.
-	Files map[string]bool
-	// Compile lists the folders of Go code to compile though no test runs in them. CompileAll adds all that have none.
-	Compile    []string
-	CompileAll bool
-}
+func (unknown) Name() string                          { return "" }
+func (unknown) Command() string                       { return "" }
+func (unknown) Language() source.Language             { return source.NotCode }
+func (unknown) SharesProcess() bool                   { return false }
+func (unknown) Unit(string) (string, bool)            { return "", false }
+func (unknown) Match([]string) int                    { return 0 }
+func (unknown) Exclusions(Process, []string) []string { return nil }
+func (unknown) ListsTests() bool                      { return false }
+func (unknown) NothingToRun() string                  { return "" }
 
-// Runs returns a function that reports whether the selection runs a unit.
-func (s Selection) Runs() func(unit string) bool {
-	run := setOf(s.Run)
-	skip := setOf(s.Skip)
-	return func(unit string) bool { return run[unit] || (s.Unknown && !skip[unit]) }
-}
-
-// withUnguarded is for a command that picks tests by name. Each shard's may pick others, which no shard could see.
-func (s Selection) withUnguarded() Selection {
-	unguarded := setOf(s.Unguarded)
-	s.Run = slices.Concat(s.Run, s.Unguarded)
-	s.Skip = slices.DeleteFunc(slices.Clone(s.Skip), func(unit string) bool { return unguarded[unit] })
-	s.Unguarded = nil
-	s.Unknown = true
-	return s
-}
-
-func (s Selection) isWhole() bool { return len(s.Skip) == 0 && s.Unknown && !s.Reorder }
-
-func withExtension(extensions ...string) func(string) string {
-	return func(file string) string {
-		if slices.Contains(extensions, filepath.Ext(file)) {
-			return file
-		}
-		return ""
-	}
-}
-
-func setOf(items []string) map[string]bool {
-	set := make(map[string]bool, len(items))
-	for _, item := range items {
-		set[item] = true
-	}
-	return set
+func (unknown) Narrow(context.Context, *Session) error {
+	return CannotNarrow("cisave does not know this runner")
 }

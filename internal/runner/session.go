@@ -1,70 +1,23 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/cisave/cisave/internal/cleanup"
 	"github.com/cisave/cisave/internal/runner/reports"
 )
 
-// Process is the setting in which a command runs.
-type Process struct {
-	// Root is the repository's real path, and Dir the command's.
-	Root, Dir      string
-	Variables      []string
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
-}
-
-func (p Process) getenv(name string) string {
-	for _, variable := range slices.Backward(p.Variables) {
-		if value, found := strings.CutPrefix(variable, name+"="); found {
-			return value
-		}
-	}
-	return ""
-}
-
-// fromRoot returns a path as git names it. It follows the links that lead to the repository, and none
-// inside it: a link to a test is another test, which may have other fixtures around it.
-func (p Process) fromRoot(file string) string {
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(p.Dir, file)
-	}
-	relative, _ := filepath.Rel(p.Root, p.resolveUpToRoot(filepath.Clean(file))) // On another drive, no plan has it.
-	return filepath.ToSlash(relative)
-}
-
-func (p Process) resolveUpToRoot(file string) string {
-	inRoot := func(file string) bool {
-		return strings.HasPrefix(file+string(filepath.Separator), p.Root+string(filepath.Separator))
-	}
-	if inRoot(file) || file == filepath.Dir(file) {
-		return file
-	}
-	folder := p.resolveUpToRoot(filepath.Dir(file))
-	file = filepath.Join(folder, filepath.Base(file))
-	if resolved, err := filepath.EvalSymlinks(file); err == nil && !inRoot(folder) {
-		return resolved
-	}
-	return file
-}
-
-// Session is one run of a command. The caller must close it.
-// Its exported fields say what is expected before the run, and what the runner really did after it.
+// Session is one run of a command. A caller gets one from [Prepare], calls Run once, and must then call Close.
 type Session struct {
 	Process
+
+	// The first group of fields is for the caller to read. Before Run they say what is expected, and after it they say
+	// what the runner really did.
+
 	// WhyWhole, unless empty, says why the command could not be narrowed.
 	WhyWhole string
 	// LeavesOut means that tests which the command would run by itself are left out.
@@ -76,197 +29,175 @@ type Session struct {
 	// CachesResults means that the runner, too, may spare the tests that a change does not affect.
 	CachesResults bool
 
-	selection     Selection
-	program, args []string
-	// commands run in turn. There are none if nothing is to run.
-	commands [][]string
-	// emptyOutputs holds, by path, the content of files that stand for those which the tests would have written.
-	emptyOutputs map[string]string
-	temp         *cleanup.Folder
-	report       reports.Report
-	offered      map[string]bool
-	// reportGlobs are from Dir, or absolute. stale holds their files from before the run.
-	reportGlobs []string
-	stale       map[string]time.Time
-	// plain returns a session of the command as the user gave it. fallsBack means that this is to run,
-	// since cisave's additions have failed.
-	plain     func() *Session
-	fallsBack bool
-	// finish reads the runner's results, and may correct its exit code.
-	finish func(code int) (int, error)
+	// The second group is for implementations of [Runner.Narrow], as are the methods in narrow.go.
+
+	// Program holds the words of the user's command that start the runner, and Args holds the rest.
+	Program, Args []string
+	// Commands are run in turn. At first there is only the user's. There are none if nothing is to run.
+	Commands [][]string
+	// Finish, unless nil, is called with the exit code once the commands have run. It reads the runner's results, and
+	// returns the exit code, which it may correct. Its error becomes [Outcome.ReadError].
+	Finish func(code int) (int, error)
+	// Report collects the results.
+	Report reports.Report
+	// Offered becomes [Outcome.Offered].
+	Offered map[string]bool
+	// ReportGlobs match report files, and are absolute or start from Dir. If Report has no tests after Finish, the
+	// files that the commands have written are read into it.
+	ReportGlobs []string
+	// Placeholders holds, by path, the content of files to write in place of those that the tests would have written.
+	Placeholders map[string]string
+
+	selection Selection
+	// temp is nil until a file is written.
+	temp *cleanup.Folder
+	// oldReports holds the modification times of the report files that are not of this run.
+	oldReports map[string]time.Time
+	// newPlain returns a session of the command as the user gave it.
+	newPlain func() *Session
+	// mustRerun means that cisave's additions may have made the command fail, so that the plain one is to run.
+	mustRerun bool
 }
 
-// cannotNarrow is no fault: the command runs as it was given.
-type cannotNarrow string
+// Outcome is how a session ended.
+type Outcome struct {
+	// Code is the exit code, as a shell would give it. Of several commands, the first failure counts.
+	Code int
+	// Cancelled means that a signal was passed on to the runner, or that the context ended.
+	Cancelled bool
+	Report    *reports.Report
+	// Offered holds the test files that the command would run without cisave, and says of each whether the command
+	// would run all of its tests. It is nil if the runner does not tell.
+	Offered map[string]bool
+	// ReadError is a fault in reading results. It changes nothing about the run.
+	ReadError error
+}
 
-func (c cannotNarrow) Error() string { return string(c) }
-
-// Prepare works out what to run. What cannot be narrowed runs whole, in every
-// shard: the others may have been narrowed, or been given other commands.
-func Prepare(ctx context.Context, _ Runner, command []string, selection Selection, process Process, reportGlobs []string) *Session {
-	r, words := DetectDefinition(command)
-	fresh := func() *Session {
+// Prepare works out what to run for a command, of which r is the runner. The globs match the user's report files.
+//
+// A command that cannot be narrowed runs whole, even as a shard: the other shards may have been narrowed, or may have
+// been given other commands.
+func Prepare(
+	ctx context.Context, r Runner, command []string, selection Selection, process Process, reportGlobs []string,
+) *Session {
+	words := r.Match(command)
+	if words == 0 {
+		r = Unknown
+	}
+	newPlain := func() *Session {
 		return &Session{
-			Process: process, selection: selection, program: command[:words:words], args: command[words:],
-			commands: [][]string{command}, reportGlobs: slices.Clone(reportGlobs),
+			Process:     process,
+			Program:     slices.Clip(command[:words]),
+			Args:        command[words:],
+			Commands:    [][]string{command},
+			ReportGlobs: slices.Clone(reportGlobs),
+			selection:   selection,
 		}
 	}
-	s := fresh()
+
+	session := newPlain()
 	if selection.SkipBuild {
-		s.commands = nil
-		if r != nil && r.prepareSkip != nil {
-			r.prepareSkip(ctx, s)
+		session.Commands = nil
+		if preparer, ok := r.(SkipPreparer); ok {
+			preparer.PrepareSkip(ctx, session)
 		}
-		return s
+		return session
 	}
-	var err error = cannotNarrow("cisave does not know this runner")
-	if r != nil {
-		s.LeavesOut = len(selection.Skip) > 0
-		err = r.prepare(ctx, s)
+
+	session.LeavesOut = len(selection.Skip) > 0
+	if err := r.Narrow(ctx, session); err != nil {
+		session = session.abandonFor(newPlain(), err)
 	}
-	if err != nil {
-		abandoned := s
-		abandoned.Close()
-		s = fresh()
-		s.WhyWhole = err.Error()
-		s.reportGlobs = abandoned.reportGlobs
-		s.Incomplete = abandoned.Incomplete
+	// A runner that can list its tests starts even in an empty shard, which thus learns whether the command splits
+	// the tests too.
+	if session.WhyWhole == "" && selection.isEmpty() && !r.ListsTests() {
+		session.Commands = nil
 	}
-	// A runner that can list its tests starts even in an empty shard, which so learns whether the command splits them too.
-	if s.WhyWhole == "" && !r.ListsTests() && !selection.Unknown && len(selection.Run) == 0 {
-		s.commands = nil
-	}
-	s.plain = fresh
-	s.stale = s.reportFiles()
-	return s
+	session.newPlain = newPlain
+	session.oldReports = session.reportFiles()
+	return session
 }
 
-// Selection returns what the command was told to run, which may be more than it was prepared with.
+// abandonFor closes a session that could not be narrowed. It returns the plain one that replaces it, which keeps what
+// has been learnt about the command.
+func (s *Session) abandonFor(plain *Session, reason error) *Session {
+	s.Close()
+	plain.WhyWhole = reason.Error()
+	plain.ReportGlobs = s.ReportGlobs
+	plain.Incomplete = s.Incomplete
+	return plain
+}
+
+// Selection returns what the command is told to run, which may be more than the session was prepared with.
 func (s *Session) Selection() Selection { return s.selection }
 
 // Nothing reports whether there is no command to run.
-func (s *Session) Nothing() bool { return len(s.commands) == 0 }
+func (s *Session) Nothing() bool { return len(s.Commands) == 0 }
 
-// Close removes the session's files.
+// Close removes the session's temporary files.
 func (s *Session) Close() {
 	if s.temp != nil {
 		s.temp.Remove()
 	}
 }
 
-// runWhole gives up the selection, but keeps the plug-ins that report the results.
-func (s *Session) runWhole(reason string) {
-	s.WhyWhole = reason
-	s.LeavesOut = false
-	s.selection = Selection{Unknown: true, Full: true}
-}
-
-// fallBack is for a finish function that finds that the run may have failed through a fault of cisave's own.
-func (s *Session) fallBack(reason string) {
-	s.WhyWhole = reason
-	s.fallsBack = true
-}
-
-// runPlain turns the session into one of the command as the user gave it, and runs that.
-func (s *Session) runPlain(ctx context.Context) (Outcome, error) {
-	plain := s.plain()
-	plain.WhyWhole = s.WhyWhole
-	plain.temp = s.temp
-	plain.stale = plain.reportFiles()
-	*s = *plain
-	return s.Run(ctx)
-}
-
-// write puts a file outside the checkout, and returns its path.
-func (s *Session) write(name string, content []byte) (string, error) {
-	if s.temp == nil {
-		folder, err := cleanup.NewFolder()
-		if err != nil {
-			return "", err
-		}
-		s.temp = folder
-	}
-	path := filepath.Join(s.temp.Path, name)
-	return path, os.WriteFile(path, content, 0o600)
-}
-
-// insert puts arguments before the user's, which may end in a list or a "--".
-func (s *Session) insert(args ...string) {
-	s.commands = [][]string{slices.Concat(s.program, args, s.args)}
-}
-
-func (s *Session) reportFiles() map[string]time.Time {
-	files := map[string]time.Time{}
-	for _, glob := range s.reportGlobs {
-		base, pattern := doublestar.SplitPattern(filepath.ToSlash(glob))
-		if !filepath.IsAbs(base) {
-			base = filepath.Join(s.Dir, base)
-		}
-		matches, _ := doublestar.Glob(os.DirFS(base), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow()) // The caller has checked the pattern.
-		for _, match := range matches {
-			if info, err := os.Stat(filepath.Join(base, match)); err == nil {
-				files[filepath.Join(base, match)] = info.ModTime()
-			}
-		}
-	}
-	return files
-}
-
-// Outcome is how a session ended.
-type Outcome struct {
-	Code int
-	// Cancelled means that a signal was passed on to the runner.
-	Cancelled bool
-	Report    *reports.Report
-	// Offered holds the test files that the command would run without cisave, and says whether it would run all of each.
-	// It is nil if the runner does not tell.
-	Offered map[string]bool
-	// ReadError is a fault in reading results. It changes nothing about the run.
-	ReadError error
-}
-
-// Run runs the commands. It fails only if one cannot be started.
+// Run runs the commands and reads their results. It fails only if a command cannot be started.
 func (s *Session) Run(ctx context.Context) (Outcome, error) {
-	outcome := Outcome{Report: &s.report}
-	for _, command := range s.commands {
+	outcome, err := s.runCommands(ctx)
+	if err != nil {
+		return outcome, err
+	}
+
+	s.Report.RunPassed = outcome.Code == 0
+	if s.Finish != nil && !s.Nothing() {
+		outcome.Code, outcome.ReadError = s.Finish(outcome.Code)
+	}
+	if s.mustRerun && !outcome.Cancelled {
+		return s.runPlain(ctx)
+	}
+
+	outcome.ReadError = errors.Join(outcome.ReadError, s.writePlaceholders())
+	// If the runner has told its results already, a report file would count them twice.
+	if len(s.Report.Tests) == 0 {
+		outcome.ReadError = errors.Join(outcome.ReadError, s.ReadNewReports())
+	}
+	outcome.Offered = s.Offered
+	return outcome, nil
+}
+
+// runCommands goes on after a command that fails, but not after one that is cancelled.
+func (s *Session) runCommands(ctx context.Context) (Outcome, error) {
+	outcome := Outcome{Report: &s.Report}
+	for _, command := range s.Commands {
 		code, cancelled, err := s.execute(ctx, command)
 		if err != nil {
 			return outcome, err
 		}
-		outcome.Code = cmp.Or(outcome.Code, code)
-		outcome.Cancelled = cancelled
+		if outcome.Code == 0 {
+			outcome.Code = code
+		}
 		if cancelled {
+			outcome.Cancelled = true
 			break
 		}
 	}
-	s.report.RunPassed = outcome.Code == 0
-	if s.finish != nil && !s.Nothing() {
-		outcome.Code, outcome.ReadError = s.finish(outcome.Code)
-	}
-	if s.fallsBack && !outcome.Cancelled {
-		return s.runPlain(ctx)
-	}
-	for file, content := range s.emptyOutputs {
-		outcome.ReadError = errors.Join(outcome.ReadError, os.WriteFile(file, []byte(content), 0o666))
-	}
-	// If the runner has told its results already, a report would count them twice.
-	if len(s.report.Tests) == 0 {
-		outcome.ReadError = errors.Join(outcome.ReadError, s.readReports())
-	}
-	outcome.Offered = s.offered
 	return outcome, nil
 }
 
-func (s *Session) readReports() error {
-	var fresh []string
-	for file, modified := range s.reportFiles() {
-		if !modified.Equal(s.stale[file]) {
-			fresh = append(fresh, file)
-		}
+// runPlain turns the session into one of the command as the user gave it, and runs that.
+func (s *Session) runPlain(ctx context.Context) (Outcome, error) {
+	plain := s.newPlain()
+	plain.WhyWhole = s.WhyWhole
+	plain.temp = s.temp
+	plain.oldReports = plain.reportFiles()
+	*s = *plain
+	return s.Run(ctx)
+}
+
+func (s *Session) writePlaceholders() error {
+	var faults []error
+	for file, content := range s.Placeholders {
+		faults = append(faults, os.WriteFile(file, []byte(content), 0o666))
 	}
-	slices.Sort(fresh)
-	if _, err := s.report.ReadFiles(fresh); err != nil {
-		return fmt.Errorf("could not read all results: %w", err)
-	}
-	return nil
+	return errors.Join(faults...)
 }

@@ -19,33 +19,36 @@ func inForeground() bool {
 		return false
 	}
 	defer func() { _ = terminal.Close() }()
+
 	group, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
 	return err == nil && group == unix.Getpgrp()
 }
 
 // isolate gives a command a process group of its own, so that a signal can reach its children too.
-// At a terminal it stays in ours: in another, a debugger or a prompt could not use the terminal.
+// At a terminal it stays in cisave's group, since a debugger or a prompt in another could not use the terminal.
 func isolate(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: !inForeground()}
 }
 
-// target returns the ID by which to signal a command that has started. That of a group is negative.
-func target(cmd *exec.Cmd) int {
+// signalTarget returns the ID by which to signal a command that has started. The ID of a group is negative.
+func signalTarget(cmd *exec.Cmd) int {
 	if cmd.SysProcAttr.Setpgid {
 		return -cmd.Process.Pid
 	}
 	return cmd.Process.Pid
 }
 
-// forward passes a signal on. That the command has just ended is no fault.
+// forward passes a signal on to a command. It does nothing if the command has just ended.
 func forward(cmd *exec.Cmd, sig syscall.Signal) {
-	// In our group the command gets Ctrl-C by itself, and a second would cut short its clean-up.
+	// In cisave's group the command gets Ctrl-C by itself, and a second one would cut short its clean-up.
 	isTyped := sig == syscall.SIGINT || sig == syscall.SIGQUIT
 	if cmd.SysProcAttr.Setpgid || !isTyped {
-		_ = syscall.Kill(target(cmd), sig)
+		_ = syscall.Kill(signalTarget(cmd), sig)
 	}
 }
 
 // killIfOrphaned ends a command that has started if cisave is killed, until the function that it returns is called.
 // Whoever kills a job's process group cannot reach a command that is in a group of its own.
-func killIfOrphaned(cmd *exec.Cmd) (dismiss func()) { return cleanup.KillIfOrphaned(target(cmd)) }
+func killIfOrphaned(cmd *exec.Cmd) (dismiss func()) {
+	return cleanup.KillIfOrphaned(signalTarget(cmd))
+}

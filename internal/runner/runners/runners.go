@@ -1,24 +1,36 @@
-// Package runners lists the test runners that cisave can narrow.
+// Package runners lists the test runners that cisave can narrow. No other package names them all.
 package runners
 
-import "github.com/cisave/cisave/internal/runner"
+import (
+	"github.com/cisave/cisave/internal/runner"
+	"github.com/cisave/cisave/internal/runner/gotest"
+	"github.com/cisave/cisave/internal/runner/gradle"
+	"github.com/cisave/cisave/internal/runner/jest"
+	"github.com/cisave/cisave/internal/runner/maven"
+	"github.com/cisave/cisave/internal/runner/pytest"
+	"github.com/cisave/cisave/internal/runner/rspec"
+)
 
-// All returns every runner, in the order in which help texts name them.
+// All returns every runner, in the order in which help texts name them and [Detect] tries them.
 func All() []runner.Runner {
-	var all []runner.Runner
-	for _, r := range runner.Definitions {
-		all = append(all, r)
+	return []runner.Runner{
+		gotest.Runner,
+		pytest.Runner,
+		jest.Runner,
+		rspec.Runner,
+		maven.Runner,
+		gradle.Runner,
 	}
-	return all
 }
 
 // Detect returns the runner that a command starts, or [runner.Unknown].
 func Detect(command []string) runner.Runner {
-	found, _ := runner.DetectDefinition(command)
-	if found == nil {
-		return runner.Unknown
+	for _, r := range All() {
+		if r.Match(command) > 0 {
+			return r
+		}
 	}
-	return found
+	return runner.Unknown
 }
 
 // Named returns the runner with the given name, or [runner.Unknown].

@@ -1,0 +1,96 @@
+// Package pytest narrows pytest. Its unit is a file.
+//
+// The plug-in in pytest_plugin.py lets pytest collect every test, and then deselects the files to leave out.
+// pytest loads it through cisave_pytest.py.
+package pytest
+
+import (
+	"context"
+	"embed"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cisave/cisave/internal/repo/source"
+	"github.com/cisave/cisave/internal/runner"
+	"github.com/cisave/cisave/internal/runner/filelist"
+	"github.com/cisave/cisave/internal/runner/plugin"
+)
+
+// Runner is pytest.
+var Runner runner.Runner = pytest{}
+
+//go:embed cisave_pytest.py pytest_plugin.py
+var pluginFiles embed.FS
+
+// These are the parts of the command's pattern. Python's options -E and -I are not accepted, since with them it ignores
+// PYTHONPATH.
+const (
+	launcher    = `PROGRAM(uv|poetry|pipenv|pdm) run (?:--[\w-]+(?:=[^\x00]*)? )*`
+	direct      = `PROGRAM(pytest|py\.test)`
+	viaPython   = `PROGRAM(python[\d.]*|py) (?:-[BubsO]+ |-[XW] [^\x00]+ )*-m (?:coverage run -m )?pytest`
+	viaCoverage = `PROGRAM(coverage) run -m pytest`
+)
+
+var pattern = runner.NewCommandPattern(`(?:` + launcher + `)?(?:` + direct + `|` + viaPython + `|` + viaCoverage + `)`)
+
+// exitNoTests is pytest's exit code for a run in which there was no test.
+const exitNoTests = 5
+
+type pytest struct{}
+
+func (pytest) Name() string                    { return "pytest" }
+func (pytest) Command() string                 { return "pytest" }
+func (pytest) Language() source.Language       { return source.Python }
+func (pytest) SharesProcess() bool             { return true }
+func (pytest) Unit(file string) (string, bool) { return filelist.Unit(file, ".py") }
+func (pytest) Match(command []string) int      { return pattern.Match(command) }
+func (pytest) ListsTests() bool                { return true }
+func (pytest) NothingToRun() string            { return "--collect-only" }
+
+func (pytest) ReadList(process runner.Process, _, lines []string) []runner.Candidate {
+	return filelist.Read(process, lines)
+}
+
+func (pytest) Exclusions(process runner.Process, files []string) []string {
+	var options []string
+	for _, path := range filelist.Arguments(process, files) {
+		options = append(options, "--ignore="+path)
+	}
+	return options
+}
+
+func (pytest) Narrow(_ context.Context, session *runner.Session) error {
+	installed, err := plugin.Install(session, pluginFiles)
+	if err != nil {
+		return err
+	}
+	if err := plugin.WriteSelection(session); err != nil {
+		return err
+	}
+
+	appendToPythonPath(session, installed.Folder)
+	session.InsertArgs("-p", "cisave_pytest")
+	session.Finish = func(code int) (int, error) { return finish(session, installed, code) }
+	return nil
+}
+
+func appendToPythonPath(session *runner.Session, folder string) {
+	folders := filepath.SplitList(session.Getenv("PYTHONPATH"))
+	folders = append(folders, folder)
+	variable := "PYTHONPATH=" + strings.Join(folders, string(os.PathListSeparator))
+	session.Variables = append(slices.Clip(session.Variables), variable)
+}
+
+func finish(session *runner.Session, installed plugin.Plugin, code int) (int, error) {
+	progress, err := installed.ReadResults(code)
+	if code != 0 && !progress.Loaded && err == nil {
+		session.RerunPlain("pytest did not load cisave's plug-in, as happens if Python is told to ignore PYTHONPATH")
+	}
+	// pytest has found tests, and it is only cisave that has left them all out.
+	if code == exitNoTests && session.LeavesOut {
+		return 0, err
+	}
+	return code, err
+}
