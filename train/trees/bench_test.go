@@ -6,17 +6,23 @@ import (
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-const benchRows, benchFeatures, benchTrees = 170_000, 40, 10
+const (
+	benchRows     = 170_000
+	benchFeatures = 40
+	benchTrees    = 10
+)
 
 func BenchmarkForest(b *testing.B) {
-	data := noisy(benchRows, benchFeatures)
+	data := noisyData(benchRows, benchFeatures)
+	settings := DefaultForest()
+	settings.Trees = benchTrees
 	for b.Loop() {
-		testenv.Must(ForestSettings{Trees: benchTrees, MinLeafRows: 1}.Fit(data))(b)
+		testenv.Must(settings.Fit(data))(b)
 	}
 }
 
 func BenchmarkBoost(b *testing.B) {
-	data := noisy(benchRows, benchFeatures)
+	data := noisyData(benchRows, benchFeatures)
 	settings := DefaultBoost()
 	settings.Trees = benchTrees
 	for b.Loop() {

@@ -8,250 +8,247 @@ import (
 	"github.com/cisave/cisave/models"
 )
 
-// boostGrower grows a tree leaf by leaf, always splitting the one that gains most.
+const (
+	// chunkRows is the number of rows that stay in a processor's cache while it works on them.
+	chunkRows = 1 << 13
+	// minPartitionRows is the fewest rows that are worth a thread of their own in a partition.
+	minPartitionRows = 4 * chunkRows
+	// noParent is the parent of the root.
+	noParent = -1
+)
+
+// boostGrower grows one tree at a time, leaf by leaf. It always splits the leaf that gains most.
 type boostGrower struct {
 	settings BoostSettings
-	limits   limits
-	team     *parallel.Team
-	threads  int
-	features []binned
-	quads    [][]quad
-	stats    []rowStat // by row
+	rules    splitRules
+	features []binnedFeature
+	// groups holds the features' bins again, in the layout of groupFeatures.
+	groups [][]groupBins
+	// stats holds each row's gradients. The caller sets them before each tree.
+	stats []rowStat
 
-	rows, scratch []int32
-	gathered      []rowStat        // the smaller child's stats, side by side
-	histograms    [][][4]histogram // by leaf, then quad; reused between trees
-	candidates    []split          // by feature
+	// team is nil for a small table, which then starts new threads for each step.
+	team    *parallel.Team
+	threads int
+
+	// The remaining fields are buffers that every tree reuses.
+
+	// rows holds each row's number once. The rows of a leaf are an ascending stretch of it.
+	rows    []int32
+	scratch []int32
+	// gathered holds the stats of one leaf's rows, side by side.
+	gathered []rowStat
+	// histograms has room for the histograms of each leaf.
+	histograms [][]groupHistograms
+	// smallSplits and largeSplits hold each feature's best split of two sibling leaves.
+	smallSplits, largeSplits []split
 }
 
+// growingLeaf is a leaf of the tree that is being grown.
 type growingLeaf struct {
-	rows       []int32
-	total      sums
-	depth      int
-	histograms [][4]histogram
+	rows  []int32
+	total sums
+	depth int
+	// parent is the index of the split above the leaf, or noParent.
+	parent int
+	// minStep and maxStep bound the leaf's value, so that no split undoes a monotone split above it.
+	minStep, maxStep float64
+
+	// histograms has an entry for each group of features.
+	histograms []groupHistograms
 	best       split
-	gain       float64
-	parent     int // the split above, or -1
-	// low and high bound its step, so that no split below undoes a monotone one above.
-	low, high float64
+	// gain is what the split best would gain. It is zero if the leaf is not to be split.
+	gain float64
 }
 
-func newBoostGrower(settings BoostSettings, features []binned, rows int) *boostGrower {
+func newBoostGrower(settings BoostSettings, features []binnedFeature, rows int) *boostGrower {
+	groups := groupFeatures(features, rows)
 	return &boostGrower{
-		settings: settings, features: features, quads: interleave(features, rows),
-		limits: limits{minRows: float64(settings.MinLeafRows), minWeight: minLeafHessian, l2: settings.L2},
-		stats:  make([]rowStat, rows), gathered: make([]rowStat, rows/2), threads: min(runtime.GOMAXPROCS(0), (len(features)+3)/4),
-		rows: make([]int32, rows), scratch: make([]int32, rows),
-		candidates: make([]split, 2*len(features)),
+		settings:    settings,
+		rules:       splitRules{minRows: float64(settings.MinLeafRows), minWeight: minLeafHessian, l2: settings.L2},
+		features:    features,
+		groups:      groups,
+		stats:       make([]rowStat, rows),
+		threads:     min(runtime.GOMAXPROCS(0), len(groups)),
+		rows:        make([]int32, rows),
+		scratch:     make([]int32, rows),
+		gathered:    make([]rowStat, rows/2), // Only the smaller of two siblings is gathered.
+		smallSplits: make([]split, len(features)),
+		largeSplits: make([]split, len(features)),
 	}
 }
 
+// growTree fits a tree to the present stats. It also returns the leaves, in the order of the tree's.
+// Their rows are valid until the next call.
 func (g *boostGrower) growTree() (models.Tree, []*growingLeaf) {
-	root := &growingLeaf{rows: g.rows, histograms: g.histogramsFor(0), parent: -1, low: math.Inf(-1), high: math.Inf(1)}
-	g.team.Each(2, func(job int) {
-		if job == 0 {
-			for row := range g.rows {
-				g.rows[row] = int32(row)
-			}
-			return
-		}
-		var target, weight float64
-		for _, stat := range g.stats {
-			target += stat.target
-			weight += stat.weight
-		}
-		root.total = sums{target, weight, float64(len(g.stats))}
-	})
+	root := g.newRoot()
 	g.findSplits(root, nil)
 
 	var tree models.Tree
 	leaves := []*growingLeaf{root}
 	for len(leaves) < g.settings.Leaves {
-		chosen := 0
-		for i, leaf := range leaves {
-			if leaf.gain > leaves[chosen].gain {
-				chosen = i
-			}
-		}
-		if leaves[chosen].gain <= 0 {
+		chosen := mostGainful(leaves)
+		leaf := leaves[chosen]
+		if leaf.gain <= 0 {
 			break
 		}
-		left, right := g.divide(&tree, leaves[chosen], chosen, len(leaves))
+
+		// The left child takes over its parent's number, and the right child gets a new one.
+		added := len(leaves)
+		splitIndex := g.addSplit(&tree, leaf, chosen, added)
+		left, right := g.newChildren(leaf, splitIndex)
 		leaves[chosen] = left
 		leaves = append(leaves, right)
+
+		if len(leaves) < g.settings.Leaves && left.depth != g.settings.MaxDepth {
+			small, large := bySize(left, right)
+			small.histograms = g.histogramBuffer(added)
+			large.histograms = leaf.histograms
+			g.findSplits(small, large)
+		}
 	}
+
 	for _, leaf := range leaves {
-		tree.Leaves = append(tree.Leaves, shorten(g.settings.LearningRate*g.step(leaf)))
+		tree.Leaves = append(tree.Leaves, roundLeaf(g.settings.LearningRate*g.boundedStep(leaf)))
 	}
 	return tree, leaves
 }
 
-func (g *boostGrower) step(leaf *growingLeaf) float64 {
-	return max(leaf.low, min(g.limits.step(leaf.total), leaf.high))
+// newRoot returns a leaf that holds all rows.
+func (g *boostGrower) newRoot() *growingLeaf {
+	root := &growingLeaf{
+		rows:       g.rows,
+		parent:     noParent,
+		minStep:    math.Inf(-1),
+		maxStep:    math.Inf(1),
+		histograms: g.histogramBuffer(0),
+	}
+	// The sum is not shared among threads, since its rounding would then depend on their number.
+	jobs := []func(){g.resetRows, func() { root.total = sumOf(g.stats) }}
+	g.team.Each(len(jobs), func(i int) { jobs[i]() })
+	return root
 }
 
-func (g *boostGrower) trend(feature int) float64 {
+func (g *boostGrower) resetRows() {
+	rows := g.rows
+	for row := range rows {
+		rows[row] = int32(row)
+	}
+}
+
+func sumOf(stats []rowStat) sums {
+	var target, weight float64
+	for _, stat := range stats {
+		target += stat.target
+		weight += stat.weight
+	}
+	return sums{target: target, weight: weight, rows: float64(len(stats))}
+}
+
+// mostGainful returns the index of the leaf with the highest gain. A tie goes to the first.
+func mostGainful(leaves []*growingLeaf) int {
+	chosen := 0
+	for i, leaf := range leaves {
+		if leaf.gain > leaves[chosen].gain {
+			chosen = i
+		}
+	}
+	return chosen
+}
+
+// bySize returns the leaf with fewer rows first. In a tie, that is the left one.
+func bySize(left, right *growingLeaf) (small, large *growingLeaf) {
+	if len(right.rows) < len(left.rows) {
+		return right, left
+	}
+	return left, right
+}
+
+// addSplit replaces the tree's leaf leftNumber with that leaf's best split, and returns the split's index.
+func (g *boostGrower) addSplit(tree *models.Tree, leaf *growingLeaf, leftNumber, rightNumber int) int {
+	node := leaf.best.toModel(g.features)
+	node.Left = models.Leaf(leftNumber)
+	node.Right = models.Leaf(rightNumber)
+	index := len(tree.Splits)
+	tree.Splits = append(tree.Splits, node)
+	if leaf.parent == noParent {
+		return index
+	}
+
+	parent := &tree.Splits[leaf.parent]
+	if parent.Left == models.Leaf(leftNumber) {
+		parent.Left = models.Child(index)
+	} else {
+		parent.Right = models.Child(index)
+	}
+	return index
+}
+
+// newChildren divides a leaf's rows by its best split, which has the given index in the tree.
+func (g *boostGrower) newChildren(leaf *growingLeaf, splitIndex int) (left, right *growingLeaf) {
+	newChild := func(rows []int32, total sums) *growingLeaf {
+		return &growingLeaf{
+			rows:    rows,
+			total:   total,
+			depth:   leaf.depth + 1,
+			parent:  splitIndex,
+			minStep: leaf.minStep,
+			maxStep: leaf.maxStep,
+		}
+	}
+	leftRows, rightRows := g.partition(leaf.best, leaf.rows)
+	left = newChild(leftRows, leaf.best.left)
+	right = newChild(rightRows, leaf.total.minus(leaf.best.left))
+
+	// After a monotone split, no leaf below either child may cross the middle between the two.
+	middle := (g.boundedStep(left) + g.boundedStep(right)) / 2
+	monotone := g.monotone(leaf.best.feature)
+	switch {
+	case monotone > 0:
+		left.maxStep = middle
+		right.minStep = middle
+	case monotone < 0:
+		left.minStep = middle
+		right.maxStep = middle
+	}
+	return left, right
+}
+
+func (g *boostGrower) partition(s split, rows []int32) (left, right []int32) {
+	bins := g.features[s.feature].bins
+	threads := min(g.threads, len(rows)/minPartitionRows)
+	if threads < 2 {
+		return s.partition(bins, rows, g.scratch)
+	}
+	return s.partitionInParallel(g.team, threads, bins, rows, g.scratch)
+}
+
+// boundedStep returns the leaf's value before the learning rate.
+func (g *boostGrower) boundedStep(leaf *growingLeaf) float64 {
+	return clamp(g.rules.newtonStep(leaf.total), leaf.minStep, leaf.maxStep)
+}
+
+// monotone returns the entry of [BoostSettings.Monotone] for a binned feature.
+func (g *boostGrower) monotone(feature int) float64 {
 	if len(g.settings.Monotone) == 0 {
 		return 0
 	}
 	return float64(g.settings.Monotone[g.features[feature].column])
 }
 
-// bound gives a leaf's children its bounds and, for a monotone split, one between them.
-func (g *boostGrower) bound(leaf, left, right *growingLeaf) {
-	left.low = leaf.low
-	left.high = leaf.high
-	right.low = leaf.low
-	right.high = leaf.high
-	switch middle, trend := (g.step(left)+g.step(right))/2, g.trend(leaf.best.feature); {
-	case trend > 0:
-		left.high = middle
-		right.low = middle
-	case trend < 0:
-		left.low = middle
-		right.high = middle
+// histogramBuffer returns the numbered buffer for a leaf's histograms. It may hold those of an earlier tree.
+func (g *boostGrower) histogramBuffer(number int) []groupHistograms {
+	for len(g.histograms) <= number {
+		g.histograms = append(g.histograms, make([]groupHistograms, len(g.groups)))
 	}
+	return g.histograms[number]
 }
 
-// divide splits a leaf. The left child keeps its number and the right one takes newNumber.
-func (g *boostGrower) divide(tree *models.Tree, leaf *growingLeaf, number, newNumber int) (left, right *growingLeaf) {
-	index := len(tree.Splits)
-	node := leaf.best.node(g.features)
-	node.Left = models.Leaf(number)
-	node.Right = models.Leaf(newNumber)
-	tree.Splits = append(tree.Splits, node)
-	if leaf.parent >= 0 {
-		if above := &tree.Splits[leaf.parent]; above.Left == models.Leaf(number) {
-			above.Left = models.Child(index)
-		} else {
-			above.Right = models.Child(index)
-		}
-	}
-
-	leftRows, rightRows := g.partition(leaf.best, leaf.rows)
-	left = &growingLeaf{rows: leftRows, total: leaf.best.left, depth: leaf.depth + 1, parent: index}
-	right = &growingLeaf{rows: rightRows, total: leaf.total.minus(leaf.best.left), depth: leaf.depth + 1, parent: index}
-	g.bound(leaf, left, right)
-	if newNumber+1 == g.settings.Leaves || left.depth == g.settings.MaxDepth {
-		return left, right
-	}
-	small, large := left, right
-	if len(rightRows) < len(leftRows) {
-		small, large = right, left
-	}
-	small.histograms = g.histogramsFor(newNumber)
-	large.histograms = leaf.histograms
-	g.findSplits(small, large)
-	return left, right
-}
-
-func (g *boostGrower) histogramsFor(leaf int) [][4]histogram {
-	for len(g.histograms) <= leaf {
-		g.histograms = append(g.histograms, make([][4]histogram, len(g.quads)))
-	}
-	return g.histograms[leaf]
-}
-
-// findSplits counts the rows of small. Its sibling large, if any, arrives with
-// their parent's histograms and gets its own by subtraction. One thread sums
-// each feature, so the sums do not depend on the number of threads.
-func (g *boostGrower) findSplits(small, large *growingLeaf) {
-	ofSmall := g.candidates[:len(g.features)]
-	ofLarge := g.candidates[len(g.features):]
-	stats := g.gather(small.rows)
-	g.team.Each(g.threads, func(share int) {
-		from := share * len(g.quads) / g.threads
-		to := (share + 1) * len(g.quads) / g.threads
-		clear(small.histograms[from:to])
-		for first := 0; first < len(stats); first += chunkRows {
-			for q := from; q < to; q++ {
-				count(&small.histograms[q], g.quads[q], small.rows[first:min(first+chunkRows, len(stats))], stats[first:])
-			}
-		}
-		for f := 4 * from; f < min(4*to, len(g.features)); f++ {
-			ofSmall[f] = g.featureSplit(small, f)
-			if large == nil {
-				continue
-			}
-			counted := &small.histograms[f/4][f%4]
-			rest := &large.histograms[f/4][f%4]
-			for bin := range rest {
-				rest[bin].sums = rest[bin].minus(counted[bin].sums)
-			}
-			ofLarge[f] = g.featureSplit(large, f)
-		}
-	})
-	g.choose(small, ofSmall)
-	if large != nil {
-		g.choose(large, ofLarge)
-	}
-}
-
-func (g *boostGrower) gather(rows []int32) []rowStat {
-	if len(rows) == len(g.stats) {
-		return g.stats
-	}
-	g.inChunks(len(rows), func(from, to int) {
-		stats := g.stats
-		into := g.gathered[from:to]
-		for i, row := range rows[from:to] {
-			into[i] = stats[row]
-		}
-	})
-	return g.gathered[:len(rows)]
-}
-
-// chunkRows is as many as stay in a processor's cache while it works on them.
-const chunkRows = 1 << 13
-
+// inChunks calls work, on all threads, with ranges [from, to) that together cover the given number of rows.
 func (g *boostGrower) inChunks(rows int, work func(from, to int)) {
-	g.team.Each((rows+chunkRows-1)/chunkRows, func(chunk int) { work(chunk*chunkRows, min(rows, (chunk+1)*chunkRows)) })
-}
-
-// partition is the split's, on every thread.
-func (g *boostGrower) partition(s split, rows []int32) (left, right []int32) {
-	bins := g.features[s.feature].bins
-	shares := min(g.threads, len(rows)/(4*chunkRows))
-	if shares < 2 {
-		return s.partition(bins, rows, g.scratch)
-	}
-	parts := make([][]int32, 2*shares)
-	g.team.Each(shares, func(share int) {
-		from := share * len(rows) / shares
-		to := (share + 1) * len(rows) / shares
-		copy(g.scratch[from:to], rows[from:to])
-		parts[share], parts[shares+share] = s.partition(bins, g.scratch[from:to], rows[from:to])
+	chunks := (rows + chunkRows - 1) / chunkRows
+	g.team.Each(chunks, func(chunk int) {
+		from := chunk * chunkRows
+		work(from, min(from+chunkRows, rows))
 	})
-	starts := []int{0}
-	for i, part := range parts {
-		starts = append(starts, starts[i]+len(part))
-	}
-	g.team.Each(len(parts), func(i int) { copy(rows[starts[i]:], parts[i]) })
-	return rows[:int(s.left.rows)], rows[int(s.left.rows):]
-}
-
-func (g *boostGrower) featureSplit(leaf *growingLeaf, feature int) (best split) {
-	hist := &leaf.histograms[feature/4][feature%4]
-	occupied := make([]uint8, 0, binCount)
-	for bin := range len(g.features[feature].edges) + 1 {
-		if hist[bin].rows > 0 {
-			occupied = append(occupied, uint8(bin))
-		}
-	}
-	limits := g.limits
-	limits.trend = g.trend(feature)
-	limits.improve(&best, feature, hist, occupied, leaf.total)
-	return best
-}
-
-func (g *boostGrower) choose(leaf *growingLeaf, candidates []split) {
-	for _, candidate := range candidates {
-		if candidate.score > leaf.best.score {
-			leaf.best = candidate
-		}
-	}
-	// The margin keeps rounding errors from passing for gains.
-	if unsplit := g.limits.score(leaf.total); leaf.best.found() && leaf.best.score > unsplit*(1+1e-12)+1e-15 {
-		leaf.gain = leaf.best.score - unsplit
-	}
 }

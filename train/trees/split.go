@@ -2,116 +2,107 @@ package trees
 
 import "github.com/cisave/cisave/models"
 
-// sums describes a set of rows. In boosting, target and weight are the sums of
-// negative gradients and of hessians. In a forest they are the weight of the
-// positive rows and of all rows, for which the same score is the Gini gain.
-type sums struct {
-	target, weight, rows float64
-}
-
-func (s sums) plus(o sums) sums {
-	return sums{s.target + o.target, s.weight + o.weight, s.rows + o.rows}
-}
-func (s sums) minus(o sums) sums {
-	return sums{s.target - o.target, s.weight - o.weight, s.rows - o.rows}
-}
-
-// rowStat is one row's part in sums.
-type rowStat struct{ target, weight float64 }
-
-// cell is padded to the width of a vector.
-type cell struct {
-	sums
-	_ float64
-}
-
-type histogram [binCount]cell
-
-// limits says which leaves are allowed, and how they are scored.
-type limits struct {
-	minRows   float64
-	minWeight float64
-	l2        float64
-	// trend, unless zero, is the sign that the right child's step less the left's may have.
-	trend float64
-}
-
-// step is the Newton step for a leaf in boosting.
-func (l limits) step(s sums) float64 { return s.target / max(s.weight+l.l2, minLeafHessian) }
-
-func (l limits) allows(s sums) bool   { return s.rows >= l.minRows && s.weight > l.minWeight }
-func (l limits) score(s sums) float64 { return s.target * s.target / (s.weight + l.l2) }
-
-// split sends bins up to lastLeftBin to the left. The zero value is "no split".
+// split sends a row left if its bin of the feature is at most lastLeftBin. The zero value means that there is no split.
 type split struct {
-	score       float64 // of both children together
+	// score is the sum of the two children's scores.
+	score float64
+	// feature is an index into the binned features.
 	feature     int
 	lastLeftBin uint8
+	// missingLeft says where the rows in missingBin go.
 	missingLeft bool
-	left        sums
+	// left describes the rows that go left.
+	left sums
 }
 
 func (s split) found() bool { return s.left.rows > 0 }
 
-// improve replaces best if the feature has a split with a higher score, so
-// ties go to the first feature tried and to the lowest threshold. occupied
-// lists, in rising order, the bins that hold rows, without missingBin.
-func (l limits) improve(best *split, feature int, hist *histogram, occupied []uint8, total sums) {
-	missing := hist[missingBin].sums
-	try := func(left sums, lastLeftBin uint8, missingLeft bool) {
+// toModel returns the split as a model stores it, without its children.
+func (s split) toModel(features []binnedFeature) models.Split {
+	feature := features[s.feature]
+	threshold := largestThreshold
+	if int(s.lastLeftBin) < len(feature.edges) {
+		threshold = feature.edges[s.lastLeftBin]
+	}
+	return models.Split{
+		Feature:     feature.column,
+		Threshold:   threshold,
+		Missing:     models.MissingNaN,
+		MissingLeft: s.missingLeft,
+	}
+}
+
+// splitRules says which splits are allowed, and how they are scored.
+type splitRules struct {
+	// Each child must have at least minRows rows, and a weight above minWeight.
+	minRows   float64
+	minWeight float64
+	// l2 is the penalty on the square of a leaf's value.
+	l2 float64
+	// monotone is 1 if the right child's step may not be below the left's, -1 if it may not be above, and else 0.
+	monotone float64
+}
+
+// score measures how well one leaf fits a set of rows. A split gains its children's scores less its parent's.
+func (r splitRules) score(s sums) float64 {
+	return s.target * s.target / (s.weight + r.l2)
+}
+
+// newtonStep returns the value that boosting gives a leaf, before the learning rate and any monotone bounds.
+func (r splitRules) newtonStep(s sums) float64 {
+	return s.target / max(s.weight+r.l2, minLeafHessian)
+}
+
+func (r splitRules) allowsLeaf(s sums) bool {
+	return s.rows >= r.minRows && s.weight > r.minWeight
+}
+
+// improve replaces best if the feature has a split with a strictly higher score. So a tie goes to the feature that was
+// tried first, then to the lowest threshold, and then to sending missing values right.
+//
+// The slice occupied lists the bins that hold rows, in ascending order and without missingBin.
+// The sums in total describe all of the node's rows.
+func (r splitRules) improve(best *split, feature int, hist *histogram, occupied []uint8, total sums) {
+	consider := func(left sums, lastLeftBin uint8, missingLeft bool) {
 		right := total.minus(left)
-		if !l.allows(left) || !l.allows(right) {
+		if !r.allowsLeaf(left) || !r.allowsLeaf(right) {
 			return
 		}
-		if score := l.score(left) + l.score(right); score > best.score && (l.trend == 0 || l.trend*(l.step(right)-l.step(left)) >= 0) {
-			*best = split{score, feature, lastLeftBin, missingLeft, left}
+		score := r.score(left) + r.score(right)
+		if score > best.score && r.keepsMonotone(left, right) {
+			*best = split{
+				score:       score,
+				feature:     feature,
+				lastLeftBin: lastLeftBin,
+				missingLeft: missingLeft,
+				left:        left,
+			}
 		}
 	}
+
+	missing := hist[missingBin].sums
 	var left sums
 	for i, bin := range occupied {
 		left = left.plus(hist[bin].sums)
 		if i == len(occupied)-1 {
-			try(left, missingBin-1, false)
+			// All values go left, and only the missing ones go right.
+			consider(left, valueBins-1, false)
 			break
 		}
-		// Cut halfway across bins that are empty here, as an exact learner would.
-		cut := bin + (occupied[i+1]-1-bin)/2
+
+		// The cut lies halfway across any bins that are empty in this node, where a learner without bins would put it.
+		emptyBins := occupied[i+1] - bin - 1
+		lastLeftBin := bin + emptyBins/2
 		if missing.rows == 0 {
-			// With nothing to learn from, missing values follow the majority.
-			try(left, cut, 2*left.rows > total.rows)
+			// With no missing values to learn from, they follow the larger child, or the right one in a tie.
+			consider(left, lastLeftBin, 2*left.rows > total.rows)
 			continue
 		}
-		try(left, cut, false)
-		try(left.plus(missing), cut, true)
+		consider(left, lastLeftBin, false)
+		consider(left.plus(missing), lastLeftBin, true)
 	}
 }
 
-// partition moves the rows that go left to the front, keeping their order, and
-// returns the two parts. scratch must be at least as long as rows.
-func (s split) partition(bins []uint8, rows, scratch []int32) (left, right []int32) {
-	var goesLeft [binCount]uint8
-	for bin := range int(s.lastLeftBin) + 1 {
-		goesLeft[bin] = 1
-	}
-	if s.missingLeft {
-		goesLeft[missingBin] = 1
-	}
-	lefts := 0
-	for i, row := range rows {
-		// Writing to both sides avoids a branch that cannot be predicted.
-		rows[lefts] = row
-		scratch[i-lefts] = row
-		lefts += int(goesLeft[bins[row]])
-	}
-	copy(rows[lefts:], scratch)
-	return rows[:lefts], rows[lefts:]
-}
-
-// node turns the split into the stored form, without children.
-func (s split) node(features []binned) models.Split {
-	threshold := aboveAll
-	if edges := features[s.feature].edges; int(s.lastLeftBin) < len(edges) {
-		threshold = edges[s.lastLeftBin]
-	}
-	return models.Split{Feature: features[s.feature].column, Threshold: threshold, Missing: models.MissingNaN, MissingLeft: s.missingLeft}
+func (r splitRules) keepsMonotone(left, right sums) bool {
+	return r.monotone == 0 || r.monotone*(r.newtonStep(right)-r.newtonStep(left)) >= 0
 }
