@@ -5,29 +5,56 @@ import (
 	"gonum.org/v1/gonum/optimize"
 )
 
-// Logistic is LogisticRegression: an L2 penalty of 1 on all but the intercept, minimised by L-BFGS.
+// Logistic fits scikit-learn's LogisticRegression. It minimises, by L-BFGS, the log loss plus an L2 penalty of 1 on
+// the coefficients. The intercept has no penalty. The seed is not used.
 func Logistic(table Table, _ uint64) Model {
-	width := len(table.Rows[0])
-	margin := func(weights, row []float64) float64 { return floats.Dot(weights[:width], row) + weights[width] }
-	problem := optimize.Problem{
-		Func: func(weights []float64) float64 {
-			loss := floats.Dot(weights[:width], weights[:width]) / 2
-			for i, row := range table.Rows {
-				loss += float64(table.Counts[i]) * logLoss(margin(weights, row), table.target(i))
-			}
-			return loss
-		},
-		Grad: func(gradient, weights []float64) {
-			copy(gradient, weights)
-			gradient[width] = 0
-			for i, row := range table.Rows {
-				residual := float64(table.Counts[i]) * (sigmoid(margin(weights, row)) - table.target(i))
-				floats.AddScaled(gradient[:width], residual, row)
-				gradient[width] += residual
-			}
-		},
-	}
+	objective := logisticObjective{table: table}
+	problem := optimize.Problem{Func: objective.loss, Grad: objective.gradient}
+	start := make([]float64, table.features()+1)
+
 	// The loss is convex, so a line search fails only at the minimum, where rounding hides any gain.
-	result, _ := optimize.Minimize(problem, make([]float64, width+1), nil, &optimize.LBFGS{})
-	return func(row []float64) float64 { return sigmoid(margin(result.X, row)) }
+	result, _ := optimize.Minimize(problem, start, nil, &optimize.LBFGS{})
+	fitted := linearModel(result.X)
+	return func(row []float64) float64 { return sigmoid(fitted.margin(row)) }
+}
+
+// linearModel holds a coefficient for each feature, followed by the intercept.
+type linearModel []float64
+
+func (m linearModel) coefficients() []float64 { return m[:len(m)-1] }
+
+func (m linearModel) margin(row []float64) float64 {
+	intercept := m[len(m)-1]
+	return floats.Dot(m.coefficients(), row) + intercept
+}
+
+// logisticObjective is the function to minimise. Its parameters are laid out as a linearModel.
+type logisticObjective struct {
+	table Table
+}
+
+func (o logisticObjective) loss(parameters []float64) float64 {
+	model := linearModel(parameters)
+	loss := floats.Dot(model.coefficients(), model.coefficients()) / 2
+	for i, row := range o.table.Rows {
+		loss += float64(o.table.Counts[i]) * logLoss(model.margin(row), o.table.target(i))
+	}
+	return loss
+}
+
+// gradient writes the gradient of loss to its first argument.
+func (o logisticObjective) gradient(gradient, parameters []float64) {
+	model := linearModel(parameters)
+	intercept := o.table.features()
+
+	// The penalty's gradient is the coefficients themselves.
+	copy(gradient, model.coefficients())
+	gradient[intercept] = 0
+
+	for i, row := range o.table.Rows {
+		probability := sigmoid(model.margin(row))
+		residual := float64(o.table.Counts[i]) * (probability - o.table.target(i))
+		floats.AddScaled(gradient[:intercept], residual, row)
+		gradient[intercept] += residual
+	}
 }

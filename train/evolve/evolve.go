@@ -1,5 +1,8 @@
-// Package evolve learns a rule of ANDs and ORs by genetic programming, as Saidani21 does. SPEA2
-// (Zitzler, Laumanns and Thiele, 2001) keeps the rules that best trade true against false positives.
+// Package evolve learns a rule of ANDs and ORs by genetic programming, as the technique Saidani21 does.
+//
+// Start at [Fit]. A rule is a tree of conditions (tree.go), and new rules are bred from old ones (breed.go).
+// In each generation, the algorithm SPEA2 of Zitzler, Laumanns and Thiele (2001) keeps the rules that best trade
+// missed positives against false alarms (selection.go).
 package evolve
 
 import (
@@ -13,110 +16,88 @@ import (
 
 // The paper's replication package gives no settings, so these are ours.
 const (
-	population, generations = 100, 300
-	crossoverChance         = 0.9
-	mutationChance          = 0.3
-	maxDepth                = 4
+	populationSize  = 100
+	generations     = 300
+	crossoverChance = 0.9
+	mutationChance  = 0.3
+	// maxDepth is the most ANDs and ORs on the way to a condition.
+	maxDepth = 4
 )
 
-// individual is a rule, and its two errors on the training rows.
+// Fit returns the rule of the last generation that comes nearest to holding for exactly the positive rows.
+// A tie goes to the smaller rule. The same rows and seed give the same rule.
+//
+// Each row has a value for each of the named columns. No condition holds for a missing value (NaN).
+// Without both classes, or if every column is constant, the result is the zero Rule, which never holds.
+func Fit(columns []string, rows [][]float64, positive []bool, seed uint64) models.Rule {
+	if !slices.Contains(positive, true) || !slices.Contains(positive, false) {
+		return models.Rule{}
+	}
+	conditions := candidateConditions(columns, rows)
+	if len(conditions) == 0 {
+		return models.Rule{}
+	}
+	breeder := breeder{conditions: conditions, random: rand.New(rand.NewPCG(seed, 0))}
+	scorer := newScorer(len(rows), positive)
+
+	offspring := make([]individual, populationSize)
+	for i := range offspring {
+		offspring[i] = scorer.score(breeder.founder())
+	}
+	var archive []individual
+	for range generations {
+		archive = survivors(slices.Concat(archive, offspring), populationSize)
+		for i := range offspring {
+			mother := breeder.tournament(archive)
+			father := breeder.tournament(archive)
+			offspring[i] = scorer.score(breeder.breed(mother, father))
+		}
+	}
+
+	best := slices.MinFunc(slices.Concat(archive, offspring), func(a, b individual) int {
+		return cmp.Or(cmp.Compare(a.totalError(), b.totalError()), compareSizes(a, b))
+	})
+	return best.tree.rule()
+}
+
+// individual is a rule, with its two error rates on the training rows.
 type individual struct {
-	tree                *node
-	missed, falseAlarms float64
-	// fitness is below 1 if no other is better in both errors. Lower is better.
+	tree *node
+	// missed is the share of positive rows for which the rule does not hold.
+	missed float64
+	// falseAlarms is the share of negative rows for which it holds.
+	falseAlarms float64
+	// fitness is set by survivors. Lower is better, and it is below 1 only if no other individual dominates this one.
 	fitness float64
 }
 
-// Fit returns the rule of the last generation that is nearest to holding for exactly the positive rows.
-// The same rows and seed give the same rule. Without both classes it is the zero Rule, which never holds.
-func Fit(columns []string, rows [][]float64, positive []bool, seed uint64) models.Rule {
-	b := newBreeder(columns, rows, positive, rand.New(rand.NewPCG(seed, 0)))
-	if len(b.conditions) == 0 || !slices.Contains(positive, true) || !slices.Contains(positive, false) {
-		return models.Rule{}
-	}
-	var archive, young []individual
-	for range population {
-		young = append(young, b.score(b.grow(1+b.random.IntN(maxDepth))))
-	}
-	for range generations {
-		archive = survivors(append(archive, young...), population)
-		young = young[:0:0]
-		pick := func() *node {
-			first := archive[b.random.IntN(len(archive))]
-			second := archive[b.random.IntN(len(archive))]
-			if second.fitness < first.fitness {
-				return second.tree
-			}
-			return first.tree
-		}
-		for range population {
-			young = append(young, b.score(b.breed(pick(), pick())))
-		}
-	}
-	return slices.MinFunc(append(archive, young...), func(a, b individual) int {
-		return cmp.Or(cmp.Compare(math.Hypot(a.missed, a.falseAlarms), math.Hypot(b.missed, b.falseAlarms)), a.tree.size()-b.tree.size())
-	}).tree.rule()
+// totalError is the distance from a rule that makes no errors.
+func (a individual) totalError() float64 {
+	return math.Hypot(a.missed, a.falseAlarms)
 }
 
-func (a individual) dominates(b individual) bool {
-	return a.missed <= b.missed && a.falseAlarms <= b.falseAlarms && (a.missed < b.missed || a.falseAlarms < b.falseAlarms)
+func compareSizes(a, b individual) int {
+	return cmp.Compare(a.tree.size(), b.tree.size())
 }
 
-// neighbours returns each individual's distances to the others, nearest first.
-func neighbours(all []individual) [][]float64 {
-	distances := make([][]float64, len(all))
-	for i, a := range all {
-		for j, b := range all {
-			if i != j {
-				distances[i] = append(distances[i], math.Hypot(a.missed-b.missed, a.falseAlarms-b.falseAlarms))
-			}
-		}
-		slices.Sort(distances[i])
-	}
-	return distances
+// scorer measures the error rates of rules.
+type scorer struct {
+	positiveRows         rowSet
+	positives, negatives float64
 }
 
-// survivors is SPEA2's selection. Of rules with equal errors, only the smallest competes.
-func survivors(all []individual, size int) []individual {
-	slices.SortStableFunc(all, func(a, b individual) int {
-		return cmp.Or(cmp.Compare(a.missed, b.missed), cmp.Compare(a.falseAlarms, b.falseAlarms), a.tree.size()-b.tree.size())
-	})
-	all = slices.CompactFunc(all, func(a, b individual) bool { return a.missed == b.missed && a.falseAlarms == b.falseAlarms })
-	if len(all) == 1 {
-		return all
+func newScorer(rows int, positive []bool) scorer {
+	positiveRows := rowsWhere(rows, func(row int) bool { return positive[row] })
+	positives := positiveRows.count()
+	return scorer{positiveRows: positiveRows, positives: float64(positives), negatives: float64(rows - positives)}
+}
+
+func (s scorer) score(tree *node) individual {
+	truePositives := tree.holds.intersection(s.positiveRows).count()
+	falsePositives := tree.holds.count() - truePositives
+	return individual{
+		tree:        tree,
+		missed:      1 - float64(truePositives)/s.positives,
+		falseAlarms: float64(falsePositives) / s.negatives,
 	}
-	strengths := make([]float64, len(all))
-	for i, a := range all {
-		for _, b := range all {
-			if a.dominates(b) {
-				strengths[i]++
-			}
-		}
-	}
-	undominated := 0
-	kth := int(math.Sqrt(float64(len(all)))) - 1
-	for i, distances := range neighbours(all) {
-		all[i].fitness = 1 / (distances[kth] + 2)
-		for j, other := range all {
-			if other.dominates(all[i]) {
-				all[i].fitness += strengths[j]
-			}
-		}
-		if all[i].fitness < 1 {
-			undominated++
-		}
-	}
-	slices.SortStableFunc(all, func(a, b individual) int { return cmp.Compare(a.fitness, b.fitness) })
-	all = all[:min(len(all), max(undominated, size))]
-	for len(all) > size { // The most crowded goes first.
-		distances := neighbours(all)
-		crowded := 0
-		for i := range all {
-			if slices.Compare(distances[i], distances[crowded]) < 0 {
-				crowded = i
-			}
-		}
-		all = slices.Delete(all, crowded, crowded+1)
-	}
-	return all
 }

@@ -14,10 +14,13 @@ func TestFindsAPlantedRule(t *testing.T) {
 	var rows [][]float64
 	var positive []bool
 	for range 400 {
-		row := []float64{float64(random.IntN(2)), float64(random.IntN(5)), float64(random.IntN(5)), random.Float64(), math.NaN()}
-		rows = append(rows, row)
-		positive = append(positive, (row[0] == 1 && row[1] <= 1) || row[2] > 3)
+		a := float64(random.IntN(2))
+		b := float64(random.IntN(5))
+		c := float64(random.IntN(5))
+		rows = append(rows, []float64{a, b, c, random.Float64(), math.NaN()})
+		positive = append(positive, (a == 1 && b <= 1) || c > 3)
 	}
+
 	rule := Fit(columns, rows, positive, 1)
 	for i, row := range rows {
 		if rule.Holds(columns, row) != positive[i] {
@@ -27,27 +30,36 @@ func TestFindsAPlantedRule(t *testing.T) {
 	if !cmp.Equal(rule, Fit(columns, rows, positive, 1)) {
 		t.Error("the same seed gave another rule")
 	}
-	if Fit(columns, rows, make([]bool, len(rows)), 1).Holds(columns, rows[0]) {
+
+	allNegative := make([]bool, len(rows))
+	if Fit(columns, rows, allNegative, 1).Holds(columns, rows[0]) {
 		t.Error("a rule holds though nothing was positive")
 	}
 }
 
 func TestSurvivorsAreUndominatedAndSpreadOut(t *testing.T) {
-	errors := func(size int) (kept [][2]float64) {
-		var all []individual
-		for _, e := range [][2]float64{{0, 1}, {0.5, 0.5}, {0.52, 0.49}, {1, 0}, {0.6, 0.6}, {0.9, 0.9}} {
-			all = append(all, individual{tree: &node{}, missed: e[0], falseAlarms: e[1]})
+	// A point holds the two error rates. The last two points are dominated.
+	type point [2]float64
+	points := []point{{0, 1}, {0.5, 0.5}, {0.52, 0.49}, {1, 0}, {0.6, 0.6}, {0.9, 0.9}}
+	survivingPoints := func(size int) (kept []point) {
+		var candidates []individual
+		for _, p := range points {
+			candidates = append(candidates, individual{tree: &node{}, missed: p[0], falseAlarms: p[1]})
 		}
-		for _, survivor := range survivors(all, size) {
-			kept = append(kept, [2]float64{survivor.missed, survivor.falseAlarms})
+		for _, survivor := range survivors(candidates, size) {
+			kept = append(kept, point{survivor.missed, survivor.falseAlarms})
 		}
 		return kept
 	}
-	// Of the two in the middle, the second is the nearer to its next neighbour. The less dominated fills a spare place.
-	if got := errors(3); len(got) != 3 || got[2] != [2]float64{0.5, 0.5} {
-		t.Errorf("three are %v", got)
+
+	// Of the two points in the middle, the second is dropped, since it is nearer to its next neighbour.
+	three := survivingPoints(3)
+	if len(three) != 3 || three[2] != (point{0.5, 0.5}) {
+		t.Errorf("three survivors are %v", three)
 	}
-	if got := errors(5); len(got) != 5 || got[4] != [2]float64{0.6, 0.6} {
-		t.Errorf("five are %v", got)
+	// The less dominated of the last two points fills the spare place.
+	five := survivingPoints(5)
+	if len(five) != 5 || five[4] != (point{0.6, 0.6}) {
+		t.Errorf("five survivors are %v", five)
 	}
 }

@@ -7,8 +7,10 @@ from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
-table = json.load(open(sys.argv[1]))
-x, y = np.repeat(table["Rows"], table["Counts"], axis=0), np.repeat(table["Labels"], table["Counts"])
+with open(sys.argv[1]) as file:
+    table = json.load(file)
+rows = np.repeat(table["Rows"], table["Counts"], axis=0)
+labels = np.repeat(table["Labels"], table["Counts"])
 learners = {
     "logistic": LogisticRegression(tol=1e-10, max_iter=1000),
     "adaboost": AdaBoostClassifier(random_state=1),
@@ -17,4 +19,9 @@ learners = {
     "forest again": RandomForestClassifier(random_state=2),
     "forest": RandomForestClassifier(random_state=1),
 }
-print(json.dumps({name: learner.fit(x, y).predict_proba(table["Rows"])[:, 1].tolist() for name, learner in learners.items()}))
+
+probabilities = {}
+for name, learner in learners.items():
+    learner.fit(rows, labels)
+    probabilities[name] = learner.predict_proba(table["Rows"])[:, 1].tolist()
+print(json.dumps(probabilities))
