@@ -63,13 +63,15 @@ func (r splitRules) allowsLeaf(s sums) bool {
 // The slice occupied lists the bins that hold rows, in ascending order and without missingBin.
 // The sums in total describe all of the node's rows.
 func (r splitRules) improve(best *split, feature int, hist *histogram, occupied []uint8, total sums) {
+	// This is the forest's hottest code. The compiler inlines the closure only while it stays about this small.
 	consider := func(left sums, lastLeftBin uint8, missingLeft bool) {
 		right := total.minus(left)
 		if !r.allowsLeaf(left) || !r.allowsLeaf(right) {
 			return
 		}
 		score := r.score(left) + r.score(right)
-		if score > best.score && r.keepsMonotone(left, right) {
+		// Under a monotone constraint, the step must also change in the allowed direction from left to right.
+		if score > best.score && (r.monotone == 0 || r.monotone*(r.newtonStep(right)-r.newtonStep(left)) >= 0) {
 			*best = split{
 				score:       score,
 				feature:     feature,
@@ -101,8 +103,4 @@ func (r splitRules) improve(best *split, feature int, hist *histogram, occupied 
 		consider(left, lastLeftBin, false)
 		consider(left.plus(missing), lastLeftBin, true)
 	}
-}
-
-func (r splitRules) keepsMonotone(left, right sums) bool {
-	return r.monotone == 0 || r.monotone*(r.newtonStep(right)-r.newtonStep(left)) >= 0
 }
