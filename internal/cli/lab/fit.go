@@ -3,22 +3,28 @@ package lab
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/cisave/cisave/internal/atomicfile"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/models"
+	"github.com/cisave/cisave/internal/lab/tablefit"
 	"github.com/cisave/cisave/train/trees"
 )
 
+// fitOptions holds the flags of `cisave-lab fit`.
+type fitOptions struct {
+	out     string
+	columns tablefit.Columns
+	learner string
+	// boost also holds the settings that a forest shares with boosting.
+	boost trees.BoostSettings
+	// minLeafRows is zero for the learner's own default.
+	minLeafRows int
+}
+
 func fitCommand(env cli.Env) *cobra.Command {
-	var out, learner string
-	var roles columnRoles
-	var minLeafRows int
-	boost := trees.DefaultBoost()
+	options := fitOptions{boost: trees.DefaultBoost()}
 	cmd := &cobra.Command{
 		Use:   "fit TABLE --label COLUMN --learner forest|boost --out MODEL.txt",
 		Short: "Fit a random forest or boosted trees on any table",
@@ -27,57 +33,66 @@ numeric column but the label and the weight is a feature. The defaults are those
 of scikit-learn's forest and of LightGBM.`,
 		Args: cobra.ExactArgs(1),
 	}
-	flags := cmd.Flags()
 	cmd.RunE = cli.Action(func(_ context.Context, args []string) error {
-		forest := trees.ForestSettings{Trees: boost.Trees, MaxDepth: boost.MaxDepth, Seed: boost.Seed}
-		forest.MinLeafRows = cmp.Or(minLeafRows, trees.DefaultForest().MinLeafRows)
-		boost.MinLeafRows = cmp.Or(minLeafRows, boost.MinLeafRows)
-		check := boost.Check
-		fit := boost.Fit
-		if learner == "forest" {
-			check = forest.Check
-			fit = forest.Fit
-			if flags.Changed("leaves") || flags.Changed("learning-rate") || flags.Changed("l2") {
-				return cli.Usagef("--leaves, --learning-rate and --l2 are for --learner boost")
-			}
-		}
-		if err := check(); err != nil {
-			return cli.Usagef("%v", err)
-		}
-		// The table is nearly all of the heap, and has no pointers to follow, so collecting often is cheap.
-		defer debug.SetGCPercent(debug.SetGCPercent(10))
-		data, err := readTrainingTable(env, args[0], roles)
-		if err != nil {
-			return err
-		}
-		began := env.Now()
-		ensemble, err := fit(data)
-		took := env.Now().Sub(began)
-		if err != nil {
-			return fmt.Errorf("%s: %w", args[0], err)
-		}
-		text := ensemble.Text()
-		if len(text) > models.MaxFileBytes {
-			return fmt.Errorf("the model would exceed the limit of %d MiB; lower --trees or --max-depth, or raise --min-leaf", models.MaxFileBytes>>20)
-		}
-		if err := atomicfile.WriteBytes(out, text); err != nil {
-			return err
-		}
-		env.Notef("fitted %d trees on %d rows of %d features in %.2f s", len(ensemble.Trees), data.Rows(), len(data.Features), took.Seconds())
-		return nil
+		return options.run(env, cmd, args[0])
 	})
-	flags.StringVar(&out, "out", "", "the model's file")
-	flags.StringVar(&roles.label, "label", "", "the column to predict: 1 or 0, true or false, failed or passed")
-	flags.StringVar(&roles.weight, "weight", "", "a column of row weights")
-	flags.StringSliceVar(&roles.dropped, "drop", nil, "columns that are not features")
-	cli.Choice(cmd, &learner, "learner", "what to fit", "forest", "boost")
-	flags.IntVar(&boost.Trees, "trees", boost.Trees, "the number of trees")
-	flags.IntVar(&boost.MaxDepth, "max-depth", 0, "the deepest split; 0 for no limit")
-	flags.IntVar(&minLeafRows, "min-leaf", 0, "the fewest rows in a leaf (default 1 for a forest, 20 for boosting)")
-	flags.IntVar(&boost.Leaves, "leaves", boost.Leaves, "the leaves of a boosted tree")
-	flags.Float64Var(&boost.LearningRate, "learning-rate", boost.LearningRate, "the step of boosting")
-	flags.Float64Var(&boost.L2, "l2", 0, "the penalty on a boosted leaf's value")
-	seedFlag(cmd, &boost.Seed)
-	cli.Require(cmd, "out", "label", "learner")
+	options.addFlags(cmd)
 	return cmd
+}
+
+func (o *fitOptions) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&o.out, "out", "", "the model's file")
+	flags.StringVar(&o.columns.Label, "label", "", "the column to predict: 1 or 0, true or false, failed or passed")
+	flags.StringVar(&o.columns.Weight, "weight", "", "a column of row weights")
+	flags.StringSliceVar(&o.columns.Dropped, "drop", nil, "columns that are not features")
+	cli.Choice(cmd, &o.learner, "learner", "what to fit", "forest", "boost")
+	flags.IntVar(&o.boost.Trees, "trees", o.boost.Trees, "the number of trees")
+	flags.IntVar(&o.boost.MaxDepth, "max-depth", 0, "the deepest split; 0 for no limit")
+	flags.IntVar(&o.minLeafRows, "min-leaf", 0, "the fewest rows in a leaf (default 1 for a forest, 20 for boosting)")
+	flags.IntVar(&o.boost.Leaves, "leaves", o.boost.Leaves, "the leaves of a boosted tree")
+	flags.Float64Var(&o.boost.LearningRate, "learning-rate", o.boost.LearningRate, "the step of boosting")
+	flags.Float64Var(&o.boost.L2, "l2", 0, "the penalty on a boosted leaf's value")
+	seedFlag(cmd, &o.boost.Seed)
+	cli.Require(cmd, "out", "label", "learner")
+}
+
+func (o *fitOptions) run(env cli.Env, cmd *cobra.Command, table string) error {
+	boostOnlyFlags := []string{"leaves", "learning-rate", "l2"}
+	if o.learner == "forest" && slices.ContainsFunc(boostOnlyFlags, cmd.Flags().Changed) {
+		return cli.Usagef("--leaves, --learning-rate and --l2 are for --learner boost")
+	}
+	learner := o.chosenLearner()
+	if err := learner.Check(); err != nil {
+		return cli.Usagef("%v", err)
+	}
+
+	result, err := tablefit.Run(tablefit.Request{
+		Table:        table,
+		Columns:      o.columns,
+		Learner:      learner,
+		Out:          o.out,
+		OnTextColumn: func(name string) { env.Notef("column %q holds text, and is left out", name) },
+		Now:          env.Now,
+	})
+	if err != nil {
+		return err
+	}
+	const format = "fitted %d trees on %d rows of %d features in %.2f s"
+	env.Notef(format, result.Trees, result.Rows, result.Features, result.Duration.Seconds())
+	return nil
+}
+
+func (o *fitOptions) chosenLearner() trees.Learner {
+	if o.learner == "forest" {
+		return trees.ForestSettings{
+			Trees:       o.boost.Trees,
+			MaxDepth:    o.boost.MaxDepth,
+			MinLeafRows: cmp.Or(o.minLeafRows, trees.DefaultForest().MinLeafRows),
+			Seed:        o.boost.Seed,
+		}
+	}
+	boost := o.boost
+	boost.MinLeafRows = cmp.Or(o.minLeafRows, boost.MinLeafRows)
+	return boost
 }
