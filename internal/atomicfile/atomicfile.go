@@ -12,33 +12,45 @@ import (
 	"path/filepath"
 )
 
-// Write calls fill with a temporary file beside path and, if fill succeeds,
-// renames it over path. It creates missing parent folders.
+const bufferSize = 64 << 10
+
+// Write calls fill with a temporary file beside path and, if fill succeeds, renames that file to path.
+// After an error, path is as it was and the temporary file is gone. Write creates missing parent folders.
 func Write(path string, fill func(io.Writer) error) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
+
 	// The leading dot hides a killed writer's leftovers from pandas and DuckDB.
-	temp := filepath.Join(dir, ".tmp-"+rand.Text())
-	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
-	}
-	buffered := bufio.NewWriterSize(file, 1<<16)
-	err = fill(buffered)
-	if err == nil {
-		err = errors.Join(buffered.Flush(), file.Sync())
-	}
-	err = errors.Join(err, file.Close())
-	if err == nil {
-		err = os.Rename(temp, path)
-	}
-	if err != nil {
-		_ = os.Remove(temp) // The first error is the one worth reporting.
+	temporary := filepath.Join(dir, ".tmp-"+rand.Text())
+	if err := writeAndRename(temporary, path, fill); err != nil {
+		_ = os.Remove(temporary) // The first error is the one worth reporting.
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil
+}
+
+func writeAndRename(temporary, path string, fill func(io.Writer) error) error {
+	// Unlike os.CreateTemp, this leaves the permissions to the umask.
+	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	fillErr := fillAndSync(file, fill)
+	closeErr := file.Close()
+	if err := errors.Join(fillErr, closeErr); err != nil {
+		return err
+	}
+	return os.Rename(temporary, path)
+}
+
+func fillAndSync(file *os.File, fill func(io.Writer) error) error {
+	buffered := bufio.NewWriterSize(file, bufferSize)
+	if err := fill(buffered); err != nil {
+		return err
+	}
+	return errors.Join(buffered.Flush(), file.Sync())
 }
 
 // WriteBytes replaces path with content.

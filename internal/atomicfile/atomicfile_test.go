@@ -14,6 +14,7 @@ import (
 func TestOldContentStandsUntilTheWriteSucceeds(t *testing.T) {
 	path := testenv.WriteFile(t, "file", "old")
 	content := func() string { return string(testenv.Must(os.ReadFile(path))(t)) }
+
 	failure := errors.New("disk full")
 	err := Write(path, func(w io.Writer) error {
 		testenv.Must(io.WriteString(w, strings.Repeat("new", 1<<20)))(t)
@@ -22,9 +23,14 @@ func TestOldContentStandsUntilTheWriteSucceeds(t *testing.T) {
 		}
 		return failure
 	})
-	if entries := testenv.Must(os.ReadDir(filepath.Dir(path)))(t); !errors.Is(err, failure) || content() != "old" || len(entries) != 1 {
-		t.Errorf("after %v the folder holds %v", err, entries)
+	if !errors.Is(err, failure) || content() != "old" {
+		t.Errorf("after the error %v, the file holds %.10q", err, content())
 	}
+	entries := testenv.Must(os.ReadDir(filepath.Dir(path)))(t)
+	if len(entries) != 1 {
+		t.Errorf("the folder holds %v", entries)
+	}
+
 	testenv.Check(t, WriteBytes(path, []byte("new")))
 	if content() != "new" {
 		t.Errorf("the file holds %q", content())

@@ -1,19 +1,19 @@
-// Package testenv finds what some tests need from outside the repository.
-// Without it they skip, unless CISAVE_REQUIRE_ALL is set, as it is in .ci/run.
+// Package testenv finds what some tests need from outside the repository, such as the reference data or Python.
+// If that is missing, the test is skipped. With CISAVE_REQUIRE_ALL set, it fails instead.
+//
+// The package also has a few helpers for all tests, such as [Must] and [Check].
 package testenv
 
 import (
 	"bytes"
-	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"testing"
-
-	"pgregory.net/rapid"
 )
 
+// unavailable skips the test, or fails it if CISAVE_REQUIRE_ALL is set.
 func unavailable(t testing.TB, reason string) {
 	t.Helper()
 	if os.Getenv("CISAVE_REQUIRE_ALL") != "" {
@@ -38,16 +38,18 @@ func Shared(t testing.TB, elem ...string) string {
 	return path
 }
 
-// Variable returns the value of a variable that names something installed.
-func Variable(t testing.TB, name, what string) string {
+// Variable returns an environment variable that says where something is installed.
+// If it is not set, the description tells the reader what it should hold.
+func Variable(t testing.TB, name, description string) string {
 	t.Helper()
-	if os.Getenv(name) == "" {
-		unavailable(t, "needs "+name+": "+what)
+	value := os.Getenv(name)
+	if value == "" {
+		unavailable(t, "needs "+name+": "+description)
 	}
-	return os.Getenv(name)
+	return value
 }
 
-// Program returns the path of a program.
+// Program returns the path of a program that is on PATH.
 func Program(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
@@ -57,7 +59,7 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
-// PythonPath returns the interpreter named by CISAVE_PYTHON.
+// PythonPath returns the interpreter named by CISAVE_PYTHON. It skips the test under -short.
 func PythonPath(t testing.TB) string {
 	t.Helper()
 	if testing.Short() {
@@ -80,40 +82,4 @@ func Python(t testing.TB, args ...string) string {
 		t.Fatalf("python: %v\n%s", err, &stderr)
 	}
 	return string(out)
-}
-
-// WriteFile writes content to a file in a new temporary folder and returns its path.
-func WriteFile(t testing.TB, name, content string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
-// Property checks a property on the same cases every time, unless -rapid.seed asks for others.
-func Property(t *testing.T, property func(*rapid.T)) {
-	t.Helper()
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		Check(t, seed.Set("1"))
-	}
-	rapid.Check(t, property)
-}
-
-// Must stops the test on an error: testenv.Must(os.ReadFile(path))(t).
-func Must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		Check(t, err)
-		return value
-	}
-}
-
-// Check stops the test on an error.
-func Check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
