@@ -8,6 +8,7 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/eval/rivals"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train"
@@ -19,20 +20,20 @@ type Experiment struct {
 	// Folds has each project's. Those of one fold are decided by the same models.
 	Folds []int
 	// Settings gate whole builds, and Arms treat the tests of the projects that have per-test results.
-	Settings []infer.Setting
+	Settings []infer.GateSetting
 	Arms     []TestArm
 	// The conditions' seed is also for the intervals.
-	infer.Conditions
+	replay.Conditions
 	// Batches holds the sizes at which the arms that queue are simulated.
 	Batches []int
-	// RevealSkipped is as in [infer.TestReplay].
+	// RevealSkipped is as in [replay.TestOptions].
 	RevealSkipped bool
 }
 
 // ProjectResult holds every decision about a project. It can be stored with encoding/gob.
 type ProjectResult struct {
 	// Builds is by setting.
-	Builds []infer.Replayed
+	Builds []replay.Result
 	Tests  *TestResult
 	// InSample means that a model which decided the project was trained on it, so that its figures flatter.
 	InSample bool
@@ -46,10 +47,10 @@ type Result struct {
 }
 
 // Techniques lists those of the settings, each once.
-func (x Experiment) Techniques() (techniques []infer.Technique) {
+func (x Experiment) Techniques() (techniques []infer.Gate) {
 	for _, setting := range x.Settings {
-		if !slices.Contains(techniques, setting.Technique) {
-			techniques = append(techniques, setting.Technique)
+		if !slices.Contains(techniques, setting.Gate) {
+			techniques = append(techniques, setting.Gate)
 		}
 	}
 	return techniques
@@ -59,8 +60,8 @@ func (x Experiment) Techniques() (techniques []infer.Technique) {
 func (x Experiment) Parts() (parts train.Parts) {
 	for _, technique := range x.Techniques() {
 		rival, isRival := rivals.Named(technique)
-		parts.Gate = parts.Gate || technique == infer.CISave
-		parts.Stack = parts.Stack || rival.ReadsStack || (!isRival && technique != infer.CISave)
+		parts.Gate = parts.Gate || technique == infer.GateCISave
+		parts.Stack = parts.Stack || rival.ReadsStack || (!isRival && technique != infer.GateCISave)
 	}
 	parts.Stack = parts.Stack || slices.ContainsFunc(x.Arms, func(arm TestArm) bool { return arm.reads(models.Machalica19) })
 	return parts
@@ -86,7 +87,7 @@ func (x Experiment) NewDecider(bundle *models.Bundle, training *train.Corpus) (D
 func (x Experiment) Replay(d Decider, project *datasets.Project) ProjectResult {
 	result := ProjectResult{Tests: x.ReplayTests(d, project)}
 	if len(x.Settings) > 0 {
-		result.Builds = d.Engine.Replay(project, x.Settings, x.Conditions)
+		result.Builds = replay.Builds(d.Engine, project, x.Settings, x.Conditions)
 	}
 	result.InSample = slices.ContainsFunc(models.Roles(), func(role models.Role) bool {
 		training := d.Bundle.Member(role).Training

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/lab/synthetic/synthetictest"
 	"github.com/cisave/cisave/internal/testenv"
 	"github.com/cisave/cisave/models"
@@ -63,7 +64,7 @@ func TestProjectFigures(t *testing.T) {
 func TestProjectWithoutFailuresIsLeftOutOfSafety(t *testing.T) {
 	project, skipped := example()
 	spotless := &datasets.Project{Builds: []datasets.Build{{Seconds: 5}}}
-	got := summarise(infer.Setting{}, []ProjectFigures{measure(project, Durations(project), skipped), measure(spotless, Durations(spotless), []bool{true})})
+	got := summarise(infer.GateSetting{}, []ProjectFigures{measure(project, Durations(project), skipped), measure(spotless, Durations(spotless), []bool{true})})
 	// Three builds ran, two of which failed; four failures were skipped.
 	want := []Figure{(0.55 + 1) / 2, 1.0 / 3, 1.0 / 3, 2.0 / 3, 1.0 / 3, 4.0 / 9}
 	if diff := cmp.Diff(want, []Figure{got.SavedDuration, got.ObservedBuildFailures, got.P10Observed, got.Precision, got.Recall, got.F1}, nearly); diff != "" {
@@ -94,14 +95,14 @@ func TestPercentNeverRoundsToPerfect(t *testing.T) {
 }
 
 func TestSweepHasThePapersThresholds(t *testing.T) {
-	sweep := Sweep(infer.HybridCISave)
+	sweep := Sweep(infer.GateHybridCISave)
 	if got := sweep[0].String() + " " + sweep[48].String() + " " + sweep[100].String() + " " + sweep[len(sweep)-1].String(); got != "hybridcisave@0 hybridcisave@0.048 hybridcisave@0.1 hybridcisave@1" {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestSweepOfRecallsHasTheUsualOnes(t *testing.T) {
-	sweep := Sweep(infer.CISave)
+	sweep := Sweep(infer.GateCISave)
 	if !slices.Contains(sweep, infer.AtRecall(0.99)) || !slices.Contains(sweep, infer.AtRecall(0.95)) || sweep[0].String()+" "+sweep[len(sweep)-1].String() != "cisave@0.998 cisave@0.5" {
 		t.Errorf("got %v", sweep)
 	}
@@ -130,7 +131,7 @@ func TestLaterBuildsHaveNoSayInTheRecommendation(t *testing.T) {
 
 func TestDecisionsStayTextInASpreadsheet(t *testing.T) {
 	project, skipped := example()
-	result := Result{Experiment: Experiment{Projects: []*datasets.Project{project}, Settings: Sweep(infer.Gligoric15)}, Results: []ProjectResult{{Builds: []infer.Replayed{{Skipped: skipped}}}}}
+	result := Result{Experiment: Experiment{Projects: []*datasets.Project{project}, Settings: Sweep(infer.GateGligoric15)}, Results: []ProjectResult{{Builds: []replay.Result{{Skipped: skipped}}}}}
 	var out strings.Builder
 	testenv.Check(t, result.WriteDecisions(&out))
 	if want := "project,build,setting,action\n'=a/b,0,gligoric15@0.5,run\n'=a/b,1,gligoric15@0.5,skip\n"; !strings.HasPrefix(out.String(), want) {

@@ -38,8 +38,8 @@ type Metrics struct {
 // SettingFigures is what one setting did to all projects. Each median may come
 // from a different project, so read them beside the percentile and the means.
 type SettingFigures struct {
-	Setting   string          `json:"setting"`
-	Technique infer.Technique `json:"technique"`
+	Setting string     `json:"setting"`
+	Gate    infer.Gate `json:"technique"`
 	// One of these two is null.
 	Threshold   Figure `json:"threshold"`
 	AimedRecall Figure `json:"aimed_recall"`
@@ -71,7 +71,7 @@ type SettingFigures struct {
 // Metrics measures the decisions.
 func (r *Result) Metrics() *Metrics {
 	metrics := &Metrics{
-		Version: MetricsVersion, Fingerprint: datasets.Fingerprint(r.Projects), Guards: r.Guarding.Enabled, AwaitFinish: r.AwaitFinish, Seed: r.Seed, Tests: r.testMetrics(),
+		Version: MetricsVersion, Fingerprint: datasets.Fingerprint(r.Projects), Guards: r.Guards.Enabled, AwaitFinish: r.AwaitFinish, Seed: r.Seed, Tests: r.testMetrics(),
 		Folds: make([][]string, slices.Max(r.Folds)+1), InSample: []string{}, Settings: make([]SettingFigures, len(r.Settings)),
 	}
 	seconds := make([][]float64, len(r.Projects))
@@ -89,14 +89,14 @@ func (r *Result) Metrics() *Metrics {
 			projects[p] = measure(project, seconds[p], r.Results[p].Builds[s].Skipped)
 		}
 		metrics.Settings[s] = summarise(r.Settings[s], projects)
-		if strings.HasPrefix(string(r.Settings[s].Technique), string(infer.HybridCISave)) { // A study's ablations are named after it.
+		if strings.HasPrefix(string(r.Settings[s].Gate), string(infer.GateHybridCISave)) { // A study's ablations are named after it.
 			metrics.Settings[s].Partial = r.estimatePartial(s, seconds, projects)
 		}
 	})
 	return metrics
 }
 
-func summarise(setting infer.Setting, projects []ProjectFigures) SettingFigures {
+func summarise(setting infer.GateSetting, projects []ProjectFigures) SettingFigures {
 	var saved, seen, tests, firsts []float64
 	var misses []Miss
 	const fail, pass = "fail", "pass"
@@ -119,7 +119,7 @@ func summarise(setting infer.Setting, projects []ProjectFigures) SettingFigures 
 		recall = Figure(setting.Recall)
 	}
 	return SettingFigures{
-		Setting: setting.String(), Technique: setting.Technique, Threshold: threshold, AimedRecall: recall,
+		Setting: setting.String(), Gate: setting.Gate, Threshold: threshold, AimedRecall: recall,
 		SavedDuration: Median(saved), ObservedBuildFailures: Median(seen), ObservedTestFailures: Median(tests), ObservedFirstFailures: Median(firsts),
 		SavedInterval: medianInterval(saved), ObservedInterval: medianInterval(seen),
 		P10Observed: tenthPercentile(seen), MeanSaved: Mean(saved), MeanObserved: Mean(seen),
@@ -133,9 +133,9 @@ func summarise(setting infer.Setting, projects []ProjectFigures) SettingFigures 
 // Best returns the setting of a technique that saves most while the median
 // project sees at least the given share of its failing builds, or nil. The
 // choice is made with hindsight, as the paper's is.
-func (m *Metrics) Best(technique infer.Technique, seen float64) (best *SettingFigures) {
+func (m *Metrics) Best(technique infer.Gate, seen float64) (best *SettingFigures) {
 	for i, s := range m.Settings {
-		if s.Technique == technique && float64(s.ObservedBuildFailures) >= seen && (best == nil || s.SavedDuration > best.SavedDuration) {
+		if s.Gate == technique && float64(s.ObservedBuildFailures) >= seen && (best == nil || s.SavedDuration > best.SavedDuration) {
 			best = &m.Settings[i]
 		}
 	}
@@ -147,7 +147,7 @@ func (m *Metrics) HeldOut() []models.HeldOut {
 	var curve []models.HeldOut
 	for _, s := range m.Settings {
 		point := models.HeldOut{Threshold: float64(s.Threshold), MedianSaved: float64(s.SavedDuration), MedianSeen: float64(s.ObservedBuildFailures), P10Seen: float64(s.P10Observed)}
-		if s.Technique == infer.HybridCISave && len(defined([]float64{point.MedianSaved, point.MedianSeen})) == 2 {
+		if s.Gate == infer.GateHybridCISave && len(defined([]float64{point.MedianSaved, point.MedianSeen})) == 2 {
 			curve = append(curve, point)
 		}
 	}

@@ -44,14 +44,14 @@ func (m *Metrics) WriteJSON(w io.Writer) error {
 // technique that has few, and of a sweep the two usual recalls and those that match the paper's levels of safety.
 func (m *Metrics) Headline() (rows []SettingFigures) {
 	const few = 8
-	counts := map[infer.Technique]int{}
+	counts := map[infer.Gate]int{}
 	for _, s := range m.Settings {
-		counts[s.Technique]++
+		counts[s.Gate]++
 	}
 	for i, s := range m.Settings {
-		shown := counts[s.Technique] <= few || s.AimedRecall == infer.CautiousRecall || s.AimedRecall == 0.95
+		shown := counts[s.Gate] <= few || s.AimedRecall == infer.CautiousRecall || s.AimedRecall == 0.95
 		for _, seen := range []float64{1, 0.99, 0.96, 0.90, 0.81} {
-			shown = shown || m.Best(s.Technique, seen) == &m.Settings[i]
+			shown = shown || m.Best(s.Gate, seen) == &m.Settings[i]
 		}
 		if shown {
 			rows = append(rows, s)

@@ -6,12 +6,13 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 )
 
 // QueueFigures is what one of DynaQFocus's algorithms gained at one batch size.
 type QueueFigures struct {
-	Technique infer.Technique `json:"technique"`
-	Batch     int             `json:"batch"`
+	Technique infer.Strategy `json:"technique"`
+	Batch     int            `json:"batch"`
 	// QueueGain is over the failing tests of all projects together.
 	QueueGain
 	Projects []ProjectQueueGain `json:"projects"`
@@ -45,7 +46,7 @@ type testInBuild struct {
 }
 
 // serve runs one test of each build of a batch in turn, and returns the place at which each failing test ran.
-func serve(project *datasets.Project, orders []infer.TestOrder, batch int, focuses bool) map[testInBuild]int {
+func serve(project *datasets.Project, orders []replay.TestOrder, batch int, focuses bool) map[testInBuild]int {
 	places := map[testInBuild]int{}
 	place := 0
 	for builds := range slices.Chunk(orders, batch) {
@@ -65,39 +66,39 @@ func serve(project *datasets.Project, orders []infer.TestOrder, batch int, focus
 					}
 				}
 			}
-			queue = slices.DeleteFunc(queue, func(build infer.TestOrder) bool { return len(build.Tests) == 0 })
+			queue = slices.DeleteFunc(queue, func(build replay.TestOrder) bool { return len(build.Tests) == 0 })
 		}
 	}
 	return places
 }
 
 // gains holds, for each algorithm, the places that each failing test gained.
-type gains map[infer.Technique][]float64
+type gains map[infer.Strategy][]float64
 
-func (g gains) of(technique infer.Technique) QueueGain {
-	return newQueueGain(Median(g[technique]), Median(g[infer.GoogleTCP]))
+func (g gains) of(technique infer.Strategy) QueueGain {
+	return newQueueGain(Median(g[technique]), Median(g[infer.StrategyGoogleTCP]))
 }
 
 // gainedRunOrders simulates all four algorithms. A batch is ordered before any of it has run.
 func gainedRunOrders(engine *infer.Engine, project *datasets.Project, batch int) gains {
-	places := map[infer.Technique]map[testInBuild]int{}
-	for _, technique := range slices.DeleteFunc(infer.TestTechniques(), func(t infer.Technique) bool { return !t.Queues() }) {
-		var orders []infer.TestOrder
-		replay := infer.TestReplay{Policy: infer.Policy{Tests: infer.TestSetting{Technique: technique}}, Batch: batch}
-		engine.ReplayTests(project, replay, func(order infer.TestOrder, _ infer.Plan) { orders = append(orders, order) })
+	places := map[infer.Strategy]map[testInBuild]int{}
+	for _, technique := range slices.DeleteFunc(infer.Strategies(), func(t infer.Strategy) bool { return !t.Queues() }) {
+		var orders []replay.TestOrder
+		options := replay.TestOptions{Policy: infer.Policy{Tests: infer.TestSetting{Strategy: technique}}, Batch: batch}
+		replay.Tests(engine, project, options, func(order replay.TestOrder, _ infer.Plan) { orders = append(orders, order) })
 		places[technique] = serve(project, orders, batch, technique.Focuses())
 	}
 	gained := gains{}
 	for technique, own := range places {
 		for test, place := range own {
-			gained[technique] = append(gained[technique], float64(places[infer.BatchedFIFO][test]-place))
+			gained[technique] = append(gained[technique], float64(places[infer.StrategyBatchedFIFO][test]-place))
 		}
 	}
 	return gained
 }
 
 // summariseQueue takes each project's result from gainedRunOrders.
-func summariseQueue(technique infer.Technique, batch int, projects []*datasets.Project, gained []gains) QueueFigures {
+func summariseQueue(technique infer.Strategy, batch int, projects []*datasets.Project, gained []gains) QueueFigures {
 	figures := QueueFigures{Technique: technique, Batch: batch}
 	all := gains{}
 	for p, project := range projects {

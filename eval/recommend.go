@@ -11,6 +11,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/binomial"
 )
 
@@ -44,15 +45,15 @@ const minBreakages = 10
 // most while it kept the target. It never picks one below the target, since a
 // lucky stretch is no promise. Outcomes are known only on finishing, as in CI.
 func (x Experiment) Recommend(engine *infer.Engine, target float64) *Recommendation {
-	settings := []infer.Setting{infer.AtRecall(1)}
-	for _, setting := range Sweep(infer.CISave) {
+	settings := []infer.GateSetting{infer.AtRecall(1)}
+	for _, setting := range Sweep(infer.GateCISave) {
 		if setting.Recall > target {
 			settings = append(settings, setting)
 		}
 	}
 	settings = append(settings, infer.AtRecall(target))
 	project := x.Projects[0]
-	replayed := engine.Replay(project, settings, infer.Conditions{Guarding: x.Guarding, AwaitFinish: true})
+	replayed := replay.Builds(engine, project, settings, replay.Conditions{Guards: x.Guards, AwaitFinish: true})
 	seconds := Durations(project)
 	split := len(project.Builds) * 2 / 3
 	period := func(setting, from, to int) Period {

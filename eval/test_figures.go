@@ -7,6 +7,8 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/ericsson"
+	"github.com/cisave/cisave/infer/replay"
 )
 
 // FoundSteps is the resolution of a curve of failures found.
@@ -82,7 +84,7 @@ type testTally struct {
 	Found [FoundSteps + 1]float64
 }
 
-func (t *testTally) add(planned infer.TestOrder, plan infer.Plan) {
+func (t *testTally) add(planned replay.TestOrder, plan infer.Plan) {
 	original := order(t.truth.builds[planned.Build])
 	ordered := make(order, len(original))
 	for i, test := range planned.Tests {
@@ -122,7 +124,7 @@ func (t *testTally) addTest(test testTruth, ran bool, risk *float64) {
 	t.Skipped.add(1, !ran)
 	t.Recall.add(features.Bit(test.failed), ran)
 	t.Slipped.add(features.Bit(test.truePositive), !ran)
-	running := features.MachineCost(test.seconds) + features.InspectionCost*features.Bit(test.failed && !test.truePositive)
+	running := ericsson.MachineCost(test.seconds) + ericsson.InspectionCost*features.Bit(test.failed && !test.truePositive)
 	t.FullCost += running
 	if ran {
 		t.Cost += running

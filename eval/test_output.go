@@ -19,7 +19,7 @@ func (r *Result) WriteOrders(w io.Writer) error {
 		for a, arm := range r.Arms {
 			for _, order := range t.Orders[a] {
 				build := t.Builds[order.Build]
-				row := []string{table.AsText(t.Name), strconv.FormatInt(build.ID, 10), arm.Strategy, "", ""}
+				row := []string{table.AsText(t.Name), strconv.FormatInt(build.ID, 10), arm.OrdersName, "", ""}
 				for i, test := range order.Tests {
 					row[3], row[4] = table.AsText(build.Tests[test].Test), strconv.FormatBool(i < order.Selected)
 					_ = out.Write(row)

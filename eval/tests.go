@@ -5,7 +5,10 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/ericsson"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/parallel"
+	"github.com/cisave/cisave/internal/repo/source"
 	"github.com/cisave/cisave/models"
 )
 
@@ -14,14 +17,14 @@ type TestArm struct {
 	infer.TestSetting
 	// Gated puts HybridCISave's gate first, at its bundle's threshold, which makes HybridTestSkip HybridCISave.
 	Gated bool
-	// Strategy is its name in orders.csv. If that is empty, its orders are not kept.
-	Strategy string
+	// OrdersName is its name in orders.csv. If that is empty, its orders are not kept.
+	OrdersName string
 }
 
 // Name is the arm's setting, as metrics.json gives it.
 func (a TestArm) Name() string {
 	if a.Gated {
-		return string(infer.HybridCISave)
+		return string(infer.GateHybridCISave)
 	}
 	return a.String()
 }
@@ -29,9 +32,9 @@ func (a TestArm) Name() string {
 // reads reports whether a model has a say in the arm's decisions.
 func (a TestArm) reads(role models.Role) bool {
 	if role == models.TestRisk {
-		return a.Technique.TakesCut()
+		return a.Strategy.TakesCut()
 	}
-	return (a.Gated && role != models.Gate) || (a.Technique == infer.HybridTestSkip && role == models.Machalica19)
+	return (a.Gated && role != models.Gate) || (a.Strategy == infer.StrategyHybridTestSkip && role == models.Machalica19)
 }
 
 // TestMetrics is the part of metrics.json about projects with per-test results.
@@ -54,7 +57,7 @@ type TestSettingFigures struct {
 // TestResult is what each arm did to a project with per-test results.
 type TestResult struct {
 	Tallies []*testTally
-	Orders  [][]infer.TestOrder
+	Orders  [][]replay.TestOrder
 	// Gained is by batch size.
 	Gained []gains
 }
@@ -75,7 +78,7 @@ func (r *Result) tested() (tested []testedProject) {
 
 // queueBatches is empty unless an arm queues.
 func (x Experiment) queueBatches() []int {
-	if slices.ContainsFunc(x.Arms, func(arm TestArm) bool { return arm.Technique.Queues() }) {
+	if slices.ContainsFunc(x.Arms, func(arm TestArm) bool { return arm.Strategy.Queues() }) {
 		return x.Batches
 	}
 	return nil
@@ -88,22 +91,22 @@ func (x Experiment) ReplayTests(d Decider, project *datasets.Project) *TestResul
 	}
 	batches := x.queueBatches()
 	truth := newProjectTruth(project)
-	t := &TestResult{make([]*testTally, len(x.Arms)), make([][]infer.TestOrder, len(x.Arms)), make([]gains, len(batches))}
+	t := &TestResult{make([]*testTally, len(x.Arms)), make([][]replay.TestOrder, len(x.Arms)), make([]gains, len(batches))}
 	parallel.Each(len(x.Arms)+len(batches), func(a int) {
 		if b := a - len(x.Arms); b >= 0 {
 			t.Gained[b] = gainedRunOrders(d.Engine, project, batches[b])
 			return
 		}
 		arm := x.Arms[a]
-		replay := infer.TestReplay{Policy: infer.Policy{Tests: arm.TestSetting, Guarding: x.Guarding}, RevealSkipped: x.RevealSkipped}
-		replay.Policy.Tests.Team = x.Team
+		options := replay.TestOptions{Policy: infer.Policy{Tests: arm.TestSetting, Guards: x.Guards}, RevealSkipped: x.RevealSkipped, UnitOf: source.TestUnit}
+		options.Policy.Tests.Team = x.Team
 		if arm.Gated {
-			replay.Policy.Setting = infer.Setting{Technique: infer.HybridCISave, Threshold: d.Bundle.HybridCISave.Threshold}
+			options.Policy.Gate = infer.GateSetting{Gate: infer.GateHybridCISave, Threshold: d.Bundle.HybridCISave.Threshold}
 		}
-		t.Tallies[a] = &testTally{truth: truth, Timed: truth.timed, slipCost: x.Team.SlipCost()}
-		d.Engine.ReplayTests(project, replay, func(order infer.TestOrder, plan infer.Plan) {
+		t.Tallies[a] = &testTally{truth: truth, Timed: truth.timed, slipCost: ericsson.SlipCost(x.Team)}
+		replay.Tests(d.Engine, project, options, func(order replay.TestOrder, plan infer.Plan) {
 			t.Tallies[a].add(order, plan)
-			if arm.Strategy != "" {
+			if arm.OrdersName != "" {
 				t.Orders[a] = append(t.Orders[a], order)
 			}
 		})
@@ -139,8 +142,8 @@ func (r *Result) testMetrics() *TestMetrics {
 			gained = append(gained, t.Gained[b])
 		}
 		for _, arm := range r.Arms {
-			if arm.Technique.Queues() {
-				metrics.Queues = append(metrics.Queues, summariseQueue(arm.Technique, batch, projects, gained))
+			if arm.Strategy.Queues() {
+				metrics.Queues = append(metrics.Queues, summariseQueue(arm.Strategy, batch, projects, gained))
 			}
 		}
 	}
@@ -153,24 +156,24 @@ func (r *Result) testMetrics() *TestMetrics {
 // TestArms returns the arms of one technique. A technique that takes a cut is
 // replayed with each of those given or, without any, uncut and then over a sweep of recalls.
 func TestArms(technique infer.Technique, cuts []infer.Cut) (arms []TestArm) {
-	alone := TestArm{TestSetting: infer.TestSetting{Technique: technique}, Strategy: string(technique)}
+	strategy := technique.Strategy()
+	alone := TestArm{TestSetting: infer.TestSetting{Strategy: strategy}, OrdersName: string(technique)}
 	switch {
-	case technique == infer.HybridCISave:
-		alone.Technique = technique.ForTests()
+	case technique.Gate() == infer.GateHybridCISave:
 		alone.Gated = true
-	case technique.TakesCut() && len(cuts) > 0:
+	case strategy.TakesCut() && len(cuts) > 0:
 		for _, cut := range cuts {
 			arm := alone
 			arm.Cut = cut
 			if len(cuts) > 1 {
-				arm.Strategy = arm.Name()
+				arm.OrdersName = arm.Name()
 			}
 			arms = append(arms, arm)
 		}
 		return arms
-	case technique == infer.CISave:
+	case strategy == infer.StrategyCISave:
 		for _, recall := range []float64{0.99, 0.95, 0.9, 0.8} {
-			arms = append(arms, TestArm{TestSetting: infer.TestSetting{Technique: technique, Cut: infer.Cut{Kind: infer.ByRecall, Value: recall}}})
+			arms = append(arms, TestArm{TestSetting: infer.TestSetting{Strategy: strategy, Cut: infer.Cut{Kind: infer.ByRecall, Value: recall}}})
 		}
 	}
 	return append([]TestArm{alone}, arms...)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/testenv"
 	"github.com/cisave/cisave/models"
 )
@@ -28,7 +29,7 @@ func TestFiguresOfOneOrder(t *testing.T) {
 	tally := testTally{truth: newProjectTruth(project), slipCost: 13.1, Timed: true}
 	risks := []infer.TestPlan{{Risk: new(0.5)}, {Risk: new(0.02)}, {Risk: new(0.03)}, {Risk: new(0.0)}}
 	// y and x run, and w and z are left out.
-	tally.add(infer.TestOrder{Build: 1, Tests: []int32{1, 0, 3, 2}, Selected: 2}, infer.Plan{Tests: risks})
+	tally.add(replay.TestOrder{Build: 1, Tests: []int32{1, 0, 3, 2}, Selected: 2}, infer.Plan{Tests: risks})
 
 	got := tally.figures(project, 1)
 	alone := func(value Figure) Estimate { return Estimate{value, [2]Figure{Undefined(), Undefined()}} }
@@ -81,7 +82,7 @@ func TestEveryProjectCountsOnce(t *testing.T) {
 	}
 }
 
-func queueResult(t *testing.T, techniques ...infer.Technique) *Result {
+func queueResult(t *testing.T, techniques ...infer.Strategy) *Result {
 	t.Helper()
 	project := &datasets.Project{Name: "=p"}
 	for i, failed := range []string{"c", "", "ac", "c"} {
@@ -93,7 +94,7 @@ func queueResult(t *testing.T, techniques ...infer.Technique) *Result {
 	}
 	x := Experiment{Projects: []*datasets.Project{project}, Batches: []int{2}}
 	for _, technique := range techniques {
-		x.Arms = append(x.Arms, TestArms(technique, nil)...)
+		x.Arms = append(x.Arms, TestArms(infer.Technique(technique), nil)...)
 	}
 	return run(t, x, testenv.Must(models.Open(models.DefaultBundle))(t))
 }
@@ -112,7 +113,7 @@ func run(t *testing.T, x Experiment, bundle *models.Bundle) *Result {
 //	DynaQFocus      Ra Rb Rc Sa Sb Sc    gains 0, 2, 0
 //	DynaQFocusFail  Rc Ra Rb Sc Sa Sb    gains -1, 4, 2
 func TestQueues(t *testing.T) {
-	metrics := queueResult(t, infer.BatchedFIFO, infer.GoogleTCP, infer.DynaQFocus, infer.DynaQFocusFail).Metrics().Tests
+	metrics := queueResult(t, infer.StrategyBatchedFIFO, infer.StrategyGoogleTCP, infer.StrategyDynaQFocus, infer.StrategyDynaQFocusFail).Metrics().Tests
 	var got []QueueGain
 	for _, queue := range metrics.Queues {
 		got = append(got, queue.QueueGain)
@@ -138,7 +139,7 @@ func TestPercentageGainFollowsTheSlidesTable(t *testing.T) {
 
 func TestOrdersStayTextInASpreadsheet(t *testing.T) {
 	var out strings.Builder
-	testenv.Check(t, queueResult(t, infer.GoogleTCP).WriteOrders(&out))
+	testenv.Check(t, queueResult(t, infer.StrategyGoogleTCP).WriteOrders(&out))
 	if got := out.String(); !strings.HasPrefix(got, "project,build,strategy,test,selected\n'=p,0,googletcp,'+a,true\n") || !strings.Contains(got, "true\n'=p,1,googletcp,c,true\n'=p,1,googletcp,'+a") {
 		t.Errorf("got %q", got)
 	}
@@ -148,8 +149,8 @@ func TestOnlyModelsThatDecideCanFlatter(t *testing.T) {
 	project := &datasets.Project{Name: "p", Builds: []datasets.Build{{Tests: []datasets.TestResult{{Test: "a"}}}}}
 	bundle := testenv.Must(models.Open(models.DefaultBundle))(t)
 	bundle.Machalica19.Training.Projects = []string{"p"}
-	for technique, want := range map[infer.Technique]int{infer.HybridTestSkip: 1, infer.HybridCISave: 1, infer.CISave: 0, infer.Prio: 0} {
-		x := Experiment{Projects: []*datasets.Project{project}, Arms: TestArms(technique, nil)}
+	for technique, want := range map[infer.Strategy]int{infer.StrategyHybridTestSkip: 1, "hybridcisave": 1, infer.StrategyCISave: 0, infer.StrategyPrio: 0} {
+		x := Experiment{Projects: []*datasets.Project{project}, Arms: TestArms(infer.Technique(technique), nil)}
 		if got := run(t, x, bundle).Metrics().InSample; len(got) != want {
 			t.Errorf("%s: got %v", technique, got)
 		}

@@ -2,7 +2,7 @@ package features
 
 import "github.com/cisave/cisave/datasets"
 
-// Rules is a set of Abdalkareem19's five CI-skip rules.
+// Rules is a set of Abdalkareem19's five rules for changes that need no build. A file under one is "excused".
 type Rules uint8
 
 // A file falls under a rule, or under NoRule.

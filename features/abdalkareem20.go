@@ -12,35 +12,60 @@ import (
 // Abdalkareem20Columns names that technique's features: the five rules, its
 // own five groups, and the weighted terms that make the sixth.
 func Abdalkareem20Columns(vocabulary []models.Term) []string {
-	return append(names(slices.Concat(ruleColumns, abdalkareem20Columns, termColumns(vocabulary))), filesColumn, fileAuthorsColumn)
+	own := slices.Concat(ruleColumns, abdalkareem20Columns, termColumns(vocabulary))
+	return append(names(own), filesColumn, fileAuthorsColumn)
 }
 
+// These words in a commit message show its purpose.
+var (
+	fixWords = []string{
+		"fix", "fixes", "fixed", "fixing", "bug", "bugs", "bugfix", "hotfix", "defect", "wrong", "fail",
+		"fails", "failing", "failure", "problem", "patch",
+	}
+	featureWords = []string{
+		"add", "adds", "added", "adding", "new", "feature", "implement", "implements", "implemented",
+		"create", "created", "initial", "support",
+	}
+	refactoringWords = []string{
+		"refactor", "refactors", "refactored", "refactoring", "clean", "cleanup", "cleaned", "simplify",
+		"rename", "renamed", "better", "improve", "improved",
+	}
+	testingWords = []string{
+		"test", "tests", "testing", "spec", "specs", "junit", "coverage", "assert",
+	}
+	documentationWords = []string{
+		"doc", "docs", "documentation", "document", "javadoc", "readme", "changelog", "typo", "comment",
+		"comments",
+	}
+)
+
 var abdalkareem20Columns = []column{
-	// Diffusion, with the number of files.
+	// These measure the change's diffusion, as the number of files does.
 	{"subsystems", distinctFiles(datasets.Subsystem)},
 	{"directories", distinctFiles(func(path string) string { return path[:strings.LastIndexByte(path, '/')+1] })},
 	{"entropy", entropy},
-	// Size.
+	// These measure its size.
 	{"lines_added", total(func(f *datasets.FileChange) int { return f.Added })},
 	{"lines_deleted", total(func(f *datasets.FileChange) int { return f.Deleted })},
 	{"code_lines_before", total(func(f *datasets.FileChange) int { return f.CodeLinesBefore })},
 	{"file_types", func(s *summary) float64 { return float64(len(s.extensions)) }},
-	// Purpose.
+	// These show its purpose.
 	{"is_merge", func(s *summary) float64 { return Bit(s.Merges) }},
-	{"is_fix", mentions("fix fixes fixed fixing bug bugs bugfix hotfix defect wrong fail fails failing failure problem patch")},
-	{"is_feature", mentions("add adds added adding new feature implement implements implemented create created initial support")},
-	{"is_refactoring", mentions("refactor refactors refactored refactoring clean cleanup cleaned simplify rename renamed better improve improved")},
-	{"is_testing", mentions("test tests testing spec specs junit coverage assert")},
-	{"is_documentation", mentions("doc docs documentation document javadoc readme changelog typo comment comments")},
-	// History, with the files' authors.
-	{"file_idle_days", fromAncestry(func(h *datasets.Ancestry) float64 { return h.FileIdleDays })},
-	{"file_changes", fromAncestry(func(h *datasets.Ancestry) int { return h.FileChanges })},
-	// Experience.
-	{"author_commits", fromAncestry(func(h *datasets.Ancestry) int { return h.AuthorCommits })},
-	{"author_recent_commits", fromAncestry(func(h *datasets.Ancestry) float64 { return h.AuthorRecentCommits })},
-	{"author_subsystem_commits", fromAncestry(func(h *datasets.Ancestry) int { return h.AuthorSubsystemCommits })},
+	{"is_fix", mentions(fixWords)},
+	{"is_feature", mentions(featureWords)},
+	{"is_refactoring", mentions(refactoringWords)},
+	{"is_testing", mentions(testingWords)},
+	{"is_documentation", mentions(documentationWords)},
+	// These describe the files' past, as the number of their authors does.
+	{"file_idle_days", fromAncestry(func(a *datasets.Ancestry) float64 { return a.FileIdleDays })},
+	{"file_changes", fromAncestry(func(a *datasets.Ancestry) int { return a.FileChanges })},
+	// These measure the author's experience.
+	{"author_commits", fromAncestry(func(a *datasets.Ancestry) int { return a.AuthorCommits })},
+	{"author_recent_commits", fromAncestry(func(a *datasets.Ancestry) float64 { return a.AuthorRecentCommits })},
+	{"author_subsystem_commits", fromAncestry(func(a *datasets.Ancestry) int { return a.AuthorSubsystemCommits })},
 }
 
+// distinctFiles makes a column that counts the groups to which the changed files belong.
 func distinctFiles(group func(path string) string) func(*summary) float64 {
 	return func(s *summary) float64 {
 		groups := map[string]bool{}
@@ -51,7 +76,7 @@ func distinctFiles(group func(path string) string) func(*summary) float64 {
 	}
 }
 
-// entropy is that of the changed lines' spread over the files, in bits.
+// entropy measures, in bits, how evenly the changed lines are spread over the files.
 func entropy(s *summary) float64 {
 	all := total(churn)(s)
 	bits := 0.0
@@ -63,10 +88,11 @@ func entropy(s *summary) float64 {
 	return bits
 }
 
+// churn counts the lines that were added or deleted.
 func churn(file *datasets.FileChange) int { return file.Added + file.Deleted }
 
-func mentions(keywords string) func(*summary) float64 {
-	words := strings.Fields(keywords)
+// mentions makes a column that is 1 if a commit message has any of the words.
+func mentions(words []string) func(*summary) float64 {
 	return func(s *summary) float64 {
 		return Bit(slices.ContainsFunc(words, func(word string) bool { return s.termCounts[word] > 0 }))
 	}

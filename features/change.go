@@ -1,8 +1,3 @@
-// Package features turns a change, and the runs observed before it, into the
-// numbers that the techniques use. There is one file for each technique.
-//
-// Nothing here touches a file, a clock, the network or git, and nothing here
-// is given the outcome of the build in question. A missing value is NaN.
 package features
 
 import (
@@ -14,7 +9,7 @@ import (
 )
 
 // Change is everything that differs from a base: the fold of the commits since.
-// The zero Change is the base itself. What it says never changes.
+// The zero Change is the base itself. Callers must not modify one, since later changes share its lists.
 type Change struct {
 	// Files is sorted by path. A file that was changed back is absent. Line
 	// counts are summed over the commits, as Jin20 accumulates them.
@@ -31,11 +26,11 @@ type Change struct {
 	Ancestry *datasets.Ancestry
 
 	messages *message
-	// traced is made on first use, so a Change is not for concurrent use.
-	traced *trace
+	// marked is made on first use, so a Change is not safe for concurrent use.
+	marked *markedFiles
 }
 
-// message is a list that a Change shares with the one it was made from.
+// message holds the words of a commit message. Messages form a linked list, which a Change shares with its parent.
 type message struct {
 	terms   []string
 	earlier *message
@@ -53,10 +48,15 @@ func Fold(commits ...*datasets.Commit) *Change {
 // With returns the change after one more commit, whose first parent is the last one folded.
 func (c *Change) With(commit *datasets.Commit) *Change {
 	next := &Change{
-		Files: foldFiles(c.Files, commit.Files), Reach: foldReach(c.Reach, commit),
-		Commits: c.Commits + commit.Commits, Merges: c.Merges || len(commit.Parents) > 1,
-		MarkedFull: c.MarkedFull || commit.MarkedFull, Incomplete: c.Incomplete || commit.Incomplete,
-		Size: commit.Size, Ancestry: commit.Ancestry, messages: &message{commit.Terms, c.messages},
+		Files:      foldFiles(c.Files, commit.Files),
+		Reach:      foldReach(c.Reach, commit),
+		Commits:    c.Commits + commit.Commits,
+		Merges:     c.Merges || len(commit.Parents) > 1,
+		MarkedFull: c.MarkedFull || commit.MarkedFull,
+		Incomplete: c.Incomplete || commit.Incomplete,
+		Size:       commit.Size,
+		Ancestry:   commit.Ancestry,
+		messages:   &message{terms: commit.Terms, earlier: c.messages},
 	}
 	if c.messages != nil {
 		next.Ancestry = foldAncestry(c.Ancestry, commit.Ancestry)
@@ -73,9 +73,11 @@ func mergeSorted[T any](older, newer []T, path func(T) string, combine func(olde
 	if len(newer) == 0 {
 		return older
 	}
+	// A commit mostly touches files that have changed already, so a little more room than the longer list is enough.
 	merged := make([]T, 0, max(len(older), len(newer))+8)
 	for len(older) > 0 && len(newer) > 0 {
-		switch order := strings.Compare(path(older[0]), path(newer[0])); {
+		order := strings.Compare(path(older[0]), path(newer[0]))
+		switch {
 		case order < 0:
 			merged = append(merged, older[0])
 			older = older[1:]
@@ -90,24 +92,29 @@ func mergeSorted[T any](older, newer []T, path func(T) string, combine func(olde
 			newer = newer[1:]
 		}
 	}
-	return append(append(merged, older...), newer...)
+	merged = append(merged, older...)
+	return append(merged, newer...)
 }
 
 func foldFiles(older, newer []*datasets.FileChange) []*datasets.FileChange {
 	path := func(f *datasets.FileChange) string { return f.Path }
-	return mergeSorted(older, newer, path, func(first, second *datasets.FileChange) (*datasets.FileChange, bool) {
-		both := *second
-		both.Old = first.Old
-		both.CodeLinesBefore = first.CodeLinesBefore
-		both.Edit |= first.Edit
-		both.Added += first.Added
-		both.Deleted += first.Deleted
-		both.UsedByTest = both.UsedByTest || first.UsedByTest
-		if both.Kind.Harmless() { // It may have been a link or a submodule before.
-			both.Kind = first.Kind
-		}
-		return &both, both.Old != both.New
-	})
+	return mergeSorted(older, newer, path, joinFileChanges)
+}
+
+// joinFileChanges returns the sum of two changes to one file, and false if the second undid the first.
+func joinFileChanges(first, second *datasets.FileChange) (*datasets.FileChange, bool) {
+	both := *second
+	both.Old = first.Old
+	both.CodeLinesBefore = first.CodeLinesBefore
+	both.Edit |= first.Edit
+	both.Added += first.Added
+	both.Deleted += first.Deleted
+	both.UsedByTest = both.UsedByTest || first.UsedByTest
+	// A file that is harmless now may have been a link or a submodule before.
+	if both.Kind.Harmless() {
+		both.Kind = first.Kind
+	}
+	return &both, both.Old != both.New
 }
 
 // foldReach keeps the tests of a commit that was later reverted. Dropping them
@@ -131,7 +138,9 @@ func foldReach(older []datasets.Reach, commit *datasets.Commit) []datasets.Reach
 }
 
 func findReach(reach []datasets.Reach, test string) (position int, found bool) {
-	return slices.BinarySearchFunc(reach, test, func(r datasets.Reach, test string) int { return strings.Compare(r.Test.Path, test) })
+	return slices.BinarySearchFunc(reach, test, func(r datasets.Reach, test string) int {
+		return strings.Compare(r.Test.Path, test)
+	})
 }
 
 func foldAncestry(older, newer *datasets.Ancestry) *datasets.Ancestry {
@@ -143,9 +152,13 @@ func foldAncestry(older, newer *datasets.Ancestry) *datasets.Ancestry {
 		idleDays = newer.FileIdleDays
 	}
 	return &datasets.Ancestry{
-		ProjectDays: newer.ProjectDays, TeamSize: newer.TeamSize, FileIdleDays: idleDays,
-		FileChanges: max(older.FileChanges, newer.FileChanges), FileChanges3: max(older.FileChanges3, newer.FileChanges3),
-		FileChanges14: max(older.FileChanges14, newer.FileChanges14), FileChanges56: max(older.FileChanges56, newer.FileChanges56),
+		ProjectDays:            newer.ProjectDays,
+		TeamSize:               newer.TeamSize,
+		FileIdleDays:           idleDays,
+		FileChanges:            max(older.FileChanges, newer.FileChanges),
+		FileChanges3:           max(older.FileChanges3, newer.FileChanges3),
+		FileChanges14:          max(older.FileChanges14, newer.FileChanges14),
+		FileChanges56:          max(older.FileChanges56, newer.FileChanges56),
 		FileAuthors:            max(older.FileAuthors, newer.FileAuthors),
 		AuthorCommits:          min(older.AuthorCommits, newer.AuthorCommits),
 		AuthorSubsystemCommits: min(older.AuthorSubsystemCommits, newer.AuthorSubsystemCommits),
@@ -153,7 +166,8 @@ func foldAncestry(older, newer *datasets.Ancestry) *datasets.Ancestry {
 	}
 }
 
-// Distance returns a test's distance from a change, which may be nil, if it is known to reach it.
+// Distance returns the number of imports between a test file and the nearest changed file.
+// It reports false if the test is not known to reach the change, or if the change is nil.
 func (c *Change) Distance(test string) (distance int, reaches bool) {
 	if c == nil {
 		return 0, false
@@ -170,9 +184,9 @@ func (c *Change) Narrowed(files []*datasets.FileChange, reach []datasets.Reach) 
 	narrowed := *c
 	narrowed.Files = files
 	narrowed.Reach = reach
-	narrowed.traced = nil
+	narrowed.marked = nil
 	return &narrowed
 }
 
-// Known reports whether a change, which may be nil, can be described at all.
+// Known reports whether the change can be described. It cannot if it is nil, or if git lacked some of its files.
 func (c *Change) Known() bool { return c != nil && !c.Incomplete }

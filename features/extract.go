@@ -22,10 +22,11 @@ func names(columns []column) []string {
 	return list
 }
 
-// summary is a change, with what several columns would otherwise each work out.
+// summary is a change, with the values that several columns need.
 type summary struct {
 	*Change
-	rules      Rules
+	rules Rules
+	// termCounts counts each word in the commit messages, which have termTotal words in all.
 	termCounts map[string]int
 	termTotal  int
 	// extensions counts the changed files of each extension.
@@ -33,12 +34,17 @@ type summary struct {
 }
 
 func summarise(change *Change) *summary {
-	s := &summary{Change: change, rules: Abdalkareem19(change), termCounts: map[string]int{}, extensions: map[string]int{}}
-	for m := change.messages; m != nil; m = m.earlier {
-		for _, term := range m.terms {
+	s := &summary{
+		Change:     change,
+		rules:      Abdalkareem19(change),
+		termCounts: map[string]int{},
+		extensions: map[string]int{},
+	}
+	for message := change.messages; message != nil; message = message.earlier {
+		for _, term := range message.terms {
 			s.termCounts[term]++
 		}
-		s.termTotal += len(m.terms)
+		s.termTotal += len(message.terms)
 	}
 	for _, file := range change.Files {
 		s.extensions[extension(file.Path)]++
@@ -46,7 +52,9 @@ func summarise(change *Change) *summary {
 	return s
 }
 
-// total adds up a measure of the changed files.
+func (s *summary) hasExtension(extension string) bool { return s.extensions[extension] > 0 }
+
+// total makes a column that adds up a measure of the changed files.
 func total(measure func(*datasets.FileChange) int) func(*summary) float64 {
 	return func(s *summary) float64 {
 		sum := 0
@@ -57,6 +65,7 @@ func total(measure func(*datasets.FileChange) int) func(*summary) float64 {
 	}
 }
 
+// fromAncestry makes a column that is NaN if the past of the files and the author is unknown.
 func fromAncestry[N int | float64](measure func(*datasets.Ancestry) N) func(*summary) float64 {
 	return func(s *summary) float64 {
 		if s.Ancestry == nil {
@@ -81,9 +90,15 @@ type Extractor struct {
 
 // NewExtractor returns an extractor that weighs the given message terms.
 func NewExtractor(vocabulary []models.Term) *Extractor {
+	// Machalica19's columns come first, since TestRow copies them from the start of a row.
 	return &Extractor{columns: slices.Concat(
-		machalicaChangeColumns, // first, since every test's row starts with them
-		ruleColumns, abdalkareem20Columns, jin20Columns, gligoricColumns, termColumns(vocabulary))}
+		machalica19ChangeColumns,
+		ruleColumns,
+		abdalkareem20Columns,
+		jin20Columns,
+		gligoric15Columns,
+		termColumns(vocabulary),
+	)}
 }
 
 // Columns returns the names of the values in Extracted.Row.
@@ -95,7 +110,8 @@ type Extracted struct {
 	// Row is all NaN unless the change is known.
 	Row []float64
 
-	pathTokens map[string]int // numbered on first use
+	// pathTokens numbers the words in the changed paths. It is made on first use.
+	pathTokens map[string]int
 }
 
 // Extract describes a change, which may be nil.

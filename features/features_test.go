@@ -178,7 +178,7 @@ func TestMachalica19Rows(t *testing.T) {
 }
 
 func TestPathTokens(t *testing.T) {
-	if got := fmt.Sprint(slices.Collect(pathTokens("src/my_app/İHTTPClientTest.v2.java"))); got != "[src my app İ httpclient test v2]" {
+	if got := fmt.Sprint(slices.Collect(tokens(withoutExtension("src/my_app/İHTTPClientTest.v2.java")))); got != "[src my app İ httpclient test v2]" {
 		t.Errorf("got %s", got)
 	}
 }

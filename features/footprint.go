@@ -19,7 +19,7 @@ type Tip struct {
 	Commit  string
 	Parents []string
 	Author  int64
-	// Time is the commit's. That of a recorded build would give away which ones were restarted.
+	// Time is the time of the commit. The start of a recorded build would give away which builds were restarted.
 	Time time.Time
 	// Tree holds the files to be tested. It may be empty.
 	Tree string
@@ -34,7 +34,7 @@ func markOf(name string) Mark { return Mark(crc32.ChecksumIEEE([]byte(name))) }
 // FileMark stands for a changed file, and for its new content at that path.
 type FileMark struct{ Path, Folder, Content Mark }
 
-// FileMarks is stored with every run, and so as compactly as it can be.
+// FileMarks is stored with every run, so its text form is compact: the marks in little-endian order, in base64.
 type FileMarks []FileMark
 
 // MarshalText implements encoding.TextMarshaler.
@@ -54,7 +54,7 @@ func (m *FileMarks) UnmarshalText(text []byte) error {
 	return err
 }
 
-// Class is the sort of a change, by its riskiest file.
+// Class is the kind of a change, which is that of its riskiest file.
 type Class uint8
 
 // The classes. They are stored, so their numbers stay.
@@ -67,7 +67,7 @@ const (
 	Infrastructure
 )
 
-// Footprint is what later decisions remember of a build. It holds no names.
+// Footprint is what later decisions remember of a build: hashes of its commit, author and files. It holds no names.
 type Footprint struct {
 	Commit Mark      `json:"commit,omitempty"`
 	Tree   Mark      `json:"tree,omitempty"`
@@ -81,45 +81,55 @@ type Footprint struct {
 // paths hash lowest, so that two changes which overlap keep the same ones.
 const maxMarkedFiles = 64
 
-// trace is a change as a track record sees it.
-type trace struct {
+// markedFiles holds the files of a change that go into its footprint.
+type markedFiles struct {
 	class Class
+	// marks has one mark for each of files.
 	marks FileMarks
-	files []*datasets.FileChange // one for each mark
+	files []*datasets.FileChange
 	// unmarked counts the files for which there was no room.
 	unmarked int
 }
 
-// traceOf leaves out the files that no build reads. The change may be nil.
-func traceOf(change *Change) *trace {
+// markedFilesOf returns none for a change that is nil or unknown. The change keeps the result.
+func markedFilesOf(change *Change) *markedFiles {
 	if !change.Known() {
-		return &trace{}
+		return &markedFiles{}
 	}
-	if change.traced != nil {
-		return change.traced
+	if change.marked == nil {
+		change.marked = markFiles(change.Files)
 	}
-	trace := &trace{}
-	change.traced = trace
-	type hashed struct {
-		path Mark
-		file *datasets.FileChange
+	return change.marked
+}
+
+// markFiles leaves out the files that no build reads.
+func markFiles(files []*datasets.FileChange) *markedFiles {
+	type hashedFile struct {
+		pathMark Mark
+		*datasets.FileChange
 	}
-	all := make([]hashed, 0, len(change.Files))
-	for _, file := range change.Files {
-		trace.class = max(trace.class, classOf(file))
+	marked := &markedFiles{}
+	read := make([]hashedFile, 0, len(files))
+	for _, file := range files {
+		marked.class = max(marked.class, classOf(file))
 		if !file.Kind.Harmless() || file.UsedByTest {
-			all = append(all, hashed{markOf(file.Path), file})
+			read = append(read, hashedFile{markOf(file.Path), file})
 		}
 	}
-	if len(all) > maxMarkedFiles {
-		trace.unmarked = len(all) - maxMarkedFiles
-		slices.SortStableFunc(all, func(a, b hashed) int { return cmp.Compare(a.path, b.path) })
+	if len(read) > maxMarkedFiles {
+		slices.SortStableFunc(read, func(a, b hashedFile) int { return cmp.Compare(a.pathMark, b.pathMark) })
+		marked.unmarked = len(read) - maxMarkedFiles
+		read = read[:maxMarkedFiles]
 	}
-	for _, h := range all[:min(len(all), maxMarkedFiles)] {
-		trace.files = append(trace.files, h.file)
-		trace.marks = append(trace.marks, FileMark{h.path, markOf(path.Dir(h.file.Path)), h.path ^ markOf(h.file.New.Blob) ^ Mark(h.file.New.Mode)})
+	for _, file := range read {
+		marked.files = append(marked.files, file.FileChange)
+		marked.marks = append(marked.marks, FileMark{
+			Path:    file.pathMark,
+			Folder:  markOf(path.Dir(file.Path)),
+			Content: file.pathMark ^ markOf(file.New.Blob) ^ Mark(file.New.Mode),
+		})
 	}
-	return trace
+	return marked
 }
 
 func classOf(file *datasets.FileChange) Class {
@@ -134,10 +144,10 @@ func classOf(file *datasets.FileChange) Class {
 	return Code
 }
 
-// NewFootprint returns that of a build, whose change may be nil.
+// NewFootprint returns the footprint of a build. The change may be nil.
 func NewFootprint(tip Tip, change *Change) Footprint {
-	t := traceOf(change)
-	footprint := Footprint{Commit: markOf(tip.Commit), Tree: markOf(tip.Tree), Class: t.class, Files: t.marks}
+	marked := markedFilesOf(change)
+	footprint := Footprint{Commit: markOf(tip.Commit), Tree: markOf(tip.Tree), Class: marked.class, Files: marked.marks}
 	if !tip.Time.IsZero() {
 		footprint.Author = markOf(strconv.FormatInt(tip.Author, 10))
 		footprint.Time = tip.Time.Unix()

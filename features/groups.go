@@ -2,34 +2,33 @@ package features
 
 import "slices"
 
-// Group is a set of columns that belong together.
+// Group is a set of columns that belong together. A study drops or shuffles them as one.
 type Group struct {
 	Name    string
 	Columns []string
 }
 
-// GateGroups parts the columns of cisave's own gate.
-func GateGroups() (groups []Group) {
-	for _, c := range slices.Concat(recordColumns, contentColumns) {
-		g := slices.IndexFunc(groups, func(group Group) bool { return group.Name == c.group })
-		if g < 0 {
-			g = len(groups)
-			groups = append(groups, Group{Name: c.group})
+// GateGroups divides the columns of cisave's own gate into groups.
+func GateGroups() []Group {
+	var groups []Group
+	for _, column := range slices.Concat(recordColumns, changeColumns) {
+		place := slices.IndexFunc(groups, func(group Group) bool { return group.Name == column.group })
+		if place < 0 {
+			place = len(groups)
+			groups = append(groups, Group{Name: column.group})
 		}
-		groups[g].Columns = append(groups[g].Columns, c.name)
+		groups[place].Columns = append(groups[place].Columns, column.name)
 	}
 	return groups
 }
 
-// StackGroups parts the columns of Jin20 and Machalica19 as their papers do.
+// StackGroups divides the columns of Jin20 and Machalica19 into groups, as their papers do.
 func StackGroups() []Group {
-	const jin20Sizes, machalica19Crosses = 3, 2
-	jin20 := names(jin20Columns)
-	machalica19 := Machalica19Columns()
-	changes := len(machalicaChangeColumns)
-	crosses := len(machalica19) - machalica19Crosses
 	return []Group{
-		{"jin20_size", append(slices.Clip(jin20[:jin20Sizes]), filesColumn)}, {"jin20_project", jin20[jin20Sizes:]},
-		{"machalica19_change", machalica19[:changes]}, {"machalica19_target", machalica19[changes:crosses]}, {"machalica19_cross", machalica19[crosses:]},
+		{Name: "jin20_size", Columns: append(names(jin20SizeColumns), filesColumn)},
+		{Name: "jin20_project", Columns: names(jin20ProjectColumns)},
+		{Name: "machalica19_change", Columns: names(machalica19ChangeColumns)},
+		{Name: "machalica19_target", Columns: slices.Clone(machalica19TargetColumns)},
+		{Name: "machalica19_cross", Columns: slices.Clone(machalica19CrossColumns)},
 	}
 }

@@ -7,9 +7,9 @@ type Team struct {
 	Engineers, DelayHours float64
 }
 
-// Or fills in what is left open.
+// Or returns the team, with the fields that it leaves open taken from another.
 func (t Team) Or(other Team) Team {
-	return Team{cmp.Or(t.Engineers, other.Engineers), cmp.Or(t.DelayHours, other.DelayHours)}
+	return Team{Engineers: cmp.Or(t.Engineers, other.Engineers), DelayHours: cmp.Or(t.DelayHours, other.DelayHours)}
 }
 
 // ObservedTeam measures the team as HybridCISave does, but from the past alone:
@@ -18,8 +18,9 @@ func ObservedTeam(change *Change, history *History) (team Team) {
 	if change.Known() && change.Ancestry != nil {
 		team.Engineers = float64(change.Ancestry.TeamSize)
 	}
-	if history.fixes > 0 {
-		team.DelayHours = float64(history.fixSeconds) / 3600 / float64(history.fixes)
+	verdicts := &history.state.Verdicts
+	if verdicts.Fixes > 0 {
+		team.DelayHours = float64(verdicts.FixSeconds) / secondsPerHour / float64(verdicts.Fixes)
 	}
 	return team
 }
@@ -36,5 +37,6 @@ func Herzig15Skips(seconds float64, team Team) bool {
 		escapePerEngineerHour = 4.20
 	)
 	skipping := defectChance * escapePerEngineerHour * team.DelayHours * team.Engineers
-	return skipping > 0 && machinePerMinute*seconds/60+falseAlarmChance*inspection > skipping
+	running := machinePerMinute*seconds/60 + falseAlarmChance*inspection
+	return skipping > 0 && running > skipping
 }

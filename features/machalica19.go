@@ -13,45 +13,75 @@ import (
 	"github.com/cisave/cisave/datasets"
 )
 
-// Several techniques share these.
+// Machalica19 scores each test that may fail, from features of the change, of the test (its "target"), and of both.
+
+// Several techniques use these two columns.
 const (
 	filesColumn       = "files"
 	fileAuthorsColumn = "file_authors"
 )
 
-var machalicaChangeColumns = []column{
-	{"file_changes_3d", fromAncestry(func(h *datasets.Ancestry) int { return h.FileChanges3 })},
-	{"file_changes_14d", fromAncestry(func(h *datasets.Ancestry) int { return h.FileChanges14 })},
-	{"file_changes_56d", fromAncestry(func(h *datasets.Ancestry) int { return h.FileChanges56 })},
-	{filesColumn, func(s *summary) float64 { return float64(len(s.Files)) }},
-	{"reaching_tests", func(s *summary) float64 { return float64(len(s.Reach)) }},
-	{fileAuthorsColumn, fromAncestry(func(h *datasets.Ancestry) int { return h.FileAuthors })},
-	extensionColumn("ext_jvm", ".java .groovy .kt .scala"),
-	extensionColumn("ext_ruby", ".rb .rake"),
-	extensionColumn("ext_go", ".go"),
-	extensionColumn("ext_python", ".py"),
-	extensionColumn("ext_script", ".js .jsx .mjs .cjs .ts .tsx .coffee"),
-	extensionColumn("ext_feature", ".feature"),
-	extensionColumn("ext_markup", ".html .erb .haml .slim .jsp .css .scss .sass .less"),
-	extensionColumn("ext_config", ".yml .yaml .json .toml .properties .ini .cfg"),
-	extensionColumn("ext_build", ".xml .gradle .gemspec .lock .mod .sum"),
-	extensionColumn("ext_prose", ".md .markdown .rst .adoc .rdoc .txt"),
-}
+var (
+	machalica19ChangeColumns = append([]column{
+		{"file_changes_3d", fromAncestry(func(a *datasets.Ancestry) int { return a.FileChanges3 })},
+		{"file_changes_14d", fromAncestry(func(a *datasets.Ancestry) int { return a.FileChanges14 })},
+		{"file_changes_56d", fromAncestry(func(a *datasets.Ancestry) int { return a.FileChanges56 })},
+		{filesColumn, func(s *summary) float64 { return float64(len(s.Files)) }},
+		{"reaching_tests", func(s *summary) float64 { return float64(len(s.Reach)) }},
+		{fileAuthorsColumn, fromAncestry(func(a *datasets.Ancestry) int { return a.FileAuthors })},
+	}, extensionColumns()...)
+	machalica19TargetColumns = []string{
+		"failure_rate_7d", "failure_rate_14d", "failure_rate_28d", "failure_rate_56d", "test_project", "test_cases",
+	}
+	machalica19CrossColumns = []string{"distance", "common_tokens"}
+)
 
 func extension(file string) string { return strings.ToLower(path.Ext(file)) }
 
-func extensionColumn(name, extensions string) column {
-	list := strings.Fields(extensions)
-	return column{name, func(s *summary) float64 {
-		return Bit(slices.ContainsFunc(list, func(extension string) bool { return s.extensions[extension] > 0 }))
-	}}
+// extensionColumns has a column for each family of files, which is 1 if any such file changed.
+func extensionColumns() []column {
+	var columns []column
+	for _, family := range datasets.FileFamilies() {
+		anyChanged := func(s *summary) float64 {
+			return Bit(slices.ContainsFunc(family.Extensions, s.hasExtension))
+		}
+		columns = append(columns, column{name: "ext_" + family.Name, value: anyChanged})
+	}
+	return columns
 }
 
-// Machalica19Columns names the values of a TestRow: change, target and cross features.
+// Machalica19Columns names the values in [Extracted.TestRow].
 func Machalica19Columns() []string {
-	return append(names(machalicaChangeColumns),
-		"failure_rate_7d", "failure_rate_14d", "failure_rate_28d", "failure_rate_56d", "test_project", "test_cases",
-		"distance", "common_tokens")
+	return slices.Concat(names(machalica19ChangeColumns), machalica19TargetColumns, machalica19CrossColumns)
+}
+
+// failureWindows are the numbers of days over which failure rates are taken.
+var failureWindows = [...]int{7, 14, 28, longestWindow}
+
+const longestWindow = 56
+
+// FailureRates is the share of runs in which a test failed, in the last 7, 14, 28 and 56 days.
+// A window without runs gives NaN.
+type FailureRates [len(failureWindows)]float64
+
+// windowCounts holds a count for each of failureWindows.
+type windowCounts [len(failureWindows)]int
+
+func (t times) countPerWindow(now int64) (counts windowCounts) {
+	for i, days := range failureWindows {
+		counts[i] = t.countWithin(days, now)
+	}
+	return counts
+}
+
+func failureRates(failures, runs windowCounts) (rates FailureRates) {
+	for i := range rates {
+		rates[i] = math.NaN()
+		if runs[i] > 0 {
+			rates[i] = float64(failures[i]) / float64(runs[i])
+		}
+	}
+	return rates
 }
 
 // Candidate is a test that Machalica19 scores.
@@ -64,88 +94,115 @@ type Candidate struct {
 	Rates        FailureRates
 }
 
-// Candidates yields the tests that failed in the last 56 days, and then those
-// that reach the change, nearest first. The change must be known.
+// Candidates yields the tests that failed in the last 56 days, and then the others that reach the change,
+// nearest first. The change must be known.
 func (e *Extracted) Candidates(history *History, now time.Time) iter.Seq[Candidate] {
 	return func(yield func(Candidate) bool) {
-		reach := e.Change.Reach
-		seconds := now.Unix()
-		runs := history.runsPerWindow(seconds)
-		done := make([]bool, len(reach))
-		for _, failures := range history.failures {
-			if failures.times.within(longestWindow, seconds) == 0 {
+		verdicts := &history.state.Verdicts
+		runs := verdicts.Times.countPerWindow(now.Unix())
+		yielded := make([]bool, len(e.Change.Reach))
+		for _, failures := range verdicts.Failures {
+			if failures.Times.countWithin(longestWindow, now.Unix()) == 0 {
 				continue
 			}
-			candidate := Candidate{Test: failures.test, Reach: -1, FailedLately: true, Rates: failureRates(failures.times, runs, seconds)}
-			if position, found := findReach(reach, failures.test.Path); found {
-				candidate.Test = reach[position].Test
-				candidate.Reach = position
-				done[position] = true
+			rates := failureRates(failures.Times.countPerWindow(now.Unix()), runs)
+			candidate := e.failedCandidate(failures.Test, rates)
+			if candidate.Reach >= 0 {
+				yielded[candidate.Reach] = true
 			}
 			if !yield(candidate) {
 				return
 			}
 		}
-		clean := failureRates(nil, runs, seconds)
-		byDistance := map[int][]int{}
-		for position, r := range reach {
-			if !done[position] {
-				byDistance[r.Distance] = append(byDistance[r.Distance], position)
-			}
-		}
-		for _, distance := range slices.Sorted(maps.Keys(byDistance)) {
-			for _, position := range byDistance[distance] {
-				if !yield(Candidate{Test: reach[position].Test, Reach: position, Rates: clean}) {
-					return
-				}
+
+		noFailures := failureRates(windowCounts{}, runs)
+		for _, position := range nearestFirst(e.Change.Reach, yielded) {
+			if !yield(Candidate{Test: e.Change.Reach[position].Test, Reach: position, Rates: noFailures}) {
+				return
 			}
 		}
 	}
 }
 
-// TestRow returns a candidate's features, reusing row's memory. Unlike the
-// rest of Extracted, it is not safe for concurrent use.
+func (e *Extracted) failedCandidate(test *datasets.TestFile, rates FailureRates) Candidate {
+	position, reaches := findReach(e.Change.Reach, test.Path)
+	if !reaches {
+		return Candidate{Test: test, Reach: -1, FailedLately: true, Rates: rates}
+	}
+	// The change has the newer count of the file's cases.
+	return Candidate{Test: e.Change.Reach[position].Test, Reach: position, FailedLately: true, Rates: rates}
+}
+
+// nearestFirst returns the positions that are not excluded, by rising distance. Ties keep their order.
+func nearestFirst(reach []datasets.Reach, excluded []bool) []int {
+	// There are few distinct distances, so grouping by them is quicker than sorting.
+	byDistance := map[int][]int{}
+	for position, test := range reach {
+		if !excluded[position] {
+			byDistance[test.Distance] = append(byDistance[test.Distance], position)
+		}
+	}
+	positions := make([]int, 0, len(reach))
+	for _, distance := range slices.Sorted(maps.Keys(byDistance)) {
+		positions = append(positions, byDistance[distance]...)
+	}
+	return positions
+}
+
+// TestRow returns a candidate's features, and reuses the memory of row for them. It is not safe for concurrent use.
 func (e *Extracted) TestRow(row []float64, candidate Candidate) []float64 {
 	distance := math.NaN()
 	if candidate.Reach >= 0 {
 		distance = float64(e.Change.Reach[candidate.Reach].Distance)
 	}
-	row = append(append(row[:0], e.Row[:len(machalicaChangeColumns)]...), candidate.Rates[:]...)
-	return append(row, testProject(candidate.Test.Path), float64(candidate.Test.Cases), distance, float64(e.commonTokens(candidate.Test.Path)))
+	test := candidate.Test
+	row = append(row[:0], e.Row[:len(machalica19ChangeColumns)]...)
+	row = append(row, candidate.Rates[:]...)
+	return append(row, testProject(test.Path), float64(test.Cases), distance, float64(e.commonTokens(test.Path)))
 }
 
-// testProject stands for the original's project name, which is an area of one
-// big repository: here, the test's top-level folder, hashed to a small number.
+// testProject stands for the paper's project name, which is an area of one big repository.
+// Here it is the test's top-level folder, hashed to a small number.
 func testProject(test string) float64 {
-	return float64(crc32.ChecksumIEEE([]byte(datasets.Subsystem(test))) % 251)
+	const buckets = 251
+	return float64(crc32.ChecksumIEEE([]byte(datasets.Subsystem(test))) % buckets)
 }
 
 // commonTokens counts the distinct words that a test's path shares with the changed paths.
 func (e *Extracted) commonTokens(test string) int {
 	if e.pathTokens == nil {
-		e.pathTokens = map[string]int{}
-		var previousFolder string
-		for _, file := range e.Change.Files {
-			// Sorted paths mostly repeat the folder before.
-			folder, name := path.Split(file.Path)
-			if folder != previousFolder {
-				name = file.Path
-				previousFolder = folder
-			}
-			for token := range pathTokens(name) {
-				if _, known := e.pathTokens[token]; !known {
-					e.pathTokens[token] = len(e.pathTokens)
-				}
-			}
-		}
+		e.pathTokens = numberPathTokens(e.Change.Files)
 	}
-	// This runs for every candidate of every replayed build, and so allocates nothing.
-	var room [64]byte
+	// This runs for every candidate of every replayed build, so it calls cutToken, which allocates nothing.
+	var buffer [64]byte
 	common := make([]int, 0, 16)
-	for token, rest := cutToken(room[:0], withoutExtension(test)); len(token) > 0; token, rest = cutToken(room[:0], rest) {
-		if number, shared := e.pathTokens[string(token)]; shared && !slices.Contains(common, number) {
+	token, rest := cutToken(buffer[:0], withoutExtension(test))
+	for len(token) > 0 {
+		number, shared := e.pathTokens[string(token)]
+		if shared && !slices.Contains(common, number) {
 			common = append(common, number)
 		}
+		token, rest = cutToken(buffer[:0], rest)
 	}
 	return len(common)
+}
+
+// numberPathTokens gives each distinct word in the files' paths a number.
+func numberPathTokens(files []*datasets.FileChange) map[string]int {
+	numbers := map[string]int{}
+	var previousFolder string
+	for _, file := range files {
+		// The paths are sorted, so most repeat the folder before, whose words are known already.
+		folder, unseen := path.Split(file.Path)
+		if folder != previousFolder {
+			unseen = file.Path
+			previousFolder = folder
+		}
+		for token := range tokens(withoutExtension(unseen)) {
+			if _, known := numbers[token]; !known {
+				numbers[token] = len(numbers)
+			}
+		}
+	}
+	return numbers
 }

@@ -24,11 +24,11 @@ func TestTestRiskFeatures(t *testing.T) {
 	commits := []*datasets.Commit{commit("2", "main/auth/User.java", datasets.Reach{Test: tests[2], Distance: 1}), commit("3", "main/shop/Cart.java", datasets.Reach{Test: tests[0], Distance: 2})}
 
 	// Cart and Tax broke together when Cart.java changed. At commit 2, Tax failed again and User was skipped.
-	var history TestHistory
-	history.Observe(TestRun{Subject: "1", Changed: []string{"main/shop/Cart.java"}, Results: []datasets.TestResult{
+	var history History
+	history.Observe(Run{Subject: "1", Changed: []string{"main/shop/Cart.java"}, Results: []datasets.TestResult{
 		{Test: cart, Failed: true, Seconds: 1}, {Test: tax, Failed: true, Seconds: 2}, {Test: user, Seconds: 6},
 	}})
-	history.Observe(TestRun{Subject: "2", LeftOut: []string{user}, Results: []datasets.TestResult{{Test: cart, Seconds: 1}, {Test: tax, Failed: true, Seconds: math.NaN()}}})
+	history.Observe(Run{Subject: "2", LeftOut: []string{user}, Results: []datasets.TestResult{{Test: cart, Seconds: 1}, {Test: tax, Failed: true, Seconds: math.NaN()}}})
 
 	// A word of one test in three weighs log(4/1.5), and "shop" log(4/2.5).
 	nan := math.NaN()
@@ -49,7 +49,7 @@ func TestTestRiskFeatures(t *testing.T) {
 	columns, _ := TestRiskColumns()
 	rows := func(commits []*datasets.Commit) map[string][3]float64 {
 		got := map[string][3]float64{}
-		history.Rows(tests, commits, func(test int, row []float64) {
+		history.TestRows([]datasets.TestID{{File: cart}, {File: tax}, {File: user}}, commits, func(test int, row []float64) {
 			for c, name := range columns {
 				values := got[name]
 				values[test] = row[c]
@@ -61,7 +61,7 @@ func TestTestRiskFeatures(t *testing.T) {
 	if diff := cmp.Diff(want, rows(commits), cmpopts.EquateNaNs(), cmpopts.EquateApprox(1e-12, 0)); diff != "" {
 		t.Error(diff)
 	}
-	if got := history.Untested(commits); !slices.Equal(got, []string{"main/shop/Cart.java"}) {
+	if got := history.UntestedPaths(commits); !slices.Equal(got, []string{"main/shop/Cart.java"}) {
 		t.Errorf("no test has run on %v", got)
 	}
 

@@ -6,37 +6,39 @@ import (
 	"strings"
 )
 
-// pathTokens splits a path without its extension.
-func pathTokens(file string) iter.Seq[string] { return tokens(withoutExtension(file)) }
-
 func withoutExtension(file string) string { return strings.TrimSuffix(file, path.Ext(file)) }
 
-// tokens splits a name at punctuation and at capitals, into lower case.
+// tokens splits a name into words in lower case, at punctuation and at capitals.
+// So "api/HttpClient" gives api, http, client.
 func tokens(name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		var room [64]byte
-		for token, rest := cutToken(room[:0], name); len(token) > 0 && yield(string(token)); {
-			token, rest = cutToken(room[:0], rest)
+		var buffer [64]byte
+		token, rest := cutToken(buffer[:0], name)
+		for len(token) > 0 && yield(string(token)) {
+			token, rest = cutToken(buffer[:0], rest)
 		}
 	}
 }
 
-// cutToken appends the first token, if there is any, and returns what follows it. Only ASCII letters have a case.
-func cutToken(token []byte, name string) (_ []byte, rest string) {
+// cutToken appends the name's first word, if it has any, to an empty buffer. It also returns what follows the word.
+// Only ASCII letters are taken to have a case.
+func cutToken(buffer []byte, name string) (token []byte, rest string) {
+	token = buffer
 	wasCapital := false
 	for i := range len(name) {
-		c := name[i]
-		capital := c >= 'A' && c <= 'Z'
-		separator := c == '/' || c == '_' || c == '-' || c == '.' || c == ' '
-		if len(token) > 0 && (separator || (capital && !wasCapital)) {
+		char := name[i]
+		isCapital := char >= 'A' && char <= 'Z'
+		isSeparator := char == '/' || char == '_' || char == '-' || char == '.' || char == ' '
+		startsNextWord := isCapital && !wasCapital
+		if len(token) > 0 && (isSeparator || startsNextWord) {
 			return token, name[i:]
 		}
-		wasCapital = capital
-		if capital {
-			c += 'a' - 'A'
+		wasCapital = isCapital
+		if isCapital {
+			char += 'a' - 'A'
 		}
-		if !separator {
-			token = append(token, c)
+		if !isSeparator {
+			token = append(token, char)
 		}
 	}
 	return token, ""

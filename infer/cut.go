@@ -1,53 +1,109 @@
 package infer
 
 import (
+	"errors"
 	"fmt"
 	"math"
-	"path"
 	"slices"
-	"strings"
 )
 
-func applyCut(s *suite) {
-	// A test that no run has reported may not be the command's at all. Under the
-	// guards it runs, and neither uses up a budget nor passes for the one test that must.
-	known := slices.DeleteFunc(slices.Clone(s.tests), func(c *candidate) bool { return s.guardsNew && c.Runs == 0 })
-	running := slices.DeleteFunc(slices.Clone(known), func(c *candidate) bool { return c.leftOut != "" })
-	switch cut := s.setting.Cut; cut.Kind {
-	case NoCut:
-	case ByRecall:
-		cutByRisk(running, riskToLeave(cut.Value, s.history.tests.OnsetSizes()))
-	case ByTime:
-		// Seconds mean nothing for tests that have never been timed.
-		if slices.ContainsFunc(known, func(c *candidate) bool { return !math.IsNaN(c.Seconds) }) {
-			cutByTime(running, known, cut.Value, fmt.Sprintf("does not fit in %.4g s", cut.Value))
-		}
-	case ByPercent:
-		total := 0.0
-		for _, c := range known {
-			total += c.cost
-		}
-		cutByTime(running, known, total*cut.Value/100, fmt.Sprintf("does not fit in %.4g%% of the suite's time", cut.Value))
+// CutKind is the measure by which a ranking of tests is cut short.
+type CutKind string
+
+// The kinds of cut.
+const (
+	NoCut CutKind = ""
+	// ByRecall aims to catch a share of the builds that have a new failure.
+	ByRecall CutKind = "recall"
+	// ByTime keeps within some seconds.
+	ByTime CutKind = "time"
+	// ByPercent keeps within a percentage of the whole suite's time.
+	ByPercent CutKind = "percent"
+)
+
+// Cut says how much of a ranking runs. The zero value runs it all.
+type Cut struct {
+	Kind  CutKind
+	Value float64
+}
+
+// Check reports a value that is out of range. NaN always is.
+func (c Cut) Check() error {
+	isNaN := math.IsNaN(c.Value)
+	switch {
+	case c.Kind == ByRecall && (isNaN || c.Value < 0 || c.Value > 1):
+		return fmt.Errorf("recall is %v; it must be between 0 and 1", c.Value)
+	case c.Kind == ByPercent && (isNaN || c.Value <= 0 || c.Value > 100):
+		return fmt.Errorf("percent is %v; it must be above 0 and at most 100", c.Value)
+	case c.Kind == ByTime && (isNaN || c.Value <= 0 || math.IsInf(c.Value, 0)):
+		return errors.New("time must be above zero, such as 90s or 10m")
+	default:
+		return nil
 	}
 }
 
-// riskToLeave returns the largest share of the risk that can be left out at a
-// recall. A build is missed only if all of its newly failing tests are, so a
-// suite whose tests have tended to break together can leave more. Three lone
-// failures are assumed besides, which with no history gives 1 - recall.
+// amount returns the value with its unit.
+func (c Cut) amount() string {
+	switch c.Kind {
+	case ByTime:
+		return formatNumber(c.Value) + "s"
+	case ByPercent:
+		return formatNumber(c.Value) + "%"
+	default:
+		return formatNumber(c.Value)
+	}
+}
+
+func applyCut(s *suite) {
+	cut := s.setting.Cut
+	if cut.Kind == NoCut {
+		return
+	}
+	// A test that no run has reported may not be the command's at all. Under the guards it always runs.
+	// It then neither uses up a budget, nor counts as the one test that must run.
+	known := without(s.tests, func(test *candidate) bool { return s.runsNewTests && test.Runs == 0 })
+	switch cut.Kind {
+	case ByRecall:
+		cutByRisk(known, riskToLeave(cut.Value, s.History.OnsetSizes()))
+	case ByTime:
+		// Seconds mean nothing for tests that have never been timed.
+		if slices.ContainsFunc(known, (*candidate).isTimed) {
+			s.cutByTime(known, cut.Value, fmt.Sprintf("does not fit in %.4g s", cut.Value))
+		}
+	case ByPercent:
+		total := 0.0
+		for _, test := range known {
+			total += test.cost
+		}
+		s.cutByTime(known, total*cut.Value/100, fmt.Sprintf("does not fit in %.4g%% of the suite's time", cut.Value))
+	}
+}
+
+// without returns a new list of the tests that do not match.
+func without(tests []*candidate, matches func(*candidate) bool) []*candidate {
+	return slices.DeleteFunc(slices.Clone(tests), matches)
+}
+
+// riskToLeave returns the largest share of the risk that can be left out at a recall.
+//
+// A build is missed only if all of its newly failing tests are left out, so a suite whose tests have tended to break
+// together can leave more. Three lone failures are assumed besides the real ones.
+// With no history, that gives 1 - recall.
 func riskToLeave(recall float64, onsetSizes []int) float64 {
-	const assumed = 3
-	missed := func(share float64) float64 {
-		sum := assumed * share
+	const assumedLoneFailures = 3
+	const bisections = 20
+	missedBuilds := func(share float64) float64 {
+		sum := assumedLoneFailures * share
 		for _, size := range onsetSizes {
 			sum += math.Pow(share, float64(size))
 		}
-		return sum / float64(assumed+len(onsetSizes))
+		return sum / float64(assumedLoneFailures+len(onsetSizes))
 	}
 	low := 1 - recall
 	high := 1.0
-	for range 20 {
-		if middle := (low + high) / 2; missed(middle) <= 1-recall {
+	for range bisections {
+		middle := (low + high) / 2
+		if missedBuilds(middle) <= 1-recall {
 			low = middle
 		} else {
 			high = middle
@@ -56,63 +112,78 @@ func riskToLeave(recall float64, onsetSizes []int) float64 {
 	return low
 }
 
-// cutByRisk drops the end of the order, up to a share of the risk. Tests that
-// are failing or have never run always stay, and their risk, which would hide
-// that of a new failure, is not counted. The first of the others stays too.
+// cutByRisk drops the end of the order, up to a share of the risk. The first test that could be dropped always stays.
+//
+// Tests that are failing or have never run stay too. Their risk is not counted, since it would hide a new failure's.
 func cutByRisk(tests []*candidate, share float64) {
-	tests = slices.DeleteFunc(tests, func(c *candidate) bool { return c.guarded || c.Failing || c.open || c.Runs == 0 })
+	optional := without(tests, func(test *candidate) bool {
+		return test.isLeftOut() || test.guarded || test.Failing || test.open || test.Runs == 0
+	})
 	allowance := 0.0
-	for _, c := range tests {
-		allowance += share * c.risk
+	for _, test := range optional {
+		allowance += share * test.risk
 	}
-	for i := len(tests) - 1; i > 0; i-- {
-		allowance -= tests[i].risk
+	for i := len(optional) - 1; i > 0; i-- {
+		allowance -= optional[i].risk
 		if allowance < 0 {
 			return
 		}
-		tests[i].leaveOut("has too little risk for its time at this recall")
+		optional[i].leaveOut("has too little risk for its time at this recall")
 	}
 }
 
-// Unit returns what a runner can leave out: a file or, in Go, a package.
-func Unit(test string) string {
-	if strings.HasSuffix(test, "_test.go") {
-		return path.Dir(test) + "/"
+// cutByTime takes the unit of each test in turn, if it still fits in the seconds.
+// Guarded tests are paid for first, and one unit always runs.
+func (s *suite) cutByTime(tests []*candidate, seconds float64, reason string) {
+	// The rounding of a sum must not cost the last test its place.
+	const roundingMargin = 1 + 1e-9
+	budget := timeBudget{left: seconds * roundingMargin, costs: map[string]float64{}, taken: map[string]bool{}}
+	// A unit runs whole, so it also costs the time of those of its tests that are left out already.
+	for _, test := range tests {
+		budget.costs[s.unitOf(test)] += test.cost
 	}
-	return test
+
+	running := without(tests, (*candidate).isLeftOut)
+	for _, test := range running {
+		if test.guarded {
+			budget.take(s.unitOf(test))
+		}
+	}
+	for _, test := range running {
+		if unit := s.unitOf(test); budget.fits(unit) {
+			budget.take(unit)
+		}
+	}
+	if len(budget.taken) == 0 && len(running) > 0 {
+		budget.take(s.unitOf(running[0]))
+	}
+	for _, test := range running {
+		if !budget.taken[s.unitOf(test)] {
+			test.leaveOut(reason)
+		}
+	}
 }
 
-// cutByTime takes each unit of tests in turn if it still fits. Guarded tests
-// are paid for first, and one unit always runs. all holds the tests that are out already, too.
-func cutByTime(tests, all []*candidate, seconds float64, reason string) {
-	seconds *= 1 + 1e-9 // A sum's rounding must not cost the last test its place.
-	costs := make(map[string]float64, len(all))
-	taken := map[string]bool{}
-	for _, c := range all {
-		costs[Unit(c.id)] += c.cost
+// unitOf names what the runner must run whole in order to run a test. A test with a case can be run alone.
+func (s *suite) unitOf(test *candidate) string {
+	if s.UnitOf == nil || test.id.Case != "" {
+		return test.name
 	}
-	take := func(c *candidate) {
-		if name := Unit(c.id); !taken[name] {
-			seconds = seconds - costs[name]
-			taken[name] = true
-		}
-	}
-	for _, c := range tests {
-		if c.guarded {
-			take(c)
-		}
-	}
-	for _, c := range tests {
-		if costs[Unit(c.id)] <= seconds {
-			take(c)
-		}
-	}
-	if len(taken) == 0 && len(tests) > 0 {
-		take(tests[0])
-	}
-	for _, c := range tests {
-		if !taken[Unit(c.id)] {
-			c.leaveOut(reason)
-		}
+	return s.UnitOf(test.id.File)
+}
+
+// timeBudget is some seconds that are being spent on units of tests.
+type timeBudget struct {
+	left  float64
+	costs map[string]float64
+	taken map[string]bool
+}
+
+func (b *timeBudget) fits(unit string) bool { return b.costs[unit] <= b.left }
+
+func (b *timeBudget) take(unit string) {
+	if !b.taken[unit] {
+		b.left -= b.costs[unit]
+		b.taken[unit] = true
 	}
 }

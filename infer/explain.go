@@ -3,82 +3,109 @@ package infer
 import (
 	"fmt"
 	"math"
-	"strings"
-
-	"github.com/cisave/cisave/datasets"
-	"github.com/cisave/cisave/features"
 )
 
-func explainRisk(risk, threshold float64) string {
-	if threshold == 0 {
-		const text = "the risk of %.4f skips nothing, since the threshold is 0; --recall or --threshold sets another"
-		return fmt.Sprintf(text, risk)
+// reasons returns the sentences of a plan: first about doubt and guards, then about the tests, and last about the gate.
+func (d *Decision) reasons() []string {
+	reasons := []string{}
+	if d.doubt != "" {
+		reasons = append(reasons, explainDoubt(d.doubt))
 	}
-	comparison := "is below"
-	if risk >= threshold {
-		comparison = "is not below"
+	for _, guard := range d.allGuards() {
+		reasons = append(reasons, fmt.Sprintf("guard %s: %s", guard.Name, guard.Reason))
 	}
-	return fmt.Sprintf("the risk of %.4f %s the threshold of %.4g", risk, comparison, threshold)
+	if d.usedEvidence() {
+		reasons = append(reasons, d.explainEvidence())
+	}
+	if d.selected {
+		reasons = append(reasons, d.explainStrategy()...)
+	}
+	if d.policy.Observe {
+		reasons = append(reasons, "only observing, so everything runs")
+	}
+	if d.runsAnyway() && d.intended != Run {
+		reasons = append(reasons, fmt.Sprintf("otherwise the decision would have been %q", d.intended))
+	}
+	if d.doubt == "" {
+		reasons = append(reasons, d.explainGate()...)
+	}
+	return reasons
 }
 
-func explainLedger(recall float64, a account) string {
-	return fmt.Sprintf("that threshold aims at a recall of %v, given the failures of late: %.0f seen, and an estimated %.1f missed", recall, a.seen, a.missed())
-}
+func explainDoubt(problem string) string { return "in doubt, everything runs: " + problem }
 
-// explainOutlook gives the facts that most often move the risk.
-func explainOutlook(o *features.Outlook) (reasons []string) {
-	switch rules := features.Abdalkareem19(o.Change); {
-	case o.SameTree() == features.Passed:
-		reasons = append(reasons, "the same files have passed before")
-	case o.SameTree() == features.Failed:
-		reasons = append(reasons, "the same files have failed before")
-	case rules.Skip():
-		reasons = append(reasons, "only "+describeRules(rules)+" changed")
+func (d *Decision) explainEvidence() string {
+	total := len(d.tests)
+	unproven := countTests(d.tests, func(test *candidate) bool { return test.unproven })
+	affected := countTests(d.tests, func(test *candidate) bool { return test.link != "" }) - unproven
+
+	none := "no test can be left out: "
+	if d.policy.Tests.Cut.Kind != NoCut {
+		none = "no test can be ruled out: "
+	}
+	switch {
+	case d.situation.Impact.Unbounded != "":
+		return none + d.situation.Impact.Unbounded
+	case total == 0:
+		return none + "cisave recognises none here"
+	case affected == total:
+		return none + "the change may affect every one"
+	case len(d.situation.Proofs) == 0 && unproven > 0:
+		return none + "the base's run reported no test's file; give `record` the reports, or `run` --report"
+	case unproven > 0:
+		const text = "%d of %d test files may be affected, and %d more were not seen to pass in full at the base"
+		return fmt.Sprintf(text, affected, total, unproven)
 	default:
-		reasons = append(reasons, fmt.Sprintf("changed files that a build may read: %d untried, %d seen only to fail, %d seen to pass", o.Untried, o.Failed, o.Passed))
+		const text = "%d of %d test files may be affected; nothing links the others to the change"
+		return fmt.Sprintf(text, affected, total)
 	}
-	if o.LineStreak() > 0 {
-		reasons = append(reasons, "the last run on this line failed")
-	}
-	if math.IsNaN(o.RecentRate()) {
-		return append(reasons, "no earlier run of this suite is known")
-	}
-	return append(reasons, fmt.Sprintf("%.0f%% of this suite's recent runs failed", 100*o.RecentRate()))
 }
 
-func explainVote(technique Technique, vote float64, change *features.Change) string {
-	if math.IsNaN(vote) {
-		return fmt.Sprintf("%s cannot tell: no earlier run is known", technique)
-	}
-	var toSkip, toRun string
-	switch technique {
-	case Abdalkareem19:
-		toSkip = "only " + describeRules(features.Abdalkareem19(change)) + " changed"
-		toRun = "the content of " + andMore(firstAndCount(change.Files, func(f *datasets.FileChange) bool { return features.RulesFor(f) == features.NoRule })) + " changed"
-	case Abdalkareem20:
-		toSkip, toRun = "it is like commits that developers mark [ci skip]", "it is unlike commits that developers mark [ci skip]"
-	case Jin20Safe:
-		toSkip, toRun = "changes of this size rarely break projects of this size", "its size, or a failure before it, leaves a risk"
-	case SubsequentFailures:
-		toSkip, toRun = "the last run passed", "the last run failed"
-	case Gligoric15:
-		toSkip = "no test reaches the change"
-		toRun = fmt.Sprintf("the change is reached by %d of %d test files", len(change.Reach), change.Size.TestFiles)
+// explainStrategy returns one sentence, or none if cisave's own strategy has cut nothing.
+func (d *Decision) explainStrategy() []string {
+	setting := d.policy.Tests
+	strategy := setting.Strategy.orDefault()
+	cut := countTests(d.tests, (*candidate).isCut)
+	running := len(d.tests) - countTests(d.tests, (*candidate).isLeftOut)
+	switch {
+	case cut > 0:
+		return []string{fmt.Sprintf("%s leaves out %d test files that could fail, and runs %d", setting, cut, running)}
+	case !strategy.TakesCut():
+		return []string{fmt.Sprintf("%s leaves no test out", strategy)}
 	default:
-		toSkip, toRun = "no test is likely to fail", "a test may fail"
+		return nil
 	}
-	if vote == 0 {
-		return fmt.Sprintf("%s votes to skip: %s", technique, toSkip)
-	}
-	return fmt.Sprintf("%s votes to run: %s", technique, toRun)
 }
 
-func describeRules(rules features.Rules) string {
-	var parts []string
-	for i, part := range []string{"comments", "formatting", "documents or pictures", "meta files", "the version number"} {
-		if rules&(features.OnlyComments<<i) != 0 {
-			parts = append(parts, part)
+func countTests(tests []*candidate, matches func(*candidate) bool) (count int) {
+	for _, test := range tests {
+		if matches(test) {
+			count++
 		}
 	}
-	return strings.Join(parts, " and ")
+	return count
+}
+
+func (d *Decision) explainGate() []string {
+	situation := d.situation
+	setting := d.policy.Gate
+	if situation.OutsideInputs {
+		return []string{"none of the suite's inputs changed"}
+	}
+	if setting.Gate == NoGate {
+		return nil
+	}
+
+	var reasons []string
+	if !math.IsNaN(d.Risk) {
+		reasons = append(reasons, explainRisk(d.Risk, situation.threshold(setting)))
+	}
+	if setting.ByRecall {
+		_, account := situation.thresholdAtRecall(setting.Recall)
+		reasons = append(reasons, explainRecall(setting.Recall, account))
+	}
+	if setting.Gate == GateCISave {
+		return append(reasons, explainFeatures(situation.ownFeatures())...)
+	}
+	return append(reasons, explainVotes(situation.Votes(), situation.Change)...)
 }

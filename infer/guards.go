@@ -1,46 +1,13 @@
 package infer
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/cisave/cisave/datasets"
-	"github.com/cisave/cisave/features"
 )
-
-// GuardName identifies a rule that runs a build whatever its risk.
-type GuardName string
-
-// The guards. The last two call only for some tests, and the others for all.
-const (
-	GuardOff          GuardName = "off"
-	GuardOwnFiles     GuardName = "cisave-files"
-	GuardProtected    GuardName = "protected"
-	GuardRerun        GuardName = "re-run"
-	GuardOpenFailure  GuardName = "open-failure"
-	GuardManySkips    GuardName = "many-skips"
-	GuardOldBase      GuardName = "old-base"
-	GuardAudit        GuardName = "audit"
-	GuardMarkedFull   GuardName = "ci-full"
-	GuardBuildFiles   GuardName = "build-files"
-	GuardUnknownFiles GuardName = "unknown-files"
-	GuardChangedTests GuardName = "changed-tests"
-	GuardFailedTests  GuardName = "failed-tests"
-)
-
-// OptionalGuards lists those that configuration may turn off. A change to the
-// configuration cannot excuse itself, and CISAVE=off always works.
-func OptionalGuards() []GuardName {
-	return []GuardName{
-		GuardProtected, GuardRerun, GuardOpenFailure, GuardManySkips, GuardOldBase, GuardAudit,
-		GuardMarkedFull, GuardBuildFiles, GuardUnknownFiles, GuardChangedTests, GuardFailedTests,
-	}
-}
 
 // Guard is a guard that fired.
 type Guard struct {
@@ -52,109 +19,181 @@ func (g Guard) runsEverything() bool {
 	return g.Name != GuardChangedTests && g.Name != GuardFailedTests
 }
 
-// exempts reports whether the guard is about the sort of run, which no change or risk could alter.
-func (g Guard) exempts() bool {
+// isAboutKindOfRun reports whether the guard would have fired whatever the change and its risk.
+func (g Guard) isAboutKindOfRun() bool {
 	return g.Name == GuardProtected || g.Name == GuardRerun || g.Name == GuardOff
 }
 
-// Guarding says which guards apply. The zero value has none, like the papers.
-type Guarding struct {
-	Enabled bool
-	Off     []GuardName
-	// AlwaysAudits keeps the audits when the rest is not enabled.
-	AlwaysAudits bool
-	// The limits of the guards audit, many-skips, old-base and failed-tests. Each is at least 1.
-	AuditOneIn, MaxReducedRuns, MaxBaseDays, RecentFailureDays int
+// guardRule is one guard. Its check returns the reason why the guard fires, or "".
+type guardRule struct {
+	name  GuardName
+	check func(*Situation, *GuardSetting) string
 }
 
-const defaultAuditOneIn = 20
-
-// Guards returns the default guards, or none.
-func Guards(enabled bool) Guarding {
-	return Guarding{Enabled: enabled, AuditOneIn: defaultAuditOneIn, MaxReducedRuns: 10, MaxBaseDays: 7, RecentFailureDays: 7}
+// guardRules is in the order in which a plan names them. The audit is apart, since it leaves the decision as it is.
+var guardRules = []guardRule{
+	{GuardOff, checkOff},
+	{GuardProtected, checkProtected},
+	{GuardRerun, checkRerun},
+	{GuardOpenFailure, checkOpenFailure},
+	{GuardManySkips, checkManySkips},
+	{GuardOldBase, checkOldBase},
+	{GuardMarkedFull, checkMarkedFull},
+	{GuardOwnFiles, checkOwnFiles},
+	{GuardBuildFiles, checkBuildFiles},
+	{GuardUnknownFiles, checkUnknownFiles},
+	{GuardChangedTests, checkChangedTests},
+	{GuardFailedTests, checkFailedTests},
 }
 
-func (g Guarding) applies(name GuardName) bool {
-	return (g.Enabled || (g.AlwaysAudits && name == GuardAudit)) && !slices.Contains(g.Off, name)
+// firedGuards is what one setting of the guards makes of a situation.
+type firedGuards struct {
+	setting       GuardSetting
+	guards        []Guard
+	drawnForAudit bool
 }
 
-func (g Guarding) fired(request Request, history *History) (guards []Guard) {
-	if !g.Enabled && !g.AlwaysAudits {
-		return nil
+// checkGuards returns the guards that fire, and whether the build is an audit.
+func (s *Situation) checkGuards(policy *Policy) (guards []Guard, audited bool) {
+	setting := &policy.Guards
+	// A recall can be kept only if what is left out is sometimes run, so it keeps the audits even without guards.
+	if !setting.Enabled && !policy.aimsAtRecall() {
+		return nil, false
 	}
-	fire := func(fires bool, name GuardName, reason string) {
-		if fires && g.applies(name) {
-			guards = append(guards, Guard{name, reason})
+	if s.guards == nil || !s.guards.setting.equal(setting) {
+		s.guards = s.fireGuards(*setting)
+	}
+	return s.guards.guards, s.guards.drawnForAudit
+}
+
+func (s *Situation) fireGuards(setting GuardSetting) *firedGuards {
+	fired := &firedGuards{setting: setting}
+	fired.drawnForAudit = !setting.isOff(GuardAudit) && setting.drawsForAudit(s.Commit)
+	for _, rule := range guardRules {
+		if !setting.applies(rule.name) {
+			continue
+		}
+		if reason := rule.check(s, &fired.setting); reason != "" {
+			fired.guards = append(fired.guards, Guard{Name: rule.name, Reason: reason})
 		}
 	}
-	if oneIn := cmp.Or(g.AuditOneIn, defaultAuditOneIn); isAudit(request.Commit, oneIn) {
-		fire(true, GuardAudit, fmt.Sprintf("one commit in %d, drawn by its hash, always runs", oneIn))
-	}
-	if !g.Enabled {
-		return guards
-	}
-	open := history.IsFailing(request.Line)
-	_, builtBefore := history.arrived[subjectOnLine{request.subject(), request.Line}]
-	baseAge := request.Time.Sub(request.BaseRanAt)
-	fire(request.Off, GuardOff, "CISAVE=off is set")
-	fire(request.Protected != "", GuardProtected, request.Protected)
-	fire(request.Rerun || builtBefore, GuardRerun, "this is a re-run")
-	fire(open, GuardOpenFailure, "a run on this line failed, and none has passed since")
-	fire(!open && request.FailuresSinceBase > 0, GuardOpenFailure, "a commit since the base failed")
-	fire(history.reduced[request.Line] >= g.MaxReducedRuns, GuardManySkips, fmt.Sprintf("the last %d runs on this line were reduced", history.reduced[request.Line]))
-	fire(!request.BaseRanAt.IsZero() && baseAge >= time.Duration(g.MaxBaseDays)*24*time.Hour, GuardOldBase, fmt.Sprintf("the base was tested %d days ago", baseAge/(24*time.Hour)))
-	if request.Change == nil {
-		return guards
-	}
-	fire(request.Change.MarkedFull, GuardMarkedFull, "a commit message says [ci full]")
-	for _, guard := range fileGuards {
-		if example, count := firstAndCount(request.Change.Files, guard.matches); count > 0 {
-			fire(true, guard.name, fmt.Sprintf(guard.reason, andMore(example, count)))
-		}
-	}
-	if !slices.ContainsFunc(guards, func(guard Guard) bool { return guard.Name == GuardUnknownFiles }) {
-		fire(request.MayBeRead != "", GuardUnknownFiles, fmt.Sprintf("a test may read %q by a name that it puts together", request.MayBeRead))
-	}
-	if failed := g.failedTests(request, history); len(failed) > 0 {
-		fire(true, GuardFailedTests, "tests that failed lately always run: "+andMore(failed[0], len(failed)))
-	}
-	return guards
+	return fired
 }
 
-// failedTests returns, sorted, the tests that are still failing on the line or failed lately on any.
-func (g Guarding) failedTests(request Request, history *History) []string {
-	if !g.applies(GuardFailedTests) {
-		return nil
+func checkOff(s *Situation, _ *GuardSetting) string {
+	if s.Off {
+		return "CISAVE=off is set"
 	}
-	tests := append(history.runs.FailedWithin(g.RecentFailureDays, request.Time), history.OpenTests(request.Line)...)
-	slices.Sort(tests)
-	tests = slices.Compact(tests)
-	if request.Tests == nil || len(tests) == 0 {
-		return tests
+	return ""
+}
+
+func checkProtected(s *Situation, _ *GuardSetting) string { return s.Protected }
+
+func checkRerun(s *Situation, _ *GuardSetting) string {
+	if s.Rerun || s.History.WasBuilt(s.subject(), s.Line) {
+		return "this is a re-run"
+	}
+	return ""
+}
+
+func checkOpenFailure(s *Situation, _ *GuardSetting) string {
+	switch {
+	case s.History.IsFailing(s.Line):
+		return "a run on this line failed, and none has passed since"
+	case s.FailuresSinceBase > 0:
+		return "a commit since the base failed"
+	default:
+		return ""
+	}
+}
+
+func checkManySkips(s *Situation, setting *GuardSetting) string {
+	reduced := s.History.ReducedRuns(s.Line)
+	if reduced < setting.MaxReducedRuns {
+		return ""
+	}
+	return fmt.Sprintf("the last %d runs on this line were reduced", reduced)
+}
+
+func checkOldBase(s *Situation, setting *GuardSetting) string {
+	const day = 24 * time.Hour
+	age := s.Time.Sub(s.BaseRanAt)
+	if s.BaseRanAt.IsZero() || age < time.Duration(setting.MaxBaseDays)*day {
+		return ""
+	}
+	return fmt.Sprintf("the base was tested %d days ago", age/day)
+}
+
+func checkMarkedFull(s *Situation, _ *GuardSetting) string {
+	if s.Change != nil && s.Change.MarkedFull {
+		return "a commit message says [ci full]"
+	}
+	return ""
+}
+
+func checkOwnFiles(s *Situation, _ *GuardSetting) string {
+	return s.nameChangedFiles("cisave's own files changed: ", func(file *datasets.FileChange) bool {
+		return IsOwnFile(file.Path)
+	})
+}
+
+func checkBuildFiles(s *Situation, _ *GuardSetting) string {
+	return s.nameChangedFiles("build, dependency or CI files changed: ", func(file *datasets.FileChange) bool {
+		return isInfrastructure(file) && !IsOwnFile(file.Path)
+	})
+}
+
+func checkUnknownFiles(s *Situation, _ *GuardSetting) string {
+	const prefix = "files changed that are neither known to be harmless nor used by a test: "
+	reason := s.nameChangedFiles(prefix, func(file *datasets.FileChange) bool {
+		return !isInfrastructure(file) && !file.UsedByTest && isUnexcused(file)
+	})
+	if reason == "" && s.Change != nil && s.MayBeRead != "" {
+		return fmt.Sprintf("a test may read %q by a name that it puts together", s.MayBeRead)
+	}
+	return reason
+}
+
+func checkChangedTests(s *Situation, _ *GuardSetting) string {
+	return s.nameChangedFiles("new and changed tests always run: ", func(file *datasets.FileChange) bool {
+		return file.Kind == datasets.Test && file.New.Exists()
+	})
+}
+
+func checkFailedTests(s *Situation, setting *GuardSetting) string {
+	if s.Change == nil {
+		return ""
+	}
+	failed := s.failedTests(setting)
+	if len(failed) == 0 {
+		return ""
+	}
+	return "tests that failed lately always run: " + andMore(failed[0], len(failed))
+}
+
+// failedTests returns, sorted, the test files that are still failing on the line or that failed lately on any line.
+// If the request lists its tests, files that are no longer among them are left out.
+func (s *Situation) failedTests(setting *GuardSetting) []string {
+	failed := s.History.FailedWithin(setting.RecentFailureDays, s.Time)
+	failed = append(failed, s.History.OpenTests(s.Line)...)
+	slices.Sort(failed)
+	failed = slices.Compact(failed)
+	if s.Tests == nil || len(failed) == 0 {
+		return failed
 	}
 	var existing []string
-	for _, test := range request.Tests {
-		if _, failed := slices.BinarySearch(tests, test.Path); failed {
-			existing = append(existing, test.Path)
+	for _, test := range s.Tests {
+		if containsSorted(failed, test.File) {
+			existing = append(existing, test.File)
 		}
 	}
 	slices.Sort(existing)
-	return existing
+	return slices.Compact(existing)
 }
 
-var fileGuards = []struct {
-	name    GuardName
-	reason  string
-	matches func(*datasets.FileChange) bool
-}{
-	{GuardOwnFiles, "cisave's own files changed: %s", func(f *datasets.FileChange) bool { return IsOwnFile(f.Path) }},
-	{GuardBuildFiles, "build, dependency or CI files changed: %s", func(f *datasets.FileChange) bool { return isInfrastructure(f) && !IsOwnFile(f.Path) }},
-	{GuardUnknownFiles, "files changed that are neither known to be harmless nor used by a test: %s", func(f *datasets.FileChange) bool {
-		return !isInfrastructure(f) && !f.UsedByTest && features.RulesFor(f) == features.NoRule
-	}},
-	{GuardChangedTests, "new and changed tests always run: %s", func(f *datasets.FileChange) bool {
-		return f.Kind == datasets.Test && f.New.Exists()
-	}},
+func containsSorted(sorted []string, wanted string) bool {
+	_, found := slices.BinarySearch(sorted, wanted)
+	return found
 }
 
 // IsOwnFile reports whether a path from the repository's root is cisave's configuration or state.
@@ -162,29 +201,36 @@ func IsOwnFile(path string) bool {
 	return strings.EqualFold(path, ".cisave.toml") || strings.EqualFold(datasets.Subsystem(path), ".cisave")
 }
 
-func isInfrastructure(f *datasets.FileChange) bool {
-	return f.Kind == datasets.BuildFile || f.Kind == datasets.CIFile
+func isInfrastructure(file *datasets.FileChange) bool {
+	return file.Kind == datasets.BuildFile || file.Kind == datasets.CIFile
 }
 
-// isAudit hashes the ID again, so that every spelling of one is drawn evenly.
-func isAudit(commit string, oneIn int) bool {
-	digest := sha256.Sum256([]byte(commit))
-	return int64(binary.BigEndian.Uint32(digest[:]))%int64(oneIn) == 0
+// nameChangedFiles returns the prefix followed by the changed files that match, or "" if none does.
+func (s *Situation) nameChangedFiles(prefix string, matches func(*datasets.FileChange) bool) string {
+	if s.Change == nil {
+		return ""
+	}
+	first, count := firstAndCount(s.Change.Files, matches)
+	if count == 0 {
+		return ""
+	}
+	return prefix + andMore(first, count)
 }
 
 func firstAndCount(files []*datasets.FileChange, matches func(*datasets.FileChange) bool) (first string, count int) {
 	for _, file := range files {
-		if matches(file) {
-			count++
-			if count == 1 {
-				first = file.Path
-			}
+		if !matches(file) {
+			continue
 		}
+		if count == 0 {
+			first = file.Path
+		}
+		count++
 	}
 	return first, count
 }
 
-// andMore quotes the path, so that nothing in it can pass for a line of output.
+// andMore names the first of some paths. It quotes the path, so that nothing in it can pass for a line of output.
 func andMore(path string, count int) string {
 	if count == 1 {
 		return fmt.Sprintf("%q", path)

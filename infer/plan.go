@@ -1,15 +1,15 @@
 package infer
 
 import (
-	"fmt"
+	"cmp"
 	"math"
 	"slices"
-	"sync"
 
+	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 )
 
-// Plan is a decision and its reasons.
+// Plan is a decision, with its tests and its reasons.
 type Plan struct {
 	Action Action `json:"action"`
 	// Risk is nil if the change could not be scored.
@@ -22,118 +22,140 @@ type Plan struct {
 	Unbounded bool `json:"unbounded,omitempty"`
 	// Would is set if the run is an audit or an observation. It is what would have been done otherwise.
 	Would Action `json:"would,omitempty"`
-	// Compile lists the affected folders of Go code in which no test runs.
+	// Compile lists the affected folders in which no test runs, and whose code must still be built.
 	Compile []string `json:"compile,omitempty"`
-	// Changed holds the paths that the next decisions are to associate with this run's failures.
+	// Changed holds the paths that later decisions are to associate with this run's failures.
 	Changed []string `json:"changed,omitempty"`
-	Memo
-	// Tests is in the order in which to run them.
+	features.Prediction
+	// Tests is in the order in which to run them. Those that are left out come last.
 	Tests []TestPlan `json:"tests"`
 }
 
-// Memo is what a decision leaves for later ones.
-type Memo struct {
-	Footprint features.Footprint `json:"footprint,omitzero"`
-	// Forecast is zero unless cisave's own gate scored the build.
-	Forecast Forecast `json:"forecast,omitzero"`
+// TestPlan is one test's part in a plan.
+type TestPlan struct {
+	File string `json:"id"`
+	// Case is empty if the test is the whole file.
+	Case string `json:"case,omitempty"`
+	Run  bool   `json:"run"`
+	// Risk is the chance that it fails. It is nil if the strategy estimates none.
+	Risk   *float64 `json:"risk"`
+	Reason string   `json:"reason"`
+	// Seconds is how long it took lately, if that is known.
+	Seconds *float64 `json:"seconds,omitempty"`
+	// Failing means that the test failed on this line and has not passed since.
+	Failing bool `json:"failing,omitempty"`
+	// Cut means that the strategy left it out, although the change may affect it.
+	Cut bool `json:"cut,omitempty"`
+	// WouldSkip means that it runs only because this is an audit or an observation.
+	WouldSkip bool `json:"would_skip,omitempty"`
+	// Given is its place in the request's tests. A plan's file does not hold it.
+	Given int `json:"-"`
 }
 
-// Policy is all that a user chooses.
-type Policy struct {
-	Setting  Setting
-	Tests    TestSetting
-	Guarding Guarding
-	// Observe runs everything, and notes what would have been left out.
-	Observe bool
-}
+// ID names the test.
+func (t TestPlan) ID() datasets.TestID { return datasets.TestID{File: t.File, Case: t.Case} }
 
-// UsesStack reports whether the policy has a technique of HybridCISave's. Only those read their models, or a change's History.
-func (p Policy) UsesStack() bool {
-	return (p.Setting.Technique != "" && p.Setting.Technique != CISave) || p.Tests.Technique == HybridTestSkip || p.Tests.Technique == Herzig15
-}
-
-// UsesStack is [Policy.UsesStack], and is also true for an imported gate that reads those techniques' features.
-func (e *Engine) UsesStack(policy Policy) bool { return policy.UsesStack() || e.gateReadsStack }
-
-// RunEverything is the plan when something has kept a change from being scored.
+// RunEverything is the plan for a build that could not be decided at all.
 func RunEverything(problem string) Plan {
-	return Plan{Action: Run, Doubt: true, Reasons: []string{"in doubt, everything runs: " + problem}, Tests: []TestPlan{}, Guards: []GuardName{}}
+	return Plan{
+		Action:  Run,
+		Doubt:   true,
+		Reasons: []string{explainDoubt(problem)},
+		Guards:  []GuardName{},
+		Tests:   []TestPlan{},
+	}
 }
 
-// Decide makes the plan for one build.
-func (e *Engine) Decide(request Request, history *History, policy Policy) Plan {
-	// A recall is kept only if what is left out is sometimes run.
-	policy.Guarding.AlwaysAudits = policy.Setting.ByRecall || policy.Tests.Cut.Kind == ByRecall
-	evidence := sync.OnceValue(func() *Evidence { return e.Examine(request.Change) })
-	a := e.Assess(policy.Setting.Technique, request, evidence, history, policy.Guarding)
-	plan := Plan{Reasons: []string{}, Guards: []GuardName{}}
-	if a.Doubt != "" {
-		plan = RunEverything(a.Doubt)
+// Plan spells the decision out. It must be called before the situation's history observes another run.
+func (d Decision) Plan() Plan {
+	situation := d.situation
+	plan := Plan{
+		Action:     d.Action,
+		Reasons:    d.reasons(),
+		Guards:     []GuardName{},
+		Doubt:      d.doubt != "",
+		Changed:    situation.History.UntestedPaths(situation.Commits),
+		Prediction: d.Prediction(),
+		Tests:      d.testPlans(),
 	}
-	plan.Memo = Memo{features.NewFootprint(request.Tip, request.Change), a.forecast(policy.Setting)}
-	for _, guard := range a.Guards {
+	if !situation.OutsideInputs {
+		plan.Risk = unlessNaN(d.Risk)
+	}
+	for _, guard := range d.allGuards() {
 		plan.Guards = append(plan.Guards, guard.Name)
-		plan.Reasons = append(plan.Reasons, fmt.Sprintf("guard %s: %s", guard.Name, guard.Reason))
 	}
-
-	// Decide as if there were no audit, so that one can tell what would have been missed.
-	a.Guards = slices.DeleteFunc(a.Guards, func(guard Guard) bool { return guard.Name == GuardAudit })
-	tests := e.newSuite(request, evidence, history, policy)
-	tests.rank()
-	plan.Action = Run
-	if a.Doubt == "" {
-		plan.Action = a.Action(policy.Setting)
+	if d.runsAnyway() {
+		plan.Would = d.intended
 	}
-	if plan.Action == Run && (a.Doubt == "" || request.Unmined) && !slices.ContainsFunc(a.Guards, Guard.runsEverything) {
-		plan.narrow(tests)
-	}
-	plan.settleTests(tests)
-	plan.Changed = history.tests.Untested(request.Commits)
-	if policy.Observe || slices.Contains(plan.Guards, GuardAudit) {
-		plan.runAnyway(policy.Observe)
-	}
-
-	if a.Doubt == "" {
-		plan.explain(request, a, policy.Setting)
+	if impact := situation.Impact; impact != nil {
+		plan.Unbounded = impact.Unbounded != "" && (d.usedEvidence() || d.intended == Partial)
+		if d.intended == Partial {
+			plan.Compile = slices.Clone(impact.Compile)
+		}
 	}
 	return plan
 }
 
-func (p *Plan) runAnyway(observing bool) {
-	p.Would = p.Action
-	p.Action = Run
-	for i := range p.Tests {
-		p.Tests[i].WouldSkip, p.Tests[i].Run = !p.Tests[i].Run, true
+// runsAnyway reports whether everything runs in order to check what would have been left out.
+func (d *Decision) runsAnyway() bool { return d.audited || d.policy.Observe }
+
+// usedEvidence reports whether tests were selected by the request's impact.
+func (d *Decision) usedEvidence() bool {
+	return d.selected && usesEvidence(d.situation, d.policy.Tests)
+}
+
+func (d *Decision) allGuards() []Guard {
+	if !d.audited {
+		return d.guards
 	}
-	if observing {
-		p.Reasons = append(p.Reasons, "only observing, so everything runs")
+	return append([]Guard{d.policy.Guards.auditGuard()}, d.guards...)
+}
+
+func (d *Decision) testPlans() []TestPlan {
+	plans := make([]TestPlan, 0, len(d.tests))
+	for _, leftOut := range []bool{false, true} {
+		for _, test := range d.tests {
+			if test.isLeftOut() == leftOut {
+				plans = append(plans, d.testPlan(test))
+			}
+		}
 	}
-	if p.Would != Run {
-		p.Reasons = append(p.Reasons, fmt.Sprintf("otherwise the decision would have been %q", p.Would))
+	return plans
+}
+
+func (d *Decision) testPlan(test *candidate) TestPlan {
+	needed := d.intended != Skip && !test.isLeftOut()
+	return TestPlan{
+		File:      test.id.File,
+		Case:      test.id.Case,
+		Run:       needed || d.runsAnyway(),
+		Risk:      unlessNaN(test.risk),
+		Reason:    d.testReason(test),
+		Seconds:   unlessNaN(test.Seconds),
+		Failing:   test.open,
+		Cut:       test.isCut(),
+		WouldSkip: !needed && d.runsAnyway(),
+		Given:     test.given,
 	}
 }
 
-func (p *Plan) explain(request Request, a Assessment, setting Setting) {
-	if request.OutsideInputs {
-		p.Reasons = append(p.Reasons, "none of the suite's inputs changed")
-		return
+func (d *Decision) testReason(test *candidate) string {
+	switch {
+	case d.intended == Skip && test.link != "":
+		return test.link + ", but the whole build is skipped"
+	case d.intended == Skip:
+		return noLink
+	case d.intended == Run:
+		return cmp.Or(test.link, "everything runs")
+	default:
+		return cmp.Or(test.whyLeftOut, test.link, "the technique keeps it")
 	}
-	if setting.Technique == "" {
-		return
+}
+
+// unlessNaN returns nil for NaN, which JSON cannot hold.
+func unlessNaN(value float64) *float64 {
+	if math.IsNaN(value) {
+		return nil
 	}
-	if risk := a.risk(setting.Technique); !math.IsNaN(risk) {
-		p.Risk = &risk
-		p.Reasons = append(p.Reasons, explainRisk(risk, a.threshold(setting)))
-	}
-	if setting.ByRecall {
-		_, binding := a.ledger.threshold(a.calibration.Aim(setting.Recall))
-		p.Reasons = append(p.Reasons, explainLedger(setting.Recall, binding))
-	}
-	if setting.Technique == CISave {
-		p.Reasons = append(p.Reasons, explainOutlook(a.outlook)...)
-		return
-	}
-	for _, technique := range Baselines {
-		p.Reasons = append(p.Reasons, explainVote(technique, a.Votes.Of(technique), request.Change))
-	}
+	return new(value)
 }

@@ -6,125 +6,152 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 )
 
-// suite is a build's tests while a strategy works on them.
+// suite is a build's tests while evidence and a strategy work on them.
 type suite struct {
-	engine   *Engine
-	request  Request
-	evidence func() *Evidence
-	history  *History
-	setting  TestSetting
-	tests    []*candidate
-	// guardsNew means that new and changed tests always run.
-	guardsNew bool
+	*Situation
+	setting TestSetting
+	tests   []*candidate
+	// runsNewTests means that new and changed tests always run.
+	runsNewTests bool
 }
 
 // candidate is one test of a suite.
 type candidate struct {
 	features.TestState
+	id datasets.TestID
+	// name is the text of id, by which the history knows the test.
+	name string
 	// given is its place in the request.
 	given int
-	id    string
-	// cost is its expected seconds, or 1 for all if none has been timed.
+	// cost is its expected seconds, or 1 for all tests if none has been timed.
 	cost float64
-	// risk is NaN unless the strategy estimates one.
+	// risk is NaN unless the strategy estimates one. Tests with a higher priority run first.
 	risk, priority float64
+
 	// link says why the change concerns it, or is empty.
 	link string
 	// unproven means that its only link is that the base's pass does not vouch for it.
 	unproven bool
-	// guarded means that no strategy may leave it out, and open that it is failing on the line.
-	guarded, open bool
-	// leftOut, unless empty, says why it does not run. unlinked means that nothing links it to the change.
-	leftOut  string
-	unlinked bool
+	// open means that it is failing on the line.
+	open bool
+	// guarded means that no strategy may leave it out.
+	guarded bool
+
+	// whyLeftOut is empty if the test runs.
+	whyLeftOut string
+	// unaffected means that it is left out on evidence, and not by the strategy.
+	unaffected bool
 }
 
-// leaveOut spares a guarded test, and keeps the first reason.
+func (c *candidate) isLeftOut() bool { return c.whyLeftOut != "" }
+
+// isCut reports whether the strategy has left the test out, although the change may affect it.
+func (c *candidate) isCut() bool { return c.isLeftOut() && !c.unaffected }
+
+// leaveOut is how a strategy leaves a test out. It spares a guarded test, and keeps the first reason.
 func (c *candidate) leaveOut(reason string) {
-	if !c.guarded && c.leftOut == "" {
-		c.leftOut = reason
+	if !c.guarded && !c.isLeftOut() {
+		c.whyLeftOut = reason
 	}
 }
 
-func (e *Engine) newSuite(request Request, evidence func() *Evidence, history *History, policy Policy) *suite {
-	s := &suite{engine: e, request: request, evidence: evidence, history: history, setting: policy.Tests, tests: make([]*candidate, len(request.Tests))}
-	failed := policy.Guarding.failedTests(request, history)
-	open := history.OpenTests(request.Line)
-	s.guardsNew = policy.Guarding.applies(GuardChangedTests)
-	candidates := make([]candidate, len(request.Tests))
-	for i, test := range request.Tests {
-		c := &candidates[i]
-		*c = candidate{TestState: history.tests.State(test.Path), given: i, id: test.Path, risk: math.NaN()}
-		_, c.open = slices.BinarySearch(open, test.Path)
-		_, failedLately := slices.BinarySearch(failed, test.Path)
-		distance, reaches := request.Change.Distance(test.Path)
-		switch {
-		case failedLately || c.open:
-			c.link = "failed lately"
-			c.guarded = failedLately
-		case reaches && distance == 0:
-			c.link = "changed"
-		case request.Impact != nil && request.Impact.Tests[test.Path] != "":
-			c.link = request.Impact.Tests[test.Path]
-		case reaches:
-			c.link = fmt.Sprintf("reaches the change at distance %d", distance)
-		case request.Proofs != nil && request.Proofs[test.Path] != AllPassed:
-			c.link = "was not seen to pass in full at the base"
-			c.unproven = true
+func newSuite(situation *Situation, policy Policy) *suite {
+	s := &suite{
+		Situation:    situation,
+		setting:      policy.Tests,
+		tests:        make([]*candidate, len(situation.Tests)),
+		runsNewTests: policy.Guards.applies(GuardChangedTests),
+	}
+	var failedLately []string
+	if policy.Guards.applies(GuardFailedTests) {
+		failedLately = situation.failedTests(&policy.Guards)
+	}
+	open := situation.History.OpenTests(situation.Line)
+
+	// The candidates are allocated together, since a suite may have tens of thousands.
+	candidates := make([]candidate, len(situation.Tests))
+	for i, id := range situation.Tests {
+		name := id.String()
+		candidates[i] = candidate{
+			TestState: situation.History.TestState(name),
+			id:        id,
+			name:      name,
+			given:     i,
+			risk:      math.NaN(),
+			open:      containsSorted(open, id.File),
 		}
-		c.guarded = c.guarded || (s.guardsNew && reaches && distance == 0)
-		s.tests[i] = c
+		s.tests[i] = &candidates[i]
+		s.linkToChange(s.tests[i], containsSorted(failedLately, id.File))
 	}
 	s.estimateCosts()
 	return s
 }
 
-// estimateCosts takes a test that has never been timed for a usual one. Reports round to a millisecond, so none is free.
-func (s *suite) estimateCosts() {
-	var times []float64
-	for _, c := range s.tests {
-		if !math.IsNaN(c.Seconds) {
-			times = append(times, c.Expected)
-		}
-	}
-	usual := 1.0
-	slices.Sort(times)
-	if len(times) > 0 {
-		usual = times[len(times)/2]
-	}
-	for _, c := range s.tests {
-		c.cost = c.Expected
-		if math.IsNaN(c.cost) {
-			c.cost = usual
-		}
-		c.cost = max(c.cost, 0.001)
+// linkToChange finds the strongest reason why a test must run, and whether a guard protects it.
+func (s *suite) linkToChange(test *candidate, failedLately bool) {
+	file := test.id.File
+	distance, reaches := s.Change.Distance(file)
+	changed := reaches && distance == 0
+	test.guarded = failedLately || (changed && s.runsNewTests)
+	switch {
+	case failedLately || test.open:
+		test.link = "failed lately"
+	case changed:
+		test.link = "changed"
+	case s.Impact != nil && s.Impact.Tests[file] != "":
+		test.link = s.Impact.Tests[file]
+	case reaches:
+		test.link = fmt.Sprintf("reaches the change at distance %d", distance)
+	case s.Proofs != nil && s.Proofs[file] != AllPassed:
+		test.link = "was not seen to pass in full at the base"
+		test.unproven = true
 	}
 }
+
+// estimateCosts gives a test that has never been timed the median time of the others.
+func (s *suite) estimateCosts() {
+	// Reports round to a millisecond, and no test is really free.
+	const leastCost = 0.001
+	var times []float64
+	for _, test := range s.tests {
+		if test.isTimed() {
+			times = append(times, test.Expected)
+		}
+	}
+	median := 1.0
+	if len(times) > 0 {
+		slices.Sort(times)
+		median = times[len(times)/2]
+	}
+	for _, test := range s.tests {
+		seconds := median
+		if test.isTimed() {
+			seconds = test.Expected
+		}
+		test.cost = max(seconds, leastCost)
+	}
+}
+
+func (c *candidate) isTimed() bool { return !math.IsNaN(c.Seconds) }
 
 // rank puts the tests in the strategy's order.
 func (s *suite) rank() {
-	technique := s.setting.technique()
-	ranks := technique.strategy().ranks
-	if ranks == nil {
+	strategy := s.setting.Strategy.orDefault()
+	if !strategy.Orders() {
 		return
 	}
-	ranks(s)
+	strategy.definition().ranks(s)
+	// A table's rows may be sorted by outcome, so cisave's own figures must owe nothing to the order given.
+	breaksTiesByName := strategy.TakesCut()
 	slices.SortFunc(s.tests, func(a, b *candidate) int {
 		order := cmp.Compare(b.priority, a.priority)
-		// A table's rows may be sorted by outcome, so our own figures must owe nothing to their order.
-		if order == 0 && technique.TakesCut() {
-			order = cmp.Compare(a.id, b.id)
+		if order == 0 && breaksTiesByName {
+			order = cmp.Compare(a.name, b.name)
 		}
 		return cmp.Or(order, a.given-b.given)
 	})
-}
-
-// rankByFailures is GoogleTCP: the more often a test has failed, the sooner it runs.
-func rankByFailures(s *suite) {
-	for _, c := range s.tests {
-		c.priority = float64(c.Failures)
-	}
 }

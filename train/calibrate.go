@@ -7,6 +7,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
 )
@@ -24,15 +25,15 @@ func calibrate(gates [innerFolds]models.Member, folds split) (calibration models
 		}
 	}
 	aims := []float64{0.01, 0.04, 0.2}
-	var settings []infer.Setting
+	var settings []infer.GateSetting
 	for _, aim := range aims {
 		settings = append(settings, infer.AtRecall(1-aim))
 	}
-	replayed := make([][]infer.Replayed, len(folds.projects))
+	replayed := make([][]replay.Result, len(folds.projects))
 	parallel.Each(len(folds.projects), func(p int) {
 		// Any other project misses nothing, whatever the gate.
 		if project := folds.projects[p]; project.IsMined() && slices.ContainsFunc(project.Builds, func(b datasets.Build) bool { return b.Failed }) {
-			replayed[p] = engines[folds.ofProject[p]].Replay(project, settings, infer.Conditions{AwaitFinish: true})
+			replayed[p] = replay.Builds(engines[folds.ofProject[p]], project, settings, replay.Conditions{AwaitFinish: true})
 		}
 	})
 	for a, aim := range aims {

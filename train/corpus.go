@@ -12,7 +12,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
-	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/hybrid"
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
 )
@@ -109,7 +109,7 @@ func CautiousBundle() *models.Bundle {
 	tests, _ := features.TestRiskColumns()
 	bundle := &models.Bundle{}
 	for role, columns := range map[models.Role][]string{
-		models.Gate: gate, models.HybridCISave: infer.VoteColumns(), models.Abdalkareem20: features.Abdalkareem20Columns(nil),
+		models.Gate: gate, models.HybridCISave: hybrid.VoteColumns(), models.Abdalkareem20: features.Abdalkareem20Columns(nil),
 		models.Jin20: features.Jin20Columns(), models.Machalica19: features.Machalica19Columns(), models.TestRisk: tests,
 	} {
 		bundle.Member(role).Model = models.Certain(columns)

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train/trees"
 )
@@ -15,7 +17,7 @@ type Description struct {
 	Name    string
 	Columns []string
 	// Row is only asked about a change that is known. It returns nil for a build that is not the model's to judge.
-	Row func(infer.Request, *infer.History) []float64
+	Row func(infer.Request, *features.History) []float64
 }
 
 type describedSamples struct {
@@ -33,7 +35,7 @@ func (c *Corpus) FitDescribed(d Description, grow func(*trees.Data) (*models.Ens
 		if done {
 			return samples
 		}
-		infer.Walk(c.Projects[p], func(build int, request infer.Request, history *infer.History) {
+		replay.Walk(c.Projects[p], func(build int, request infer.Request, history *features.History) {
 			if !infer.Judgeable(request.Change) {
 				return
 			}

@@ -8,6 +8,7 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train/trees"
 )
@@ -25,11 +26,11 @@ func drawGate(project *datasets.Project, random *rand.Rand) []Sample {
 		skipBelow   float64
 		awaitFinish bool
 	}{{0, false}, {0.04, false}, {0.12, true}} {
-		infer.WalkSkipping(project, walk.awaitFinish, func(build int, request infer.Request, history *infer.History) bool {
+		replay.WalkSkipping(project, walk.awaitFinish, func(build int, request infer.Request, history *features.History) bool {
 			if !infer.Judgeable(request.Change) {
 				return false
 			}
-			outlook := request.Outlook(history)
+			outlook := history.GateFeatures(request.Build())
 			failed := project.Builds[build].Failed
 			kept := &passes
 			if failed {
@@ -46,7 +47,7 @@ func drawGate(project *datasets.Project, random *rand.Rand) []Sample {
 
 // roughRisk imitates a gate and its audits, with noise. It uses no model, so
 // that a project's samples owe nothing to any other project's labels.
-func roughRisk(outlook *features.Outlook, random *rand.Rand) float64 {
+func roughRisk(outlook *features.GateFeatures, random *rand.Rand) float64 {
 	const auditOneIn = 20
 	if outlook.LineStreak() > 0 || outlook.FailuresSinceBase > 0 || random.IntN(auditOneIn) == 0 {
 		return 1
@@ -56,7 +57,7 @@ func roughRisk(outlook *features.Outlook, random *rand.Rand) float64 {
 
 func gateLearner(settings trees.BoostSettings) learner {
 	columns, trends := features.GateColumns()
-	settings.Monotone = trends
+	settings.Monotone = monotone(trends)
 	settings.LearningRate = 0.08
 	settings.L2 = 20
 	return learner{columns: columns, grow: settings.Fit}
@@ -114,4 +115,13 @@ func (c *Corpus) FitGate() (models.Member, models.Calibration, error) {
 	}
 	calibration, err := calibrate(gate.inner, folds)
 	return gate.final, calibration, err
+}
+
+// monotone turns the trends of features into a learner's constraints.
+func monotone(trends []features.Trend) []int {
+	constraints := make([]int, len(trends))
+	for i, trend := range trends {
+		constraints[i] = int(trend)
+	}
+	return constraints
 }

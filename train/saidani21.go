@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/cisave/cisave/features"
-	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train/evolve"
@@ -19,7 +18,7 @@ func fitSaidani21(samples [][]Sample, columns []string, folds split, seed uint64
 	for p, project := range folds.projects {
 		for _, sample := range samples[p] {
 			commit := project.Builds[sample.Build].Commit
-			rows = append(rows, slices.Concat(sample.Row, features.Saidani21Row(features.Fold(project.Commits[commit]), infer.Lineage(project.Commits, commit))))
+			rows = append(rows, slices.Concat(sample.Row, features.Saidani21Row(features.Fold(project.Commits[commit]), features.Lineage(project.Commits, commit))))
 			marked = append(marked, !sample.Failed)
 			foldOfRow = append(foldOfRow, folds.fold(p, sample.Build))
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 )
 
 const (
@@ -54,19 +55,19 @@ func drawStack(project *datasets.Project, random *rand.Rand) (samples stackSampl
 	columns := extractor.Columns()
 	jin20Columns := features.Jin20Columns()
 	tests := testSampler{random: random, passing: reservoir{size: passingTestsPerProject}}
-	infer.Walk(project, func(index int, request infer.Request, history *infer.History) {
+	replay.Walk(project, func(index int, request infer.Request, history *features.History) {
 		if !infer.Judgeable(request.Change) {
 			return
 		}
 		build := project.Builds[index]
 		extracted := extractor.Extract(request.Change)
 		// Jin20's model predicts first failures; its second phase handles the rest.
-		if features.SubsequentFailure(history.Runs(), request.Line) != 1 {
+		if features.SubsequentFailure(history, request.Line) != 1 {
 			samples.jin20 = append(samples.jin20, Sample{Build: index, Row: pick(extracted.Row, columns, jin20Columns), Failed: build.Failed, Weight: 1})
 		}
 		// If a failed build names no test, none of its tests is known to have passed.
 		if failing := project.FailingTests(build); !build.Failed || len(failing) > 0 {
-			tests.addBuild(index, extracted, slices.Collect(extracted.Candidates(history.Runs(), request.Time)), failing)
+			tests.addBuild(index, extracted, slices.Collect(extracted.Candidates(history, request.Time)), failing)
 		}
 	})
 	samples.machalica19 = tests.samples()

@@ -5,6 +5,8 @@ import (
 
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/hybrid"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train/trees"
 )
@@ -27,18 +29,18 @@ func machalica19Learner(seed uint64) learner {
 }
 
 func hybridLearner(seed uint64) learner {
-	return learner{infer.VoteColumns(), trees.ForestSettings{Trees: 100, MinLeafRows: 20, Seed: seed}.Fit, 1 - infer.CautiousRecall}
+	return learner{hybrid.VoteColumns(), trees.ForestSettings{Trees: 100, MinLeafRows: 20, Seed: seed}.Fit, 1 - infer.CautiousRecall}
 }
 
 // Voters is the first layer of the stack.
 type Voters struct {
 	bundle models.Bundle
-	inner  [innerFolds]*infer.Voters
+	inner  [innerFolds]*hybrid.Voters
 	folds  split
 }
 
 // OutOfFold returns voters that were fitted without the given build's project.
-func (v *Voters) OutOfFold(project, build int) *infer.Voters {
+func (v *Voters) OutOfFold(project, build int) *hybrid.Voters {
 	return v.inner[v.folds.fold(project, build)]
 }
 
@@ -65,7 +67,7 @@ func (c *Corpus) FitVoters() (*Voters, error) {
 	for fold := range voters.inner {
 		inner := voters.bundle
 		inner.Jin20, inner.Machalica19 = jin20.inner[fold], machalica19.inner[fold]
-		voters.inner[fold], err = infer.NewVoters(&inner)
+		voters.inner[fold], err = hybrid.NewVoters(&inner)
 		if err != nil {
 			return nil, err
 		}
@@ -73,8 +75,8 @@ func (c *Corpus) FitVoters() (*Voters, error) {
 	return voters, nil
 }
 
-// VoteCounts holds, for each of [infer.Votes.Pattern], the training builds that passed and that failed.
-type VoteCounts [infer.VotePatterns]struct{ Passed, Failed int }
+// VoteCounts holds, for each of [hybrid.Votes.Pattern], the training builds that passed and that failed.
+type VoteCounts [hybrid.VotePatterns]struct{ Passed, Failed int }
 
 // FitStack fits HybridCISave on the six votes, where each build's votes come from
 // models that never saw its project. Abdalkareem20 learns from other data, and is only carried along.
@@ -83,17 +85,17 @@ func (c *Corpus) FitStack() (bundle *models.Bundle, counts VoteCounts, err error
 	if err != nil {
 		return nil, counts, err
 	}
-	samples := c.gather(infer.VoteColumns(), func(p int) (samples []Sample) {
-		infer.Walk(c.Projects[p], func(build int, request infer.Request, history *infer.History) {
+	samples := c.gather(hybrid.VoteColumns(), func(p int) (samples []Sample) {
+		replay.Walk(c.Projects[p], func(build int, request infer.Request, history *features.History) {
 			if infer.Judgeable(request.Change) {
-				votes := voters.OutOfFold(p, build).Examine(request.Change).Votes(request, history)
+				votes := voters.OutOfFold(p, build).Examine(request.Change).Votes(request.Build(), history)
 				samples = append(samples, Sample{Build: build, Row: votes[:], Failed: c.Projects[p].Builds[build].Failed, Weight: 1})
 			}
 		})
 		return samples
 	})
 	for _, sample := range slices.Concat(samples...) {
-		if pattern, known := infer.Votes(sample.Row).Pattern(); known && sample.Failed {
+		if pattern, known := hybrid.Votes(sample.Row).Pattern(); known && sample.Failed {
 			counts[pattern].Failed++
 		} else if known {
 			counts[pattern].Passed++
@@ -108,8 +110,8 @@ func (c *Corpus) FitStack() (bundle *models.Bundle, counts VoteCounts, err error
 func (c *Corpus) RefitHybrid(counts VoteCounts) (*models.Model, error) {
 	var samples []Sample
 	for pattern, count := range counts {
-		votes := infer.VotesOf(pattern)
-		outcomes := c.blank([]Sample{{Row: votes[:], Weight: 1}, {Row: votes[:], Failed: true, Weight: 1}}, infer.VoteColumns())
+		votes := hybrid.VotesOf(pattern)
+		outcomes := c.blank([]Sample{{Row: votes[:], Weight: 1}, {Row: votes[:], Failed: true, Weight: 1}}, hybrid.VoteColumns())
 		samples = slices.Concat(samples, slices.Repeat(outcomes[:1], count.Passed), slices.Repeat(outcomes[1:], count.Failed))
 	}
 	return hybridLearner(c.seed).fit(slices.Values(samples))

@@ -9,6 +9,7 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train/trees"
@@ -31,9 +32,7 @@ var skippingShares = []float64{1, 0.6, 0.25}
 func testRiskLearner(seed uint64) learner {
 	columns, trends := features.TestRiskColumns()
 	settings := trees.BoostSettings{Trees: 100, Leaves: 8, MinLeafRows: 30, LearningRate: 0.1, L2: 10, Seed: seed}
-	for _, trend := range trends {
-		settings.Monotone = append(settings.Monotone, int(trend))
-	}
+	settings.Monotone = monotone(trends)
 	return learner{columns: columns, grow: settings.Fit}
 }
 
@@ -111,9 +110,9 @@ func hideSources(samples []Sample, random *rand.Rand) {
 }
 
 // failureWeights returns one for each of a build's tests, as its history makes them look.
-func failureWeights(build datasets.Build, history *infer.History, isFalsePositive func(datasets.Build, datasets.TestResult) bool) []float64 {
+func failureWeights(build datasets.Build, history *features.History, isFalsePositive func(datasets.Build, datasets.TestResult) bool) []float64 {
 	isOnset := func(result datasets.TestResult) bool {
-		return result.Failed && !history.Tests().State(result.Test).Failing
+		return result.Failed && !history.TestState(result.Test).Failing
 	}
 	weights := make([]float64, len(build.Tests))
 	onsets := 0.0
@@ -141,9 +140,9 @@ func walkSkipping(project *datasets.Project, share float64, random *rand.Rand) (
 	suspects := reservoir{size: passesPerStratum}
 	others := reservoir{size: passesPerStratum}
 	isFalsePositive := project.FalsePositives()
-	infer.WalkTests(project, func(build int, request infer.Request, history *infer.History) []bool {
+	replay.WalkTests(project, func(build int, request infer.Request, history *features.History) []bool {
 		weights := failureWeights(project.Builds[build], history, isFalsePositive)
-		history.Tests().Rows(request.Tests, request.Commits, func(test int, row []float64) {
+		history.TestRows(request.Tests, request.Commits, func(test int, row []float64) {
 			passes := &others
 			if row[sinceFailure] < 10 || row[changed] == 1 {
 				passes = &suspects
@@ -161,7 +160,7 @@ func walkSkipping(project *datasets.Project, share float64, random *rand.Rand) (
 
 // imitateSkipping favours what a trained model does, with noise. It uses no
 // model, so that a project's samples owe nothing to any other project's labels.
-func imitateSkipping(request infer.Request, history *infer.History, share float64, random *rand.Rand) (ran []bool) {
+func imitateSkipping(request infer.Request, history *features.History, share float64, random *rand.Rand) (ran []bool) {
 	const auditOneIn = 20
 	if share == 1 || random.IntN(auditOneIn) == 0 {
 		return slices.Repeat([]bool{true}, len(request.Tests))
@@ -170,7 +169,7 @@ func imitateSkipping(request infer.Request, history *infer.History, share float6
 	order := make([]int, len(ran))
 	priorities := make([]float64, len(ran))
 	for i, test := range request.Tests {
-		state := history.Tests().State(test.Path)
+		state := history.TestState(test.String())
 		seconds := state.Seconds
 		if math.IsNaN(seconds) {
 			seconds = 1

@@ -11,6 +11,8 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/hybrid"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/lab/synthetic/synthetictest"
 	"github.com/cisave/cisave/internal/testenv"
 	"github.com/cisave/cisave/models"
@@ -67,9 +69,9 @@ func TestHybridLearnsFromOutOfFoldRisks(t *testing.T) {
 			changed[flipped] = synthetictest.Flipped(projects[flipped], func(b int) bool { return b%2 == 0 })
 		}
 		voters := testenv.Must(NewCorpus(changed, embedded(t), 1).FitVoters())(t)
-		infer.Walk(projects[0], func(b int, request infer.Request, history *infer.History) {
-			row := voters.OutOfFold(0, b).Examine(request.Change).FeatureRow(request, history)
-			rows += fmt.Sprint(row[:slices.Index(voters.OutOfFold(0, b).Columns(), infer.VoteColumns()[0])])
+		replay.Walk(projects[0], func(b int, request infer.Request, history *features.History) {
+			row := voters.OutOfFold(0, b).Examine(request.Change).FeatureRow(request.Build(), history)
+			rows += fmt.Sprint(row[:slices.Index(voters.OutOfFold(0, b).Columns(), hybrid.VoteColumns()[0])])
 		})
 		return rows
 	}
@@ -83,8 +85,8 @@ func TestNothingToLearnMeansRun(t *testing.T) {
 	unmined := &datasets.Project{Name: "unmined", Builds: projects[0].Builds}
 	bundle := testenv.Must(NewCorpus([]*datasets.Project{unmined}, embedded(t), 1).Fit(Whole))(t)
 	engine := testenv.Must(infer.NewEngine(bundle))(t)
-	settings := []infer.Setting{{Technique: infer.HybridCISave, Threshold: 1}, {Technique: infer.CISave, Threshold: 1}, infer.AtRecall(0)}
-	for s, replayed := range engine.Replay(projects[0], settings, infer.Conditions{}) {
+	settings := []infer.GateSetting{{Gate: infer.GateHybridCISave, Threshold: 1}, {Gate: infer.GateCISave, Threshold: 1}, infer.AtRecall(0)}
+	for s, replayed := range replay.Builds(engine, projects[0], settings, replay.Conditions{}) {
 		if slices.Contains(replayed.Skipped, true) {
 			t.Errorf("a bundle that learnt nothing skips builds at %s", settings[s])
 		}

@@ -70,11 +70,11 @@ func (o overview) subject() string {
 
 func (o overview) figures() eval.SettingFigures { return o.metrics.Settings[o.featured] }
 
-func describe(s infer.Setting) string {
+func describe(s infer.GateSetting) string {
 	if s.ByRecall {
-		return fmt.Sprintf("At a recall of %v, %s", s.Recall, s.Technique)
+		return fmt.Sprintf("At a recall of %v, %s", s.Recall, s.Gate)
 	}
-	return fmt.Sprintf("At a threshold of %v, %s", s.Threshold, s.Technique)
+	return fmt.Sprintf("At a threshold of %v, %s", s.Threshold, s.Gate)
 }
 
 func (o overview) answer() string {
@@ -111,7 +111,7 @@ func (o overview) warnings() (warnings []string) {
 
 func (o overview) conditions() []string {
 	guards := "The guards were off, as in the papers, so a pipeline with the default guards saves less."
-	if o.Guarding.Enabled {
+	if o.Guards.Enabled {
 		guards = "The default guards were on: only pull requests are reduced, and anything doubtful runs."
 	}
 	conditions := []string{fmt.Sprintf("A replay of history in which what was skipped taught nothing. Model: %s. %s", o.metrics.Model, guards)}

@@ -65,7 +65,7 @@ func (o overview) calibration() Section {
 	}
 	for _, s := range o.watched() {
 		groups, all := o.scored(s)
-		series := Series{Name: string(o.Settings[s].Technique), Style: Steps}
+		series := Series{Name: string(o.Settings[s].Gate), Style: Steps}
 		for _, band := range merged(groups, max(all.builds/20, min(200, all.builds/4))) {
 			series.Points = append(series.Points, Point{max(band.expected/band.builds, 0.002), max(band.failed/band.builds, 0.002)})
 		}
@@ -80,7 +80,7 @@ func (o overview) calibration() Section {
 	middle := Series{Name: "the median project", Style: Steps}
 	low := Series{Name: "the tenth percentile", Style: Steps}
 	for _, s := range o.metrics.Settings {
-		if s.Technique == infer.CISave && s.AimedRecall >= leastSeen {
+		if s.Gate == infer.GateCISave && s.AimedRecall >= leastSeen {
 			middle.Points = append(middle.Points, Point{s.AimedRecall, s.ObservedBuildFailures})
 			low.Points = append(low.Points, Point{s.AimedRecall, s.P10Observed})
 		}
@@ -107,7 +107,7 @@ func (o overview) gains() Section {
 	for _, s := range o.watched() {
 		groups, all := o.scored(s)
 		slices.Reverse(groups)
-		series := Series{Name: string(o.Settings[s].Technique), Points: []Point{{}}}
+		series := Series{Name: string(o.Settings[s].Gate), Points: []Point{{}}}
 		sum := riskGroup{}
 		for _, band := range merged(groups, all.builds/200) {
 			sum = sum.plus(band)

@@ -21,8 +21,8 @@ func Curves(chart Chart, settings []eval.SettingFigures, safety func(eval.Settin
 		if point.X > safest {
 			safest = point.X
 		}
-		if last := len(curves) - 1; last < 0 || curves[last].Name != string(s.Technique) {
-			curves = append(curves, Series{Name: string(s.Technique), Style: Marks, Points: []Point{point}})
+		if last := len(curves) - 1; last < 0 || curves[last].Name != string(s.Gate) {
+			curves = append(curves, Series{Name: string(s.Gate), Style: Marks, Points: []Point{point}})
 		} else {
 			curves[last].Style, curves[last].Points = Steps, append(curves[last].Points, point)
 		}

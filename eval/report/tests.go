@@ -16,7 +16,7 @@ func (o overview) featuredArm() int {
 		switch arm := o.Arms[a]; {
 		case arm.Cut.Kind == infer.ByRecall:
 			return math.Abs(arm.Cut.Value - o.target)
-		case arm.Cut.Kind != infer.NoCut || arm.Technique.Selects():
+		case arm.Cut.Kind != infer.NoCut || arm.Strategy.Selects():
 			return 2
 		}
 		return 3
@@ -83,7 +83,7 @@ func (o overview) orderCurves() Chart {
 	for _, onlyOrders := range []bool{true, false} {
 		for a, arm := range o.Arms {
 			// Focusing changes only the queue, so its order is another's.
-			if (arm.Cut.Kind == infer.NoCut && !arm.Technique.Selects() && !arm.Technique.Focuses()) != onlyOrders || len(chart.Series) == most {
+			if (arm.Cut.Kind == infer.NoCut && !arm.Strategy.Selects() && !arm.Strategy.Focuses()) != onlyOrders || len(chart.Series) == most {
 				continue
 			}
 			series := Series{Name: arm.Name()}
@@ -113,10 +113,10 @@ func (o overview) selectionCurves() Chart {
 			chart.Y.Label = "Test runs saved"
 		}
 		switch {
-		case arm.Technique.TakesCut() && last >= 0 && chart.Series[last].Name == string(arm.Technique):
+		case arm.Strategy.TakesCut() && last >= 0 && chart.Series[last].Name == string(arm.Strategy):
 			chart.Series[last].Style, chart.Series[last].Points = Steps, append(chart.Series[last].Points, point)
-		case arm.Technique.TakesCut() && arm.Cut.Kind != infer.NoCut:
-			chart.Series = append(chart.Series, Series{string(arm.Technique), Dots, []Point{point}})
+		case arm.Strategy.TakesCut() && arm.Cut.Kind != infer.NoCut:
+			chart.Series = append(chart.Series, Series{string(arm.Strategy), Dots, []Point{point}})
 		case s.SkippedTests > 0 && !slices.ContainsFunc(chart.Series, func(other Series) bool { return other.Points[0] == point }):
 			chart.Series = append(chart.Series, Series{arm.Name(), Marks, []Point{point}})
 		}

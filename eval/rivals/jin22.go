@@ -18,7 +18,7 @@ func init() {
 	}})
 }
 
-func jin22Row(request infer.Request, history *infer.History) []float64 {
+func jin22Row(request infer.Request, history *features.History) []float64 {
 	some := func(matches func(*datasets.FileChange) bool) float64 {
 		return features.Bit(slices.ContainsFunc(request.Change.Files, matches))
 	}
@@ -31,7 +31,7 @@ func jin22Row(request infer.Request, history *infer.History) []float64 {
 		some(isConfiguration),
 		// The dataset keeps no text, so a pipeline's file that grew stands for a longer list of platforms.
 		some(func(f *datasets.FileChange) bool { return f.Kind == datasets.CIFile && f.Added > f.Deleted }),
-		features.SubsequentFailure(history.Runs(), request.Line),
+		features.SubsequentFailure(history, request.Line),
 	}
 }
 

@@ -13,7 +13,7 @@ func init() {
 	add(Technique{Name: "random", Thresholds: chances, Blind: true, Risk: (*infer.Situation).Draw})
 	// Repeating the last outcome every time never runs again after a pass, and so has no safety to match.
 	add(Technique{Name: "repeat_last", Thresholds: chances, Blind: true, Risk: func(s *infer.Situation) float64 {
-		if features.SubsequentFailure(s.History.Runs(), s.Line) != 0 {
+		if features.SubsequentFailure(s.History, s.Line) != 0 {
 			return math.NaN()
 		}
 		return s.Draw()

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train"
@@ -16,7 +17,7 @@ import (
 
 // Technique describes a rival. It has either Risk, or Columns and Row.
 type Technique struct {
-	Name infer.Technique
+	Name infer.Gate
 	// Thresholds are swept: a build whose risk is below one is skipped. Nil stands for HybridCISave's.
 	Thresholds []float64
 
@@ -28,7 +29,7 @@ type Technique struct {
 
 	// Columns and Row are as in a [train.Description]. A forest learns from them, and a build without a row runs.
 	Columns []string
-	Row     func(infer.Request, *infer.History) []float64
+	Row     func(infer.Request, *features.History) []float64
 	// Forest is scikit-learn's default if it is zero.
 	Forest trees.ForestSettings
 }
@@ -36,7 +37,7 @@ type Technique struct {
 var all []Technique
 
 func add(t Technique) {
-	if _, taken := Named(t.Name); taken || slices.Contains(infer.Techniques(), t.Name) || (t.Risk == nil) == (t.Row == nil) {
+	if _, taken := Named(t.Name); taken || slices.Contains(infer.Techniques(), infer.Technique(t.Name)) || (t.Risk == nil) == (t.Row == nil) {
 		panic(fmt.Sprintf("rivals: %s needs a name of its own, and either Risk or Row", t.Name))
 	}
 	all = append(all, t)
@@ -44,7 +45,7 @@ func add(t Technique) {
 }
 
 // Names lists the rivals.
-func Names() (names []infer.Technique) {
+func Names() (names []infer.Gate) {
 	for _, t := range all {
 		names = append(names, t.Name)
 	}
@@ -52,7 +53,7 @@ func Names() (names []infer.Technique) {
 }
 
 // Named returns a rival, if there is one of that name.
-func Named(name infer.Technique) (Technique, bool) {
+func Named(name infer.Gate) (Technique, bool) {
 	if i := slices.IndexFunc(all, func(t Technique) bool { return t.Name == name }); i >= 0 {
 		return all[i], true
 	}
@@ -63,7 +64,7 @@ func Named(name infer.Technique) (Technique, bool) {
 func (t Technique) Learns() bool { return t.Row != nil }
 
 // Fit readies those of the techniques that are rivals. The corpus may be nil if none of them learns.
-func Fit(techniques []infer.Technique, corpus *train.Corpus, seed uint64) (infer.Rivals, error) {
+func Fit(techniques []infer.Gate, corpus *train.Corpus, seed uint64) (infer.Rivals, error) {
 	fitted := infer.Rivals{}
 	for _, t := range all {
 		if !slices.Contains(techniques, t.Name) {

@@ -8,6 +8,7 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/testenv"
 	"github.com/cisave/cisave/train"
 )
@@ -32,8 +33,8 @@ func TestJin22HasElevenRules(t *testing.T) {
 		{[]*datasets.FileChange{file("config/db.YML", datasets.Other, datasets.Content, 9), comment}, []string{"configuration"}},
 		{[]*datasets.FileChange{file(".travis.yml", datasets.CIFile, datasets.Content, 2)}, []string{"configuration", "more_platforms"}},
 	} {
-		var history infer.History
-		history.Observe(infer.Observation{Action: infer.Run, Failed: true})
+		var history features.History
+		history.Observe(features.Run{Failed: true})
 		var got []string
 		for i, value := range jin22.Row(infer.Request{Change: &features.Change{Files: c.files}}, &history) {
 			if value == 1 {
@@ -49,9 +50,9 @@ func TestJin22HasElevenRules(t *testing.T) {
 func TestNaiveRivalsNeedNoRepository(t *testing.T) {
 	project := &datasets.Project{Builds: make([]datasets.Build, 4000)}
 	project.Builds[0].Failed, project.Builds[1].Failed = true, true
-	engine := testenv.Must(infer.NewEngine(train.CautiousBundle()))(t).WithRivals(testenv.Must(Fit([]infer.Technique{"random", "repeat_last"}, nil, 1))(t))
-	replay := func(seed uint64) []infer.Replayed {
-		return engine.Replay(project, []infer.Setting{{Technique: "random", Threshold: 0.3}, {Technique: "repeat_last", Threshold: 1}}, infer.Conditions{Seed: seed})
+	engine := testenv.Must(infer.NewEngine(train.CautiousBundle()))(t).WithRivals(testenv.Must(Fit([]infer.Gate{"random", "repeat_last"}, nil, 1))(t))
+	replay := func(seed uint64) []replay.Result {
+		return replay.Builds(engine, project, []infer.GateSetting{{Gate: "random", Threshold: 0.3}, {Gate: "repeat_last", Threshold: 1}}, replay.Conditions{Seed: seed})
 	}
 	random := replay(1)[0].Skipped
 	repeat := replay(1)[1].Skipped

@@ -8,6 +8,7 @@ import (
 	"github.com/cisave/cisave/eval/rivals"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/hybrid"
 )
 
 // Ablation is some features, which every technique that learns from any of them is fitted without.
@@ -15,7 +16,7 @@ type Ablation struct {
 	Name    string
 	Columns []string
 	// Rules are those that HybridTestSkip goes without.
-	Rules infer.TestRules
+	Rules hybrid.TestRules
 }
 
 // base makes the paper's HybridBuildSkip-Base.
@@ -23,7 +24,7 @@ const base = "test_selection"
 
 func groups() []features.Group {
 	const buildSelectors = 4
-	votes := infer.VoteColumns()
+	votes := hybrid.VoteColumns()
 	return slices.Concat([]features.Group{{Name: "build_selection", Columns: votes[:buildSelectors]}, {Name: base, Columns: votes[buildSelectors:]}}, features.StackGroups(), features.GateGroups())
 }
 
@@ -55,13 +56,13 @@ func ParseAblation(list string) (Ablation, error) {
 				one.Columns = group.Columns
 			}
 		}
-		if bit := slices.Index(infer.TestRuleTechniques[:], infer.Technique(name)); bit >= 0 {
+		if bit := slices.Index(hybrid.TestRuleNames[:], name); bit >= 0 {
 			one.Rules = 1 << bit
 		}
 		if len(one.techniques()) == 0 && slices.Contains(features.Abdalkareem20Columns(nil), name) {
-			return a, fmt.Errorf("only the embedded models of [ci skip] commits read %q, and a study does not train those; drop %s as a whole", name, infer.Abdalkareem20)
+			return a, fmt.Errorf("only the embedded models of [ci skip] commits read %q, and a study does not train those; drop %s as a whole", name, infer.GateAbdalkareem20)
 		} else if len(one.techniques()) == 0 {
-			return a, fmt.Errorf("there is no feature %q; name a column of `cisave-lab features`, one of %v, %s, or a group: %v", name, infer.Baselines, infer.Herzig15, Groups())
+			return a, fmt.Errorf("there is no feature %q; name a column of `cisave-lab features`, one of %v, %s, or a group: %v", name, infer.Baselines, infer.StrategyHerzig15, Groups())
 		}
 		a.Columns = append(a.Columns, one.Columns...)
 		a.Rules = a.Rules | one.Rules
@@ -76,12 +77,12 @@ func (a Ablation) drops(columns []string) bool {
 }
 
 // techniques lists those that the ablation changes.
-func (a Ablation) techniques() (changed []infer.Technique) {
+func (a Ablation) techniques() (changed []infer.Gate) {
 	if a.drops(gateColumns()) {
-		changed = append(changed, infer.CISave)
+		changed = append(changed, infer.GateCISave)
 	}
-	if a.Rules != 0 || a.drops(infer.VoteColumns()) || a.drops(voterColumns()) {
-		changed = append(changed, infer.HybridCISave)
+	if a.Rules != 0 || a.drops(hybrid.VoteColumns()) || a.drops(voterColumns()) {
+		changed = append(changed, infer.GateHybridCISave)
 	}
 	for _, name := range rivals.Names() {
 		if rival, _ := rivals.Named(name); a.drops(rival.Columns) {

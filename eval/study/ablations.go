@@ -8,6 +8,7 @@ import (
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/eval/report"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/hybrid"
 )
 
 // partialRow is a setting with and without HybridTestSkip.
@@ -41,7 +42,7 @@ func (e evidence) rq2() report.Section {
 		Caption: "Where the lines coincide, skipping tests adds nothing.",
 	}
 	for _, a := range e.arms() {
-		if a.technique != infer.HybridCISave || (a.ablation != nil && a.ablation.Rules == 0) {
+		if a.technique != infer.GateHybridCISave || (a.ablation != nil && a.ablation.Rules == 0) {
 			continue
 		}
 		c := e.curve(a.name())
@@ -91,16 +92,16 @@ func (e evidence) rq3() report.Section {
 	}
 	var all []comparison
 	var findings []string
-	variants := map[infer.Technique][]infer.Technique{}
-	var whole []infer.Technique
+	variants := map[infer.Gate][]infer.Gate{}
+	var whole []infer.Gate
 	for _, a := range e.arms() {
 		// One that drops only a rule for tests changes no whole build.
-		if a.ablation == nil || (e.asks(2) && a.technique == infer.HybridCISave && !a.ablation.drops(slices.Concat(infer.VoteColumns(), voterColumns()))) {
+		if a.ablation == nil || (e.asks(2) && a.technique == infer.GateHybridCISave && !a.ablation.drops(slices.Concat(hybrid.VoteColumns(), voterColumns()))) {
 			continue
 		}
 		if variants[a.technique] == nil {
 			whole = append(whole, a.technique)
-			variants[a.technique] = []infer.Technique{a.technique}
+			variants[a.technique] = []infer.Gate{a.technique}
 		}
 		comparisons := e.compareArms(a.technique, a.name())
 		all = append(all, comparisons...)

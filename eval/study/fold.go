@@ -9,6 +9,8 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/hybrid"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/cache"
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
@@ -18,7 +20,7 @@ import (
 // Measurements are what the questions need to know of one project. They can be stored with encoding/gob.
 type Measurements struct {
 	// Builds is by arm, and then by setting.
-	Builds     map[infer.Technique][]infer.Replayed
+	Builds     map[infer.Gate][]replay.Result
 	Tests      *eval.TestResult
 	Rules      ruleTotals
 	Gains      voteGains
@@ -66,7 +68,7 @@ type fittedStack struct {
 }
 
 func (f *fold) stack(a Ablation) (fittedStack, error) {
-	if a.drops(infer.VoteColumns()) && !a.drops(voterColumns()) {
+	if a.drops(hybrid.VoteColumns()) && !a.drops(voterColumns()) {
 		stack, err := f.stack(Ablation{})
 		if err == nil {
 			stack.Bundle.HybridCISave.Model, err = f.corpus.Dropping(a.Columns).RefitHybrid(stack.Votes)
@@ -171,15 +173,15 @@ func (f *fold) armKey(a arm) string {
 func (f *fold) replay(all []Measurements) error {
 	missing := map[string][]arm{}
 	for _, p := range f.held {
-		all[p].Builds = map[infer.Technique][]infer.Replayed{}
+		all[p].Builds = map[infer.Gate][]replay.Result{}
 	}
-	keep := func(a arm, replayed [][]infer.Replayed) {
+	keep := func(a arm, replayed [][]replay.Result) {
 		for h, p := range f.held {
 			all[p].Builds[a.name()] = replayed[h]
 		}
 	}
 	for _, a := range f.arms() {
-		if replayed, found := cache.Load[[][]infer.Replayed](f.kept, f.armKey(a)); found {
+		if replayed, found := cache.Load[[][]replay.Result](f.kept, f.armKey(a)); found {
 			keep(a, replayed)
 		} else {
 			name := cmp.Or(a.ablation, &Ablation{}).Name
@@ -192,7 +194,7 @@ func (f *fold) replay(all []Measurements) error {
 			return err
 		}
 		for _, a := range missing[name] {
-			own := make([][]infer.Replayed, len(together))
+			own := make([][]replay.Result, len(together))
 			for h := range together {
 				own[h] = together[h][:len(a.settings)]
 				together[h] = together[h][len(a.settings):]
@@ -206,7 +208,7 @@ func (f *fold) replay(all []Measurements) error {
 	return nil
 }
 
-func (f *fold) replayTogether(arms []arm) ([][]infer.Replayed, error) {
+func (f *fold) replayTogether(arms []arm) ([][]replay.Result, error) {
 	x := f.experiment(arms)
 	ablation := *cmp.Or(arms[0].ablation, &Ablation{})
 	x.WithoutRules = ablation.Rules
@@ -227,7 +229,7 @@ func (f *fold) replayTogether(arms []arm) ([][]infer.Replayed, error) {
 			d.Engine = d.Engine.WithRivals(infer.Rivals{a.technique: a.learner.rival(stack.Votes, f.Seed)})
 		}
 	}
-	replayed := make([][]infer.Replayed, len(f.held))
+	replayed := make([][]replay.Result, len(f.held))
 	parallel.Each(len(f.held), func(h int) { replayed[h] = x.Replay(d, f.project(f.held[h])).Builds })
 	return replayed, nil
 }

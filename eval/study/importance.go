@@ -12,6 +12,7 @@ import (
 	"github.com/cisave/cisave/eval/report"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train"
 )
@@ -44,11 +45,11 @@ func informationGain(skip, run outcomes) float64 {
 // gainsOfVotes has every build run, so that no vote's gain depends on a threshold.
 func gainsOfVotes(engine *infer.Engine, project *datasets.Project) (gains voteGains) {
 	var counts [len(gains)][2]outcomes
-	infer.Walk(project, func(build int, request infer.Request, history *infer.History) {
+	replay.Walk(project, func(build int, request infer.Request, history *features.History) {
 		if !infer.Judgeable(request.Change) {
 			return
 		}
-		for v, vote := range engine.Examine(request.Change).Votes(request, history) {
+		for v, vote := range engine.Voters().Examine(request.Change).Votes(request.Build(), history) {
 			counts[v][int(features.Bit(vote != 0))][int(features.Bit(project.Builds[build].Failed))]++
 		}
 	})

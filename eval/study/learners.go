@@ -13,13 +13,14 @@ import (
 	"github.com/cisave/cisave/eval/compare"
 	"github.com/cisave/cisave/eval/report"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/hybrid"
 	"github.com/cisave/cisave/train"
 	"github.com/cisave/cisave/train/classic"
 )
 
 // learner stands in for HybridCISave's forest. Without fit, it is the majority vote.
 type learner struct {
-	name infer.Technique
+	name infer.Gate
 	fit  classic.Learner
 }
 
@@ -43,7 +44,7 @@ func (l learner) thresholds() (thresholds []float64) {
 func (l learner) rival(counts train.VoteCounts, seed uint64) infer.Rival {
 	var table classic.Table
 	for pattern, count := range counts {
-		votes := infer.VotesOf(pattern)
+		votes := hybrid.VotesOf(pattern)
 		table.Add(votes[:], false, count.Passed)
 		table.Add(votes[:], true, count.Failed)
 	}
@@ -53,9 +54,9 @@ func (l learner) rival(counts train.VoteCounts, seed uint64) infer.Rival {
 	} else if l.fit != nil {
 		model = func([]float64) float64 { return 1 }
 	}
-	var risks [infer.VotePatterns]float64
+	var risks [hybrid.VotePatterns]float64
 	for pattern := range risks {
-		votes := infer.VotesOf(pattern)
+		votes := hybrid.VotesOf(pattern)
 		risks[pattern] = model(votes[:])
 	}
 	return infer.Rival{Risk: func(s *infer.Situation) float64 {
@@ -78,7 +79,7 @@ func withFailures(p eval.ProjectFigures, whole int) float64 {
 }
 
 // overThresholds is the paper's summary: the mean, over its thresholds, of the median project's figure. It also returns each project's own mean.
-func (e evidence) overThresholds(name infer.Technique, figure func(eval.ProjectFigures) float64) (compare.Resampled, []float64) {
+func (e evidence) overThresholds(name infer.Gate, figure func(eval.ProjectFigures) float64) (compare.Resampled, []float64) {
 	settings := e.settingsOf(name)
 	if len(settings) > 1 {
 		settings = slices.DeleteFunc(settings, func(s eval.SettingFigures) bool { return s.Threshold > papersHighestThreshold })
@@ -101,17 +102,17 @@ type learnerRow struct {
 }
 
 func (e evidence) rq4() report.Section {
-	names := []infer.Technique{infer.HybridCISave}
+	names := []infer.Gate{infer.GateHybridCISave}
 	var matched []comparison
 	for _, l := range learners {
 		names = append(names, l.name)
-		matched = append(matched, e.compareArms(infer.HybridCISave, l.name)...)
+		matched = append(matched, e.compareArms(infer.GateHybridCISave, l.name)...)
 	}
 	chart := report.Chart{
 		Name: "rq4-f1", Title: "F1 by threshold", X: report.Axis{Label: "Threshold", Plain: true, Max: 0.6}, Y: report.Axis{Label: "F1 of the median project", Plain: true},
 		Caption: "hybridcisave is the random forest. The paper looks only at thresholds up to 0.1.",
 	}
-	forest, forestByProject := e.overThresholds(infer.HybridCISave, f1)
+	forest, forestByProject := e.overThresholds(infer.GateHybridCISave, f1)
 	var rows []learnerRow
 	var scores []string
 	for _, name := range names {
@@ -128,7 +129,7 @@ func (e evidence) rq4() report.Section {
 		if len(series.Points) == 1 {
 			series.Style = report.Marks
 		}
-		if name == infer.HybridCISave {
+		if name == infer.GateHybridCISave {
 			row.name = "random_forest"
 			row.forestAhead = untested
 		}
@@ -155,7 +156,7 @@ func (e evidence) rq4() report.Section {
 			comparisonTable("rq4_matched", "The forest against each, at matched safety.", matched),
 			report.NewTable("rq4_curves", "", e.settingsOf(names...), func(s eval.SettingFigures) []report.Cell {
 				return []report.Cell{
-					report.Text("Learner", string(s.Technique)), report.Number("Threshold", report.Decimal, s.Threshold), report.Number("Precision", report.Decimal, eval.Median(each(s.Projects, precision))),
+					report.Text("Learner", string(s.Gate)), report.Number("Threshold", report.Decimal, s.Threshold), report.Number("Precision", report.Decimal, eval.Median(each(s.Projects, precision))),
 					report.Number("Recall", report.Decimal, s.ObservedBuildFailures), report.Number("F1", report.Decimal, eval.Median(each(s.Projects, f1))), report.Number("Saved", report.Share, s.SavedDuration),
 				}
 			}),

@@ -35,21 +35,21 @@ func estimate(r compare.Resampled) eval.Estimate {
 
 func (e evidence) median(values []float64) eval.Estimate { return estimate(e.bootstrap.Median(values)) }
 
-func (e evidence) settingsOf(names ...infer.Technique) (settings []eval.SettingFigures) {
+func (e evidence) settingsOf(names ...infer.Gate) (settings []eval.SettingFigures) {
 	for _, name := range names {
-		settings = append(settings, slices.DeleteFunc(slices.Clone(e.metrics.Settings), func(s eval.SettingFigures) bool { return s.Technique != name })...)
+		settings = append(settings, slices.DeleteFunc(slices.Clone(e.metrics.Settings), func(s eval.SettingFigures) bool { return s.Gate != name })...)
 	}
 	return settings
 }
 
 // curve holds the medians of an arm's settings, in every draw.
 type curve struct {
-	name        infer.Technique
+	name        infer.Gate
 	settings    []eval.SettingFigures
 	saved, seen []compare.Resampled
 }
 
-func (e evidence) curve(name infer.Technique) *curve {
+func (e evidence) curve(name infer.Gate) *curve {
 	if e.curves[name] == nil {
 		c := &curve{name: name, settings: e.settingsOf(name)}
 		for _, s := range c.settings {
@@ -95,7 +95,7 @@ func (c *curve) at(level compare.Resampled) match {
 }
 
 func (c *curve) runningEverything() eval.SettingFigures {
-	all := eval.SettingFigures{Setting: string(c.name) + "@off", Technique: c.name, ObservedBuildFailures: 1, ObservedTestFailures: 1, P10Observed: 1, Projects: slices.Clone(c.settings[0].Projects)}
+	all := eval.SettingFigures{Setting: string(c.name) + "@off", Gate: c.name, ObservedBuildFailures: 1, ObservedTestFailures: 1, P10Observed: 1, Projects: slices.Clone(c.settings[0].Projects)}
 	for p := range all.Projects {
 		all.Projects[p].SavedDuration *= 0 // An unknown one stays so.
 	}
@@ -147,7 +147,7 @@ type comparison struct {
 }
 
 // compareArms compares at each of levels or, if the other has one setting, at the safety that it has.
-func (e evidence) compareArms(first, other infer.Technique) (comparisons []comparison) {
+func (e evidence) compareArms(first, other infer.Gate) (comparisons []comparison) {
 	a := e.curve(first)
 	b := e.curve(other)
 	safeties := []compare.Resampled{b.seen[0]}
@@ -182,7 +182,7 @@ func tally(comparisons []comparison) string {
 		if c.sign() > 0 {
 			more++
 		} else if c.sign() < 0 {
-			less = append(less, string(c.other.Technique))
+			less = append(less, string(c.other.Gate))
 		}
 	}
 	text := fmt.Sprintf("saves more in %d of %d comparisons, and less in ", more, len(comparisons))
@@ -196,7 +196,7 @@ func tally(comparisons []comparison) string {
 func curveTable(name string, settings []eval.SettingFigures) report.Table {
 	return report.NewTable(name, "", settings, func(s eval.SettingFigures) []report.Cell {
 		return []report.Cell{
-			report.Text("Technique", string(s.Technique)), report.Text("Setting", s.Setting), report.Number("Saved", report.Share, s.SavedDuration),
+			report.Text("Technique", string(s.Gate)), report.Text("Setting", s.Setting), report.Number("Saved", report.Share, s.SavedDuration),
 			report.Number("Failures seen", report.Share, s.ObservedBuildFailures), report.Number("Test failures seen", report.Share, s.ObservedTestFailures),
 			report.Number("Tenth percentile sees", report.Share, s.P10Observed), report.Number("Mean saved", report.Share, s.MeanSaved), report.Number("Mean seen", report.Share, s.MeanObserved),
 		}

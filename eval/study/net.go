@@ -13,6 +13,7 @@ import (
 	"github.com/cisave/cisave/eval/compare"
 	"github.com/cisave/cisave/eval/report"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/hybrid"
 	"github.com/cisave/cisave/internal/repo/source"
 )
 
@@ -20,7 +21,7 @@ import (
 func (e evidence) net(s eval.SettingFigures, overhead float64) []float64 {
 	net := each(s.Projects, saved)
 	for p, m := range e.measured {
-		net[p] -= (m.Times.of(infer.Component(s.Technique)).Mean + overhead) / m.Times.of(buildItself).Mean
+		net[p] -= (m.Times.of(hybrid.Step(s.Gate)).Mean + overhead) / m.Times.of(buildItself).Mean
 	}
 	return net
 }
@@ -46,7 +47,7 @@ func (e evidence) rq9() report.Section {
 	var shown, all []netRow
 	var languages []languageRow
 	var mostByDeciding, mostInAll eval.Figure
-	for _, technique := range []infer.Technique{infer.CISave, infer.HybridCISave} {
+	for _, technique := range []infer.Gate{infer.GateCISave, infer.GateHybridCISave} {
 		for _, s := range e.settingsOf(technique) {
 			row := e.netRow(s)
 			all = append(all, row)

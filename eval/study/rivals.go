@@ -12,12 +12,12 @@ import (
 func (e evidence) rq1() report.Section {
 	others := slices.Concat(singleRivals, rivals.Names())
 	var hybrid []comparison
-	own := e.compareArms(infer.CISave, infer.HybridCISave)
+	own := e.compareArms(infer.GateCISave, infer.GateHybridCISave)
 	for _, other := range others {
-		hybrid = append(hybrid, e.compareArms(infer.HybridCISave, other)...)
-		own = append(own, e.compareArms(infer.CISave, other)...)
+		hybrid = append(hybrid, e.compareArms(infer.GateHybridCISave, other)...)
+		own = append(own, e.compareArms(infer.GateCISave, other)...)
 	}
-	all := append([]infer.Technique{infer.CISave, infer.HybridCISave}, others...)
+	all := append([]infer.Gate{infer.GateCISave, infer.GateHybridCISave}, others...)
 	return report.Section{
 		Title:   "How does HybridCISave compare with other ways to skip builds?",
 		Finding: fmt.Sprintf("At matched safety, hybridcisave %s. cisave %s.", tally(hybrid), tally(own)),
@@ -26,7 +26,7 @@ func (e evidence) rq1() report.Section {
 			"Each side takes its setting that saves most while the median project sees at least the level; a technique with one setting sets the level. Only whole builds count. The curves are drawn above.",
 		},
 		Tables: []report.Table{
-			report.NewTable("rq1_levels", "Build time saved, by the least share of failing builds that the median project sees.", all, func(name infer.Technique) []report.Cell {
+			report.NewTable("rq1_levels", "Build time saved, by the least share of failing builds that the median project sees.", all, func(name infer.Gate) []report.Cell {
 				cells := []report.Cell{report.Text("Technique", string(name))}
 				for _, level := range levels {
 					cells = append(cells, report.Interval(fmt.Sprintf("Saved at %.0f%%", 100*level), report.Share, estimate(e.curve(name).at(fixed(level)).saved)))

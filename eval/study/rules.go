@@ -10,6 +10,8 @@ import (
 	"github.com/cisave/cisave/eval/report"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/hybrid"
+	"github.com/cisave/cisave/infer/replay"
 )
 
 // ruleTotal sums what one set of rules did to a project's tests.
@@ -20,18 +22,18 @@ type ruleTotal struct {
 }
 
 // ruleTotals is indexed by the set.
-type ruleTotals [infer.AllTestRules + 1]ruleTotal
+type ruleTotals [hybrid.AllTestRules + 1]ruleTotal
 
 // ruleSets has HybridTestSkip, each of its rules alone, and each pair.
-var ruleSets = []infer.TestRules{
-	infer.AllTestRules, infer.ByGligoric15, infer.ByMachalica19, infer.ByHerzig15,
-	infer.AllTestRules &^ infer.ByHerzig15, infer.AllTestRules &^ infer.ByMachalica19, infer.AllTestRules &^ infer.ByGligoric15,
+var ruleSets = []hybrid.TestRules{
+	hybrid.AllTestRules, hybrid.ByGligoric15, hybrid.ByMachalica19, hybrid.ByHerzig15,
+	hybrid.AllTestRules &^ hybrid.ByHerzig15, hybrid.AllTestRules &^ hybrid.ByMachalica19, hybrid.AllTestRules &^ hybrid.ByGligoric15,
 }
 
 func totalRules(engine *infer.Engine, project *datasets.Project, team features.Team) (totals ruleTotals) {
 	for _, rules := range ruleSets {
 		t := &totals[rules]
-		for b, ruled := range engine.ReplayRules(project, rules, team) {
+		for b, ruled := range replay.Rules(engine, project, rules, team) {
 			t.Tests += float64(ruled.Tests)
 			t.LeftOut += float64(ruled.LeftOut)
 			t.Failing += float64(ruled.Failing)
@@ -59,14 +61,14 @@ func (t ruleTotal) foilGain() float64 {
 	return t.PassingLeftOut * (math.Log2(t.PassingLeftOut/(t.PassingLeftOut+t.FailingLeftOut)) - math.Log2(t.Passing/(t.Passing+t.Failing)))
 }
 
-func (e evidence) ofRules(rules infer.TestRules, figure func(ruleTotal) float64) []float64 {
+func (e evidence) ofRules(rules hybrid.TestRules, figure func(ruleTotal) float64) []float64 {
 	return each(e.measured, func(m Measurements) float64 { return figure(m.Rules[rules]) })
 }
 
 func (e evidence) testsNote() string {
 	named := 0
 	for _, m := range e.measured {
-		named += int(features.Bit(m.Rules[infer.AllTestRules].Failing > 0))
+		named += int(features.Bit(m.Rules[hybrid.AllTestRules].Failing > 0))
 	}
 	note := fmt.Sprintf("Failing tests are known by name in %d of %d projects.", named, len(e.measured))
 	if unlisted := len(e.measured) - len(datasets.WithTestResults(e.judged.Projects)); unlisted > 0 {
@@ -77,7 +79,7 @@ func (e evidence) testsNote() string {
 
 func (e evidence) rq5() report.Section {
 	type row struct {
-		rules             infer.TestRules
+		rules             hybrid.TestRules
 		skipped, observed eval.Estimate
 		meanObserved      eval.Figure
 		hybridSafer       difference
@@ -89,14 +91,14 @@ func (e evidence) rq5() report.Section {
 	for i, rules := range ruleSets {
 		skipped := e.ofRules(rules, ruleTotal.skipped)
 		observed := e.ofRules(rules, ruleTotal.observed)
-		r := row{rules, e.median(skipped), e.median(observed), eval.Mean(observed), e.difference(e.ofRules(infer.AllTestRules, ruleTotal.observed), observed)}
+		r := row{rules, e.median(skipped), e.median(observed), eval.Mean(observed), e.difference(e.ofRules(hybrid.AllTestRules, ruleTotal.observed), observed)}
 		if i == 0 {
 			r.hybridSafer = untested
 		}
 		rows = append(rows, r)
 		bars = append(bars, report.Bar{Label: rules.String(), Estimate: r.skipped})
 		columns = append(columns, projectColumn{rules.String() + " skipped", report.Share, skipped}, projectColumn{rules.String() + " seen", report.Share, observed})
-		if i <= len(infer.TestRuleTechniques) {
+		if i <= len(hybrid.TestRuleNames) {
 			series := report.Series{Name: rules.String(), Style: report.Dots}
 			for p := range skipped {
 				series.Points = append(series.Points, report.Point{X: eval.Figure(observed[p]), Y: eval.Figure(skipped[p])})
@@ -108,7 +110,7 @@ func (e evidence) rq5() report.Section {
 		return fmt.Sprintf("%s skips %s of tests and sees %s of failing ones", r.rules, r.skipped.Value.Percent(), r.observed.Value.Percent())
 	}
 	return report.Section{
-		Title: "How much does HybridTestSkip skip, and how safely?", Finding: fmt.Sprintf("In the median project, %s; without Herzig15, %s.", say(rows[0]), say(rows[len(infer.TestRuleTechniques)+1])),
+		Title: "How much does HybridTestSkip skip, and how safely?", Finding: fmt.Sprintf("In the median project, %s; without Herzig15, %s.", say(rows[0]), say(rows[len(hybrid.TestRuleNames)+1])),
 		Notes:  []string{"The paper finds 11.3% of tests skipped with every failing one seen, which is safer than any of the three rules alone.", "Every build runs here, without guards, and what is left out teaches nothing. " + e.testsNote()},
 		Charts: []report.Chart{{Name: "rq5-skipped", Title: "Tests skipped", X: report.Axis{Label: "In the median project"}, Bars: bars, Caption: "A test is skipped only if all the rules of a set agree."}, spread},
 		Tables: []report.Table{
@@ -124,8 +126,8 @@ func (e evidence) rq5() report.Section {
 
 func (e evidence) rq7() report.Section {
 	var columns []projectColumn
-	for bit, technique := range infer.TestRuleTechniques {
-		columns = append(columns, projectColumn{string(technique), report.Significant, e.ofRules(1<<bit, ruleTotal.foilGain)})
+	for bit, technique := range hybrid.TestRuleNames {
+		columns = append(columns, projectColumn{technique, report.Significant, e.ofRules(1<<bit, ruleTotal.foilGain)})
 	}
 	ranking := e.rank(slices.Clone(columns))
 	return report.Section{

@@ -18,6 +18,7 @@ import (
 	"github.com/cisave/cisave/eval/compare"
 	"github.com/cisave/cisave/eval/report"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/atomicfile"
 	"github.com/cisave/cisave/internal/cache"
 	"github.com/cisave/cisave/train"
@@ -33,7 +34,7 @@ type Settings struct {
 	Target float64
 	// OverheadSeconds is what each build is taken to spend on starting cisave, reading git and recording.
 	OverheadSeconds float64
-	infer.Conditions
+	replay.Conditions
 }
 
 // Questions is how many there are.
@@ -103,7 +104,7 @@ type Answer struct {
 
 // Answer takes what RunFold gave for each fold. It needs only an outline of the projects.
 func (s *Study) Answer(byFold [][]Measurements, provenance report.Provenance) *Findings {
-	e := evidence{Study: s, measured: eval.ByProject(s.experiment(nil), byFold), bootstrap: compare.NewBootstrap(len(s.folds), s.Seed), curves: map[infer.Technique]*curve{}}
+	e := evidence{Study: s, measured: eval.ByProject(s.experiment(nil), byFold), bootstrap: compare.NewBootstrap(len(s.folds), s.Seed), curves: map[infer.Gate]*curve{}}
 	arms := s.arms()
 	e.metrics = e.result(arms).Metrics()
 	findings := &Findings{}
@@ -130,7 +131,7 @@ type evidence struct {
 	measured  []Measurements
 	metrics   *eval.Metrics
 	bootstrap compare.Bootstrap
-	curves    map[infer.Technique]*curve
+	curves    map[infer.Gate]*curve
 }
 
 func (e evidence) method() string {
@@ -147,7 +148,7 @@ func (e evidence) result(arms []arm) *eval.Result {
 	result.Arms = e.testArms()
 	for _, a := range arms {
 		for _, setting := range a.settings {
-			setting.Technique = a.name()
+			setting.Gate = a.name()
 			result.Settings = append(result.Settings, setting)
 		}
 		for p, m := range e.measured {

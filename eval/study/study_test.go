@@ -10,6 +10,7 @@ import (
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/eval/compare"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/cache"
 	"github.com/cisave/cisave/internal/lab/synthetic/synthetictest"
 	"github.com/cisave/cisave/internal/testenv"
@@ -36,17 +37,17 @@ func TestFiguresWorkedByHand(t *testing.T) {
 }
 
 // sweep returns the figures of a technique whose settings each give six projects the same saving and safety.
-func sweep(technique infer.Technique, savedAndSeen ...[2]eval.Figure) (settings []eval.SettingFigures) {
+func sweep(technique infer.Gate, savedAndSeen ...[2]eval.Figure) (settings []eval.SettingFigures) {
 	for _, point := range savedAndSeen {
 		settings = append(settings, eval.SettingFigures{
-			Technique: technique, SavedDuration: point[0], Projects: slices.Repeat([]eval.ProjectFigures{{SavedDuration: point[0], ObservedBuildFailures: point[1]}}, 6),
+			Gate: technique, SavedDuration: point[0], Projects: slices.Repeat([]eval.ProjectFigures{{SavedDuration: point[0], ObservedBuildFailures: point[1]}}, 6),
 		})
 	}
 	return settings
 }
 
 func TestArmsAreComparedAtMatchedSafety(t *testing.T) {
-	e := evidence{bootstrap: compare.NewBootstrap(6, 1), curves: map[infer.Technique]*curve{}, metrics: &eval.Metrics{Settings: slices.Concat(
+	e := evidence{bootstrap: compare.NewBootstrap(6, 1), curves: map[infer.Gate]*curve{}, metrics: &eval.Metrics{Settings: slices.Concat(
 		sweep("a", [2]eval.Figure{0.125, 1}, [2]eval.Figure{0.25, 0.96}, [2]eval.Figure{0.5, 0.9}, [2]eval.Figure{1, 0.8}),
 		sweep("b", [2]eval.Figure{0.25, 0.99}, [2]eval.Figure{0.75, 0.85}), sweep("single", [2]eval.Figure{0.125, 0.95}),
 	)}}
@@ -116,7 +117,7 @@ func TestAnAblatedModelReadsNoDroppedFeature(t *testing.T) {
 func TestNoArmLearnsFromTheProjectThatItDecides(t *testing.T) {
 	projects, _ := synthetictest.Projects(t, 4, 80)
 	const now = 30
-	decisions := func(first *datasets.Project) map[infer.Technique][]infer.Replayed {
+	decisions := func(first *datasets.Project) map[infer.Gate][]replay.Result {
 		s := newStudy(t, Settings{Questions: []int{1, 3, 4}}, append([]*datasets.Project{first}, projects[1:]...))
 		all := make([]Measurements, len(projects))
 		testenv.Check(t, s.newFold(s.folds[0]).measure(all))

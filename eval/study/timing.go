@@ -11,41 +11,44 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/eval/report"
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/hybrid"
+	"github.com/cisave/cisave/infer/replay"
 )
 
 const (
-	hybridTotal  = infer.Component(infer.HybridCISave)
-	ownTotal     = infer.Component(infer.CISave)
-	buildSkip    = infer.Component("hybridbuildskip")
-	testSkip     = infer.Component(infer.HybridTestSkip)
-	buildItself  = infer.Component("the build itself")
+	hybridTotal  = hybrid.Step(infer.GateHybridCISave)
+	ownTotal     = hybrid.Step(infer.GateCISave)
+	buildSkip    = hybrid.Step("hybridbuildskip")
+	testSkip     = hybrid.Step(infer.StrategyHybridTestSkip)
+	buildItself  = hybrid.Step("the build itself")
 	milliseconds = 1000
 )
 
-func steps(techniques ...infer.Technique) (components []infer.Component) {
+func steps[Name ~string](techniques ...Name) (components []hybrid.Step) {
 	for _, technique := range techniques {
-		components = append(components, infer.Component(technique))
+		components = append(components, hybrid.Step(technique))
 	}
-	return append(components, infer.Extraction)
+	return append(components, hybrid.Extraction)
 }
 
-var hybridSteps = slices.Concat(steps(append(infer.Baselines[:], infer.Herzig15)...), []infer.Component{infer.HybridBuildSkipSelf, infer.HybridTestSkipSelf})
+var hybridSteps = slices.Concat(steps(append(infer.Baselines[:], infer.Gate(hybrid.Herzig15Step))...), []hybrid.Step{hybrid.CombineVotes, hybrid.CombineRules})
 
 // totals says which steps add up to each hybrid.
-var totals = map[infer.Component][]infer.Component{
+var totals = map[hybrid.Step][]hybrid.Step{
 	hybridTotal: hybridSteps,
-	buildSkip:   append(steps(infer.Baselines[:]...), infer.HybridBuildSkipSelf),
-	testSkip:    append(steps(infer.TestRuleTechniques[:]...), infer.HybridTestSkipSelf),
+	buildSkip:   append(steps(infer.Baselines[:]...), hybrid.CombineVotes),
+	testSkip:    append(steps(hybrid.TestRuleNames[:]...), hybrid.CombineRules),
 }
 
 // spent sums up the seconds that something took in each build of a project.
 type spent struct{ Median, Max, Mean float64 }
 
 // projectTimes is empty if no change of the project could be judged.
-type projectTimes map[infer.Component]spent
+type projectTimes map[hybrid.Step]spent
 
-func (t projectTimes) of(component infer.Component) spent {
+func (t projectTimes) of(component hybrid.Step) spent {
 	if s, timed := t[component]; timed {
 		return s
 	}
@@ -54,19 +57,19 @@ func (t projectTimes) of(component infer.Component) spent {
 
 func timeProject(engine *infer.Engine, project *datasets.Project) projectTimes {
 	durations := eval.Durations(project)
-	seconds := map[infer.Component][]float64{buildItself: durations}
-	infer.Walk(project, func(build int, request infer.Request, history *infer.History) {
+	seconds := map[hybrid.Step][]float64{buildItself: durations}
+	replay.Walk(project, func(build int, request infer.Request, history *features.History) {
 		if !infer.Judgeable(request.Change) {
 			return
 		}
-		took := map[infer.Component]float64{}
-		engine.Stepwise(request, history, durations[max(0, build-1)], func(component infer.Component, step func()) {
+		took := map[hybrid.Step]float64{}
+		engine.Stepwise(request, history, durations[max(0, build-1)], func(component hybrid.Step, step func()) {
 			start := time.Now()
 			step()
 			took[component] = time.Since(start).Seconds()
 		})
 		for total, parts := range totals {
-			took[total] = floats.Sum(each(parts, func(part infer.Component) float64 { return took[part] }))
+			took[total] = floats.Sum(each(parts, func(part hybrid.Step) float64 { return took[part] }))
 		}
 		for component, value := range took {
 			seconds[component] = append(seconds[component], value)
@@ -79,20 +82,20 @@ func timeProject(engine *infer.Engine, project *datasets.Project) projectTimes {
 	return times
 }
 
-func (e evidence) milliseconds(component infer.Component, figure func(spent) float64) []float64 {
+func (e evidence) milliseconds(component hybrid.Step, figure func(spent) float64) []float64 {
 	return each(e.measured, func(m Measurements) float64 { return milliseconds * figure(m.Times.of(component)) })
 }
 
 func (e evidence) rq8() report.Section {
 	usual := func(s spent) float64 { return s.Median }
 	longest := func(s spent) float64 { return s.Max }
-	components := slices.Concat([]infer.Component{ownTotal, hybridTotal, buildSkip, testSkip}, hybridSteps, []infer.Component{buildItself})
+	components := slices.Concat([]hybrid.Step{ownTotal, hybridTotal, buildSkip, testSkip}, hybridSteps, []hybrid.Step{buildItself})
 	var columns []projectColumn
 	for _, component := range components {
 		columns = append(columns, projectColumn{string(component), report.Significant, e.milliseconds(component, usual)})
 	}
-	typical := func(component infer.Component) eval.Figure { return eval.Median(e.milliseconds(component, usual)) }
-	parts := e.rank(slices.DeleteFunc(slices.Clone(columns), func(c projectColumn) bool { return !slices.Contains(hybridSteps, infer.Component(c.name)) }))
+	typical := func(component hybrid.Step) eval.Figure { return eval.Median(e.milliseconds(component, usual)) }
+	parts := e.rank(slices.DeleteFunc(slices.Clone(columns), func(c projectColumn) bool { return !slices.Contains(hybridSteps, hybrid.Step(c.name)) }))
 	return report.Section{
 		Title: "How long does deciding take?",
 		Finding: fmt.Sprintf("In the median project, hybridcisave takes %s ms a build, and cisave %s ms, beside a build of %s s.",
@@ -103,7 +106,7 @@ func (e evidence) rq8() report.Section {
 		},
 		Charts: []report.Chart{parts.chart("rq8", "HybridCISave's steps", "Milliseconds a build")},
 		Tables: []report.Table{
-			report.NewTable("rq8_times", "Medians over projects of each one's median and longest time. The first four rows are totals.", components, func(c infer.Component) []report.Cell {
+			report.NewTable("rq8_times", "Medians over projects of each one's median and longest time. The first four rows are totals.", components, func(c hybrid.Step) []report.Cell {
 				return []report.Cell{
 					report.Text("Component", string(c)), report.Interval("Median ms", report.Significant, e.median(e.milliseconds(c, usual))), report.Interval("Longest ms", report.Significant, e.median(e.milliseconds(c, longest))),
 				}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/job/pipeline"
 )
@@ -118,38 +119,49 @@ func (b *Build) Failing() (files []string) {
 	return slices.Compact(files)
 }
 
-func (b *Build) observation(files Files) infer.Observation {
+// asRun returns what a history learns from the build.
+func (b *Build) asRun(files Files) features.Run {
 	first := b.First()
-	o := infer.Observation{
-		Subject: first.Key(), Line: first.Line, OnPullRequest: first.PullRequest != 0, Time: first.StartedAt, CommittedAt: first.CommittedAt,
-		Action: b.Action(), Failed: b.Failed, Imported: first.Imported, OnlyTestsFailed: true,
-		Tree: first.Tree, Results: files.Results, LeftOut: files.LeftOut, Changed: files.Changed,
+	action := b.Action()
+	// A pass of unknown files is no pass of the suite.
+	passedUnknownFiles := !b.Failed && !first.Imported && first.Tree == ""
+	run := features.Run{
+		Subject:         first.Key(),
+		Line:            first.Line,
+		OnPullRequest:   first.PullRequest != 0,
+		Time:            first.StartedAt,
+		CommittedAt:     first.CommittedAt,
+		Skipped:         action == infer.Skip,
+		Partial:         action != infer.Skip && (action != infer.Run || passedUnknownFiles),
+		Failed:          b.Failed,
+		Imported:        first.Imported,
+		OnlyTestsFailed: true,
+		Tree:            first.Tree,
+		Results:         files.Results,
+		LeftOut:         files.LeftOut,
+		Changed:         files.Changed,
 	}
 	if first.Plan != nil {
-		o.Memo = first.Plan.Memo
+		run.Prediction = first.Plan.Prediction
 	}
 	cases := map[string]int{}
-	for _, run := range b.Runs {
-		o.Runs = append(o.Runs, infer.StoredRun{ID: run.ID, Follower: run.Follower})
-		maps.Copy(cases, run.Results.Cases)
-		o.OnlyTestsFailed = o.OnlyTestsFailed && run.Results.OnlyTestsFailed
-		o.Recovered = append(o.Recovered, run.Results.Recovered...)
+	for _, shard := range b.Runs {
+		run.Stored = append(run.Stored, features.StoredRun{ID: shard.ID, Follower: shard.Follower})
+		run.OnlyTestsFailed = run.OnlyTestsFailed && shard.Results.OnlyTestsFailed
+		run.Recovered = append(run.Recovered, shard.Results.Recovered...)
+		maps.Copy(cases, shard.Results.Cases)
 	}
 	for _, file := range b.Failing() {
-		o.FailingTests = append(o.FailingTests, &datasets.TestFile{Path: file, Cases: cases[file]})
+		run.FailingTests = append(run.FailingTests, &datasets.TestFile{Path: file, Cases: cases[file]})
 	}
-	// A pass of unknown files is no pass of the suite.
-	if !b.Failed && !first.Imported && first.Tree == "" && o.Action == infer.Run {
-		o.Action = infer.Partial
-	}
-	return o
+	return run
 }
 
 // Fold returns what the builds of one suite have shown.
-func Fold(builds []*Build, log FileLog) *infer.History {
-	history := &infer.History{}
+func Fold(builds []*Build, log FileLog) *features.History {
+	history := &features.History{}
 	for _, build := range builds {
-		history.Observe(build.observation(log.Of(build)))
+		history.Observe(build.asRun(log.Of(build)))
 	}
 	return history
 }

@@ -11,13 +11,14 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/memo"
 )
 
 // Past is all that a decision needs of a suite's runs.
 type Past struct {
-	History *infer.History
+	History *features.History
 	// Recent holds what the latest builds tested, oldest first.
 	Recent []Subject
 	// LastPassed is what last passed in full, if anything has. CommitPassed means that some such run had nothing uncommitted.
@@ -30,7 +31,7 @@ const recentBuilds = 500
 func (p *Past) add(runs []Run, log FileLog) {
 	builds, _ := Builds(runs)
 	for _, build := range builds {
-		p.History.Observe(build.observation(log.Of(build)))
+		p.History.Observe(build.asRun(log.Of(build)))
 		first := build.First()
 		p.Recent = append(p.Recent, first.Subject)
 		if !build.Failed && build.Action() == infer.Run && !first.Imported {
@@ -52,7 +53,7 @@ type checkpoint struct {
 }
 
 func newCheckpoint() *checkpoint {
-	return &checkpoint{past: Past{History: &infer.History{}}, upTo: math.MinInt64}
+	return &checkpoint{past: Past{History: &features.History{}}, upTo: math.MinInt64}
 }
 
 func buildHash(run Run) uint64 { return xxhash.Sum64String(fmt.Sprintf("%#v", keyOf(run))) }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/job/pipeline"
 	"github.com/cisave/cisave/internal/runner/reports"
@@ -47,7 +48,7 @@ type Subject struct {
 	Uncommitted string `json:"uncommitted,omitempty"`
 }
 
-// Key names the subject in an [infer.History].
+// Key names the subject in an [features.History].
 func (s Subject) Key() string {
 	switch {
 	case s.Uncommitted == "":
@@ -105,7 +106,7 @@ type PlanSummary struct {
 	WouldMiss bool `json:"would_miss,omitempty"`
 	// Unbounded means that the change was one for which no test can be left out.
 	Unbounded bool `json:"unbounded,omitempty"`
-	infer.Memo
+	features.Prediction
 }
 
 // Results sums up a run's reports.

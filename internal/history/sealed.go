@@ -10,7 +10,7 @@ import (
 	"io"
 	"math"
 
-	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/features"
 )
 
 // Sealed is a record as stores keep it and a hub passes it on. Its ID is a digest of the rest.
@@ -104,7 +104,7 @@ func unzipJSON[T any](content []byte, maxBytes int64, into *T) error {
 
 // PastOf folds the runs of one suite, in any order.
 func PastOf(briefs []Brief) (Past, error) {
-	past, runs, log := Past{History: &infer.History{}}, make([]Run, len(briefs)), FileLog{runs: map[string]loggedRun{}}
+	past, runs, log := Past{History: &features.History{}}, make([]Run, len(briefs)), FileLog{runs: map[string]loggedRun{}}
 	for i, brief := range briefs {
 		var files briefFiles
 		var err error

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/cisave/cisave/datasets"
-	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/repo/git"
 )
@@ -18,7 +18,7 @@ type base struct {
 	// commit holds that tree. It may exist only in the scratch view, and then name is the original's ID.
 	commit, name string
 	// pass is zero for a base that the user vouches for, and that the history does not know.
-	pass infer.Base
+	pass features.Base
 }
 
 // baseSearch looks for the base of the files on disk.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/history/sqlite"
 	"github.com/cisave/cisave/internal/job/config"
@@ -64,25 +65,27 @@ func randomHistory(t *testing.T, seed uint64) (*gittest.Repo, *datasets.Project)
 func TestCheckoutsAndReplayGiveTheSameFeatures(t *testing.T) {
 	engine := testenv.Must(infer.NewEngine(testenv.Must(models.Open(models.DefaultBundle))(t)))(t)
 	for seed, policy := range []infer.Policy{
-		{Setting: infer.Setting{Technique: infer.Abdalkareem19, Threshold: infer.VoteThreshold}, Guarding: infer.Guards(true)},
-		{Setting: infer.Setting{Technique: infer.Abdalkareem19, Threshold: infer.VoteThreshold}},
-		{Setting: infer.Setting{Technique: infer.HybridCISave, Threshold: 0.09}},
-		{Setting: infer.AtRecall(0.8)},
-		{Setting: infer.AtRecall(0.5), Guarding: infer.Guards(true)},
+		{Gate: infer.GateSetting{Gate: infer.GateAbdalkareem19, Threshold: infer.VoteThreshold}, Guards: infer.Guards(true)},
+		{Gate: infer.GateSetting{Gate: infer.GateAbdalkareem19, Threshold: infer.VoteThreshold}},
+		{Gate: infer.GateSetting{Gate: infer.GateHybridCISave, Threshold: 0.09}},
+		{Gate: infer.AtRecall(0.8)},
+		{Gate: infer.AtRecall(0.5), Guards: infer.Guards(true)},
 	} {
 		r, project := randomHistory(t, uint64(seed))
 		place := t.TempDir()
 		skips := 0
 		carried := 0
-		engine.Trace(project, policy.Setting, policy.Guarding, func(b int, want []float64, action infer.Action) {
+		replay.Inspect(engine, project, policy.Gate, replay.Conditions{Guards: policy.Guards}, func(b int, replayed *infer.Situation, decision infer.Decision) {
+			want := replayed.Evidence().FeatureRow(replayed.Build(), replayed.History)
+			action := decision.Action
 			build := project.Builds[b]
 			r.Git("checkout", "-q", "--detach", build.Commit)
 			// A replay is of CI, where only pull requests are reduced.
 			job := Job{Dir: r.Dir, History: place, Branch: build.Branch, PullRequest: build.PullRequest, Getenv: func(name string) string { return map[string]string{"GITLAB_CI": "true"}[name] }}
 			w := testenv.Must(Open(t.Context(), job))(t)
 			in := testenv.Must(w.Inspect(t.Context(), Question{Now: build.StartedAt, Select: config.All}))(t)
-			plan := in.Plan(engine.Decide(in.Request, in.History, policy), 1)
-			if diff := cmp.Diff(want, engine.Examine(in.Request.Change).FeatureRow(in.Request, in.History), cmpopts.EquateNaNs()); diff != "" || plan.Action != action {
+			plan := in.Plan(infer.Decide(engine.Situation(in.Request, in.History), policy).Plan(), 1)
+			if diff := cmp.Diff(want, engine.Voters().Examine(in.Request.Change).FeatureRow(in.Request.Build(), in.History), cmpopts.EquateNaNs()); diff != "" || plan.Action != action {
 				t.Fatalf("seed %d, build %d: %s in the checkout and %s in the replay: %s", seed, b, plan.Action, action, diff)
 			}
 
@@ -115,10 +118,10 @@ func TestShardsShareOutTheSelectionEvenly(t *testing.T) {
 		wanted := map[string]float64{}
 		longest := 0.0
 		for i := range rapid.IntRange(0, 30).Draw(t, "tests") {
-			test := infer.TestPlan{ID: fmt.Sprint(i, ".py"), Run: rapid.Bool().Draw(t, "run"), Seconds: new(float64(rapid.IntRange(0, 100).Draw(t, "seconds")))}
+			test := infer.TestPlan{File: fmt.Sprint(i, ".py"), Run: rapid.Bool().Draw(t, "run"), Seconds: new(float64(rapid.IntRange(0, 100).Draw(t, "seconds")))}
 			plan.Tests = append(plan.Tests, test)
 			if test.Run {
-				wanted[test.ID] = *test.Seconds
+				wanted[test.File] = *test.Seconds
 				longest = max(longest, *test.Seconds)
 			}
 		}
@@ -159,12 +162,12 @@ func TestCheckoutsAndReplayGiveTheSameTestRisks(t *testing.T) {
 	place := t.TempDir()
 	cuts := 0
 	failures := 0
-	engine.ReplayTests(project, infer.TestReplay{Policy: policy}, func(order infer.TestOrder, want infer.Plan) {
+	replay.Tests(engine, project, replay.TestOptions{Policy: policy}, func(order replay.TestOrder, want infer.Plan) {
 		build := project.Builds[order.Build]
 		r.Git("checkout", "-q", "--detach", build.Commit)
 		w := testenv.Must(Open(t.Context(), Job{Dir: r.Dir, History: place, Branch: build.Branch, PullRequest: build.PullRequest, Getenv: func(string) string { return "" }}))(t)
 		in := testenv.Must(w.Inspect(t.Context(), Question{Now: build.StartedAt, Select: config.All, ListTests: true}))(t)
-		plan := in.Plan(engine.Decide(in.Request, in.History, policy), 1)
+		plan := in.Plan(infer.Decide(engine.Situation(in.Request, in.History), policy).Plan(), 1)
 		if order.Build == 0 { // Without a base, a checkout reads no commits.
 			plan.Changed = want.Changed
 		} else if diff := cmp.Diff(want.Tests, plan.Tests, cmpopts.IgnoreUnexported(infer.TestPlan{})); diff != "" || !slices.Equal(want.Changed, plan.Changed) {

@@ -21,6 +21,7 @@ import (
 	"github.com/cisave/cisave/internal/repo/git"
 	"github.com/cisave/cisave/internal/repo/graph"
 	"github.com/cisave/cisave/internal/repo/mine"
+	"github.com/cisave/cisave/internal/repo/source"
 )
 
 // Question is what a caller asks of a workspace.
@@ -38,7 +39,7 @@ type Question struct {
 // Inspection is all that a decision is made from.
 type Inspection struct {
 	Request infer.Request
-	History *infer.History
+	History *features.History
 
 	snapshot snapshot
 	base     string
@@ -46,6 +47,8 @@ type Inspection struct {
 	followers []string
 	// testCounts holds the number of tests that the base's pass reported in each file.
 	testCounts map[string]int
+	// tests are the files of Request.Tests.
+	tests []*datasets.TestFile
 	// graph is nil if the tests were not listed.
 	graph *graph.Graph
 }
@@ -67,8 +70,9 @@ func (w *Workspace) Inspect(ctx context.Context, question Question) (*Inspection
 	if err != nil {
 		return nil, err
 	}
-	in := &Inspection{snapshot: now, History: &infer.History{}, Request: infer.Request{
+	in := &Inspection{snapshot: now, History: &features.History{}, Request: infer.Request{
 		Commit: now.Commit, Tip: w.tip(ctx, now, question.Now), Line: now.Line, Time: question.Now, Protected: w.Protected(ctx), Rerun: w.CI.Rerun, Off: w.Off(),
+		UnitOf: source.TestUnit,
 	}}
 	if now.Uncommitted != "" {
 		in.Request.Uncommitted = now.Key()
@@ -78,10 +82,11 @@ func (w *Workspace) Inspect(ctx context.Context, question Question) (*Inspection
 	}
 	// Shards of a full run still need the list. Without one, the first runs it all.
 	if in.Request.Tests == nil && question.ListTests {
-		in.Request.Tests = []*datasets.TestFile{}
+		in.Request.Tests = []datasets.TestID{}
 		if tree, err := mine.GraphOf(ctx, scratch.Repo, now.Tree, scans.Wait().Value); err == nil {
 			in.graph = tree
-			in.Request.Tests = w.ownTests(tree.Tests())
+			in.tests = w.ownTests(tree.Tests())
+			in.Request.Tests = idsOf(in.tests)
 		}
 	}
 	return in, nil
@@ -153,7 +158,8 @@ func (w *Workspace) findChange(ctx context.Context, scratch *git.Scratch, questi
 	}
 	in.testCounts = history.TestCounts(details.Value...)
 	in.graph = checkout.Graph
-	w.describe(checkout, question, &in.Request)
+	in.tests = w.ownTests(checkout.Graph.Tests())
+	w.describe(checkout, question, in.tests, &in.Request)
 	return nil
 }
 
@@ -167,12 +173,12 @@ func (w *Workspace) ownTests(tests []*datasets.TestFile) []*datasets.TestFile {
 }
 
 // describe sets the change, cut down to what concerns the suite, and its impact.
-func (w *Workspace) describe(checkout mine.Checkout, question Question, request *infer.Request) {
-	request.Tests = w.ownTests(checkout.Graph.Tests())
+func (w *Workspace) describe(checkout mine.Checkout, question Question, tests []*datasets.TestFile, request *infer.Request) {
+	request.Tests = idsOf(tests)
 	request.Commits = checkout.Steps
 	scope := w.scope()
 	isOwn := map[string]bool{}
-	for _, test := range request.Tests {
+	for _, test := range tests {
 		isOwn[test.Path] = true
 	}
 	whole := features.Fold(checkout.Steps...)
@@ -195,13 +201,13 @@ func (w *Workspace) describe(checkout mine.Checkout, question Question, request 
 	}
 	if question.Select == config.Dependencies {
 		request.Impact = impact.Of(change.Files, impact.Tree{Graph: checkout.Graph, Previous: checkout.Previous, FS: os.DirFS(w.Repo.Root()), Command: w.Command, Folder: w.Folder})
-		w.addLinkedTests(request)
+		w.addLinkedTests(tests, request)
 	}
 }
 
 // addLinkedTests takes a test that is a symbolic link to be affected by any change, since the graph has no imports for it.
-func (w *Workspace) addLinkedTests(request *infer.Request) {
-	for _, test := range request.Tests {
+func (w *Workspace) addLinkedTests(tests []*datasets.TestFile, request *infer.Request) {
+	for _, test := range tests {
 		// A link is never scanned, and so has no cases.
 		if test.Cases > 0 || request.Impact.Unbounded != "" {
 			continue
@@ -211,4 +217,12 @@ func (w *Workspace) addLinkedTests(request *infer.Request) {
 			request.Impact.Tests[test.Path] = "is a link, whose imports are not followed"
 		}
 	}
+}
+
+func idsOf(files []*datasets.TestFile) []datasets.TestID {
+	ids := make([]datasets.TestID, len(files))
+	for i, file := range files {
+		ids[i] = datasets.TestID{File: file.Path}
+	}
+	return ids
 }

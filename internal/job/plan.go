@@ -60,8 +60,8 @@ func (in *Inspection) Plan(decided infer.Plan, shards int) Plan {
 			timed++
 		}
 		// Go compiles only the packages that it tests, and a change must not go uncompiled for its tests' low risk.
-		if test.Cut && strings.HasSuffix(test.ID, "_test.go") {
-			decided.Compile = append(decided.Compile, path.Dir(test.ID))
+		if test.Cut && strings.HasSuffix(test.File, "_test.go") {
+			decided.Compile = append(decided.Compile, path.Dir(test.File))
 		}
 	}
 	decided.Compile = slices.Compact(slices.Sorted(slices.Values(decided.Compile)))
@@ -78,14 +78,14 @@ func (in *Inspection) Plan(decided infer.Plan, shards int) Plan {
 	}
 	plan.PassedTests = map[string]int{}
 	for _, test := range plan.Tests {
-		if count := in.testCounts[test.ID]; count > 0 && !test.Run && !test.Cut {
-			plan.PassedTests[test.ID] = count
+		if count := in.testCounts[test.File]; count > 0 && !test.Run && !test.Cut {
+			plan.PassedTests[test.File] = count
 		}
 	}
 	if shards > 1 {
 		const text = "shards are balanced by the recorded times of %d of %d test files"
 		plan.Reasons = append(plan.Reasons, fmt.Sprintf(text, timed, len(plan.Tests)))
-		plan.Sharing = sharingOf(in.Request)
+		plan.Sharing = sharingOf(in.Request, in.tests)
 	}
 	return plan
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/internal/history"
 )
 
 // readDetails returns the results of the runs in which a base passed.
-func (w *Workspace) readDetails(ctx context.Context, pass infer.Base) ([]history.Details, error) {
+func (w *Workspace) readDetails(ctx context.Context, pass features.Base) ([]history.Details, error) {
 	var ids []string
 	for _, run := range pass.Runs {
 		ids = append(ids, run.ID)
@@ -21,7 +21,7 @@ func (w *Workspace) readDetails(ctx context.Context, pass infer.Base) ([]history
 }
 
 // followersOf returns the jobs that made a pass by following a plan. It returns nil if the suite made it by itself.
-func followersOf(pass infer.Base) []string {
+func followersOf(pass features.Base) []string {
 	var followers []string
 	for _, run := range pass.Runs {
 		if run.Follower == "" {

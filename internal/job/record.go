@@ -130,7 +130,7 @@ func (w *Workspace) countCases(files []string) map[string]int {
 func (p Plan) digest() string {
 	var tests []string
 	for _, test := range p.Tests {
-		tests = append(tests, fmt.Sprint(test.ID, test.Run, *cmp.Or(test.Seconds, new(-1.0))))
+		tests = append(tests, fmt.Sprint(test.File, test.Run, *cmp.Or(test.Seconds, new(-1.0))))
 	}
 	return digest(tests...)
 }
@@ -165,7 +165,7 @@ func summarise(record *history.Record) {
 
 func compareWithPlan(record *history.Record, plan Plan) {
 	summary := &history.PlanSummary{
-		Action: plan.Action, Base: plan.Base, Risk: plan.Risk, Guards: plan.Guards, Doubt: plan.Doubt, Would: plan.Would, Unbounded: plan.Unbounded, Memo: plan.Memo,
+		Action: plan.Action, Base: plan.Base, Risk: plan.Risk, Guards: plan.Guards, Doubt: plan.Doubt, Would: plan.Would, Unbounded: plan.Unbounded, Prediction: plan.Prediction,
 	}
 	record.Plan = summary
 	record.Details.Changed = plan.Changed
@@ -174,21 +174,21 @@ func compareWithPlan(record *history.Record, plan Plan) {
 	wouldSkip := map[string]bool{}
 	wouldRun := map[string]bool{}
 	for _, test := range plan.Tests {
-		if _, reported := seconds[test.ID]; reported && !test.WouldSkip {
-			wouldRun[infer.Unit(test.ID)] = true
+		if _, reported := seconds[test.File]; reported && !test.WouldSkip {
+			wouldRun[source.TestUnit(test.File)] = true
 		}
 	}
 	for _, test := range plan.Tests {
 		if test.WouldSkip || !test.Run {
-			record.Details.LeftOut = append(record.Details.LeftOut, test.ID)
+			record.Details.LeftOut = append(record.Details.LeftOut, test.File)
 		}
 		// A Go package runs as a whole if any of its files does.
-		wouldSkip[test.ID] = test.WouldSkip && !wouldRun[infer.Unit(test.ID)]
-		if wouldSkip[test.ID] {
-			summary.WouldSaveSeconds += seconds[test.ID]
+		wouldSkip[test.File] = test.WouldSkip && !wouldRun[source.TestUnit(test.File)]
+		if wouldSkip[test.File] {
+			summary.WouldSaveSeconds += seconds[test.File]
 		}
-		if test.Failing && proofs[test.ID] == infer.AllPassed {
-			record.Results.Recovered = append(record.Results.Recovered, test.ID)
+		if test.Failing && proofs[test.File] == infer.AllPassed {
+			record.Results.Recovered = append(record.Results.Recovered, test.File)
 		}
 	}
 	// Tests that run side by side add up to more than the run took.

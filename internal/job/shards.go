@@ -32,7 +32,7 @@ func (p Plan) Selection(r runner.Runner, shard pipeline.Shard, everything bool) 
 	mayReorder := selection.OrderAsked || (r != runner.Unknown && !r.SharesProcess())
 	selection.Reorder = p.Reorder || (mayReorder && !selection.Full)
 	for _, test := range p.Tests {
-		selection.Files[test.ID] = test.Run || everything
+		selection.Files[test.File] = test.Run || everything
 	}
 	if own == 0 {
 		selection.Compile = p.Compile
@@ -78,7 +78,7 @@ func (p Plan) Rest(r runner.Runner, shard pipeline.Shard, everything bool) runne
 func (p Plan) units(r runner.Runner) (units []*unit) {
 	byName := map[string]*unit{}
 	for _, test := range p.Tests {
-		name, runnable := r.Unit(test.ID)
+		name, runnable := r.Unit(test.File)
 		if !runnable {
 			continue
 		}

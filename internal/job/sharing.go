@@ -23,7 +23,7 @@ type Sharing struct {
 	WithoutCases map[string]bool `json:"without_cases,omitempty"`
 }
 
-func sharingOf(request infer.Request) Sharing {
+func sharingOf(request infer.Request, tests []*datasets.TestFile) Sharing {
 	sharing := Sharing{Proofs: map[string]infer.Proof{}, Changed: map[string]bool{}, WithoutCases: map[string]bool{}}
 	if request.Change != nil {
 		for _, file := range request.Change.Files {
@@ -35,7 +35,7 @@ func sharingOf(request infer.Request) Sharing {
 			}
 		}
 	}
-	for _, test := range request.Tests {
+	for _, test := range tests {
 		if test.Cases == 0 {
 			sharing.WithoutCases[test.Path] = true
 		}
@@ -58,8 +58,8 @@ func (s Sharing) isRequired(file string) bool { return s.isUnchanged(file) && !s
 func (p Plan) filesOf(r runner.Runner) []string {
 	var files []string
 	for _, test := range p.Tests {
-		if _, runnable := r.Unit(test.ID); runnable {
-			files = append(files, test.ID)
+		if _, runnable := r.Unit(test.File); runnable {
+			files = append(files, test.File)
 		}
 	}
 	return files
@@ -85,7 +85,7 @@ func (p Plan) expectedFiles(r runner.Runner) []string {
 func (p Plan) unitsWith(r runner.Runner, everything bool, holds func(file string) bool) map[string]bool {
 	units := map[string]bool{}
 	for _, test := range p.Tests {
-		if unit, runnable := r.Unit(test.ID); runnable && (test.Run || everything) && holds(test.ID) {
+		if unit, runnable := r.Unit(test.File); runnable && (test.Run || everything) && holds(test.File) {
 			units[unit] = true
 		}
 	}

@@ -26,7 +26,7 @@ type Reach struct {
 // It is zero if the inspection listed no tests, or the suite has no source file.
 func (w *Workspace) TypicalReach(in *Inspection) Reach {
 	const tries = 15
-	if in.graph == nil || len(in.Request.Tests) == 0 {
+	if in.graph == nil || len(in.tests) == 0 {
 		return Reach{}
 	}
 	scope := w.scope()
@@ -42,7 +42,7 @@ func (w *Workspace) TypicalReach(in *Inspection) Reach {
 	count := min(tries, len(sources))
 	for i := range count {
 		edit := &datasets.FileChange{Path: sources[i*len(sources)/count].Path, Kind: datasets.Source, Edit: datasets.Content}
-		reaches = append(reaches, reachOf(impact.Of([]*datasets.FileChange{edit}, tree), in.Request.Tests))
+		reaches = append(reaches, reachOf(impact.Of([]*datasets.FileChange{edit}, tree), in.tests))
 	}
 	slices.SortStableFunc(reaches, func(a, b Reach) int { return cmp.Compare(a.Share, b.Share) })
 	return reaches[len(reaches)/2]

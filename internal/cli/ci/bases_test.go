@@ -234,7 +234,7 @@ func TestAFailedTestRunsUntilItPassesAndForAWeekAfter(t *testing.T) {
 		t.Helper()
 		j.Commit(step, files{"NEWS": step})
 		plan := j.follow("passed", reports...)
-		other := plan.Tests[slices.IndexFunc(plan.Tests, func(test infer.TestPlan) bool { return test.ID == "tests/test_other.py" })]
+		other := plan.Tests[slices.IndexFunc(plan.Tests, func(test infer.TestPlan) bool { return test.File == "tests/test_other.py" })]
 		if other.Run != want || other.Failing != failing || plan.Full {
 			t.Errorf("%s: got %s with %+v", step, plan.Action, other)
 		}

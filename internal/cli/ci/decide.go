@@ -100,7 +100,7 @@ func printPlan(out io.Writer, plan job.Plan) {
 	if running := testsToRun(plan); plan.Action == infer.Partial && len(running) > 0 {
 		fmt.Fprintln(out, "tests:")
 		for _, test := range running[:min(shown, len(running))] {
-			fmt.Fprintf(out, "  - %s\n", cli.ForLog(fmt.Sprintf("%q: %s", test.ID, test.Reason)))
+			fmt.Fprintf(out, "  - %s\n", cli.ForLog(fmt.Sprintf("%q: %s", test.File, test.Reason)))
 		}
 		if len(running) > shown {
 			fmt.Fprintf(out, "  and %d more\n", len(running)-shown)

@@ -213,7 +213,7 @@ func TestEmbeddedModel(t *testing.T) {
 	risky := decide(t, cisave, r.Dir, "--base", "main")
 	expect(t, risky, infer.Partial, "1 untried")
 	expect(t, decide(t, cisave, r.Dir, "--base", "main", "--technique", "hybridcisave"), infer.Run, "reached by 1 of 2 test files")
-	if tax, other := risky.Tests[0], risky.Tests[1]; *risky.Risk <= *harmless.Risk || other.Run || tax.ID != "tests/test_tax.py" || !tax.Run || *tax.Risk <= *other.Risk {
+	if tax, other := risky.Tests[0], risky.Tests[1]; *risky.Risk <= *harmless.Risk || other.Run || tax.File != "tests/test_tax.py" || !tax.Run || *tax.Risk <= *other.Risk {
 		t.Errorf("got %+v", risky)
 	}
 	text := cisave.OK(t, "decide", "-C", r.Dir, "--base", "main").Stdout

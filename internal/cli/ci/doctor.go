@@ -17,6 +17,7 @@ import (
 	"github.com/cisave/cisave/internal/history/sqlite"
 	"github.com/cisave/cisave/internal/history/status"
 	"github.com/cisave/cisave/internal/job"
+	"github.com/cisave/cisave/internal/repo/source"
 	"github.com/cisave/cisave/internal/runner"
 	"github.com/cisave/cisave/internal/runner/runners"
 )
@@ -124,7 +125,7 @@ func (d *diagnosis) checkProofs(name string, details []history.Details) {
 	alwaysRuns := map[string]bool{}
 	for file := range counts {
 		if proofs[file] != infer.AllPassed || (d.recognised != nil && !d.recognised[file]) {
-			alwaysRuns[infer.Unit(file)] = true
+			alwaysRuns[source.TestUnit(file)] = true
 		}
 	}
 	seconds := map[string]float64{}
@@ -137,7 +138,7 @@ func (d *diagnosis) checkProofs(name string, details []history.Details) {
 	for _, file := range slices.Sorted(maps.Keys(counts)) {
 		allTests += counts[file]
 		allTime += seconds[file]
-		if alwaysRuns[infer.Unit(file)] {
+		if alwaysRuns[source.TestUnit(file)] {
 			tests += counts[file]
 			time += seconds[file]
 			example = cmp.Or(example, file)

@@ -61,7 +61,7 @@ func stepSummary(plan job.Plan) string {
 
 	var running, leftOut []string
 	for _, test := range plan.Tests {
-		if line := fmt.Sprintf("%q: %s", test.ID, test.Reason); test.Run && !test.WouldSkip {
+		if line := fmt.Sprintf("%q: %s", test.File, test.Reason); test.Run && !test.WouldSkip {
 			running = append(running, line)
 		} else {
 			leftOut = append(leftOut, line)

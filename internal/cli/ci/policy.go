@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -64,8 +63,8 @@ func (o policyOptions) settle(c config.Config) (config.Config, error) {
 	if err := c.Check(); err != nil {
 		return c, cli.Usagef("--%w", err)
 	}
-	if o.given("threshold") && !c.Technique.HasRange() {
-		return c, cli.Usagef("%s has one setting; --threshold is for %s and %s", c.Technique, infer.CISave, infer.HybridCISave)
+	if o.given("threshold") && !c.Technique.Gate().HasRange() {
+		return c, cli.Usagef("%s has one setting; --threshold is for %s and %s", c.Technique, infer.GateCISave, infer.GateHybridCISave)
 	}
 	return c, nil
 }
@@ -75,11 +74,11 @@ func (o policyOptions) over(c config.Config) config.Config {
 	budget := o.given("time") || o.given("percent")
 	if o.given("technique") && o.technique != c.Technique {
 		c.Technique = o.technique
-		if !c.Technique.TakesCut() {
+		if !c.Technique.NamedStrategy().TakesCut() {
 			c.Time = nil
 			c.Percent = nil
 		}
-		if !c.Technique.HasRange() {
+		if !c.Technique.Gate().HasRange() {
 			c.Recall = nil
 		}
 	}
@@ -90,7 +89,7 @@ func (o policyOptions) over(c config.Config) config.Config {
 	if budget || o.given("threshold") {
 		c.Recall = nil
 	}
-	if budget || o.technique.Selects() {
+	if budget || o.technique.NamedStrategy().Selects() {
 		c.Select = config.Dependencies
 	}
 	c.Select = cmp.Or(o.selection, c.Select)
@@ -116,7 +115,7 @@ func (o policyOptions) plan(ctx context.Context, env cli.Env, w *job.Workspace, 
 		return job.Plan{}, err
 	}
 	// A technique that only orders would do nothing otherwise.
-	reorder := c.Reorder || (c.Technique.OnlyOrders() && !o.given("reorder"))
+	reorder := c.Reorder || (c.Technique.NamedStrategy().OnlyOrders() && !o.given("reorder"))
 	var policy infer.Policy
 	engine := parallel.Start(func() (engine *infer.Engine, err error) {
 		engine, policy, err = o.load(w, c)
@@ -132,9 +131,9 @@ func (o policyOptions) plan(ctx context.Context, env cli.Env, w *job.Workspace, 
 	if err := engine.Wait().Err; err != nil {
 		return inspection.Plan(infer.RunEverything(err.Error()), shards), nil
 	}
-	plan := inspection.Plan(engine.Value.Decide(inspection.Request, inspection.History, policy), shards)
+	plan := inspection.Plan(infer.Decide(engine.Value.Situation(inspection.Request, inspection.History), policy).Plan(), shards)
 	plan.Reorder = reorder
-	plan.OrderAsked = c.Technique != infer.CISave && c.Technique.Orders() && !o.given("reorder")
+	plan.OrderAsked = c.Technique != infer.DefaultTechnique && c.Technique.NamedStrategy().Orders() && !o.given("reorder")
 	if policy.Tests.Cut.Kind == infer.ByRecall && !plan.Doubt {
 		plan.Reasons = append(plan.Reasons, fmt.Sprintf("for a recall of %v in all, skipping builds and leaving out tests each aim at %v", *c.Recall, policy.Tests.Cut.Value))
 	}
@@ -146,8 +145,8 @@ func (o policyOptions) load(w *job.Workspace, c config.Config) (*infer.Engine, i
 	if o.model == "" && name != models.DefaultBundle && !filepath.IsAbs(name) {
 		name = filepath.Join(w.Repo.Root(), name)
 	}
-	policy := infer.Policy{Setting: infer.Setting{Technique: c.Technique.Gate()}, Guarding: c.Guards.Guarding(), Observe: c.Observe}
-	policy.Guarding.Enabled = !o.noGuards
+	policy := infer.Policy{Gate: infer.GateSetting{Gate: c.Technique.Gate()}, Guards: c.Guards.Guarding(), Observe: c.Observe}
+	policy.Guards.Enabled = !o.noGuards
 	var gateRecall *float64
 	policy.Tests, gateRecall = c.TestSetting()
 	roles := models.Roles()
@@ -159,23 +158,23 @@ func (o policyOptions) load(w *job.Workspace, c config.Config) (*infer.Engine, i
 		return nil, policy, err
 	}
 	switch {
-	case slices.Contains(infer.Baselines[:], policy.Setting.Technique):
-		policy.Setting.Threshold = infer.VoteThreshold
+	case policy.Gate.Gate.IsBaseline():
+		policy.Gate.Threshold = infer.VoteThreshold
 	case o.given("threshold"):
-		policy.Setting.Threshold = o.threshold
-	case policy.Setting.Technique == infer.CISave && gateRecall != nil:
-		policy.Setting = infer.AtRecall(*gateRecall)
-	case policy.Setting.Technique == infer.CISave:
+		policy.Gate.Threshold = o.threshold
+	case policy.Gate.Gate == infer.GateCISave && gateRecall != nil:
+		policy.Gate = infer.AtRecall(*gateRecall)
+	case policy.Gate.Gate == infer.GateCISave:
 		// This is zero, which skips nothing, unless the user gave `model import` a threshold.
-		policy.Setting.Threshold = bundle.Gate.Threshold
+		policy.Gate.Threshold = bundle.Gate.Threshold
 	case gateRecall != nil:
 		point, measured := bundle.AtRecall(*gateRecall)
 		if !measured {
 			return nil, policy, fmt.Errorf("bundle %s has no held-out figures to find --recall in; pass --threshold instead", name)
 		}
-		policy.Setting.Threshold = point.Threshold
+		policy.Gate.Threshold = point.Threshold
 	default:
-		policy.Setting.Threshold = bundle.HybridCISave.Threshold
+		policy.Gate.Threshold = bundle.HybridCISave.Threshold
 	}
 	engine, err := infer.NewEngine(bundle)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/job"
 )
@@ -44,7 +45,7 @@ func TestOnlyBuildsThatCouldBeSkippedEnterTheLedger(t *testing.T) {
 	expect(t, j.build(code, "passed", cautious), infer.Run, "1 seen, and an estimated 1.0 missed")
 
 	skipped := j.build(files{"NEWS": "x"}, "passed", "--threshold=1")
-	if skipped.Action != infer.Skip || skipped.Forecast != (infer.Forecast{Counts: true, Risk: *skipped.Risk, Skips: true}) {
+	if skipped.Action != infer.Skip || skipped.Forecast != (features.Forecast{Counts: true, Risk: *skipped.Risk, Skips: true}) {
 		t.Errorf("got %+v", skipped)
 	}
 }

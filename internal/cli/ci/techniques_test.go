@@ -38,7 +38,7 @@ func timed(t *testing.T, configuration string) ciJob {
 func running(plan job.Plan) string {
 	var names []string
 	for _, test := range testsToRun(plan) {
-		names = append(names, strings.TrimSuffix(strings.TrimPrefix(test.ID, "tests/test_"), ".py"))
+		names = append(names, strings.TrimSuffix(strings.TrimPrefix(test.File, "tests/test_"), ".py"))
 	}
 	return strings.Join(names, " ")
 }
@@ -46,12 +46,12 @@ func running(plan job.Plan) string {
 func TestEveryTechniqueCanBeNamed(t *testing.T) {
 	j := timed(t, "")
 	want := map[infer.Technique]string{
-		infer.CISave: "tax slow", infer.Abdalkareem19: "tax slow", infer.FreqSelect: "other", infer.AssocFreqSelectPrio: "other", infer.TheoSelect: "other",
-		infer.Prio: "other slow tax", infer.HybridCISave: "other slow tax", infer.Herzig15: "other slow tax",
+		"cisave": "tax slow", "abdalkareem19": "tax slow", "freqselect": "other", "assocfreqselect_prio": "other", "theoselect": "other",
+		"prio": "other slow tax", "hybridcisave": "other slow tax", "herzig15": "other slow tax",
 	}
 	for _, technique := range infer.Techniques() {
 		plan := decide(t, j.Runner, j.Dir, "--technique", string(technique))
-		if tests, known := want[technique]; plan.Doubt || len(plan.Tests) != 3 || (known && running(plan) != tests) || plan.Reorder != technique.OnlyOrders() {
+		if tests, known := want[technique]; plan.Doubt || len(plan.Tests) != 3 || (known && running(plan) != tests) || plan.Reorder != technique.NamedStrategy().OnlyOrders() {
 			t.Errorf("%s runs %q: %q", technique, running(plan), plan.Reasons)
 		}
 	}

@@ -44,7 +44,7 @@ checked on its later ones.
 
 Techniques for whole builds: %v
 Their rivals, replayed only if named: %v
-Techniques for tests: %v`, infer.BuildTechniques(), rivals.Names(), infer.TestTechniques()),
+Techniques for tests: %v`, infer.Gates(), rivals.Names(), infer.Strategies()),
 		Args: cobra.ExactArgs(1),
 	}
 	cmd.RunE = cli.Action(func(ctx context.Context, args []string) error {

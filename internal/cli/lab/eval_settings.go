@@ -11,6 +11,7 @@ import (
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/eval/rivals"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/job/config"
 )
@@ -22,7 +23,7 @@ type replayOptions struct {
 	times                         []string
 	batches                       []int
 	noGuards, revealSkipped       bool
-	infer.Conditions
+	replay.Conditions
 }
 
 func (o *replayOptions) addFlags(cmd *cobra.Command) {
@@ -67,19 +68,22 @@ func (o replayOptions) asksFor(technique infer.Technique) bool {
 }
 
 // gates returns the techniques for whole builds that are asked for. A rival must be named.
-func (o replayOptions) gates() []infer.Technique {
-	all := infer.BuildTechniques()
+func (o replayOptions) gates() []infer.Gate {
+	all := infer.Gates()
 	if len(o.techniques) > 0 {
 		all = append(all, rivals.Names()...)
 	}
-	return slices.DeleteFunc(all, func(t infer.Technique) bool { return !o.asksFor(t) })
+	return slices.DeleteFunc(all, func(t infer.Gate) bool { return !o.asksFor(infer.Technique(t)) })
 }
 
-func hasRange(technique infer.Technique) bool { return len(eval.Sweep(technique)) > 1 }
+func hasRange(technique infer.Gate) bool { return len(eval.Sweep(technique)) > 1 }
 
 // check finds what is wrong whatever the data.
 func (o replayOptions) check() error {
-	all := append(infer.Techniques(), rivals.Names()...)
+	all := infer.Techniques()
+	for _, rival := range rivals.Names() {
+		all = append(all, infer.Technique(rival))
+	}
 	for _, name := range o.techniques {
 		if !slices.Contains(all, infer.Technique(name)) {
 			return cli.Usagef("there is no technique %q; choose from %v", name, all)
@@ -93,9 +97,9 @@ func (o replayOptions) check() error {
 	case err != nil:
 		return err
 	case len(o.thresholds) > 0 && !slices.ContainsFunc(o.gates(), hasRange):
-		return cli.Usagef("--threshold is for a technique with a range of them, such as %s or %s, and --technique names none", infer.CISave, infer.HybridCISave)
-	case len(cuts) > 0 && !o.asksFor(infer.CISave) && !o.asksFor(infer.CISaveRisk):
-		return cli.Usagef("--recall, --time and --percent are for %s and %s, which --technique leaves out", infer.CISave, infer.CISaveRisk)
+		return cli.Usagef("--threshold is for a technique with a range of them, such as %s or %s, and --technique names none", infer.GateCISave, infer.GateHybridCISave)
+	case len(cuts) > 0 && !o.asksFor(infer.Technique(infer.GateCISave)) && !o.asksFor(infer.Technique(infer.StrategyCISaveRisk)):
+		return cli.Usagef("--recall, --time and --percent are for %s and %s, which --technique leaves out", infer.GateCISave, infer.StrategyCISaveRisk)
 	case len(o.batches) == 0 || slices.Min(o.batches) < 1:
 		return cli.Usagef("--batch must be at least 1")
 	}
@@ -103,13 +107,13 @@ func (o replayOptions) check() error {
 }
 
 // settings returns those of a technique that gates builds.
-func (o replayOptions) settings(technique infer.Technique) (settings []infer.Setting) {
-	if technique == infer.CISave {
+func (o replayOptions) settings(technique infer.Gate) (settings []infer.GateSetting) {
+	if technique == infer.GateCISave {
 		for _, recall := range slices.Backward(distinct(o.recalls)) {
 			settings = append(settings, infer.AtRecall(recall))
 		}
 	}
-	if hasRange(technique) && (technique != infer.CISave || len(o.techniques) > 0) {
+	if hasRange(technique) && (technique != infer.GateCISave || len(o.techniques) > 0) {
 		settings = append(settings, eval.Thresholds(technique, distinct(o.thresholds))...)
 	}
 	if len(settings) == 0 {
@@ -128,30 +132,30 @@ func (o replayOptions) experiment(projects []*datasets.Project) (eval.Experiment
 		Projects: projects, RevealSkipped: o.revealSkipped, Batches: distinct(o.batches),
 		Conditions: o.Conditions,
 	}
-	x.Guarding = infer.Guards(!o.noGuards)
+	x.Guards = infer.Guards(!o.noGuards)
 	// Builds known only from their tests, and never mined, give a gate nothing to go on.
 	gates := slices.ContainsFunc(projects, func(p *datasets.Project) bool { return !p.HasTestResults() || p.IsMined() })
 	insists := len(o.techniques)+len(o.thresholds) > 0
 	for _, technique := range o.gates() {
-		if gates || (insists && technique != infer.CISave) {
+		if gates || (insists && technique != infer.GateCISave) {
 			x.Settings = append(x.Settings, o.settings(technique)...)
 		}
 	}
 	if len(datasets.WithTestResults(projects)) == 0 {
-		onlyForTests := func(name string) bool { return !slices.Contains(o.gates(), infer.Technique(name)) }
+		onlyForTests := func(name string) bool { return !slices.Contains(o.gates(), infer.Gate(name)) }
 		if len(o.times)+len(o.percents) > 0 || o.revealSkipped || slices.ContainsFunc(o.techniques, onlyForTests) {
 			return x, errors.New("ordering and selecting tests needs per-test results, and the dataset has none; add them with `cisave-lab import tests`, or replay only techniques for whole builds")
 		}
 		return x, nil
 	}
 	cuts, err := o.cuts()
-	for _, technique := range infer.TestTechniques() {
-		if o.asksFor(technique) {
-			x.Arms = append(x.Arms, eval.TestArms(technique, cuts)...)
+	for _, technique := range infer.Strategies() {
+		if o.asksFor(infer.Technique(technique)) {
+			x.Arms = append(x.Arms, eval.TestArms(infer.Technique(technique), cuts)...)
 		}
 	}
-	if (gates || insists) && o.asksFor(infer.HybridCISave) {
-		x.Arms = append(x.Arms, eval.TestArms(infer.HybridCISave, nil)...)
+	if (gates || insists) && o.asksFor(infer.Technique(infer.GateHybridCISave)) {
+		x.Arms = append(x.Arms, eval.TestArms(infer.Technique(infer.GateHybridCISave), nil)...)
 	}
 	return x, err
 }

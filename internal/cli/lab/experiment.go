@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/cisave/cisave/features"
-	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/cli"
 )
 
@@ -19,7 +19,7 @@ import (
 
 const defaultTarget = 0.95
 
-func conditionFlags(cmd *cobra.Command, c *infer.Conditions) {
+func conditionFlags(cmd *cobra.Command, c *replay.Conditions) {
 	flags := cmd.Flags()
 	flags.Float64Var(&c.Team.Engineers, "engineers", 0, "how many wait on a missed failure (default: measured for Herzig15, and 1 for Theo)")
 	flags.Float64Var(&c.Team.DelayHours, "delay-hours", 0, "how long they wait (default: measured for Herzig15, and 1 for Theo)")

@@ -10,6 +10,8 @@ import (
 	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/hybrid"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
@@ -69,23 +71,23 @@ func buildFeatures(env cli.Env, projects []*datasets.Project, model string, seed
 	step := progress(env, "extracting", len(projects))
 	parallel.Each(len(projects), func(p int) {
 		defer step()
-		infer.Walk(projects[p], func(b int, request infer.Request, history *infer.History) {
+		replay.Walk(projects[p], func(b int, request infer.Request, history *features.History) {
 			build := projects[p].Builds[b]
-			values := votersFor(p, b).Examine(request.Change).FeatureRow(request, history)
+			values := votersFor(p, b).Examine(request.Change).FeatureRow(request.Build(), history)
 			rows[p] = append(rows[p], store.FeatureRow{Project: projects[p].Name, Build: build.ID, Failed: build.Failed, Values: values})
 		})
 	})
 	return votersFor(0, 0).Columns(), rows, nil
 }
 
-func chooseVoters(projects []*datasets.Project, model string, seed uint64) (func(project, build int) *infer.Voters, error) {
+func chooseVoters(projects []*datasets.Project, model string, seed uint64) (func(project, build int) *hybrid.Voters, error) {
 	if model != "" {
 		bundle, err := models.Open(model)
 		if err != nil {
 			return nil, err
 		}
-		voters, err := infer.NewVoters(bundle)
-		return func(int, int) *infer.Voters { return voters }, err
+		voters, err := hybrid.NewVoters(bundle)
+		return func(int, int) *hybrid.Voters { return voters }, err
 	}
 	pretrained, err := embeddedModels()
 	if err != nil {

@@ -14,7 +14,9 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/eval"
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/atomicfile"
 	"github.com/cisave/cisave/internal/cli/clitest"
 	"github.com/cisave/cisave/internal/testenv"
@@ -100,8 +102,9 @@ func TestGateTrainedInPythonReplacesOurs(t *testing.T) {
 		lab.OK(t, "model", "import", model, "--into", bundle, "--threshold", "0.2")
 
 		engine := testenv.Must(infer.NewEngine(testenv.Must(models.Open(bundle))(t)))(t)
-		infer.Walk(project, func(b int, request infer.Request, history *infer.History) {
-			if got := engine.Assess(infer.CISave, request, func() *infer.Evidence { return engine.Examine(request.Change) }, history, infer.Guards(false)).Risk; request.Change != nil && !cmp.Equal(got, want[b], withinAMillionth) {
+		replay.Walk(project, func(b int, request infer.Request, history *features.History) {
+			got := infer.Decide(engine.Situation(request, history), infer.Policy{Gate: infer.GateSetting{Gate: infer.GateCISave}}).Risk
+			if infer.Judgeable(request.Change) && !cmp.Equal(got, want[b], withinAMillionth) {
 				t.Errorf("%s, build %d: the risk is %v, and %v in Python", library, b, got, want[b])
 			}
 		})

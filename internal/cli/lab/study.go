@@ -91,7 +91,7 @@ func (o *studyOptions) settle() error {
 		o.Questions = append(o.Questions, q)
 	}
 	o.Questions = distinct(o.Questions)
-	o.Guarding = infer.Guards(o.guards)
+	o.Guards = infer.Guards(o.guards)
 	for _, list := range o.drops {
 		ablation, err := study.ParseAblation(list)
 		if err != nil {

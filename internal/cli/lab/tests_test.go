@@ -119,7 +119,7 @@ func TestEvalOfTests(t *testing.T) {
 		return clitest.Decode[eval.Metrics](t, readFile(t, out, "metrics.json")), orders, strategies
 	}
 	all, orders, strategies := evaluate("--threshold", "0.1")
-	if len(strategies) != len(infer.TestTechniques())+1 || len(all.InSample) > 0 || all.Settings[len(eval.Sweep(infer.CISave))].Partial == nil || len(all.Tests.Queues) != 4 {
+	if len(strategies) != len(infer.Strategies())+1 || len(all.InSample) > 0 || all.Settings[len(eval.Sweep(infer.GateCISave))].Partial == nil || len(all.Tests.Queues) != 4 {
 		t.Errorf("got %v, with %v in sample", strategies, all.InSample)
 	}
 	if testing.Short() { // The rest repeats the same concurrent work.

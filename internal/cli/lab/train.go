@@ -9,6 +9,7 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/lab/workers"
 	"github.com/cisave/cisave/internal/parallel"
@@ -103,7 +104,7 @@ func (o trainOptions) train(ctx context.Context, env cli.Env, data string) (*mod
 		env.Notef("nothing was held out, so hybridcisave's threshold rests on builds that all ran, and skipping may miss more than it aims to")
 		return bundle, nil
 	}
-	experiment := eval.Experiment{Projects: projects, Settings: eval.Sweep(infer.HybridCISave), Conditions: infer.Conditions{Seed: o.seed}}
+	experiment := eval.Experiment{Projects: projects, Settings: eval.Sweep(infer.GateHybridCISave), Conditions: replay.Conditions{Seed: o.seed}}
 	job := &foldsJob{}
 	job.corpus.Do(func() { job.corpus.value = corpus })
 	result, err := job.run(ctx, env, experiment, o.folds, workers.Cluster{}, "")

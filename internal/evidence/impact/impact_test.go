@@ -104,7 +104,7 @@ func TestSelection(t *testing.T) {
 			maps.Copy(all, c.with)
 			var got []string
 			for _, test := range planAfter(t, all, files{c.change: all[c.change] + "\nchanged\n"}).Tests {
-				if name := strings.ToLower(test.ID); test.Run {
+				if name := strings.ToLower(test.File); test.Run {
 					got = append(got, map[bool]string{true: "b", false: "a"}[strings.Contains(name, "b_") || strings.Contains(name, "b.") || strings.Contains(name, "btest")])
 				}
 			}

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/internal/cache"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/hub"
@@ -30,7 +30,7 @@ type local struct {
 }
 
 func (l local) Past(ctx context.Context, suite history.Suite, _ string) (history.Past, error) {
-	past := history.Past{History: &infer.History{}}
+	past := history.Past{History: &features.History{}}
 	store, err := history.Open(ctx, l.place)
 	if err == nil {
 		defer store.Close()

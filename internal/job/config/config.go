@@ -61,10 +61,13 @@ type Guards struct {
 }
 
 // Guarding returns the guards as configured.
-func (g Guards) Guarding() infer.Guarding {
-	return infer.Guarding{
-		Enabled: true, Off: g.Off, AuditOneIn: g.AuditOneIn, MaxReducedRuns: g.MaxReducedRuns, MaxBaseDays: g.MaxBaseDays, RecentFailureDays: g.RecentFailureDays,
-	}
+func (g Guards) Guarding() infer.GuardSetting {
+	return infer.GuardSetting{Enabled: true, Off: g.Off, GuardLimits: infer.GuardLimits{
+		AuditOneIn:        g.AuditOneIn,
+		MaxReducedRuns:    g.MaxReducedRuns,
+		MaxBaseDays:       g.MaxBaseDays,
+		RecentFailureDays: g.RecentFailureDays,
+	}}
 }
 
 // ScopeOf returns a suite's own inputs, if it has any, and both lists of files to ignore.
@@ -80,7 +83,7 @@ func (c Config) ScopeOf(suite string) Scope {
 // Default returns what holds without a file.
 func Default() Config {
 	g := infer.Guards(true)
-	return Config{Technique: infer.CISave, Select: Dependencies, Guards: Guards{
+	return Config{Technique: infer.DefaultTechnique, Select: Dependencies, Guards: Guards{
 		AuditOneIn: g.AuditOneIn, MaxReducedRuns: g.MaxReducedRuns, MaxBaseDays: g.MaxBaseDays, RecentFailureDays: g.RecentFailureDays,
 	}}
 }

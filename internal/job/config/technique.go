@@ -32,16 +32,16 @@ func (c Config) checkTechnique() error {
 		return fmt.Errorf("technique is %q; choose from %v", c.Technique, infer.Techniques())
 	case len(cuts) > 1:
 		return fmt.Errorf("%s and %s are both set; keep one", cuts[0].Kind, cuts[1].Kind)
-	case c.Select == All && c.Technique.Selects():
+	case c.Select == All && c.Technique.NamedStrategy().Selects():
 		return fmt.Errorf("select is %q, which leaves %s nothing to do; drop one of them", All, c.Technique)
 	case !(min(c.Costs.Engineers, c.Costs.DelayHours) >= 0) || math.IsInf(c.Costs.Engineers+c.Costs.DelayHours, 0):
 		return errors.New("costs.engineers and costs.delay_hours must be positive numbers")
 	case len(cuts) == 0:
 		return nil
-	case c.Recall != nil && !c.Technique.HasRange():
-		return fmt.Errorf("recall is for %s and %s; %s has one setting", infer.CISave, infer.HybridCISave, c.Technique)
-	case c.Recall == nil && !c.Technique.TakesCut():
-		return fmt.Errorf("%s is for %s and %s, not for %s", cuts[0].Kind, infer.CISave, infer.CISaveRisk, c.Technique)
+	case c.Recall != nil && !c.Technique.Gate().HasRange():
+		return fmt.Errorf("recall is for %s and %s; %s has one setting", infer.GateCISave, infer.GateHybridCISave, c.Technique)
+	case c.Recall == nil && !c.Technique.NamedStrategy().TakesCut():
+		return fmt.Errorf("%s is for %s and %s, not for %s", cuts[0].Kind, infer.GateCISave, infer.StrategyCISaveRisk, c.Technique)
 	case c.Recall == nil && c.Select == All:
 		return fmt.Errorf("%s leaves tests out, which select = %q forbids; drop one of them", cuts[0].Kind, All)
 	}
@@ -51,12 +51,12 @@ func (c Config) checkTechnique() error {
 // TestSetting returns how tests are treated, and the recall that is left for
 // the build gate, or nil. Where both may miss a failure, each gets half of the misses allowed.
 func (c Config) TestSetting() (setting infer.TestSetting, gateRecall *float64) {
-	setting = infer.TestSetting{Technique: c.Technique.ForTests(), Team: features.Team(c.Costs)}
-	if c.Select == All && setting.Technique.Selects() {
-		setting.Technique = infer.CISave
+	setting = infer.TestSetting{Strategy: c.Technique.Strategy(), Team: features.Team(c.Costs)}
+	if c.Select == All && setting.Strategy.Selects() {
+		setting.Strategy = infer.StrategyCISave
 	}
 	cuts := c.cuts()
-	if len(cuts) == 0 || c.Select == All || !c.Technique.TakesCut() {
+	if len(cuts) == 0 || c.Select == All || !c.Technique.NamedStrategy().TakesCut() {
 		return setting, c.Recall
 	}
 	setting.Cut = cuts[0]

@@ -34,7 +34,7 @@ func (b *bench) gate() {
 	}
 	engine, err := infer.NewEngine(bundle)
 	b.check(err)
-	var history infer.History
+	var history features.History
 	var times, predictions []float64
 	var rows [][]float64
 	for i := 0; i < b.sized(5000) && b.err == nil; i++ {
@@ -46,10 +46,10 @@ func (b *bench) gate() {
 		}
 		start := time.Now()
 		request := infer.Request{Commit: fmt.Sprint(i), Line: fmt.Sprint(i / 4), Change: features.Fold(commit)}
-		engine.Assess(infer.CISave, request, nil, &history, infer.Guards(true)).Action(infer.AtRecall(infer.CautiousRecall))
+		infer.Decide(engine.Situation(request, &history), infer.Policy{Gate: infer.AtRecall(infer.CautiousRecall), Guards: infer.Guards(true)})
 		times = append(times, time.Since(start).Seconds())
-		rows = append(rows, request.Outlook(&history).Row())
-		history.Observe(infer.Observation{Line: request.Line, Action: infer.Run, Failed: i%9 == 0, Memo: infer.Memo{Footprint: features.NewFootprint(request.Tip, request.Change)}})
+		rows = append(rows, history.GateFeatures(request.Build()).Row())
+		history.Observe(features.Run{Line: request.Line, Failed: i%9 == 0, Prediction: features.Prediction{Footprint: features.NewFootprint(request.Tip, request.Change)}})
 	}
 	var table strings.Builder
 	for _, row := range rows {

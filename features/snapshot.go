@@ -1,0 +1,31 @@
+package features
+
+import (
+	"bytes"
+	"encoding/gob"
+)
+
+// snapshot is the whole state of a [History]. Every field below it is exported, and parts refer to each other by number
+// and not by pointer, so that encoding/gob keeps all of it.
+type snapshot struct {
+	// Lines is by branch or pull request.
+	Lines    map[string]line
+	Subjects subjectRecords
+	Builds   buildRecords
+	Verdicts verdicts
+	Tests    testRecords
+	Misses   Misses
+}
+
+// MarshalBinary encodes the history for a cache. Only the same build of cisave is sure to read it.
+func (h *History) MarshalBinary() ([]byte, error) {
+	var encoded bytes.Buffer
+	err := gob.NewEncoder(&encoded).Encode(&h.state)
+	return encoded.Bytes(), err
+}
+
+// UnmarshalBinary replaces the history with one that MarshalBinary encoded.
+func (h *History) UnmarshalBinary(encoded []byte) error {
+	h.state = snapshot{}
+	return gob.NewDecoder(bytes.NewReader(encoded)).Decode(&h.state)
+}

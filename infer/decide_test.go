@@ -1,0 +1,123 @@
+package infer_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/features"
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/internal/enginetest"
+)
+
+// suiteWithEvidence has a change that affects a, a base that did not vouch for b, and no link to c.
+func suiteWithEvidence() *sampleSuite {
+	suite := newSampleSuite([]float64{1, 2, 3}, 1, pastBuild{})
+	edit := &datasets.FileChange{Path: "cart", Kind: datasets.Source, Edit: datasets.Content, UsedByTest: true}
+	suite.request.Unmined = false
+	suite.request.Change = features.Fold(&datasets.Commit{Files: []*datasets.FileChange{edit}})
+	suite.request.Impact = &infer.Impact{Tests: map[string]string{"a": "imports cart"}}
+	suite.request.Proofs = map[string]infer.Proof{"a": infer.AllPassed, "b": infer.AllReported, "c": infer.AllPassed}
+	return suite
+}
+
+func TestOnlyATestThatPassedAndHasNoLinkIsLeftOut(t *testing.T) {
+	suite := suiteWithEvidence()
+	policy := infer.Policy{Guards: infer.Guards(true)}
+	suite.expect(t, policy, "ab|c")
+	want := []string{"1 of 3 test files may be affected, and 1 more were not seen to pass in full at the base"}
+	if plan := suite.plan(t, policy); plan.Action != infer.Partial || !slices.Equal(plan.Reasons, want) {
+		t.Errorf("got %s because %q", plan.Action, plan.Reasons)
+	}
+
+	suite.request.Impact.Unbounded = "a fixture changed"
+	suite.expect(t, policy, "abc")
+}
+
+func TestObservingRunsEverythingAndNotesWhatWouldBeLeftOut(t *testing.T) {
+	plan := suiteWithEvidence().plan(t, infer.Policy{Observe: true})
+	last := plan.Tests[2]
+	if plan.Action != infer.Run || plan.Would != infer.Partial || last.File != "c" || !last.Run || !last.WouldSkip {
+		t.Errorf("got %+v", plan)
+	}
+}
+
+func TestEachGuardRunsEverything(t *testing.T) {
+	withFile := func(path string, kind datasets.FileKind) func(*sampleSuite) {
+		return func(s *sampleSuite) {
+			s.request.Change.Files = []*datasets.FileChange{{Path: path, Kind: kind, Edit: datasets.Content}}
+		}
+	}
+	for guard, provoke := range map[infer.GuardName]func(*sampleSuite){
+		infer.GuardOff:          func(s *sampleSuite) { s.request.Off = true },
+		infer.GuardProtected:    func(s *sampleSuite) { s.request.Protected = "this is a release" },
+		infer.GuardRerun:        func(s *sampleSuite) { s.history.Observe(features.Run{Subject: "head", Line: "topic"}) },
+		infer.GuardOpenFailure:  func(s *sampleSuite) { s.history.Observe(features.Run{Line: "topic", Failed: true}) },
+		infer.GuardOldBase:      func(s *sampleSuite) { s.request.BaseRanAt = s.request.Time.AddDate(0, 0, -7) },
+		infer.GuardMarkedFull:   func(s *sampleSuite) { s.request.Change.MarkedFull = true },
+		infer.GuardOwnFiles:     withFile(".cisave.toml", datasets.BuildFile),
+		infer.GuardBuildFiles:   withFile("Makefile", datasets.BuildFile),
+		infer.GuardUnknownFiles: withFile("unused", datasets.Source),
+		infer.GuardManySkips: func(s *sampleSuite) {
+			for range 10 {
+				s.history.Observe(features.Run{Line: "topic", Skipped: true})
+			}
+		},
+	} {
+		suite := suiteWithEvidence()
+		provoke(suite)
+		plan := suite.plan(t, infer.Policy{Guards: infer.Guards(true)})
+		if plan.Action != infer.Run || !slices.Equal(plan.Guards, []infer.GuardName{guard}) {
+			t.Errorf("%s: got %s, with the guards %v", guard, plan.Action, plan.Guards)
+		}
+	}
+}
+
+func TestOneCommitInTwentyIsAudited(t *testing.T) {
+	engine := enginetest.Default(t)
+	audits := 0
+	for i := range 4000 {
+		situation := engine.Situation(infer.Request{Commit: fmt.Sprint(i)}, &features.History{})
+		if infer.Decide(situation, infer.Policy{Guards: infer.Guards(true)}).Guarded() {
+			audits++
+		}
+	}
+	// The bounds are three standard deviations either side of 200.
+	if audits < 160 || audits > 240 {
+		t.Errorf("%d of 4000 commits were audited", audits)
+	}
+}
+
+func TestAPipelineNeverSkipsInDoubt(t *testing.T) {
+	suite := newSampleSuite(nil, 1, pastBuild{})
+	policy := infer.Policy{Gate: infer.GateSetting{Gate: infer.GateSubsequentFailures, Threshold: infer.VoteThreshold}}
+	if plan := suite.plan(t, policy); plan.Action != infer.Run || !plan.Doubt || plan.Risk != nil {
+		t.Errorf("without a base, got %+v", plan)
+	}
+	policy.BlindGatesIgnoreDoubt = true
+	if plan := suite.plan(t, policy); plan.Action != infer.Skip {
+		t.Errorf("as in the papers, got %+v", plan)
+	}
+}
+
+func TestASituationDecidesEachPolicyAsANewOneWould(t *testing.T) {
+	suite := suiteWithEvidence()
+	suite.request.Protected = "this is a release"
+	engine := enginetest.Default(t)
+	unprotected := infer.Guards(true)
+	unprotected.Off = []infer.GuardName{infer.GuardProtected}
+
+	shared := engine.Situation(suite.request, &suite.history)
+	for _, gate := range append(infer.Gates(), infer.NoGate) {
+		for _, guards := range []infer.GuardSetting{infer.Guards(true), unprotected, {}} {
+			policy := infer.Policy{Gate: infer.GateSetting{Gate: gate, Threshold: 0.5}, Guards: guards}
+			want := infer.Decide(engine.Situation(suite.request, &suite.history), policy).Plan()
+			if diff := cmp.Diff(want, infer.Decide(shared, policy).Plan()); diff != "" {
+				t.Errorf("%+v: %s", policy, diff)
+			}
+		}
+	}
+}
