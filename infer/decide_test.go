@@ -51,11 +51,14 @@ func TestEachGuardRunsEverything(t *testing.T) {
 			s.request.Change.Files = []*datasets.FileChange{{Path: path, Kind: kind, Edit: datasets.Content}}
 		}
 	}
+	after := func(run features.Run) func(*sampleSuite) {
+		return func(s *sampleSuite) { s.history.Observe(run) }
+	}
 	for guard, provoke := range map[infer.GuardName]func(*sampleSuite){
 		infer.GuardOff:          func(s *sampleSuite) { s.request.Off = true },
 		infer.GuardProtected:    func(s *sampleSuite) { s.request.Protected = "this is a release" },
-		infer.GuardRerun:        func(s *sampleSuite) { s.history.Observe(features.Run{Subject: "head", Line: "topic"}) },
-		infer.GuardOpenFailure:  func(s *sampleSuite) { s.history.Observe(features.Run{Line: "topic", Failed: true}) },
+		infer.GuardRerun:        after(features.Run{Subject: "head", Line: "topic"}),
+		infer.GuardOpenFailure:  after(features.Run{Line: "topic", Failed: true}),
 		infer.GuardOldBase:      func(s *sampleSuite) { s.request.BaseRanAt = s.request.Time.AddDate(0, 0, -7) },
 		infer.GuardMarkedFull:   func(s *sampleSuite) { s.request.Change.MarkedFull = true },
 		infer.GuardOwnFiles:     withFile(".cisave.toml", datasets.BuildFile),

@@ -12,55 +12,82 @@ import (
 	"github.com/cisave/cisave/models"
 )
 
-// calibrate replays each project with the gate that was fitted without it. Open-loop
-// risks would not do, since a gate that skips learns less than one that watches.
-func calibrate(gates [innerFolds]models.Member, folds split) (calibration models.Calibration, err error) {
+// calibrationAims are the shares of failures that the gate is told it may miss, in order to see what it really misses.
+var calibrationAims = []float64{0.01, 0.04, 0.2}
+
+// calibrate replays each project with the gate that was fitted without it.
+// Risks from a history in which every build ran would not do, since a gate that skips learns less than that.
+func calibrate(gates [innerFolds]models.Member, split innerSplit) (models.Calibration, error) {
 	var engines [innerFolds]*infer.Engine
 	for fold, gate := range gates {
 		bundle := CautiousBundle()
 		bundle.Gate = models.Member{Model: gate.Model}
-		engines[fold], err = infer.NewEngine(bundle)
+		engine, err := infer.NewEngine(bundle)
 		if err != nil {
 			return nil, err
 		}
+		engines[fold] = engine
 	}
-	aims := []float64{0.01, 0.04, 0.2}
-	var settings []infer.GateSetting
-	for _, aim := range aims {
-		settings = append(settings, infer.AtRecall(1-aim))
-	}
-	replayed := make([][]replay.Result, len(folds.projects))
-	parallel.Each(len(folds.projects), func(p int) {
-		// Any other project misses nothing, whatever the gate.
-		if project := folds.projects[p]; project.IsMined() && slices.ContainsFunc(project.Builds, func(b datasets.Build) bool { return b.Failed }) {
-			replayed[p] = replay.Builds(engines[folds.ofProject[p]], project, settings, replay.Conditions{AwaitFinish: true})
-		}
+
+	byProject := make([][]float64, len(split.projects))
+	parallel.Each(len(byProject), func(i int) {
+		byProject[i] = missedAtEachAim(engines[split.ofProject[i]], split.projects[i])
 	})
-	for a, aim := range aims {
+	byProject = slices.DeleteFunc(byProject, func(missed []float64) bool { return missed == nil })
+	if len(byProject) == 0 {
+		return nil, nil
+	}
+
+	var calibration models.Calibration
+	for place, aim := range calibrationAims {
 		var missed []float64
-		for p, project := range folds.projects {
-			if replayed[p] != nil {
-				missed = append(missed, missedShare(project, replayed[p][a].Skipped))
-			}
+		for _, project := range byProject {
+			missed = append(missed, project[place])
 		}
-		slices.Sort(missed)
-		if len(missed) > 0 {
-			within := func(share float64) float64 { return stat.Quantile(share, stat.Empirical, missed, nil) }
-			calibration = append(calibration, models.CalibrationPoint{Aim: aim, Missed: within(0.6), MedianMissed: within(0.5), P90Missed: within(0.9)})
-		}
+		calibration = append(calibration, calibrationPoint(aim, missed))
 	}
 	return calibration, nil
 }
 
+// missedAtEachAim returns nil for a project that misses nothing whatever the gate: one without commits or failures.
+func missedAtEachAim(engine *infer.Engine, project *datasets.Project) []float64 {
+	hasFailures := slices.ContainsFunc(project.Builds, func(build datasets.Build) bool { return build.Failed })
+	if !project.IsMined() || !hasFailures {
+		return nil
+	}
+	var settings []infer.GateSetting
+	for _, aim := range calibrationAims {
+		settings = append(settings, infer.AtRecall(1-aim))
+	}
+	var missed []float64
+	for _, result := range replay.Builds(engine, project, settings, replay.Conditions{AwaitFinish: true}) {
+		missed = append(missed, missedShare(project, result.Skipped))
+	}
+	return missed
+}
+
 func missedShare(project *datasets.Project, skipped []bool) float64 {
 	var failed, missed float64
-	for b, build := range project.Builds {
+	for i, build := range project.Builds {
 		if build.Failed {
 			failed++
-			if skipped[b] {
-				missed++
-			}
+		}
+		if build.Failed && skipped[i] {
+			missed++
 		}
 	}
 	return missed / failed
+}
+
+// calibrationPoint sums up the share of failures that each project missed at an aim. It sorts the shares.
+func calibrationPoint(aim float64, missed []float64) models.CalibrationPoint {
+	slices.Sort(missed)
+	quantile := func(share float64) float64 { return stat.Quantile(share, stat.Empirical, missed, nil) }
+	return models.CalibrationPoint{
+		Aim: aim,
+		// This lies a little above the median, so that most projects keep the recall that they ask for.
+		Missed:       quantile(0.6),
+		MedianMissed: quantile(0.5),
+		P90Missed:    quantile(0.9),
+	}
 }

@@ -1,33 +1,32 @@
-// Package train fits a bundle's models across projects.
-//
-// cisave's own gate learns from track records, and is calibrated out of fold.
-// HybridCISave's stack is fitted apart from it, and so is the risk of single
-// tests, which is learnt from per-test results.
 package train
 
 import (
 	"errors"
+	"hash/crc64"
 	"math"
+	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/cisave/cisave/datasets"
-	"github.com/cisave/cisave/features"
-	"github.com/cisave/cisave/infer/hybrid"
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
 )
 
-// Corpus is a set of projects, with the samples that every fold can reuse.
+// Corpus is a set of projects to train on. It keeps their samples, which every fold can reuse.
 type Corpus struct {
-	Projects   []*datasets.Project
+	Projects []*datasets.Project
+	// samples is by a project's place in Projects.
 	samples    []projectSamples
 	pretrained Pretrained
 	seed       uint64
-	// isFold means that it is what is left for training in a cross-validation.
+	// isFold means that the corpus is what a cross-validation leaves for training.
 	isFold bool
 	// dropped are the columns that no model may learn from.
 	dropped []string
 }
+
+var errNoProject = errors.New("there is no project to train on")
 
 // Pretrained holds the models that a dataset may have nothing to train on.
 type Pretrained struct {
@@ -35,25 +34,73 @@ type Pretrained struct {
 	TestRisk models.Member
 }
 
-// PretrainedOf returns those of a bundle.
+// PretrainedOf takes those models from a bundle.
 func PretrainedOf(bundle *models.Bundle) Pretrained {
-	return Pretrained{CISkipModel{bundle.Abdalkareem20, bundle.Vocabulary, bundle.Saidani21}, bundle.TestRisk}
+	ciSkip := CISkipModel{Member: bundle.Abdalkareem20, Vocabulary: bundle.Vocabulary, Saidani21: bundle.Saidani21}
+	return Pretrained{CISkip: ciSkip, TestRisk: bundle.TestRisk}
 }
 
-// NewCorpus draws each project's training samples when they are first needed.
+// NewCorpus returns a corpus that draws each project's samples when they are first needed.
 func NewCorpus(projects []*datasets.Project, pretrained Pretrained, seed uint64) *Corpus {
-	corpus := &Corpus{Projects: projects, samples: make([]projectSamples, len(projects)), pretrained: pretrained, seed: seed}
-	for p, project := range projects {
-		corpus.samples[p] = newProjectSamples(project, seed)
+	samples := make([]projectSamples, len(projects))
+	for i, project := range projects {
+		samples[i] = newProjectSamples(project, seed)
 	}
-	return corpus
+	return &Corpus{Projects: projects, samples: samples, pretrained: pretrained, seed: seed}
 }
+
+// projectSamples is the part of training that does not depend on the folds.
+// It is drawn from one project alone, so no other project's labels can affect it.
+type projectSamples struct {
+	gate      func() []Sample
+	others    func() otherSamples
+	described *describedSamples
+}
+
+// otherSamples are those of every model but the gate. They are drawn together, from one stream of random numbers.
+type otherSamples struct {
+	jin20, machalica19, testRisk []Sample
+}
+
+func newProjectSamples(project *datasets.Project, seed uint64) projectSamples {
+	drawOthers := func() otherSamples {
+		random := randomFor(project, seed)
+		jin20, machalica19 := drawVoters(project, random)
+		return otherSamples{jin20: jin20, machalica19: machalica19, testRisk: drawTestRisk(project, random)}
+	}
+	return projectSamples{
+		gate:      sync.OnceValue(func() []Sample { return drawGate(project, randomFor(project, seed)) }),
+		others:    sync.OnceValue(drawOthers),
+		described: &describedSamples{byName: map[string][]Sample{}},
+	}
+}
+
+// randomFor returns a stream that depends only on the seed and the project's name.
+func randomFor(project *datasets.Project, seed uint64) *rand.Rand {
+	nameHash := crc64.Checksum([]byte(project.Name), crc64.MakeTable(crc64.ISO))
+	return rand.New(rand.NewPCG(seed, nameHash))
+}
+
+// GateSamples returns the rows from which cisave's gate learns about a project.
+func (c *Corpus) GateSamples(project int) []Sample { return c.samples[project].gate() }
+
+// TestRiskSamples returns the rows from which cisave's model of tests learns about a project.
+func (c *Corpus) TestRiskSamples(project int) []Sample { return c.samples[project].others().testRisk }
 
 // TestSamples returns the rows from which Machalica19 learns about a project.
-func (c *Corpus) TestSamples(project int) []Sample { return c.samples[project].stack().machalica19 }
+func (c *Corpus) TestSamples(project int) []Sample { return c.samples[project].others().machalica19 }
 
-// GateSamples returns those from which cisave's gate does.
-func (c *Corpus) GateSamples(project int) []Sample { return c.samples[project].gate() }
+// Without returns the corpus less the projects of one fold. folds is as [AssignFolds] returns it.
+func (c *Corpus) Without(fold int, folds []int) *Corpus {
+	rest := &Corpus{pretrained: c.pretrained, seed: c.seed, isFold: true, dropped: c.dropped}
+	for i, project := range c.Projects {
+		if folds[i] != fold {
+			rest.Projects = append(rest.Projects, project)
+			rest.samples = append(rest.samples, c.samples[i])
+		}
+	}
+	return rest
+}
 
 // Dropping returns the corpus with some columns missing from every sample, so that no model fitted on it reads them.
 func (c *Corpus) Dropping(columns []string) *Corpus {
@@ -62,81 +109,29 @@ func (c *Corpus) Dropping(columns []string) *Corpus {
 	return &ablated
 }
 
-// gather returns each project's samples, which have the given columns.
-func (c *Corpus) gather(columns []string, of func(project int) []Sample) [][]Sample {
+// trainingSet draws the samples of all projects, in parallel. columns names the values in their rows.
+func (c *Corpus) trainingSet(columns []string, draw func(project int) []Sample) trainingSet {
 	samples := make([][]Sample, len(c.Projects))
-	parallel.Each(len(samples), func(p int) { samples[p] = c.blank(of(p), columns) })
-	return samples
+	parallel.Each(len(samples), func(project int) {
+		samples[project] = c.withoutDropped(draw(project), columns)
+	})
+	return newTrainingSet(c.Projects, samples, c.seed)
 }
 
-func (c *Corpus) blank(samples []Sample, columns []string) []Sample {
+// withoutDropped returns the samples with NaN in the dropped columns. It does not change those given.
+func (c *Corpus) withoutDropped(samples []Sample, columns []string) []Sample {
 	if len(c.dropped) == 0 {
 		return samples
 	}
 	samples = slices.Clone(samples)
 	for i := range samples {
-		samples[i].Row = slices.Clone(samples[i].Row)
+		row := slices.Clone(samples[i].Row)
 		for column, name := range columns {
 			if slices.Contains(c.dropped, name) {
-				samples[i].Row[column] = math.NaN()
+				row[column] = math.NaN()
 			}
 		}
+		samples[i].Row = row
 	}
 	return samples
 }
-
-// Without returns the corpus less the projects of one fold.
-func (c *Corpus) Without(fold int, folds []int) *Corpus {
-	rest := &Corpus{pretrained: c.pretrained, seed: c.seed, isFold: true, dropped: c.dropped}
-	for p, project := range c.Projects {
-		if folds[p] != fold {
-			rest.Projects = append(rest.Projects, project)
-			rest.samples = append(rest.samples, c.samples[p])
-		}
-	}
-	return rest
-}
-
-// Parts says which models for whole builds to fit. The others always say to run.
-type Parts struct{ Gate, Stack bool }
-
-// Whole is every part.
-var Whole = Parts{Gate: true, Stack: true}
-
-// CautiousBundle has models that take every build and test for certain to fail.
-func CautiousBundle() *models.Bundle {
-	gate, _ := features.GateColumns()
-	tests, _ := features.TestRiskColumns()
-	bundle := &models.Bundle{}
-	for role, columns := range map[models.Role][]string{
-		models.Gate: gate, models.HybridCISave: hybrid.VoteColumns(), models.Abdalkareem20: features.Abdalkareem20Columns(nil),
-		models.Jin20: features.Jin20Columns(), models.Machalica19: features.Machalica19Columns(), models.TestRisk: tests,
-	} {
-		bundle.Member(role).Model = models.Certain(columns)
-	}
-	return bundle
-}
-
-// Fit trains a bundle on every project of the corpus.
-func (c *Corpus) Fit(parts Parts) (bundle *models.Bundle, err error) {
-	if len(c.Projects) == 0 {
-		return nil, errNoProject
-	}
-	bundle = CautiousBundle()
-	if parts.Stack {
-		bundle, _, err = c.FitStack()
-		if err != nil {
-			return nil, err
-		}
-	}
-	if parts.Gate {
-		bundle.Gate, bundle.Calibration, err = c.FitGate()
-		if err != nil {
-			return nil, err
-		}
-	}
-	bundle.TestRisk, err = c.FitTestRisk()
-	return bundle, err
-}
-
-var errNoProject = errors.New("there is no project to train on")

@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/cisave/cisave/datasets"
 )
 
-// AssignFolds deals projects into folds of equal size, and returns each
-// project's fold. It looks only at names, so no label can move a project.
+// AssignFolds divides projects into folds of equal size, and returns each project's fold.
+// It looks only at their names, so no label can move a project.
 func AssignFolds(projects []*datasets.Project, folds int, seed uint64) []int {
 	order := make([]int, len(projects))
 	keys := make([][sha256.Size]byte, len(projects))
@@ -20,28 +21,66 @@ func AssignFolds(projects []*datasets.Project, folds int, seed uint64) []int {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return bytes.Compare(keys[a][:], keys[b][:]) })
 	assigned := make([]int, len(projects))
-	for rank, i := range order {
-		assigned[i] = rank % folds
+	for rank, project := range order {
+		assigned[project] = rank % folds
 	}
 	return assigned
 }
 
-const innerFolds = 3
+const (
+	innerFolds = 3
+	// noFold is a fold that holds no sample.
+	noFold = -1
+)
 
-// split says which inner fold each build is in: its project's or, when there
-// is only one project, that of its third of the history.
-type split struct {
+// innerSplit divides the builds of some projects into the inner folds.
+type innerSplit struct {
 	projects  []*datasets.Project
 	ofProject []int
 }
 
-func newSplit(projects []*datasets.Project, seed uint64) split {
-	return split{projects, AssignFolds(projects, innerFolds, seed)}
+func newInnerSplit(projects []*datasets.Project, seed uint64) innerSplit {
+	return innerSplit{projects: projects, ofProject: AssignFolds(projects, innerFolds, seed)}
 }
 
-func (s split) fold(project, build int) int {
+// foldOf returns the fold of a build's project. If there is only one project, each third of its history is a fold.
+func (s innerSplit) foldOf(project, build int) int {
 	if len(s.projects) == 1 {
 		return build * innerFolds / len(s.projects[0].Builds)
 	}
 	return s.ofProject[project]
+}
+
+// trainingSet is the samples for one model, with their inner folds.
+type trainingSet struct {
+	innerSplit
+	// samples is by project.
+	samples [][]Sample
+	seed    uint64
+}
+
+func newTrainingSet(projects []*datasets.Project, samples [][]Sample, seed uint64) trainingSet {
+	return trainingSet{innerSplit: newInnerSplit(projects, seed), samples: samples, seed: seed}
+}
+
+// inside yields the samples of one fold.
+func (s trainingSet) inside(fold int) iter.Seq[Sample] {
+	return s.inFolds(func(other int) bool { return other == fold })
+}
+
+// outside yields the samples of all other folds.
+func (s trainingSet) outside(fold int) iter.Seq[Sample] {
+	return s.inFolds(func(other int) bool { return other != fold })
+}
+
+func (s trainingSet) inFolds(wanted func(fold int) bool) iter.Seq[Sample] {
+	return func(yield func(Sample) bool) {
+		for project, samples := range s.samples {
+			for _, sample := range samples {
+				if wanted(s.foldOf(project, sample.Build)) && !yield(sample) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -1,60 +1,37 @@
 package train
 
 import (
+	"iter"
 	"math"
-	"math/rand/v2"
-	"slices"
 
-	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
-	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train/trees"
 )
 
-// Bounding each project's rows keeps the largest from deciding the splits, and training quick.
-const passesPerProject, failuresPerProject = 900, 350
-
-// drawGate goes through a history three times: with every build run, with about
-// a quarter skipped, and with half skipped and outcomes known only on finishing.
-// The gate will see histories with gaps, so it learns from such, with the true outcomes as labels.
-func drawGate(project *datasets.Project, random *rand.Rand) []Sample {
-	passes := reservoir{size: passesPerProject}
-	failures := reservoir{size: failuresPerProject}
-	for _, walk := range []struct {
-		skipBelow   float64
-		awaitFinish bool
-	}{{0, false}, {0.04, false}, {0.12, true}} {
-		replay.WalkSkipping(project, walk.awaitFinish, func(build int, request infer.Request, history *features.History) bool {
-			if !infer.Judgeable(request.Change) {
-				return false
-			}
-			outlook := history.GateFeatures(request.Build())
-			failed := project.Builds[build].Failed
-			kept := &passes
-			if failed {
-				kept = &failures
-			}
-			if slot := kept.offer(random); slot != nil {
-				*slot = Sample{Build: build, Row: outlook.Row(), Failed: failed}
-			}
-			return roughRisk(outlook, random) < walk.skipBelow
-		})
+// FitGate fits cisave's own gate, and calibrates it on projects that its inner models never saw.
+// With only one project there is no calibration.
+func (c *Corpus) FitGate() (models.Member, models.Calibration, error) {
+	columns, _ := features.GateColumns()
+	set := c.trainingSet(columns, c.GateSamples)
+	settings, err := chooseGateSettings(set)
+	if err != nil {
+		return models.Member{}, nil, err
 	}
-	return slices.Concat(passes.weighted(), failures.weighted())
+	gate, err := gateLearner(settings).crossFit(set)
+	if err != nil {
+		return models.Member{}, nil, err
+	}
+	// The gate skips nothing unless the user asks for a recall or a threshold.
+	gate.final.Threshold = 0
+	if len(c.Projects) == 1 {
+		return gate.final, nil, nil
+	}
+	calibration, err := calibrate(gate.inner, set.innerSplit)
+	return gate.final, calibration, err
 }
 
-// roughRisk imitates a gate and its audits, with noise. It uses no model, so
-// that a project's samples owe nothing to any other project's labels.
-func roughRisk(outlook *features.GateFeatures, random *rand.Rand) float64 {
-	const auditOneIn = 20
-	if outlook.LineStreak() > 0 || outlook.FailuresSinceBase > 0 || random.IntN(auditOneIn) == 0 {
-		return 1
-	}
-	return (outlook.RecentRate() + 0.02) * (0.3 + math.Log1p(float64(outlook.UnprovenLines()))/4) * math.Exp(random.NormFloat64()/2)
-}
-
+// gateLearner adds the settings that are not chosen from the data.
 func gateLearner(settings trees.BoostSettings) learner {
 	columns, trends := features.GateColumns()
 	settings.Monotone = monotone(trends)
@@ -63,65 +40,53 @@ func gateLearner(settings trees.BoostSettings) learner {
 	return learner{columns: columns, grow: settings.Fit}
 }
 
-// chooseGate picks the size and number of trees by their log loss on an inner fold.
-func chooseGate(samples [][]Sample, folds split, seed uint64) (learner, error) {
-	const fold, mostTrees = 0, 128
+// These are the sizes and numbers of trees that are tried. The first count is the largest.
+var (
+	gateTreeSizes = []trees.BoostSettings{
+		{Leaves: 6, MinLeafRows: 20},
+		{Leaves: 14, MinLeafRows: 150},
+		{Leaves: 28, MinLeafRows: 300},
+	}
+	gateTreeCounts = []int{128, 64, 32}
+)
+
+// chooseGateSettings picks the size and the number of trees by their log loss on the first inner fold.
+func chooseGateSettings(set trainingSet) (trees.BoostSettings, error) {
+	const validationFold = 0
 	var best trees.BoostSettings
 	leastLoss := math.Inf(1)
-	for _, settings := range []trees.BoostSettings{{Leaves: 6, MinLeafRows: 20}, {Leaves: 14, MinLeafRows: 150}, {Leaves: 28, MinLeafRows: 300}} {
-		settings.Trees = mostTrees
-		settings.Seed = seed
-		whole, err := gateLearner(settings).fitWithout(fold, samples, folds)
+	for _, settings := range gateTreeSizes {
+		settings.Seed = set.seed
+		settings.Trees = gateTreeCounts[0]
+		largest, err := gateLearner(settings).fit(set.outside(validationFold))
 		if err != nil {
-			return learner{}, err
+			return best, err
 		}
-		for ; settings.Trees >= mostTrees/4; settings.Trees /= 2 {
-			model, err := whole.FirstTrees(settings.Trees)
+		// Boosting adds one tree at a time, so the smaller models are the first trees of the largest.
+		for _, count := range gateTreeCounts {
+			model, err := largest.FirstTrees(count)
 			if err != nil {
-				return learner{}, err
+				return best, err
 			}
-			if loss := logLoss(model, samples, folds, fold); loss < leastLoss || best.Trees == 0 {
-				best, leastLoss = settings, loss
+			isFirst := best.Trees == 0
+			if loss := logLoss(model, set.inside(validationFold)); loss < leastLoss || isFirst {
+				best = settings
+				best.Trees = count
+				leastLoss = loss
 			}
 		}
 	}
-	return gateLearner(best), nil
+	return best, nil
 }
 
-func logLoss(model *models.Model, samples [][]Sample, folds split, fold int) (loss float64) {
-	for p := range samples {
-		for _, sample := range samples[p] {
-			if folds.fold(p, sample.Build) == fold {
-				loss -= sample.Weight * math.Log(math.Abs(features.Bit(!sample.Failed)-model.Predict(sample.Row)))
-			}
+// logLoss is the weighted sum over the samples, and not the mean.
+func logLoss(model *models.Model, samples iter.Seq[Sample]) (loss float64) {
+	for sample := range samples {
+		likelihood := model.Predict(sample.Row)
+		if !sample.Failed {
+			likelihood = 1 - likelihood
 		}
+		loss -= sample.Weight * math.Log(likelihood)
 	}
 	return loss
-}
-
-// FitGate fits cisave's own gate, and calibrates it on projects that its inner models never saw.
-func (c *Corpus) FitGate() (models.Member, models.Calibration, error) {
-	columns, _ := features.GateColumns()
-	samples := c.gather(columns, c.GateSamples)
-	folds := newSplit(c.Projects, c.seed)
-	chosen, err := chooseGate(samples, folds, c.seed)
-	if err != nil {
-		return models.Member{}, nil, err
-	}
-	gate, err := chosen.crossFit(samples, folds, c.seed)
-	gate.final.Threshold = 0
-	if err != nil || len(c.Projects) == 1 {
-		return gate.final, nil, err
-	}
-	calibration, err := calibrate(gate.inner, folds)
-	return gate.final, calibration, err
-}
-
-// monotone turns the trends of features into a learner's constraints.
-func monotone(trends []features.Trend) []int {
-	constraints := make([]int, len(trends))
-	for i, trend := range trends {
-		constraints[i] = int(trend)
-	}
-	return constraints
 }

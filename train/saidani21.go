@@ -9,41 +9,66 @@ import (
 	"github.com/cisave/cisave/train/evolve"
 )
 
-// fitSaidani21 takes Abdalkareem20's samples, in which a commit without a marker has "failed".
-func fitSaidani21(samples [][]Sample, columns []string, folds split, seed uint64) models.SkipRule {
+// commitRow is one commit as Saidani21 sees it.
+type commitRow struct {
+	values []float64
+	// marked means that the commit says [ci skip].
+	marked bool
+	fold   int
+}
+
+// fitSaidani21 evolves a rule from Abdalkareem20's samples, which have the given columns.
+// The rule's rates are measured out of fold.
+func fitSaidani21(set trainingSet, columns []string) models.SkipRule {
 	columns = slices.Concat(columns, features.Saidani21Columns())
-	var rows [][]float64
-	var marked []bool
-	var foldOfRow []int
-	for p, project := range folds.projects {
-		for _, sample := range samples[p] {
-			commit := project.Builds[sample.Build].Commit
-			rows = append(rows, slices.Concat(sample.Row, features.Saidani21Row(features.Fold(project.Commits[commit]), features.Lineage(project.Commits, commit))))
-			marked = append(marked, !sample.Failed)
-			foldOfRow = append(foldOfRow, folds.fold(p, sample.Build))
-		}
-	}
-	var rules [innerFolds + 1]models.Rule // The last leaves nothing out.
+	rows := saidani21Rows(set)
+	// There is a rule without each inner fold. No row is in the fold after those, so its rule is the final one.
+	var rules [innerFolds + 1]models.Rule
 	parallel.Each(len(rules), func(fold int) {
-		var kept [][]float64
-		var labels []bool
-		for i, row := range rows {
-			if foldOfRow[i] != fold {
-				kept = append(kept, row)
-				labels = append(labels, marked[i])
-			}
-		}
-		rules[fold] = evolve.Fit(columns, kept, labels, seed)
+		rules[fold] = evolveWithout(fold, rows, columns, set.seed)
 	})
-	rate := func(ofMarked bool) float64 {
+
+	shareHeld := func(marked bool) float64 {
 		var held, all float64
-		for i, row := range rows {
-			if marked[i] == ofMarked {
-				held += features.Bit(rules[foldOfRow[i]].Holds(columns, row))
+		for _, row := range rows {
+			if row.marked == marked {
+				held += features.Bit(rules[row.fold].Holds(columns, row.values))
 				all++
 			}
 		}
 		return held / max(1, all)
 	}
-	return models.SkipRule{Rule: rules[innerFolds], TruePositiveRate: rate(true), FalsePositiveRate: rate(false)}
+	return models.SkipRule{
+		Rule:              rules[innerFolds],
+		TruePositiveRate:  shareHeld(true),
+		FalsePositiveRate: shareHeld(false),
+	}
+}
+
+func saidani21Rows(set trainingSet) []commitRow {
+	var rows []commitRow
+	for i, project := range set.projects {
+		for _, sample := range set.samples[i] {
+			id := project.Builds[sample.Build].Commit
+			own := features.Saidani21Row(features.Fold(project.Commits[id]), features.Lineage(project.Commits, id))
+			rows = append(rows, commitRow{
+				values: slices.Concat(sample.Row, own),
+				marked: !sample.Failed,
+				fold:   set.foldOf(i, sample.Build),
+			})
+		}
+	}
+	return rows
+}
+
+func evolveWithout(fold int, rows []commitRow, columns []string, seed uint64) models.Rule {
+	var values [][]float64
+	var labels []bool
+	for _, row := range rows {
+		if row.fold != fold {
+			values = append(values, row.values)
+			labels = append(labels, row.marked)
+		}
+	}
+	return evolve.Fit(columns, values, labels, seed)
 }

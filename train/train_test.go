@@ -23,8 +23,8 @@ func embedded(t *testing.T) Pretrained {
 	return PretrainedOf(testenv.Must(models.Open(models.DefaultBundle))(t))
 }
 
-// spell returns everything that a bundle would store.
-func spell(t *testing.T, bundle *models.Bundle) string {
+// storedText returns everything that a bundle would store.
+func storedText(t *testing.T, bundle *models.Bundle) string {
 	t.Helper()
 	text := testenv.Must(json.Marshal(bundle))(t)
 	for _, role := range models.Roles() {
@@ -54,8 +54,9 @@ func TestEvaluatedLabelsChangeNoModelOfTheirFold(t *testing.T) {
 		before, folds := fitFolds(projects)
 		after, _ := fitFolds(changed)
 		for fold := range before {
-			if same := spell(t, before[fold]) == spell(t, after[fold]); same != (fold == folds[victim]) {
-				t.Errorf("seed %d: project %d is in fold %d, and fold %d is unchanged=%t", seed, victim, folds[victim], fold, same)
+			same := storedText(t, before[fold]) == storedText(t, after[fold])
+			if same != (fold == folds[victim]) {
+				t.Errorf("seed %d: fold %d was flipped, and fold %d is same=%t", seed, folds[victim], fold, same)
 			}
 		}
 	}
@@ -85,7 +86,11 @@ func TestNothingToLearnMeansRun(t *testing.T) {
 	unmined := &datasets.Project{Name: "unmined", Builds: projects[0].Builds}
 	bundle := testenv.Must(NewCorpus([]*datasets.Project{unmined}, embedded(t), 1).Fit(Whole))(t)
 	engine := testenv.Must(infer.NewEngine(bundle))(t)
-	settings := []infer.GateSetting{{Gate: infer.GateHybridCISave, Threshold: 1}, {Gate: infer.GateCISave, Threshold: 1}, infer.AtRecall(0)}
+	settings := []infer.GateSetting{
+		{Gate: infer.GateHybridCISave, Threshold: 1},
+		{Gate: infer.GateCISave, Threshold: 1},
+		infer.AtRecall(0),
+	}
 	for s, replayed := range replay.Builds(engine, projects[0], settings, replay.Conditions{}) {
 		if slices.Contains(replayed.Skipped, true) {
 			t.Errorf("a bundle that learnt nothing skips builds at %s", settings[s])
@@ -95,14 +100,14 @@ func TestNothingToLearnMeansRun(t *testing.T) {
 
 func TestCalibrationReplaysEachProjectWithTheGateThatLacksIt(t *testing.T) {
 	projects, _ := synthetictest.Projects(t, 3, 60)
-	folds := newSplit(projects, 1)
+	folds := newInnerSplit(projects, 1)
 	columns, _ := features.GateColumns()
-	blind := testenv.Must(models.New(&models.Ensemble{Features: columns, Average: true, Trees: []models.Tree{{Leaves: []float64{0}}}}))(t)
+	noRisk := &models.Ensemble{Features: columns, Average: true, Trees: []models.Tree{{Leaves: []float64{0}}}}
 	var gates [innerFolds]models.Member
 	for fold := range gates {
 		gates[fold].Model = models.Certain(columns)
 	}
-	gates[folds.ofProject[0]].Model = blind
+	gates[folds.ofProject[0]].Model = testenv.Must(models.New(noRisk))(t)
 	// Only the first project skips, and it misses every failure that is not audited.
 	for _, point := range testenv.Must(calibrate(gates, folds))(t) {
 		if point.Missed != 0 || point.MedianMissed != 0 || point.P90Missed < 0.5 {
@@ -117,12 +122,14 @@ func TestSampledPassesKeepProbabilitiesTrue(t *testing.T) {
 	for i := range 300 {
 		samples = append(samples, Sample{Build: i, Row: []float64{0}, Weight: 50})
 		if i%3 == 0 {
-			samples[i].Failed, samples[i].Weight = true, 1
+			samples[i].Failed = true
+			samples[i].Weight = 1
 		}
 	}
-	l := machalica19Learner(1)
-	l.columns = []string{"x"}
-	result := testenv.Must(l.crossFit([][]Sample{samples}, newSplit([]*datasets.Project{{Builds: make([]datasets.Build, 300)}}, 1), 1))(t)
+	booster := machalica19Learner(1)
+	booster.columns = []string{"x"}
+	projects := []*datasets.Project{{Builds: make([]datasets.Build, 300)}}
+	result := testenv.Must(booster.crossFit(newTrainingSet(projects, [][]Sample{samples}, 1)))(t)
 	if got := result.final.Model.Predict([]float64{0}); math.Abs(got-1.0/101) > 1e-6 {
 		t.Errorf("got %v", got)
 	}
@@ -132,7 +139,9 @@ func TestAUCWorkedByHand(t *testing.T) {
 	// Of the four pairs, two are in order and one is tied.
 	scores := []float64{0.9, 0.4, 0.4, 0.6}
 	labels := []bool{true, true, false, false}
-	if plain, weighted := AUC(scores, labels, nil), AUC(scores, labels, []float64{3, 1, 1, 1}); plain != 2.5/4 || weighted != 6.5/8 {
+	plain := AUC(scores, labels, nil)
+	weighted := AUC(scores, labels, []float64{3, 1, 1, 1})
+	if plain != 2.5/4 || weighted != 6.5/8 {
 		t.Errorf("got %v and %v", plain, weighted)
 	}
 }

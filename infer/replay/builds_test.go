@@ -128,6 +128,7 @@ func spell(result replay.Result) string {
 
 func TestPoliciesWorkedByHand(t *testing.T) {
 	const rules, lastOutcome, imports = infer.GateAbdalkareem19, infer.GateSubsequentFailures, infer.GateGligoric15
+	onlyDocuments := pullRequest("ddddddddddddd", 1)
 	withPush := pullRequest("ddd", 1)
 	withPush.Builds[1].PullRequest = 0
 	twoLines := pullRequest("ddd", 1)
@@ -147,13 +148,14 @@ func TestPoliciesWorkedByHand(t *testing.T) {
 		"no test reaches the code":                      {pullRequest("dcd", 1), imports, false, "rss"},
 		"the guard runs code that no test reaches":      {pullRequest("dcd", 1), imports, true, "rrs"},
 		"a failure on the line":                         {pullRequest("dCddd", 1), lastOutcome, true, "rrrss"},
-		"ten skips":                                     {pullRequest("ddddddddddddd", 1), rules, true, "rssssssssssrs"},
+		"ten skips":                                     {onlyDocuments, rules, true, "rssssssssssrs"},
 		"a base a week old":                             {pullRequest("dddd", 84), rules, true, "rsrs"},
 		"a push":                                        {withPush, rules, true, "rrs"},
 		"a pull request vouches for no other line":      {twoLines, rules, false, "rrs"},
 		"a commit that was not mined":                   {withGap, rules, false, "rsrs"},
 	} {
-		results := replay.Builds(engine, c.project, eval.Sweep(c.gate), replay.Conditions{Guards: infer.Guards(c.guards)})
+		conditions := replay.Conditions{Guards: infer.Guards(c.guards)}
+		results := replay.Builds(engine, c.project, eval.Sweep(c.gate), conditions)
 		if got := spell(results[0]); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}

@@ -20,7 +20,7 @@ import (
 var smallTeam = features.Team{Engineers: 1, DelayHours: 2}
 
 // threeBuilds has three test files with 100 cases. One of 20 cases reaches each change, and another fails at last.
-// A file that does not reach the change takes 40% of the build before: 400 s in the second build, and 440 s in the third.
+// A file that does not reach the change takes 40% of the build before: first 400 s, and then 440 s.
 func threeBuilds() *datasets.Project {
 	project := &datasets.Project{Commits: map[string]*datasets.Commit{}}
 	for i, seconds := range []float64{1000, 1100, 5} {

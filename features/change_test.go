@@ -10,24 +10,24 @@ import (
 )
 
 // editThenDelete returns a commit that n tests reach, the first from farthest away, and one that deletes every second.
-func editThenDelete(n int) (edit, deletion *datasets.Commit) {
-	edit = &datasets.Commit{}
+func editThenDelete(n int) (commit, deletion *datasets.Commit) {
+	commit = &datasets.Commit{}
 	deletion = &datasets.Commit{}
 	for i := range n {
 		test := &datasets.TestFile{Path: fmt.Sprintf("test_%06d.py", i)}
-		edit.Reach = append(edit.Reach, datasets.Reach{Test: test, Distance: (n - i) / 2})
+		commit.Reach = append(commit.Reach, datasets.Reach{Test: test, Distance: (n - i) / 2})
 		if i%2 == 1 {
 			deleted := &datasets.FileChange{Path: test.Path, Kind: datasets.Test, Old: datasets.Entry{Mode: 0o100644}}
 			deletion.Files = append(deletion.Files, deleted)
 		}
 	}
-	return edit, deletion
+	return commit, deletion
 }
 
 func TestDeletedTestsLeaveOnlyTheLaterChange(t *testing.T) {
-	edit, deletion := editThenDelete(4)
-	all := slices.Clone(edit.Reach)
-	earlier := Fold(edit)
+	commit, deletion := editThenDelete(4)
+	all := slices.Clone(commit.Reach)
+	earlier := Fold(commit)
 	later := earlier.With(deletion)
 	if !slices.Equal(later.Reach, []datasets.Reach{all[0], all[2]}) {
 		t.Errorf("after the deletion, the change reaches %v, want the first and third of %v", later.Reach, all)
@@ -46,8 +46,8 @@ func candidatePositions(change *Change) []int {
 }
 
 func TestCandidatesComeNearestFirstAndThenByPath(t *testing.T) {
-	edit, _ := editThenDelete(6)
-	got := candidatePositions(Fold(edit))
+	commit, _ := editThenDelete(6)
+	got := candidatePositions(Fold(commit))
 	want := []int{5, 3, 4, 1, 2, 0}
 	if !slices.Equal(got, want) {
 		t.Errorf("the candidates come in the order %v, want %v", got, want)
@@ -55,15 +55,23 @@ func TestCandidatesComeNearestFirstAndThenByPath(t *testing.T) {
 }
 
 func BenchmarkDeletingManyTests(b *testing.B) {
-	edit, deletion := editThenDelete(20000)
+	commit, deletion := editThenDelete(20000)
 	for b.Loop() {
-		Fold(edit, deletion)
+		Fold(commit, deletion)
 	}
 }
 
 func BenchmarkCandidatesOfALongChain(b *testing.B) {
-	edit, _ := editThenDelete(20000)
+	commit, _ := editThenDelete(20000)
 	for b.Loop() {
-		candidatePositions(Fold(edit))
+		candidatePositions(Fold(commit))
+	}
+}
+
+func TestADeletedTestLeavesTheChange(t *testing.T) {
+	deletion := edit("test/shop/CartTest.java", datasets.Test, "t", "", 0, 9)
+	after := twoCommits().With(&datasets.Commit{Files: []*datasets.FileChange{deletion}})
+	if len(after.Reach) != 1 || after.Reach[0].Test.Path != "test/web/PageTest.java" {
+		t.Errorf("the change reaches %v", after.Reach)
 	}
 }
