@@ -1,8 +1,3 @@
-// Package models stores and scores tree models.
-//
-// Every model, whether cisave, LightGBM or XGBoost trained it, becomes an
-// [Ensemble], is stored as LightGBM text and is scored by the leaves library
-// through a [Model]. A [Bundle] is the set of models behind one decision.
 package models
 
 import (
@@ -13,57 +8,71 @@ import (
 
 // Ensemble is a binary classifier made of trees.
 type Ensemble struct {
+	// Features names the values of a row, in order.
 	Features []string
 	Trees    []Tree
-	// Average divides the sum of the trees by their number.
+	// Average means that the sum of the trees is divided by their number.
 	Average bool
-	// Sigmoid is the slope of the logistic function that turns the result into
-	// a probability. Zero means that it already is one, as in our forests.
+	// Sigmoid is the slope of the logistic function that turns the result into a probability.
+	// Zero means that the result already is one, as it is in cisave's forests.
 	Sigmoid float64
-	// ExactZero turns off LightGBM's habit of reading values within 1e-35 of
-	// zero as zero, which XGBoost does not share.
+	// ExactZero means that values within 1e-35 of zero are not read as zero. LightGBM reads them so,
+	// and XGBoost does not.
 	ExactZero bool
 }
 
-// Tree is one decision tree. Splits[0] is the root; a tree without splits has one leaf.
+// Tree is one decision tree. Splits[0] is the root. A tree without splits has one leaf.
 type Tree struct {
 	Splits []Split
 	Leaves []float64
 }
 
-// Child is the index of a split or, if negative, the complement of a leaf's.
+// Child refers to a node of a tree, as LightGBM does. It is the index of a split or, if it is negative, the bitwise
+// complement of the index of a leaf.
 type Child int32
 
 // Leaf returns the child that stands for Leaves[index].
 func Leaf(index int) Child { return Child(^index) }
 
+func (c Child) isLeaf() bool { return c < 0 }
+
 // Missing says which values a split treats as missing.
 type Missing uint8
 
-// The values are LightGBM's.
+// These have the values that LightGBM stores.
 const (
-	MissingNone Missing = iota // NaN is read as zero
-	MissingZero                // zero and NaN
-	MissingNaN
+	MissingNone Missing = iota // nothing is missing, and NaN is read as zero
+	MissingZero                // zero and NaN are missing
+	MissingNaN                 // only NaN is missing
 )
 
-// Split sends a row left if its feature is at most Threshold or, in a
-// categorical split, is one of Categories.
+// Split sends a row left if its feature is at most Threshold or, in a categorical split, is one of Categories.
 type Split struct {
-	Feature     int
-	Threshold   float64
-	Categories  []uint32 // a bit set; nil in a numerical split
-	Missing     Missing
+	// Feature is an index of Ensemble.Features.
+	Feature   int
+	Threshold float64
+	// Categories is a bit set. It is nil in a numerical split.
+	Categories []uint32
+	Missing    Missing
+	// MissingLeft means that a missing value goes left.
 	MissingLeft bool
 	Left, Right Child
 }
 
-// validate refuses what would make leaves panic, loop or return a non-probability.
+// AddToMargin shifts the log-odds of a boosted ensemble. The format has no other place for a constant than the leaves
+// of the first tree.
+func (e *Ensemble) AddToMargin(shift float64) {
+	for i := range e.Trees[0].Leaves {
+		e.Trees[0].Leaves[i] += shift
+	}
+}
+
+// validate refuses whatever would make the leaves library panic, loop, or return something other than a probability.
 func (e *Ensemble) validate() error {
 	if len(e.Trees) == 0 || len(e.Features) == 0 {
 		return errors.New("it has no trees or no features")
 	}
-	if e.Sigmoid < 0 || !isFinite(e.Sigmoid) || (e.Sigmoid == 0 && !e.Average) {
+	if !e.givesProbability() {
 		return errors.New("its output is not a probability")
 	}
 	for i, tree := range e.Trees {
@@ -71,7 +80,7 @@ func (e *Ensemble) validate() error {
 			return fmt.Errorf("tree %d %w", i, err)
 		}
 		for _, leaf := range tree.Leaves {
-			if !isFinite(leaf) || math.Abs(leaf) > 1e100 || (e.Sigmoid == 0 && (leaf < 0 || leaf > 1)) {
+			if !e.allowsLeaf(leaf) {
 				return fmt.Errorf("tree %d has the leaf value %v", i, leaf)
 			}
 		}
@@ -79,35 +88,63 @@ func (e *Ensemble) validate() error {
 	return nil
 }
 
-func (t Tree) validate(features int) error {
+// givesProbability reports whether the trees are averaged, or their sum goes through a rising logistic function.
+func (e *Ensemble) givesProbability() bool {
+	if e.Sigmoid == 0 {
+		return e.Average
+	}
+	return e.Sigmoid > 0 && !math.IsInf(e.Sigmoid, 1)
+}
+
+// allowsLeaf reports whether a leaf may have a value. No leaf may be NaN.
+func (e *Ensemble) allowsLeaf(value float64) bool {
+	if e.Sigmoid == 0 {
+		return value >= 0 && value <= 1
+	}
+	// No sum of such values can overflow.
+	const maxMagnitude = 1e100
+	return math.Abs(value) <= maxMagnitude
+}
+
+// validate checks that the root leads to every node exactly once. Its error continues a sentence about the tree.
+func (t Tree) validate(featureCount int) error {
 	if len(t.Leaves) != len(t.Splits)+1 {
 		return fmt.Errorf("has %d splits but %d leaves", len(t.Splits), len(t.Leaves))
 	}
 	if len(t.Splits) == 0 {
 		return nil
 	}
-	seen := make([]bool, len(t.Splits)+len(t.Leaves))
-	reached := 0
-	for pending := []Child{0}; len(pending) > 0; reached++ {
-		node := int(pending[len(pending)-1])
-		pending = pending[:len(pending)-1]
-		if node >= len(t.Splits) || ^node >= len(t.Leaves) || seen[node+len(t.Leaves)] {
+
+	// Children run from -len(Leaves) to len(Splits)-1, so adding len(Leaves) to one gives its index here.
+	visited := make([]bool, len(t.Leaves)+len(t.Splits))
+	visitedCount := 0
+	stack := []Child{0}
+	for len(stack) > 0 {
+		node := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		index := int(node) + len(t.Leaves)
+		if index < 0 || index >= len(visited) || visited[index] {
 			return fmt.Errorf("has a missing or repeated node, %d", node)
 		}
-		seen[node+len(t.Leaves)] = true
-		if node < 0 {
+		visited[index] = true
+		visitedCount++
+		if node.isLeaf() {
 			continue
 		}
+
 		split := t.Splits[node]
-		if split.Feature < 0 || split.Feature >= features || math.IsNaN(split.Threshold) || split.Missing > MissingNaN {
+		if !split.isValid(featureCount) {
 			return fmt.Errorf("has an invalid split, %d", node)
 		}
-		pending = append(pending, split.Left, split.Right)
+		stack = append(stack, split.Left, split.Right)
 	}
-	if reached != len(seen) {
+
+	if visitedCount != len(visited) {
 		return errors.New("has nodes that its root does not lead to")
 	}
 	return nil
 }
 
-func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
+func (s Split) isValid(featureCount int) bool {
+	return s.Feature >= 0 && s.Feature < featureCount && !math.IsNaN(s.Threshold) && s.Missing <= MissingNaN
+}

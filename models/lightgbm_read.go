@@ -4,193 +4,206 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 )
 
+// endOfTrees is the line that follows the last tree.
 const endOfTrees = "end of trees"
 
-// section is a run of key=value lines: the header, or one tree. It keeps the
-// first error met in reading its values.
-type section struct {
-	lines []string
-	err   error
-}
+// These keys of the header are cisave's own. LightGBM ignores them.
+const (
+	// probabilityKey marks a regression model whose leaves are probabilities.
+	probabilityKey = "cisave_leaves_are_probabilities"
+	// exactZeroKey stands for Ensemble.ExactZero.
+	exactZeroKey = "cisave_exact_zero"
+)
 
-func (s *section) lookup(key string) (string, bool) {
-	for _, line := range s.lines {
-		if name, value, _ := strings.Cut(line, "="); name == key {
-			return value, true
-		}
-	}
-	return "", false
-}
+// A split's decision_type holds two flags, and above them the two bits of its Missing.
+const (
+	categoricalBit = 0b01
+	missingLeftBit = 0b10
+	missingShift   = 2
+	missingMask    = 0b11
+)
 
-func (s *section) has(key string) bool {
-	_, found := s.lookup(key)
-	return found
-}
+var lightGBMVersions = []string{"v2", "v3", "v4"}
 
-// list reads exactly count values, or any number if count is negative.
-func list[T any](s *section, key string, count int, parse func(string) (T, error)) []T {
-	text, _ := s.lookup(key)
-	words := strings.FieldsFunc(text, func(c rune) bool { return c == ' ' })
-	if s.err == nil && count >= 0 && len(words) != count {
-		s.err = fmt.Errorf("%s has %d values instead of %d", key, len(words), count)
-	}
-	values := make([]T, len(words))
-	for i, word := range words {
-		var err error
-		values[i], err = parse(word)
-		if err != nil && s.err == nil {
-			s.err = fmt.Errorf("%s holds %.40q", key, word)
-		}
-	}
-	return values
-}
-
-func (s *section) integer(key string) int {
-	if values := list(s, key, 1, parseIndex); len(values) == 1 {
-		return values[0]
-	}
-	return 0
-}
-
-func parseIndex(word string) (int, error) {
-	value, err := strconv.ParseInt(word, 10, 32)
-	return int(value), err
-}
-
-func parseFloat(word string) (float64, error) { return strconv.ParseFloat(word, 64) }
-
-func parseBitset(word string) (uint32, error) {
-	value, err := strconv.ParseUint(word, 10, 32)
-	return uint32(value), err
-}
-
-func damaged(err error) error {
-	return fmt.Errorf("the model is damaged or cut short (%w); save it again", err)
-}
-
+// parseLightGBM reads LightGBM text, which is a header, the trees, the line endOfTrees and a trailer.
 func parseLightGBM(text string) (*Ensemble, error) {
 	body, trailer, complete := strings.Cut(text, "\n"+endOfTrees)
 	if !complete {
-		return nil, damaged(fmt.Errorf("no %q line", endOfTrees))
+		return nil, damagedModel(fmt.Errorf("no %q line", endOfTrees))
 	}
 	if err := checkTrailer(trailer); err != nil {
 		return nil, err
 	}
-	sections := []*section{{}}
-	for line := range strings.Lines(body) {
-		if strings.HasPrefix(line, "Tree=") {
-			sections = append(sections, &section{})
-		}
-		last := sections[len(sections)-1]
-		last.lines = append(last.lines, strings.TrimSpace(line))
-	}
 
-	header := sections[0]
-	trees := sections[1:]
-	ensemble, err := parseHeader(header, len(trees))
+	header, treeSections := splitSections(body)
+	ensemble, err := parseHeader(header, len(treeSections))
 	if err != nil {
 		return nil, err
 	}
-	for i, lines := range trees {
-		if linear, _ := lines.lookup("is_linear"); linear == "1" {
+	for i, treeSection := range treeSections {
+		if treeSection.text("is_linear") == "1" {
 			return nil, errors.New("linear trees are not supported; train with linear_tree=False")
 		}
-		tree, err := parseTree(lines)
+		tree, err := parseTree(treeSection)
 		if err != nil {
-			return nil, damaged(fmt.Errorf("tree %d: %w", i, err))
+			return nil, damagedModel(fmt.Errorf("tree %d: %w", i, err))
 		}
 		ensemble.Trees = append(ensemble.Trees, tree)
 	}
 	return ensemble, nil
 }
 
-// checkTrailer reads what follows the trees. It holds no part of the model,
-// but says whether the model expects pandas' private category codes.
+// checkTrailer reads what follows the trees. That holds no part of the model, but shows whether the file is complete,
+// and whether the model expects the private codes of pandas' categories.
 func checkTrailer(trailer string) error {
-	_, categories, fromPython := strings.Cut(trailer, "\npandas_categorical:")
+	_, categories, savedByPython := strings.Cut(trailer, "\npandas_categorical:")
 	categories = strings.TrimSpace(categories)
 	switch {
-	case !fromPython && strings.HasSuffix(strings.TrimSpace(trailer), "end of parameters"):
+	case !savedByPython && strings.HasSuffix(strings.TrimSpace(trailer), "end of parameters"):
 		return nil
 	case categories == "null" || categories == "[]":
 		return nil
 	case strings.HasSuffix(categories, "]]"):
-		return errors.New("the model was trained on pandas category columns, whose codes a table does not hold; convert them to integers and train again")
+		return errors.New("the model was trained on pandas category columns, whose codes a table does not hold; " +
+			"convert them to integers and train again")
+	default:
+		return damagedModel(errors.New("its last lines are missing"))
 	}
-	return damaged(errors.New("its last lines are missing"))
 }
 
-func parseHeader(header *section, trees int) (*Ensemble, error) {
-	if version, _ := header.lookup("version"); !slices.Contains([]string{"v2", "v3", "v4"}, version) {
-		return nil, fmt.Errorf("LightGBM model version %.20q is not supported; save it with LightGBM 2, 3 or 4", version)
+// parseHeader returns an ensemble that lacks only its trees.
+func parseHeader(header *section, treeCount int) (*Ensemble, error) {
+	version := header.text("version")
+	if !slices.Contains(lightGBMVersions, version) {
+		const remedy = "save it with LightGBM 2, 3 or 4"
+		return nil, fmt.Errorf("LightGBM model version %.20q is not supported; %s", version, remedy)
 	}
-	ensemble := &Ensemble{
-		Features:  list(header, "feature_names", header.integer("max_feature_idx")+1, func(name string) (string, error) { return name, nil }),
-		Average:   header.has("average_output"),
-		ExactZero: header.has(exactZeroKey),
-	}
-	list(header, "tree_sizes", trees, parseIndex)
+
+	featureCount := header.integer("max_feature_idx") + 1
+	features := header.words("feature_names", featureCount)
+	// The sizes are not needed, but their number shows whether a tree was lost.
+	readList(header, "tree_sizes", treeCount, parseInt32)
 	outputs := max(header.integer("num_class"), header.integer("num_tree_per_iteration"))
 	if header.err != nil {
-		return nil, damaged(header.err)
+		return nil, damagedModel(header.err)
 	}
-	objective, _ := header.lookup("objective")
-	slope, isBinary := strings.CutPrefix(objective, "binary sigmoid:")
-	switch {
-	case outputs != 1:
+	if outputs != 1 {
 		return nil, fmt.Errorf("the model has %d outputs; train a binary classifier with objective=binary", outputs)
-	case isBinary:
-		var err error
-		ensemble.Sigmoid, err = parseFloat(slope)
-		if err != nil || ensemble.Sigmoid <= 0 {
-			return nil, damaged(fmt.Errorf("sigmoid is %.20q", slope))
-		}
-	case objective == "cross_entropy":
-		ensemble.Sigmoid = 1
-	case objective != "regression" || !header.has(probabilityKey):
-		return nil, fmt.Errorf("objective %.40q does not give a probability; train with objective=binary", objective)
 	}
-	return ensemble, nil
+
+	sigmoid, err := parseSigmoid(header)
+	if err != nil {
+		return nil, err
+	}
+	return &Ensemble{
+		Features:  features,
+		Average:   header.has("average_output"),
+		Sigmoid:   sigmoid,
+		ExactZero: header.has(exactZeroKey),
+	}, nil
 }
 
-func parseTree(s *section) (Tree, error) {
-	leaves := s.integer("num_leaves")
-	categorical := s.integer("num_cat")
-	if s.err == nil && (leaves < 1 || categorical < 0) {
-		s.err = errors.New("num_leaves or num_cat is out of range")
+// parseSigmoid returns the Ensemble.Sigmoid that the header's objective calls for.
+func parseSigmoid(header *section) (float64, error) {
+	objective := header.text("objective")
+	if slope, isBinary := strings.CutPrefix(objective, "binary sigmoid:"); isBinary {
+		sigmoid, err := parseFloat(slope)
+		if err != nil || sigmoid <= 0 {
+			return 0, damagedModel(fmt.Errorf("sigmoid is %.20q", slope))
+		}
+		return sigmoid, nil
 	}
-	tree := Tree{Leaves: list(s, "leaf_value", leaves, parseFloat)}
-	features := list(s, "split_feature", leaves-1, parseIndex)
-	thresholds := list(s, "threshold", leaves-1, parseFloat)
-	types := list(s, "decision_type", leaves-1, parseIndex)
-	lefts := list(s, "left_child", leaves-1, parseIndex)
-	rights := list(s, "right_child", leaves-1, parseIndex)
-	boundaries := list(s, "cat_boundaries", -1, parseIndex)
-	bitsets := list(s, "cat_threshold", -1, parseBitset)
+
+	switch {
+	case objective == "cross_entropy":
+		return 1, nil
+	case objective == "regression" && header.has(probabilityKey):
+		return 0, nil
+	default:
+		return 0, fmt.Errorf("objective %.40q does not give a probability; train with objective=binary", objective)
+	}
+}
+
+// parseTree reads a tree's section, which has one list for each field of the splits.
+func parseTree(s *section) (Tree, error) {
+	leafCount := s.integer("num_leaves")
+	categorySetCount := s.integer("num_cat")
+	if leafCount < 1 || categorySetCount < 0 {
+		s.fail(errors.New("num_leaves or num_cat is out of range"))
+	}
+
+	splitCount := leafCount - 1
+	leaves := readList(s, "leaf_value", leafCount, parseFloat)
+	features := readList(s, "split_feature", splitCount, parseInt32)
+	thresholds := readList(s, "threshold", splitCount, parseFloat)
+	decisionTypes := readList(s, "decision_type", splitCount, parseInt32)
+	lefts := readList(s, "left_child", splitCount, parseInt32)
+	rights := readList(s, "right_child", splitCount, parseInt32)
+	sets := categorySets{
+		boundaries: readList(s, "cat_boundaries", anyCount, parseInt32),
+		words:      readList(s, "cat_threshold", anyCount, parseUint32),
+	}
 	if s.err != nil {
 		return Tree{}, s.err
 	}
-	tree.Splits = make([]Split, leaves-1)
-	for i := range tree.Splits {
-		split := Split{
-			Feature: features[i], Threshold: thresholds[i],
-			Missing: Missing(types[i] >> missingShift & 3), MissingLeft: types[i]&missingLeftBit != 0,
-			Left: Child(lefts[i]), Right: Child(rights[i]),
+
+	splits := make([]Split, splitCount)
+	for i, decisionType := range decisionTypes {
+		splits[i] = Split{
+			Feature:     features[i],
+			Threshold:   thresholds[i],
+			Missing:     Missing((decisionType >> missingShift) & missingMask),
+			MissingLeft: decisionType&missingLeftBit != 0,
+			Left:        Child(lefts[i]),
+			Right:       Child(rights[i]),
 		}
-		if types[i]&categoricalBit != 0 {
-			set := int(thresholds[i])
-			if set < 0 || set >= len(boundaries)-1 || boundaries[set] < 0 || boundaries[set] >= boundaries[set+1] || boundaries[set+1] > len(bitsets) {
-				return Tree{}, fmt.Errorf("split %d has no category set", i)
-			}
-			// LightGBM 4 always sends NaN right; leaves does so only for MissingNaN.
-			split.Categories = bitsets[boundaries[set]:boundaries[set+1]]
-			split.Missing = MissingNaN
+		if decisionType&categoricalBit == 0 {
+			continue
 		}
-		tree.Splits[i] = split
+
+		categories, found := sets.get(int(thresholds[i]))
+		if !found {
+			return Tree{}, fmt.Errorf("split %d has no category set", i)
+		}
+		splits[i].Categories = categories
+		// LightGBM 4 always sends NaN to the right here, and the leaves library does so only for MissingNaN.
+		splits[i].Missing = MissingNaN
 	}
-	return tree, nil
+	return Tree{Splits: splits, Leaves: leaves}, nil
+}
+
+// categorySets holds the bit sets of a tree's categorical splits, as LightGBM stores them. Set i is
+// words[boundaries[i]:boundaries[i+1]]. In place of its threshold, a categorical split stores the index of its set.
+type categorySets struct {
+	boundaries []int
+	words      []uint32
+}
+
+func (c *categorySets) get(index int) (set []uint32, found bool) {
+	if index < 0 || index >= c.count() {
+		return nil, false
+	}
+	start := c.boundaries[index]
+	end := c.boundaries[index+1]
+	if start < 0 || start >= end || end > len(c.words) {
+		return nil, false
+	}
+	return c.words[start:end], true
+}
+
+// add appends a set, and returns its index.
+func (c *categorySets) add(set []uint32) int {
+	if len(c.boundaries) == 0 {
+		c.boundaries = []int{0}
+	}
+	c.words = append(c.words, set...)
+	c.boundaries = append(c.boundaries, len(c.words))
+	return c.count() - 1
+}
+
+func (c *categorySets) count() int {
+	return max(len(c.boundaries)-1, 0)
 }

@@ -3,97 +3,93 @@ package models
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
-)
-
-// Header lines of our own, which LightGBM ignores.
-const (
-	probabilityKey = "cisave_leaves_are_probabilities"
-	exactZeroKey   = "cisave_exact_zero"
-)
-
-// Bits of LightGBM's decision_type.
-const (
-	categoricalBit = 1
-	missingLeftBit = 2
-	missingShift   = 2
 )
 
 // Text returns the ensemble as a LightGBM 4 text model.
 func (e *Ensemble) Text() []byte {
 	names := make([]string, len(e.Features))
 	for i, name := range e.Features {
-		names[i] = storedName(name)
+		names[i] = strings.Map(replaceSpace, name)
 	}
-	return e.text("v4", names)
+	return e.lightGBMText("v4", names)
 }
 
-// storedName replaces white space, as LightGBM does, since it separates names.
-func storedName(name string) string {
-	return strings.Map(func(c rune) rune {
-		if unicode.IsSpace(c) || unicode.IsControl(c) {
-			return '_'
-		}
-		return c
-	}, name)
+// replaceSpace is applied to the names of features, as it is in LightGBM, because white space parts one from the next.
+func replaceSpace(c rune) rune {
+	if unicode.IsSpace(c) || unicode.IsControl(c) {
+		return '_'
+	}
+	return c
 }
 
-func (e *Ensemble) text(version string, names []string) []byte {
-	var trees, out bytes.Buffer
-	sizes := make([]int, len(e.Trees))
+// lightGBMText returns the ensemble under the given format version and names of features.
+func (e *Ensemble) lightGBMText(version string, names []string) []byte {
+	// The header gives the size of each tree's text. LightGBM seeks by those, and mispredicts silently if one is wrong.
+	var trees bytes.Buffer
+	treeSizes := make([]int, len(e.Trees))
 	for i, tree := range e.Trees {
 		start := trees.Len()
 		fmt.Fprintf(&trees, "Tree=%d\n", i)
 		tree.writeTo(&trees)
-		// LightGBM seeks by these sizes, and mispredicts silently if one is wrong.
-		sizes[i] = trees.Len() - start
+		treeSizes[i] = trees.Len() - start
 	}
 
-	fmt.Fprintf(&out, "tree\nversion=%s\nnum_class=1\nnum_tree_per_iteration=1\nlabel_index=0\nmax_feature_idx=%d\n", version, len(e.Features)-1)
-	if e.Sigmoid == 0 {
-		fmt.Fprintf(&out, "objective=regression\n%s=1\n", probabilityKey)
-	} else {
-		fmt.Fprintf(&out, "objective=binary sigmoid:%s\n", formatFloat(e.Sigmoid))
-	}
-	if e.Average {
-		out.WriteString("average_output\n")
-	}
-	if e.ExactZero {
-		fmt.Fprintf(&out, "%s=1\n", exactZeroKey)
-	}
-	writeList(&out, "feature_names", names, func(name string) string { return name })
-	writeList(&out, "feature_infos", names, func(string) string { return "[-1e308:1e308]" })
-	writeList(&out, "tree_sizes", sizes, strconv.Itoa)
+	var out bytes.Buffer
+	e.writeHeader(&out, version, names, treeSizes)
 	out.WriteString("\n")
 	out.Write(trees.Bytes())
 	out.WriteString(endOfTrees + "\n\npandas_categorical:null\n")
 	return out.Bytes()
 }
 
+func (e *Ensemble) writeHeader(out *bytes.Buffer, version string, names []string, treeSizes []int) {
+	fmt.Fprintf(out, "tree\nversion=%s\n", version)
+	out.WriteString("num_class=1\nnum_tree_per_iteration=1\nlabel_index=0\n")
+	fmt.Fprintf(out, "max_feature_idx=%d\n", len(e.Features)-1)
+	if e.Sigmoid == 0 {
+		fmt.Fprintf(out, "objective=regression\n%s=1\n", probabilityKey)
+	} else {
+		fmt.Fprintf(out, "objective=binary sigmoid:%s\n", formatFloat(e.Sigmoid))
+	}
+	if e.Average {
+		out.WriteString("average_output\n")
+	}
+	if e.ExactZero {
+		fmt.Fprintf(out, "%s=1\n", exactZeroKey)
+	}
+
+	// LightGBM requires the range of each feature, though it does not use them to predict.
+	ranges := slices.Repeat([]string{"[-1e308:1e308]"}, len(names))
+	fmt.Fprintf(out, "feature_names=%s\n", strings.Join(names, " "))
+	fmt.Fprintf(out, "feature_infos=%s\n", strings.Join(ranges, " "))
+	writeList(out, "tree_sizes", treeSizes, strconv.Itoa)
+}
+
 func (t Tree) writeTo(out *bytes.Buffer) {
-	boundaries := []int{0}
-	bitsets := []uint32{}
+	var sets categorySets
 	thresholds := make([]float64, len(t.Splits))
 	for i, split := range t.Splits {
-		thresholds[i] = split.Threshold
-		if split.Categories != nil {
-			thresholds[i] = float64(len(boundaries) - 1)
-			bitsets = append(bitsets, split.Categories...)
-			boundaries = append(boundaries, len(bitsets))
+		if split.Categories == nil {
+			thresholds[i] = split.Threshold
+		} else {
+			thresholds[i] = float64(sets.add(split.Categories))
 		}
 	}
-	fmt.Fprintf(out, "num_leaves=%d\nnum_cat=%d\n", len(t.Leaves), len(boundaries)-1)
+
+	fmt.Fprintf(out, "num_leaves=%d\nnum_cat=%d\n", len(t.Leaves), sets.count())
 	writeList(out, "split_feature", t.Splits, func(s Split) string { return strconv.Itoa(s.Feature) })
 	writeList(out, "threshold", thresholds, formatFloat)
 	writeList(out, "decision_type", t.Splits, func(s Split) string { return strconv.Itoa(s.decisionType()) })
 	writeList(out, "left_child", t.Splits, func(s Split) string { return strconv.Itoa(int(s.Left)) })
 	writeList(out, "right_child", t.Splits, func(s Split) string { return strconv.Itoa(int(s.Right)) })
 	writeList(out, "leaf_value", t.Leaves, formatFloat)
-	if len(boundaries) > 1 {
-		writeList(out, "cat_boundaries", boundaries, strconv.Itoa)
-		writeList(out, "cat_threshold", bitsets, func(word uint32) string { return strconv.FormatUint(uint64(word), 10) })
+	if sets.count() > 0 {
+		writeList(out, "cat_boundaries", sets.boundaries, strconv.Itoa)
+		writeList(out, "cat_threshold", sets.words, formatUint32)
 	}
 	out.WriteString("shrinkage=1\n\n\n")
 }
@@ -109,6 +105,7 @@ func (s Split) decisionType() int {
 	return bits
 }
 
+// writeList writes a line with a key, and values that are parted by spaces.
 func writeList[T any](out *bytes.Buffer, key string, values []T, format func(T) string) {
 	out.WriteString(key + "=")
 	for i, value := range values {
@@ -120,7 +117,12 @@ func writeList[T any](out *bytes.Buffer, key string, values []T, format func(T) 
 	out.WriteByte('\n')
 }
 
-// formatFloat spells infinity as LightGBM does.
+func formatUint32(word uint32) string {
+	return strconv.FormatUint(uint64(word), 10)
+}
+
+// formatFloat writes the shortest text that reads back exactly. It spells +Inf as inf, as LightGBM does.
 func formatFloat(x float64) string {
-	return strings.ToLower(strings.TrimPrefix(strconv.FormatFloat(x, 'g', -1, 64), "+"))
+	text := strconv.FormatFloat(x, 'g', -1, 64)
+	return strings.ToLower(strings.TrimPrefix(text, "+"))
 }

@@ -10,17 +10,20 @@ import (
 	"strings"
 )
 
+// The xgb types hold the parts of XGBoost's JSON that a prediction needs. XGBoost writes many numbers as strings.
+
 type xgbFile struct {
 	Learner struct {
 		Attributes struct {
+			// BestIteration is set if training stopped early.
 			BestIteration string `json:"best_iteration"`
 		} `json:"attributes"`
 		FeatureNames []string   `json:"feature_names"`
 		Booster      xgbBooster `json:"gradient_booster"`
 		Params       struct {
-			BaseScore string `json:"base_score"`
-			Features  string `json:"num_feature"`
-			Targets   string `json:"num_target"`
+			BaseScore    string `json:"base_score"`
+			FeatureCount string `json:"num_feature"`
+			TargetCount  string `json:"num_target"`
 		} `json:"learner_model_param"`
 		Objective struct {
 			Name string `json:"name"`
@@ -31,29 +34,40 @@ type xgbFile struct {
 type xgbBooster struct {
 	Name  string `json:"name"`
 	Model struct {
-		Trees       []xgbTree `json:"trees"`
-		RoundStarts []int     `json:"iteration_indptr"`
-		DartWeights []float32 `json:"weight_drop"` // XGBoost 3
+		Trees []xgbTree `json:"trees"`
+		// RoundStarts holds the index of the first tree of each round of boosting, and then the number of trees.
+		RoundStarts []int `json:"iteration_indptr"`
+		// DartWeights is where XGBoost 3 keeps the weights of a dart model's trees.
+		DartWeights []float32 `json:"weight_drop"`
 		Params      struct {
-			Trees string `json:"num_trees"`
+			TreeCount string `json:"num_trees"`
 		} `json:"gbtree_model_param"`
 	} `json:"model"`
-	// XGBoost 2 wraps a dart model's trees in a second booster.
+
+	// XGBoost 2 wraps a dart model's trees in a second booster, and keeps their weights beside that.
 	Inner       *xgbBooster `json:"gbtree"`
 	DartWeights []float32   `json:"weight_drop"`
 }
 
+// xgbTree has an element in each array, but the last, for each of its nodes. Node 0 is the root.
 type xgbTree struct {
-	Left        []int     `json:"left_children"`
-	Right       []int     `json:"right_children"`
-	Features    []int     `json:"split_indices"`
-	Values      []float32 `json:"split_conditions"` // a threshold, or a leaf's value
-	MissingLeft []int     `json:"default_left"`
-	Categorical []int     `json:"categories_nodes"`
+	Left     []int `json:"left_children"`
+	Right    []int `json:"right_children"`
+	Features []int `json:"split_indices"`
+	// Values holds the threshold of a split, or the value of a leaf.
+	Values           []float32 `json:"split_conditions"`
+	MissingLeft      []int     `json:"default_left"`
+	CategoricalNodes []int     `json:"categories_nodes"`
 }
 
-// maxUnnamedFeatures bounds what a few bytes of a damaged file can make us allocate.
+// xgbNoChild is the left child of a leaf.
+const xgbNoChild = -1
+
+// maxUnnamedFeatures bounds what a few bytes of a damaged file can make the reader allocate.
 const maxUnnamedFeatures = 1 << 20
+
+var errCategorical = errors.New("XGBoost categorical splits are not supported; " +
+	"one-hot encode those columns and train with enable_categorical=False")
 
 func parseXGBoost(content []byte) (*Ensemble, error) {
 	var file xgbFile
@@ -62,50 +76,77 @@ func parseXGBoost(content []byte) (*Ensemble, error) {
 		if regexp.MustCompile(`"categories_nodes":\s*\[\s*\d`).Match(content) {
 			return nil, errCategorical
 		}
-		return nil, damaged(err)
+		return nil, damagedModel(err)
 	}
-	learner := file.Learner
-	switch objective := learner.Objective.Name; {
-	case objective == "":
-		return nil, errors.New("this JSON is not an XGBoost model; write one with save_model(\"model.json\"), or LightGBM's text with save_model(\"model.txt\")")
-	case objective != "binary:logistic" && objective != "reg:logistic":
-		return nil, fmt.Errorf("objective %.40q does not give one probability; train with objective=binary:logistic", objective)
-	case learner.Params.Targets != "" && learner.Params.Targets != "1":
-		return nil, fmt.Errorf("the model has %.10s outputs; train it on a single label", learner.Params.Targets)
-	case learner.Booster.Name != "gbtree" && learner.Booster.Name != "dart":
-		return nil, fmt.Errorf("booster %.40q has no trees; train with booster=gbtree", learner.Booster.Name)
+	if err := file.checkSupported(); err != nil {
+		return nil, err
 	}
-	baseScore, err := strconv.ParseFloat(strings.Trim(learner.Params.BaseScore, "[]"), 32)
-	if err != nil || !(baseScore > 0 && baseScore < 1) {
-		return nil, damaged(fmt.Errorf("base_score is %.40q", learner.Params.BaseScore))
-	}
-	ensemble := &Ensemble{Features: learner.FeatureNames, Sigmoid: 1, ExactZero: true}
-	if len(ensemble.Features) == 0 {
-		count, err := strconv.Atoi(learner.Params.Features)
-		if err != nil || count < 1 || count > maxUnnamedFeatures {
-			return nil, damaged(fmt.Errorf("num_feature is %.20q", learner.Params.Features))
-		}
-		ensemble.Features = positionalNames(count)
-	}
-	ensemble.Trees, err = learner.Booster.convert(learner.Attributes.BestIteration)
+
+	margin, err := file.baseMargin()
 	if err != nil {
 		return nil, err
 	}
-	ensemble.AddToMargin(math.Log(baseScore / (1 - baseScore)))
+	features, err := file.features()
+	if err != nil {
+		return nil, err
+	}
+	trees, err := file.Learner.Booster.convert(file.Learner.Attributes.BestIteration)
+	if err != nil {
+		return nil, err
+	}
+
+	ensemble := &Ensemble{Features: features, Trees: trees, Sigmoid: 1, ExactZero: true}
+	ensemble.AddToMargin(margin)
 	return ensemble, nil
 }
 
-// AddToMargin shifts the log-odds of a boosted ensemble, which has no other
-// place for a constant than the leaves of its first tree.
-func (e *Ensemble) AddToMargin(shift float64) {
-	for i := range e.Trees[0].Leaves {
-		e.Trees[0].Leaves[i] += shift
+// checkSupported refuses all but trees that give one probability.
+func (f *xgbFile) checkSupported() error {
+	objective := f.Learner.Objective.Name
+	targets := f.Learner.Params.TargetCount
+	booster := f.Learner.Booster.Name
+	switch {
+	case objective == "":
+		return errors.New("this JSON is not an XGBoost model; " +
+			`write one with save_model("model.json"), or LightGBM's text with save_model("model.txt")`)
+	case objective != "binary:logistic" && objective != "reg:logistic":
+		const remedy = "train with objective=binary:logistic"
+		return fmt.Errorf("objective %.40q does not give one probability; %s", objective, remedy)
+	case targets != "" && targets != "1":
+		return fmt.Errorf("the model has %.10s outputs; train it on a single label", targets)
+	case booster != "gbtree" && booster != "dart":
+		return fmt.Errorf("booster %.40q has no trees; train with booster=gbtree", booster)
+	default:
+		return nil
 	}
 }
 
-var errCategorical = errors.New("XGBoost categorical splits are not supported; one-hot encode those columns and train with enable_categorical=False")
+// baseMargin returns the log-odds from which boosting started.
+func (f *xgbFile) baseMargin() (float64, error) {
+	text := f.Learner.Params.BaseScore
+	// Newer versions write the score as a list of one.
+	score, err := strconv.ParseFloat(strings.Trim(text, "[]"), 32)
+	isProbability := score > 0 && score < 1
+	if err != nil || !isProbability {
+		return 0, damagedModel(fmt.Errorf("base_score is %.40q", text))
+	}
+	return math.Log(score / (1 - score)), nil
+}
 
-// convert returns the trees that XGBClassifier would predict with.
+// features returns the names of the features, or placeholders if the model was trained on a bare array.
+func (f *xgbFile) features() ([]string, error) {
+	if len(f.Learner.FeatureNames) > 0 {
+		return f.Learner.FeatureNames, nil
+	}
+	text := f.Learner.Params.FeatureCount
+	count, err := strconv.Atoi(text)
+	if err != nil || count < 1 || count > maxUnnamedFeatures {
+		return nil, damagedModel(fmt.Errorf("num_feature is %.20q", text))
+	}
+	return placeholderNames(count), nil
+}
+
+// convert returns the trees that XGBClassifier would predict with: those up to the best iteration, if there is one.
 func (b xgbBooster) convert(bestIteration string) ([]Tree, error) {
 	model := b.Model
 	weights := b.Model.DartWeights
@@ -113,78 +154,116 @@ func (b xgbBooster) convert(bestIteration string) ([]Tree, error) {
 		model = b.Inner.Model
 		weights = b.DartWeights
 	}
+
 	count := len(model.Trees)
-	if count == 0 || model.Params.Trees != strconv.Itoa(count) || (len(weights) > 0 && len(weights) != count) {
-		return nil, damaged(errors.New("trees are missing"))
+	weighted := len(weights) > 0
+	if count == 0 || model.Params.TreeCount != strconv.Itoa(count) || (weighted && len(weights) != count) {
+		return nil, damagedModel(errors.New("trees are missing"))
 	}
 	if bestIteration != "" {
-		best, err := strconv.Atoi(bestIteration)
-		if err != nil || best < 0 || best >= len(model.RoundStarts)-1 || model.RoundStarts[best+1] < 1 || model.RoundStarts[best+1] > count {
-			return nil, fmt.Errorf("best_iteration %.20q is not one of the model's rounds; save it again with XGBoost 2 or later", bestIteration)
+		used := treesThrough(bestIteration, model.RoundStarts)
+		if used < 1 || used > count {
+			const remedy = "save it again with XGBoost 2 or later"
+			return nil, fmt.Errorf("best_iteration %.20q is not one of the model's rounds; %s", bestIteration, remedy)
 		}
-		count = model.RoundStarts[best+1]
+		count = used
 	}
+
 	trees := make([]Tree, count)
 	for i, source := range model.Trees[:count] {
-		if len(source.Categorical) > 0 {
+		if len(source.CategoricalNodes) > 0 {
 			return nil, errCategorical
 		}
 		weight := 1.0
-		if len(weights) > 0 {
+		if weighted {
 			weight = float64(weights[i])
 		}
-		var err error
-		trees[i], err = source.convert(weight)
+		tree, err := source.convert(weight)
 		if err != nil {
-			return nil, damaged(fmt.Errorf("tree %d %w", i, err))
+			return nil, damagedModel(fmt.Errorf("tree %d %w", i, err))
 		}
+		trees[i] = tree
 	}
 	return trees, nil
 }
 
-// convert walks down from the root, which leaves out the nodes that pruning deleted.
-func (x xgbTree) convert(weight float64) (Tree, error) {
-	nodes := len(x.Left)
-	if nodes == 0 || len(x.Right) != nodes || len(x.Features) != nodes || len(x.Values) != nodes || len(x.MissingLeft) != nodes {
-		return Tree{}, errors.New("has arrays of different lengths")
+// treesThrough returns the number of trees at the end of a round of boosting, or zero if there is no such round.
+func treesThrough(iteration string, roundStarts []int) int {
+	round, err := strconv.Atoi(iteration)
+	if err != nil || round < 0 || round >= len(roundStarts)-1 {
+		return 0
 	}
-	var tree Tree
-	var sources []int // the node behind each split
-	seen := make([]bool, nodes)
-	valid := true
-	add := func(node int) Child {
-		if node < 0 || node >= nodes || seen[node] {
-			valid = false
-			return 0
-		}
-		seen[node] = true
-		if x.Left[node] == -1 {
-			tree.Leaves = append(tree.Leaves, weight*float64(x.Values[node]))
-			return Leaf(len(tree.Leaves) - 1)
-		}
-		sources = append(sources, node)
-		return Child(len(sources) - 1)
-	}
-	add(0)
-	for i := 0; i < len(sources); i++ {
-		node := sources[i]
-		tree.Splits = append(tree.Splits, Split{
-			Feature: x.Features[node], Threshold: largestBelow(x.Values[node]),
-			Missing: MissingNaN, MissingLeft: x.MissingLeft[node] != 0,
-			Left: add(x.Left[node]), Right: add(x.Right[node]),
-		})
-	}
-	if !valid {
-		return Tree{}, errors.New("has a missing or repeated node")
-	}
-	return tree, nil
+	return roundStarts[round+1]
 }
 
-// largestBelow returns the largest x with float32(x) < t, so that LightGBM's
-// test x <= threshold on doubles agrees with XGBoost's x < t on floats.
-func largestBelow(t float32) float64 {
-	midpoint := (float64(math.Nextafter32(t, float32(math.Inf(-1)))) + float64(t)) / 2
-	if float32(midpoint) < t {
+// convert returns the tree with its leaves multiplied by weight. It walks down from the root, breadth first, which
+// leaves out the nodes that pruning deleted. Its error continues a sentence about the tree.
+func (x xgbTree) convert(weight float64) (Tree, error) {
+	nodes := len(x.Left)
+	lengthsAgree := len(x.Right) == nodes && len(x.Features) == nodes &&
+		len(x.Values) == nodes && len(x.MissingLeft) == nodes
+	if nodes == 0 || !lengthsAgree {
+		return Tree{}, errors.New("has arrays of different lengths")
+	}
+
+	c := treeConverter{source: x, weight: weight, visited: make([]bool, nodes)}
+	c.visit(0)
+	// Visiting a split's children may add to splitNodes, so this is not a range loop.
+	for i := 0; i < len(c.splitNodes); i++ {
+		node := c.splitNodes[i]
+		left := c.visit(x.Left[node])
+		right := c.visit(x.Right[node])
+		c.tree.Splits = append(c.tree.Splits, Split{
+			Feature:     x.Features[node],
+			Threshold:   largestBelow(x.Values[node]),
+			Missing:     MissingNaN,
+			MissingLeft: x.MissingLeft[node] != 0,
+			Left:        left,
+			Right:       right,
+		})
+	}
+	if c.broken {
+		return Tree{}, errors.New("has a missing or repeated node")
+	}
+	return c.tree, nil
+}
+
+// treeConverter numbers splits and leaves separately, as a Tree does. XGBoost has one numbering for both.
+type treeConverter struct {
+	source xgbTree
+	weight float64
+
+	tree Tree
+	// splitNodes holds the source's node for each split, including those that tree does not have yet.
+	splitNodes []int
+	visited    []bool
+	// broken means that some child did not exist, or had two parents.
+	broken bool
+}
+
+// visit gives one of the source's nodes its number in the tree.
+func (c *treeConverter) visit(node int) Child {
+	if node < 0 || node >= len(c.visited) || c.visited[node] {
+		c.broken = true
+		return 0
+	}
+	c.visited[node] = true
+
+	if c.source.Left[node] == xgbNoChild {
+		c.tree.Leaves = append(c.tree.Leaves, c.weight*float64(c.source.Values[node]))
+		return Leaf(len(c.tree.Leaves) - 1)
+	}
+	c.splitNodes = append(c.splitNodes, node)
+	return Child(len(c.splitNodes) - 1)
+}
+
+// largestBelow returns the largest x with float32(x) < threshold. XGBoost tests x < threshold in single precision,
+// and LightGBM's test x <= largestBelow(threshold), in double precision, agrees with that.
+func largestBelow(threshold float32) float64 {
+	previous := math.Nextafter32(threshold, float32(math.Inf(-1)))
+	midpoint := (float64(previous) + float64(threshold)) / 2
+	// The midpoint itself rounds to whichever of its neighbours is even.
+	if float32(midpoint) < threshold {
 		return midpoint
 	}
 	return math.Nextafter(midpoint, math.Inf(-1))

@@ -1,0 +1,58 @@
+package models
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Bound is a model that picks its features, by name, out of wider rows. It is safe for concurrent use.
+type Bound struct {
+	model *Model
+	// columns holds, for each of the model's features, its index in a row.
+	columns []int
+}
+
+// Bind matches the model's features to the columns of the rows to come. It is an error if a feature is not among them.
+func (m *Model) Bind(columns []string) (Bound, error) {
+	if !m.Named() {
+		return Bound{}, errors.New("the model has no feature names; train it on a DataFrame, not on a bare array")
+	}
+
+	bound := Bound{model: m}
+	var unknown []string
+	for _, name := range m.Features() {
+		column := slices.Index(columns, name)
+		if column < 0 {
+			unknown = append(unknown, name)
+		}
+		bound.columns = append(bound.columns, column)
+	}
+	if len(unknown) > 0 {
+		const remedy = "train it on feature columns only"
+		return Bound{}, fmt.Errorf("the model needs %.200s, which cisave does not compute before a build; %s",
+			strings.Join(unknown, ", "), remedy)
+	}
+	return bound, nil
+}
+
+// Uses reports whether the model reads the given column.
+func (b Bound) Uses(column int) bool { return slices.Contains(b.columns, column) }
+
+// scratchRows saves Bound.Predict an allocation for each row. A replay scores millions.
+var scratchRows = sync.Pool{New: func() any { return new([]float64) }}
+
+// Predict is like [Model.Predict], for a row with the columns that were given to Bind.
+func (b Bound) Predict(row []float64) float64 {
+	scratch := scratchRows.Get().(*[]float64)
+	defer scratchRows.Put(scratch)
+
+	values := slices.Grow((*scratch)[:0], len(b.columns)+1)
+	for _, column := range b.columns {
+		values = append(values, row[column])
+	}
+	*scratch = values
+	return b.model.predict(values)
+}
