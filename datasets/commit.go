@@ -1,43 +1,42 @@
 package datasets
 
-import (
-	"strings"
-	"time"
-)
+import "time"
 
-// MaxCarry is how many first parents back a replay looks for a build's base.
-// A build with none that near runs.
+// MaxCarry is how many first parents back a replay looks for the commit to compare a build with.
+// A build that has no such base that near is run.
 const MaxCarry = 200
 
-// Commit holds what git knows about a commit, against its first parent.
+// Commit holds what git knows about a commit, compared with its first parent.
 // Apart from Resolved, it depends only on the commit and its ancestors.
 type Commit struct {
 	ID string
-	// Tree is empty if only a table of changes was imported.
+	// Tree is the ID of git's tree. It is empty if only a table of changes was imported.
 	Tree    string
 	Parents []string
 	Time    time.Time
 	// Author is a pseudonym: a hash of the e-mail address.
 	Author int64
-	// Commits counts this one and, for a merge, those that it brings in.
+	// Commits counts this commit and, for a merge, those that it brings in.
 	Commits int
 	// Terms are the words of the message, without skip markers and trailers.
 	Terms []string
-	// MarkedSkip and MarkedFull stand for [ci skip] and [ci full]. A merge
-	// inherits MarkedFull from the commits that it brings in.
+	// MarkedSkip and MarkedFull mean that the message says [ci skip] or [ci full].
+	// A merge inherits MarkedFull from the commits that it brings in.
 	MarkedSkip, MarkedFull bool
-	// Incomplete means that git lacked objects, or that only a table of changes was
-	// imported. Nothing but the paths in Files can then be trusted.
+	// Incomplete means that git lacked objects, or that only a table of changes was imported.
+	// Nothing but the paths in Files can then be trusted.
 	Incomplete bool
 
-	Files []*FileChange // by path
-	Reach []Reach       // by path
+	// Files holds the changed files, sorted by path.
+	Files []*FileChange
+	// Reach holds the tests that depend on a changed file, sorted by path.
+	Reach []Reach
 	Size  ProjectSize
 	// Ancestry is nil in a shallow clone.
 	Ancestry *Ancestry
 
-	// Resolved maps each failed test's name, from the builds of this commit, to
-	// its file, or to nil if none was found. It is a label, never a feature.
+	// Resolved maps the name of each test that failed in a build of this commit to the test's file, or to nil if no
+	// file was found. It is a label, never a feature.
 	Resolved map[string]*TestFile
 }
 
@@ -49,68 +48,14 @@ func (c *Commit) FirstParent() string {
 	return c.Parents[0]
 }
 
-// FileKind is the part that a file plays in a project.
-type FileKind string
-
-// The kinds.
-const (
-	Source    FileKind = "source"
-	Test      FileKind = "test"
-	Doc       FileKind = "doc"
-	Media     FileKind = "media"
-	Meta      FileKind = "meta"
-	BuildFile FileKind = "build" // build scripts, dependencies and submodules
-	CIFile    FileKind = "ci"    // pipelines and cisave's own files
-	Other     FileKind = "other"
-)
-
-// Harmless reports whether a build does not normally read files of this kind.
-func (k FileKind) Harmless() bool { return k == Doc || k == Media || k == Meta }
-
-// Edit is a set of ways in which a file changed.
-type Edit uint8
-
-// A single commit gives a file exactly one of these.
-const (
-	Content    Edit = 1 << iota // anything that is not known to be one of the others
-	Comments                    // comments, and perhaps formatting
-	Formatting                  // white space that has no meaning
-	Version                     // the project's own version number
-)
-
-// Entry is a file as git stores it. The zero Entry is an absent file.
-type Entry struct {
-	Mode uint32
-	Blob string
-}
-
-// Exists reports whether there is a file.
-func (e Entry) Exists() bool { return e.Mode != 0 }
-
-// FileChange is what happened to one path. A rename is a deletion and an addition.
-type FileChange struct {
-	Path     string
-	Kind     FileKind
-	Old, New Entry
-	Edit     Edit
-	// Added and Deleted count lines. A binary file has none.
-	Added, Deleted int
-	// CodeLinesBefore counts the old version's lines of code.
-	CodeLinesBefore int
-	// UsedByTest means that some test reaches the file, or that it is a test.
-	UsedByTest bool
-}
-
-// CompareFiles orders files by path.
-func CompareFiles(a, b *FileChange) int { return strings.Compare(a.Path, b.Path) }
-
-// TestFile is a file of tests at some commit.
+// TestFile is a file of tests, as it is at some commit.
 type TestFile struct {
-	Path  string
+	Path string
+	// Cases is the number of test cases in the file.
 	Cases int
 }
 
-// Reach says that a test depends on a changed file through Distance imports.
+// Reach says that a test depends on a changed file through a chain of Distance imports.
 // A test that itself changed has distance zero.
 type Reach struct {
 	Test     *TestFile
@@ -123,27 +68,27 @@ type ProjectSize struct {
 	TestFiles, TestCases   int
 }
 
-// AncestryWindow is the number of earlier commits, merges aside, behind a Ancestry.
+// AncestryWindow is the number of earlier commits, not counting merges, that an [Ancestry] describes.
 // It bounds the work that a decision does in a repository of any age.
 const AncestryWindow = 1000
 
-// Ancestry is the past of a commit's files and author.
+// Ancestry describes what happened to a commit's files, and what its author did, before that commit.
 type Ancestry struct {
 	// ProjectDays is the age of the oldest ancestor.
 	ProjectDays float64
-	// FileChanges counts earlier commits that touched any of the files: in
-	// all, and in the last 3, 14 and 56 days.
+	// FileChanges counts the earlier commits that touched any of the files.
+	// The other three count those of the last 3, 14 and 56 days.
 	FileChanges, FileChanges3, FileChanges14, FileChanges56 int
 	// FileAuthors counts the authors of those commits.
 	FileAuthors int
-	// FileIdleDays is the mean time since each file's previous change, over
-	// the files that have one. It is NaN if none has.
+	// FileIdleDays is the mean time since each file's previous change, over the files that have one.
+	// It is NaN if none has.
 	FileIdleDays float64
-	// AuthorCommits counts the author's earlier commits, and
-	// AuthorSubsystemCommits those in the top-level folders that this one touches.
+	// AuthorCommits counts the author's earlier commits.
+	// AuthorSubsystemCommits counts those in the top-level folders that this commit touches.
 	AuthorCommits, AuthorSubsystemCommits int
-	// AuthorRecentCommits weighs each by 1/(1 + its age in years).
+	// AuthorRecentCommits counts the author's earlier commits, each with a weight of 1/(1 + its age in years).
 	AuthorRecentCommits float64
-	// TeamSize counts the authors of the last 90 days, this one included.
+	// TeamSize counts the authors of the last 90 days, including this commit's.
 	TeamSize int
 }

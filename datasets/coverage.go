@@ -1,52 +1,71 @@
 package datasets
 
-// Coverage says how much of a dataset mining was able to describe.
+// Coverage counts how much of a dataset mining was able to describe. It has nothing to do with code coverage.
 type Coverage struct {
 	Builds int `json:"builds"`
-	// MinedBuilds have complete facts for their commit.
+	// MinedBuilds counts the builds whose commit has complete facts.
 	MinedBuilds  int `json:"mined_builds"`
 	FailedBuilds int `json:"failed_builds"`
-	// NamedBuilds failed and name a failed test; in ResolvedBuilds a name leads to a file.
-	NamedBuilds    int `json:"failed_builds_naming_tests"`
+	// NamedBuilds counts the builds that name a failed test.
+	NamedBuilds int `json:"failed_builds_naming_tests"`
+	// ResolvedBuilds counts the failed builds in which such a name leads to a file.
 	ResolvedBuilds int `json:"failed_builds_with_resolved_test"`
-	// Names counts each build's distinct names.
-	Names         int `json:"failed_test_names"`
+	// Names counts the names of failed tests, once for each build.
+	Names int `json:"failed_test_names"`
+	// ResolvedNames counts the names that lead to a file.
 	ResolvedNames int `json:"resolved_test_names"`
-	// UntriedNames were imported after their commit was mined.
+	// UntriedNames counts the names that were imported after their commit was mined.
 	UntriedNames int `json:"test_names_awaiting_mine"`
 }
 
-// Add counts a project in.
+// Add adds the builds of a project to the counts.
 func (c *Coverage) Add(project *Project) {
-	count := func(counter *int, condition bool) {
-		if condition {
-			*counter++
-		}
-	}
 	for _, build := range project.Builds {
-		commit := project.Commits[build.Commit]
 		c.Builds++
-		count(&c.MinedBuilds, commit != nil && !commit.Incomplete)
-		count(&c.FailedBuilds, build.Failed)
-		count(&c.NamedBuilds, len(build.FailedTests) > 0)
-		count(&c.ResolvedBuilds, len(project.FailingTests(build)) > 0)
 		c.Names += len(build.FailedTests)
+		if build.Failed {
+			c.FailedBuilds++
+		}
+		if len(build.FailedTests) > 0 {
+			c.NamedBuilds++
+		}
+
+		commit := project.Commits[build.Commit]
 		if commit == nil {
 			continue
 		}
-		for _, name := range build.FailedTests {
-			file, tried := commit.Resolved[name]
-			count(&c.ResolvedNames, file != nil)
-			count(&c.UntriedNames, !tried)
+		if !commit.Incomplete {
+			c.MinedBuilds++
+		}
+		if len(project.FailingTests(build)) > 0 {
+			c.ResolvedBuilds++
+		}
+		c.addNames(build.FailedTests, commit)
+	}
+}
+
+// addNames counts what mining made of the names of tests that failed at a commit.
+func (c *Coverage) addNames(names []string, commit *Commit) {
+	for _, name := range names {
+		file, tried := commit.Resolved[name]
+		if !tried {
+			c.UntriedNames++
+		} else if file != nil {
+			c.ResolvedNames++
 		}
 	}
 }
 
 // Plus returns the coverage of two sets of projects together.
-func (c Coverage) Plus(o Coverage) Coverage {
+func (c Coverage) Plus(other Coverage) Coverage {
 	return Coverage{
-		Builds: c.Builds + o.Builds, MinedBuilds: c.MinedBuilds + o.MinedBuilds, FailedBuilds: c.FailedBuilds + o.FailedBuilds,
-		NamedBuilds: c.NamedBuilds + o.NamedBuilds, ResolvedBuilds: c.ResolvedBuilds + o.ResolvedBuilds,
-		Names: c.Names + o.Names, ResolvedNames: c.ResolvedNames + o.ResolvedNames, UntriedNames: c.UntriedNames + o.UntriedNames,
+		Builds:         c.Builds + other.Builds,
+		MinedBuilds:    c.MinedBuilds + other.MinedBuilds,
+		FailedBuilds:   c.FailedBuilds + other.FailedBuilds,
+		NamedBuilds:    c.NamedBuilds + other.NamedBuilds,
+		ResolvedBuilds: c.ResolvedBuilds + other.ResolvedBuilds,
+		Names:          c.Names + other.Names,
+		ResolvedNames:  c.ResolvedNames + other.ResolvedNames,
+		UntriedNames:   c.UntriedNames + other.UntriedNames,
 	}
 }

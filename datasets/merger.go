@@ -3,76 +3,77 @@ package datasets
 import (
 	"maps"
 	"slices"
-	"time"
 )
 
-// TimeOrderedID makes a build's ID for sources whose own do not share one order.
-// tieBreak tells apart builds of the same second. Doubles hold the result exactly.
-func TimeOrderedID(started time.Time, tieBreak uint64) int64 {
-	const perSecond = 1_000_000
-	return started.Unix()*perSecond + int64(tieBreak%perSecond)
-}
-
-// Merger joins the parts of a pipeline, such as workflows or suites, into builds.
+// Merger joins the parts of a pipeline, such as its workflows or its suites, into whole builds. Parts belong together
+// if they share a project, a commit and a [Build.Line]. The zero Merger is ready to use.
 type Merger struct {
 	projects map[string]*Project
-	// latest holds each commit's newest build on a line.
-	latest map[[3]string]mergedBuild
+	// latest holds the newest build of each pipeline, which is the only one that further parts can join.
+	latest map[pipeline]*openBuild
 }
 
-type mergedBuild struct {
+// pipeline identifies the parts that belong together.
+type pipeline struct {
+	project, commit, line string
+}
+
+// openBuild is a build that may get further parts.
+type openBuild struct {
+	// position is the build's index in its project.
 	position int
 	parts    []string
 }
 
-// Add takes parts in order of time, and reports whether one joined an earlier
-// build. A part that the build already has starts a new one: it is a re-run.
+// Add adds the build of the named part, and reports whether it joined an earlier build. Parts must be added in order
+// of time. A part that the earlier build already has is a re-run, and starts a new build.
 func (m *Merger) Add(project, part string, build Build) (joined bool) {
-	if m.projects == nil {
-		m.projects = map[string]*Project{}
-		m.latest = map[[3]string]mergedBuild{}
+	target := m.project(project)
+	key := pipeline{project: project, commit: build.Commit, line: build.Line()}
+
+	latest := m.latest[key]
+	if latest != nil && !slices.Contains(latest.parts, part) {
+		target.Builds[latest.position].addPart(build)
+		latest.parts = append(latest.parts, part)
+		return true
 	}
-	if m.projects[project] == nil {
-		m.projects[project] = &Project{Name: project}
+
+	position := len(target.Builds)
+	if position > 0 {
+		// IDs must rise even if two builds started at the same moment.
+		build.ID = max(build.ID, target.Builds[position-1].ID+1)
 	}
-	p := m.projects[project]
-	key := [3]string{project, build.Commit, build.Line()}
-	latest, seen := m.latest[key]
-	if !seen || slices.Contains(latest.parts, part) {
-		if count := len(p.Builds); count > 0 {
-			build.ID = max(build.ID, p.Builds[count-1].ID+1)
-		}
-		m.latest[key] = mergedBuild{len(p.Builds), []string{part}}
-		p.Builds = append(p.Builds, build)
-		return false
-	}
-	whole := &p.Builds[latest.position]
-	whole.Failed = whole.Failed || build.Failed
-	whole.Seconds += build.Seconds
-	whole.FailedTestCount += build.FailedTestCount
-	whole.AddFailedTests(build.FailedTests...)
-	whole.Tests = JoinResults(whole.Tests, build.Tests)
-	m.latest[key] = mergedBuild{latest.position, append(latest.parts, part)}
-	return true
+	target.Builds = append(target.Builds, build)
+	m.latest[key] = &openBuild{position: position, parts: []string{part}}
+	return false
 }
 
 // Projects returns the builds so far, with the projects sorted by name.
-func (m *Merger) Projects() (projects []*Project) {
+func (m *Merger) Projects() []*Project {
+	var projects []*Project
 	for _, name := range slices.Sorted(maps.Keys(m.projects)) {
 		projects = append(projects, m.projects[name])
 	}
 	return projects
 }
 
-// CountBuilds counts all builds, and those that failed.
-func CountBuilds(projects []*Project) (builds, failed int) {
-	for _, project := range projects {
-		for _, build := range project.Builds {
-			builds++
-			if build.Failed {
-				failed++
-			}
-		}
+// project returns the named project, which it creates if need be.
+func (m *Merger) project(name string) *Project {
+	if m.projects == nil {
+		m.projects = map[string]*Project{}
+		m.latest = map[pipeline]*openBuild{}
 	}
-	return builds, failed
+	if m.projects[name] == nil {
+		m.projects[name] = &Project{Name: name}
+	}
+	return m.projects[name]
+}
+
+// addPart adds the outcome of another part of the same pipeline.
+func (b *Build) addPart(part Build) {
+	b.Failed = b.Failed || part.Failed
+	b.Seconds += part.Seconds
+	b.FailedTestCount += part.FailedTestCount
+	b.AddFailedTests(part.FailedTests...)
+	b.Tests = JoinResults(b.Tests, part.Tests)
 }

@@ -1,85 +1,116 @@
 package datasets
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // TestResult is what became of one test in one build, over all of its attempts.
 type TestResult struct {
-	// Test is a file's path, the tail of one, a class or any other lasting name.
+	// Test is a file's path, the tail of one, a class or any other name that lasts from build to build.
 	Test string
 	// Seconds is the sum over the attempts, or NaN if it is unknown.
 	Seconds float64
-	// Failed means that some attempt failed, and Flaky that another passed.
-	Failed, Flaky bool
+	// Failed means that some attempt failed.
+	Failed bool
+	// Flaky means that one attempt failed and another passed, so it implies Failed.
+	Flaky bool
 	// FalsePositive means that the failure was labelled as no fault of the code.
 	FalsePositive bool
 }
 
-// With returns the result after one more attempt at the same test.
+// With returns the result after one more attempt at the same test. It is a false positive only if every attempt that
+// failed was one.
 func (r TestResult) With(attempt TestResult) TestResult {
-	seconds := r.Seconds + attempt.Seconds
-	if math.IsNaN(r.Seconds) {
-		seconds = attempt.Seconds
-	} else if math.IsNaN(attempt.Seconds) {
-		seconds = r.Seconds
-	}
 	failed := r.Failed || attempt.Failed
 	return TestResult{
-		Test: r.Test, Seconds: seconds, Failed: failed, Flaky: r.Flaky || attempt.Flaky || r.Failed != attempt.Failed,
-		FalsePositive: failed && (r.FalsePositive || !r.Failed) && (attempt.FalsePositive || !attempt.Failed),
+		Test:          r.Test,
+		Seconds:       addKnown(r.Seconds, attempt.Seconds),
+		Failed:        failed,
+		Flaky:         r.Flaky || attempt.Flaky || r.Failed != attempt.Failed,
+		FalsePositive: failed && !r.blamesCode() && !attempt.blamesCode(),
 	}
 }
 
-// JoinResults adds the results of another part of a build, such as a shard or a
-// platform. A pass there says nothing about a failure here, so it makes none flaky.
-func JoinResults(results, more []TestResult) []TestResult {
-	position := make(map[string]int, len(results))
-	for i, result := range results {
-		position[result.Test] = i
+// blamesCode reports whether the test failed, and no label excuses that.
+func (r TestResult) blamesCode() bool {
+	return r.Failed && !r.FalsePositive
+}
+
+// failedEveryAttempt reports whether the test failed without being flaky.
+func (r TestResult) failedEveryAttempt() bool {
+	return r.Failed != r.Flaky
+}
+
+// addKnown adds two durations, leaving out one that is NaN. It returns NaN only if both are.
+func addKnown(a, b float64) float64 {
+	switch {
+	case math.IsNaN(a):
+		return b
+	case math.IsNaN(b):
+		return a
+	default:
+		return a + b
 	}
+}
+
+// JoinResults adds the results of another part of a build, such as a shard or a platform, and may change results in
+// place as append does. A pass in one part says nothing about a failure in another, so it does not make a test flaky.
+func JoinResults(results, more []TestResult) []TestResult {
+	positions := make(map[string]int, len(results))
+	for i, result := range results {
+		positions[result.Test] = i
+	}
+
 	for _, result := range more {
-		i, seen := position[result.Test]
+		i, seen := positions[result.Test]
 		if !seen {
-			position[result.Test] = len(results)
+			positions[result.Test] = len(results)
 			results = append(results, result)
 			continue
 		}
 		earlier := results[i]
-		results[i] = earlier.With(result)
-		results[i].Flaky = results[i].Failed && earlier.Failed == earlier.Flaky && result.Failed == result.Flaky
+		joined := earlier.With(result)
+		joined.Flaky = joined.Failed && !earlier.failedEveryAttempt() && !result.failedEveryAttempt()
+		results[i] = joined
 	}
 	return results
 }
 
-// HasTestResults reports whether any build has per-test results.
-func (p *Project) HasTestResults() bool {
-	return slices.ContainsFunc(p.Builds, func(build Build) bool { return len(build.Tests) > 0 })
-}
-
-// WithTestResults returns the projects that have per-test results.
-func WithTestResults(projects []*Project) []*Project {
-	return slices.DeleteFunc(slices.Clone(projects), func(project *Project) bool { return !project.HasTestResults() })
-}
-
-// FalsePositives returns a function that tells, with hindsight, whether a result
-// of a build is a failure that was no fault of the code: it is labelled so, or
-// the test also passed on the same commit. It is for labels and metrics, never features.
+// FalsePositives returns a function that reports whether a result of a build is a failure that was no fault of the
+// code: it is labelled so, or the test also passed on the same commit. The function looks at later builds too, so it
+// is for labels and metrics, never for features.
 func (p *Project) FalsePositives() func(Build, TestResult) bool {
-	type testAtCommit struct{ test, commit string }
-	passedToo := map[testAtCommit]bool{}
-	for _, wantFailed := range []bool{true, false} {
-		for _, build := range p.Builds {
-			for _, result := range build.Tests {
-				key := testAtCommit{result.Test, build.Commit}
-				if _, failed := passedToo[key]; build.Commit != "" && (failed || wantFailed) && result.Failed == wantFailed {
-					passedToo[key] = passedToo[key] || result.Flaky || !result.Failed
-				}
+	alsoPassed := p.failuresThatAlsoPassed()
+	return func(build Build, result TestResult) bool {
+		if !result.Failed {
+			return false
+		}
+		return result.FalsePositive || result.Flaky || alsoPassed[testAtCommit{test: result.Test, commit: build.Commit}]
+	}
+}
+
+type testAtCommit struct {
+	test, commit string
+}
+
+// failuresThatAlsoPassed has an entry for each test that failed at a known commit, which says whether it also passed
+// there. Tests that only passed are left out, since they are nearly all of the results.
+func (p *Project) failuresThatAlsoPassed() map[testAtCommit]bool {
+	alsoPassed := map[testAtCommit]bool{}
+	for _, build := range p.Builds {
+		for _, result := range build.Tests {
+			if result.Failed && build.Commit != "" {
+				alsoPassed[testAtCommit{test: result.Test, commit: build.Commit}] = false
 			}
 		}
 	}
-	return func(build Build, result TestResult) bool {
-		return result.Failed && (result.FalsePositive || result.Flaky || passedToo[testAtCommit{result.Test, build.Commit}])
+
+	for _, build := range p.Builds {
+		for _, result := range build.Tests {
+			key := testAtCommit{test: result.Test, commit: build.Commit}
+			_, failed := alsoPassed[key]
+			if failed && (result.Flaky || !result.Failed) {
+				alsoPassed[key] = true
+			}
+		}
 	}
+	return alsoPassed
 }

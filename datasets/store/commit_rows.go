@@ -11,6 +11,7 @@ import (
 	"github.com/cisave/cisave/datasets"
 )
 
+// commitRow is a datasets.Commit.
 type commitRow struct {
 	Project     string        `parquet:"project,dict"`
 	Commit      string        `parquet:"commit"`
@@ -33,6 +34,7 @@ type commitRow struct {
 	Resolved    []resolvedRow `parquet:"resolved,list"`
 }
 
+// historyRow is a datasets.Ancestry.
 type historyRow struct {
 	ProjectDays            float64  `parquet:"project_days"`
 	FileChanges            int32    `parquet:"file_changes"`
@@ -47,6 +49,7 @@ type historyRow struct {
 	TeamSize               int32    `parquet:"team_size"`
 }
 
+// fileRow is a datasets.FileChange. Added and Deleted are null if its commit is incomplete.
 type fileRow struct {
 	Path            string `parquet:"path,dict"`
 	Kind            string `parquet:"kind,dict"`
@@ -61,118 +64,223 @@ type fileRow struct {
 	NewBlob         string `parquet:"new_blob,dict"`
 }
 
+// reachRow is a datasets.Reach.
 type reachRow struct {
 	Test     string `parquet:"test,dict"`
 	Cases    int32  `parquet:"cases"`
 	Distance int32  `parquet:"distance"`
 }
 
+// resolvedRow is an entry of a commit's Resolved. Test is empty if no file was found for the name.
 type resolvedRow struct {
 	Name  string `parquet:"name,dict"`
-	Test  string `parquet:"test,dict"` // empty if unresolved
+	Test  string `parquet:"test,dict"`
 	Cases int32  `parquet:"cases"`
 }
 
-var editNames = map[datasets.Edit]string{
-	datasets.Content: "content", datasets.Comments: "comments", datasets.Formatting: "formatting", datasets.Version: "version",
-}
-
-func newCommitRow(project string, c *datasets.Commit) commitRow {
+func newCommitRow(project string, commit *datasets.Commit) commitRow {
 	row := commitRow{
-		Project: project, Commit: c.ID, Tree: c.Tree, Parents: c.Parents, CommittedAt: c.Time, Author: c.Author, Commits: int32(c.Commits),
-		Terms: c.Terms, MarkedSkip: c.MarkedSkip, MarkedFull: c.MarkedFull, Incomplete: c.Incomplete,
-		SourceLines: int64(c.Size.SourceLines), TestLines: int64(c.Size.TestLines), TestFiles: int32(c.Size.TestFiles), TestCases: int32(c.Size.TestCases),
+		Project:     project,
+		Commit:      commit.ID,
+		Tree:        commit.Tree,
+		Parents:     commit.Parents,
+		CommittedAt: commit.Time,
+		Author:      commit.Author,
+		Commits:     int32(commit.Commits),
+		Terms:       commit.Terms,
+		MarkedSkip:  commit.MarkedSkip,
+		MarkedFull:  commit.MarkedFull,
+		Incomplete:  commit.Incomplete,
+		SourceLines: int64(commit.Size.SourceLines),
+		TestLines:   int64(commit.Size.TestLines),
+		TestFiles:   int32(commit.Size.TestFiles),
+		TestCases:   int32(commit.Size.TestCases),
+		History:     newHistoryRow(commit.Ancestry),
 	}
-	if h := c.Ancestry; h != nil {
-		row.History = &historyRow{
-			ProjectDays: h.ProjectDays, FileChanges: int32(h.FileChanges),
-			FileChanges3: int32(h.FileChanges3), FileChanges14: int32(h.FileChanges14), FileChanges56: int32(h.FileChanges56),
-			FileAuthors: int32(h.FileAuthors), FileIdleDays: nullable(h.FileIdleDays), AuthorCommits: int32(h.AuthorCommits),
-			AuthorSubsystemCommits: int32(h.AuthorSubsystemCommits), AuthorRecentCommits: h.AuthorRecentCommits, TeamSize: int32(h.TeamSize),
-		}
+	for _, file := range commit.Files {
+		row.Files = append(row.Files, newFileRow(file, commit.Incomplete))
 	}
-	for _, f := range c.Files {
-		file := fileRow{
-			Path: encodePath(f.Path), Kind: string(f.Kind), Edit: editNames[f.Edit], CodeLinesBefore: int32(f.CodeLinesBefore), UsedByTest: f.UsedByTest,
-			OldMode: int32(f.Old.Mode), OldBlob: f.Old.Blob, NewMode: int32(f.New.Mode), NewBlob: f.New.Blob,
-		}
-		if !c.Incomplete {
-			file.Added = new(int32(f.Added))
-			file.Deleted = new(int32(f.Deleted))
-		}
-		row.Files = append(row.Files, file)
+	for _, reach := range commit.Reach {
+		row.Reach = append(row.Reach, newReachRow(reach))
 	}
-	for _, r := range c.Reach {
-		row.Reach = append(row.Reach, reachRow{Test: encodePath(r.Test.Path), Cases: int32(r.Test.Cases), Distance: int32(r.Distance)})
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.Resolved)) {
-		resolved := resolvedRow{Name: name}
-		if test := c.Resolved[name]; test != nil {
-			resolved.Test = encodePath(test.Path)
-			resolved.Cases = int32(test.Cases)
-		}
-		row.Resolved = append(row.Resolved, resolved)
+	for _, name := range slices.Sorted(maps.Keys(commit.Resolved)) {
+		row.Resolved = append(row.Resolved, newResolvedRow(name, commit.Resolved[name]))
 	}
 	return row
 }
 
-func (row commitRow) commit(seen *repeats) *datasets.Commit {
-	c := &datasets.Commit{
-		ID: row.Commit, Tree: row.Tree, Parents: row.Parents, Time: row.CommittedAt.UTC(), Author: row.Author, Commits: int(row.Commits),
-		Terms: row.Terms, MarkedSkip: row.MarkedSkip, MarkedFull: row.MarkedFull, Incomplete: row.Incomplete,
-		Size:  datasets.ProjectSize{SourceLines: int(row.SourceLines), TestLines: int(row.TestLines), TestFiles: int(row.TestFiles), TestCases: int(row.TestCases)},
-		Reach: seen.reach(row.Reach),
+func (row commitRow) toCommit(shared *interner) *datasets.Commit {
+	commit := &datasets.Commit{
+		ID:         row.Commit,
+		Tree:       row.Tree,
+		Parents:    row.Parents,
+		Time:       row.CommittedAt.UTC(),
+		Author:     row.Author,
+		Commits:    int(row.Commits),
+		Terms:      row.Terms,
+		MarkedSkip: row.MarkedSkip,
+		MarkedFull: row.MarkedFull,
+		Incomplete: row.Incomplete,
+		Reach:      shared.reach(row.Reach),
+		Size: datasets.ProjectSize{
+			SourceLines: int(row.SourceLines),
+			TestLines:   int(row.TestLines),
+			TestFiles:   int(row.TestFiles),
+			TestCases:   int(row.TestCases),
+		},
+		Ancestry: row.History.toAncestry(),
+		Resolved: toResolved(row.Resolved, shared),
 	}
-	if h := row.History; h != nil {
-		c.Ancestry = &datasets.Ancestry{
-			ProjectDays: h.ProjectDays, FileChanges: int(h.FileChanges),
-			FileChanges3: int(h.FileChanges3), FileChanges14: int(h.FileChanges14), FileChanges56: int(h.FileChanges56),
-			FileAuthors: int(h.FileAuthors), FileIdleDays: orNaN(h.FileIdleDays), AuthorCommits: int(h.AuthorCommits),
-			AuthorSubsystemCommits: int(h.AuthorSubsystemCommits), AuthorRecentCommits: h.AuthorRecentCommits, TeamSize: int(h.TeamSize),
-		}
+	for _, file := range row.Files {
+		commit.Files = append(commit.Files, file.toFileChange(shared))
 	}
-	for _, f := range row.Files {
-		file := &datasets.FileChange{
-			Path: seen.text(decodePath(f.Path)), Kind: datasets.FileKind(seen.text(f.Kind)), Edit: datasets.Content, CodeLinesBefore: int(f.CodeLinesBefore), UsedByTest: f.UsedByTest,
-			Old: datasets.Entry{Mode: uint32(f.OldMode), Blob: seen.text(f.OldBlob)}, New: datasets.Entry{Mode: uint32(f.NewMode), Blob: seen.text(f.NewBlob)},
-		}
-		for edit, name := range editNames {
-			if name == f.Edit {
-				file.Edit = edit
-			}
-		}
-		if f.Added != nil && f.Deleted != nil {
-			file.Added = int(*f.Added)
-			file.Deleted = int(*f.Deleted)
-		}
-		c.Files = append(c.Files, file)
-	}
-	if len(row.Resolved) > 0 {
-		c.Resolved = make(map[string]*datasets.TestFile, len(row.Resolved))
-	}
-	for _, r := range row.Resolved {
-		c.Resolved[r.Name] = nil
-		if r.Test != "" {
-			c.Resolved[r.Name] = seen.test(r.Test, r.Cases)
-		}
-	}
-	return c
+	return commit
 }
 
-// encodePath quotes a path that is not UTF-8, which DuckDB would refuse. The
-// slash in front, which git never allows, marks it.
+// newHistoryRow returns nil for nil.
+func newHistoryRow(ancestry *datasets.Ancestry) *historyRow {
+	if ancestry == nil {
+		return nil
+	}
+	return &historyRow{
+		ProjectDays:            ancestry.ProjectDays,
+		FileChanges:            int32(ancestry.FileChanges),
+		FileChanges3:           int32(ancestry.FileChanges3),
+		FileChanges14:          int32(ancestry.FileChanges14),
+		FileChanges56:          int32(ancestry.FileChanges56),
+		FileAuthors:            int32(ancestry.FileAuthors),
+		FileIdleDays:           nullIfNaN(ancestry.FileIdleDays),
+		AuthorCommits:          int32(ancestry.AuthorCommits),
+		AuthorSubsystemCommits: int32(ancestry.AuthorSubsystemCommits),
+		AuthorRecentCommits:    ancestry.AuthorRecentCommits,
+		TeamSize:               int32(ancestry.TeamSize),
+	}
+}
+
+// toAncestry returns nil for nil.
+func (row *historyRow) toAncestry() *datasets.Ancestry {
+	if row == nil {
+		return nil
+	}
+	return &datasets.Ancestry{
+		ProjectDays:            row.ProjectDays,
+		FileChanges:            int(row.FileChanges),
+		FileChanges3:           int(row.FileChanges3),
+		FileChanges14:          int(row.FileChanges14),
+		FileChanges56:          int(row.FileChanges56),
+		FileAuthors:            int(row.FileAuthors),
+		FileIdleDays:           nanIfNull(row.FileIdleDays),
+		AuthorCommits:          int(row.AuthorCommits),
+		AuthorSubsystemCommits: int(row.AuthorSubsystemCommits),
+		AuthorRecentCommits:    row.AuthorRecentCommits,
+		TeamSize:               int(row.TeamSize),
+	}
+}
+
+func newFileRow(file *datasets.FileChange, incomplete bool) fileRow {
+	row := fileRow{
+		Path:            encodePath(file.Path),
+		Kind:            string(file.Kind),
+		Edit:            editNames[file.Edit],
+		CodeLinesBefore: int32(file.CodeLinesBefore),
+		UsedByTest:      file.UsedByTest,
+		OldMode:         int32(file.Old.Mode),
+		OldBlob:         file.Old.Blob,
+		NewMode:         int32(file.New.Mode),
+		NewBlob:         file.New.Blob,
+	}
+	if !incomplete {
+		row.Added = new(int32(file.Added))
+		row.Deleted = new(int32(file.Deleted))
+	}
+	return row
+}
+
+func (row fileRow) toFileChange(shared *interner) *datasets.FileChange {
+	file := &datasets.FileChange{
+		Path:            shared.text(decodePath(row.Path)),
+		Kind:            datasets.FileKind(shared.text(row.Kind)),
+		Old:             datasets.Entry{Mode: uint32(row.OldMode), Blob: shared.text(row.OldBlob)},
+		New:             datasets.Entry{Mode: uint32(row.NewMode), Blob: shared.text(row.NewBlob)},
+		Edit:            parseEdit(row.Edit),
+		CodeLinesBefore: int(row.CodeLinesBefore),
+		UsedByTest:      row.UsedByTest,
+	}
+	if row.Added != nil && row.Deleted != nil {
+		file.Added = int(*row.Added)
+		file.Deleted = int(*row.Deleted)
+	}
+	return file
+}
+
+var editNames = map[datasets.Edit]string{
+	datasets.Content:    "content",
+	datasets.Comments:   "comments",
+	datasets.Formatting: "formatting",
+	datasets.Version:    "version",
+}
+
+// parseEdit takes a name that it does not know for a change of content, which is never harmless.
+func parseEdit(name string) datasets.Edit {
+	for edit, editName := range editNames {
+		if editName == name {
+			return edit
+		}
+	}
+	return datasets.Content
+}
+
+func newReachRow(reach datasets.Reach) reachRow {
+	return reachRow{
+		Test:     encodePath(reach.Test.Path),
+		Cases:    int32(reach.Test.Cases),
+		Distance: int32(reach.Distance),
+	}
+}
+
+func newResolvedRow(name string, test *datasets.TestFile) resolvedRow {
+	if test == nil {
+		return resolvedRow{Name: name}
+	}
+	return resolvedRow{Name: name, Test: encodePath(test.Path), Cases: int32(test.Cases)}
+}
+
+// toResolved returns nil if there are no rows, as there are none for most commits.
+func toResolved(rows []resolvedRow, shared *interner) map[string]*datasets.TestFile {
+	if len(rows) == 0 {
+		return nil
+	}
+	resolved := make(map[string]*datasets.TestFile, len(rows))
+	for _, row := range rows {
+		if row.Test == "" {
+			resolved[row.Name] = nil
+		} else {
+			resolved[row.Name] = shared.testFile(row.Test, row.Cases)
+		}
+	}
+	return resolved
+}
+
+// quotedPathMark is in front of a path that is stored in quotes. No path in git starts with it.
+const quotedPathMark = "/"
+
+// encodePath quotes a path that is not UTF-8, because DuckDB would refuse a file that held one.
 func encodePath(path string) string {
 	if utf8.ValidString(path) {
 		return path
 	}
-	return "/" + strconv.Quote(path)
+	return quotedPathMark + strconv.Quote(path)
 }
 
+// decodePath is the inverse of encodePath.
 func decodePath(stored string) string {
-	if quoted, marked := strings.CutPrefix(stored, "/"); marked {
-		if path, err := strconv.Unquote(quoted); err == nil {
-			return path
-		}
+	quoted, marked := strings.CutPrefix(stored, quotedPathMark)
+	if !marked {
+		return stored
 	}
-	return stored
+	path, err := strconv.Unquote(quoted)
+	if err != nil {
+		return stored
+	}
+	return path
 }

@@ -13,46 +13,51 @@ import (
 	"github.com/cisave/cisave/datasets"
 )
 
-const minerKey = "cisave.miner_version"
+// minerVersionKey is the key of the miner's version in the metadata of a file of commits.
+const minerVersionKey = "cisave.miner_version"
 
-func (d Dataset) commitsFile(project string) string { return d.projectFile("commits", project) }
+func (d Dataset) commitsFile(project string) string {
+	return d.projectFile("commits", project)
+}
 
-// MinerVersion returns the version given to WriteCommits, or zero if the project was never mined.
+// MinerVersion returns the version that was given to WriteCommits, or zero if the project was never mined.
 func (d Dataset) MinerVersion(project string) (int, error) {
-	file, err := openChecked(d.commitsFile(project))
+	file, err := openFile(d.commitsFile(project))
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
 	}
 	if err != nil {
 		return 0, err
 	}
-	stamp, _ := file.Lookup(minerKey)
-	version, _ := strconv.Atoi(stamp)
+	version := metadataNumber(file, minerVersionKey)
 	return version, file.Close()
 }
 
-// WriteCommits replaces a project's mined commits.
+// WriteCommits replaces a project's mined commits, and records the version of the miner that made them.
 func (d Dataset) WriteCommits(project *datasets.Project, minerVersion int) error {
-	// Neighbours in time reach much the same tests, which compresses well.
-	commits := slices.SortedFunc(maps.Values(project.Commits), func(a, b *datasets.Commit) int {
-		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID))
-	})
-	return writeRows(d.commitsFile(project.Name), func(yield func(commitRow) bool) {
+	// Commits that are close in time reach much the same tests, so this order compresses well.
+	commits := slices.SortedFunc(maps.Values(project.Commits), compareByTime)
+	rows := func(yield func(commitRow) bool) {
 		for _, commit := range commits {
 			if !yield(newCommitRow(project.Name, commit)) {
 				return
 			}
 		}
-	}, parquet.KeyValueMetadata(minerKey, strconv.Itoa(minerVersion)))
+	}
+	version := parquet.KeyValueMetadata(minerVersionKey, strconv.Itoa(minerVersion))
+	return writeRows(d.commitsFile(project.Name), rows, version)
+}
+
+func compareByTime(a, b *datasets.Commit) int {
+	return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID))
 }
 
 // ReadCommits sets project.Commits, to an empty map if the project was never mined.
+// The commits share their equal Reach slices and test files, so the caller must not change those.
 func (d Dataset) ReadCommits(project *datasets.Project) error {
 	project.Commits = map[string]*datasets.Commit{}
-	seen := newRepeats()
-	err := readRows(d.commitsFile(project.Name), func(row commitRow) { project.Commits[row.Commit] = row.commit(seen) })
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
+	shared := newInterner()
+	return readOptionalRows(d.commitsFile(project.Name), func(row commitRow) {
+		project.Commits[row.Commit] = row.toCommit(shared)
+	})
 }

@@ -2,8 +2,6 @@ package store
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
 	"slices"
 
 	"github.com/cisave/cisave/datasets"
@@ -18,40 +16,49 @@ type FailedTest struct {
 	Test    string `parquet:"test,dict"`
 }
 
-func (d Dataset) readFailedTests() (tests []FailedTest, err error) {
-	err = readRows(d.file(failedTestsFile), func(row FailedTest) { tests = append(tests, row) })
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
+func compareFailedTests(a, b FailedTest) int {
+	return cmp.Or(cmp.Compare(a.Project, b.Project), cmp.Compare(a.Build, b.Build), cmp.Compare(a.Test, b.Test))
+}
+
+func (d Dataset) readFailedTests() ([]FailedTest, error) {
+	var tests []FailedTest
+	err := readOptionalRows(d.file(failedTestsFile), func(row FailedTest) { tests = append(tests, row) })
 	return tests, err
 }
 
-// AddFailedTests merges failed tests into the dataset. They have a file of
-// their own so that importing the builds again does not lose them.
+// AddFailedTests merges failed tests into the dataset. They have a file of their own, so that importing the builds
+// again does not lose them.
 func (d Dataset) AddFailedTests(added []FailedTest) error {
-	return d.locked(func() error {
-		tests, err := d.readFailedTests()
-		if err != nil {
-			return err
-		}
-		tests = append(tests, added...)
-		slices.SortFunc(tests, func(a, b FailedTest) int {
-			return cmp.Or(cmp.Compare(a.Project, b.Project), cmp.Compare(a.Build, b.Build), cmp.Compare(a.Test, b.Test))
-		})
-		return writeRows(d.file(failedTestsFile), slices.Values(slices.Compact(tests)))
-	})
+	return d.withLock(func() error { return d.addFailedTestsLocked(added) })
 }
 
+func (d Dataset) addFailedTestsLocked(added []FailedTest) error {
+	tests, err := d.readFailedTests()
+	if err != nil {
+		return err
+	}
+	tests = append(tests, added...)
+	slices.SortFunc(tests, compareFailedTests)
+	tests = slices.Compact(tests)
+	return writeRows(d.file(failedTestsFile), slices.Values(tests))
+}
+
+// joinFailedTests adds the stored names to those of the projects' builds that failed.
 func (d Dataset) joinFailedTests(projects []*datasets.Project) error {
 	tests, err := d.readFailedTests()
+	if err != nil {
+		return err
+	}
+
 	byName := map[string]*datasets.Project{}
 	for _, project := range projects {
 		byName[project.Name] = project
 	}
 	for _, test := range tests {
-		if build := byName[test.Project].Build(test.Build); build != nil && build.Failed {
+		build := byName[test.Project].Build(test.Build)
+		if build != nil && build.Failed {
 			build.AddFailedTests(test.Test)
 		}
 	}
-	return err
+	return nil
 }

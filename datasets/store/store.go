@@ -5,8 +5,10 @@
 //	commits/NAME.parquet    one row for each mined commit of a project
 //	tests/NAME.parquet      one row for each result of a test in a project
 //
-// Each file stands on its own and is replaced atomically, so a command that
-// fails or is killed leaves a whole dataset. docs/data.md lists the columns.
+// Start with [Dataset.AddBuilds] and [Dataset.Load]. Each file stands on its own and is replaced atomically, so a
+// command that fails or is killed leaves a whole dataset. docs/data.md lists the columns.
+//
+// The names of the row types become the names of the files' schemas, so renaming one changes the bytes of a dataset.
 package store
 
 import (
@@ -28,21 +30,10 @@ import (
 // Dataset is the path of a dataset's folder.
 type Dataset string
 
-func (d Dataset) file(name string) string { return filepath.Join(string(d), name) }
-
-func (d Dataset) projectFile(folder, project string) string {
-	name := strings.ReplaceAll(url.QueryEscape(strings.ReplaceAll(project, " ", "%20")), "%2F", "+")
-	// pandas passes over files whose names start with these.
-	if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") {
-		name = fmt.Sprintf("%%%X%s", name[0], name[1:])
-	}
-	return d.file(filepath.Join(folder, name+".parquet"))
-}
-
 // ErrNoDataset means that no builds have been imported into a folder.
 var ErrNoDataset = errors.New("is not a dataset")
 
-// Projects reads every project's builds, but no commits or test results. Projects are sorted by name.
+// Projects reads every project's builds, but no commits or test results. The projects are sorted by name.
 func (d Dataset) Projects() ([]*datasets.Project, error) {
 	projects, err := d.readBuilds()
 	if errors.Is(err, fs.ErrNotExist) {
@@ -51,54 +42,99 @@ func (d Dataset) Projects() ([]*datasets.Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	return projects, d.joinFailedTests(projects)
-}
-
-// Load is Projects with the mined commits and the test results too.
-func (d Dataset) Load() ([]*datasets.Project, error) {
-	projects, err := d.Projects()
-	if err != nil {
+	if err := d.joinFailedTests(projects); err != nil {
 		return nil, err
 	}
-	return projects, parallel.Try(len(projects), func(i int) error { return d.Complete(projects[i]) })
+	return projects, nil
 }
 
-// Complete adds the mined commits and the test results to one of Projects.
+// Load reads every project with its builds, its mined commits and its test results.
+func (d Dataset) Load() ([]*datasets.Project, error) {
+	return d.loadEach(d.Complete)
+}
+
+// Complete adds the mined commits and the test results to a project that Projects returned.
 func (d Dataset) Complete(project *datasets.Project) error {
 	return errors.Join(d.ReadCommits(project), d.joinTestResults(project))
 }
 
-// Outline is Load without the commits' files, words and tests, which take most of the memory. That is enough to sum up what others have replayed.
+// Outline is like Load, but leaves out each commit's Files, Reach and Terms, which take most of the memory.
+// What remains is enough to sum up the results of a replay that workers did.
 func (d Dataset) Outline() ([]*datasets.Project, error) {
+	return d.loadEach(d.completeOutline)
+}
+
+func (d Dataset) completeOutline(project *datasets.Project) error {
+	if err := d.Complete(project); err != nil {
+		return err
+	}
+	for _, commit := range project.Commits {
+		commit.Files = nil
+		commit.Reach = nil
+		commit.Terms = nil
+	}
+	return nil
+}
+
+// loadEach reads the projects, and completes them in parallel. If several fail it returns the error of the first by
+// name, so that the message does not depend on the number of threads.
+func (d Dataset) loadEach(complete func(*datasets.Project) error) ([]*datasets.Project, error) {
 	projects, err := d.Projects()
 	if err != nil {
 		return nil, err
 	}
-	return projects, parallel.Try(len(projects), func(i int) error {
-		err := d.Complete(projects[i])
-		for _, commit := range projects[i].Commits {
-			commit.Files = nil
-			commit.Reach = nil
-			commit.Terms = nil
+
+	errs := make([]error, len(projects))
+	parallel.Each(len(projects), func(i int) { errs[i] = complete(projects[i]) })
+	for _, err := range errs {
+		if err != nil {
+			return nil, err
 		}
-		return err
-	})
+	}
+	return projects, nil
 }
 
-// Files lists those that Load reads for the projects.
+// Files returns the paths of the existing files that Load reads for these projects.
 func (d Dataset) Files(projects []*datasets.Project) []string {
 	paths := []string{d.file(buildsFile), d.file(failedTestsFile)}
 	for _, project := range projects {
-		paths = append(paths, d.commitsFile(project.Name), d.projectFile("tests", project.Name))
+		paths = append(paths, d.commitsFile(project.Name), d.testResultsFile(project.Name))
 	}
-	return slices.DeleteFunc(paths, func(path string) bool {
-		_, err := os.Stat(path)
-		return errors.Is(err, fs.ErrNotExist)
-	})
+	return slices.DeleteFunc(paths, isAbsent)
 }
 
-// locked runs a read-modify-write, so that two imports cannot lose each other's rows.
-func (d Dataset) locked(update func() error) error {
+func isAbsent(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// file returns the path of a file of the dataset.
+func (d Dataset) file(name string) string {
+	return filepath.Join(string(d), name)
+}
+
+// projectFile returns the path of a project's own file in one of the dataset's folders.
+func (d Dataset) projectFile(folder, project string) string {
+	return d.file(filepath.Join(folder, escapeProject(project)+".parquet"))
+}
+
+// escapeProject turns any project's name into a distinct, safe file name: owner/name becomes owner+name.
+func escapeProject(project string) string {
+	// QueryEscape would turn a space into the + that is to stand for a slash.
+	name := strings.ReplaceAll(project, " ", "%20")
+	name = url.QueryEscape(name)
+	name = strings.ReplaceAll(name, "%2F", "+")
+
+	// pandas passes over files whose names start with these.
+	if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") {
+		name = fmt.Sprintf("%%%X%s", name[0], name[1:])
+	}
+	return name
+}
+
+// withLock runs an update that reads files and writes them again, so that two imports cannot lose each other's rows.
+// It creates the dataset's folder if need be.
+func (d Dataset) withLock(update func() error) error {
 	if err := os.MkdirAll(string(d), 0o777); err != nil {
 		return err
 	}
@@ -106,5 +142,6 @@ func (d Dataset) locked(update func() error) error {
 	if err := lock.Lock(); err != nil {
 		return fmt.Errorf("locking %s: %w", d, err)
 	}
-	return errors.Join(update(), lock.Unlock())
+	err := update()
+	return errors.Join(err, lock.Unlock())
 }

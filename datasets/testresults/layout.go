@@ -5,13 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/internal/table"
 )
 
 // Field is something that a column can hold. It is also the column's usual name.
 type Field string
 
-// The first three are required.
+// These are the fields. Every table has Build, Test and Outcome.
 const (
 	Build         Field = "build"
 	Test          Field = "test"
@@ -24,19 +25,23 @@ const (
 	FalsePositive Field = "false_positive"
 )
 
-var fields = []Field{Build, Test, Outcome, Seconds, StartedAt, Commit, Branch, PullRequest, FalsePositive}
+var allFields = []Field{Build, Test, Outcome, Seconds, StartedAt, Commit, Branch, PullRequest, FalsePositive}
 
-// Unit is that of a table's durations.
+func (f Field) required() bool {
+	return f == Build || f == Test || f == Outcome
+}
+
+// Unit is the unit of a table's durations.
 type Unit string
 
-// The units. The zero Unit is seconds.
+// These are the units. The zero Unit also means seconds.
 const (
 	InSeconds      Unit = "s"
 	InMilliseconds Unit = "ms"
 	InMinutes      Unit = "min"
 )
 
-func (u Unit) seconds(duration float64) float64 {
+func (u Unit) toSeconds(duration float64) float64 {
 	switch u {
 	case InMilliseconds:
 		return duration / 1000
@@ -47,29 +52,38 @@ func (u Unit) seconds(duration float64) float64 {
 	}
 }
 
-// Layout says how to read a table. The zero Layout reads the usual names and words.
+// Layout says how to read a table. The zero Layout reads the usual column names, and the usual words for outcomes.
 type Layout struct {
-	renamed map[Field]string
 	// Passed, Failed and Skipped are further words for each outcome. They override the usual ones.
 	Passed, Failed, Skipped []string
 	Unit                    Unit
-	DateOrder               table.DateOrder
+	DateOrder               datasets.DateOrder
+
+	// renamed holds the column names that Map was given.
+	renamed map[Field]string
 }
 
-// Map takes FIELD=COLUMN.
+// Map takes FIELD=COLUMN, which says that a field is in a column of another name.
 func (l *Layout) Map(pair string) error {
-	field, column, _ := strings.Cut(pair, "=")
-	if !slices.Contains(fields, Field(field)) || column == "" {
-		return fmt.Errorf("%q is not FIELD=COLUMN, with a field from %v", pair, fields)
+	name, column, _ := strings.Cut(pair, "=")
+	field := Field(name)
+	if !slices.Contains(allFields, field) || column == "" {
+		return fmt.Errorf("%q is not FIELD=COLUMN, with a field from %v", pair, allFields)
 	}
-	if _, repeated := l.renamed[Field(field)]; repeated {
+	if _, repeated := l.renamed[field]; repeated {
 		return fmt.Errorf("%s is given two columns", field)
 	}
+
 	if l.renamed == nil {
 		l.renamed = map[Field]string{}
 	}
-	l.renamed[Field(field)] = column
+	l.renamed[field] = column
 	return nil
+}
+
+// MapsColumns reports whether Map has given any field a column of another name.
+func (l Layout) MapsColumns() bool {
+	return len(l.renamed) > 0
 }
 
 // Name returns the name of a field's column.
@@ -80,14 +94,22 @@ func (l Layout) Name(field Field) string {
 	return string(field)
 }
 
-// column finds a field. One that the user has mapped must be there.
-func (l Layout) column(rows *table.Reader, field Field) int {
-	if _, renamed := l.renamed[field]; renamed || slices.Contains(fields[:3], field) {
-		return rows.Require(l.Name(field))
+// findColumns returns the index of each field's column. It fails the reader if a field is absent that is required, or
+// that the user has mapped.
+func (l Layout) findColumns(rows *table.Reader) map[Field]int {
+	columns := map[Field]int{}
+	for _, field := range allFields {
+		_, renamed := l.renamed[field]
+		if renamed || field.required() {
+			columns[field] = rows.Require(l.Name(field))
+		} else {
+			columns[field] = rows.Column(l.Name(field))
+		}
 	}
-	return rows.Column(l.Name(field))
+	return columns
 }
 
+// verdict is the meaning of a word in the outcome column.
 type verdict int
 
 const (
@@ -98,20 +120,24 @@ const (
 	skipped
 )
 
-// verdicts has no entry for 0, 1, true or false, which tables use both ways round.
+// verdicts returns the meaning of each word, in lower case. The usual words do not include 0, 1, true or false,
+// because tables use those both ways round.
 func (l Layout) verdicts() map[string]verdict {
-	known := map[string]verdict{}
-	add := func(v verdict, words []string) {
+	meanings := map[string]verdict{}
+	define := func(meaning verdict, words ...string) {
 		for _, word := range words {
-			known[strings.ToLower(strings.TrimSpace(word))] = v
+			meanings[strings.ToLower(strings.TrimSpace(word))] = meaning
 		}
 	}
-	add(passed, strings.Fields("passed pass ok success successful succeeded"))
-	add(failed, strings.Fields("failed fail failure error errored broken timeout crash"))
-	add(flaky, []string{"flaky"})
-	add(skipped, strings.Fields("skipped skip ignored disabled pending"))
-	add(passed, l.Passed)
-	add(skipped, l.Skipped)
-	add(failed, l.Failed)
-	return known
+
+	define(passed, "passed", "pass", "ok", "success", "successful", "succeeded")
+	define(failed, "failed", "fail", "failure", "error", "errored", "broken", "timeout", "crash")
+	define(flaky, "flaky")
+	define(skipped, "skipped", "skip", "ignored", "disabled", "pending")
+
+	// Failed comes last, so that a word given for two outcomes cannot hide a failure.
+	define(passed, l.Passed...)
+	define(skipped, l.Skipped...)
+	define(failed, l.Failed...)
+	return meanings
 }

@@ -8,71 +8,97 @@ import (
 	"github.com/cisave/cisave/internal/table"
 )
 
-// MaxNameBytes bounds a test's name.
+// MaxNameBytes is the greatest length of a test's name.
 const MaxNameBytes = 4096
 
-// rowReader reads the current row. A bad cell fails the table's reader.
+// rowReader reads the fields of a table's current row. A bad cell fails the table's reader.
 type rowReader struct {
-	*table.Reader
+	rows     *table.Reader
 	columns  map[Field]int
 	verdicts map[string]verdict
 	unit     Unit
 }
 
-// result reports false for a test that was skipped.
+func newRowReader(rows *table.Reader, layout Layout) rowReader {
+	return rowReader{
+		rows:     rows,
+		columns:  layout.findColumns(rows),
+		verdicts: layout.verdicts(),
+		unit:     layout.Unit,
+	}
+}
+
+func (r rowReader) text(field Field) string {
+	return r.rows.Text(r.columns[field])
+}
+
+func (r rowReader) reject(field Field, problem string) {
+	r.rows.Reject(r.columns[field], problem)
+}
+
+// result returns the row's result, and false for ran if the test was skipped.
 func (r rowReader) result() (result datasets.TestResult, ran bool) {
-	outcome := r.verdicts[strings.ToLower(r.Text(r.columns[Outcome]))]
+	outcome := r.verdicts[strings.ToLower(r.text(Outcome))]
 	if outcome == skipped {
-		return result, false
+		return datasets.TestResult{}, false
 	}
 	if outcome == unknown {
-		r.Reject(r.columns[Outcome], "is no outcome that cisave knows; say what it means with --passed, --failed or --skipped")
+		r.reject(Outcome, "is no outcome that cisave knows; say what it means with --passed, --failed or --skipped")
 	}
+
+	duration := r.rows.Number(r.columns[Seconds])
 	result = datasets.TestResult{
-		Test: strings.ToValidUTF8(r.Text(r.columns[Test]), "\ufffd"), Seconds: r.unit.seconds(r.Number(r.columns[Seconds])),
-		Failed: outcome != passed, Flaky: outcome == flaky,
+		Test:    strings.ToValidUTF8(r.text(Test), "\ufffd"),
+		Seconds: r.unit.toSeconds(duration),
+		Failed:  outcome != passed,
+		Flaky:   outcome == flaky,
 	}
 	if result.Test == "" || len(result.Test) > MaxNameBytes {
-		r.Reject(r.columns[Test], "is no test's name, which has from 1 to 4,096 bytes")
+		r.reject(Test, "is no test's name, which has from 1 to 4,096 bytes")
 	}
 	if result.Seconds < 0 || math.IsInf(result.Seconds, 0) {
-		r.Reject(r.columns[Seconds], "is no duration; leave the cell empty if it is unknown")
+		r.reject(Seconds, "is no duration; leave the cell empty if it is unknown")
 	}
-	labelled, _ := r.Bool(r.columns[FalsePositive])
+
+	labelled, _ := r.rows.Bool(r.columns[FalsePositive])
 	result.FalsePositive = labelled && result.Failed
 	return result, true
 }
 
+// buildName returns the name that the row gives its build.
 func (r rowReader) buildName() buildName {
-	column := r.columns[Build]
-	switch text := r.Text(column); {
-	case text == "":
-		r.Reject(column, "is empty; every row needs a build")
-	case !table.IsNumber(text) || isHash(text):
+	text := r.text(Build)
+	if text == "" {
+		r.reject(Build, "is empty; every row needs a build")
+		return buildName{}
+	}
+	if !table.IsNumber(text) || isShortHash(text) {
 		return buildName{text: text}
 	}
-	number, _ := r.Integer(column)
+	number, _ := r.rows.Integer(r.columns[Build])
 	return buildName{number: number}
 }
 
-// isHash recognises the likes of 1234e56, an abbreviated commit that also reads as a number.
-func isHash(text string) bool {
+// isShortHash recognises the likes of 1234e56, an abbreviated commit ID that also reads as a number.
+func isShortHash(text string) bool {
 	return strings.Contains(text, "e") && strings.Trim(text, "0123456789e") == ""
 }
 
-// describe fills in what the row says of its build.
-func (r rowReader) describe(build *datasets.Build) {
-	agree(r, Commit, &build.Commit, r.Text(r.columns[Commit]))
-	agree(r, Branch, &build.Branch, r.Text(r.columns[Branch]))
-	number, _ := r.Integer(r.columns[PullRequest])
-	agree(r, PullRequest, &build.PullRequest, number)
+// describeBuild fills in what the row says about its build.
+func (r rowReader) describeBuild(build *datasets.Build) {
+	setOnce(r, Commit, &build.Commit, r.text(Commit))
+	setOnce(r, Branch, &build.Branch, r.text(Branch))
+	number, _ := r.rows.Integer(r.columns[PullRequest])
+	setOnce(r, PullRequest, &build.PullRequest, number)
 }
 
-func agree[T comparable](r rowReader, field Field, known *T, given T) {
+// setOnce stores the value that a row gives for a fact of its build. It rejects the row if an earlier one gave another
+// value. The zero value stands for a missing cell.
+func setOnce[T comparable](r rowReader, field Field, stored *T, given T) {
 	var missing T
-	if *known == missing {
-		*known = given
-	} else if given != missing && given != *known {
-		r.Reject(r.columns[field], "differs from an earlier row of the same build; give each build a name of its own")
+	if *stored == missing {
+		*stored = given
+	} else if given != missing && given != *stored {
+		r.reject(field, "differs from an earlier row of the same build; give each build a name of its own")
 	}
 }

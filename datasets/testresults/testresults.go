@@ -1,12 +1,17 @@
 // Package testresults imports tables with a row for each run of a test.
+//
+// Start with [Importer]: call Read for each of a project's tables, and then Builds. A [Layout] describes a table that
+// has its own column names, or its own words for outcomes.
 package testresults
 
 import (
 	"cmp"
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cisave/cisave/datasets"
@@ -14,111 +19,128 @@ import (
 	"github.com/cisave/cisave/internal/table"
 )
 
-// Summary accounts for every row read.
-type Summary struct {
-	Rows int `json:"rows"`
-	// Repeats are further attempts at a test in a build.
-	Repeats int `json:"merged_repeats"`
-	Skipped int `json:"dropped_skipped"`
-	// OnUnknownBuilds counts the results for a project whose builds came from elsewhere, and lack theirs.
-	OnUnknownBuilds int `json:"dropped_on_unknown_builds"`
-
-	Builds  int `json:"builds"`
-	Results int `json:"results"`
-	Failed  int `json:"failed_results"`
-	Untimed int `json:"untimed_results"`
-}
-
 // Importer gathers one project's results from any number of tables.
 type Importer struct {
-	Layout  Layout
+	Layout Layout
+	// Summary receives the counts, and must not be nil. The importers of several projects may share one.
 	Summary *Summary
 
 	builds map[buildName]*partialBuild
-	// names numbers the tests, so that each name is held once.
-	names    []string
-	numberOf map[string]int32
+	// Tests are numbered, so that each name is in memory only once however many rows repeat it.
+	testNames   []string
+	testNumbers map[string]int32
 }
 
-// buildName has a number or, for a name such as a UUID, text.
+// buildName is what a table calls a build: either a number, or text such as a UUID.
 type buildName struct {
 	number int64
 	text   string
 }
 
+// compareNames puts numbers first, in order, and then texts.
+func compareNames(a, b buildName) int {
+	return cmp.Or(strings.Compare(a.text, b.text), cmp.Compare(a.number, b.number))
+}
+
+func (n buildName) checksum() uint32 {
+	return crc32.ChecksumIEEE([]byte(strconv.FormatInt(n.number, 10) + n.text))
+}
+
+// partialBuild is a build of which more rows may follow.
 type partialBuild struct {
 	datasets.Build
-	position map[int32]int32
-	// dates holds those of the table being read, whose day order is known only at its end.
+	// positions maps the number of a test to its index in Tests.
+	positions map[int32]int32
+	// dates holds the build's dates in the table being read. Their order of day and month is known only at its end.
 	dates []table.Date
 }
 
-// Read adds a table.
+// Read adds the rows of a CSV, gzipped CSV or Parquet file.
 func (im *Importer) Read(path string) error {
-	l := im.Layout
-	rows, err := parquetfile.OpenTable(path, l.Name(Build), l.Name(Test), l.Name(Outcome))
+	layout := im.Layout
+	rows, err := parquetfile.OpenTable(path, layout.Name(Build), layout.Name(Test), layout.Name(Outcome))
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
-	r := rowReader{Reader: rows, unit: l.Unit, verdicts: l.verdicts(), columns: map[Field]int{}}
-	for _, field := range fields {
-		r.columns[field] = l.column(rows, field)
-	}
+
+	row := newRowReader(rows, layout)
 	if err := rows.Err(); err != nil {
 		return fmt.Errorf("%w; --column FIELD=NAME maps a column of another name", err)
 	}
 	if im.builds == nil {
 		im.builds = map[buildName]*partialBuild{}
-		im.numberOf = map[string]int32{}
+		im.testNumbers = map[string]int32{}
 	}
-	dates := rows.Dates(r.columns[StartedAt], l.DateOrder)
+
+	dates := rows.Dates(row.columns[StartedAt], layout.DateOrder)
 	for rows.Scan() {
-		im.Summary.Rows++
-		result, ran := r.result()
-		if !ran {
-			im.Summary.Skipped++
-			continue
-		}
-		name := r.buildName()
-		build := im.builds[name]
-		if build == nil {
-			build = &partialBuild{position: map[int32]int32{}}
-			im.builds[name] = build
-		}
-		r.describe(&build.Build)
-		if date := dates.Read(); len(build.dates) == 0 || date != build.dates[len(build.dates)-1] {
-			build.dates = append(build.dates, date)
-		}
-		im.add(build, result)
+		im.addRow(row, dates)
 	}
+	if err := rows.Err(); err != nil {
+		return err
+	}
+
 	order, err := dates.Order()
+	if err != nil {
+		return err
+	}
 	for _, build := range im.builds {
 		build.settleStart(order)
 	}
-	return cmp.Or(rows.Err(), err)
+	return nil
 }
 
-func (im *Importer) add(build *partialBuild, result datasets.TestResult) {
-	number, known := im.numberOf[result.Test]
-	if !known {
-		number = int32(len(im.names))
-		im.names = append(im.names, result.Test)
-		im.numberOf[result.Test] = number
+func (im *Importer) addRow(row rowReader, dates *table.DateColumn) {
+	im.Summary.Rows++
+	result, ran := row.result()
+	if !ran {
+		im.Summary.Skipped++
+		return
 	}
-	result.Test = im.names[number]
-	if position, repeated := build.position[number]; repeated {
+
+	name := row.buildName()
+	build := im.builds[name]
+	if build == nil {
+		build = &partialBuild{positions: map[int32]int32{}}
+		im.builds[name] = build
+	}
+	row.describeBuild(&build.Build)
+	build.addDate(dates.Read())
+	im.addResult(build, result)
+}
+
+// addResult adds a test to a build, or another attempt to a test that the build already has.
+func (im *Importer) addResult(build *partialBuild, result datasets.TestResult) {
+	number, known := im.testNumbers[result.Test]
+	if !known {
+		number = int32(len(im.testNames))
+		im.testNames = append(im.testNames, result.Test)
+		im.testNumbers[result.Test] = number
+	}
+	result.Test = im.testNames[number]
+
+	if position, repeated := build.positions[number]; repeated {
 		build.Tests[position] = build.Tests[position].With(result)
 		im.Summary.Repeats++
 		return
 	}
-	build.position[number], build.Tests = int32(len(build.Tests)), append(build.Tests, result)
+	build.positions[number] = int32(len(build.Tests))
+	build.Tests = append(build.Tests, result)
 }
 
-// settleStart takes the earliest time, since some tables give each test its own.
-func (b *partialBuild) settleStart(order table.DateOrder) {
+// addDate notes a row's date, unless the build's previous row had the same.
+func (b *partialBuild) addDate(date table.Date) {
+	if len(b.dates) == 0 || date != b.dates[len(b.dates)-1] {
+		b.dates = append(b.dates, date)
+	}
+}
+
+// settleStart makes the earliest of the dates the build's start, since some tables give each test a time of its own.
+func (b *partialBuild) settleStart(order datasets.DateOrder) {
 	for _, date := range b.dates {
-		if when := date.In(order); !when.IsZero() && (b.StartedAt.IsZero() || when.Before(b.StartedAt)) {
+		when := date.In(order)
+		if !when.IsZero() && (b.StartedAt.IsZero() || when.Before(b.StartedAt)) {
 			b.StartedAt = when
 		}
 	}
@@ -126,38 +148,45 @@ func (b *partialBuild) settleStart(order table.DateOrder) {
 }
 
 // Builds returns the builds by rising ID, each with its tests in the order of the rows.
+//
+// If the tables number all of the builds, those numbers are the IDs. Otherwise every build gets an ID from its start
+// time, and it is an error if one has none.
 func (im *Importer) Builds() ([]datasets.Build, error) {
-	names := make([]buildName, 0, len(im.builds))
-	for name := range im.builds {
-		names = append(names, name)
+	names := slices.SortedFunc(maps.Keys(im.builds), compareNames)
+	// Texts sort last, so the last name shows whether there is one.
+	var textName string
+	if len(names) > 0 {
+		textName = names[len(names)-1].text
 	}
-	slices.SortFunc(names, func(a, b buildName) int {
-		return cmp.Or(strings.Compare(a.text, b.text), cmp.Compare(a.number, b.number))
-	})
-	byTime := len(names) > 0 && names[len(names)-1].text != ""
+
 	builds := make([]datasets.Build, len(names))
-	taken := map[int64]bool{}
+	takenIDs := map[int64]bool{}
 	for i, name := range names {
 		build := im.builds[name].Build
-		build.ID = name.number
-		if byTime {
-			if build.StartedAt.IsZero() {
-				return nil, fmt.Errorf("builds such as %.60q are not numbered, so each needs a %s to put it in order", names[len(names)-1].text, im.Layout.Name(StartedAt))
-			}
-			build.ID = datasets.TimeOrderedID(build.StartedAt, uint64(crc32.ChecksumIEEE(fmt.Append(nil, name.number, name.text))))
+		switch {
+		case textName == "":
+			build.ID = name.number
+		case build.StartedAt.IsZero():
+			return nil, fmt.Errorf("builds such as %.60q are not numbered, so each needs a %s to put it in order",
+				textName, im.Layout.Name(StartedAt))
+		default:
+			build.ID = datasets.TimeOrderedID(build.StartedAt, uint64(name.checksum()))
 		}
-		for taken[build.ID] {
+		for takenIDs[build.ID] {
 			build.ID++
 		}
-		taken[build.ID] = true
-		builds[i] = summed(build)
+		takenIDs[build.ID] = true
+
+		deriveOutcome(&build)
+		builds[i] = build
 	}
+
 	slices.SortFunc(builds, func(a, b datasets.Build) int { return cmp.Compare(a.ID, b.ID) })
 	return builds, nil
 }
 
-// summed gives a build the outcome and time of its tests.
-func summed(build datasets.Build) datasets.Build {
+// deriveOutcome gives a build the outcome and the total duration of its tests.
+func deriveOutcome(build *datasets.Build) {
 	build.FromTests = true
 	for _, result := range build.Tests {
 		if result.Failed {
@@ -171,28 +200,4 @@ func summed(build datasets.Build) datasets.Build {
 	if build.Seconds == 0 {
 		build.Seconds = math.NaN()
 	}
-	return build
-}
-
-// Keep drops the builds that a project from another source lacks, and counts the rest.
-// Two sources number their builds differently, so they would not make one history.
-func (s *Summary) Keep(builds []datasets.Build, existing *datasets.Project) []datasets.Build {
-	fromElsewhere := existing != nil && slices.ContainsFunc(existing.Builds, func(build datasets.Build) bool { return !build.FromTests })
-	return slices.DeleteFunc(builds, func(build datasets.Build) bool {
-		if fromElsewhere && existing.Build(build.ID) == nil {
-			s.OnUnknownBuilds += len(build.Tests)
-			return true
-		}
-		s.Builds++
-		s.Results += len(build.Tests)
-		for _, result := range build.Tests {
-			if result.Failed {
-				s.Failed++
-			}
-			if math.IsNaN(result.Seconds) {
-				s.Untimed++
-			}
-		}
-		return false
-	})
 }

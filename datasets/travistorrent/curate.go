@@ -10,23 +10,25 @@ import (
 	"github.com/cisave/cisave/datasets"
 )
 
-// Filters drop whole projects. The zero value drops none.
+// Filters drop whole projects. The zero value drops only those in which no build passed or failed.
 type Filters struct {
-	MinBuilds      int
-	MinDays        int // between the first build and the last
+	MinBuilds int
+	// MinDays is the least time between the first build and the last.
+	MinDays        int
 	MinSourceLines int
-	RequireTests   bool // some log must show a test run
+	// RequireTests means that some log must show a test run.
+	RequireTests bool
 }
 
-// PaperFilters returns the filters of HybridCISave's section 4.1.
+// PaperFilters returns the filters of section 4.1 of the HybridCISave paper.
 func PaperFilters() Filters {
 	return Filters{MinBuilds: 200, MinDays: 365, MinSourceLines: 1000, RequireTests: true}
 }
 
-// Summary accounts for every row read: Rows is the sum of MergedJobs, the
-// dropped builds and Builds.
+// Summary accounts for every row read: Rows is the sum of MergedJobs, the dropped builds and Builds.
 type Summary struct {
-	Rows       int `json:"rows"`
+	Rows int `json:"rows"`
+	// MergedJobs counts the rows after the first of each build.
 	MergedJobs int `json:"merged_job_rows"`
 	Errored    int `json:"dropped_errored"`
 	Canceled   int `json:"dropped_canceled"`
@@ -37,9 +39,10 @@ type Summary struct {
 	Projects int `json:"projects"`
 	Builds   int `json:"builds"`
 	Failed   int `json:"failed"`
-	// UnknownDurations counts kept builds whose duration is empty, zero, or a day or more.
-	UnknownDurations int      `json:"unknown_durations"`
-	Warnings         []string `json:"warnings"`
+	// UnknownDurations counts the kept builds whose duration is empty, zero, or a day or more.
+	UnknownDurations int `json:"unknown_durations"`
+	// Warnings names the important columns that a file lacked.
+	Warnings []string `json:"warnings"`
 }
 
 // DroppedProject is a project that a filter removed.
@@ -49,37 +52,51 @@ type DroppedProject struct {
 	Reason  string `json:"reason"`
 }
 
-// Curate returns the builds that passed or failed, in the projects that pass the filters.
+// Curate returns the projects that pass the filters, sorted by name, with those of their builds that passed or failed.
 func (im *Importer) Curate(filters Filters) ([]*datasets.Project, Summary) {
-	summary := Summary{Rows: im.rows, MergedJobs: im.rows, DroppedProjects: []DroppedProject{}, Warnings: append([]string{}, im.warnings...)}
+	summary := Summary{
+		Rows:       im.rows,
+		MergedJobs: im.rows,
+		// The lists are never nil, so that JSON has [] and not null.
+		DroppedProjects: []DroppedProject{},
+		Warnings:        append([]string{}, im.warnings...),
+	}
+
 	var projects []*datasets.Project
 	for _, name := range slices.Sorted(maps.Keys(im.projects)) {
-		source := im.projects[name]
-		summary.MergedJobs -= len(source.builds)
-		builds := source.finishedBuilds(&summary)
-		if reason := filters.objection(source, builds); reason != "" {
-			summary.DroppedProjects = append(summary.DroppedProjects, DroppedProject{name, len(builds), reason})
+		raw := im.projects[name]
+		summary.MergedJobs -= len(raw.builds)
+		builds := raw.finishedBuilds(&summary)
+		if reason := filters.reasonToDrop(raw, builds); reason != "" {
+			dropped := DroppedProject{Project: name, Builds: len(builds), Reason: reason}
+			summary.DroppedProjects = append(summary.DroppedProjects, dropped)
 			continue
 		}
 		projects = append(projects, &datasets.Project{Name: name, Builds: builds})
-		summary.Projects++
-		for _, b := range builds {
-			summary.Builds++
-			if b.Failed {
-				summary.Failed++
-			}
-			if math.IsNaN(b.Seconds) {
-				summary.UnknownDurations++
-			}
-		}
+		summary.UnknownDurations += countUnknownDurations(builds)
 	}
+
+	summary.Projects = len(projects)
+	summary.Builds, summary.Failed = datasets.CountBuilds(projects)
 	return projects, summary
 }
 
-func (p *project) finishedBuilds(summary *Summary) []datasets.Build {
+func countUnknownDurations(builds []datasets.Build) int {
+	count := 0
+	for _, build := range builds {
+		if math.IsNaN(build.Seconds) {
+			count++
+		}
+	}
+	return count
+}
+
+// finishedBuilds returns the builds that passed or failed, by rising ID. It counts the others in summary.
+func (p *rawProject) finishedBuilds(summary *Summary) []datasets.Build {
 	builds := make([]datasets.Build, 0, len(p.builds))
 	for _, id := range slices.Sorted(maps.Keys(p.builds)) {
-		switch b := p.builds[id]; b.status {
+		raw := p.builds[id]
+		switch raw.status {
 		case errored:
 			summary.Errored++
 		case canceled:
@@ -87,41 +104,60 @@ func (p *project) finishedBuilds(summary *Summary) []datasets.Build {
 		case unfinished:
 			summary.Unfinished++
 		case passed, failed:
-			b.Failed = b.status == failed
-			if !(b.Seconds > 0 && b.Seconds < (24*time.Hour).Seconds()) {
-				b.Seconds = math.NaN()
-			}
-			if !b.Failed { // Retries and allowed failures leave names on builds that passed.
-				b.FailedTests = nil
-				b.FailedTestCount = 0
-			}
-			builds = append(builds, b.Build)
+			builds = append(builds, raw.cleaned())
 		}
 	}
 	return builds
 }
 
-func (f Filters) objection(source *project, builds []datasets.Build) string {
-	var first, last time.Time
-	for _, b := range builds {
-		if !b.StartedAt.IsZero() && (first.IsZero() || b.StartedAt.Before(first)) {
-			first = b.StartedAt
-		}
-		if b.StartedAt.After(last) {
-			last = b.StartedAt
-		}
+// cleaned returns a build that passed or failed, without the values that cannot be believed.
+func (b *rawBuild) cleaned() datasets.Build {
+	const secondsPerDay = 24 * 60 * 60
+
+	build := b.Build
+	build.Failed = b.status == failed
+	credibleDuration := build.Seconds > 0 && build.Seconds < secondsPerDay
+	if !credibleDuration {
+		build.Seconds = math.NaN()
 	}
-	switch days := int(last.Sub(first).Hours() / 24); {
+	if !build.Failed {
+		// Retries and allowed failures leave the names of tests on builds that passed.
+		build.FailedTests = nil
+		build.FailedTestCount = 0
+	}
+	return build
+}
+
+// reasonToDrop says which filter a project with these finished builds does not pass, or returns "" if it passes all.
+func (f Filters) reasonToDrop(project *rawProject, builds []datasets.Build) string {
+	days := daysSpanned(builds)
+	switch {
 	case len(builds) == 0:
 		return "no build passed or failed"
 	case len(builds) < f.MinBuilds:
 		return fmt.Sprintf("fewer than %d builds", f.MinBuilds)
 	case days < f.MinDays:
 		return fmt.Sprintf("its builds span %d days, fewer than %d", days, f.MinDays)
-	case source.sourceLines < float64(f.MinSourceLines):
+	case project.sourceLines < float64(f.MinSourceLines):
 		return fmt.Sprintf("gh_sloc never reaches %d", f.MinSourceLines)
-	case f.RequireTests && !source.testsRan:
+	case f.RequireTests && !project.testsRan:
 		return "no log shows a test run"
+	default:
+		return ""
 	}
-	return ""
+}
+
+// daysSpanned returns the number of whole days from the earliest known start to the latest.
+func daysSpanned(builds []datasets.Build) int {
+	var first, last time.Time
+	for _, build := range builds {
+		started := build.StartedAt
+		if !started.IsZero() && (first.IsZero() || started.Before(first)) {
+			first = started
+		}
+		if started.After(last) {
+			last = started
+		}
+	}
+	return int(last.Sub(first).Hours() / 24)
 }

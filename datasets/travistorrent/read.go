@@ -1,5 +1,7 @@
-// Package travistorrent imports the TravisTorrent tables of Beller, Gousios
-// and Zaidman (MSR 2017), with one row for each build or for each job.
+// Package travistorrent imports the TravisTorrent tables of Beller, Gousios and Zaidman (MSR 2017), with one row for
+// each build or for each job.
+//
+// Start with [NewImporter]: call Read for each file, and then Curate.
 package travistorrent
 
 import (
@@ -23,46 +25,61 @@ const (
 	failed
 )
 
+// statuses gives the meaning of each value of tr_status, in lower case.
 var statuses = map[string]status{
-	"passed": passed, "failed": failed, "errored": errored, "canceled": canceled, "cancelled": canceled,
-	"started": unfinished, "created": unfinished, "queued": unfinished, "received": unfinished, "": unfinished,
+	"passed":    passed,
+	"failed":    failed,
+	"errored":   errored,
+	"canceled":  canceled,
+	"cancelled": canceled,
+	"started":   unfinished,
+	"created":   unfinished,
+	"queued":    unfinished,
+	"received":  unfinished,
+	"":          unfinished,
 }
 
-// Importer gathers builds from any number of files. It streams their rows, and
-// keeps a small record for each build.
+// Importer gathers builds from any number of files. It streams their rows, and keeps a small record for each build.
 type Importer struct {
-	dateOrder table.DateOrder
-	projects  map[string]*project
+	dateOrder datasets.DateOrder
+	projects  map[string]*rawProject
 	rows      int
 	warnings  []string
 }
 
-type project struct {
-	builds map[int64]*build
+// rawProject is a project before any build has been dropped.
+type rawProject struct {
+	builds map[int64]*rawBuild
 	// sourceLines is the greatest gh_sloc seen.
 	sourceLines float64
-	testsRan    bool
+	// testsRan means that some log showed a test run.
+	testsRan bool
 }
 
-type build struct {
+// rawBuild is what the jobs that were read so far say about a build.
+type rawBuild struct {
 	datasets.Build
 	status status
-	dated  bool
+	// hasDate means that some job has given a start time. The first one counts.
+	hasDate bool
 }
 
 // NewImporter returns an importer that reads dates such as 01/02/2016 in the given order.
-func NewImporter(dateOrder table.DateOrder) *Importer {
-	return &Importer{dateOrder: dateOrder, projects: map[string]*project{}}
+func NewImporter(dateOrder datasets.DateOrder) *Importer {
+	return &Importer{dateOrder: dateOrder, projects: map[string]*rawProject{}}
 }
 
+// columns holds the index of each column that is read, or table.Absent.
 type columns struct {
-	build, project, status, seconds                  int
-	commit, branch, isPullRequest, pullRequest       int
-	started, sourceLines, testsRan, failed, failures int
+	build, project, status, seconds            int
+	commit, branch, isPullRequest, pullRequest int
+	startedAt, sourceLines                     int
+	testsRan, failedTestCount, failedTests     int
 }
 
+// findColumns fails the reader if a required column is absent, and adds a warning if an important one is.
 func (im *Importer) findColumns(rows *table.Reader) columns {
-	expect := func(name, consequence string) int {
+	warnIfAbsent := func(name, consequence string) int {
 		column := rows.Column(name)
 		if column == table.Absent {
 			im.warnings = append(im.warnings, fmt.Sprintf("%s has no column %s: %s", rows.Path(), name, consequence))
@@ -70,15 +87,21 @@ func (im *Importer) findColumns(rows *table.Reader) columns {
 		return column
 	}
 	return columns{
-		build: rows.Require("tr_build_id"), project: rows.Require("gh_project_name"),
-		status: rows.Require("tr_status"), seconds: rows.Require("tr_duration"),
-		commit:        expect("git_trigger_commit", "its builds cannot be mined"),
-		branch:        expect("git_branch", "its pushes are taken as one line"),
-		pullRequest:   expect("gh_pull_req_num", "its pull requests cannot be told apart"),
-		started:       expect("gh_build_started_at", "commit times stand in for start times"),
-		failures:      expect("tr_log_tests_failed", "its failed tests have no names"),
-		isPullRequest: rows.Column("gh_is_pr"), sourceLines: rows.Column("gh_sloc"),
-		testsRan: rows.Column("tr_log_bool_tests_ran"), failed: rows.Column("tr_log_num_tests_failed"),
+		build:   rows.Require("tr_build_id"),
+		project: rows.Require("gh_project_name"),
+		status:  rows.Require("tr_status"),
+		seconds: rows.Require("tr_duration"),
+
+		commit:      warnIfAbsent("git_trigger_commit", "its builds cannot be mined"),
+		branch:      warnIfAbsent("git_branch", "its pushes are taken as one line"),
+		pullRequest: warnIfAbsent("gh_pull_req_num", "its pull requests cannot be told apart"),
+		startedAt:   warnIfAbsent("gh_build_started_at", "commit times stand in for start times"),
+		failedTests: warnIfAbsent("tr_log_tests_failed", "its failed tests have no names"),
+
+		isPullRequest:   rows.Column("gh_is_pr"),
+		sourceLines:     rows.Column("gh_sloc"),
+		testsRan:        rows.Column("tr_log_bool_tests_ran"),
+		failedTestCount: rows.Column("tr_log_num_tests_failed"),
 	}
 }
 
@@ -89,85 +112,88 @@ func (im *Importer) Read(path string) error {
 		return err
 	}
 	defer rows.Close()
+
 	cols := im.findColumns(rows)
-	dates := rows.Dates(cols.started, im.dateOrder)
-	// A date's meaning may not be known until the last row.
-	type undecided struct {
-		*build
-		start table.Date
-	}
-	var starts []undecided
+	dates := rows.Dates(cols.startedAt, im.dateOrder)
+	// The order of day and month may not be known until the last row, so the dates that depend on it have to wait.
+	waitingDates := map[*rawBuild]table.Date{}
 	rowsBefore := im.rows
 	for rows.Scan() {
 		im.rows++
-		start := dates.Read()
-		if b := im.addRow(rows, cols); !b.dated && start != (table.Date{}) {
-			b.dated = true
-			b.StartedAt = start.In(table.DayFirst)
-			if start.In(table.MonthFirst) != b.StartedAt {
-				starts = append(starts, undecided{b, start})
-			}
+		date := dates.Read()
+		build := im.addJob(rows, cols)
+		if build.hasDate || date.IsZero() {
+			continue
+		}
+		build.hasDate = true
+		if date.DependsOnOrder() {
+			waitingDates[build] = date
+		} else {
+			build.StartedAt = date.In(im.dateOrder)
 		}
 	}
-	if rows.Err() != nil {
-		return rows.Err()
+	if err := rows.Err(); err != nil {
+		return err
 	}
 	if im.rows == rowsBefore {
 		return fmt.Errorf("%s has a header but no rows", path)
 	}
+
 	order, err := dates.Order()
-	for _, b := range starts {
-		b.StartedAt = b.start.In(order)
+	if err != nil {
+		return err
 	}
-	return err
+	for build, date := range waitingDates {
+		build.StartedAt = date.In(order)
+	}
+	return nil
 }
 
-// addRow merges a job into its build. Jobs repeat the build's status and
-// duration, so durations are not added up.
-func (im *Importer) addRow(rows *table.Reader, cols columns) *build {
-	name := rows.Text(cols.project)
+// addJob merges the current row into its build, and returns that.
+func (im *Importer) addJob(rows *table.Reader, cols columns) *rawBuild {
+	projectName := rows.Text(cols.project)
 	id, hasID := rows.Integer(cols.build)
-	jobStatus, known := statuses[strings.ToLower(rows.Text(cols.status))]
+	jobStatus, knownStatus := statuses[strings.ToLower(rows.Text(cols.status))]
 	switch {
 	case !hasID:
 		rows.Reject(cols.build, "is empty; every row needs a build ID")
-	case name == "":
+	case projectName == "":
 		rows.Reject(cols.project, "is empty; every row needs a project")
-	case !known:
+	case !knownStatus:
 		rows.Reject(cols.status, "is not passed, failed, errored or canceled")
 	}
-	p := im.projects[name]
-	if p == nil {
-		p = &project{builds: map[int64]*build{}}
-		im.projects[name] = p
+
+	project := im.projects[projectName]
+	if project == nil {
+		project = &rawProject{builds: map[int64]*rawBuild{}}
+		im.projects[projectName] = project
 	}
-	b := p.builds[id]
-	if b == nil {
-		b = &build{Build: datasets.Build{
-			ID: id, Commit: strings.ToLower(rows.Text(cols.commit)), Branch: rows.Text(cols.branch),
-			PullRequest: pullRequest(rows, cols), Seconds: math.NaN(),
-		}}
-		p.builds[id] = b
+	build := project.builds[id]
+	if build == nil {
+		build = newRawBuild(id, rows, cols)
+		project.builds[id] = build
 	}
-	b.status = max(b.status, jobStatus)
-	if seconds := rows.Number(cols.seconds); !(b.Seconds >= seconds) && !math.IsNaN(seconds) {
-		b.Seconds = seconds
-	}
-	if count, ok := rows.Integer(cols.failed); ok {
-		b.FailedTestCount = max(b.FailedTestCount, int(count))
-	}
-	for name := range strings.SplitSeq(rows.Text(cols.failures), parquetfile.ListSeparator) {
-		b.AddFailedTests(datasets.CleanTestName(name))
-	}
-	if lines := rows.Number(cols.sourceLines); lines > p.sourceLines {
-		p.sourceLines = lines
-	}
-	ran, _ := rows.Bool(cols.testsRan)
-	p.testsRan = p.testsRan || ran
-	return b
+
+	build.status = max(build.status, jobStatus)
+	build.addResults(rows, cols)
+	project.addFilterFacts(rows, cols)
+	return build
 }
 
-func pullRequest(rows *table.Reader, cols columns) int64 {
+// newRawBuild takes from the current row the facts that all jobs of a build share.
+func newRawBuild(id int64, rows *table.Reader, cols columns) *rawBuild {
+	return &rawBuild{Build: datasets.Build{
+		ID:          id,
+		Commit:      strings.ToLower(rows.Text(cols.commit)),
+		Branch:      rows.Text(cols.branch),
+		PullRequest: readPullRequest(rows, cols),
+		Seconds:     math.NaN(),
+	}}
+}
+
+// readPullRequest returns a value for [datasets.Build.PullRequest]. Where gh_is_pr and the number disagree, gh_is_pr
+// decides.
+func readPullRequest(rows *table.Reader, cols columns) int64 {
 	isPullRequest, stated := rows.Bool(cols.isPullRequest)
 	number, _ := rows.Integer(cols.pullRequest)
 	switch {
@@ -175,6 +201,34 @@ func pullRequest(rows *table.Reader, cols columns) int64 {
 		return 0
 	case isPullRequest && number <= 0:
 		return datasets.UnnumberedPullRequest
+	default:
+		return max(number, 0)
 	}
-	return max(number, 0)
+}
+
+// addResults merges the duration and the failed tests of the current row.
+func (b *rawBuild) addResults(rows *table.Reader, cols columns) {
+	// Each job repeats the duration of the whole build, so durations are not added up.
+	seconds := rows.Number(cols.seconds)
+	if math.IsNaN(b.Seconds) || seconds > b.Seconds {
+		b.Seconds = seconds
+	}
+
+	if count, ok := rows.Integer(cols.failedTestCount); ok {
+		b.FailedTestCount = max(b.FailedTestCount, int(count))
+	}
+	for name := range strings.SplitSeq(rows.Text(cols.failedTests), parquetfile.ListSeparator) {
+		b.AddFailedTests(datasets.CleanTestName(name))
+	}
+}
+
+// addFilterFacts notes what the current row says that only the [Filters] need.
+func (p *rawProject) addFilterFacts(rows *table.Reader, cols columns) {
+	// A comparison passes over a missing value, where max would return NaN.
+	lines := rows.Number(cols.sourceLines)
+	if lines > p.sourceLines {
+		p.sourceLines = lines
+	}
+	ran, _ := rows.Bool(cols.testsRan)
+	p.testsRan = p.testsRan || ran
 }

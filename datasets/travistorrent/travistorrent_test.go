@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/cisave/cisave/datasets"
-	"github.com/cisave/cisave/internal/table"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -27,7 +26,7 @@ const jobs = `"",tr_status,tr_build_id,gh_project_name,gh_is_pr,gh_pull_req_num,
 
 func curate(t *testing.T, content string, filters Filters) ([]*datasets.Project, Summary) {
 	t.Helper()
-	importer := NewImporter(table.DetectOrder)
+	importer := NewImporter(datasets.DetectDateOrder)
 	testenv.Check(t, importer.Read(testenv.WriteFile(t, "jobs.csv", content)))
 	return importer.Curate(filters)
 }
@@ -65,7 +64,7 @@ func TestBadRowsAreNamed(t *testing.T) {
 		"no column is called tr_duration":   strings.Replace(jobs, "tr_duration", "length", 1),
 		"a header but no rows":              strings.Split(jobs, "\n")[0],
 	} {
-		if err := NewImporter(table.DetectOrder).Read(testenv.WriteFile(t, "jobs.csv", content)); err == nil || !strings.Contains(err.Error(), want) {
+		if err := NewImporter(datasets.DetectDateOrder).Read(testenv.WriteFile(t, "jobs.csv", content)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

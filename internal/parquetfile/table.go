@@ -4,143 +4,146 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/big"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/cisave/cisave/internal/table"
 )
 
-// OpenTable opens a user's table: Parquet if its name says so, else CSV.
-// The expected column names are those of [table.OpenCSV].
+// ListSeparator joins the items of a list column into one cell, as TravisTorrent's CSV files do.
+const ListSeparator = "#"
+
+// rowsPerRead is how many rows are decoded at once.
+const rowsPerRead = 256
+
+// OpenTable opens a user's table: as Parquet if its name ends in .parquet or .pq, and otherwise as CSV.
+// The expected column names are passed on to [table.OpenCSV].
 func OpenTable(path string, expected ...string) (*table.Reader, error) {
-	if extension := strings.ToLower(filepath.Ext(path)); extension != ".parquet" && extension != ".pq" {
+	extension := strings.ToLower(filepath.Ext(path))
+	if extension != ".parquet" && extension != ".pq" {
 		return table.OpenCSV(path, expected...)
 	}
+
 	file, err := Open(path)
 	if err != nil {
 		return nil, err
 	}
-	source := &tableSource{File: file, buffer: make([]parquet.Row, 256)}
-	var header []string
-	err = Guard(func() error {
-		for _, column := range file.Schema().Columns() {
-			leaf, _ := file.Schema().Lookup(column...)
-			name := strings.Join(column, ".")
-			if leaf.MaxRepetitionLevel > 0 {
-				name = column[0]
-			}
-			source.isFloat = append(source.isFloat, leaf.MaxRepetitionLevel == 0 && (leaf.Node.Type().Kind() == parquet.Float || leaf.Node.Type().Kind() == parquet.Double))
-			header = append(header, name)
-			source.spell = append(source.spell, speller(leaf.Node.Type()))
-		}
-		source.rows = parquet.MultiRowGroup(file.RowGroups()...).Rows()
-		return nil
-	})
-	if err != nil {
+	source := &tableSource{file: file}
+	if err := Guard(source.start); err != nil {
 		_ = file.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	source.cells = make([]string, len(header))
-	source.numbers = make([]float64, len(header))
-	return table.NewReader(path, header, source), nil
+	return table.NewReader(path, source.header(), source), nil
 }
 
-// tableSource spells each value as a CSV file would, so that one reader serves both.
+// tableSource is a [table.NumberSource] that gives each value the text that it would have in a CSV file.
 type tableSource struct {
-	*File
-	rows            parquet.Rows
-	spell           []func(parquet.Value) string
+	file    *File
+	columns []column
+	rows    parquet.Rows
+	// pending is the part of buffer that has been decoded, but not yet returned by Next.
 	buffer, pending []parquet.Row
-	cells           []string
-	isFloat         []bool
-	numbers         []float64
-	position        int
+
+	// These describe the current row.
+	cells    []string
+	numbers  []float64
+	position int
 }
 
-// ListSeparator joins the items of a list column, as TravisTorrent's CSV files do.
-const ListSeparator = "#"
+// column is one leaf of the file's schema.
+type column struct {
+	name   string
+	format formatter
+	// holdsFloat means that a cell is a single floating-point number, which is passed on without becoming text.
+	holdsFloat bool
+}
 
+func newColumn(path []string, leaf parquet.LeafColumn) column {
+	valueType := leaf.Node.Type()
+	if leaf.MaxRepetitionLevel > 0 {
+		// The leaf of a list has a path such as parents.list.element, of which the user knows only the start.
+		return column{name: path[0], format: formatterFor(valueType)}
+	}
+	return column{
+		name:       strings.Join(path, "."),
+		format:     formatterFor(valueType),
+		holdsFloat: valueType.Kind() == parquet.Float || valueType.Kind() == parquet.Double,
+	}
+}
+
+// start reads the schema and prepares for the first row. It has an error result only to suit Guard.
+func (s *tableSource) start() error {
+	schema := s.file.Schema()
+	for _, path := range schema.Columns() {
+		leaf, _ := schema.Lookup(path...)
+		s.columns = append(s.columns, newColumn(path, leaf))
+	}
+	s.rows = parquet.MultiRowGroup(s.file.RowGroups()...).Rows()
+	s.buffer = make([]parquet.Row, rowsPerRead)
+	s.cells = make([]string, len(s.columns))
+	s.numbers = make([]float64, len(s.columns))
+	return nil
+}
+
+func (s *tableSource) header() []string {
+	names := make([]string, len(s.columns))
+	for i, column := range s.columns {
+		names[i] = column.name
+	}
+	return names
+}
+
+// Next implements table.Source. The first row has position 1.
 func (s *tableSource) Next() ([]string, int, error) {
-	err := Guard(func() error {
-		if len(s.pending) == 0 {
-			n, err := s.rows.ReadRows(s.buffer)
-			if err != nil && (n == 0 || !errors.Is(err, io.EOF)) {
-				return err
-			}
-			s.pending = s.buffer[:n]
-		}
-		clear(s.cells)
-		for _, value := range s.pending[0] {
-			if column := value.Column(); value.RepetitionLevel() > 0 && !value.IsNull() {
-				s.cells[column] += ListSeparator + s.spell[column](value)
-			} else if !value.IsNull() && s.isFloat[column] {
-				s.cells[column], s.numbers[column] = table.Unspelled, value.Double()
-				if value.Kind() == parquet.Float {
-					s.numbers[column] = float64(value.Float())
-				}
-			} else if !value.IsNull() {
-				s.cells[column] = s.spell[column](value)
-			}
-		}
-		s.pending = s.pending[1:]
-		return nil
-	})
+	err := Guard(s.readRow)
 	s.position++
 	return s.cells, s.position, err
 }
 
+// readRow fills cells and numbers from the next row, or returns io.EOF.
+func (s *tableSource) readRow() error {
+	if len(s.pending) == 0 {
+		count, err := s.rows.ReadRows(s.buffer)
+		// The last rows may come together with io.EOF, which the next read then returns again.
+		gotLastRows := count > 0 && errors.Is(err, io.EOF)
+		if err != nil && !gotLastRows {
+			return err
+		}
+		s.pending = s.buffer[:count]
+	}
+
+	clear(s.cells)
+	for _, value := range s.pending[0] {
+		if value.IsNull() {
+			continue
+		}
+		i := value.Column()
+		continuesList := value.RepetitionLevel() > 0
+		switch {
+		case continuesList:
+			s.cells[i] += ListSeparator + s.columns[i].format(value)
+		case s.columns[i].holdsFloat:
+			s.cells[i] = table.NumberPlaceholder
+			s.numbers[i] = floatOf(value)
+		default:
+			s.cells[i] = s.columns[i].format(value)
+		}
+	}
+	s.pending = s.pending[1:]
+	return nil
+}
+
+// Number implements table.NumberSource.
 func (s *tableSource) Number(column int) float64 { return s.numbers[column] }
 
-// Rows is bounded by the file's size, so that a damaged count cannot exhaust memory.
+// Rows implements table.NumberSource. Callers allocate by it, so it is bounded by the file's size: otherwise a damaged
+// count could exhaust the memory.
 func (s *tableSource) Rows() int {
-	return int(max(0, min(s.NumRows(), s.Size()/int64(len(s.cells)+1))))
+	limit := s.file.Size() / int64(len(s.columns)+1)
+	return int(max(0, min(s.file.NumRows(), limit)))
 }
 
-func speller(column parquet.Type) func(parquet.Value) string {
-	const day = 24 * time.Hour
-	spellTime := func(when time.Time) string { return when.UTC().Format(time.RFC3339) }
-	if logical := column.LogicalType(); logical != nil {
-		switch logical := logical.Value.(type) {
-		case *format.TimestampType:
-			perSecond := int64(time.Second / logical.Unit.Value.Duration())
-			return func(v parquet.Value) string { return spellTime(time.Unix(v.Int64()/perSecond, 0)) }
-		case *format.DateType:
-			return func(v parquet.Value) string { return spellTime(time.Unix(0, 0).Add(time.Duration(v.Int32()) * day)) }
-		case *format.DecimalType:
-			return func(v parquet.Value) string { return unscaled(v) + "e-" + strconv.Itoa(int(logical.Scale)) }
-		}
-	}
-	switch column.Kind() {
-	case parquet.Int96: // Spark's times: nanoseconds, then a Julian day.
-		const julianEpoch = 2440588
-		return func(v parquet.Value) string {
-			parts := v.Int96()
-			return spellTime(time.Unix((int64(parts[2])-julianEpoch)*int64(day/time.Second), int64(parts[1])<<32|int64(parts[0])))
-		}
-	case parquet.Float:
-		return func(v parquet.Value) string { return strconv.FormatFloat(float64(v.Float()), 'g', -1, 64) }
-	case parquet.Double:
-		return func(v parquet.Value) string { return strconv.FormatFloat(v.Double(), 'g', -1, 64) }
-	default:
-		return parquet.Value.String
-	}
-}
-
-// unscaled spells a decimal's digits, which a wide one stores as big-endian two's complement.
-func unscaled(v parquet.Value) string {
-	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
-		return v.String()
-	}
-	raw := v.ByteArray()
-	number := new(big.Int).SetBytes(raw)
-	if len(raw) > 0 && raw[0] >= 0x80 {
-		number.Sub(number, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
-	}
-	return number.String()
-}
+// Close implements table.Source.
+func (s *tableSource) Close() error { return s.file.Close() }

@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -18,21 +17,21 @@ import (
 )
 
 const (
-	// The header and the file's conventions are taken from its first rows.
+	// The header and the file's conventions are taken from a sample of at most this many bytes and rows.
 	sampleBytes = 1 << 20
 	sampleRows  = 200
 	// maxRowBytes stops an unclosed quote from pulling a whole file into memory.
 	maxRowBytes = 64 << 20
 )
 
-// OpenCSV opens a delimited text file, gzipped if its name ends in .gz. The
-// expected column names, if any, help to tell the header from rows above it.
+// OpenCSV opens a delimited text file, which is gzipped if its name ends in .gz. The expected column names, if any
+// are given, help to tell the header from the rows above it.
 func OpenCSV(path string, expected ...string) (*Reader, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	reader, err := readCSV(path, file, expected)
+	reader, err := newCSVReader(path, file, expected)
 	if err != nil {
 		_ = file.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -45,31 +44,20 @@ func Decode(raw io.Reader) io.Reader {
 	return transform.NewReader(raw, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 }
 
-func readCSV(path string, file *os.File, expected []string) (*Reader, error) {
-	var raw io.Reader = file
-	if strings.EqualFold(filepath.Ext(path), ".gz") {
-		unzipped, err := gzip.NewReader(file)
-		if err != nil {
-			return nil, fmt.Errorf("not a gzip file, despite its name: %w", err)
-		}
-		raw = unzipped
+// newCSVReader returns a reader that stands before the first row under the header. Closing it closes the file.
+func newCSVReader(path string, file *os.File, expected []string) (*Reader, error) {
+	content, err := decompress(path, file)
+	if err != nil {
+		return nil, err
 	}
-	text := bufio.NewReaderSize(Decode(raw), sampleBytes)
-	sample, err := text.Peek(sampleBytes)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("the file is damaged or cut short: %w", err)
+	text := bufio.NewReaderSize(Decode(content), sampleBytes)
+	sample, err := peekSample(text)
+	if err != nil {
+		return nil, err
 	}
-	firstLine, _, hasNewline := bytes.Cut(sample, []byte("\n"))
-	switch {
-	case len(bytes.TrimSpace(sample)) == 0:
-		return nil, errors.New("the file is empty")
-	case bytes.IndexByte(firstLine, 0) >= 0:
-		return nil, errors.New("this is not a text table; save it as CSV in UTF-8")
-	}
-	crOnly := !hasNewline && bytes.IndexByte(sample, '\r') >= 0
-	layout := findLayout(sample, crOnly, expected)
+	layout := findLayout(sample, expected)
 
-	source := newCSVSource(text, layout.separator, crOnly)
+	source := newCSVSource(text, layout.dialect)
 	source.Closer = file
 	for range layout.headerRow + 1 {
 		if _, _, err := source.Next(); err != nil {
@@ -79,137 +67,98 @@ func readCSV(path string, file *os.File, expected []string) (*Reader, error) {
 	if len(layout.rows) == 0 {
 		return nil, errors.New("no header row was found")
 	}
-	header := layout.rows[layout.headerRow]
-	for len(header) > 0 && clean(header[len(header)-1]) == "" {
-		header = header[:len(header)-1]
-	}
-	reader := NewReader(path, header, source)
-	reader.decimal = findDecimalMark(layout.rows[layout.headerRow+1:], layout.separator)
+
+	reader := NewReader(path, layout.header(), source)
+	reader.decimal = findDecimalMark(layout.dataRows(), layout.separator)
 	return reader, nil
 }
 
-// layout is one way to read the start of a file.
-type layout struct {
+func decompress(path string, file io.Reader) (io.Reader, error) {
+	if !strings.EqualFold(filepath.Ext(path), ".gz") {
+		return file, nil
+	}
+	content, err := gzip.NewReader(file)
+	if err != nil {
+		return nil, fmt.Errorf("not a gzip file, despite its name: %w", err)
+	}
+	return content, nil
+}
+
+// peekSample returns the start of a file without consuming it, and refuses a file that cannot be a table.
+func peekSample(text *bufio.Reader) ([]byte, error) {
+	sample, err := text.Peek(sampleBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("the file is damaged or cut short: %w", err)
+	}
+	if len(bytes.TrimSpace(sample)) == 0 {
+		return nil, errors.New("the file is empty")
+	}
+	firstLine, _, _ := bytes.Cut(sample, []byte("\n"))
+	if bytes.IndexByte(firstLine, 0) >= 0 {
+		return nil, errors.New("this is not a text table; save it as CSV in UTF-8")
+	}
+	return sample, nil
+}
+
+// dialect says how a file parts its cells and its rows.
+type dialect struct {
 	separator rune
-	rows      [][]string
-	headerRow int
-	matches   int // expected names in the header
-	width     int // named columns
+	// bareCR means that lines end in a carriage return alone, as Excel for Mac saves them.
+	bareCR bool
 }
 
-func findLayout(sample []byte, crOnly bool, expected []string) layout {
-	wanted := make(map[string]bool, len(expected))
-	for _, name := range expected {
-		wanted[looseName(name)] = true
-	}
-	var best layout
-	for _, separator := range ",;\t|" {
-		candidate := layout{separator: separator}
-		source := newCSVSource(bytes.NewReader(sample), separator, crOnly)
-		for len(candidate.rows) < sampleRows {
-			cells, _, err := source.Next()
-			if err != nil {
-				break
-			}
-			candidate.rows = append(candidate.rows, slices.Clone(cells))
-		}
-		candidate.findHeader(wanted)
-		if best.separator == 0 || candidate.beats(best) {
-			best = candidate
-		}
-	}
-	return best
-}
-
-func (l layout) beats(other layout) bool {
-	switch {
-	case l.matches != other.matches:
-		return l.matches > other.matches
-	case l.matches == 0 && l.width > 1 && other.width > 1 && l.headerRow != other.headerRow:
-		// Decimal commas make data rows look like a table of their own.
-		return l.headerRow < other.headerRow
-	}
-	return l.width > other.width
-}
-
-// findHeader picks the row with the most expected names or, failing that, the
-// first that is as full as the rows below it, unlike a title.
-func (l *layout) findHeader(wanted map[string]bool) {
-	for i, row := range l.rows {
-		matches := 0
-		for _, cell := range row {
-			if len(cell) < 1<<10 && wanted[looseName(cell)] {
-				matches++
-			}
-		}
-		if matches > l.matches {
-			l.headerRow = i
-			l.matches = matches
-			l.width = filled(row)
-		}
-	}
-	if l.matches > 0 {
-		return
-	}
-	for i, row := range l.rows {
-		width := filled(row)
-		outgrown := func(below []string) bool { return filled(below) > width+1 || (width == 1 && filled(below) > 1) }
-		if width > 0 && !slices.ContainsFunc(l.rows[i+1:], outgrown) {
-			l.headerRow = i
-			l.width = width
-			return
-		}
-	}
-}
-
+// csvSource is the Source of a delimited text file.
 type csvSource struct {
 	io.Closer
-	rows *csv.Reader
-	feed *rowFeed
+	parser *csv.Reader
+	input  *csvInput
 }
 
-func newCSVSource(text io.Reader, separator rune, crOnly bool) *csvSource {
-	feed := &rowFeed{text: text, crOnly: crOnly}
-	rows := csv.NewReader(feed)
-	rows.Comma = separator
-	rows.FieldsPerRecord = -1
-	rows.ReuseRecord = true
-	rows.TrimLeadingSpace = separator != '\t'
-	return &csvSource{rows: rows, feed: feed}
+func newCSVSource(text io.Reader, dialect dialect) *csvSource {
+	input := &csvInput{text: text, bareCR: dialect.bareCR}
+	parser := csv.NewReader(input)
+	parser.Comma = dialect.separator
+	parser.FieldsPerRecord = -1
+	parser.ReuseRecord = true
+	// A tab is itself white space, so trimming would swallow empty cells.
+	parser.TrimLeadingSpace = dialect.separator != '\t'
+	return &csvSource{parser: parser, input: input}
 }
 
+// Next implements Source. A row's position is the line on which it starts.
 func (s *csvSource) Next() ([]string, int, error) {
-	s.feed.rowBytes = 0
-	cells, err := s.rows.Read()
-	var syntax *csv.ParseError
-	switch {
-	case errors.As(err, &syntax):
-		return nil, 0, fmt.Errorf("row %d: %w; quote the whole field and double the quotes inside it", syntax.StartLine, syntax.Err)
-	case errors.Is(err, io.ErrUnexpectedEOF):
+	s.input.rowBytes = 0
+	cells, err := s.parser.Read()
+	if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
+		const remedy = "quote the whole field and double the quotes inside it"
+		return nil, 0, fmt.Errorf("row %d: %w; %s", syntax.StartLine, syntax.Err, remedy)
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, 0, fmt.Errorf("the file is cut short: %w", err)
-	case err != nil:
+	}
+	if err != nil {
 		return nil, 0, err
 	}
-	line, _ := s.rows.FieldPos(0)
+	line, _ := s.parser.FieldPos(0)
 	return cells, line, nil
 }
 
-// rowFeed bounds the size of a row, and gives encoding/csv the line feeds it
-// needs where lines end in a bare carriage return, as Excel for Mac saves them.
-type rowFeed struct {
-	text     io.Reader
-	crOnly   bool
+// csvInput feeds encoding/csv, which neither limits the size of a row nor takes a bare carriage return for a line end.
+type csvInput struct {
+	text   io.Reader
+	bareCR bool
+	// rowBytes counts what has been read since the current row began.
 	rowBytes int
 }
 
-func (f *rowFeed) Read(p []byte) (int, error) {
-	if f.rowBytes > maxRowBytes {
+func (in *csvInput) Read(buffer []byte) (int, error) {
+	if in.rowBytes > maxRowBytes {
 		return 0, fmt.Errorf("a row is longer than the limit of %d MiB; look for an unclosed quote", maxRowBytes>>20)
 	}
-	n, err := f.text.Read(p)
-	f.rowBytes += n
-	if f.crOnly {
-		copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	n, err := in.text.Read(buffer)
+	in.rowBytes += n
+	if in.bareCR {
+		copy(buffer, bytes.ReplaceAll(buffer[:n], []byte("\r"), []byte("\n")))
 	}
 	return n, err
 }

@@ -10,11 +10,12 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
 // read spells the rows of a table with the columns job_id, seconds, ok and started.
-func read(path string, order DateOrder, expected ...string) (string, error) {
+func read(path string, order datasets.DateOrder, expected ...string) (string, error) {
 	rows, err := OpenCSV(path, expected...)
 	if err != nil {
 		return "", err
@@ -85,7 +86,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"Unix times":        dated("1454339040", "1454198400000"),
 	} {
 		for _, expected := range [][]string{nil, {"job_id"}} {
-			if got, err := read(testenv.WriteFile(t, "t.csv", content), DetectOrder, expected...); got != cleanRows || err != nil {
+			if got, err := read(testenv.WriteFile(t, "t.csv", content), datasets.DetectDateOrder, expected...); got != cleanRows || err != nil {
 				t.Errorf("%s, expecting %v: got %q, %v", name, expected, got, err)
 			}
 		}
@@ -111,7 +112,7 @@ func TestProblemsAreNamed(t *testing.T) {
 		cleanTable + "8,1,5,true,2016-01-01\n":            "row 4: 5 fields",
 		cleanTable + "8,\"1,true,2016-01-01\n":            "row 4",
 	} {
-		if got, err := read(testenv.WriteFile(t, "t.csv", content), DetectOrder, "job_id"); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "t.csv") {
+		if got, err := read(testenv.WriteFile(t, "t.csv", content), datasets.DetectDateOrder, "job_id"); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "t.csv") {
 			t.Errorf("%q gives %q and %v, want an error with %q", content, got, err, want)
 		}
 	}
@@ -119,14 +120,14 @@ func TestProblemsAreNamed(t *testing.T) {
 
 func TestListInATextColumnIsNoDecimalComma(t *testing.T) {
 	path := testenv.WriteFile(t, "t.csv", replace("started\n", "started,jobs,load\n", ":00\n", `:00,"3,4",0.5`+"\n", "1234.5", "1.234"))
-	if got := testenv.Must(read(path, DetectOrder))(t); !strings.HasPrefix(got, "1200 1.234 true") {
+	if got := testenv.Must(read(path, datasets.DetectDateOrder))(t); !strings.HasPrefix(got, "1200 1.234 true") {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestDateOrderSettlesAmbiguity(t *testing.T) {
 	path := testenv.WriteFile(t, "t.csv", dated("01/02/2016", "03/02/2016"))
-	for order, want := range map[DateOrder]string{DayFirst: "2016-02-01", MonthFirst: "2016-01-02"} {
+	for order, want := range map[datasets.DateOrder]string{datasets.DayFirst: "2016-02-01", datasets.MonthFirst: "2016-01-02"} {
 		if got := testenv.Must(read(path, order))(t); !strings.Contains(got, want) {
 			t.Errorf("%s gives %q", order, got)
 		}
@@ -138,10 +139,10 @@ func TestGzipAndLongFields(t *testing.T) {
 	writer := gzip.NewWriter(&zipped)
 	fmt.Fprint(writer, replace("started\n", "started,log\n", ":00\n", ":00,"+strings.Repeat("x", 3*sampleBytes/2)+"\n"))
 	testenv.Check(t, writer.Close())
-	if got, err := read(testenv.WriteFile(t, "t.CSV.GZ", zipped.String()), DetectOrder); got != cleanRows || err != nil {
+	if got, err := read(testenv.WriteFile(t, "t.CSV.GZ", zipped.String()), datasets.DetectDateOrder); got != cleanRows || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
-	if _, err := read(testenv.WriteFile(t, "t.csv.gz", zipped.String()[:zipped.Len()-9]), DetectOrder); err == nil || !strings.Contains(err.Error(), "cut short") {
+	if _, err := read(testenv.WriteFile(t, "t.csv.gz", zipped.String()[:zipped.Len()-9]), datasets.DetectDateOrder); err == nil || !strings.Contains(err.Error(), "cut short") {
 		t.Errorf("a truncated file gives %v", err)
 	}
 }

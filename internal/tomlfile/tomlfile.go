@@ -1,4 +1,4 @@
-// Package tomlfile reads users' TOML files strictly.
+// Package tomlfile reads users' TOML files strictly. Start with [Read].
 package tomlfile
 
 import (
@@ -8,39 +8,45 @@ import (
 	"os"
 
 	"github.com/BurntSushi/toml"
-
-	"github.com/cisave/cisave/internal/table"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// Read is Decode for a file, whose path its errors name.
+const maxBytes = 1 << 20
+
+// Read decodes a file as [Decode] does. Its errors name the file.
 func Read[T any](path string, into *T) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+
 	if err := Decode(file, into); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
 }
 
-// Decode refuses a key that has no place, since a misspelt one would otherwise be ignored.
+// Decode reads TOML in UTF-8, or in whatever a byte-order mark says. It refuses a key for which T has no field, since
+// a misspelt key would otherwise be ignored.
 func Decode[T any](file io.Reader, into *T) error {
-	const maxBytes = 1 << 20
-	text, err := io.ReadAll(io.LimitReader(table.Decode(file), maxBytes+1))
+	decoded := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	text, err := io.ReadAll(io.LimitReader(decoded, maxBytes+1))
 	if err != nil {
 		return err
 	}
 	if len(text) > maxBytes {
 		return errors.New("the file is over the limit of 1 MiB")
 	}
-	about, err := toml.Decode(string(text), into)
+
+	metadata, err := toml.Decode(string(text), into)
 	if err != nil {
 		return err
 	}
-	if unknown := about.Undecoded(); len(unknown) > 0 {
-		return fmt.Errorf("there is no setting %q; check its spelling, and the table that it is under", unknown[0].String())
+	if unknown := metadata.Undecoded(); len(unknown) > 0 {
+		key := unknown[0].String()
+		return fmt.Errorf("there is no setting %q; check its spelling, and the table that it is under", key)
 	}
 	return nil
 }

@@ -1,36 +1,25 @@
 package lab
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/cisave/cisave/datasets"
-	"github.com/cisave/cisave/datasets/changes"
-	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/repo/mine"
-	"github.com/cisave/cisave/internal/table"
+	"github.com/cisave/cisave/internal/lab/importing"
 )
 
-type changesImported struct {
-	Commits int `json:"commits"`
-	// AlreadyMined counts those for which the dataset keeps its fuller facts.
-	AlreadyMined int `json:"already_mined"`
-	// Builds counts those of the folders' projects, and Described those whose commit the dataset now has.
-	Builds    int `json:"builds"`
-	Described int `json:"described_builds"`
+// changesImport is the command `import changes`.
+type changesImport struct {
+	importFlags
+	env     cli.Env
+	options importing.ChangesOptions
 }
 
 func importChangesCommand(env cli.Env) *cobra.Command {
-	var out, project string
-	var dateOrder table.DateOrder
-	var format cli.Format
+	c := &changesImport{env: env}
 	cmd := &cobra.Command{
 		Use:   "changes FOLDER... --out DATA",
 		Short: "Import the paths that each commit changed, where no repository is at hand",
@@ -39,77 +28,25 @@ func importChangesCommand(env cli.Env) *cobra.Command {
 folder's name, with + for /, or --project. Paths help to order and select tests.
 They say too little to skip a whole build; mine the repository for that.`,
 		Args: cobra.MinimumNArgs(1),
-		RunE: cli.Action(func(_ context.Context, folders []string) error {
-			imported, err := importChanges(env, folders, store.Dataset(out), project, dateOrder)
-			if err != nil {
-				return err
-			}
-			return cli.Print(env, format, imported, func(out io.Writer, s changesImported) {
-				fmt.Fprintf(out, "read %d commits, of which %d were already mined\n%d of their projects' %d builds now have a change\n", s.Commits, s.AlreadyMined, s.Described, s.Builds)
-			})
-		}),
+		RunE: cli.Action(c.run),
 	}
-	cmd.Flags().StringVar(&out, "out", "", "the dataset's folder")
-	cmd.Flags().StringVar(&project, "project", "", "the project of every folder")
-	dateOrderFlag(cmd, &dateOrder)
-	cli.FormatFlag(cmd, &format)
+
+	c.define(cmd)
+	dateOrderFlag(cmd, &c.options.DateOrder)
+	cmd.Flags().StringVar(&c.options.Project, "project", "", "the project of every folder")
 	cli.Require(cmd, "out")
 	return cmd
 }
 
-func importChanges(env cli.Env, folders []string, dataset store.Dataset, givenName string, dateOrder table.DateOrder) (imported changesImported, err error) {
-	existing, err := dataset.Projects()
-	if err != nil && !errors.Is(err, store.ErrNoDataset) {
-		return imported, err
-	}
-	step := progress(env, "importing", len(folders))
-	withoutBuilds := 0
-	for _, folder := range folders {
-		commits, err := changes.Read(folder, dateOrder)
-		if err != nil {
-			return imported, err
-		}
-		absolute, err := filepath.Abs(folder)
-		if err != nil {
-			return imported, err
-		}
-		name := cmp.Or(givenName, datasets.ProjectOf(absolute))
-		project := datasets.Project{Name: name}
-		if known := findProject(existing, name); known != nil {
-			project = *known
-		} else {
-			withoutBuilds++
-		}
-		if err := addCommits(dataset, &project, commits, &imported); err != nil {
-			return imported, err
-		}
-		step()
-	}
-	if withoutBuilds > 0 {
-		env.Notef("the dataset has no builds yet for %d of these folders; their changes are kept, under the folders' names", withoutBuilds)
-	}
-	return imported, nil
-}
-
-func addCommits(dataset store.Dataset, project *datasets.Project, commits map[string]*datasets.Commit, imported *changesImported) error {
-	version, err := dataset.MinerVersion(project.Name)
-	err = cmp.Or(err, dataset.ReadCommits(project))
+func (c *changesImport) run(_ context.Context, folders []string) error {
+	report, err := c.importer(c.env).Changes(folders, c.options)
 	if err != nil {
 		return err
 	}
-	for id, commit := range commits {
-		imported.Commits++
-		if mined := project.Commits[id]; mined != nil && !mined.Incomplete {
-			imported.AlreadyMined++
-		} else {
-			project.Commits[id] = commit
-		}
-	}
-	for _, build := range project.Builds {
-		imported.Builds++
-		if project.Commits[build.Commit] != nil {
-			imported.Described++
-		}
-	}
-	return dataset.WriteCommits(project, cmp.Or(version, mine.Version))
+	return cli.Print(c.env, c.format, report, printChangesImport)
+}
+
+func printChangesImport(out io.Writer, report importing.ChangesReport) {
+	fmt.Fprintf(out, "read %d commits, of which %d were already mined\n", report.Commits, report.AlreadyMined)
+	fmt.Fprintf(out, "%d of their projects' %d builds now have a change\n", report.Described, report.Builds)
 }

@@ -1,0 +1,102 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cisave/cisave/eval"
+	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/models"
+)
+
+func modelShowCommand(env cli.Env) *cobra.Command {
+	var format cli.Format
+	run := func(_ context.Context, args []string) error {
+		bundle, err := models.Open(args[0])
+		if err != nil {
+			return err
+		}
+		return cli.Print(env, format, bundle, printBundle)
+	}
+
+	cmd := &cobra.Command{
+		Use:   "show BUNDLE|default",
+		Short: "Describe a bundle's models and held-out figures",
+		Args:  cobra.ExactArgs(1),
+		RunE:  cli.Action(run),
+	}
+	cli.FormatFlag(cmd, &format)
+	return cmd
+}
+
+// printBundle prints a table of the models, and one for each set of held-out figures that the bundle has.
+func printBundle(out io.Writer, bundle *models.Bundle) {
+	const padding = 2
+
+	aligned := tabwriter.NewWriter(out, 0, 0, padding, ' ', 0)
+	printMembers(aligned, bundle)
+	if len(bundle.Calibration) > 0 {
+		printGateCalibration(aligned, bundle.Calibration)
+	}
+	if len(bundle.HeldOut) > 0 {
+		printHeldOutRecalls(aligned, bundle)
+	}
+	// cli.Print gathers the text in memory, which cannot fail.
+	_ = aligned.Flush()
+}
+
+func printMembers(out io.Writer, bundle *models.Bundle) {
+	fmt.Fprintln(out, "model\tfeatures\tthreshold\tprojects\trows\tout-of-fold AUC")
+	for _, role := range models.Roles() {
+		member := bundle.Member(role)
+		threshold := fmt.Sprintf("%.4g", member.Threshold)
+		if role == models.Gate && member.Threshold == 0 {
+			threshold = "by recall"
+		}
+		features := len(member.Model.Features())
+		fmt.Fprintf(out, "%s\t%d\t%s\t%s\n", role, features, threshold, trainingCells(member.Training))
+	}
+}
+
+// trainingCells returns a model's cells for the columns projects, rows and AUC.
+func trainingCells(training *models.Training) string {
+	if training == nil {
+		return "imported\t-\t-"
+	}
+	auc := "-"
+	if training.AUC != nil {
+		auc = fmt.Sprintf("%.3f", *training.AUC)
+	}
+	return fmt.Sprintf("%d\t%d\t%s", len(training.Projects), training.Rows, auc)
+}
+
+// printGateCalibration shows the shares of failures that were seen, where the bundle stores those that were missed.
+func printGateCalibration(out io.Writer, calibration models.Calibration) {
+	seen := func(missed float64) string { return eval.Figure(1 - missed).Percent() }
+
+	fmt.Fprintln(out)
+	fmt.Fprintln(out, "gate's aim\tfailures seen\tp40 project\tp10 project\t(held out, with only audits)")
+	for _, point := range calibration {
+		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t\n",
+			seen(point.Aim), seen(point.MedianMissed), seen(point.Missed), seen(point.P90Missed))
+	}
+}
+
+// printHeldOutRecalls shows the setting that HybridCISave would choose for each of a few usual recalls.
+func printHeldOutRecalls(out io.Writer, bundle *models.Bundle) {
+	percent := func(share float64) string { return eval.Figure(share).Percent() }
+
+	fmt.Fprintln(out)
+	fmt.Fprintln(out, "hybridcisave --recall\tthreshold\tsaved\tfailures seen\tp10 project\t(held out, without guards)")
+	for _, recall := range []float64{1, 0.99, 0.95, 0.9, 0.8} {
+		point, measured := bundle.AtRecall(recall)
+		if measured {
+			fmt.Fprintf(out, "%v\t%v\t%s\t%s\t%s\t\n",
+				recall, point.Threshold, percent(point.MedianSaved), percent(point.MedianSeen), percent(point.P10Seen))
+		}
+	}
+}

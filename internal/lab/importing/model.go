@@ -1,0 +1,81 @@
+package importing
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/atomicfile"
+	"github.com/cisave/cisave/models"
+)
+
+// ConvertModel reads a LightGBM or XGBoost model, and writes it to out as the LightGBM text that cisave stores.
+func ConvertModel(path, out string) error {
+	model, err := models.Load(path)
+	if err != nil {
+		return err
+	}
+	return atomicfile.WriteBytes(out, model.Text())
+}
+
+// ModelOptions says which model of which bundle to replace.
+type ModelOptions struct {
+	// Bundle is a bundle's folder. One that does not exist starts as a copy of the embedded bundle.
+	Bundle string
+	Role   models.Role
+	// Threshold is the new model's threshold. If it is nil, a gate follows a recall, and any other model takes over
+	// the threshold of the one that it replaces.
+	Threshold *float64
+}
+
+// ErrEmbeddedBundle means that the bundle to change was the one inside the program.
+var ErrEmbeddedBundle = errors.New(
+	"the embedded bundle cannot be changed; name a folder, which will start as a copy of it")
+
+// ReplaceModel puts a LightGBM or XGBoost model in a bundle, unless cisave could not then decide with that bundle.
+// It opens the bundle with [OpenOrStartBundle].
+func ReplaceModel(path string, options ModelOptions, notef func(format string, args ...any)) error {
+	model, err := models.Load(path)
+	if err != nil {
+		return err
+	}
+	bundle, err := OpenOrStartBundle(options.Bundle, notef)
+	if err != nil {
+		return err
+	}
+
+	bundle.Replace(options.Role, model, options.thresholdIn(bundle))
+	// The engine's error starts with the role that the model does not fit.
+	if _, err := infer.NewEngine(bundle); err != nil {
+		return fmt.Errorf("%s cannot serve as %w", path, err)
+	}
+	return bundle.Save(options.Bundle)
+}
+
+// OpenOrStartBundle opens a bundle that is to be changed and saved again. If its folder does not exist, it tells notef
+// and returns the embedded bundle.
+func OpenOrStartBundle(dir string, notef func(format string, args ...any)) (*models.Bundle, error) {
+	if dir == models.DefaultBundle {
+		return nil, ErrEmbeddedBundle
+	}
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		notef("%s does not exist; starting from the embedded bundle", dir)
+		return models.Open(models.DefaultBundle)
+	}
+	return models.Open(dir)
+}
+
+func (o ModelOptions) thresholdIn(bundle *models.Bundle) float64 {
+	const followRecall = 0
+
+	switch {
+	case o.Threshold != nil:
+		return *o.Threshold
+	case o.Role == models.Gate:
+		return followRecall
+	default:
+		return bundle.Member(o.Role).Threshold
+	}
+}
