@@ -20,47 +20,60 @@ func TestRealModels(t *testing.T) {
 	if len(cases) == 0 {
 		t.Fatal("there are no cases")
 	}
-	for _, casePath := range cases {
-		dir := filepath.Dir(casePath)
-		read := func(name string) string { return string(testenv.Must(os.ReadFile(filepath.Join(dir, name)))(t)) }
-		t.Run(filepath.Base(dir), func(t *testing.T) {
-			rows := filepath.Join(dir, "rows.csv")
-			match := clitest.Decode[struct{ Expect string }](t, read("case.json")).Expect == "match"
-			for _, file := range testenv.Must(os.ReadDir(dir))(t) {
-				path := filepath.Join(dir, file.Name())
-				switch isModel := file.Name() == "model.txt" || file.Name() == "model.json"; {
-				case isModel && strings.HasPrefix(filepath.Base(dir), "xgb") && strings.HasSuffix(dir, "_categorical"):
-					cisave.Fails(t, cli.ExitFailed, "one-hot encode", "score", "--model", path, rows)
-				case isModel && match:
-					// What `model import` would store must predict the same.
-					stored := testenv.WriteFile(t, "stored.txt", string(testenv.Must(models.Load(path))(t).Text()))
-					agree(t, cisave.OK(t, "score", "--model", path, rows).Stdout, read("expected.csv"))
-					agree(t, cisave.OK(t, "score", "--model", stored, rows).Stdout, read("expected.csv"))
-					refusedWhenCut(t, strings.TrimSpace(read(file.Name())))
-				default:
-					cisave.Fails(t, cli.ExitFailed, "; ", "score", "--model", path, rows) // A remedy follows the semicolon.
-				}
-			}
-		})
+	for _, path := range cases {
+		dir := filepath.Dir(path)
+		t.Run(filepath.Base(dir), func(t *testing.T) { checkModelCase(t, dir) })
 	}
 }
 
-func agree(t *testing.T, output, expected string) {
-	t.Helper()
-	got := strings.Fields(output)
-	want := strings.Fields(expected)[1:]
-	if len(got) != len(want) {
-		t.Fatalf("%d predictions, want %d", len(got), len(want))
-	}
-	for i := range got {
-		prediction, _, _ := strings.Cut(want[i], ",")
-		if !(math.Abs(testenv.Must(strconv.ParseFloat(got[i], 64))(t)-testenv.Must(strconv.ParseFloat(prediction, 64))(t)) <= 1e-6) {
-			t.Errorf("row %d: got %s, want %s", i+1, got[i], want[i])
+// checkModelCase gives every file of a case's folder to score as the model. Only a real one may be accepted.
+func checkModelCase(t *testing.T, dir string) {
+	rows := filepath.Join(dir, "rows.csv")
+	description := clitest.Decode[struct{ Expect string }](t, readFile(t, filepath.Join(dir, "case.json")))
+	isCategoricalXGBoost := strings.HasPrefix(filepath.Base(dir), "xgb") && strings.HasSuffix(dir, "_categorical")
+
+	for _, file := range testenv.Must(os.ReadDir(dir))(t) {
+		path := filepath.Join(dir, file.Name())
+		isModel := file.Name() == "model.txt" || file.Name() == "model.json"
+		switch {
+		case isModel && isCategoricalXGBoost:
+			cisave.Fails(t, cli.ExitFailed, "one-hot encode", "score", "--model", path, rows)
+		case isModel && description.Expect == "match":
+			expected := readFile(t, filepath.Join(dir, "expected.csv"))
+			expectPredictions(t, cisave.OK(t, "score", "--model", path, rows).Stdout, expected)
+
+			// What `model import` would store must predict the same.
+			model := testenv.Must(models.Load(path))(t)
+			stored := testenv.WriteFile(t, "stored.txt", string(model.Text()))
+			expectPredictions(t, cisave.OK(t, "score", "--model", stored, rows).Stdout, expected)
+			expectRefusedWhenCut(t, strings.TrimSpace(readFile(t, path)))
+		default:
+			// A remedy follows the semicolon.
+			cisave.Fails(t, cli.ExitFailed, "; ", "score", "--model", path, rows)
 		}
 	}
 }
 
-func refusedWhenCut(t *testing.T, model string) {
+// expectPredictions compares score's output with the first column of a table that has a header.
+func expectPredictions(t *testing.T, output, expected string) {
+	t.Helper()
+	const tolerance = 1e-6
+	lines := strings.Fields(output)
+	rows := strings.Fields(expected)[1:]
+	if len(lines) != len(rows) {
+		t.Fatalf("%d predictions, want %d", len(lines), len(rows))
+	}
+	for i, line := range lines {
+		firstCell, _, _ := strings.Cut(rows[i], ",")
+		got := testenv.Must(strconv.ParseFloat(line, 64))(t)
+		want := testenv.Must(strconv.ParseFloat(firstCell, 64))(t)
+		if !(math.Abs(got-want) <= tolerance) {
+			t.Errorf("row %d: got %v, want %v", i+1, got, want)
+		}
+	}
+}
+
+func expectRefusedWhenCut(t *testing.T, model string) {
 	t.Helper()
 	for length := len(model) - 1; length > 0; length -= len(model)/20 + 1 {
 		if _, err := models.Parse([]byte(model[:length])); err == nil {
@@ -69,25 +82,47 @@ func refusedWhenCut(t *testing.T, model string) {
 	}
 }
 
-func TestScoreBindsColumns(t *testing.T) {
-	model := func(features ...string) string {
-		split := models.Split{Feature: 1, Threshold: 0.5, Missing: models.MissingNaN, Left: models.Leaf(0), Right: models.Leaf(1)}
-		ensemble := models.Ensemble{Features: features, Average: true, Trees: []models.Tree{{Splits: []models.Split{split}, Leaves: []float64{0.25, 0.75}}}}
-		return testenv.WriteFile(t, "model.txt", string(ensemble.Text()))
+// writeStump writes a model that gives 0.25 if its second feature is at most 0.5, and otherwise 0.75.
+func writeStump(t *testing.T, features ...string) string {
+	split := models.Split{
+		Feature:   1,
+		Threshold: 0.5,
+		Missing:   models.MissingNaN,
+		Left:      models.Leaf(0),
+		Right:     models.Leaf(1),
 	}
-	named := model("a", "lines added")
-	unnamed := model("Column_0", "Column_1")
-	for _, c := range [][2]string{{named, "note;Lines Added;a\nx;0,25;9\ny;;0\n"}, {unnamed, ",p,q\n0,9,0\n1,0,NaN\n"}, {unnamed, "0,1\n9,0\n0,1\n"}} {
-		if got := cisave.OK(t, "score", "--model", c[0], testenv.WriteFile(t, "rows.csv", c[1])).Stdout; got != "0.25\n0.75\n" {
-			t.Errorf("%q gives %q", c[1], got)
+	tree := models.Tree{Splits: []models.Split{split}, Leaves: []float64{0.25, 0.75}}
+	ensemble := models.Ensemble{Features: features, Average: true, Trees: []models.Tree{tree}}
+	return testenv.WriteFile(t, "model.txt", string(ensemble.Text()))
+}
+
+func TestScoreBindsColumns(t *testing.T) {
+	named := writeStump(t, "a", "lines added")
+	unnamed := writeStump(t, "Column_0", "Column_1")
+
+	for _, c := range []struct{ model, rows string }{
+		{named, "note;Lines Added;a\nx;0,25;9\ny;;0\n"},
+		{unnamed, ",p,q\n0,9,0\n1,0,NaN\n"},
+		{unnamed, "0,1\n9,0\n0,1\n"},
+	} {
+		rows := testenv.WriteFile(t, "rows.csv", c.rows)
+		if got := cisave.OK(t, "score", "--model", c.model, rows).Stdout; got != "0.25\n0.75\n" {
+			t.Errorf("%q gives %q", c.rows, got)
 		}
 	}
-	for _, c := range [][3]string{
+
+	for _, c := range []struct{ model, rows, message string }{
 		{named, "a,b\n1,2\n", "no column is called lines_added"},
 		{named, "a,lines_added\n1,2\n3,many\n", "row 3, column lines_added"},
 		{unnamed, "p,q,r\n1,2,3\n", "has 3 columns"},
 		{unnamed, "0.5,2\n1,2\n", "add a header row"},
 	} {
-		cisave.Fails(t, cli.ExitFailed, c[2], "score", "--model", c[0], testenv.WriteFile(t, "rows.csv", c[1]))
+		rows := testenv.WriteFile(t, "rows.csv", c.rows)
+		cisave.Fails(t, cli.ExitFailed, c.message, "score", "--model", c.model, rows)
 	}
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	return string(testenv.Must(os.ReadFile(path))(t))
 }

@@ -1,4 +1,6 @@
-// Package clitest runs commands in process.
+// Package clitest runs commands in the test's own process, and compares what they print with golden files.
+//
+// Start reading at [Runner]. A [Transcript] collects the output of several commands for one comparison.
 package clitest
 
 import (
@@ -21,6 +23,8 @@ type Runner struct {
 	Program   cli.Program
 	Variables map[string]string
 	Stdin     string
+	// Clock, unless zero, is the time at which the program's clock stands still.
+	Clock time.Time
 	// Later is added to the clock.
 	Later time.Duration
 }
@@ -37,16 +41,27 @@ func (r Runner) With(variables ...string) Runner {
 	return r
 }
 
+// toolVariable matches the variables without which git, the compilers and the test runners do not work.
+var toolVariable = regexp.MustCompile(`^(?i:PATH|HOME|TMPDIR|LANG|XDG_CACHE_HOME|` +
+	`GO(CACHE|PATH|MODCACHE|ROOT|TOOLCHAIN)|JAVA_HOME|GEM_\w+|SystemRoot|LocalAppData|Te?mp)=`)
+
 // Environment returns the variables as a process gets them.
 func (r Runner) Environment() []string {
-	variables := slices.DeleteFunc(os.Environ(), func(variable string) bool { return !toolVariable.MatchString(variable) })
+	variables := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return !toolVariable.MatchString(variable)
+	})
 	for name, value := range r.Variables {
 		variables = append(variables, name+"="+value)
 	}
 	return variables
 }
 
-var toolVariable = regexp.MustCompile(`^(?i:PATH|HOME|TMPDIR|LANG|XDG_CACHE_HOME|GO(CACHE|PATH|MODCACHE|ROOT|TOOLCHAIN)|JAVA_HOME|GEM_\w+|SystemRoot|LocalAppData|Te?mp)=`)
+func (r Runner) now() time.Time {
+	if r.Clock.IsZero() {
+		return time.Now().Add(r.Later)
+	}
+	return r.Clock.Add(r.Later)
+}
 
 // Result is what a command did.
 type Result struct {
@@ -54,25 +69,19 @@ type Result struct {
 	Code           int
 }
 
-// Run runs a command.
+// Run runs a command, whatever its exit code.
 func (r Runner) Run(t testing.TB, args ...string) Result {
 	t.Helper()
 	var stdout, stderr lockedBuffer
-	env := cli.Env{Stdin: strings.NewReader(r.Stdin), Stdout: &stdout, Stderr: &stderr, Variables: r.Environment(), Now: func() time.Time { return time.Now().Add(r.Later) }}
+	env := cli.Env{
+		Stdin:     strings.NewReader(r.Stdin),
+		Stdout:    &stdout,
+		Stderr:    &stderr,
+		Variables: r.Environment(),
+		Now:       r.now,
+	}
 	code := cli.Run(t.Context(), r.Program, env, args...)
-	return Result{stdout.text.String(), stderr.text.String(), code}
-}
-
-// lockedBuffer may be written from several goroutines, as a real stream may.
-type lockedBuffer struct {
-	lock sync.Mutex
-	text strings.Builder
-}
-
-func (b *lockedBuffer) Write(chunk []byte) (int, error) {
-	b.lock.Lock()
-	defer b.lock.Unlock()
-	return b.text.Write(chunk)
+	return Result{Stdout: stdout.text.String(), Stderr: stderr.text.String(), Code: code}
 }
 
 // OK runs a command that must succeed.
@@ -85,17 +94,31 @@ func (r Runner) OK(t testing.TB, args ...string) Result {
 	return result
 }
 
-// Fails runs a command that must exit with code, print no data, and say message.
+// Fails runs a command that must exit with the code, print no data, and have the message in its stderr.
 func (r Runner) Fails(t testing.TB, code int, message string, args ...string) {
 	t.Helper()
-	if result := r.Run(t, args...); result.Code != code || result.Stdout != "" || !strings.Contains(result.Stderr, message) {
+	result := r.Run(t, args...)
+	if result.Code != code || result.Stdout != "" || !strings.Contains(result.Stderr, message) {
 		t.Errorf("%v gives %+v, want exit code %d and %q", args, result, code, message)
 	}
 }
 
-// Decode reads JSON.
-func Decode[T any](t testing.TB, text string) (value T) {
+// Decode reads the JSON that a command has printed.
+func Decode[T any](t testing.TB, text string) T {
 	t.Helper()
+	var value T
 	testenv.Check(t, json.Unmarshal([]byte(text), &value))
 	return value
+}
+
+// lockedBuffer may be written from several goroutines, as a real stream may.
+type lockedBuffer struct {
+	lock sync.Mutex
+	text strings.Builder
+}
+
+func (b *lockedBuffer) Write(chunk []byte) (int, error) {
+	b.lock.Lock()
+	defer b.lock.Unlock()
+	return b.text.Write(chunk)
 }
