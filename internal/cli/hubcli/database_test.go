@@ -5,13 +5,16 @@ package hubcli
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/cli/clitest"
 	"github.com/cisave/cisave/internal/hub/hubtest"
+	"github.com/cisave/cisave/internal/hub/store"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -87,4 +90,42 @@ func TestAFileNamedLikeSettingsIsNotPassedOver(t *testing.T) {
 	}
 	testenv.Check(t, os.Rename("env=prod.db", "user=hub password=hunter2"))
 	cisaveHub.Fails(t, cli.ExitFailed, "rename it", "token", "list", "--database", "user=hub password=hunter2")
+}
+
+func TestManagingTokensAndProjects(t *testing.T) {
+	hubtest.OnEach(t, func(t *testing.T, database string) {
+		admin := cisaveHub.With("CISAVE_HUB_DATABASE=" + database)
+		secret := strings.TrimSpace(admin.OK(t, "token", "create", "shop", "--label", "forks").Stdout)
+		admin.OK(t, "token", "create", "zlib", "--access", "write")
+		listed := admin.OK(t, "token", "list", "--format", "json").Stdout
+		tokens := clitest.Decode[[]store.Token](t, listed)
+		if len(tokens) != 2 || tokens[0].Access != store.Read || tokens[0].Label != "forks" {
+			t.Fatalf("got %s", listed)
+		}
+		if strings.Contains(listed, secret) {
+			t.Error("the list shows a token's secret")
+		}
+
+		admin.OK(t, "token", "revoke", tokens[0].ID)
+		admin.Fails(t, cli.ExitFailed, "no token with that ID", "token", "revoke", tokens[0].ID)
+		admin.Fails(t, cli.ExitUsage, "no name for a project", "token", "create", "Shop/x")
+
+		admin.Fails(t, cli.ExitFailed, `no project "zlb"`, "project", "shop", "--public", "--share-with", "zlb")
+		for _, step := range []struct{ flag, want string }{
+			{"--share-with=zlib", "private, and shares its components with zlib"},
+			{"--public", "public, and shares its components with zlib"},
+			{"--unshare=zlib", "public, and shares its components with no project"},
+			{"--public=false", "private"},
+		} {
+			if got := admin.OK(t, "project", "shop", step.flag).Stdout; !strings.Contains(got, step.want) {
+				t.Errorf("%s gives %q", step.flag, got)
+			}
+		}
+		admin.OK(t, "prune", "shop")
+	})
+}
+
+func TestAMistypedDatabaseIsNotTakenForAnEmptyOne(t *testing.T) {
+	absent := filepath.Join(t.TempDir(), "typo.db")
+	cisaveHub.Fails(t, cli.ExitFailed, "--database", "token", "list", "--database", absent)
 }

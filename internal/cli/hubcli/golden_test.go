@@ -274,7 +274,7 @@ func Discount(cents, off int) int {
 	const profile = "mode: set\nexample.invalid/money/money.go:5.25,7.2 1 %d\n" +
 		"example.invalid/money/money.go:9.35,11.2 1 %d\n"
 	s := newTranscript(t, "coverage")
-	money := release(t, gittest.Files{"go.mod": "module example.invalid/money\n", "money.go": source})
+	money := firstRelease(t, gittest.Files{"go.mod": "module example.invalid/money\n", "money.go": source})
 	s.maskText(money.Dir, "MONEY")
 	dir := s.folder("DIR", map[string]string{
 		"TestGross.out":  fmt.Sprintf(profile, 1, 0),

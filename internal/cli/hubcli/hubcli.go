@@ -1,39 +1,46 @@
-// Package hubcli holds the commands of cisave-hub.
+// Package hubcli holds the commands of cisave-hub. They parse flags and print; the work is done in the packages
+// under internal/hub and internal/component.
+//
+// Start with [Command]. Each command is in the file of its name, as a struct that holds its flags, a function that
+// describes it to cobra, and a run method. The commands that work on the hub's database share database.go, and those
+// that talk to a running hub share client.go.
 package hubcli
 
 import (
-	"cmp"
+	"io"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/hub"
 )
 
 // Command returns the program.
 func Command(env cli.Env) *cobra.Command {
 	root := cli.Group("cisave-hub", "Share build history, test results and built environments",
-		serveCommand(env), projectCommand(env), pruneCommand(env),
-		cli.Group("token", "Create, list and revoke a project's tokens", createTokenCommand(env), listTokensCommand(env), revokeTokenCommand(env)),
-		planCommand(env), testCommand(env), coverageCommand(env), affectedCommand(env), usersCommand(env), simulateCommand(env),
-		cli.Group("layer", "Sign a folder, and capture or apply what changed in it", signCommand(env), captureCommand(env), applyCommand(env)))
+		// These work on the database.
+		newServeCommand(env),
+		newTokenCommand(env),
+		newProjectCommand(env),
+		newPruneCommand(env),
+
+		// These talk to a running hub.
+		newTestCommand(env),
+		newCoverageCommand(env),
+		newAffectedCommand(env),
+		newUsersCommand(env),
+
+		// These need only files.
+		newPlanCommand(env),
+		newSimulateCommand(env),
+		newLayerCommand(env),
+	)
 	root.Version = cli.Version()
 	return root
 }
 
-const usualAddress = "127.0.0.1:8470"
-
-// hubFlag names the hub that a command talks to.
-type hubFlag string
-
-func (f *hubFlag) addTo(cmd *cobra.Command) {
-	cmd.Flags().StringVar((*string)(f), "hub", "", "the hub's URL (default: $CISAVE_HUB, or http://"+usualAddress+"); the token is $"+hub.TokenVariable)
-}
-
-func (f hubFlag) client(env cli.Env) (*hub.Client, error) {
-	client, err := hub.NewClient(cmp.Or(string(f), env.Getenv("CISAVE_HUB"), "http://"+usualAddress), env.Getenv)
-	if err != nil {
-		return nil, cli.Usagef("--hub: %w", err)
-	}
-	return client, nil
+// newTable returns a writer that aligns the columns between tabs. The caller must flush it.
+func newTable(out io.Writer) *tabwriter.Writer {
+	const padding = 2
+	return tabwriter.NewWriter(out, 0, 0, padding, ' ', 0)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -13,51 +12,80 @@ import (
 	"github.com/cisave/cisave/internal/component/simulation"
 )
 
-func simulateCommand(env cli.Env) *cobra.Command {
-	var file string
-	var orders int
-	var seed uint64
-	var format cli.Format
+const (
+	defaultOrders = 100
+	maxOrders     = 10_000
+)
+
+type simulateCommand struct {
+	env       cli.Env
+	graphFile string
+	orders    int
+	seed      uint64
+	format    cli.Format
+}
+
+func newSimulateCommand(env cli.Env) *cobra.Command {
+	c := &simulateCommand{env: env}
 	cmd := &cobra.Command{
 		Use:   "simulate RELEASES.toml",
 		Short: "Replay a history of releases, and estimate what sharing would save",
 		Args:  cobra.ExactArgs(1),
-		RunE: cli.Action(func(_ context.Context, args []string) error {
-			if orders < 1 || orders > 10_000 {
-				return cli.Usagef("--orders must be from 1 to 10000")
-			}
-			graph, err := planner.Load(file)
-			if err != nil {
-				return err
-			}
-			history, err := simulation.Load(args[0], graph)
-			if err != nil {
-				return err
-			}
-			simulation, err := history.Simulate(orders, seed)
-			if err != nil {
-				return err
-			}
-			return cli.Print(env, format, simulation, printSimulation)
-		}),
+		RunE:  cli.Action(c.run),
 	}
-	graphFlag(cmd, &file)
-	cmd.Flags().IntVar(&orders, "orders", 100, "how many random orders of the testers to average")
-	cmd.Flags().Uint64Var(&seed, "seed", 1, "the seed of those")
-	cli.FormatFlag(cmd, &format)
+	addGraphFlag(cmd, &c.graphFile)
+	cmd.Flags().IntVar(&c.orders, "orders", defaultOrders, "how many random orders of the testers to average")
+	cmd.Flags().Uint64Var(&c.seed, "seed", 1, "the seed of those")
+	cli.FormatFlag(cmd, &c.format)
 	return cmd
 }
 
-func printSimulation(out io.Writer, s simulation.Simulation) {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "tester\tconfigurations\thours unshared\tsaved by results\twith environments\tby own work alone")
-	for _, c := range append(s.Testers, s.Total) {
-		saved := func(seconds float64) float64 { return 100 * (c.NoSharing - seconds) / max(c.NoSharing, 1e-9) }
-		fmt.Fprintf(table, "%s\t%d\t%.1f\t%.1f%%\t%.1f%%\t%.1f%%\n", c.Tester, c.Configurations, c.NoSharing/3600, saved(c.Results), saved(c.Environments), saved(c.OwnOnly))
+func (c *simulateCommand) run(_ context.Context, args []string) error {
+	if c.orders < 1 || c.orders > maxOrders {
+		return cli.Usagef("--orders must be from 1 to %d", maxOrders)
 	}
+	graph, err := planner.Load(c.graphFile)
+	if err != nil {
+		return err
+	}
+	timeline, err := simulation.Load(args[0], graph)
+	if err != nil {
+		return err
+	}
+
+	report, err := timeline.Simulate(c.orders, c.seed)
+	if err != nil {
+		return err
+	}
+	return cli.Print(c.env, c.format, report, printSimulation)
+}
+
+func printSimulation(out io.Writer, report simulation.Report) {
+	table := newTable(out)
+	fmt.Fprintln(table,
+		"tester\tconfigurations\thours unshared\tsaved by results\twith environments\tby own work alone")
+	for _, cost := range report.Testers {
+		printCost(table, cost)
+	}
+	printCost(table, report.Total)
 	fmt.Fprintln(table, "Conch's paper\t\t\t11 to 15%\t52 to 77%")
 	_ = table.Flush() // It writes to memory.
-	i := s.Inputs
-	fmt.Fprintf(out, "\nA simulation of %d releases, averaged over %d orders of the testers.\nInputs: graph %s, testers %s, releases %s, times %s, sizes %s, bandwidth %s.\n",
-		s.Releases, s.Orders, i.Graph, i.Testers, i.Releases, i.Times, i.Sizes, i.Bandwidth)
+
+	inputs := report.Inputs
+	fmt.Fprintf(out, "\nA simulation of %d releases, averaged over %d orders of the testers.\n",
+		report.Releases, report.Orders)
+	fmt.Fprintf(out, "Inputs: graph %s, testers %s, releases %s, times %s, sizes %s, bandwidth %s.\n",
+		inputs.Graph, inputs.Testers, inputs.Releases, inputs.Times, inputs.Sizes, inputs.Bandwidth)
+}
+
+func printCost(table io.Writer, cost simulation.Cost) {
+	const secondsPerHour = 3600
+	fmt.Fprintf(table, "%s\t%d\t%.1f\t%.1f%%\t%.1f%%\t%.1f%%\n",
+		cost.Tester,
+		cost.Configurations,
+		cost.NoSharing/secondsPerHour,
+		cost.PercentSaved(cost.SharedResults),
+		cost.PercentSaved(cost.SharedEnvironments),
+		cost.PercentSaved(cost.OwnEnvironments),
+	)
 }

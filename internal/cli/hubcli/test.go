@@ -1,13 +1,9 @@
 package hubcli
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,11 +14,18 @@ import (
 	"github.com/cisave/cisave/internal/hub"
 )
 
-func testCommand(env cli.Env) *cobra.Command {
-	var options planOptions
-	var address hubFlag
-	var format cli.Format
-	testing := tester.Tester{Variables: env.Variables, Log: env.Stderr}
+type testCommand struct {
+	env      cli.Env
+	planning planFlags
+	hub      hubFlag
+	trust    []string
+	workDir  string
+	again    bool
+	format   cli.Format
+}
+
+func newTestCommand(env cli.Env) *cobra.Command {
+	c := &testCommand{env: env}
 	cmd := &cobra.Command{
 		Use:   "test [COMPONENT]",
 		Short: "Build and test the planned configurations, reusing what the hub has",
@@ -31,69 +34,100 @@ commands for what is missing, and publishes the results and the new layers. It r
 only the work of your own project, and of those named with --trust.
 The exit code is 1 if any configuration fails.`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: cli.Action(func(ctx context.Context, args []string) error {
-			graph, plan, err := options.plan(env, args)
-			if err != nil {
-				return err
-			}
-			testing.Hub, err = address.client(env)
-			if err != nil {
-				return err
-			}
-			name := "cisave-work" // Testers can share only what was built at the same path.
-			testing.Graph = graph
-			if graph.Platform.Relocatable {
-				name += "-" + rand.Text()
-			}
-			testing.Work, err = filepath.Abs(cmp.Or(testing.Work, filepath.Join(os.TempDir(), name)))
-			if err != nil {
-				return err
-			}
-			ctx, stop := cli.Interruptible(ctx)
-			defer stop()
-			reports, err := testing.Run(ctx, plan)
-			if err == nil {
-				err = cli.Print(env, format, reports, printReports)
-			}
-			if err == nil && slices.ContainsFunc(reports, func(r tester.Report) bool { return !r.Passed }) {
-				err = cli.Exit(cli.ExitFailed)
-			}
-			return err
-		}),
+		RunE: cli.Action(c.run),
 	}
-	options.addFlags(cmd)
-	address.addTo(cmd)
-	cmd.Flags().StringSliceVar(&testing.Trust, "trust", nil, "other projects whose results to believe, and whose layers to run")
-	cmd.Flags().StringVar(&testing.Work, "work", "", "a folder to make, build in and remove (default: cisave-work in the temporary folder)")
-	cmd.Flags().BoolVar(&testing.Again, "again", false, "test each subject though it has passed before")
-	cli.FormatFlag(cmd, &format)
+	c.planning.addTo(cmd)
+	c.hub.addTo(cmd)
+	cmd.Flags().StringSliceVar(&c.trust, "trust", nil,
+		"other projects whose results to believe, and whose layers to run")
+	cmd.Flags().StringVar(&c.workDir, "work", "",
+		"a folder to make, build in and remove (default: cisave-work in the temporary folder)")
+	cmd.Flags().BoolVar(&c.again, "again", false, "test each subject though it has passed before")
+	cli.FormatFlag(cmd, &c.format)
 	return cmd
+}
+
+func (c *testCommand) run(ctx context.Context, args []string) error {
+	graph, plan, err := c.planning.plan(c.env, args)
+	if err != nil {
+		return err
+	}
+	client, err := c.hub.client(c.env)
+	if err != nil {
+		return err
+	}
+
+	ctx, stop := cli.Interruptible(ctx)
+	defer stop()
+	reports, err := tester.Run(ctx, plan, tester.Options{
+		Graph:     graph,
+		Hub:       client,
+		Trust:     c.trust,
+		WorkDir:   c.workDir,
+		Again:     c.again,
+		Variables: c.env.Variables,
+		Log:       c.env.Stderr,
+	})
+	if err != nil {
+		return err
+	}
+
+	if err := cli.Print(c.env, c.format, reports, printReports); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(reports, func(r tester.Report) bool { return !r.Passed }) {
+		return cli.Exit(cli.ExitFailed)
+	}
+	return nil
 }
 
 func printReports(out io.Writer, reports []tester.Report) {
 	for _, report := range reports {
-		fmt.Fprintf(out, "%s %s\n", map[bool]string{true: "passed", false: "FAILED"}[report.Passed], report.Configuration)
+		verdict := "FAILED"
+		if report.Passed {
+			verdict = "passed"
+		}
+		fmt.Fprintln(out, verdict, report.Configuration)
+
 		for _, step := range report.Steps {
-			fmt.Fprintf(out, "  %s: %s\n", strings.TrimSpace(fmt.Sprintf("%s %.7s", step.Release, step.Commit)), cli.ForLog(describeStep(step)))
+			name := step.Release.String()
+			if step.Commit != "" {
+				name += fmt.Sprintf(" %.7s", step.Commit)
+			}
+			fmt.Fprintf(out, "  %s: %s\n", name, cli.ForLog(describeStep(step)))
 		}
 	}
 }
 
-func describeStep(s tester.Step) string {
-	switch s.Outcome {
-	case "":
-		return "not built or tested, since another component failed"
-	case hub.BuildFailed:
-		return "the build failed"
-	}
-	build := map[tester.Origin]string{tester.Made: fmt.Sprintf("built in %.1f s; ", s.BuildSeconds), tester.Reused: "fetched; "}[s.Build]
+func describeStep(step tester.Step) string {
 	switch {
-	case s.Outcome == hub.TestsFailed:
-		return build + strings.TrimSuffix("tests failed: "+strings.Join(s.FailedTests, ", "), ": ")
-	case s.Tests == tester.NoCommand:
-		return build + "it has no test command"
-	case s.Tests == tester.Reused:
-		return build + "tests had passed for " + s.From
+	case step.Outcome == "":
+		return "not built or tested, since another component failed"
+	case step.Outcome == hub.BuildFailed:
+		return "the build failed"
+	case step.Build == tester.Made:
+		return fmt.Sprintf("built in %.1f s; %s", step.BuildSeconds, describeTests(step))
+	case step.Build == tester.Reused:
+		return "fetched; " + describeTests(step)
+	default:
+		return describeTests(step)
 	}
-	return build + fmt.Sprintf("tests passed in %.1f s", s.TestSeconds)
+}
+
+func describeTests(step tester.Step) string {
+	switch {
+	case step.Outcome == hub.TestsFailed:
+		return withFailedTests("tests failed", step.FailedTests)
+	case step.Tests == tester.NoCommand:
+		return "it has no test command"
+	case step.Tests == tester.Reused:
+		return "tests had passed for " + step.ReusedFrom
+	default:
+		return fmt.Sprintf("tests passed in %.1f s", step.TestSeconds)
+	}
+}
+
+// withFailedTests adds the names of the failed tests to a text, after a colon, if any are known.
+func withFailedTests(text string, tests []string) string {
+	return strings.TrimSuffix(text+": "+strings.Join(tests, ", "), ": ")
 }

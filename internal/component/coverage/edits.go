@@ -10,9 +10,72 @@ import (
 	"github.com/cisave/cisave/internal/repo/source"
 )
 
-// Edits returns what differs between two commits of a provider, less what no user can run or read.
-// Each is widened to its function: a new case or early return changes the way of tests that never ran that line.
-func Edits(ctx context.Context, repo *git.Repo, from, to string) ([]Edit, error) {
+// Edit is a change to one function of a provider. Its line numbers are those of the old version.
+//
+// An edit stands for its whole function, and not only for the changed lines:
+// a new case or an early return changes the path of tests that never ran those lines.
+type Edit struct {
+	File string `json:"file"`
+	// Function is the function, or other top-level block, that holds the change.
+	// It is zero if the change may affect any test.
+	Function Span `json:"function"`
+	// Lines holds the changed lines if the bounds of Function are only a guess, so that [Profile.Select]
+	// can check the guess against the coverage. Otherwise it is zero.
+	Lines Span `json:"lines"`
+}
+
+// mayAffectAnyTest returns the edits of a file whose change cannot be confined to functions.
+func mayAffectAnyTest(file string) []Edit {
+	return []Edit{{File: file}}
+}
+
+// EditsFrom returns, for each of some commits of a provider, the edits that lead from it to a revision.
+// An empty revision stands for the files on disk. A commit that the repository lacks is absent from the result.
+func EditsFrom(ctx context.Context, repo *git.Repo, commits []string, revision string) (map[string][]Edit, error) {
+	scratch, err := repo.Scratch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer scratch.Close()
+
+	var target string
+	if revision == "" {
+		target, err = treeOnDisk(ctx, repo, scratch)
+	} else {
+		target, err = repo.ResolveCommit(ctx, revision)
+	}
+	if err != nil {
+		return nil, err
+	}
+	known, err := repo.Objects(ctx, commits)
+	if err != nil {
+		return nil, err
+	}
+
+	edits := map[string][]Edit{}
+	for commit := range known {
+		edits[commit], err = editsBetween(ctx, scratch.Repo, commit, target)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return edits, nil
+}
+
+// treeOnDisk stores the files of the work tree in the scratch repository, and returns the ID of their tree.
+func treeOnDisk(ctx context.Context, repo *git.Repo, scratch *git.Scratch) (string, error) {
+	head, err := repo.ResolveCommit(ctx, "HEAD")
+	if err != nil {
+		return "", err
+	}
+	leaveOutNothing := func(git.Delta) bool { return false }
+	tree, _, err := scratch.WorkTree(ctx, head, leaveOutNothing)
+	return tree, err
+}
+
+// editsBetween returns what differs between two versions of a provider, less what no user can run or read.
+// The list is never nil.
+func editsBetween(ctx context.Context, repo *git.Repo, from, to string) ([]Edit, error) {
 	deltas, err := repo.Diff(ctx, from, to)
 	if err != nil {
 		return nil, err
@@ -22,91 +85,68 @@ func Edits(ctx context.Context, repo *git.Repo, from, to string) ([]Edit, error)
 	if err != nil {
 		return nil, err
 	}
+
 	edits := []Edit{}
 	for _, delta := range deltas {
-		own := anything
-		if !isData[delta.Path] {
-			own, err = editsOfFile(ctx, repo, delta)
+		if isData[delta.Path] {
+			edits = append(edits, mayAffectAnyTest(delta.Path)...)
+			continue
 		}
+		inFile, err := editsOfFile(ctx, repo, delta)
 		if err != nil {
 			return nil, err
 		}
-		for _, edit := range own {
-			edit.File = delta.Path
-			edits = append(edits, edit)
-		}
+		edits = append(edits, inFile...)
 	}
 	return edits, nil
 }
 
+// These are parts of the modes that git gives to files.
 const (
-	regularFile = 0o100644
-	executable  = 0o111
+	regularFileMode = 0o100644
+	executableBits  = 0o111
 )
 
-var anything = []Edit{{}}
-
-// editsOfFile takes a file that the provider does not use as data.
+// editsOfFile returns the edits of a file that the provider does not use as data.
 func editsOfFile(ctx context.Context, repo *git.Repo, delta git.Delta) ([]Edit, error) {
 	// The mode of a file that is added or deleted is zero on one side.
-	isDocument := looksHarmless(delta.Path) && delta.Old.Mode|delta.New.Mode == regularFile
-	if isDocument || isGoTest(delta.Path) {
+	isPlainFile := (delta.Old.Mode | delta.New.Mode) == regularFileMode
+	isGoTest := strings.HasSuffix(delta.Path, "_test.go")
+	if (isDocument(delta.Path) && isPlainFile) || isGoTest {
 		return nil, nil
 	}
+
 	language := source.LanguageOf(delta.Path)
-	if delta.Old.Mode != delta.New.Mode || delta.Old.Mode&^executable != regularFile || language == source.NotCode {
-		return anything, nil
+	wasRegularFile := (delta.Old.Mode &^ executableBits) == regularFileMode
+	onlyContentChanged := wasRegularFile && delta.Old.Mode == delta.New.Mode
+	if !onlyContentChanged || language == source.NotCode {
+		return mayAffectAnyTest(delta.Path), nil
 	}
-	var texts [2][]byte
-	blobs := []string{delta.Old.Blob, delta.New.Blob}
-	err := repo.ReadBlobs(ctx, blobs, func(i int, content []byte) { texts[i] = bytes.Clone(content) })
+
+	oldText, newText, err := readBothVersions(ctx, repo, delta)
 	if err != nil {
 		return nil, err
 	}
 	// Only in Go is it known which comments matter. Elsewhere any tool may obey one, so comments count as code.
 	if language != source.Go {
-		return editsByBlock(ctx, repo, delta, string(texts[0]))
+		return blockEdits(ctx, repo, delta, string(oldText))
 	}
-	scanner, _ := source.ScannerFor(delta.Path)
-	edit := source.EditBetween(scanner.Scan(texts[0]), scanner.Scan(texts[1]))
-	if edit == datasets.Comments || edit == datasets.Formatting {
+	if onlyCommentsOrFormattingDiffer(delta.Path, oldText, newText) {
 		return nil, nil
 	}
-	return goEdits(texts[0], texts[1]), nil
+	return goEdits(delta.Path, string(oldText), string(newText)), nil
 }
 
-func isGoTest(file string) bool { return strings.HasSuffix(file, "_test.go") }
-
-func editsByBlock(ctx context.Context, repo *git.Repo, delta git.Delta, oldText string) ([]Edit, error) {
-	hunks, err := repo.Hunks(ctx, delta.Old.Blob, delta.New.Blob)
-	if len(hunks) == 0 {
-		return anything, err
-	}
-	lines := strings.Split(oldText, "\n")
-	var edits []Edit
-	for _, hunk := range hunks {
-		block := blockAround(lines, hunk[0])
-		// Python runs a function's first line on import, and so in every test.
-		if hunk[0] > block[0] && strings.HasPrefix(lines[block[0]-1], "def ") {
-			block[0]++
-		}
-		edits = append(edits, Edit{Function: block, Lines: hunk})
-	}
-	return edits, nil
+func readBothVersions(ctx context.Context, repo *git.Repo, delta git.Delta) (oldText, newText []byte, err error) {
+	var texts [2][]byte
+	err = repo.ReadBlobs(ctx, []string{delta.Old.Blob, delta.New.Blob}, func(i int, content []byte) {
+		texts[i] = bytes.Clone(content)
+	})
+	return texts[0], texts[1], err
 }
 
-// blockAround takes a block to start, as git does, at a line that starts with a letter.
-func blockAround(lines []string, line int) Span {
-	starts := func(line int) bool {
-		text := lines[line-1]
-		return text != "" && (text[0] == '_' || text[0] == '$' || (text[0]|0x20 >= 'a' && text[0]|0x20 <= 'z'))
-	}
-	span := Span{max(1, line), max(1, line)}
-	for span[0] > 1 && !starts(span[0]) {
-		span[0]--
-	}
-	for span[1] < len(lines) && !starts(span[1]+1) {
-		span[1]++
-	}
-	return span
+func onlyCommentsOrFormattingDiffer(file string, oldText, newText []byte) bool {
+	scanner, _ := source.ScannerFor(file)
+	kind := source.EditBetween(scanner.Scan(oldText), scanner.Scan(newText))
+	return kind == datasets.Comments || kind == datasets.Formatting
 }

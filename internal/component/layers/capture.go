@@ -2,7 +2,6 @@ package layers
 
 import (
 	"archive/tar"
-	"cmp"
 	"compress/gzip"
 	"crypto/sha256"
 	"fmt"
@@ -10,24 +9,14 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strconv"
+
+	"github.com/cisave/cisave/internal/atomicfile"
 )
 
-// A layer is a gzipped tar file, as in an OCI image. Its first header names the trees before and after. Deletions
-// follow, deepest first, marked by a record and not by a name that a real file could have; and then the rest, by path.
-const (
-	formatVersion = 1
-
-	versionRecord = "CISAVE.format_version"
-	baseRecord    = "CISAVE.base"
-	resultRecord  = "CISAVE.result"
-	deletedRecord = "CISAVE.deleted"
-)
-
-// Capture writes what has changed in a folder since it had the base signature. It returns
-// the layer's digest, which is the same for the same change, and the folder's new signature.
-func Capture(w io.Writer, dir string, base Signature) (digest string, now Signature, err error) {
-	now, err = Sign(dir)
+// Capture writes the layer that leads from a base to a folder as it is now.
+// It returns the layer's digest, which is the same for the same change, and the folder's tree.
+func Capture(w io.Writer, dir string, base Tree) (digest string, result Tree, err error) {
+	result, err = Scan(dir)
 	if err != nil {
 		return "", nil, err
 	}
@@ -36,39 +25,62 @@ func Capture(w io.Writer, dir string, base Signature) (digest string, now Signat
 		return "", nil, err
 	}
 	defer func() { _ = root.Close() }()
+
 	hash := sha256.New()
-	zipped := gzip.NewWriter(io.MultiWriter(w, hash))
-	layer := tar.NewWriter(zipped)
-	err = layer.WriteHeader(&tar.Header{Typeflag: tar.TypeXGlobalHeader, PAXRecords: map[string]string{
-		versionRecord: strconv.Itoa(formatVersion), baseRecord: base.Digest(), resultRecord: now.Digest(),
-	}})
-	for _, name := range slices.Backward(base.paths()) {
-		if err == nil && now[name].Kind != base[name].Kind {
-			err = layer.WriteHeader(&tar.Header{Typeflag: tar.TypeReg, Name: name, PAXRecords: map[string]string{deletedRecord: "1"}})
-		}
-	}
-	for _, name := range now.paths() {
-		if err == nil && now[name] != base[name] {
-			err = writeEntry(layer, root, name, now[name])
-		}
-	}
-	err = cmp.Or(err, layer.Close(), zipped.Close())
-	if err != nil {
+	if err := writeLayer(io.MultiWriter(w, hash), root, base, result); err != nil {
 		return "", nil, fmt.Errorf("capturing %s: %w", dir, err)
 	}
-	return fmt.Sprintf("sha256:%x", hash.Sum(nil)), now, nil
+	return formatDigest(hash.Sum(nil)), result, nil
 }
 
-func writeEntry(layer *tar.Writer, root *os.Root, name string, e entry) error {
-	header := &tar.Header{Typeflag: e.Kind, Name: name, Linkname: e.Link, Mode: int64(e.Mode.Perm())}
-	for bit, special := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
-		if e.Mode&special != 0 {
-			header.Mode |= 0o1000 << bit
+// CaptureToFile is [Capture] into a file, which it replaces atomically. The file must be outside the folder.
+func CaptureToFile(path, dir string, base Tree) (digest string, result Tree, err error) {
+	err = atomicfile.Write(path, func(w io.Writer) error {
+		digest, result, err = Capture(w, dir, base)
+		return err
+	})
+	if err != nil {
+		return "", nil, err
+	}
+	return digest, result, nil
+}
+
+func writeLayer(w io.Writer, root *os.Root, base, result Tree) error {
+	zipped := gzip.NewWriter(w)
+	archive := tar.NewWriter(zipped)
+	if err := archive.WriteHeader(globalHeader(base, result)); err != nil {
+		return err
+	}
+
+	for _, name := range slices.Backward(base.sortedPaths()) {
+		if result[name].kind == base[name].kind {
+			continue
+		}
+		if err := archive.WriteHeader(deletionHeader(name)); err != nil {
+			return err
 		}
 	}
-	if e.Kind != tar.TypeReg {
-		return layer.WriteHeader(header)
+	for _, name := range result.sortedPaths() {
+		if result[name] == base[name] {
+			continue
+		}
+		if err := writeEntry(archive, root, name, result[name]); err != nil {
+			return err
+		}
 	}
+
+	if err := archive.Close(); err != nil {
+		return err
+	}
+	return zipped.Close()
+}
+
+func writeEntry(archive *tar.Writer, root *os.Root, name string, e entry) error {
+	header := &tar.Header{Typeflag: e.kind, Name: name, Linkname: e.link, Mode: unixMode(e.mode)}
+	if e.kind != tar.TypeReg {
+		return archive.WriteHeader(header)
+	}
+
 	file, err := root.Open(name)
 	if err != nil {
 		return err
@@ -79,12 +91,37 @@ func writeEntry(layer *tar.Writer, root *os.Root, name string, e entry) error {
 		return err
 	}
 	header.Size = info.Size()
-	if layer.WriteHeader(header) != nil {
+	if err := archive.WriteHeader(header); err != nil {
 		return fmt.Errorf("%q cannot be stored", name)
 	}
-	content, err := sum(io.TeeReader(file, layer))
-	if err == nil && content != e.Content {
-		err = fmt.Errorf("%q changed meanwhile; stop whatever writes it", name)
+
+	// The file is hashed again as it is copied, since the layer must hold what the scan saw.
+	content, err := checksumOf(io.TeeReader(file, archive))
+	if err != nil {
+		return err
 	}
-	return err
+	if content != e.content {
+		return fmt.Errorf("%q changed meanwhile; stop whatever writes it", name)
+	}
+	return nil
+}
+
+// unixMode returns a mode as tar stores it. Go keeps the three special bits in other places than Unix does.
+func unixMode(mode fs.FileMode) int64 {
+	const (
+		sticky = 0o1000
+		setgid = 0o2000
+		setuid = 0o4000
+	)
+	bits := int64(mode.Perm())
+	if mode&fs.ModeSticky != 0 {
+		bits |= sticky
+	}
+	if mode&fs.ModeSetgid != 0 {
+		bits |= setgid
+	}
+	if mode&fs.ModeSetuid != 0 {
+		bits |= setuid
+	}
+	return bits
 }

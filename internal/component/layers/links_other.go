@@ -4,4 +4,7 @@ package layers
 
 import "io/fs"
 
-func mayBeLinked(fs.FileInfo) bool { return true }
+// mayHaveOtherNames is always true, since a FileInfo does not count hard links on these systems.
+func mayHaveOtherNames(fs.FileInfo) bool {
+	return true
+}

@@ -7,5 +7,7 @@ import (
 	"syscall"
 )
 
-// mayBeLinked saves comparing thousands of empty files with each other.
-func mayBeLinked(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink > 1 }
+// mayHaveOtherNames reports whether a file has hard links. Asking saves comparing thousands of equal files in pairs.
+func mayHaveOtherNames(info fs.FileInfo) bool {
+	return info.Sys().(*syscall.Stat_t).Nlink > 1
+}

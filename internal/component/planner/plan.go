@@ -1,101 +1,76 @@
 package planner
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
-// Instance is a component as one configuration builds it.
-type Instance struct {
-	Release
-	// Providers names those that it is directly built on.
-	Providers []string `json:"providers"`
+// Snapshot is a graph as it stood at some time.
+type Snapshot struct {
+	Graph *Graph
+	// Unreleased holds the versions in the graph that had not come out yet.
+	Unreleased []Release
 }
 
-// Configuration has one version of each component that it needs, providers first. Its subject is last.
-type Configuration []Instance
+// Plan returns configurations that together hold every direct dependency which the constraints allow.
+// Each adds at least one, but the plan is greedy, and need not be the shortest.
+//
+// Unless subject is empty, it is the subject of every configuration, and the plan covers only what it can be built on.
+// Unless before is zero, the plan covers only the dependencies that could not be built at that earlier time.
+// If nothing is left to cover, the plan is empty, but not nil.
+func (s Snapshot) Plan(subject string, before Snapshot) ([]Configuration, error) {
+	current := newSolver(s.Graph, s.Unreleased)
 
-// String names the subject, and then what it is built on.
-func (c Configuration) String() string {
-	var names []string
-	for _, instance := range slices.Backward(c) {
-		names = append(names, instance.String())
-	}
-	if len(names) == 1 {
-		return names[0]
-	}
-	return names[0] + " on " + strings.Join(names[1:], ", ")
-}
-
-// Under returns the part of the configuration whose subject is the instance at an index.
-func (c Configuration) Under(index int) (part Configuration) {
-	needed := []string{c[index].Component}
-	for _, instance := range slices.Backward(c[:index+1]) {
-		if slices.Contains(needed, instance.Component) {
-			part = append(part, instance)
-			needed = append(needed, instance.Providers...)
-		}
-	}
-	slices.Reverse(part)
-	return part
-}
-
-// Moment is a graph at some time: without the releases that were still to come.
-type Moment struct {
-	*Graph
-	Withheld []Release
-}
-
-// Plan returns configurations in which every component version is built at least once on every allowed
-// choice of versions of its direct providers. With a subject, they are all its own, and cover what it can be built on.
-// Unless before is zero, they cover only what could not be built then.
-func (m Moment) Plan(subject string, before Moment) (plan []Configuration, err error) {
-	s := m.newSearch(m.Withheld)
-	if before.Graph != nil && (subject == "" || before.Components[subject] != nil) {
-		earlier := before.newSearch(before.Withheld)
-		if _, err := earlier.cover(subject); err != nil {
+	existedBefore := before.Graph != nil && (subject == "" || before.Graph.Components[subject] != nil)
+	if existedBefore {
+		earlier := newSolver(before.Graph, before.Unreleased)
+		if _, err := earlier.coverAll(subject); err != nil {
 			return nil, err
 		}
-		s.covered = earlier.covered
+		current.covered = earlier.covered
 	}
-	return s.cover(subject)
+	return current.coverAll(subject)
 }
 
-func (s *search) cover(subject string) (plan []Configuration, err error) {
-	roots := s.graph.order
+// coverAll returns a configuration for each dependency that is not covered by the time that its turn comes.
+func (s *solver) coverAll(subject string) ([]Configuration, error) {
+	subjects := s.graph.usersFirst
 	if subject != "" {
-		root, err := s.graph.Find(subject)
+		c, err := s.graph.Find(subject)
 		if err != nil {
 			return nil, err
 		}
-		roots = []*Component{root}
+		subjects = []*Component{c}
 	}
-	plan = []Configuration{}
-	for _, target := range slices.Concat(s.candidates...) {
-		for _, root := range roots {
-			if s.covered[target.name] || !root.below.has(target.of) {
-				continue
-			}
-			found, err := s.find(root, target)
-			if err != nil {
-				return nil, err
-			}
-			if found != nil {
-				plan = append(plan, s.take(found))
-			}
+
+	plan := []Configuration{}
+	for _, target := range slices.Concat(s.dependencies...) {
+		if s.covered[target.name] {
+			continue
+		}
+		found, err := s.findForAny(subjects, target)
+		if err != nil {
+			return nil, err
+		}
+		if found == nil {
+			continue
+		}
+
+		plan = append(plan, newConfiguration(found))
+		for _, d := range found {
+			s.covered[d.name] = true
 		}
 	}
 	return plan, nil
 }
 
-func (s *search) take(found []*relation) (configuration Configuration) {
-	for _, r := range slices.Backward(found) {
-		instance := Instance{Release{r.of.Name, r.of.Versions[r.version]}, []string{}}
-		for _, provider := range r.providers {
-			instance.Providers = append(instance.Providers, provider.Name)
+// findForAny is find for the first of the subjects that has a configuration with the target.
+func (s *solver) findForAny(subjects []*Component, target *dependency) ([]*dependency, error) {
+	for _, subject := range subjects {
+		if !subject.reachable.has(target.user.component) {
+			continue
 		}
-		configuration = append(configuration, instance)
-		s.covered[r.name] = true
+		found, err := s.find(subject, target)
+		if err != nil || found != nil {
+			return found, err
+		}
 	}
-	return configuration
+	return nil, nil
 }

@@ -1,153 +1,154 @@
-// Package simulation replays a history of releases under Conch's three strategies for sharing, and adds up their cost.
-// It plans with the real planner, and picks environments as the hub does.
+// Package simulation estimates how much time teams would save by sharing their work through a hub.
+//
+// It replays a [Timeline] of releases. After each release, every team, called a tester, tests the configurations that
+// the release has made new for its own component. No command runs: each build and test takes the time that the file
+// gives, and passes. The configurations come from the real planner, and environments are picked as the hub picks them.
+//
+// The cost is added up under the three strategies of the paper on Conch, which are to share nothing, to share test
+// results, and to share built environments as well. See [Cost].
+//
+// Start with [Load] and [Timeline.Simulate]. What one configuration costs under each strategy is in strategies.go.
 package simulation
 
 import (
 	"errors"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/cisave/cisave/internal/component/planner"
 	"github.com/cisave/cisave/internal/hub"
 )
 
-// Cost is in seconds, as a mean over the orders in which testers may come.
+// Report is the outcome of a simulation.
+type Report struct {
+	Inputs Inputs `json:"inputs"`
+	// Releases counts those that were replayed.
+	Releases int `json:"releases"`
+	// Orders counts the replays, each with other random orders of the testers.
+	Orders  int    `json:"orders"`
+	Seed    uint64 `json:"seed"`
+	Testers []Cost `json:"testers"`
+	Total   Cost   `json:"total"`
+}
+
+// Cost holds the seconds that a tester spends under each strategy, as a mean over the replays.
 type Cost struct {
 	Tester         string `json:"tester"`
 	Configurations int    `json:"configurations"`
-	// These are the paper's strategies 1 to 3.
-	NoSharing    float64 `json:"no_sharing"`
-	Results      float64 `json:"results"`
-	Environments float64 `json:"environments"`
-	// OwnOnly is the third, if each tester had a hub of its own.
-	OwnOnly float64 `json:"own_only"`
+	// NoSharing is the paper's strategy 1: every configuration is built and tested from nothing.
+	NoSharing float64 `json:"no_sharing"`
+	// SharedResults is its strategy 2: providers are built again, but not tested again once anyone has seen them pass.
+	SharedResults float64 `json:"results"`
+	// SharedEnvironments is its strategy 3: providers that anyone has built are fetched, and not built again.
+	SharedEnvironments float64 `json:"environments"`
+	// OwnEnvironments is strategy 3 with a separate hub for each tester. It shows what is saved without a second team.
+	OwnEnvironments float64 `json:"own_only"`
 }
 
-// Simulation is the outcome.
-type Simulation struct {
-	Inputs   Inputs `json:"inputs"`
-	Releases int    `json:"releases"`
-	Orders   int    `json:"orders"`
-	Seed     uint64 `json:"seed"`
-	Testers  []Cost `json:"testers"`
-	Total    Cost   `json:"total"`
+// PercentSaved compares the seconds under one strategy with NoSharing. It is 0 for a tester that had nothing to do.
+func (c Cost) PercentSaved(seconds float64) float64 {
+	const leastDivisor = 1e-9
+	return 100 * (c.NoSharing - seconds) / max(c.NoSharing, leastDivisor)
 }
 
-// job is a configuration: its components, providers first.
-type job []part
-
-type part struct {
-	Component
-	fingerprint string
+func (c *Cost) add(other Cost) {
+	c.Configurations += other.Configurations
+	c.NoSharing += other.NoSharing
+	c.SharedResults += other.SharedResults
+	c.SharedEnvironments += other.SharedEnvironments
+	c.OwnEnvironments += other.OwnEnvironments
 }
 
-// Simulate starts with an empty hub. At each release the testers come in a random order, and test what is new to them.
-func (h *History) Simulate(orders int, seed uint64) (Simulation, error) {
-	releases := h.toReplay()
-	s := Simulation{Inputs: h.Inputs, Releases: len(releases), Orders: orders, Seed: seed, Testers: make([]Cost, len(h.Testers)), Total: Cost{Tester: "all"}}
-	jobs, err := h.plan(releases, s.Testers)
+// A round is the work that one release brings. It holds the jobs of each tester, by the tester's index.
+type round [][]job
+
+// Simulate replays the timeline as many times as there are orders, each time from an empty hub.
+// Whoever comes first after a release pays for building it, so the testers come in a random order at each one.
+func (t *Timeline) Simulate(orders int, seed uint64) (Report, error) {
+	rounds, err := t.planRounds()
 	if err != nil {
-		return s, err
+		return Report{}, err
+	}
+
+	costs := make([]Cost, len(t.Testers))
+	for tester, name := range t.Testers {
+		costs[tester].Tester = name
+		for _, jobs := range rounds {
+			costs[tester].Configurations += len(jobs[tester])
+		}
 	}
 	random := rand.New(rand.NewPCG(seed, 0))
 	for range orders {
-		results := newStore()
-		shared := newStore()
-		own := make([]store, len(h.Testers))
-		for tester := range own {
-			own[tester] = newStore()
-		}
-		for _, byTester := range jobs {
-			for _, tester := range random.Perm(len(h.Testers)) {
-				for _, j := range byTester[tester] {
-					cost := &s.Testers[tester]
-					cost.NoSharing += newStore().shareResults(j) / float64(orders)
-					cost.Results += results.shareResults(j) / float64(orders)
-					cost.Environments += shared.shareEnvironments(j, h.MegabytesPerSecond) / float64(orders)
-					cost.OwnOnly += own[tester].shareEnvironments(j, h.MegabytesPerSecond) / float64(orders)
-				}
-			}
-		}
+		t.replay(rounds, random, costs, float64(orders))
 	}
-	for _, c := range s.Testers {
-		t := s.Total
-		s.Total = Cost{t.Tester, t.Configurations + c.Configurations, t.NoSharing + c.NoSharing, t.Results + c.Results, t.Environments + c.Environments, t.OwnOnly + c.OwnOnly}
+
+	total := Cost{Tester: "all"}
+	for _, cost := range costs {
+		total.add(cost)
 	}
-	if s.Total.Configurations == 0 {
-		err = errors.New("no release from the start on gives a tester anything to do")
+	if total.Configurations == 0 {
+		return Report{}, errors.New("no release from the start on gives a tester anything to do")
 	}
-	return s, err
+	return Report{
+		Inputs:   t.Inputs,
+		Releases: len(rounds),
+		Orders:   orders,
+		Seed:     seed,
+		Testers:  costs,
+		Total:    total,
+	}, nil
 }
 
-// plan returns the jobs by release and tester, and counts them.
-func (h *History) plan(releases []planner.Release, costs []Cost) (jobs [][][]job, err error) {
-	for r := range releases {
-		before := planner.Moment{Graph: h.graph, Withheld: releases[r:]}
-		after := planner.Moment{Graph: h.graph, Withheld: releases[r+1:]}
-		jobs = append(jobs, make([][]job, len(h.Testers)))
-		for tester, subject := range h.Testers {
+// planRounds returns a round for each release that is replayed.
+func (t *Timeline) planRounds() ([]round, error) {
+	releases := t.releasesToReplay()
+	rounds := make([]round, len(releases))
+	for i := range releases {
+		before := planner.Snapshot{Graph: t.graph, Unreleased: releases[i:]}
+		after := planner.Snapshot{Graph: t.graph, Unreleased: releases[i+1:]}
+
+		rounds[i] = make(round, len(t.Testers))
+		for tester, subject := range t.Testers {
 			plan, err := after.Plan(subject, before)
 			if err != nil {
 				return nil, err
 			}
 			for _, configuration := range plan {
-				j := make(job, len(configuration))
-				for i, instance := range configuration {
-					j[i] = part{h.Components[instance.Component], hub.Digest(configuration.Under(i))}
-				}
-				jobs[r][tester] = append(jobs[r][tester], j)
+				rounds[i][tester] = append(rounds[i][tester], t.newJob(configuration))
 			}
-			costs[tester].Tester, costs[tester].Configurations = subject, costs[tester].Configurations+len(plan)
 		}
 	}
-	return jobs, nil
+	return rounds, nil
 }
 
-// store is a hub on which everything has passed. Environments are by their top layer.
-type store struct {
-	passed       map[string]bool
-	environments map[string][]hub.Environment
-}
-
-func newStore() store { return store{map[string]bool{}, map[string][]hub.Environment{}} }
-
-func (s store) buildAndTest(p part) float64 {
-	if s.passed[p.fingerprint] {
-		return p.BuildSeconds
-	}
-	s.passed[p.fingerprint] = true
-	return p.BuildSeconds + p.TestSeconds
-}
-
-func (s store) shareResults(j job) (seconds float64) {
-	if s.passed[j[len(j)-1].fingerprint] {
-		return 0
-	}
-	for _, p := range j {
-		seconds += s.buildAndTest(p)
-	}
-	return seconds
-}
-
-// shareEnvironments pays for sending each new layer, as for fetching each old one.
-func (s store) shareEnvironments(j job, megabytesPerSecond float64) (seconds float64) {
-	if s.passed[j[len(j)-1].fingerprint] {
-		return 0
-	}
-	var stored []hub.Environment
-	for _, p := range j {
-		stored = append(stored, s.environments[p.fingerprint]...)
-	}
-	layers := hub.Nearest(stored, func(fingerprint string) bool {
-		return slices.ContainsFunc(j, func(p part) bool { return p.fingerprint == fingerprint })
-	}).Layers
-	for _, p := range j {
-		seconds += p.Megabytes / megabytesPerSecond
-		if !slices.ContainsFunc(layers, func(l hub.Layer) bool { return l.Fingerprint == p.fingerprint }) {
-			seconds += s.buildAndTest(p)
-			layers = append(slices.Clip(layers), hub.Layer{Fingerprint: p.fingerprint, BuildSeconds: p.BuildSeconds})
-			s.environments[p.fingerprint] = append(s.environments[p.fingerprint], hub.Environment{Layers: layers})
+func (t *Timeline) newJob(configuration planner.Configuration) job {
+	j := make(job, len(configuration))
+	for i, instance := range configuration {
+		j[i] = step{
+			Component:   t.Components[instance.Component],
+			fingerprint: hub.Digest(configuration.Subconfiguration(i)),
 		}
 	}
-	return seconds
+	return j
+}
+
+// replay plays the rounds once, and adds to each tester's cost its share of the mean over all replays.
+func (t *Timeline) replay(rounds []round, random *rand.Rand, costs []Cost, replays float64) {
+	resultsHub := newModelHub()
+	environmentsHub := newModelHub()
+	ownHubs := make([]modelHub, len(t.Testers))
+	for tester := range ownHubs {
+		ownHubs[tester] = newModelHub()
+	}
+
+	for _, jobs := range rounds {
+		for _, tester := range random.Perm(len(t.Testers)) {
+			cost := &costs[tester]
+			for _, j := range jobs[tester] {
+				cost.NoSharing += j.runAlone() / replays
+				cost.SharedResults += resultsHub.runSharingResults(j) / replays
+				cost.SharedEnvironments += environmentsHub.runSharingEnvironments(j, t.MegabytesPerSecond) / replays
+				cost.OwnEnvironments += ownHubs[tester].runSharingEnvironments(j, t.MegabytesPerSecond) / replays
+			}
+		}
+	}
 }

@@ -12,11 +12,12 @@ import (
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-// callsForAll reports whether a change affects anything, and fails the test unless it otherwise affects nothing.
+// callsForAll reports whether a change calls for all tests. The change must otherwise call for none.
 func callsForAll(t *testing.T, r *gittest.Repo, before, change gittest.Files) bool {
 	t.Helper()
 	base := r.Commit("Start", before)
 	r.Write(change)
+
 	repo := testenv.Must(git.Open(t.Context(), r.Dir))(t)
 	edits := testenv.Must(EditsFrom(t.Context(), repo, []string{base}, ""))(t)[base]
 	if len(edits) == 0 {
