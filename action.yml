@@ -37,7 +37,7 @@ outputs:
     description: true if nothing was left out. Deploy only on that.
     value: ${{ steps.cisave.outputs.full }}
 
-# integrations/github/common.sh explains the scheme. Only the step "cisave" may fail the job.
+# integrations/github/common.sh explains how the history is kept. Only the step "cisave" may fail the job.
 runs:
   using: composite
   steps:
@@ -54,7 +54,8 @@ runs:
         CISAVE_MATRIX: ${{ toJSON(matrix) }}
         EVENT_ACTION: ${{ github.event.action }}
 
-    # Read the history. One restore would stop at the pull request's own cache, and never see a newer base.
+    # Read the history. The ref's own cache and its target branch's are restored separately, because a single restore
+    # would stop at the pull request's own cache, and never see a newer base.
     - id: own-marker
       if: steps.prepare.outputs.own-markers != ''
       continue-on-error: true
@@ -114,7 +115,7 @@ runs:
         SUITE_DIGEST: ${{ steps.prepare.outputs.suite }}
         SHARDS: ${{ inputs.step == 'decide' && inputs.shards || '1' }}
 
-    # Without its plan, a shard runs everything.
+    # A shard downloads its plan. If that fails, the shard runs everything.
     - if: steps.prepare.outcome == 'success' && inputs.shard != ''
       continue-on-error: true
       uses: actions/download-artifact@v8
@@ -148,7 +149,7 @@ runs:
         overwrite: true
         retention-days: 7
 
-    # Hand in the record. A failed run is the one that must not be lost.
+    # Upload this job's record. These steps also run after a failure, whose record matters most.
     - id: export
       if: always() && steps.prepare.outputs.marker != '' && inputs.step == 'run'
       continue-on-error: true
@@ -185,7 +186,7 @@ runs:
         key: ${{ steps.prepare.outputs.marker }}
         enableCrossOsArchive: true
 
-    # Collect. Without a token, this download does not count against the API's limit.
+    # The next steps are "collect". This download uses no token, so it does not count against the API's rate limit.
     - id: download
       if: inputs.step == 'collect' && steps.prepare.outputs.own != ''
       continue-on-error: true

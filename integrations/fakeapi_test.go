@@ -5,7 +5,6 @@ package integrations
 import (
 	"archive/zip"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -17,6 +16,7 @@ import (
 	"github.com/cisave/cisave/internal/testenv"
 )
 
+// object is a JSON object in an answer of the API.
 type object = map[string]any
 
 // runScript stands in for actions/github-script, whose Node.js is the runner's and not on the job's path.
@@ -24,7 +24,8 @@ func (j *runningJob) runScript(s runningStep) bool {
 	routes := j.apiRoutes()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		j.requests++
-		if s.broken || slices.Contains(j.run.broken, j.name+" "+filepath.Base(r.URL.Path)) {
+		endpoint := filepath.Base(r.URL.Path)
+		if s.broken || j.isBroken(endpoint) {
 			http.Error(w, "the rate limit is exceeded", http.StatusForbidden)
 			return
 		}
@@ -36,7 +37,8 @@ func (j *runningJob) runScript(s runningStep) bool {
 		"INPUT_SCRIPT="+s.with["script"],
 		"NODE="+testenv.Program(j.t, "node"),
 	)
-	return j.shell("sh", j.workspace, `"$NODE" "$GITHUB_ACTION_PATH/integrations/testdata/github-script.js"`, variables)
+	const script = `"$NODE" "$GITHUB_ACTION_PATH/integrations/testdata/github-script.js"`
+	return j.shell("sh", j.workspace, script, variables)
 }
 
 func (g *gitHub) apiRoutes() *http.ServeMux {
@@ -49,13 +51,15 @@ func (g *gitHub) apiRoutes() *http.ServeMux {
 	answer("caches", g.listCaches)
 	answer("artifacts", g.listArtifacts)
 	answer("runs/{id}", func(r *http.Request) object {
-		return object{"event": g.runs[g.number(r.PathValue("id"))-1].event}
+		id := g.number(r.PathValue("id"))
+		return object{"event": g.runByID(id).event}
 	})
 	routes.HandleFunc("GET /repos/o/r/actions/artifacts/{id}/zip", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/zip")
 		archive := zip.NewWriter(w)
-		err := archive.AddFS(os.DirFS(g.artifacts[g.number(r.PathValue("id"))-1].folder))
-		testenv.Check(g.t, errors.Join(err, archive.Close()))
+		id := g.number(r.PathValue("id"))
+		testenv.Check(g.t, archive.AddFS(os.DirFS(g.artifacts[id-1].folder)))
+		testenv.Check(g.t, archive.Close())
 	})
 	return routes
 }
@@ -64,7 +68,7 @@ func (g *gitHub) number(text string) int {
 	return testenv.Must(strconv.Atoi(text))(g.t)
 }
 
-// listCaches shows caches of any version.
+// listCaches lists the caches of every version, unlike a restore.
 func (g *gitHub) listCaches(r *http.Request) object {
 	found := []object{}
 	for _, c := range g.caches {
@@ -75,6 +79,7 @@ func (g *gitHub) listCaches(r *http.Request) object {
 	return object{"actions_caches": found}
 }
 
+// listArtifacts returns one page of the artifacts with a name, the newest first.
 func (g *gitHub) listArtifacts(r *http.Request) object {
 	found := []object{}
 	for _, a := range slices.Backward(g.artifacts) {
@@ -82,12 +87,15 @@ func (g *gitHub) listArtifacts(r *http.Request) object {
 			continue
 		}
 		run := object{"id": a.run, "repository_id": 1, "head_repository_id": 1}
-		if g.runs[a.run-1].fromFork {
+		if g.runByID(a.run).fromFork {
 			run["head_repository_id"] = 2
 		}
 		found = append(found, object{"id": a.id, "expired": false, "workflow_run": run})
 	}
-	size := g.number(r.FormValue("per_page"))
-	start := min((g.number(r.FormValue("page"))-1)*size, len(found))
-	return object{"artifacts": found[start:min(start+size, len(found))]}
+
+	page := g.number(r.FormValue("page"))
+	pageSize := g.number(r.FormValue("per_page"))
+	start := min((page-1)*pageSize, len(found))
+	end := min(start+pageSize, len(found))
+	return object{"artifacts": found[start:end]}
 }

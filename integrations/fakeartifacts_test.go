@@ -11,13 +11,18 @@ import (
 	"github.com/cisave/cisave/internal/testenv"
 )
 
+// artifact is an upload of a workflow run.
 type artifact struct {
-	id, run      int
-	name, folder string
+	// id counts from 1, and run is the ID of the workflow run.
+	id, run int
+	name    string
+	// folder holds the uploaded files.
+	folder string
 }
 
 func (s runningStep) isVersion3() bool { return strings.HasPrefix(s.version, "v3") }
 
+// reachesArtifacts reports whether the server accepts a step that uploads or downloads artifacts.
 func (j *runningJob) reachesArtifacts(s runningStep) bool {
 	return !s.broken && s.isVersion3() == j.enterprise
 }
@@ -30,7 +35,8 @@ func (g *gitHub) addArtifact(run int, name, folder string) {
 func (j *runningJob) uploadArtifact(s runningStep) bool {
 	folder := j.t.TempDir()
 	copyInto(j.t, s.with["path"], folder)
-	if len(testenv.Must(os.ReadDir(folder))(j.t)) == 0 {
+	uploaded := testenv.Must(os.ReadDir(folder))(j.t)
+	if len(uploaded) == 0 {
 		return s.with["if-no-files-found"] != "error"
 	}
 	taken := slices.ContainsFunc(j.artifacts, func(a artifact) bool {
@@ -43,7 +49,8 @@ func (j *runningJob) uploadArtifact(s runningStep) bool {
 	return true
 }
 
-// downloadArtifacts sees only its own run's. A name must match, while a pattern need not.
+// downloadArtifacts sees only the artifacts of its own run.
+// It fails if a name matches nothing, but succeeds if a pattern matches nothing.
 // Version 3 knows no pattern, and without a name puts every artifact in a folder of its own.
 func (j *runningJob) downloadArtifacts(s runningStep) bool {
 	name := s.with["name"]

@@ -47,13 +47,17 @@ func (j *runningJob) restoreCache(s runningStep) {
 	}
 }
 
-// saveCache only warns of a failure, or of a key that is taken.
+// saveCache never fails its step. Like the real action, it does nothing after an error or if the key is taken.
 func (j *runningJob) saveCache(s runningStep) {
 	saved := cache{ref: j.run.ref, key: s.with["key"], version: j.cacheVersion(s), folder: j.t.TempDir()}
 	taken := slices.ContainsFunc(j.caches, func(c cache) bool {
 		return c.ref == saved.ref && c.key == saved.key && c.version == saved.version
 	})
-	if !s.broken && !taken && copyInto(j.t, filepath.Join(j.workspace, s.with["path"]), saved.folder) {
+	if s.broken || taken {
+		return
+	}
+	exists := copyInto(j.t, filepath.Join(j.workspace, s.with["path"]), saved.folder)
+	if exists {
 		j.caches = append(j.caches, saved)
 	}
 }

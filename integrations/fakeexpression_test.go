@@ -17,13 +17,15 @@ var (
 	group = regexp.MustCompile(`(?:^| )\([^()]*\)`)
 )
 
+// expand replaces each ${{ expression }} in the text with its value.
 func (c contexts) expand(text string) string {
 	return expression.ReplaceAllStringFunc(text, func(found string) string {
 		return c.evaluate(strings.Trim(found, "${}"))
 	})
 }
 
-// evaluate knows ||, &&, ==, != and one level of brackets. False is "".
+// evaluate returns the value of an expression, in which false is the empty string.
+// It knows the operators ||, &&, == and !=, and one level of brackets.
 func (c contexts) evaluate(text string) string {
 	text = group.ReplaceAllStringFunc(text, func(found string) string {
 		return " '" + c.evaluate(strings.Trim(found, " ()")) + "'"

@@ -37,15 +37,23 @@ type gitHub struct {
 	outputs contexts
 }
 
+// workflowRun is one run of the workflow.
 type workflowRun struct {
-	id                              int
-	event, eventAction, ref, target string
-	fromFork                        bool
-	source                          *gittest.Repo
-	// broken names what fails: a whole job, or "JOB STEP" with the step's ID or else the action that it uses.
+	// id counts from 1. It is set by addRun.
+	id                 int
+	event, eventAction string
+	ref                string
+	// target is the branch that a pull request is to be merged into.
+	target   string
+	fromFork bool
+	// source is the repository that the jobs check out.
+	source *gittest.Repo
+	// broken lists what fails. An entry is a job's name, or "JOB PART" for a part of a job. A part is a step's ID,
+	// the action of a step without an ID, or the last element of an API request's path.
 	broken []string
 }
 
+// step, workflow and action hold the parts of the YAML files that the fake reads.
 type step struct {
 	ID, If, Uses, Run, Shell string
 	ContinueOnError          bool `yaml:"continue-on-error"`
@@ -78,21 +86,35 @@ func newGitHub(t *testing.T, workflowText string) *gitHub {
 	return g
 }
 
-// trigger runs the workflow, and reports whether its required check passes.
-func (g *gitHub) trigger(run workflowRun) bool {
+// addRun makes a run known to the server, without running its jobs, and returns it with its ID.
+func (g *gitHub) addRun(run workflowRun) workflowRun {
 	run.id = len(g.runs) + 1
 	g.runs = append(g.runs, run)
+	return run
+}
+
+func (g *gitHub) runByID(id int) workflowRun { return g.runs[id-1] }
+
+func (g *gitHub) lastRun() workflowRun { return g.runs[len(g.runs)-1] }
+
+func (g *gitHub) lastArtifact() *artifact { return &g.artifacts[len(g.artifacts)-1] }
+
+// trigger runs the workflow, and reports whether its required check passes.
+func (g *gitHub) trigger(run workflowRun) bool {
+	run = g.addRun(run)
 	results := contexts{}
 	// Each job of the workflows under test needs no others, or has a condition that lets it start after a failure.
 	for _, name := range []string{"test", "unit", "plan", "slow", "result"} {
-		_, exists := g.workflow.Jobs[name]
-		if exists {
-			results["needs."+name+".result"] = outcome(g.runJob(run, name, results))
+		if _, exists := g.workflow.Jobs[name]; exists {
+			passed := g.runJob(run, name, results)
+			results["needs."+name+".result"] = outcome(passed)
 		}
 	}
 	return results["needs.result.result"] == "success"
 }
 
+// runJob runs a job once for each shard of its matrix, and reports whether all pass.
+// The results are those of the earlier jobs.
 func (g *gitHub) runJob(run workflowRun, name string, results contexts) bool {
 	if slices.Contains(run.broken, name) {
 		return false
@@ -112,12 +134,11 @@ func (g *gitHub) runJob(run workflowRun, name string, results contexts) bool {
 			"github.event.action": run.eventAction,
 		}
 		maps.Copy(c, results)
-		j := &runningJob{gitHub: g, run: run, name: name, workspace: g.t.TempDir(), temp: g.t.TempDir()}
-		if !j.steps(job.Steps, c) {
+		running := &runningJob{gitHub: g, run: run, name: name, workspace: g.t.TempDir(), temp: g.t.TempDir()}
+		if !running.runSteps(job.Steps, c) {
 			passed = false
 		}
-		leftBehind, _ := filepath.Glob(filepath.Join(j.workspace, ".cisave")) // The pattern is well formed.
-		if len(leftBehind) > 0 {
+		if _, err := os.Lstat(filepath.Join(running.workspace, ".cisave")); err == nil {
 			g.t.Errorf("the job %s left .cisave in its workspace", name)
 		}
 	}
@@ -131,13 +152,19 @@ func outcome(succeeded bool) string {
 	return "failure"
 }
 
+// runningJob is one shard of a job, on a fresh runner.
 type runningJob struct {
 	*gitHub
 	run                   workflowRun
 	name, workspace, temp string
 }
 
-// runningStep is a step with its expressions worked out.
+// isBroken reports whether the run lists a part of this job as broken.
+func (j *runningJob) isBroken(part string) bool {
+	return slices.Contains(j.run.broken, j.name+" "+part)
+}
+
+// runningStep is a step whose expressions have been evaluated.
 type runningStep struct {
 	step
 	// name and version are those of the action that it uses.
@@ -148,8 +175,9 @@ type runningStep struct {
 	broken        bool
 }
 
-// steps runs a step after a failure only if it says always().
-func (j *runningJob) steps(steps []step, c contexts) bool {
+// runSteps reports whether the steps pass, and adds their outcomes and outputs to the contexts.
+// After a failure, it runs only the steps whose condition has always().
+func (j *runningJob) runSteps(steps []step, c contexts) bool {
 	passed := true
 	for _, s := range steps {
 		c["steps."+s.ID+".outcome"] = "skipped"
@@ -159,10 +187,11 @@ func (j *runningJob) steps(steps []step, c contexts) bool {
 		if s.If != "" && c.evaluate(s.If) == "" {
 			continue
 		}
-		running := j.start(s, c)
+		running := j.prepareStep(s, c)
 		succeeded := j.execute(running, c)
 		c["steps."+s.ID+".outcome"] = outcome(succeeded)
-		for line := range strings.Lines(string(testenv.Must(os.ReadFile(running.outputFile))(j.t))) {
+		outputs := testenv.Must(os.ReadFile(running.outputFile))(j.t)
+		for line := range strings.Lines(string(outputs)) {
 			name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
 			c["steps."+s.ID+".outputs."+name] = value
 		}
@@ -173,10 +202,10 @@ func (j *runningJob) steps(steps []step, c contexts) bool {
 	return passed
 }
 
-func (j *runningJob) start(s step, c contexts) runningStep {
+func (j *runningJob) prepareStep(s step, c contexts) runningStep {
 	running := runningStep{step: s, with: contexts{}, outputFile: testenv.WriteFile(j.t, "outputs", "")}
 	running.name, running.version, _ = strings.Cut(s.Uses, "@")
-	running.broken = slices.Contains(j.run.broken, j.name+" "+cmp.Or(s.ID, running.name))
+	running.broken = j.isBroken(cmp.Or(s.ID, running.name))
 	for name, value := range s.With {
 		running.with[name] = c.expand(value)
 	}
@@ -200,10 +229,12 @@ func (j *runningJob) start(s step, c contexts) runningStep {
 	return running
 }
 
+// execute runs a step's script, or the fake of its action, and reports whether that succeeds.
 func (j *runningJob) execute(s runningStep, c contexts) bool {
 	switch s.name {
 	case "":
-		return !s.broken && j.shell(c.expand(cmp.Or(s.Shell, "sh")), j.workspace, s.Run, s.variables)
+		shell := c.expand(cmp.Or(s.Shell, "sh"))
+		return !s.broken && j.shell(shell, j.workspace, s.Run, s.variables)
 	case "actions/checkout":
 		j.checkOut(s)
 	case "cisave/cisave":
@@ -232,12 +263,13 @@ func (j *runningJob) checkOut(s runningStep) {
 	}
 }
 
+// useAction runs the steps of action.yml.
 func (j *runningJob) useAction(s runningStep, c contexts) bool {
 	inner := maps.Clone(c)
-	for input, about := range j.action.Inputs {
-		inner["inputs."+input] = cmp.Or(s.with[input], c.expand(about.Default))
+	for input, definition := range j.action.Inputs {
+		inner["inputs."+input] = cmp.Or(s.with[input], c.expand(definition.Default))
 	}
-	passed := j.steps(j.action.Runs.Steps, inner)
+	passed := j.runSteps(j.action.Runs.Steps, inner)
 	if inner["inputs.step"] != "collect" {
 		j.outputs = contexts{}
 		for name, output := range j.action.Outputs {

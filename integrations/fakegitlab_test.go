@@ -3,7 +3,6 @@
 package integrations
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,6 +17,7 @@ import (
 	"github.com/cisave/cisave/internal/testenv"
 )
 
+// gitLabJob holds the parts of a job's YAML that the fake reads.
 type gitLabJob struct {
 	When      string
 	Before    []string `yaml:"before_script"`
@@ -33,7 +33,8 @@ type gitLabJob struct {
 	}
 }
 
-// gitLab runs the example. Its caches are replaced whole, and nothing else but artifacts passes between jobs.
+// gitLab runs the example pipeline as GitLab's runner would.
+// Only caches and artifacts pass between jobs, and saving a cache replaces all of it.
 type gitLab struct {
 	*machine
 	file struct {
@@ -43,17 +44,20 @@ type gitLab struct {
 		Template      gitLabJob `yaml:".cisave"`
 		Test, Collect gitLabJob
 	}
-	caches    map[string]string
+	// caches holds a folder for each key.
+	caches map[string]string
+	// pipelines counts those that have run.
 	pipelines int
 }
 
 type gitLabPipeline struct {
 	source *gittest.Repo
-	// request is empty on the default branch.
+	// request is the number of the merge request. It is empty on the default branch.
 	request string
 	// broken names what fails: a whole job, "JOB artifacts", or "JOB KEY" for the extraction of a cache.
 	broken string
 
+	// trigger sets these to the pipeline's variables, and the folder of its artifacts.
 	values    map[string]string
 	artifacts string
 }
@@ -69,7 +73,7 @@ func (p gitLabPipeline) expand(text string) string {
 	return os.Expand(text, func(name string) string { return p.values[name] })
 }
 
-// trigger reports whether the pipeline passes, for which "collect" need not.
+// trigger runs a pipeline, and reports whether it passes. The job "collect" is allowed to fail.
 func (g *gitLab) trigger(p gitLabPipeline) bool {
 	g.pipelines++
 	p.artifacts = g.t.TempDir()
@@ -101,9 +105,16 @@ func (g *gitLab) trigger(p gitLabPipeline) bool {
 	return passed
 }
 
-// applies reads the keyword "when".
+// applies reports whether a value of the keyword "when" holds after a pass or a failure.
 func applies(when string, passed bool) bool {
-	return when == "always" || (cmp.Or(when, "on_success") == "on_success") == passed
+	switch when {
+	case "always":
+		return true
+	case "", "on_success":
+		return passed
+	default:
+		return !passed
+	}
 }
 
 func (g *gitLab) runJob(p gitLabPipeline, name string, job gitLabJob) bool {
@@ -120,7 +131,8 @@ func (g *gitLab) runJob(p gitLabPipeline, name string, job gitLabJob) bool {
 	}
 	copyInto(g.t, p.artifacts, dir)
 
-	passed := g.shell("sh", dir, strings.Join(slices.Concat(job.Before, job.Script), "\n"), variables)
+	script := strings.Join(slices.Concat(job.Before, job.Script), "\n")
+	passed := g.shell("sh", dir, script, variables)
 	g.shell("sh", dir, strings.Join(job.After, "\n"), variables)
 
 	for _, c := range job.Cache {

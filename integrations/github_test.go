@@ -26,23 +26,25 @@ func manualExample(t *testing.T, start string) string {
 	return ""
 }
 
-// newSmallWorkflow has the manual's workflow, with the jobs "test" and "result", past its time of observing.
+// newSmallWorkflow returns a server with the manual's workflow, without --observe. Its jobs are "test" and "result".
 func newSmallWorkflow(t *testing.T) *gitHub {
 	return newGitHub(t, strings.ReplaceAll(manualExample(t, "jobs:"), ", flags: --observe", ""))
 }
 
-// newShardedWorkflow has two suites of the same tests, so a full run counts each test twice.
+// newShardedWorkflow returns a server with the example workflow.
+// That has two suites of the same tests, so a full run counts each test twice.
 func newShardedWorkflow(t *testing.T) *gitHub {
 	return newGitHub(t, readFile(t, "integrations/github/workflow.yml"))
 }
 
-func push(r *gittest.Repo, broken ...string) workflowRun {
-	r.Git("checkout", "-q", "main")
-	return workflowRun{event: "push", ref: "refs/heads/main", source: r, broken: broken}
+// push checks out main, and returns a run for a push of it.
+func push(repo *gittest.Repo, broken ...string) workflowRun {
+	repo.Git("checkout", "-q", "main")
+	return workflowRun{event: "push", ref: "refs/heads/main", source: repo, broken: broken}
 }
 
-// pull returns a run of a new merge of the present branch into main.
-func (g *gitHub) pull(r *gittest.Repo, number int, broken ...string) workflowRun {
+// pullRequest returns a run of a new merge of the present branch into main.
+func (g *gitHub) pullRequest(repo *gittest.Repo, number int, broken ...string) workflowRun {
 	run := workflowRun{
 		event:       "pull_request",
 		eventAction: "opened",
@@ -53,30 +55,31 @@ func (g *gitHub) pull(r *gittest.Repo, number int, broken ...string) workflowRun
 	if slices.ContainsFunc(g.runs, func(earlier workflowRun) bool { return earlier.ref == run.ref }) {
 		run.eventAction = "synchronize"
 	}
-	branch := r.Git("branch", "--show-current")
-	r.Git("checkout", "-qB", "merge", "main")
-	r.Merge(branch)
-	run.source = r.Clone()
-	r.Git("checkout", "-q", branch)
-	r.Git("branch", "-qD", "merge")
+	branch := repo.Git("branch", "--show-current")
+	repo.Git("checkout", "-qB", "merge", "main")
+	repo.Merge(branch)
+	run.source = repo.Clone()
+	repo.Git("checkout", "-q", branch)
+	repo.Git("branch", "-qD", "merge")
 	return run
 }
 
-func (g *gitHub) expect(what string, run workflowRun, passes bool, want ran) {
+// expect triggers a run, and checks its result and which tests ran.
+func (g *gitHub) expect(what string, run workflowRun, wantPassed bool, want ran) {
 	g.t.Helper()
-	g.check(what, g.trigger(run), passes, want)
+	g.check(what, g.trigger(run), wantPassed, want)
 }
 
 // expectHistoryToWork pushes a new project, and opens a pull request that must be reduced.
-func (g *gitHub) expectHistoryToWork(r *gittest.Repo) {
+func (g *gitHub) expectHistoryToWork(repo *gittest.Repo) {
 	g.t.Helper()
-	g.expect("the first push", push(r), true, ran{"a": 1, "b": 1})
-	r.Git("checkout", "-qb", "topic")
-	r.Commit("Change a", setValue("a", "2"))
-	g.expect("a pull request", g.pull(r, 1), true, ran{"a": 1})
+	g.expect("the first push", push(repo), passes, ran{"a": 1, "b": 1})
+	repo.Git("checkout", "-qb", "topic")
+	repo.Commit("Change a", setValue("a", "2"))
+	g.expect("a pull request", g.pullRequest(repo, 1), passes, ran{"a": 1})
 }
 
-// lastHistory returns the newest cache that "collect" saved for a ref in the usual way.
+// lastHistory returns the newest cache that "collect" saved for a ref with zstd.
 func (g *gitHub) lastHistory(ref string) cache {
 	for _, c := range slices.Backward(g.caches) {
 		if c.ref == ref && c.version == ".cisave/cache zstd" {
@@ -89,7 +92,8 @@ func (g *gitHub) lastHistory(ref string) cache {
 
 // linesOnMain returns the line of each run in the default branch's history, sorted.
 func (g *gitHub) linesOnMain() []string {
-	store := testenv.Must(sqlite.Open(g.t.Context(), g.lastHistory("refs/heads/main").folder))(g.t)
+	folder := g.lastHistory("refs/heads/main").folder
+	store := testenv.Must(sqlite.Open(g.t.Context(), folder))(g.t)
 	defer store.Close()
 	var lines []string
 	for _, run := range testenv.Must(store.Runs(g.t.Context()))(g.t) {
@@ -107,9 +111,10 @@ func (g *gitHub) expectLinesOnMain(want ...string) {
 	}
 }
 
-// plant adds an artifact to the last workflow run. Its one file is a store with a pass on the given branch.
-func (g *gitHub) plant(name, branch string) {
-	run := g.runs[len(g.runs)-1]
+// addRecordArtifact adds an artifact to the last workflow run.
+// Its one file is a store with a pass on the given branch.
+func (g *gitHub) addRecordArtifact(name, branch string) {
+	run := g.lastRun()
 	folder := g.t.TempDir()
 	variables := []string{"BRANCH=" + branch, "STORE=" + filepath.Join(folder, name+".db")}
 	const record = `cisave record --status passed --full --branch "$BRANCH" --history "$STORE"`
@@ -121,50 +126,49 @@ func (g *gitHub) plant(name, branch string) {
 
 func TestGitHubWorkflow(t *testing.T) {
 	g := newShardedWorkflow(t)
-	r := newProject(t)
-	g.expect("the first push", push(r), true, ran{"a": 2, "b": 2})
+	repo := newProject(t)
+	g.expect("the first push", push(repo), passes, ran{"a": 2, "b": 2})
 
-	r.Git("checkout", "-qb", "topic")
-	r.Commit("Break a", setValue("a", "9"))
-	g.expect("a pull request, from the target's base", g.pull(r, 1), false, ran{"a": 2})
-	r.Commit("Mend a", setValue("a", "2"))
-	g.expect("the failure was kept", g.pull(r, 1), true, ran{"a": 2, "b": 2})
-	r.Commit("Docs", files{"README.md": "x"})
-	g.expect("its own last merge is the base", g.pull(r, 1), true, ran{})
+	repo.Git("checkout", "-qb", "topic")
+	repo.Commit("Break a", setValue("a", "9"))
+	g.expect("a pull request, from the target's base", g.pullRequest(repo, 1), fails, ran{"a": 2})
+	repo.Commit("Mend a", setValue("a", "2"))
+	g.expect("the failure was kept", g.pullRequest(repo, 1), passes, ran{"a": 2, "b": 2})
+	repo.Commit("Docs", files{"README.md": "x"})
+	g.expect("its own last merge is the base", g.pullRequest(repo, 1), passes, ran{})
 
-	r.Git("checkout", "-qb", "fork", "main")
-	r.Commit("Docs", files{"NEWS": "x"})
-	fromFork := g.pull(r, 2)
+	repo.Git("checkout", "-qb", "fork", "main")
+	repo.Commit("Docs", files{"NEWS": "x"})
+	fromFork := g.pullRequest(repo, 2)
 	fromFork.fromFork = true
-	g.expect("a fork", fromFork, true, ran{})
-	g.plant("cisave-shared", "forged by a fork")
+	g.expect("a fork", fromFork, passes, ran{})
+	g.addRecordArtifact("cisave-shared", "forged by a fork")
 
 	// This event has the repository's own name, and may run a fork's code.
-	g.runs = append(g.runs, workflowRun{id: len(g.runs) + 1, event: "workflow_run", source: r})
-	g.plant("cisave-shared", "forged under workflow_run")
+	g.addRun(workflowRun{event: "workflow_run", source: repo})
+	g.addRecordArtifact("cisave-shared", "forged under workflow_run")
 
-	r.Git("checkout", "-q", "main")
-	r.Commit("Change b", setValue("b", "2"))
-	g.expect("the target moves", push(r), true, ran{"a": 2, "b": 2})
+	repo.Git("checkout", "-q", "main")
+	repo.Commit("Change b", setValue("b", "2"))
+	g.expect("the target moves", push(repo), passes, ran{"a": 2, "b": 2})
 	g.expectLinesOnMain("main", "pull request 1")
 
-	r.Git("checkout", "-q", "fork")
-	g.expect("an older pull request finds the newer base", g.pull(r, 2), true, ran{})
-	g.expect("planning fails", g.pull(r, 3, "plan"), true, ran{"a": 3, "b": 3})
+	repo.Git("checkout", "-q", "fork")
+	g.expect("an older pull request finds the newer base", g.pullRequest(repo, 2), passes, ran{})
+	g.expect("planning fails", g.pullRequest(repo, 3, "plan"), passes, ran{"a": 3, "b": 3})
 }
 
 func TestCollectMakesFewRequests(t *testing.T) {
 	g := newSmallWorkflow(t)
-	r := newProject(t)
-	g.expectHistoryToWork(r)
+	repo := newProject(t)
+	g.expectHistoryToWork(repo)
 	collectAfter256Jobs := func(run workflowRun, wantRequests int) {
 		t.Helper()
-		run.id = len(g.runs) + 1
-		g.runs = append(g.runs, run)
-		g.plant("cisave-runs-1-0", fmt.Sprint("run ", run.id))
-		planted := g.artifacts[len(g.artifacts)-1]
+		run = g.addRun(run)
+		g.addRecordArtifact("cisave-runs-1-0", fmt.Sprint("run ", run.id))
+		record := g.lastArtifact().folder
 		for job := 1; job < 256; job++ {
-			g.addArtifact(run.id, fmt.Sprint("cisave-runs-1-", job), planted.folder)
+			g.addArtifact(run.id, fmt.Sprint("cisave-runs-1-", job), record)
 		}
 		g.requests = 0
 		g.runJob(run, "result", contexts{})
@@ -172,25 +176,25 @@ func TestCollectMakesFewRequests(t *testing.T) {
 			t.Errorf("%s made %d requests, want %d", run.ref, g.requests, wantRequests)
 		}
 	}
-	collectAfter256Jobs(g.pull(r, 1), 0)
+	collectAfter256Jobs(g.pullRequest(repo, 1), 0)
 	// There is one listing, and two requests for each of the three earlier runs.
-	collectAfter256Jobs(push(r), 7)
+	collectAfter256Jobs(push(repo), 7)
 	g.expectLinesOnMain("main", "pull request 1", "run 3", "run 4")
 	// Only the last run is new.
-	collectAfter256Jobs(push(r), 3)
+	collectAfter256Jobs(push(repo), 3)
 }
 
 func TestDefaultBranchCatchesUp(t *testing.T) {
 	g := newSmallWorkflow(t)
-	r := newProject(t)
-	g.expectHistoryToWork(r)
-	// These push the pull request's artifact off the first page.
-	g.runs = append(g.runs, workflowRun{id: len(g.runs) + 1, fromFork: true})
+	repo := newProject(t)
+	g.expectHistoryToWork(repo)
+	// A fork's artifacts push the pull request's artifact off the first page.
+	forkRun := g.addRun(workflowRun{fromFork: true})
 	for range 100 {
-		g.addArtifact(len(g.runs), "cisave-shared", "")
+		g.addArtifact(forkRun.id, "cisave-shared", "")
 	}
-	g.expect("the downloads fail", push(r, "result zip"), true, ran{"a": 1, "b": 1})
+	g.expect("the downloads fail", push(repo, "result zip"), passes, ran{"a": 1, "b": 1})
 	g.expectLinesOnMain("main")
-	g.expect("the next push", push(r), true, ran{"a": 1, "b": 1})
+	g.expect("the next push", push(repo), passes, ran{"a": 1, "b": 1})
 	g.expectLinesOnMain("main", "pull request 1")
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-// asWorkflow gives the action's steps as a workflow's, since actionlint checks only an action's metadata.
+// asWorkflow wraps the action's steps in a workflow, since actionlint checks only the metadata of an action.
 func asWorkflow(t *testing.T, composite string) string {
 	var parsed action
 	testenv.Check(t, yaml.Unmarshal([]byte(composite), &parsed))
@@ -31,19 +31,17 @@ func asWorkflow(t *testing.T, composite string) string {
 func TestLinters(t *testing.T) {
 	composite := readFile(t, "action.yml")
 	example := readFile(t, "integrations/github/workflow.yml")
-	r := gittest.New(t)
-	r.Commit("Start", files{
+	repo := gittest.New(t)
+	repo.Commit("Start", files{
 		"action.yml":                    composite,
 		".goreleaser.yaml":              readFile(t, ".goreleaser.yaml"),
 		".github/workflows/example.yml": strings.ReplaceAll(example, "cisave/cisave@main", "./"),
 		".github/workflows/steps.yml":   asWorkflow(t, composite),
 	})
-	for program, args := range map[string][]string{
-		"actionlint": nil,
-		"goreleaser": {"check"},
-	} {
+	argsByLinter := map[string][]string{"actionlint": nil, "goreleaser": {"check"}}
+	for program, args := range argsByLinter {
 		cmd := exec.CommandContext(t.Context(), testenv.Program(t, program), args...)
-		cmd.Dir = r.Dir
+		cmd.Dir = repo.Dir
 		out, err := cmd.CombinedOutput()
 		if err != nil {
 			t.Errorf("%s: %v\n%s", program, err, out)

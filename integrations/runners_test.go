@@ -64,7 +64,7 @@ func TestCommandRunsWithoutCisave(t *testing.T) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			g := newSmallWorkflow(t)
-			r := newProject(t)
+			repo := newProject(t)
 			path := g.smallPath()
 			g.runners["test"] = []string{path}
 			if c.failingProgram != "" {
@@ -72,12 +72,12 @@ func TestCommandRunsWithoutCisave(t *testing.T) {
 			}
 
 			g.setCommand(`printf a >>"$RAN"`)
-			g.expect("a pass", push(r, c.broken), true, ran{"a": 1})
+			g.expect("a pass", push(repo, c.broken), passes, ran{"a": 1})
 			g.expectFullOutputs()
 			g.setCommand("grep -q absent go.mod")
-			g.expect("a failure", push(r, c.broken), false, ran{})
+			g.expect("a failure", push(repo, c.broken), fails, ran{})
 			g.setCommand("")
-			g.expect("no command", push(r, c.broken), false, ran{})
+			g.expect("no command", push(repo, c.broken), fails, ran{})
 		})
 	}
 }
@@ -95,6 +95,7 @@ func TestGoFromTheToolCache(t *testing.T) {
 	g := newSmallWorkflow(t)
 	tools := t.TempDir()
 	writeProgram(t, filepath.Join(tools, "go/1.19.0/x64/bin/go"), "exit 2")
+	// This Go "builds" by linking to cisave. Its sixth argument is the folder after -o.
 	writeProgram(t, filepath.Join(tools, "go/1.26.0/x64/bin/go"), `mkdir "$6" && ln -s "$PROGRAM" "$6/cisave"`)
 	path := g.smallPath()
 	g.runners["test"] = []string{
@@ -104,18 +105,18 @@ func TestGoFromTheToolCache(t *testing.T) {
 		"PROGRAM=" + filepath.Join(g.bin, "cisave"),
 	}
 	g.setCommand(`[ "$PATH" = "$OWN_PATH" ]`)
-	g.expect("the command sees its own path", push(newProject(t)), true, ran{})
+	g.expect("the command sees its own path", push(newProject(t)), passes, ran{})
 	g.expectLinesOnMain("main")
 }
 
 func TestCommandsThatPassAlone(t *testing.T) {
 	g := newSmallWorkflow(t)
-	r := newProject(t)
+	repo := newProject(t)
 	g.runners["test"] = []string{g.smallPath("cisave", "bash")}
 	commands := []string{"cat go.mod $UNSET", "time cat go.mod", "(cat go.mod)", "cat {a,b}/code.go", "A=1 cat go.mod"}
 	for _, command := range commands {
 		g.setCommand(command)
-		if !g.runJob(push(r), "test", contexts{}) {
+		if !g.runJob(push(repo), "test", contexts{}) {
 			t.Errorf("%s fails", command)
 		}
 	}
@@ -123,33 +124,34 @@ func TestCommandsThatPassAlone(t *testing.T) {
 
 func TestSHA256Checkout(t *testing.T) {
 	g := newSmallWorkflow(t)
-	r := gittest.New(t)
-	testenv.Check(t, os.RemoveAll(filepath.Join(r.Dir, ".git")))
-	r.Git("init", "--quiet", "--initial-branch=main", "--object-format=sha256")
-	r.Commit("Start", projectFiles())
-	g.expectHistoryToWork(r)
+	repo := gittest.New(t)
+	testenv.Check(t, os.RemoveAll(filepath.Join(repo.Dir, ".git")))
+	repo.Git("init", "--quiet", "--initial-branch=main", "--object-format=sha256")
+	repo.Commit("Start", projectFiles())
+	g.expectHistoryToWork(repo)
 }
 
 // The first release named its caches with `git hash-object`, and put no notes or losses in them.
 func TestCacheOfTheFirstRelease(t *testing.T) {
 	g := newSmallWorkflow(t)
-	r := newProject(t)
-	g.expect("the first push", push(r), true, ran{"a": 1, "b": 1})
-	digest := r.Git("hash-object", testenv.WriteFile(t, "name", "CI\nrefs/heads/main\n"))[:16]
+	repo := newProject(t)
+	g.expect("the first push", push(repo), passes, ran{"a": 1, "b": 1})
+	workflowAndRef := testenv.WriteFile(t, "name", "CI\nrefs/heads/main\n")
+	digest := repo.Git("hash-object", workflowAndRef)[:16]
 	old := cache{ref: "refs/heads/main", key: "cisave-" + digest + "-1-1", version: ".cisave/cache zstd"}
 	old.folder = t.TempDir()
 	copyInto(t, filepath.Join(g.lastHistory(old.ref).folder, "history.db"), old.folder)
 	g.caches = []cache{old}
 
-	r.Git("checkout", "-qb", "topic")
-	r.Commit("Change a", setValue("a", "2"))
-	g.expect("a pull request", g.pull(r, 1), true, ran{"a": 1})
+	repo.Git("checkout", "-qb", "topic")
+	repo.Commit("Change a", setValue("a", "2"))
+	g.expect("a pull request", g.pullRequest(repo, 1), passes, ran{"a": 1})
 }
 
 func TestEnterpriseServer(t *testing.T) {
 	g := newSmallWorkflow(t)
 	g.enterprise = true
-	g.expect("the action as it is", push(newProject(t)), true, ran{"a": 1, "b": 1})
+	g.expect("the action as it is", push(newProject(t)), passes, ran{"a": 1, "b": 1})
 	g.caches = nil
 
 	edited := testenv.WriteFile(t, "action.yml", readFile(t, "action.yml"))

@@ -1,12 +1,13 @@
-// What "collect" asks of GitHub's REST API. It runs under actions/github-script, which brings its
-// own Node.js and knows the server's address, so the runner needs neither gh nor jq.
+// Makes the requests of the step "collect" to GitHub's REST API. It runs under actions/github-script, which
+// brings its own Node.js and knows the server's address, so the runner needs neither gh nor jq.
 const fs = require('fs');
 const path = require('path');
 const zlib = require('zlib');
 
 const pageSize = 100;
 const maxPages = 10;
-// Each run costs two of the 1,000 requests that the token may make in an hour. The rest wait their turn.
+// Each run costs two of the 1,000 requests that the token may make in an hour.
+// Any further runs are left to the next "collect".
 const maxRuns = 100;
 // Under other events, a run in this repository may have executed a fork's code.
 const trustedEvents = ['push', 'pull_request', 'merge_group'];
@@ -44,7 +45,7 @@ module.exports = async function ({github, context, core}) {
 };
 
 /**
- * Sets the output "first" if the restore found nothing because there is nothing.
+ * Finds out why no cache was restored. It sets the output "first" if none exists, and warns otherwise.
  * @param {Get} get
  * @param {Context} context
  * @param {Core} core
@@ -60,7 +61,8 @@ async function checkForCache(get, context, core) {
 }
 
 /**
- * Notes each artifact that it is done with. The next "collect" tries the others again.
+ * Downloads the records that other workflow runs have shared, and appends each artifact's ID to the file
+ * "collected". An artifact whose download fails is not listed there, so the next "collect" tries it again.
  * @param {Get} get
  * @param {Core} core
  */
@@ -76,7 +78,8 @@ async function downloadOtherRuns(get, core) {
       const run = await get('runs/{run_id}', {run_id: artifact.workflow_run.id});
       if (trustedEvents.includes(run.event)) {
         const archive = await get('artifacts/{artifact_id}/zip', {artifact_id: artifact.id});
-        fs.writeFileSync(path.join(folder, 'others', `${artifact.id}.db`), unzipOnlyFile(Buffer.from(archive)));
+        const store = unzipOnlyFile(Buffer.from(archive));
+        fs.writeFileSync(path.join(folder, 'others', `${artifact.id}.db`), store);
       }
       fs.appendFileSync(path.join(folder, 'collected'), `${artifact.id}\n`);
     } catch (error) {
@@ -86,7 +89,8 @@ async function downloadOtherRuns(get, core) {
 }
 
 /**
- * The listing starts with the newest, so the first artifact that has expired ends it.
+ * Returns the shared artifacts that have not expired. The API lists the newest first, so a page that
+ * has an expired artifact is the last one needed.
  * @param {Get} get
  */
 async function listSharedArtifacts(get) {
@@ -118,17 +122,21 @@ function readLines(file) {
 }
 
 /**
- * Reads a zip archive of one file, since a runner may have no unzip. The file's header
- * comes first, and gives its compression at byte 8 and the lengths of its two fields at 26 and 28.
- * A stream of deflated data marks its own end.
+ * Reads a zip archive of one file, since a runner may have no unzip.
+ * The archive starts with the file's header: a fixed part, the file's name, and an extra field.
+ * The deflated data follows, and marks its own end.
  * @param {Buffer} archive
  */
 function unzipOnlyFile(archive) {
   const deflate = 8;
   const fixedHeaderSize = 30;
-  if (archive.readUInt16LE(8) !== deflate) {
+  const offsets = {compression: 8, nameLength: 26, extraLength: 28};
+
+  if (archive.readUInt16LE(offsets.compression) !== deflate) {
     throw new Error('the artifact is not a deflated zip archive');
   }
-  const start = fixedHeaderSize + archive.readUInt16LE(26) + archive.readUInt16LE(28);
+  const nameLength = archive.readUInt16LE(offsets.nameLength);
+  const extraLength = archive.readUInt16LE(offsets.extraLength);
+  const start = fixedHeaderSize + nameLength + extraLength;
   return zlib.inflateRawSync(archive.subarray(start));
 }

@@ -6,25 +6,29 @@
 old=$folder/own
 new=$folder/new
 this_run=$folder/this-run.db
-# The default branch takes in this one file, and not an artifact of every job.
+# The default branch downloads this one file from each workflow run, instead of an artifact of every job.
 shared=$folder/shared.db
 
-lose() {
-  warn "$2, so each suite runs in full until it passes"
-  echo "$1" >>"$new/losses"
+record_loss() {
+  loss=$1
+  reason=$2
+  warn "$reason, so each suite runs in full until it passes"
+  echo "$loss" >>"$new/losses"
 }
 
-# Version 3 of actions/download-artifact gives each artifact a folder, and downloads the user's too.
-find_downloads() {
-  find "$folder/downloads" -type f -name "cisave-runs-*.$1" -exec cp {} "$folder/$1" \;
+# gather_downloads copies the jobs' files with an extension to the folder of that name. It has to search,
+# because version 3 of actions/download-artifact gives each artifact a folder, and downloads the user's too.
+gather_downloads() {
+  extension=$1
+  find "$folder/downloads" -type f -name "cisave-runs-*.$extension" -exec cp {} "$folder/$extension" \;
 }
 
 merge_this_run() {
   mkdir -p "$folder/downloads" "$folder/db" "$folder/notes"
-  find_downloads db
-  find_downloads notes
+  gather_downloads db
+  gather_downloads notes
   if ! "$cisave" history merge --history "$this_run" "$folder/db" || [ "$DOWNLOAD" != success ]; then
-    lose "run-$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT" "some records of this run could not be downloaded or read"
+    record_loss "run-$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT" "some records of this run could not be downloaded or read"
   fi
   "$cisave" history merge --history "$store" "$this_run"
 }
@@ -36,11 +40,12 @@ merge_old_cache() {
       echo "missing-$PREFIX" >>"$new/losses"
     fi
   elif ! "$cisave" history merge --history "$store" "$old/history.db"; then
-    lose "unreadable-$RESTORED" "the store in the cache $RESTORED could not be read"
+    record_loss "unreadable-$RESTORED" "the store in the cache $RESTORED could not be read"
   fi
 }
 
-# These are the records of other lines. One that cannot be read stays in its own line's cache.
+# merge_other_runs merges what api.js has downloaded from other workflow runs. A record that cannot be
+# read is not a loss, since it is still in the cache of its own branch or pull request.
 merge_other_runs() {
   mkdir -p "$folder/others"
   if ! "$cisave" history merge --history "$store" "$folder/others"; then
@@ -48,8 +53,9 @@ merge_other_runs() {
   fi
 }
 
-# A pull request shares all that it has, which makes up for any of its runs that were not taken in.
-share() {
+# export_shared writes the file for the default branch. A pull request exports its whole history,
+# which makes up for any of its earlier runs that the default branch has missed.
+export_shared() {
   if [ -n "$GITHUB_BASE_REF" ]; then
     "$cisave" history export --history "$store" "$shared"
   else
@@ -57,19 +63,23 @@ share() {
   fi
 }
 
-# Forgetting a note costs one full run, and forgetting an ID one download. Losses are all kept.
+# write_cache keeps all losses, but only the newest notes and artifact IDs. A forgotten note only
+# costs one full run, and a forgotten ID one download.
 write_cache() {
+  max_notes=20000
+  max_ids=2000
   "$cisave" history prune --history "$store"
   "$cisave" history export --history "$store" "$new/history.db"
   print_files "$old/losses" >>"$new/losses"
-  print_files "$old/notes" "$folder/notes"/* | tail -n 20000 >"$new/notes"
-  print_files "$old/collected" "$folder/collected" | tail -n 2000 >"$new/collected"
+  print_files "$old/notes" "$folder/notes"/* | tail -n "$max_notes" >"$new/notes"
+  print_files "$old/collected" "$folder/collected" | tail -n "$max_ids" >"$new/collected"
   mkdir -p "$GITHUB_WORKSPACE/.cisave"
   mv "$new" "$cache"
 }
 
 # actions/cache finds only the caches that were compressed as it would compress them: with zstd if
-# that prints a version, and otherwise with gzip. Under this path it saves a copy with gzip.
+# that prints a version, and otherwise with gzip. So that runners without zstd find the history, the
+# action saves a second copy under the PATH that this function offers, on which zstd prints nothing.
 offer_path_without_zstd() {
   if [ "$RUNNER_OS" = Windows ] || ! command -v zstd >/dev/null; then
     return
@@ -88,7 +98,7 @@ fi
 mkdir "$new"
 merge_this_run
 merge_old_cache
-share
+export_shared
 
 # actions/cache/restore only warns of a failure, which then looks like a miss.
 if [ -z "$RESTORED" ] && [ "$FIRST" != true ]; then

@@ -1,16 +1,18 @@
 # shellcheck shell=sh disable=SC2034
-# What the action's steps share. They are POSIX shell, since a container may have no bash.
+# Each of the action's scripts sources this file. They are all POSIX shell, since a container may have no bash.
 #
 # Jobs read the history from caches, and upload their records as artifacts. One last job,
 # "collect", merges those into a new cache. A cache holds these files:
 #
 #   history.db  The store.
-#   collected   The IDs of the artifacts of other workflow runs that were taken in.
+#   collected   The IDs of the artifacts of other workflow runs that have been merged.
 #   losses      A name for each time that records are known to have been lost.
 #   notes       Lines that settle a loss: "LOSS recorded" or "LOSS passed SUITE I/N".
 #
-# A record can also vanish with nobody there to see it. So a job that fails saves a tiny cache
-# of its own, a marker, whose key counts as a loss until a note says that the record arrived.
+# A lost record may have been a failure. So a suite runs in full while any loss is unsettled.
+#
+# A record can also be lost unnoticed, as when "collect" never runs. So a job that fails saves a tiny
+# cache of its own, a marker, whose key counts as a loss until a note says that the record arrived.
 
 folder=$RUNNER_TEMP/cisave
 store=$folder/history.db
@@ -23,6 +25,7 @@ marker=$GITHUB_WORKSPACE/.cisave/marker
 # This is empty if there is no cisave to run.
 cisave=$(command -v cisave || command -v "$built" || true)
 
+# set_output NAME VALUE sets an output of the present step.
 set_output() {
   printf '%s=%s\n' "$1" "$2" >>"$GITHUB_OUTPUT"
 }
@@ -31,13 +34,14 @@ warn() {
   printf '::warning::cisave: %s\n' "$1"
 }
 
-# The tests must not see these files, and root in a container must leave none that the runner cannot remove.
+# clean_workspace removes the action's files from the checkout. The tests must not see them, and the
+# runner could not remove those that root has written in a container.
 clean_workspace() {
   rm -rf "$cache" "$marker"
   rmdir "$GITHUB_WORKSPACE/.cisave" 2>/dev/null || true
 }
 
-# set_aside moves the cache that was just restored, if any, to the folder "own" or "target".
+# set_aside NAME moves the cache that was just restored, if any, to the folder NAME: "own" or "target".
 set_aside() {
   if [ -d "$cache" ]; then
     mv "$cache" "$folder/$1"

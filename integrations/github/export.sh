@@ -17,7 +17,8 @@ if [ "$OUTCOME" = failure ]; then
   echo "$MARKER_KEY recorded" >"$upload.notes"
 fi
 
-# A re-run may be of a commit from before the loss, and says nothing of the later ones.
+# Only a first attempt settles a loss. A re-run may test a commit from before the loss, which says
+# nothing about the later commits.
 if [ "$OUTCOME" = success ] && [ "$GITHUB_RUN_ATTEMPT" = 1 ]; then
   print_files "$folder/plan/doubts" | while read -r loss; do
     echo "$loss passed $SUITE_DIGEST ${SHARD:-1/1}" >>"$upload.notes"

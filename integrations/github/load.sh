@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # Merges the restored caches into this job's store, and sets the output "complete" if no record
-# that this suite needs may be missing. The file "doubts" lists the losses that stand in the way.
+# that this suite needs may be missing. The file "doubts" lists the losses that are not settled.
 . "$GITHUB_ACTION_PATH/integrations/github/common.sh"
 
 doubts=$folder/plan/doubts
@@ -10,17 +10,19 @@ notes=$folder/notes
 # load_cache takes a cache's folder, and the key that was restored. A failed restore gives no key,
 # and may leave some files behind.
 load_cache() {
-  if [ -z "$2" ]; then
+  cache_folder=$1
+  restored_key=$2
+  if [ -z "$restored_key" ]; then
     return
   fi
-  if ! "$cisave" history merge --history "$store" "$1/history.db"; then
-    echo "unreadable-$2" >>"$doubts"
+  if ! "$cisave" history merge --history "$store" "$cache_folder/history.db"; then
+    echo "unreadable-$restored_key" >>"$doubts"
   fi
-  print_files "$1/losses" >>"$losses"
-  print_files "$1/notes" >>"$notes"
+  print_files "$cache_folder/losses" >>"$losses"
+  print_files "$cache_folder/notes" >>"$notes"
 }
 
-# A loss is settled once its record has arrived, or every shard of this suite has since passed in full.
+# is_settled LOSS succeeds if the lost record has arrived, or every shard of this suite has since passed in full.
 is_settled() {
   if grep -qxF "$1 recorded" "$notes"; then
     return 0

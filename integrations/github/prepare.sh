@@ -20,7 +20,7 @@ digest() {
   } | sha1 | cut -c1-16
 }
 
-# suite_digest tells this step from the workflow's others. A plan and its shards get the same one.
+# suite_digest prints a name that differs between the workflow's suites. A plan and its shards get the same one.
 suite_digest() {
   if [ "$CISAVE_STEP" = decide ] || [ -n "$CISAVE_SHARD" ]; then
     digest "$CISAVE_SUITE"
@@ -31,6 +31,8 @@ suite_digest() {
   fi
 }
 
+# name_caches sets the keys and key prefixes of the caches that this step uses. "own" is the run's
+# own ref, and "target" is the branch that a pull request is to be merged into.
 name_caches() {
   own=$(digest "$GITHUB_WORKFLOW" "$GITHUB_REF")
   set_output marker "cisave-marker-$own-$suite-$job"
@@ -50,14 +52,14 @@ name_caches() {
   fi
 }
 
-# build_with ignores the job's own Go settings, which are meant for another module.
+# build_with GO builds cisave. It ignores the job's own Go settings, which are meant for another module.
 build_with() {
   CGO_ENABLED=0 GOTOOLCHAIN=auto GO111MODULE=on GOWORK=off GOROOT='' GOFLAGS='' GOOS='' GOARCH='' \
     "$1" build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/cisave-bin/" ./cmd/cisave
 }
 
-# The runner's tool cache is mounted in containers too. Its Go is called where it lies, because
-# actions/setup-go would change the path and GOTOOLCHAIN for the rest of the job.
+# build tries the Go on the path, and then each in the runner's tool cache, which containers also see.
+# Using actions/setup-go instead would change the path and GOTOOLCHAIN for the rest of the job.
 build() {
   for go in "$(command -v go)" "$RUNNER_TOOL_CACHE"/go/*/*/bin/go; do
     if [ -x "$go" ] && build_with "$go"; then
@@ -84,7 +86,7 @@ set_output scripts "$GITHUB_ACTION_PATH/integrations/github"
 set_output plan "cisave-plan-$(digest "$CISAVE_SUITE")"
 set_output runs "cisave-runs-$job"
 
-# The other events may run a fork's code in the default branch's name.
+# Other events get no caches, since they may run a fork's code in the default branch's name.
 case $GITHUB_EVENT_NAME in
   push | pull_request | merge_group | schedule | workflow_dispatch) name_caches ;;
 esac

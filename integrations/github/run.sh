@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2016
-# The steps "run" and "decide". The command and the flags are the workflow's own shell text, as
+# Does the steps "run" and "decide". The command and the flags are the workflow's own shell text, as
 # under "run:", so they are evaluated. Every other input is expanded in quotes, and stays text.
 . "$GITHUB_ACTION_PATH/integrations/github/common.sh"
 
@@ -44,10 +44,10 @@ needs_shell() {
   [ "$(command -v -- "$first_word")" = "$first_word" ]
 }
 
-# exec_cisave takes a subcommand, and the shell text that follows the flags.
+# exec_cisave SUBCOMMAND TEXT replaces this shell with cisave. TEXT is shell text that follows the flags.
 exec_cisave() {
   trust_checkout
-  # A shard's plan was made with the history, so the shard has none to doubt.
+  # If records may be missing, everything runs. A shard reads no history, and follows its plan.
   if [ -z "$CISAVE_SHARD" ] && [ "$CISAVE_COMPLETE" != true ]; then
     export CISAVE=off
   fi
