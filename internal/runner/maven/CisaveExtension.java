@@ -1,12 +1,15 @@
 import java.io.File;
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.net.URISyntaxException;
+import java.net.URL;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -25,7 +28,9 @@ import org.codehaus.plexus.classworlds.realm.ClassRealm;
 
 /**
  * Adds the patterns in excludes.txt to each execution of Surefire, once Maven has configured it, and says in events.txt
- * what it did. Both files are beside this class. Surefire's classes are not visible here, hence the reflection.
+ * what it did. Both files are beside this class, and the Go package internal/runner/jvm describes them.
+ *
+ * <p>Surefire's classes are not visible to an extension, so its settings are read and changed by reflection.
  */
 public class CisaveExtension implements MojoExecutionListener {
     /** Surefire applies this pattern, for nested classes, only if it has no other exclusion. */
@@ -66,22 +71,29 @@ public class CisaveExtension implements MojoExecutionListener {
         if (isSet(surefire, "isSkip") || isSet(surefire, "isSkipTests") || isSet(surefire, "isSkipExec")) {
             return;
         }
+
         Optional<String> reason = reasonToRunWhole(surefire, event.getSession());
         if (reason.isPresent()) {
             surefire.getLog().warn("cisave: no tests are left out here: " + reason.get());
             report("whole", reason.get());
             return;
         }
+
         List<Object> excludes = new ArrayList<>(Files.readAllLines(fileBeside("excludes.txt")));
-        List<?> ownExcludes = (List<?>) get(surefire, "getExcludes");
-        if (ownExcludes == null || ownExcludes.isEmpty()) {
-            excludes.add(DEFAULT_EXCLUSION);
-        } else {
-            excludes.addAll(ownExcludes);
-        }
+        excludes.addAll(ownExcludes(surefire));
         // The event comes first, so that a fault in writing it cannot make a narrowed run look whole.
         report("narrowed", event.getProject().getId());
-        surefire.getClass().getMethod("setExcludes", List.class).invoke(surefire, excludes);
+        Method setExcludes = surefire.getClass().getMethod("setExcludes", List.class);
+        setExcludes.invoke(surefire, excludes);
+    }
+
+    /** Returns the patterns that Surefire would exclude without cisave. */
+    private static List<?> ownExcludes(Mojo surefire) throws ReflectiveOperationException {
+        List<?> configured = (List<?>) get(surefire, "getExcludes");
+        if (configured == null || configured.isEmpty()) {
+            return Collections.singletonList(DEFAULT_EXCLUSION);
+        }
+        return configured;
     }
 
     private Optional<String> reasonToRunWhole(Mojo surefire, MavenSession session) throws Exception {
@@ -135,6 +147,7 @@ public class CisaveExtension implements MojoExecutionListener {
         }
     }
 
+    /** Returns false for a setting that is absent, false or empty. */
     private static boolean isSet(Mojo surefire, String getter) throws ReflectiveOperationException {
         Object value = get(surefire, getter);
         if (value instanceof File[]) {
@@ -149,6 +162,7 @@ public class CisaveExtension implements MojoExecutionListener {
     }
 
     private static Path fileBeside(String name) throws URISyntaxException {
-        return Paths.get(CisaveExtension.class.getResource("CisaveExtension.class").toURI()).resolveSibling(name);
+        URL ownClassFile = CisaveExtension.class.getResource("CisaveExtension.class");
+        return Paths.get(ownClassFile.toURI()).resolveSibling(name);
     }
 }

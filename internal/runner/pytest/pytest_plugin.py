@@ -1,4 +1,7 @@
-"""Leaves out test files as cisave has planned, and tells it the results. plugin.go describes both files."""
+"""Leaves out test files as cisave has planned, and reports the results. Start reading at pytest_configure.
+
+It reads selection.json and appends events to results.jsonl. The Go package internal/runner/plugin describes both.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,7 @@ from typing import Any, Generator
 
 import pytest
 
-# The loader sets this to the folder that holds the two files.
+# cisave_pytest.py sets this to the folder that holds the two files.
 FOLDER: str = globals()["FOLDER"]
 # With one of these, the order is the user's own choice.
 ORDERING_PLUGINS = ("randomly", "random_order", "pytest_order", "pytest_ordering", "dependency")
@@ -27,23 +30,28 @@ PARTIAL_OPTIONS = ("lf", "stepwise", "testmon", "picked")
 with open(os.path.join(FOLDER, "selection.json"), encoding="utf-8") as selection_file:
     SELECTION = json.load(selection_file)
 
-encode = json.JSONEncoder().encode
+encode_json = json.JSONEncoder().encode
 RESULTS = os.path.join(FOLDER, "results.jsonl")
 
 
-def tell(**event: Any) -> None:
-    """Opens the file each time, since a test may close every descriptor. If this fails, the run is only no base."""
+def emit(**event: Any) -> None:
+    """Appends an event to the results. If that fails, the tests go on, and cisave sees that results are missing."""
     with contextlib.suppress(OSError):
+        # The file is opened each time, since a test may close every descriptor.
         descriptor = open_file(RESULTS, O_WRONLY | O_APPEND)
         try:
-            write(descriptor, (encode(event) + "\n").encode())
+            line = encode_json(event) + "\n"
+            write(descriptor, line.encode())
         finally:
             close(descriptor)
 
 
 @functools.lru_cache(maxsize=None)
 def planned_path(path: str) -> str:
-    """Follows the links that lead to the repository, and none inside it: a link to a test is another test."""
+    """Returns a path as the selection has it.
+
+    It follows the links that lead to the repository, and none inside it, since a link to a test is another test.
+    """
     if path == os.path.dirname(path):
         return path
     folder = planned_path(os.path.dirname(path))
@@ -54,61 +62,84 @@ def planned_path(path: str) -> str:
 
 
 def path_of(item: pytest.Item) -> str:
+    # Before pytest 7, an item has only fspath.
     return str(getattr(item, "path", None) or item.fspath)
 
 
-def file_of(item: pytest.Item) -> str:
+def planned_file(item: pytest.Item) -> str:
     return planned_path(path_of(item))
 
 
 def coverage_threshold(config: pytest.Config) -> float | None:
     """Returns the least coverage that passes, which may be zero, or None if coverage is not being measured."""
-    plugin = config.pluginmanager.get_plugin("_cov")
-    if getattr(plugin, "cov_controller", None):
-        return float(getattr(getattr(plugin, "options", None), "cov_fail_under", 0) or 0)
-    measuring = getattr(getattr(sys.modules.get("coverage"), "Coverage", None), "current", lambda: None)()
-    if measuring:
-        return float(measuring.config.fail_under)
+    pytest_cov = config.pluginmanager.get_plugin("_cov")
+    if getattr(pytest_cov, "cov_controller", None):
+        options = getattr(pytest_cov, "options", None)
+        fail_under = getattr(options, "cov_fail_under", 0)
+        return float(fail_under or 0)
+
+    # Under `coverage run` the module is loaded already. It must not be imported for a run without it.
+    coverage_class = getattr(sys.modules.get("coverage"), "Coverage", None)
+    current = getattr(coverage_class, "current", None)
+    measurement = current() if current else None
+    if measurement:
+        return float(measurement.config.fail_under)
     return None
 
 
 class Selector:
-    """Leaves out files once the user's filters, splitters and orders have all had their say."""
+    """Leaves out files after the user's own filters, splitters and orders have been applied."""
 
     def __init__(self) -> None:
+        # This counts each file's tests before any filter.
         self.collected: collections.Counter[str] = collections.Counter()
+        self.ranks = {file: rank for rank, file in enumerate(SELECTION["run"])}
+        self.skipped = set(SELECTION["skip"])
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
-        self.collected[file_of(item)] += 1
+        self.collected[planned_file(item)] += 1
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         config = session.config
         threshold = coverage_threshold(config)
-        tell(measures_coverage=threshold is not None, coverage_threshold=bool(threshold))
-        tell(incomplete=any(getattr(config.option, name, False) for name in PARTIAL_OPTIONS))
-        ranks = {file: rank for rank, file in enumerate(SELECTION["run"])}
-        skipped = set(SELECTION["skip"])
-        counts = collections.Counter(map(file_of, session.items))
+        emit(measures_coverage=threshold is not None, coverage_threshold=bool(threshold))
+        emit(incomplete=any(getattr(config.option, name, False) for name in PARTIAL_OPTIONS))
 
-        def runs(file: str) -> bool:
-            # The environment can give a file more tests than it had when it passed.
-            has_more_tests = counts[file] > SELECTION["passed_tests"].get(file, counts[file])
-            is_planned = file in ranks or (SELECTION["unknown"] and file not in skipped)
-            return is_planned or has_more_tests or bool(threshold)
-
-        # An argument such as a.py::test collects only a part of a file.
-        names_tests = any("::" in argument for argument in config.args)
-        for file, count in counts.items():
-            filtered = names_tests or count < self.collected[file]
-            tell(offered={"file": file, "tests": count, "filtered": filtered, "runs": runs(file)})
-
-        left_out = [item for item in session.items if not runs(file_of(item))]
-        session.items[:] = [item for item in session.items if runs(file_of(item))]
+        files_to_run = self.choose_files(session, run_all=bool(threshold))
+        left_out = [item for item in session.items if planned_file(item) not in files_to_run]
+        session.items[:] = [item for item in session.items if planned_file(item) in files_to_run]
         if left_out:
             config.hook.pytest_deselected(items=left_out)
-        if SELECTION["reorder"] and not any(map(config.pluginmanager.has_plugin, ORDERING_PLUGINS)):
-            session.items.sort(key=lambda item: ranks.get(file_of(item), len(ranks)))
+
+        has_own_order = any(config.pluginmanager.has_plugin(name) for name in ORDERING_PLUGINS)
+        if SELECTION["reorder"] and not has_own_order:
+            session.items.sort(key=self.rank)
+
+    def choose_files(self, session: pytest.Session, run_all: bool) -> set[str]:
+        """Returns the files that are to run, and reports each file that pytest offers."""
+        # An argument such as a.py::test collects only a part of a file.
+        names_tests = any("::" in argument for argument in session.config.args)
+        test_counts = collections.Counter(planned_file(item) for item in session.items)
+
+        files_to_run = set()
+        for file, count in test_counts.items():
+            runs = run_all or self.must_run(file, count)
+            filtered = names_tests or count < self.collected[file]
+            emit(offered={"file": file, "tests": count, "filtered": filtered, "runs": runs})
+            if runs:
+                files_to_run.add(file)
+        return files_to_run
+
+    def must_run(self, file: str, test_count: int) -> bool:
+        is_planned = file in self.ranks or (SELECTION["unknown"] and file not in self.skipped)
+        # The environment can give a file more tests than it had when it passed.
+        has_more_tests = test_count > SELECTION["passed_tests"].get(file, test_count)
+        return bool(is_planned or has_more_tests)
+
+    def rank(self, item: pytest.Item) -> int:
+        """Returns the position of a test's file in the selection. Unknown files come last."""
+        return self.ranks.get(planned_file(item), len(self.ranks))
 
 
 class Annotator:
@@ -119,7 +150,7 @@ class Annotator:
     """
 
     def __init__(self) -> None:
-        self.seconds = 0.0
+        self.shared_seconds = 0.0
         self.is_last_test = False
 
     @pytest.hookimpl(hookwrapper=True)
@@ -127,7 +158,7 @@ class Annotator:
         started = perf_counter()
         yield
         if fixturedef.scope in ("session", "package"):
-            self.seconds += perf_counter() - started
+            self.shared_seconds += perf_counter() - started
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self, nextitem: pytest.Item | None) -> None:
@@ -136,16 +167,17 @@ class Annotator:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
         outcome = yield
+        # The tear-down of the last test is also that of the shared fixtures.
         ends_session = call.when == "teardown" and self.is_last_test
         if outcome.excinfo is None:
             report = outcome.get_result()
             report.cisave_file = path_of(item)
-            report.cisave_shared_seconds = call.duration if ends_session else self.seconds
-        self.seconds = 0.0
+            report.cisave_shared_seconds = call.duration if ends_session else self.shared_seconds
+        self.shared_seconds = 0.0
 
 
-class Progress:
-    """What is known of a test that has not ended."""
+class RunningTest:
+    """Holds what is known of a test that has not ended."""
 
     def __init__(self) -> None:
         self.earlier_attempts: list[str] = []
@@ -153,60 +185,77 @@ class Progress:
         self.seconds = 0.0
         self.file: str | None = None
 
+    def add(self, report: pytest.TestReport) -> None:
+        """Takes the report of one phase of an attempt: its set-up, call or tear-down."""
+        self.file = getattr(report, "cisave_file", self.file)
+        shared_seconds = getattr(report, "cisave_shared_seconds", 0)
+        self.seconds += max(0, report.duration - shared_seconds)
 
-class Results:
-    """Joins the set-up, call and tear-down of each attempt, and the attempts of each test."""
+        # pytest-rerunfailures gives this outcome to a failure that it will try again.
+        if str(report.outcome) == "rerun":
+            self.earlier_attempts.append("failed")
+            self.outcome = None
+        elif report.failed:
+            self.outcome = "failed"
+        elif report.skipped and self.outcome != "failed":
+            self.outcome = "skipped"
+        elif report.when == "call" and self.outcome is None:
+            self.outcome = "passed"
+
+
+class Reporter:
+    """Emits an event when a test starts, and one with all of its attempts when it ends."""
 
     def __init__(self, root: str) -> None:
         self.root = root
-        self.running: dict[str, Progress] = collections.defaultdict(Progress)
+        self.running: dict[str, RunningTest] = collections.defaultdict(RunningTest)
 
-    def describe(self, node_id: str, file: str | None = None) -> dict[str, str]:
+    def describe(self, node_id: str, file: str | None = None) -> dict[str, Any]:
         file_in_id, _, name = node_id.partition("::")
         return {"file": file or f"{self.root}/{file_in_id}", "name": name}
 
+    def end(self, node_id: str) -> None:
+        test = self.running.pop(node_id)
+        result = self.describe(node_id, test.file)
+        result["attempts"] = [*test.earlier_attempts, test.outcome]
+        result["seconds"] = test.seconds
+        emit(test=result)
+
     def pytest_runtest_logstart(self, nodeid: str) -> None:
-        tell(started=self.describe(nodeid))
+        emit(started=self.describe(nodeid))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        progress = self.running[report.nodeid]
-        progress.file = getattr(report, "cisave_file", progress.file)
-        progress.seconds += max(0, report.duration - getattr(report, "cisave_shared_seconds", 0))
-        if str(report.outcome) == "rerun":
-            progress.earlier_attempts.append("failed")
-            progress.outcome = None
-        elif report.failed:
-            progress.outcome = "failed"
-        elif report.skipped and progress.outcome != "failed":
-            progress.outcome = "skipped"
-        elif report.when == "call" and progress.outcome is None:
-            progress.outcome = "passed"
-        # xdist reports the test of a worker that crashed under a phase of its own.
-        if report.when not in ("setup", "call") and progress.outcome:
+        test = self.running[report.nodeid]
+        test.add(report)
+        # The last phase is not always "teardown": xdist reports the test of a worker that crashed under another.
+        if report.when not in ("setup", "call") and test.outcome:
             self.end(report.nodeid)
 
-    def end(self, node_id: str) -> None:
-        progress = self.running.pop(node_id)
-        attempts = [*progress.earlier_attempts, progress.outcome]
-        tell(test={**self.describe(node_id, progress.file), "attempts": attempts, "seconds": progress.seconds})
-
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        """Reports a file that cannot be loaded, or that skips itself, as one test."""
         if not report.passed:
-            tell(test={**self.describe(report.nodeid), "attempts": [report.outcome]})
+            result = self.describe(report.nodeid)
+            result["attempts"] = [report.outcome]
+            emit(test=result)
 
     def pytest_sessionfinish(self) -> None:
-        for node_id, progress in list(self.running.items()):
-            if progress.outcome == "failed":
+        # A run that is interrupted may end between a test's failure and its tear-down.
+        for node_id, test in list(self.running.items()):
+            if test.outcome == "failed":
                 self.end(node_id)
-        tell(finished=True)
+        emit(finished=True)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(Selector())
     config.pluginmanager.register(Annotator())
+
     # xdist's workers report to the main process.
-    if not hasattr(config, "workerinput"):
-        config.pluginmanager.register(Results(str(getattr(config, "rootpath", None) or getattr(config, "rootdir", ""))))
+    is_worker = hasattr(config, "workerinput")
+    if not is_worker:
+        # Before pytest 6.1, there is only rootdir.
+        root = getattr(config, "rootpath", None) or getattr(config, "rootdir", "")
+        config.pluginmanager.register(Reporter(str(root)))
 
 
-tell(loaded=True)
+emit(loaded=True)
