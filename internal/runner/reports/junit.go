@@ -1,5 +1,7 @@
 package reports
 
+// This file reads JUnit XML, which has no standard, so that each runner writes it a little differently.
+
 import (
 	"cmp"
 	"encoding/xml"
@@ -11,31 +13,36 @@ import (
 
 // junitCase is a testcase element, without the text in it.
 type junitCase struct {
-	Name     string `xml:"name,attr"`
-	Class    string `xml:"classname,attr"`
-	File     string `xml:"file,attr"`
-	Time     string `xml:"time,attr"`
-	Status   string `xml:"status,attr"`
-	Children []struct {
-		XMLName xml.Name
-		Message string `xml:"message,attr"`
-	} `xml:",any"`
+	Name     string       `xml:"name,attr"`
+	Class    string       `xml:"classname,attr"`
+	File     string       `xml:"file,attr"`
+	Time     string       `xml:"time,attr"`
+	Status   string       `xml:"status,attr"`
+	Children []junitChild `xml:",any"`
+}
+
+// junitChild is an element inside a testcase, such as a failure.
+type junitChild struct {
+	XMLName xml.Name
+	Message string `xml:"message,attr"`
 }
 
 // readJUnitSuite reads only the test cases, since totals in headers often disagree with them.
-// file is that of the enclosing suite, if it names one.
-func (r *Report) readJUnitSuite(decoder *xml.Decoder, suite xml.StartElement, file string, depth int) error {
+// outerFile is the file of the enclosing suite, if that names one.
+func (r *Report) readJUnitSuite(decoder *xml.Decoder, suite xml.StartElement, outerFile string, depth int) error {
 	if depth > MaxDepth {
 		return fmt.Errorf("the report is nested more than %d deep", MaxDepth)
 	}
+
 	r.elements++
 	from := origin{
-		file:     cmp.Or(attribute(suite, "file"), attribute(suite, "filepath"), file),
+		file:     cmp.Or(attribute(suite, "file"), attribute(suite, "filepath"), outerFile),
 		host:     attribute(suite, "hostname"),
 		suite:    attribute(suite, "name"),
 		document: len(r.documents),
 		element:  r.elements,
 	}
+
 	for {
 		child, found, err := nextChild(decoder)
 		if !found {
@@ -62,31 +69,35 @@ func (r *Report) readJUnitCase(decoder *xml.Decoder, element xml.StartElement, f
 	if len(r.Tests) >= MaxTests {
 		return errTooManyTests
 	}
-	var c junitCase
-	if err := decoder.DecodeElement(&c, &element); err != nil {
+	var testCase junitCase
+	if err := decoder.DecodeElement(&testCase, &element); err != nil {
 		return err
 	}
-	from.file = cmp.Or(c.File, from.file)
-	from.class = c.Class
+
+	from.file = cmp.Or(testCase.File, from.file)
+	from.class = testCase.Class
 	position := r.add(entry{
 		origin:   from,
-		name:     c.Name,
-		seconds:  lenientSeconds(c.Time),
-		attempts: c.attempts(),
+		name:     testCase.Name,
+		seconds:  lenientSeconds(testCase.Time),
+		attempts: testCase.attempts(),
 		// pytest gives every test a name of its own, and writes an entry for each attempt.
 		uniqueName: from.suite == "pytest",
 	})
+
 	// This is how gotestsum writes a package that failed outside its tests.
-	if c.Class == "" && c.Name == "TestMain" && r.Tests[position].Outcome() == Failed {
+	if testCase.Class == "" && testCase.Name == "TestMain" && r.Tests[position].Outcome() == Failed {
 		r.BuildFailures = append(r.BuildFailures, from.suite)
 	}
 	return nil
 }
 
+// attempts returns at least one outcome. The last is that of the case itself.
 func (c junitCase) attempts() []Outcome {
 	status := strings.ToLower(c.Status)
 	failed := slices.Contains([]string{"fail", "failed", "error"}, status)
 	skipped := slices.Contains([]string{"disabled", "notrun", "skipped"}, status)
+
 	var attempts []Outcome
 	for _, child := range c.Children {
 		switch child.XMLName.Local {
@@ -101,6 +112,7 @@ func (c junitCase) attempts() []Outcome {
 			attempts = append(attempts, Failed)
 		}
 	}
+
 	switch {
 	case failed:
 		return append(attempts, Failed)
@@ -111,14 +123,19 @@ func (c junitCase) attempts() []Outcome {
 	}
 }
 
-// lenientSeconds reads 1,234.5 and 1.234,5 alike. A lone comma is a decimal
-// mark: only one long test in a thousand ends on a whole second.
+// lenientSeconds reads a time in any locale, such as 1,234.5 or 1.234,5. It returns zero for an unreadable one.
+//
+// The last point or comma is taken for the decimal mark. That is wrong for a time such as 1,234, but only one long
+// test in a thousand ends on a whole second.
 func lenientSeconds(text string) float64 {
 	isMark := func(c rune) bool { return c == ',' || c == '.' }
 	text = strings.Join(strings.Fields(text), "")
-	if last := strings.LastIndexFunc(text, isMark); last >= 0 {
-		text = strings.Join(strings.FieldsFunc(text[:last], isMark), "") + "." + text[last+1:]
+	if decimalMark := strings.LastIndexFunc(text, isMark); decimalMark >= 0 {
+		digitGroups := strings.FieldsFunc(text[:decimalMark], isMark)
+		text = strings.Join(digitGroups, "") + "." + text[decimalMark+1:]
 	}
-	seconds, _ := strconv.ParseFloat(strings.TrimSuffix(text, "s"), 64) // An unreadable time is no reason to lose an outcome.
+	text = strings.TrimSuffix(text, "s")
+
+	seconds, _ := strconv.ParseFloat(text, 64) // An unreadable time is no reason to lose an outcome.
 	return seconds
 }

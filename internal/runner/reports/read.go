@@ -8,22 +8,17 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"time"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-// The limits on reports. Reading one takes memory for each test, but not for the rest of its text.
+// These are the limits on reports. Reading one takes memory for each test, but not for the rest of its text.
 const (
-	// MaxBytes and MaxDepth are for each file.
+	// MaxBytes limits the size of each file.
 	MaxBytes = 256 << 20
+	// MaxDepth limits how deep suites are nested.
 	MaxDepth = 64
-	// MaxTests is for all the files of one run.
+	// MaxTests limits the tests in all the files of one run.
 	MaxTests = 1_000_000
 )
 
@@ -33,6 +28,9 @@ var (
 	errTooLarge     = fmt.Errorf("the report is over %d MiB; leave test output out of it, or split it", MaxBytes>>20)
 	errTooManyTests = fmt.Errorf("the run has over %d tests; split it into suites or shards", MaxTests)
 )
+
+// reportExtensions are those that the name of a report may have.
+var reportExtensions = []string{".xml", ".trx", ".json", ".jsonl", ""}
 
 // ReadFiles adds the reports of one run, and returns the paths that it passed over.
 //
@@ -45,7 +43,7 @@ func (r *Report) ReadFiles(paths []string) (passedOver []string, err error) {
 		if errors.Is(err, errOtherFormat) {
 			foreign = append(foreign, err)
 			passedOver = append(passedOver, path)
-		} else {
+		} else if err != nil {
 			damaged = append(damaged, err)
 		}
 	}
@@ -67,19 +65,9 @@ func (r *Report) ReadFile(path string) error {
 		return err
 	}
 
-	switch {
-	case info.IsDir():
-		err = errOtherFormat
-	case info.Size() > MaxBytes:
-		err = errTooLarge
-	default:
-		err = r.read(file)
-		if info.Mode().IsRegular() {
-			r.documents[len(r.documents)-1].modified = info.ModTime()
-		}
-	}
+	err = r.readOpenFile(file, info)
 	// An empty file has only its name to show whether it was meant to be a report.
-	if errors.Is(err, errEmpty) && !slices.Contains([]string{".xml", ".trx", ".json", ".jsonl", ""}, filepath.Ext(path)) {
+	if errors.Is(err, errEmpty) && !slices.Contains(reportExtensions, filepath.Ext(path)) {
 		err = errOtherFormat
 	}
 	if err != nil {
@@ -88,26 +76,48 @@ func (r *Report) ReadFile(path string) error {
 	return nil
 }
 
-// DistrustBefore takes the files that were written before a time for those of an earlier run. It must come before Locate.
+func (r *Report) readOpenFile(file *os.File, info os.FileInfo) error {
+	if info.IsDir() {
+		return errOtherFormat
+	}
+	if info.Size() > MaxBytes {
+		return errTooLarge
+	}
+
+	err := r.read(file)
+	if info.Mode().IsRegular() {
+		r.lastDocument().modified = info.ModTime()
+	}
+	return err
+}
+
+// DistrustBefore treats the files that were written before a time as those of an earlier run, which cannot show that
+// a test file has passed in full. It must be called before Locate.
 func (r *Report) DistrustBefore(start time.Time) {
-	for i, d := range r.documents {
-		if !d.modified.IsZero() && d.modified.Before(start) {
+	for i, file := range r.documents {
+		if !file.modified.IsZero() && file.modified.Before(start) {
 			r.documents[i].untrusted = true
 		}
 	}
 }
 
+// read adds one document. After an error, the tests before it stay in the report.
 func (r *Report) read(source io.Reader) error {
 	r.documents = append(r.documents, document{})
 	limited := &io.LimitedReader{R: source, N: MaxBytes + 1} // A pipe has no size to check beforehand.
-	err := r.readText(decoded(limited))
+	err := r.readText(asUTF8(limited))
 	if limited.N == 0 {
 		err = errTooLarge
 	}
-	r.documents[len(r.documents)-1].untrusted = err != nil
+	r.lastDocument().untrusted = err != nil
 	return err
 }
 
+func (r *Report) lastDocument() *document {
+	return &r.documents[len(r.documents)-1]
+}
+
+// readText tells the format from the first character.
 func (r *Report) readText(text *bufio.Reader) error {
 	start, err := text.Peek(text.Size())
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -122,28 +132,4 @@ func (r *Report) readText(text *bufio.Reader) error {
 	default:
 		return r.readGoEvents(text)
 	}
-}
-
-// decoded returns the text in UTF-8.
-func decoded(source io.Reader) *bufio.Reader {
-	const bufferBytes = 64 << 10
-	raw := bufio.NewReaderSize(source, bufferBytes)
-	start, _ := raw.Peek(200) // A fault in reading comes up again in the next read.
-	decoder := unicode.BOMOverride(declaredEncoding(start).NewDecoder())
-	return bufio.NewReaderSize(transform.NewReader(raw, decoder), bufferBytes)
-}
-
-var encodingDeclaration = regexp.MustCompile(`^<\?xml[^>]*encoding=["']([\w-]+)`)
-
-func declaredEncoding(start []byte) encoding.Encoding {
-	match := encodingDeclaration.FindSubmatch(start)
-	// A declaration that can be read as ASCII is not in UTF-16, whatever it says.
-	if match == nil || bytes.Contains(match[1], []byte("16")) {
-		return unicode.UTF8
-	}
-	declared, err := htmlindex.Get(string(match[1]))
-	if err != nil {
-		return unicode.UTF8
-	}
-	return declared
 }

@@ -1,18 +1,22 @@
-// Package reports reads what test runners write: JUnit XML, TRX and the output
-// of `go test`. It keeps names, outcomes and times, and never any output.
+// Package reports reads what test runners write. It keeps names, outcomes and times, and never any output.
+//
+// Start reading at [Report], which goes through three stages:
+//
+//  1. Results are added: from files with [Report.ReadFiles], from a runner's plug-in with [Report.Add], or from a
+//     running `go test` with a [GoStream]. Each format has a file: junit.go, trx.go and gojson.go.
+//  2. [Report.Locate] finds each test's file in the checkout, and the files whose tests did not all run.
+//  3. [Report.HideValues] cuts what may be secret out of the tests' names.
 package reports
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
 // Outcome is how a test, or one attempt at it, ended.
 type Outcome string
 
-// The outcomes. An error is a failure.
+// These are all the outcomes. A test that ends in an error has failed.
 const (
 	Passed  Outcome = "passed"
 	Failed  Outcome = "failed"
@@ -33,11 +37,12 @@ type Test struct {
 	Cached bool `json:"cached,omitempty"`
 
 	// name is the test's own name, without its class or suite.
-	name   string
+	name string
+	// origin is shared by neighbouring tests that have the same one.
 	origin *origin
 }
 
-// Outcome is that of the last attempt that was not skipped.
+// Outcome returns that of the last attempt that was not skipped, or Skipped if all were.
 func (t Test) Outcome() Outcome {
 	for _, outcome := range slices.Backward(t.Attempts) {
 		if outcome != Skipped {
@@ -50,8 +55,9 @@ func (t Test) Outcome() Outcome {
 // EverFailed reports whether any attempt failed.
 func (t Test) EverFailed() bool { return slices.Contains(t.Attempts, Failed) }
 
-// origin is what a report says about where a test comes from. Neighbours that have the same origin share one value.
+// origin is what a report says about where a test comes from.
 type origin struct {
+	// Any of these may be empty. For a Go test, suite is the package's import path.
 	file, host, suite, class string
 	// document numbers the report files, from 1. It is zero for what a runner told cisave itself.
 	document int
@@ -61,12 +67,12 @@ type origin struct {
 	fromPlugin bool
 }
 
-// Report holds the results of one run, from any number of files.
+// Report holds the results of one run, from any number of files. Its zero value is empty and ready to use.
 type Report struct {
 	// RunPassed means that the runner said that the run passed. It must be set before any file is read.
 	//
-	// Most formats write a retry and another test of the same name alike. A failure that is followed by
-	// its name is taken for a retry only in a run that passed, which a real failure would have prevented.
+	// Most formats write a retry just as they write another test of the same name. A failure that is followed by its
+	// name is taken for a retry only in a run that passed, which a real failure would have prevented.
 	RunPassed bool
 
 	// Tests is in order of first appearance.
@@ -83,21 +89,24 @@ type Report struct {
 	// Helpers are files of Go test code that declare no test, in packages that were tested.
 	Helpers FileSet
 
+	// names holds the uses of each ID, before any number is added to it.
 	names map[string]nameUse
-	// documents has the files read, by their numbers less one. elements counts their testsuite elements.
+	// documents holds the files that have been read. The one with the number n is at n-1.
 	documents []document
-	elements  int
+	// elements counts the testsuite elements that have been read.
+	elements int
 	// checkout is set by Locate.
 	checkout Checkout
-	// goPackages holds the import paths of the Go packages that passed, some of which have no test to show it.
-	goPackages []string
+	// passedGoPackages holds import paths. Some of those packages have no test to show that they passed.
+	passedGoPackages []string
 }
 
 // document is a report file.
 type document struct {
 	// modified is zero for a pipe.
 	modified time.Time
-	// untrusted means that it is damaged or is of an earlier run, so that it shows no file to have passed in full.
+	// untrusted means that the file is damaged or is of an earlier run. It then cannot show that all tests of a test
+	// file have passed.
 	untrusted bool
 }
 
@@ -110,119 +119,4 @@ func (s *FileSet) Add(file string) {
 		*s = FileSet{}
 	}
 	(*s)[file] = true
-}
-
-// nameUse counts the tests that have a name, and holds the position of the last in Report.Tests.
-type nameUse struct{ count, last int32 }
-
-// entry is one record in a report: a test, or a further attempt at one.
-type entry struct {
-	origin
-	name     string
-	seconds  float64
-	attempts []Outcome
-	// uniqueName means that no other test in the same document and element can have the name.
-	uniqueName bool
-}
-
-// Add records a test that a runner's plug-in has reported, with all of its attempts.
-// file is the path from the repository's root.
-func (r *Report) Add(file, name string, seconds float64, attempts ...Outcome) {
-	r.add(entry{origin: origin{file: file, fromPlugin: true}, name: name, seconds: seconds, attempts: attempts})
-}
-
-// add returns the position of the entry's test in r.Tests.
-func (r *Report) add(e entry) int {
-	if r.names == nil {
-		r.names = map[string]nameUse{}
-	}
-	id := joinID(e.suite, e.class, e.name)
-	if e.fromPlugin {
-		id = joinID(e.file, e.name)
-	}
-	use, repeated := r.names[id]
-	if repeated && !e.samePlaceAs(r.Tests[use.last].origin) {
-		// Playwright repeats a test for each browser, and names the browser as the host.
-		id = joinID(e.host, e.file, id)
-		use, repeated = r.names[id]
-	}
-	if repeated && r.isRetry(e, r.Tests[use.last]) {
-		test := &r.Tests[use.last]
-		test.Attempts = append(test.Attempts, e.attempts...)
-		test.Seconds += usableSeconds(e.seconds)
-		return int(use.last)
-	}
-
-	position := len(r.Tests)
-	e.class = partOf(id, e.class)
-	r.names[id] = nameUse{count: use.count + 1, last: int32(position)}
-	r.Tests = append(r.Tests, Test{
-		ID:       numbered(id, int(use.count)+1),
-		File:     e.pluginFile(),
-		Attempts: e.attempts,
-		Seconds:  usableSeconds(e.seconds),
-		name:     partOf(id, e.name),
-		origin:   r.shared(e.origin),
-	})
-	return position
-}
-
-func (o origin) pluginFile() string {
-	if o.fromPlugin {
-		return o.file
-	}
-	return ""
-}
-
-// samePlaceAs ignores the hosts of different documents, since a retry may run on another machine.
-func (o origin) samePlaceAs(other *origin) bool {
-	return o.file == other.file && (o.host == other.host || o.document != other.document)
-}
-
-func (r *Report) isRetry(e entry, earlier Test) bool {
-	switch {
-	case e.fromPlugin || !e.samePlaceAs(earlier.origin):
-		return false
-	case e.uniqueName && e.document == earlier.origin.document && e.element == earlier.origin.element:
-		return true
-	default:
-		return r.RunPassed && earlier.Outcome() == Failed
-	}
-}
-
-// shared saves memory, since a report lists the tests of a class or a file together.
-func (r *Report) shared(from origin) *origin {
-	if last := len(r.Tests) - 1; last >= 0 && *r.Tests[last].origin == from {
-		return r.Tests[last].origin
-	}
-	return &from
-}
-
-// partOf returns a text as a slice of an ID that holds it, so that it takes no memory of its own.
-func partOf(id, text string) string {
-	start := strings.LastIndex(id, text)
-	return id[start : start+len(text)]
-}
-
-// numbered tells apart the tests that have one name. The first keeps the name as it is.
-func numbered(id string, number int) string {
-	if number == 1 {
-		return id
-	}
-	return fmt.Sprintf("%s #%d", id, number)
-}
-
-// usableSeconds turns a time that cannot be true, such as a negative one, into zero.
-func usableSeconds(seconds float64) float64 {
-	const year = 365 * 24 * 60 * 60
-	if seconds > 0 && seconds < year {
-		return seconds
-	}
-	return 0
-}
-
-// joinID leaves out the parts that are empty, or that repeat the one before.
-func joinID(parts ...string) string {
-	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-	return strings.Join(slices.Compact(parts), "::")
 }

@@ -10,71 +10,90 @@ import (
 	"github.com/cisave/cisave/internal/repo/source"
 )
 
-// findUnfinished compares the tests that were reported with those that their files declare.
-// A report says nothing of the tests that a filter or a splitter took away, or that the environment kept from
-// being defined. The plug-ins for pytest and RSpec see all that for themselves.
-// Jest's cannot count a file's tests unless it runs.
-func (r *Report) findUnfinished(checkout Checkout, packages *goPackages) {
-	functions := map[string]map[string]bool{}
-	var withSkips FileSet
-	tested := slices.Clone(r.goPackages)
-	for _, test := range r.Tests {
-		if test.File == "" || (test.origin.fromPlugin && source.LanguageOf(test.File) != source.JavaScript) {
-			continue
-		}
-		if number := test.origin.document; number > 0 && r.documents[number-1].untrusted {
-			r.Unfinished.Add(test.File)
-		}
-		if test.Outcome() == Skipped {
-			withSkips.Add(test.File)
-		}
-		if functions[test.File] == nil {
-			functions[test.File] = map[string]bool{}
-			tested = append(tested, test.origin.suite)
-		}
-		functions[test.File][test.function()] = true
-	}
+// reportedFile sums up the tests that a report has of one file.
+type reportedFile struct {
+	// suite is that of the first test.
+	suite string
+	// functions holds the results of Test.function.
+	functions map[string]bool
+	hasSkips  bool
+	// untrusted means that a test comes from an untrusted document.
+	untrusted bool
+}
 
-	for file, reported := range functions {
-		// A class that skips itself is reported as one test, however many it declares.
-		if !withSkips[file] && declaresMore(checkout, packages, file, reported) {
+// findUnfinished fills Unfinished and Helpers, by comparing the reported tests with those that their files declare.
+// A report says nothing of the tests that a filter or a splitter took away, or that the environment kept from being
+// defined.
+func (r *Report) findUnfinished(goTests *goIndex) {
+	suites := slices.Clone(r.passedGoPackages)
+	for file, reported := range r.filesToCheck() {
+		suites = append(suites, reported.suite)
+		// A class that skips itself is reported as one test, however many it declares, so it cannot be compared.
+		if reported.untrusted || (!reported.hasSkips && r.declaresMore(goTests, file, reported.functions)) {
 			r.Unfinished.Add(file)
 		}
 	}
-	slices.Sort(tested)
-	for _, importPath := range slices.Compact(tested) {
-		packages.filesByTest(importPath)
-		for _, file := range packages.files[importPath] {
-			if len(packages.parsed[file].Tests) == 0 {
-				r.Helpers.Add(file)
-			}
+
+	// The suite of a Go test is its package. Other suites have no helper files.
+	slices.Sort(suites)
+	for _, importPath := range slices.Compact(suites) {
+		for _, file := range goTests.helperFiles(importPath) {
+			r.Helpers.Add(file)
 		}
 	}
+}
+
+// filesToCheck returns, by path, the files that have tests in the report and may have others.
+func (r *Report) filesToCheck() map[string]*reportedFile {
+	files := map[string]*reportedFile{}
+	for _, test := range r.Tests {
+		// Most plug-ins count a file's tests themselves. Jest's cannot, since it sees them only as they run.
+		isCounted := test.origin.fromPlugin && source.LanguageOf(test.File) != source.JavaScript
+		if test.File == "" || isCounted {
+			continue
+		}
+
+		file := files[test.File]
+		if file == nil {
+			file = &reportedFile{suite: test.origin.suite, functions: map[string]bool{}}
+			files[test.File] = file
+		}
+		file.functions[test.function()] = true
+		file.hasSkips = file.hasSkips || test.Outcome() == Skipped
+		file.untrusted = file.untrusted || r.isUntrusted(test.origin)
+	}
+	return files
+}
+
+func (r *Report) isUntrusted(from *origin) bool {
+	return from.document > 0 && r.documents[from.document-1].untrusted
 }
 
 // function returns a name that all cases of one parametrised test share.
 func (t Test) function() string {
-	head, _, _ := strings.Cut(t.name, "[")
+	withoutParameters, _, _ := strings.Cut(t.name, "[")
+	isFunctionName := withoutParameters != "" && !strings.Contains(withoutParameters, " ")
 	switch {
 	case isGoTestFile(t.File):
 		return t.name
-	case head == "" || strings.Contains(head, " "): // This is a title, and no function's name.
+	case !isFunctionName || source.LanguageOf(t.File) == source.JavaScript:
 		return t.ID
 	case source.LanguageOf(t.File) == source.Python:
-		return head
-	case source.LanguageOf(t.File) == source.JavaScript:
-		return t.ID
+		return withoutParameters
 	default:
-		return joinID(t.origin.class, head)
+		return joinID(t.origin.class, withoutParameters)
 	}
 }
 
-func declaresMore(checkout Checkout, packages *goPackages, file string, reported map[string]bool) bool {
+// declaresMore reports whether a file's source has a test that is not among the reported functions.
+// It returns false if it cannot tell.
+func (r *Report) declaresMore(goTests *goIndex, file string, reported map[string]bool) bool {
 	if isGoTestFile(file) {
-		return slices.ContainsFunc(packages.parsed[file].Tests, func(name string) bool { return !reported[name] })
+		return slices.ContainsFunc(goTests.parsed[file].Tests, func(name string) bool { return !reported[name] })
 	}
+
 	scanner, scannable := source.ScannerFor(file)
-	content, err := fs.ReadFile(checkout.FS, file)
+	content, err := fs.ReadFile(r.checkout.FS, file)
 	if !scannable || err != nil || len(content) > source.MaxBytes {
 		return false
 	}
@@ -93,10 +112,7 @@ func pythonDeclaresMore(content []byte, reported map[string]bool) bool {
 	for _, match := range pythonTest.FindAllSubmatch(content, -1) {
 		isFixture := len(match[1]) > 0
 		name := string(match[2])
-		// Some libraries add a number and the parameters to the function's name.
-		next, _ := slices.BinarySearch(names, name+"_0")
-		hasCases := next < len(names) && numberedCase.MatchString(strings.TrimPrefix(names[next], name))
-		if !isFixture && !reported[name] && !hasCases {
+		if !isFixture && !reported[name] && !hasNumberedCase(names, name) {
 			return true
 		}
 	}
@@ -104,3 +120,14 @@ func pythonDeclaresMore(content []byte, reported map[string]bool) bool {
 }
 
 var numberedCase = regexp.MustCompile(`^_\d`)
+
+// hasNumberedCase reports whether some sorted names have a case of a function. Some libraries make a case's name by
+// adding a number and the parameters to the function's.
+func hasNumberedCase(sortedNames []string, function string) bool {
+	next, _ := slices.BinarySearch(sortedNames, function+"_0")
+	if next == len(sortedNames) {
+		return false
+	}
+	suffix := strings.TrimPrefix(sortedNames[next], function)
+	return numberedCase.MatchString(suffix)
+}

@@ -10,10 +10,10 @@ import (
 	"unicode/utf8"
 )
 
-// tagReader passes on only the tags of some XML, and mends them.
+// tagReader passes on only the tags of some XML, and replaces the characters in them that XML forbids.
 //
 // Runners copy tests' output into their reports. It can be far larger than the rest, and encoding/xml would hold
-// each piece in memory. It also has control characters, which XML forbids and encoding/xml therefore refuses.
+// each piece in memory. It also has control characters, which encoding/xml would refuse.
 type tagReader struct {
 	text *bufio.Reader
 	// pending is the part of the last tag that has not been read.
@@ -36,6 +36,7 @@ func (t *tagReader) next() error {
 	if err := t.discardThrough("<"); err != nil {
 		return err
 	}
+
 	start, _ := t.text.Peek(len("![CDATA[")) // A fault in reading comes up again in the next read.
 	switch {
 	case bytes.HasPrefix(start, []byte("![CDATA[")):
@@ -46,6 +47,7 @@ func (t *tagReader) next() error {
 		// The declaration goes too, since the text has already been decoded.
 		return t.discardThrough(">")
 	}
+
 	tag, err := t.readTag()
 	tag = characterReference.ReplaceAllFunc(tag, legalReference)
 	t.pending = bytes.Map(legalCharacter, tag)
@@ -55,6 +57,7 @@ func (t *tagReader) next() error {
 	return err
 }
 
+// discardThrough reads past the next occurrence of a text, without holding more than the buffer in memory.
 func (t *tagReader) discardThrough(end string) error {
 	for {
 		text, err := t.text.Peek(max(t.text.Buffered(), len(end)))
@@ -65,19 +68,23 @@ func (t *tagReader) discardThrough(end string) error {
 		if err != nil {
 			return err
 		}
-		// The last bytes may be the start of the end.
+		// The last bytes stay, since the text that is sought may start among them.
 		if _, err := t.text.Discard(len(text) - len(end) + 1); err != nil {
 			return err
 		}
 	}
 }
 
-// readTag drops the end of a very long value, such as a failure's message, from a place where no reference is split.
+// readTag returns a tag whose "<" has been read. It drops the end of a very long value, such as a failure's message.
+// It cuts only at a space or an ampersand, so that no character or reference is split.
 func (t *tagReader) readTag() ([]byte, error) {
-	const longestValue = 16 << 10
+	const maxValueBytes = 16 << 10
 	tag := []byte{'<'}
+	// quote is the character that has opened the current value, or zero outside a value.
 	var quote byte
-	valueStart, dropping := 0, false
+	valueStart := 0
+	dropping := false
+
 	for {
 		c, err := t.text.ReadByte()
 		if err != nil {
@@ -92,7 +99,7 @@ func (t *tagReader) readTag() ([]byte, error) {
 		case quote != 0 && c == quote:
 			quote = 0
 			dropping = false
-		case quote != 0 && len(tag)-valueStart > longestValue && (c == ' ' || c == '&'):
+		case quote != 0 && len(tag)-valueStart > maxValueBytes && (c == ' ' || c == '&'):
 			dropping = true
 		}
 		if !dropping {
@@ -103,6 +110,7 @@ func (t *tagReader) readTag() ([]byte, error) {
 
 var characterReference = regexp.MustCompile(`&#(x[0-9a-fA-F]{1,6}|[0-9]{1,7});`)
 
+// legalReference replaces a reference to a character that XML forbids with a question mark.
 func legalReference(reference []byte) []byte {
 	digits := string(reference[len("&#") : len(reference)-len(";")])
 	base := 10
@@ -117,6 +125,7 @@ func legalReference(reference []byte) []byte {
 	return reference
 }
 
+// legalCharacter replaces a character that XML forbids with a question mark.
 func legalCharacter(c rune) rune {
 	switch {
 	case c == '\t' || c == '\n' || c == '\r':
