@@ -23,7 +23,9 @@ func TestBenchmarksRunAtASmallSize(t *testing.T) {
 	t.Chdir(testenv.Root())
 	var out strings.Builder
 	testenv.Check(t, run(t.Context(), &out, []string{"-python", python, "-shrink", "200", "-repeats", "1"}))
-	for _, want := range []string{"scikit-learn", "golearn", "LightGBM's predict", "with 100 runs", "git log --all -p", "import, 10000 builds"} {
+	for _, want := range []string{
+		"scikit-learn", "golearn", "LightGBM's predict", "with 100 runs", "git log --all -p", "import, 10000 builds",
+	} {
 		if !strings.Contains(out.String(), want) || strings.Contains(out.String(), "NaN") {
 			t.Errorf("it lacks %q, or a figure:\n%s", want, &out)
 		}

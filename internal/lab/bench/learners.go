@@ -4,121 +4,79 @@ package main
 
 import (
 	"fmt"
-	"math"
-	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
-
-	"github.com/sjwhitworth/golearn/base"
-	"github.com/sjwhitworth/golearn/meta"
-	golearntrees "github.com/sjwhitworth/golearn/trees"
-
-	"github.com/cisave/cisave/train/trees"
 )
 
-func (b *bench) peerCommand(args ...string) []string {
-	return append([]string{b.python, filepath.Join("internal", "lab", "bench", "peers.py")}, args...)
-}
+// tableFeatures is the number of features in every synthetic table.
+const tableFeatures = 40
 
-// peer returns the number that a function of peers.py prints.
-func (b *bench) peer(args ...string) (float64, usage) {
-	used := b.measure(b.peerCommand(args...)...)
-	number, err := strconv.ParseFloat(strings.TrimSpace(used.stdout), 64)
-	b.check(err)
-	return number, used
-}
-
+// table returns the folder of a synthetic table, with train.parquet and test.csv.
 func (b *bench) table(rows int) string {
-	return b.generate(fmt.Sprint("table-", rows), func(folder string) error {
-		b.peer("make_table", folder, fmt.Sprint(rows))
-		return nil
+	return b.generate(fmt.Sprint("table-", rows), func(folder string) {
+		b.peer("make_table", folder, strconv.Itoa(rows))
 	})
 }
 
-func (b *bench) aucOf(folder, model string) float64 {
-	b.check(os.WriteFile(b.path("scores.txt"), []byte(b.measure(b.cisave, "score", "--model", model, filepath.Join(folder, "test.csv")).stdout), 0o666))
-	auc, _ := b.peer("auc", folder, b.path("scores.txt"))
+// heldOutAUC scores a table's test rows with a model's file.
+func (b *bench) heldOutAUC(table, model string) float64 {
+	scored := b.measure(b.cisave, "score", "--model", model, filepath.Join(table, "test.csv"))
+	b.writeFile(b.path("scores.txt"), scored.stdout)
+	auc, _ := b.peer("auc", table, b.path("scores.txt"))
 	return auc
 }
 
-// fit returns the seconds spent on binning and fitting alone, and the held-out AUC.
-func (b *bench) fit(folder, learner string, count int) (seconds, auc float64, used usage) {
-	model := b.path("model.txt")
-	used = b.measure(b.lab, "fit", filepath.Join(folder, "train.parquet"), "--label", "y", "--learner", learner, "--trees", fmt.Sprint(count), "--out", model)
-	_, took, _ := strings.Cut(used.stderr, " features in ")
-	_, err := fmt.Sscan(took, &seconds)
-	b.check(err)
-	return seconds, b.aucOf(folder, model), used
+// fitted is how one of cisave's learners did.
+type fitted struct {
+	// seconds is the time spent on binning and fitting alone.
+	seconds, auc float64
+	process      usage
 }
 
-func (b *bench) compareAUC(ours float64, beside string, theirs float64) {
+func (b *bench) fit(table, learner string, trees int) fitted {
+	model := b.path("model.txt")
+	process := b.measure(b.lab, "fit", filepath.Join(table, "train.parquet"),
+		"--label", "y", "--learner", learner, "--trees", strconv.Itoa(trees), "--out", model)
+	result := fitted{process: process, auc: b.heldOutAUC(table, model)}
+	_, took, _ := strings.Cut(process.stderr, " features in ")
+	_, err := fmt.Sscan(took, &result.seconds)
+	b.check(err)
+	return result
+}
+
+func (b *bench) compareAUC(ours float64, theirs figure) {
 	const tolerance = 0.002
-	if b.err == nil {
-		fmt.Fprintf(b.results, "  held-out AUC\t%.4f\t%s\t%.4f\t\twithin %v: %s\n", ours, beside, theirs, tolerance, map[bool]string{true: "met", false: "MISSED"}[ours > theirs-tolerance])
-	}
+	outcome := fmt.Sprintf("within %v: %s", tolerance, verdict(ours > theirs.value-tolerance))
+	b.printRow("  held-out AUC", fmt.Sprintf("%.4f", ours), theirs.name, fmt.Sprintf("%.4f", theirs.value), "", outcome)
+}
+
+func describeFit(learner string, trees, rows int) string {
+	return fmt.Sprintf("%s, %d trees, %d x %d", learner, trees, rows, tableFeatures)
 }
 
 func (b *bench) forest() {
-	const count = 100
+	const trees, peer = 100, "scikit-learn"
 	rows := b.sized(170_000)
-	folder := b.table(rows)
-	seconds, auc, _ := b.fit(folder, "forest", count)
-	peerSeconds, _ := b.peer("fit_forest", folder, fmt.Sprint(count))
-	peerAUC, _ := b.peer("auc", folder, filepath.Join(folder, "forest-scores.txt"))
-	b.compare(fmt.Sprintf("forest, %d trees, %d x 40", count, rows), seconds, "scikit-learn", peerSeconds, "s", 1.0/5)
-	b.compareAUC(auc, "scikit-learn", peerAUC)
-	b.golearn(b.sized(10_000), 20)
-}
+	table := b.table(rows)
+	ours := b.fit(table, "forest", trees)
+	peerSeconds, _ := b.peer("fit_forest", table, strconv.Itoa(trees))
+	peerAUC, _ := b.peer("auc", table, filepath.Join(table, "forest-scores.txt"))
 
-// golearn builds that library's forest from its parts, since its ensemble package needs cgo.
-func (b *bench) golearn(rows, count int) {
-	const features = 40
-	grid := base.NewDenseInstances()
-	class := base.NewCategoricalAttribute()
-	random := rand.New(rand.NewPCG(1, 0))
-	var columns []base.AttributeSpec
-	var names []string
-	for f := range features {
-		names = append(names, fmt.Sprint("x", f))
-		columns = append(columns, grid.AddAttribute(base.NewFloatAttribute(names[f])))
-	}
-	labels := grid.AddAttribute(class)
-	data := trees.NewData(names)
-	row := make([]float64, features)
-	b.check(grid.AddClassAttribute(class))
-	b.check(grid.Extend(rows))
-	for r := range rows {
-		for f := range row {
-			row[f] = random.NormFloat64()
-			grid.Set(columns[f], r, base.PackFloatToBytes(row[f]))
-		}
-		label := row[0]+row[1]*row[2]+random.NormFloat64() > 0
-		grid.Set(labels, r, class.GetSysValFromString(fmt.Sprint(label)))
-		data.Add(row, label, 1)
-	}
-	start := time.Now()
-	_, err := trees.ForestSettings{Trees: count, MinLeafRows: 1}.Fit(data)
-	b.check(err)
-	ours := time.Since(start)
-	forest := &meta.BaggedModel{RandomFeatures: int(math.Sqrt(features))}
-	for range count {
-		forest.AddModel(golearntrees.NewID3DecisionTree(0))
-	}
-	forest.Fit(grid)
-	b.compare(fmt.Sprintf("forest, %d trees, %d x 40", count, rows), ours.Seconds(), "golearn", (time.Since(start) - ours).Seconds(), "s", none)
+	b.compare(figure{describeFit("forest", trees, rows), ours.seconds}, figure{peer, peerSeconds}, seconds, 1.0/5)
+	b.compareAUC(ours.auc, figure{peer, peerAUC})
+	b.golearn()
 }
 
 func (b *bench) boost() {
-	const count = 200
+	const trees, peer = 200, "LightGBM"
 	rows := b.sized(1_000_000)
-	folder := b.table(rows)
-	seconds, auc, used := b.fit(folder, "boost", count)
-	peerSeconds, peerUsed := b.peer("fit_boost", folder, fmt.Sprint(count))
-	b.compare(fmt.Sprintf("boosting, %d trees, %d x 40", count, rows), seconds, "LightGBM", peerSeconds, "s", 1)
-	b.compare("  the whole process", used.Seconds, "LightGBM", peerUsed.Seconds, "s", none)
-	b.compare("  its memory", used.Megabytes, "LightGBM", peerUsed.Megabytes, "MB", 1)
-	b.compareAUC(auc, "LightGBM", b.aucOf(folder, filepath.Join(folder, "lightgbm.txt")))
+	table := b.table(rows)
+	ours := b.fit(table, "boost", trees)
+	peerSeconds, peerProcess := b.peer("fit_boost", table, strconv.Itoa(trees))
+
+	b.compare(figure{describeFit("boosting", trees, rows), ours.seconds}, figure{peer, peerSeconds}, seconds, 1)
+	b.compare(figure{"  the whole process", ours.process.Seconds}, figure{peer, peerProcess.Seconds}, seconds, noTarget)
+	b.compare(figure{"  its memory", ours.process.Megabytes}, figure{peer, peerProcess.Megabytes}, megabytes, 1)
+	b.compareAUC(ours.auc, figure{peer, b.heldOutAUC(table, filepath.Join(table, "lightgbm.txt"))})
 }

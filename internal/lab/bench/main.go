@@ -2,40 +2,50 @@
 
 // Bench times cisave beside its peers, on the same data and threads, and prints the ratios.
 // Run it from the top of the source tree: go run ./internal/lab/bench -help.
+//
+// Each part is a method of bench that measures some commands, and prints rows with compare.
 package main
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"text/tabwriter"
-
-	"github.com/cisave/cisave/eval/report"
 )
 
-// bench is one run of the benchmarks.
-type bench struct {
-	ctx             context.Context
-	dir, python     string
-	cisave, lab     string
-	corpus          string
-	repositories    []string
-	shrink, repeats int
-	results         *tabwriter.Writer
-	// The first error stops all later work.
-	err error
+const allParts = "forest,boost,gate,decide,mine,eval,scale"
+
+var parts = map[string]func(*bench){
+	"forest": (*bench).forest,
+	"boost":  (*bench).boost,
+	"gate":   (*bench).gate,
+	"decide": (*bench).decide,
+	"mine":   (*bench).mine,
+	"eval":   (*bench).eval,
+	"scale":  (*bench).scale,
+}
+
+// options holds the flags.
+type options struct {
+	only, python, corpus, keep string
+	repositories               []string
+	shrink, repeats            int
 }
 
 func main() {
 	if len(os.Args) > 2 && os.Args[1] == measureFlag {
-		os.Exit(measureChild(os.Args[2], os.Args[3:]))
+		if err := measureChild(os.Args[2], os.Args[3:]); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+		os.Exit(0)
 	}
 	if err := run(context.Background(), os.Stdout, os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -43,75 +53,75 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, out io.Writer, args []string) (err error) {
-	b := &bench{ctx: ctx, results: tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)}
-	parts := map[string]func(){"forest": b.forest, "boost": b.boost, "gate": b.gate, "decide": b.decide, "mine": b.mine, "eval": b.eval, "scale": b.scale}
+func parseOptions(args []string) (options, error) {
+	var o options
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
-	only := flags.String("only", "forest,boost,gate,decide,mine,eval,scale", "the parts to run")
-	flags.StringVar(&b.python, "python", cmp.Or(os.Getenv("CISAVE_PYTHON"), "python3"), "a Python with scikit-learn, lightgbm, pandas and pyarrow")
-	flags.StringVar(&b.corpus, "data", "", "a mined dataset of at least 20 projects, for eval (default: leave eval out)")
+	flags.StringVar(&o.only, "only", allParts, "the parts to run")
+	flags.StringVar(&o.python, "python", cmp.Or(os.Getenv("CISAVE_PYTHON"), "python3"),
+		"a Python with scikit-learn, lightgbm, pandas and pyarrow")
+	flags.StringVar(&o.corpus, "data", "",
+		"a mined dataset of at least 20 projects, for eval (default: leave eval out)")
 	flags.Func("repo", "a repository, for mine; may be repeated (default: a synthetic one)", func(path string) error {
-		path, err := filepath.Abs(path)
-		b.repositories = append(b.repositories, path)
+		absolute, err := filepath.Abs(path)
+		o.repositories = append(o.repositories, absolute)
 		return err
 	})
-	flags.IntVar(&b.shrink, "shrink", 1, "divide every size by this, to try the benchmarks out")
-	flags.IntVar(&b.repeats, "repeats", 7, "how often to time decide, import and mine; the median counts")
-	keep := flags.String("keep", "", "a folder in which to keep the generated data, and find it next time")
+	flags.IntVar(&o.shrink, "shrink", 1, "divide every size by this, to try the benchmarks out")
+	flags.IntVar(&o.repeats, "repeats", 7, "how often to time decide, import and mine; the median counts")
+	flags.StringVar(&o.keep, "keep", "", "a folder in which to keep the generated data, and find it next time")
 	_ = flags.Parse(args) // It exits on an error.
-	names := strings.Split(*only, ",")
-	if min(b.shrink, b.repeats) < 1 || slices.ContainsFunc(names, func(name string) bool { return parts[name] == nil }) {
-		return fmt.Errorf("-shrink and -repeats must be at least 1, and -only some of %s", flags.Lookup("only").DefValue)
+
+	if o.shrink < 1 || o.repeats < 1 {
+		return o, errors.New("-shrink and -repeats must be at least 1")
 	}
-	b.dir, err = filepath.Abs(filepath.Join(*keep, fmt.Sprint("shrink-", b.shrink)))
-	if *keep == "" {
-		b.dir, err = os.MkdirTemp("", "cisave-bench-")
-		defer os.RemoveAll(b.dir)
+	for name := range strings.SplitSeq(o.only, ",") {
+		if parts[name] == nil {
+			return o, fmt.Errorf("-only names %q; choose from %s", name, allParts)
+		}
 	}
+	return o, nil
+}
+
+// workFolder returns the folder for the programs and the generated data.
+func (o options) workFolder() (string, error) {
+	if o.keep == "" {
+		return os.MkdirTemp("", "cisave-bench-")
+	}
+	dir, err := filepath.Abs(filepath.Join(o.keep, fmt.Sprint("shrink-", o.shrink)))
+	if err != nil {
+		return "", err
+	}
+	return dir, os.MkdirAll(dir, 0o777)
+}
+
+func run(ctx context.Context, out io.Writer, args []string) error {
+	options, err := parseOptions(args)
 	if err != nil {
 		return err
 	}
+	dir, err := options.workFolder()
+	if err != nil {
+		return err
+	}
+	if options.keep == "" {
+		defer os.RemoveAll(dir)
+	}
+	b := &bench{
+		options: options,
+		ctx:     ctx,
+		dir:     dir,
+		cisave:  filepath.Join(dir, "cisave"),
+		lab:     filepath.Join(dir, "cisave-lab"),
+		results: tabwriter.NewWriter(out, 0, 0, 2, ' ', 0),
+	}
 
-	b.cisave, b.lab = b.path("cisave"), b.path("cisave-lab")
-	b.check(os.MkdirAll(b.dir, 0o777))
-	b.measure("env", "CGO_ENABLED=0", "go", "build", "-ldflags=-s -w", "-o", b.dir, "./cmd/...") // as a release is built
+	// The programs are built as they are for a release.
+	b.measure("env", "CGO_ENABLED=0", "go", "build", "-ldflags=-s -w", "-o", dir, "./cmd/...")
 	fmt.Fprintf(b.results, "work, on %d threads\tcisave\tbeside\tits figure\tratio\ttarget\n", runtime.GOMAXPROCS(0))
-	for _, name := range names {
+	for name := range strings.SplitSeq(options.only, ",") {
 		if b.err == nil {
-			parts[name]()
+			parts[name](b)
 		}
 	}
-	return cmp.Or(b.results.Flush(), b.err)
-}
-
-func (b *bench) path(elem ...string) string { return filepath.Join(b.dir, filepath.Join(elem...)) }
-
-func (b *bench) check(err error) { b.err = cmp.Or(b.err, err) }
-
-func (b *bench) sized(size int) int { return max(size/b.shrink, 10) }
-
-// generate makes a file or folder, unless an earlier run has kept it.
-func (b *bench) generate(name string, create func(path string) error) string {
-	path := b.path(name)
-	if _, err := os.Stat(path + ".done"); err != nil && b.err == nil {
-		b.check(cmp.Or(os.RemoveAll(path), create(path)))
-		if b.err == nil {
-			b.check(os.WriteFile(path+".done", nil, 0o666))
-		}
-	}
-	return path
-}
-
-// none stands for the target of a row that has none.
-const none = 0
-
-// compare prints a row. The ratio is cisave's figure over the other, and meets the target if it is at most that.
-func (b *bench) compare(work string, ours float64, beside string, theirs float64, unit string, target float64) {
-	verdict := ""
-	if target != none {
-		verdict = fmt.Sprintf("at most %s: %s", report.Significant(target), map[bool]string{true: "met", false: "MISSED"}[ours/theirs <= target])
-	}
-	if b.err == nil {
-		fmt.Fprintf(b.results, "%s\t%s %s\t%s\t%s %[3]s\t%[6]s\t%s\n", work, report.Significant(ours), unit, beside, report.Significant(theirs), report.Significant(ours/theirs), verdict)
-	}
+	return errors.Join(b.err, b.results.Flush())
 }

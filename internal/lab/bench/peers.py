@@ -1,90 +1,115 @@
-"""The peers' side of the benchmarks. Usage: peers.py FUNCTION ARGUMENT...; prints one number."""
+"""The peers' side of the benchmarks. Usage: peers.py FUNCTION ARGUMENT...; prints one number.
+
+Each function imports its own libraries, since the time and memory of the whole process are measured.
+"""
 
 import os
 import sys
 import time
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from numpy import float64, int64
+    from numpy.typing import NDArray
+
+FEATURES = [f"x{column}" for column in range(40)]
 
 
-def make_table(folder, rows):
-    """Write synthetic tables of 40 features: train.parquet, and test.csv, which is large enough for a steady AUC."""
+def make_table(folder: str, row_count: str) -> float:
+    """Write two synthetic tables: train.parquet, and test.csv, which is large enough for a steady AUC."""
     import pandas
     from sklearn.datasets import make_classification
 
-    rows = int(rows)
-    x, y = make_classification(rows + min(2 * rows, 200_000), 40, n_informative=15, weights=[0.84], flip_y=0.1, class_sep=0.7, random_state=1)
-    table = pandas.DataFrame(x).add_prefix("x").assign(y=y)
+    rows = int(row_count)
+    test_rows = min(2 * rows, 200_000)
+    values, labels = make_classification(
+        rows + test_rows, len(FEATURES), n_informative=15, weights=[0.84], flip_y=0.1, class_sep=0.7, random_state=1
+    )
+    table = pandas.DataFrame(values, columns=FEATURES).assign(y=labels)
     os.makedirs(folder)
     table[:rows].to_parquet(f"{folder}/train.parquet")
     table[rows:].to_csv(f"{folder}/test.csv", index=False)
     return rows
 
 
-def read_table(folder):
-    """Read column by column, which takes less memory than pandas would."""
+def read_table(folder: str) -> "tuple[NDArray[float64], NDArray[int64]]":
+    """Read the training rows column by column, which takes less memory than pandas would."""
     import numpy
     import pyarrow.parquet
 
     file = pyarrow.parquet.ParquetFile(f"{folder}/train.parquet")
-    x = numpy.empty((file.metadata.num_rows, 40), order="F")
-    for column in range(40):
-        x[:, column] = file.read([f"x{column}"]).column(0).to_numpy()
-    return x, file.read(["y"]).column(0).to_numpy()
+    values = numpy.empty((file.metadata.num_rows, len(FEATURES)), order="F")
+    for column, name in enumerate(FEATURES):
+        values[:, column] = file.read([name]).column(0).to_numpy()
+    return values, file.read(["y"]).column(0).to_numpy()
 
 
-def fit_forest(folder, trees):
-    """Return the seconds spent fitting."""
+def fit_forest(folder: str, trees: str) -> float:
+    """Return the seconds spent fitting, and write the scores of the test rows."""
     import pandas
     from sklearn.ensemble import RandomForestClassifier
 
-    x, y = read_table(folder)
+    values, labels = read_table(folder)
+    threads = int(os.environ["OMP_NUM_THREADS"])
     start = time.perf_counter()
-    forest = RandomForestClassifier(int(trees), n_jobs=int(os.environ["OMP_NUM_THREADS"]), random_state=1).fit(x, y)
+    forest = RandomForestClassifier(int(trees), n_jobs=threads, random_state=1).fit(values, labels)
     seconds = time.perf_counter() - start
+
     test = pandas.read_csv(f"{folder}/test.csv").drop(columns="y").to_numpy()
-    pandas.Series(forest.predict_proba(test)[:, 1]).to_csv(f"{folder}/forest-scores.txt", index=False, header=False)
+    scores = pandas.Series(forest.predict_proba(test)[:, 1])
+    scores.to_csv(f"{folder}/forest-scores.txt", index=False, header=False)
     return seconds
 
 
-def fit_boost(folder, trees):
-    """Return the seconds spent binning and fitting."""
+def fit_boost(folder: str, trees: str) -> float:
+    """Return the seconds spent binning and fitting, and write the model."""
     import lightgbm
 
-    x, y = read_table(folder)
+    values, labels = read_table(folder)
     start = time.perf_counter()
-    booster = lightgbm.train({"objective": "binary", "verbose": -1}, lightgbm.Dataset(x, y, feature_name=[f"x{c}" for c in range(40)]), int(trees))
+    dataset = lightgbm.Dataset(values, labels, feature_name=FEATURES)
+    booster = lightgbm.train({"objective": "binary", "verbose": -1}, dataset, int(trees))
     seconds = time.perf_counter() - start
     booster.save_model(f"{folder}/lightgbm.txt")
     return seconds
 
 
-def auc(folder, scores):
+def auc(folder: str, scores_file: str) -> float:
+    """Return the AUC of a file with a score for each test row."""
     import pandas
     from sklearn.metrics import roc_auc_score
 
-    return roc_auc_score(pandas.read_csv(f"{folder}/test.csv", usecols=["y"]).y, pandas.read_csv(scores, header=None)[0])
+    labels = pandas.read_csv(f"{folder}/test.csv", usecols=["y"]).y
+    scores = pandas.read_csv(scores_file, header=None)[0]
+    return float(roc_auc_score(labels, scores))
 
 
-def score_one_row(model, without=""):
-    """Packages named in without act as if they were not installed."""
-    sys.modules.update(dict.fromkeys(without.split()))
+def score_one_row(model: str, without: str = "") -> float:
+    """Load a model and score one row. The packages named in `without` act as if they were not installed."""
+    sys.modules.update(dict.fromkeys(without.split()))  # type: ignore[arg-type]
     import lightgbm
     import numpy
 
     booster = lightgbm.Booster(model_file=model)
-    return booster.predict(numpy.ones((1, booster.num_feature())))[0]
+    row = numpy.ones((1, booster.num_feature()))
+    return float(numpy.asarray(booster.predict(row))[0])
 
 
-def predict(model, rows):
+def predict(model: str, rows_file: str) -> float:
     """Return the median seconds of a call on one row."""
     import lightgbm
     import numpy
 
-    booster, times = lightgbm.Booster(model_file=model), []
-    for row in numpy.loadtxt(rows)[:, None, :]:
+    booster = lightgbm.Booster(model_file=model)
+    times = []
+    for values in numpy.loadtxt(rows_file):
+        row = values.reshape(1, -1)
         start = time.perf_counter()
         booster.predict(row, num_threads=1)
         times.append(time.perf_counter() - start)
-    return numpy.median(times)
+    return float(numpy.median(times))
 
 
-print(globals()[sys.argv[1]](*sys.argv[2:]))
+if __name__ == "__main__":
+    function, *arguments = sys.argv[1:]
+    print(globals()[function](*arguments))
