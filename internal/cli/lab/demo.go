@@ -14,7 +14,8 @@ import (
 	"github.com/cisave/cisave/internal/lab/synthetic"
 )
 
-const syntheticNotice = "The projects, commits and builds of this demo are SYNTHETIC. Its figures say nothing about real savings."
+const syntheticNotice = "The projects, commits and builds of this demo are SYNTHETIC. " +
+	"Its figures say nothing about real savings."
 
 func demoCommand(env cli.Env) *cobra.Command {
 	var out string
@@ -41,41 +42,71 @@ func demoCommand(env cli.Env) *cobra.Command {
 	return cmd
 }
 
+// demo runs commands in a folder, and shows each as if it had been typed there.
+type demo struct {
+	env cli.Env
+	dir string
+}
+
 func runDemo(ctx context.Context, env cli.Env, dir string) error {
+	const projects, builds, seed = 4, 150, 1
 	fmt.Fprintln(env.Stdout, syntheticNotice)
-	corpus, err := synthetic.Generate(ctx, dir, 4, 150, 1)
+	corpus, err := synthetic.Generate(ctx, dir, projects, builds, seed)
 	if err != nil {
 		return err
 	}
-	// The demo should read the same on a laptop and in CI.
+	defer fmt.Fprintln(env.Stdout, "\n"+syntheticNotice)
+
+	// Without variables, the demo reads the same on a laptop and in CI.
 	env.Variables = nil
-	run := func(program cli.Program, args ...string) {
-		if err != nil {
-			return
-		}
-		line := program(env).Name() + " " + strings.Join(args, " ")
-		fmt.Fprintf(env.Stdout, "\n$ %s\n", strings.ReplaceAll(line, filepath.Clean(dir)+string(filepath.Separator), ""))
-		if cli.Run(ctx, program, env, args...) != cli.ExitOK {
-			err = fmt.Errorf("the demo stopped at: %s", line)
-		}
+	demo := demo{env: env, dir: dir}
+	if err := demo.train(ctx, corpus); err != nil {
+		return err
 	}
-	data := filepath.Join(dir, "data")
-	bundle := filepath.Join(dir, "bundle")
 	checkout := corpus.Checkouts[0]
-	run(Command, "import", "travistorrent", corpus.Builds, "--out", data)
-	run(Command, "mine", data, "--repos", corpus.Repos)
-	run(Command, "features", data, "--out", filepath.Join(dir, "features.parquet"))
-	run(Command, "eval", data, "--no-guards", "--out", filepath.Join(dir, "results"))
-	run(Command, append([]string{"import", "tests", "--out", data}, corpus.Tests...)...)
-	run(Command, "eval", data, "--no-guards", "--technique", "cisave,prio,theoselect", "--out", filepath.Join(dir, "test-results"))
-	run(Command, "train", data, "--out", bundle)
-	for _, edit := range []struct{ path, content, selection string }{{"README.md", "# A reworded readme\n", "all"}, {"shop/part0.py", "LIMIT = -1\n", "dependencies"}} {
-		if err == nil {
-			fmt.Fprintf(env.Stdout, "\nIn a pull request, %s is edited.", edit.path)
-			err = os.WriteFile(filepath.Join(checkout, edit.path), []byte(edit.content), 0o666)
-		}
-		run(ci.Command, "decide", "-C", checkout, "--base", "main", "--pull-request", "1", "--model", bundle, "--recall", "0.8", "--select", edit.selection)
+	if err := demo.decideEdit(ctx, checkout, "README.md", "# A reworded readme\n", "all"); err != nil {
+		return err
 	}
-	fmt.Fprintln(env.Stdout, "\n"+syntheticNotice)
-	return err
+	return demo.decideEdit(ctx, checkout, "shop/part0.py", "LIMIT = -1\n", "dependencies")
+}
+
+func (d demo) path(name string) string { return filepath.Join(d.dir, name) }
+
+// train goes from the tables of builds and tests to a bundle.
+func (d demo) train(ctx context.Context, corpus synthetic.Corpus) error {
+	data := d.path("data")
+	for _, args := range [][]string{
+		{"import", "travistorrent", corpus.Builds, "--out", data},
+		{"mine", data, "--repos", corpus.Repos},
+		{"features", data, "--out", d.path("features.parquet")},
+		{"eval", data, "--no-guards", "--out", d.path("results")},
+		append([]string{"import", "tests", "--out", data}, corpus.Tests...),
+		{"eval", data, "--no-guards", "--technique", "cisave,prio,theoselect", "--out", d.path("test-results")},
+		{"train", data, "--out", d.path("bundle")},
+	} {
+		if err := d.run(ctx, Command, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// decideEdit replaces a file's content, and decides that change with the demo's bundle.
+func (d demo) decideEdit(ctx context.Context, checkout, file, content, selection string) error {
+	fmt.Fprintf(d.env.Stdout, "\nIn a pull request, %s is edited.", file)
+	if err := os.WriteFile(filepath.Join(checkout, file), []byte(content), 0o666); err != nil {
+		return err
+	}
+	return d.run(ctx, ci.Command, "decide", "-C", checkout, "--base", "main", "--pull-request", "1",
+		"--model", d.path("bundle"), "--recall", "0.8", "--select", selection)
+}
+
+func (d demo) run(ctx context.Context, program cli.Program, args ...string) error {
+	line := program(d.env).Name() + " " + strings.Join(args, " ")
+	folder := filepath.Clean(d.dir) + string(filepath.Separator)
+	fmt.Fprintf(d.env.Stdout, "\n$ %s\n", strings.ReplaceAll(line, folder, ""))
+	if cli.Run(ctx, program, d.env, args...) != cli.ExitOK {
+		return fmt.Errorf("the demo stopped at: %s", line)
+	}
+	return nil
 }

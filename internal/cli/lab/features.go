@@ -8,20 +8,20 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/datasets/store"
-	"github.com/cisave/cisave/features"
-	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/infer/hybrid"
-	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/parallel"
+	"github.com/cisave/cisave/internal/lab/featuretable"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train"
 )
 
+type featuresOptions struct {
+	out, model        string
+	perTest, testRisk bool
+	seed              uint64
+}
+
 func featuresCommand(env cli.Env) *cobra.Command {
-	var out, model string
-	var perTest, testRisk bool
-	var seed uint64
+	var options featuresOptions
 	cmd := &cobra.Command{
 		Use:   "features DATA --out FEATURES.parquet",
 		Short: "Write each build's features, raw and as the six votes",
@@ -29,83 +29,62 @@ func featuresCommand(env cli.Env) *cobra.Command {
 run. The label is the column "failed". Risks and votes come from models that are
 fitted without the row's project, unless --model names a bundle to use instead.`,
 		Args: cobra.ExactArgs(1),
-		RunE: cli.Action(func(_ context.Context, args []string) error {
-			projects, err := loadDataset(env, args[0])
-			if err != nil {
-				return err
-			}
-			var columns []string
-			var rows [][]store.FeatureRow
-			if testRisk {
-				names, _ := features.TestRiskColumns()
-				columns, rows = sampledRows(projects, seed, names, (*train.Corpus).TestRiskSamples)
-			} else if perTest {
-				columns, rows = sampledRows(projects, seed, features.Machalica19Columns(), (*train.Corpus).TestSamples)
-			} else if columns, rows, err = buildFeatures(env, projects, model, seed); err != nil {
-				return err
-			}
-			all := slices.Concat(rows...)
-			if err := store.WriteFeatures(out, columns, slices.Values(all)); err != nil {
-				return err
-			}
-			env.Notef("wrote %d rows of %d columns to %s", len(all), len(columns), out)
-			return nil
-		}),
+		RunE: cli.Action(func(_ context.Context, args []string) error { return options.write(env, args[0]) }),
 	}
-	cmd.Flags().StringVar(&out, "out", "", "the Parquet file to write")
-	cmd.Flags().StringVar(&model, "model", "", `a bundle's folder, or "default"`)
-	cmd.Flags().BoolVar(&perTest, "per-test", false, "write Machalica19's training rows instead: one for each sampled test of a build")
-	cmd.Flags().BoolVar(&testRisk, "test-risk", false, "write the training rows of cisave's own model of tests instead")
+	flags := cmd.Flags()
+	flags.StringVar(&options.out, "out", "", "the Parquet file to write")
+	flags.StringVar(&options.model, "model", "", `a bundle's folder, or "default"`)
+	flags.BoolVar(&options.perTest, "per-test", false,
+		"write Machalica19's training rows instead: one for each sampled test of a build")
+	flags.BoolVar(&options.testRisk, "test-risk", false,
+		"write the training rows of cisave's own model of tests instead")
+	seedFlag(cmd, &options.seed)
 	cmd.MarkFlagsMutuallyExclusive("model", "per-test", "test-risk")
-	seedFlag(cmd, &seed)
 	cli.Require(cmd, "out")
 	return cmd
 }
 
-func buildFeatures(env cli.Env, projects []*datasets.Project, model string, seed uint64) ([]string, [][]store.FeatureRow, error) {
-	votersFor, err := chooseVoters(projects, model, seed)
+func (o featuresOptions) write(env cli.Env, data string) error {
+	projects, err := loadDataset(env, data)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	rows := make([][]store.FeatureRow, len(projects))
-	step := progress(env, "extracting", len(projects))
-	parallel.Each(len(projects), func(p int) {
-		defer step()
-		replay.Walk(projects[p], func(b int, request infer.Request, history *features.History) {
-			build := projects[p].Builds[b]
-			values := votersFor(p, b).Examine(request.Change).FeatureRow(request.Build(), history)
-			rows[p] = append(rows[p], store.FeatureRow{Project: projects[p].Name, Build: build.ID, Failed: build.Failed, Values: values})
-		})
-	})
-	return votersFor(0, 0).Columns(), rows, nil
+	table, err := o.table(env, projects)
+	if err != nil {
+		return err
+	}
+	if err := store.WriteFeatures(o.out, table.Columns, slices.Values(table.Rows)); err != nil {
+		return err
+	}
+	env.Notef("wrote %d rows of %d columns to %s", len(table.Rows), len(table.Columns), o.out)
+	return nil
 }
 
-func chooseVoters(projects []*datasets.Project, model string, seed uint64) (func(project, build int) *hybrid.Voters, error) {
-	if model != "" {
-		bundle, err := models.Open(model)
+func (o featuresOptions) table(env cli.Env, projects []*datasets.Project) (featuretable.Table, error) {
+	if o.testRisk {
+		return featuretable.OfTestRisk(train.NewCorpus(projects, train.Pretrained{}, o.seed)), nil
+	}
+	if o.perTest {
+		return featuretable.OfMachalica19(train.NewCorpus(projects, train.Pretrained{}, o.seed)), nil
+	}
+	voters, err := o.voters(projects)
+	if err != nil {
+		return featuretable.Table{}, err
+	}
+	return featuretable.OfBuilds(projects, voters, progress(env, "extracting", len(projects))), nil
+}
+
+func (o featuresOptions) voters(projects []*datasets.Project) (featuretable.VotersFor, error) {
+	if o.model != "" {
+		bundle, err := models.Open(o.model)
 		if err != nil {
 			return nil, err
 		}
-		voters, err := hybrid.NewVoters(bundle)
-		return func(int, int) *hybrid.Voters { return voters }, err
+		return featuretable.VotersOf(bundle)
 	}
 	pretrained, err := embeddedModels()
 	if err != nil {
 		return nil, err
 	}
-	voters, err := train.NewCorpus(projects, pretrained, seed).FitVoters()
-	return voters.OutOfFold, err
-}
-
-func sampledRows(projects []*datasets.Project, seed uint64, columns []string, samples func(*train.Corpus, int) []train.Sample) ([]string, [][]store.FeatureRow) {
-	corpus := train.NewCorpus(projects, train.Pretrained{}, seed)
-	rows := make([][]store.FeatureRow, len(projects))
-	for p, project := range projects {
-		for _, sample := range samples(corpus, p) {
-			rows[p] = append(rows[p], store.FeatureRow{
-				Project: project.Name, Build: project.Builds[sample.Build].ID, Failed: sample.Failed, Values: append(slices.Clip(sample.Row), sample.Weight),
-			})
-		}
-	}
-	return append(columns, "weight"), rows
+	return featuretable.OutOfFoldVoters(train.NewCorpus(projects, pretrained, o.seed))
 }

@@ -18,11 +18,26 @@ import (
 
 // Command returns the root command.
 func Command(env cli.Env) *cobra.Command {
+	imports := cli.Group("import", "Add build or test records to a dataset",
+		importBuildsCommand(env),
+		importTestsCommand(env),
+		importChangesCommand(env),
+		importGitHubCommand(env),
+		importHistoryCommand(env),
+	)
 	return cli.Group("cisave-lab", "Import build histories, and train and evaluate cisave's models",
 		demoCommand(env),
-		cli.Group("import", "Add build or test records to a dataset", importBuildsCommand(env), importTestsCommand(env), importChangesCommand(env), importGitHubCommand(env), importHistoryCommand(env)),
-		mineCommand(env), featuresCommand(env), trainCommand(env), fitCommand(env), evalCommand(env), studyCommand(env), workerCommand(env), faultsCommand(env),
-		cli.Group("model", "Convert and inspect models", modelImportCommand(env), modelShowCommand(env)))
+		imports,
+		mineCommand(env),
+		featuresCommand(env),
+		trainCommand(env),
+		fitCommand(env),
+		evalCommand(env),
+		studyCommand(env),
+		workerCommand(env),
+		faultsCommand(env),
+		cli.Group("model", "Convert and inspect models", modelImportCommand(env), modelShowCommand(env)),
+	)
 }
 
 // progress returns a function to call, from any thread, after each of total
@@ -31,8 +46,13 @@ func progress(env cli.Env, what string, total int) (step func()) {
 	if file, isFile := env.Stderr.(*os.File); !isFile || !term.IsTerminal(int(file.Fd())) {
 		return func() {}
 	}
-	bar := progressbar.NewOptions(total, progressbar.OptionSetWriter(env.Stderr), progressbar.OptionSetDescription(what),
-		progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionSetRenderBlankState(true))
+	bar := progressbar.NewOptions(total,
+		progressbar.OptionSetWriter(env.Stderr),
+		progressbar.OptionSetDescription(what),
+		progressbar.OptionShowCount(),
+		progressbar.OptionClearOnFinish(),
+		progressbar.OptionSetRenderBlankState(true),
+	)
 	return func() { _ = bar.Add(1) }
 }
 
@@ -45,7 +65,7 @@ func loadDataset(env cli.Env, dir string) ([]*datasets.Project, error) {
 	return loadFor(env, dir, workers.Cluster{})
 }
 
-// loadFor reads only an outline if workers are to do the tasks.
+// loadFor is like loadDataset, but reads only an outline if workers are to do the tasks.
 func loadFor(env cli.Env, dir string, cluster workers.Cluster) ([]*datasets.Project, error) {
 	load := store.Dataset(dir).Load
 	if cluster.Address != "" {
@@ -55,6 +75,11 @@ func loadFor(env cli.Env, dir string, cluster workers.Cluster) ([]*datasets.Proj
 	if err != nil {
 		return nil, err
 	}
+	noteUnmined(env, projects)
+	return projects, nil
+}
+
+func noteUnmined(env cli.Env, projects []*datasets.Project) {
 	var coverage datasets.Coverage
 	for _, project := range projects {
 		// Tests can be judged by their history alone, and some histories have no commits to mine.
@@ -63,15 +88,17 @@ func loadFor(env cli.Env, dir string, cluster workers.Cluster) ([]*datasets.Proj
 		}
 	}
 	if unmined := coverage.Builds - coverage.MinedBuilds; unmined > 0 {
-		env.Notef("%d of %d builds have no facts from git, so their features are missing and a replay runs them; `cisave-lab mine` adds the facts", unmined, coverage.Builds)
+		const text = "%d of %d builds have no facts from git, so their features are missing and a replay runs them; " +
+			"`cisave-lab mine` adds the facts"
+		env.Notef(text, unmined, coverage.Builds)
 	}
 	if coverage.UntriedNames > 0 {
-		env.Notef("%d failed tests were imported after mining; run `cisave-lab mine` again to find their files", coverage.UntriedNames)
+		const text = "%d failed tests were imported after mining; run `cisave-lab mine` again to find their files"
+		env.Notef(text, coverage.UntriedNames)
 	}
-	return projects, nil
 }
 
-// embeddedModels returns those that a dataset reuses if it cannot train its own.
+// embeddedModels returns the models that a dataset reuses if it cannot train its own.
 func embeddedModels() (train.Pretrained, error) {
 	bundle, err := models.Open(models.DefaultBundle)
 	if err != nil {

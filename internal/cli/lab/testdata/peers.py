@@ -15,7 +15,9 @@ def make_tables(folder):
 
     x, y = make_classification(26000, 16, n_informative=8, weights=[0.8], flip_y=0.1, class_sep=0.7, random_state=1)
     random = np.random.default_rng(1)
-    x[:, 0], x[:, 1], x[:, 2] = np.exp(x[:, 0]), np.round(x[:, 1]), np.maximum(x[:, 2], 0)
+    x[:, 0] = np.exp(x[:, 0])
+    x[:, 1] = np.round(x[:, 1])
+    x[:, 2] = np.maximum(x[:, 2], 0)
     x[random.random(len(y)) < 0.2, 3] = np.nan
     x[random.random(len(y)) < 0.1 + 0.2 * y, 4] = np.nan
     table = pd.DataFrame(x).add_prefix("x").assign(y=y, w=random.uniform(0.5, 2, len(y)))
@@ -46,7 +48,8 @@ def predict_randomly(model, rows):
     """Write random rows for a model, and return LightGBM's predictions."""
     import lightgbm
 
-    booster, random = lightgbm.Booster(model_file=model), np.random.default_rng(1)
+    booster = lightgbm.Booster(model_file=model)
+    random = np.random.default_rng(1)
     x = np.floor(np.exp(random.normal(0, 2, (300, booster.num_feature()))))
     x[random.random(x.shape) < 0.1] = np.nan
     pd.DataFrame(x, columns=booster.feature_name()).to_csv(rows, index=False)
@@ -57,9 +60,11 @@ def count_rows(data):
     """Count builds, commits and changed files with pandas, then with DuckDB."""
     import duckdb
 
-    builds, commits = pd.read_parquet(f"{data}/builds.parquet"), pd.read_parquet(f"{data}/commits")
+    builds = pd.read_parquet(f"{data}/builds.parquet")
+    commits = pd.read_parquet(f"{data}/commits")
     assert builds.started_at.dt.year.min() == commits.committed_at.dt.year.min() == 2020
-    sql = f"select (select count(*) from '{data}/builds.parquet'), count(*), sum(len(files))::int from '{data}/commits/*.parquet'"
+    build_count = f"select count(*) from '{data}/builds.parquet'"
+    sql = f"select ({build_count}), count(*), sum(len(files))::int from '{data}/commits/*.parquet'"
     return [[len(builds), len(commits), int(commits.files.map(len).sum())], duckdb.sql(sql).fetchone()]
 
 
@@ -71,7 +76,8 @@ def to_parquet(source, folder):
     table.to_parquet(f"{folder}/pandas.parquet")
     table["tr_log_tests_failed"] = table.tr_log_tests_failed.str.split("#")
     table.to_parquet(f"{folder}/spark.parquet", use_deprecated_int96_timestamps=True)
-    duckdb.sql(f"copy (select * replace (tr_duration::decimal(30, 2) as tr_duration) from '{source}') to '{folder}/duckdb.parquet'")
+    with_decimals = f"select * replace (tr_duration::decimal(30, 2) as tr_duration) from '{source}'"
+    duckdb.sql(f"copy ({with_decimals}) to '{folder}/duckdb.parquet'")
     return glob.glob(f"{folder}/*.parquet")
 
 
@@ -103,7 +109,8 @@ def score_decisions(scorer, decisions, builds):
 
 
 def score_orders(scorer, results, orders):
-    areas, selections = load(scorer).score(results, orders), load(scorer).selection(results, orders)
+    areas = load(scorer).score(results, orders)
+    selections = load(scorer).selection(results, orders)
     return {name: areas[name] + selections[name] for name in selections}
 
 
