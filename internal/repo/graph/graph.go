@@ -1,5 +1,10 @@
 // Package graph keeps the static import graph of one tree, and follows a
 // history by changing one file at a time.
+//
+// Files are not linked to each other directly. Each provides some keys and needs others (see [source.Links]),
+// and the graph lists the users of each key. So replacing a file touches only that file's own keys.
+//
+// Start reading at [Graph.Set], which changes the tree, and [Graph.Reach], which finds the tests behind a change.
 package graph
 
 import (
@@ -12,19 +17,22 @@ import (
 
 // node is a path in the current tree.
 type node struct {
-	file     *File
+	file *File
+	// provides holds the users of each key that the file provides.
 	provides []*users
 	// positions holds, for each key that the file needs, the node's place among that key's users.
 	// With it, the node can leave a long list without searching it.
 	positions []int
-	visited   int
+	// lastSearch is the number of the last search that visited the node.
+	lastSearch int
 }
 
 // users lists the nodes that need one key.
 type users struct {
-	key     source.Key
-	nodes   []*node
-	visited int
+	key   source.Key
+	nodes []*node
+	// lastSearch is the number of the last search that went through the list.
+	lastSearch int
 }
 
 // Graph is a tree of files. It is not safe for concurrent use.
@@ -33,7 +41,7 @@ type Graph struct {
 	users   map[source.Key]*users
 	modules source.Modules
 	size    datasets.ProjectSize
-	// search numbers the searches, so that visits need no clearing.
+	// search is the number of the current search. With it, marks of earlier visits need no clearing.
 	search int
 	// steps counts the files that searches have passed through, for tests.
 	steps int
@@ -56,18 +64,22 @@ func (g *Graph) Set(name string, file *File) (previous *File) {
 		g.nodes[name] = n
 	}
 	previous = n.file
+
 	var oldNeeds, newNeeds []source.Key
 	if previous != nil {
 		oldNeeds = previous.Links.Needs
-		g.count(previous, -1)
+		g.addToSize(previous, -1)
+		delete(g.modules, name)
 	}
 	if file == nil {
 		delete(g.nodes, name)
 	} else {
 		newNeeds = file.Links.Needs
 		n.provides = g.usersOfEach(file.Links.Provides)
-		g.count(file, +1)
+		g.addToSize(file, +1)
+		g.addModule(file)
 	}
+
 	g.replaceNeeds(n, oldNeeds, newNeeds)
 	n.file = file
 	return previous
@@ -122,24 +134,25 @@ func (g *Graph) usersOfEach(keys []source.Key) []*users {
 	return lists
 }
 
-func (g *Graph) count(file *File, sign int) {
-	if file.isTest() {
+// addToSize adds a file to the totals if sign is +1, and takes it out of them if sign is -1.
+func (g *Graph) addToSize(file *File, sign int) {
+	switch file.Kind {
+	case datasets.Test:
 		g.size.TestFiles += sign
 		g.size.TestCases += sign * file.test.Cases
-	}
-	switch {
-	case file.isTest():
 		g.size.TestLines += sign * file.codeLines
-	case file.Kind == datasets.Source:
+	case datasets.Source:
 		g.size.SourceLines += sign * file.codeLines
-	case file.module != "" && sign > 0:
-		g.modules[file.Path] = file.module
-	case file.module != "":
-		delete(g.modules, file.Path)
 	}
 }
 
-// Files returns the current tree, by path.
+func (g *Graph) addModule(file *File) {
+	if file.module != "" {
+		g.modules[file.Path] = file.module
+	}
+}
+
+// Files returns the current tree, sorted by path.
 func (g *Graph) Files() []*File {
 	files := make([]*File, 0, len(g.nodes))
 	for _, n := range g.nodes {
@@ -149,7 +162,7 @@ func (g *Graph) Files() []*File {
 	return files
 }
 
-// Tests returns the test files of the current tree, by path.
+// Tests returns the test files of the current tree, sorted by path.
 func (g *Graph) Tests() []*datasets.TestFile {
 	var tests []*datasets.TestFile
 	for _, n := range g.nodes {

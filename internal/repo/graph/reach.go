@@ -2,22 +2,21 @@ package graph
 
 import (
 	"cmp"
-	"path"
 	"slices"
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/internal/repo/source"
 )
 
-// Changed is a path that has just been Set, and the file that Set returned.
+// Changed is a path that has just been passed to [Graph.Set], and the file that Set returned.
 // The old version counts too: its users are the ones a deletion breaks.
 type Changed struct {
 	Path     string
 	Previous *File
 }
 
-// Reach returns, by path, the tests that depend on any of the changed files,
-// each with its least distance.
+// Reach returns the tests that depend on any of the changed files, sorted by path,
+// each with its least distance. A changed test has distance zero.
 func (g *Graph) Reach(changes []Changed) []datasets.Reach {
 	var reached []datasets.Reach
 	g.walkUsers(changes, g.provided, func(n *node, distance int) {
@@ -36,10 +35,11 @@ type User struct {
 }
 
 // Users returns the changed files and all that depend on them, nearest first.
-// It is more cautious than Reach: it also follows loose links.
-func (g *Graph) Users(changes []Changed) (found []User) {
+// It is more cautious than Reach: it also follows the loose links of [source.LooseKeys].
+func (g *Graph) Users(changes []Changed) []User {
+	var found []User
 	g.walkUsers(changes, g.providedLoosely, func(n *node, distance int) {
-		found = append(found, User{n.file, distance})
+		found = append(found, User{File: n.file, Distance: distance})
 	})
 	return found
 }
@@ -56,19 +56,23 @@ func (g *Graph) LooseKeys(change Changed) []source.Key {
 	return keys
 }
 
+// linkFunc returns the lists of the files that use a node directly. It decides which links a search follows.
+type linkFunc func(*node) []*users
+
 // walkUsers visits the changed files and then their users, nearest first.
 // It calls provided once for each visited file, and once for each previous version.
-func (g *Graph) walkUsers(changes []Changed, provided func(*node) []*users, visit func(n *node, distance int)) {
+func (g *Graph) walkUsers(changes []Changed, provided linkFunc, visit func(n *node, distance int)) {
 	g.search++
 	var level []*node
 	for _, change := range changes {
 		level = append(level, g.versions(change)...)
 		current := g.nodes[change.Path]
 		if current != nil {
-			current.visited = g.search
+			current.lastSearch = g.search
 			visit(current, 0)
 		}
 	}
+
 	for distance := 1; len(level) > 0; distance++ {
 		var next []*node
 		for _, n := range level {
@@ -86,13 +90,13 @@ func (g *Graph) walkUsers(changes []Changed, provided func(*node) []*users, visi
 
 // appendUnvisited appends the users that the current search has not met yet, and marks them as met.
 func (g *Graph) appendUnvisited(nodes []*node, list *users) []*node {
-	if list.visited == g.search {
+	if list.lastSearch == g.search {
 		return nodes
 	}
-	list.visited = g.search
+	list.lastSearch = g.search
 	for _, user := range list.nodes {
-		if user.visited != g.search {
-			user.visited = g.search
+		if user.lastSearch != g.search {
+			user.lastSearch = g.search
 			nodes = append(nodes, user)
 		}
 	}
@@ -114,6 +118,7 @@ func (g *Graph) versions(change Changed) []*node {
 	return versions
 }
 
+// provided is the linkFunc of the ordinary links. No other package can import a test.
 func (g *Graph) provided(n *node) []*users {
 	key, importable := g.modules.ImportKey(n.file.Path, n.file.Language)
 	if !importable || n.file.isTest() {
@@ -122,11 +127,10 @@ func (g *Graph) provided(n *node) []*users {
 	return append(slices.Clip(n.provides), g.usersOf(key))
 }
 
+// providedLoosely is the linkFunc of both the ordinary and the loose links.
 func (g *Graph) providedLoosely(n *node) []*users {
-	looseKeys := source.LooseKeys(n.file.Path, g.isPackage)
+	looseKeys := source.LooseKeys(n.file.Path, g.exists)
 	return slices.Concat(g.provided(n), g.usersOfEach(looseKeys))
 }
 
-func (g *Graph) isPackage(folder string) bool {
-	return g.nodes[path.Join(folder, "package.json")] != nil
-}
+func (g *Graph) exists(file string) bool { return g.nodes[file] != nil }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/internal/repo/source"
@@ -12,18 +13,26 @@ import (
 
 // Resolver finds the files behind the test names in a build log.
 type Resolver struct {
-	byStem, bySymbol map[source.Key][]*datasets.TestFile
+	// byStem holds tests by their files' names without the extension, and bySymbol by their classes and methods.
+	byStem   testIndex
+	bySymbol testIndex
 }
+
+// testIndex holds tests by the [source.SymbolKey] of a name.
+type testIndex map[source.Key][]*datasets.TestFile
+
+func (index testIndex) find(name string) []*datasets.TestFile { return index[source.SymbolKey(name)] }
 
 // Resolver indexes the tests of the current tree.
 func (g *Graph) Resolver() Resolver {
-	r := Resolver{byStem: map[source.Key][]*datasets.TestFile{}, bySymbol: map[source.Key][]*datasets.TestFile{}}
+	r := Resolver{byStem: testIndex{}, bySymbol: testIndex{}}
 	for _, n := range g.nodes {
 		test := n.file.test
 		if test == nil {
 			continue
 		}
-		r.byStem[stemKey(test.Path)] = append(r.byStem[stemKey(test.Path)], test)
+		stem := source.SymbolKey(stemOf(test.Path))
+		r.byStem[stem] = append(r.byStem[stem], test)
 		for _, symbol := range n.file.symbols {
 			r.bySymbol[symbol] = append(r.bySymbol[symbol], test)
 		}
@@ -31,49 +40,58 @@ func (g *Graph) Resolver() Resolver {
 	return r
 }
 
-func stemKey(file string) source.Key {
-	return source.SymbolKey(strings.TrimSuffix(path.Base(file), path.Ext(file)))
-}
-
-var (
-	loggedPath = regexp.MustCompile(`^[\w./-]+\.(rb|feature|java|groovy|go|py|[jt]sx?)\b`)
-	identifier = regexp.MustCompile(`[A-Za-z_]\w*`)
-)
+func stemOf(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
 
 // Resolve returns the one test file that a path, class or method name stands
 // for. It returns nil if there is none, or if several fit equally well.
 func (r Resolver) Resolve(name string) *datasets.TestFile {
-	if file := loggedPath.FindString(name); file != "" {
-		file = path.Clean("/" + file)
-		var fitting []*datasets.TestFile
-		for _, test := range r.byStem[stemKey(file)] {
-			if "/"+test.Path == file {
-				return test
-			}
-			if strings.HasSuffix("/"+test.Path, file) || strings.HasSuffix(file, "/"+test.Path) {
-				fitting = append(fitting, test)
-			}
-		}
-		return bestFit(fitting, nil)
+	file := source.LoggedPath(name)
+	if file != "" {
+		return r.resolvePath(file)
 	}
-	// What follows a space is a message, and what follows > a base class.
-	if end := strings.IndexAny(name, " \t>["); end >= 0 {
+	return r.resolveName(name)
+}
+
+// resolvePath allows for a runner that started in a folder above or below the repository's root.
+func (r Resolver) resolvePath(file string) *datasets.TestFile {
+	logged := path.Clean("/" + file)
+	var fitting []*datasets.TestFile
+	for _, test := range r.byStem.find(stemOf(logged)) {
+		rooted := "/" + test.Path
+		if rooted == logged {
+			return test
+		}
+		if strings.HasSuffix(rooted, logged) || strings.HasSuffix(logged, rooted) {
+			fitting = append(fitting, test)
+		}
+	}
+	if len(fitting) != 1 {
+		return nil
+	}
+	return fitting[0]
+}
+
+var identifier = regexp.MustCompile(`[A-Za-z_]\w*`)
+
+// resolveName tries the words of a name, last first, as files' stems, then as symbols, and then as classes under test.
+func (r Resolver) resolveName(name string) *datasets.TestFile {
+	// What follows a space is a message, what follows > a base class, and what follows [ a parameter.
+	end := strings.IndexAny(name, " \t>[")
+	if end >= 0 {
 		name = name[:end]
 	}
-	words := identifier.FindAllString(name, -1)
-	lookups := []func(word string) []*datasets.TestFile{
-		func(word string) []*datasets.TestFile { return r.byStem[source.SymbolKey(word)] },
-		func(word string) []*datasets.TestFile { return r.bySymbol[source.SymbolKey(word)] },
-		func(word string) []*datasets.TestFile { // Ruby's describe blocks name the class under test.
-			if !strings.Contains(name, "::") || word[0] < 'A' || word[0] > 'Z' {
-				return nil
-			}
-			return slices.Concat(r.byStem[source.SymbolKey(word+"Test")], r.byStem[source.SymbolKey(word+"Spec")])
-		},
+
+	lookups := []func(word string) []*datasets.TestFile{r.byStem.find, r.bySymbol.find}
+	// A name such as Shop::Cart::#total comes from a group of examples that is called after the class under test.
+	if strings.Contains(name, "::") {
+		lookups = append(lookups, r.testsOfClass)
 	}
+
+	words := identifier.FindAllString(name, -1)
 	for _, lookup := range lookups {
 		for _, word := range slices.Backward(words) {
-			if candidates := lookup(word); len(candidates) > 0 {
+			candidates := lookup(word)
+			if len(candidates) > 0 {
 				return bestFit(candidates, words)
 			}
 		}
@@ -81,19 +99,32 @@ func (r Resolver) Resolve(name string) *datasets.TestFile {
 	return nil
 }
 
-// bestFit prefers the file whose folders match most of a name's packages or modules.
-func bestFit(candidates []*datasets.TestFile, words []string) (best *datasets.TestFile) {
+func (r Resolver) testsOfClass(word string) []*datasets.TestFile {
+	if !unicode.IsUpper(rune(word[0])) {
+		return nil
+	}
+	return slices.Concat(r.byStem.find(word+"Test"), r.byStem.find(word+"Spec"))
+}
+
+// bestFit returns the file with the most folders that are among a name's words, or nil if there is a tie.
+func bestFit(candidates []*datasets.TestFile, words []string) *datasets.TestFile {
+	isWord := map[source.Key]bool{}
+	for _, word := range words {
+		isWord[source.SymbolKey(word)] = true
+	}
+
+	var best *datasets.TestFile
 	bestScore := -1
 	for _, candidate := range candidates {
 		score := 0
 		for folder := range strings.SplitSeq(path.Dir(candidate.Path), "/") {
-			key := source.SymbolKey(folder)
-			if slices.ContainsFunc(words, func(word string) bool { return source.SymbolKey(word) == key }) {
+			if isWord[source.SymbolKey(folder)] {
 				score++
 			}
 		}
 		if score > bestScore {
-			best, bestScore = candidate, score
+			best = candidate
+			bestScore = score
 		} else if score == bestScore {
 			best = nil
 		}

@@ -3,8 +3,7 @@ package graph
 // UsedByTests returns the changed paths that are tests, or on which a test depends.
 // It takes time in proportion to what the changes reach together, however many they are.
 func (g *Graph) UsedByTests(changes []Changed) map[string]bool {
-	isTest := func(file *File) bool { return file.isTest() }
-	return g.usedBy(changes, g.provided, isTest)
+	return g.usedBy(changes, g.provided, (*File).isTest)
 }
 
 // LooselyUsedBy is like UsedByTests, but for the files that isUser matches.
@@ -15,7 +14,7 @@ func (g *Graph) LooselyUsedBy(changes []Changed, isUser func(*File) bool) map[st
 
 // usedBy walks from all the changes to their users at once, and then back from the users that match.
 // A walk from each change in turn would cross the users that they share again and again.
-func (g *Graph) usedBy(changes []Changed, provided func(*node) []*users, isUser func(*File) bool) map[string]bool {
+func (g *Graph) usedBy(changes []Changed, provided linkFunc, isUser func(*File) bool) map[string]bool {
 	// providers holds the way back: the files through which the walk came to each list of users.
 	providers := map[*users][]*node{}
 	follow := func(n *node) []*users {
@@ -48,17 +47,17 @@ func (g *Graph) usedBy(changes []Changed, provided func(*node) []*users, isUser 
 }
 
 // walkBack returns the paths of the pending files, and of the providers on which they depend.
-// It uses up both of its arguments.
+// It overwrites the slice and deletes from the map.
 func (g *Graph) walkBack(pending []*node, providers map[*users][]*node) map[string]bool {
 	g.search++
 	reached := map[string]bool{}
 	for len(pending) > 0 {
 		n := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		if n.visited == g.search {
+		if n.lastSearch == g.search {
 			continue
 		}
-		n.visited = g.search
+		n.lastSearch = g.search
 		g.steps++
 		reached[n.file.Path] = true
 		// What a previous version imported is no longer used through it.

@@ -39,7 +39,7 @@ func drawCommit(t *rapid.T, g *Graph, files tree) []Changed {
 			files[path] = drawModule(t)
 			file = newFile(path, files[path])
 		}
-		changes = append(changes, Changed{path, g.Set(path, file)})
+		changes = append(changes, Changed{Path: path, Previous: g.Set(path, file)})
 	}
 	return changes
 }

@@ -2,123 +2,143 @@ package source
 
 import (
 	"strings"
+	"unicode/utf8"
 )
 
-type tokenKind uint8
+// syntax is what the lexer and the digests must know of a language.
+type syntax struct {
+	// lineComment starts a comment that ends with its line.
+	lineComment string
+	// hasBlockComments means comments between /* and */.
+	hasBlockComments bool
+	// skipString consumes a string that starts with the given quote, which is one of ", ' and `.
+	skipString func(l *lexer, quote byte)
+	// skipOwnToken, unless nil, is tried before the common rules. It consumes a token of a form that only this
+	// language has and returns its kind, or else returns noToken. afterSpace means that white space came before.
+	skipOwnToken func(l *lexer, afterSpace bool) tokenKind
+	// isIncomplete means that the language has forms that the lexer does not know, so no edit is called cosmetic.
+	isIncomplete bool
 
-const (
-	word    tokenKind = iota + 1 // a name, keyword or number
-	literal                      // a string, regular expression or heredoc, with its quotes
-	symbol                       // one character of punctuation
-	newline
-	comment
-	directive // a comment that a compiler, linter or test runner obeys
-)
-
-type token struct {
-	kind tokenKind
-	text string
-	// space is the white space before the token, on its line.
-	space string
-}
-
-func (t token) is(text string) bool { return t.kind != literal && t.text == text }
-
-func (t token) unquoted() string { return strings.Trim(t.text, "\"'`") }
-
-// at returns the zero token outside the slice, which keeps look-ahead simple.
-func at(tokens []token, i int) token {
-	if i < 0 || i >= len(tokens) {
-		return token{}
-	}
-	return tokens[i]
+	// mayEndStatement reports whether a line break between two tokens could end a statement.
+	// It is nil if none does, or if indentationMatters.
+	mayEndStatement func(before, after token) bool
+	// indentationMatters means that outside brackets each line is a statement, whose indentation gives its block.
+	indentationMatters bool
+	// spacingMatters means that a space beside any operator or bracket may change the meaning.
+	spacingMatters bool
 }
 
 // lexer splits code just far enough to tell strings from comments.
 type lexer struct {
-	language Language
-	text     string
-	pos      int
-	tokens   []token
-	last     token // the last token that was not a comment
+	syntax      *syntax
+	conventions *pooledConventions
+	text        string
+	pos         int
+	// last is the last token that was not a comment.
+	last token
 	// unreliable is set by anything that the lexer cannot follow.
 	unreliable bool
-	heredocs   []string // Ruby terminators awaited after this line
-	nesting    int      // of interpolations
+	// heredocs holds the terminators of the heredocs whose bodies start after this line.
+	heredocs []string
+	// nesting counts the interpolations that are open.
+	nesting int
 }
 
-// tokenize appends to tokens.
-func tokenize(language Language, text string, tokens []token) (_ []token, reliable bool) {
-	l := &lexer{language: language, text: text, tokens: tokens}
+func newLexer(syntax *syntax, conventions *pooledConventions, text string) *lexer {
 	// A bare carriage return ends a comment in some languages and not in others.
-	l.unreliable = language == OtherJVM || strings.Count(text, "\r") != strings.Count(text, "\r\n")
-	for l.pos < len(text) {
-		l.tokens = append(l.tokens, l.next())
+	hasBareReturn := strings.Count(text, "\r") != strings.Count(text, "\r\n")
+	return &lexer{
+		syntax:      syntax,
+		conventions: conventions,
+		text:        text,
+		unreliable:  syntax.isIncomplete || hasBareReturn,
 	}
-	return l.tokens, !l.unreliable && len(l.heredocs) == 0
 }
 
+// appendTokens splits the whole text. The tokens and their spaces spell it exactly, whatever it holds.
+func (l *lexer) appendTokens(tokens tokenList) tokenList {
+	for !l.atEnd() {
+		tokens = append(tokens, l.next())
+	}
+	return tokens
+}
+
+// isReliable reports, once the text has been split, whether all that was taken for a comment surely is one.
+func (l *lexer) isReliable() bool { return !l.unreliable && len(l.heredocs) == 0 }
+
+func (l *lexer) atEnd() bool  { return l.pos >= len(l.text) }
 func (l *lexer) rest() string { return l.text[l.pos:] }
 
+// peek returns the next bytes, or as many of them as there are.
+func (l *lexer) peek(count int) string { return l.text[l.pos:min(l.pos+count, len(l.text))] }
+
+// sees reports whether the rest of the text starts with a prefix. Neither may be empty.
+func (l *lexer) sees(prefix string) bool {
+	// Comparing one byte first saves a call for nearly every character of a string.
+	return l.text[l.pos] == prefix[0] && strings.HasPrefix(l.text[l.pos:], prefix)
+}
+
+// next returns the next token. White space at the very end of the text comes as an empty newline.
 func (l *lexer) next() token {
-	start := l.pos
-	for l.pos < len(l.text) && (l.text[l.pos] == ' ' || l.text[l.pos] == '\t' || l.text[l.pos] == '\r') {
+	spaceStart := l.pos
+	for !l.atEnd() && isSpaceByte(l.text[l.pos]) {
 		l.pos++
 	}
-	t := token{kind: newline, space: l.text[start:l.pos]}
-	start = l.pos
-	if l.pos < len(l.text) {
-		t.kind = l.skipToken(t.space != "")
+	start := l.pos
+	kind := newline
+	if !l.atEnd() {
+		kind = l.skipToken(start > spaceStart)
 	}
-	t.text = l.text[start:l.pos]
-	if t.kind == comment && isDirective(t.text) {
-		t.kind = directive
-	}
-	if t.kind != comment && t.kind != directive {
+
+	t := token{kind: kind, text: l.text[start:l.pos], space: l.text[spaceStart:start]}
+	if kind != comment {
 		l.last = t
+	} else if l.conventions.directiveMarks.occursIn(t.text) {
+		t.kind = directive
 	}
 	return t
 }
 
-func (l *lexer) skipToken(spaced bool) tokenKind {
-	if l.language == Ruby {
-		if kind := l.skipRubyToken(spaced); kind != 0 {
+func (l *lexer) skipToken(afterSpace bool) tokenKind {
+	if l.syntax.skipOwnToken != nil {
+		kind := l.syntax.skipOwnToken(l, afterSpace)
+		if kind != noToken {
 			return kind
 		}
 	}
-	rest := l.rest()
+
 	c := l.text[l.pos]
-	hashComments := l.language == Ruby || l.language == Python
 	switch {
 	case c == '\n':
 		l.pos++
 		return newline
 	case isWordByte(c):
-		for l.pos < len(l.text) && isWordByte(l.text[l.pos]) {
+		for !l.atEnd() && isWordByte(l.text[l.pos]) {
 			l.pos++
 		}
 		return word
-	case (hashComments && c == '#') || (!hashComments && strings.HasPrefix(rest, "//")):
+	case l.sees(l.syntax.lineComment):
 		l.skipLine()
 		return comment
-	case !hashComments && strings.HasPrefix(rest, "/*"):
-		l.pos += 2
+	case l.syntax.hasBlockComments && l.sees("/*"):
+		l.pos += len("/*")
 		l.skipPast("*/")
 		return comment
 	case c == '"' || c == '\'' || c == '`':
-		l.skipString(c)
-		return literal
-	case l.language == JavaScript && l.skipJavaScriptSlash():
+		l.syntax.skipString(l, c)
 		return literal
 	}
 	l.pos++
 	return symbol
 }
 
+func isSpaceByte(c byte) bool { return c == ' ' || c == '\t' || c == '\r' }
+
 func isWordByte(c byte) bool {
-	return c == '_' || c == '$' || c >= 0x80 || (c >= '0' && c <= '9') || (c|0x20 >= 'a' && c|0x20 <= 'z')
+	return isLetter(c) || isDigit(c) || c == '_' || c == '$' || c >= utf8.RuneSelf
 }
 
+// skipLine stops before the line feed.
 func (l *lexer) skipLine() {
 	line, _, _ := strings.Cut(l.rest(), "\n")
 	l.pos += len(line)
@@ -127,80 +147,83 @@ func (l *lexer) skipLine() {
 func (l *lexer) skipPast(end string) {
 	_, after, found := strings.Cut(l.rest(), end)
 	l.pos = len(l.text) - len(after)
-	l.unreliable = l.unreliable || !found
-}
-
-// quoting describes one form of string literal.
-type quoting struct {
-	open          byte // counted if brackets may nest, else zero
-	close         string
-	multiline     bool
-	interpolation string // opens code that ends at the matching brace
-}
-
-func (l *lexer) skipString(quote byte) {
-	q := quoting{close: string(quote), multiline: l.language == Ruby || quote == '`'}
-	triple := strings.Repeat(q.close, 3)
-	if l.language != Ruby && l.language != JavaScript && l.language != Go && strings.HasPrefix(l.rest(), triple) {
-		q.close = triple
-		q.multiline = true
-	}
-	start := l.pos
-	l.pos += len(q.close)
-	switch {
-	case l.language == Go && quote == '`':
-		l.skipPast("`")
-		return
-	case l.language == Ruby && quote != '\'':
-		q.interpolation = "#{"
-	case l.language == JavaScript && quote == '`':
-		q.interpolation = "${"
-	}
-	l.skipQuoted(q)
-	// Since Python 3.12 an f-string's field may hold the string's own quote.
-	if body := l.text[start:l.pos]; l.language == Python && l.last.kind == word && len(l.last.text) <= 2 &&
-		strings.ContainsAny(l.last.text, "fFtT") && strings.Count(body, "{") != strings.Count(body, "}") {
+	if !found {
 		l.unreliable = true
 	}
 }
 
-// skipQuoted starts just inside the literal.
-func (l *lexer) skipQuoted(q quoting) {
-	for depth := 0; l.pos < len(l.text); {
-		switch c := l.text[l.pos]; {
+// quoting describes one form of literal, in which a backslash escapes the next character.
+type quoting struct {
+	open  string
+	close string
+	// nestedOpen, unless empty, must be balanced by a close of its own inside the literal.
+	nestedOpen  string
+	isMultiline bool
+	// interpolation, unless empty, opens code that ends at the matching brace.
+	interpolation string
+}
+
+// plainQuoting describes a string between two of the same quote. Only backquotes may span lines.
+func plainQuoting(quote byte) quoting {
+	delimiter := string(quote)
+	return quoting{open: delimiter, close: delimiter, isMultiline: quote == '`'}
+}
+
+// skipPlainOrTripleQuoted is the skipString of a language in which three quotes open a string of many lines.
+func skipPlainOrTripleQuoted(l *lexer, quote byte) {
+	form := plainQuoting(quote)
+	triple := strings.Repeat(form.open, 3)
+	if l.sees(triple) {
+		form = quoting{open: triple, close: triple, isMultiline: true}
+	}
+	l.skipQuoted(form)
+}
+
+// skipQuoted consumes a literal whose opening the lexer is at.
+func (l *lexer) skipQuoted(form quoting) {
+	l.pos += len(form.open)
+	depth := 1
+	for !l.atEnd() {
+		c := l.text[l.pos]
+		switch {
 		case c == '\\':
 			l.pos = min(l.pos+2, len(l.text))
-		case c == q.close[0] && strings.HasPrefix(l.rest(), q.close):
-			l.pos += len(q.close)
+		case l.sees(form.close):
+			l.pos += len(form.close)
 			depth--
-			if depth < 0 {
+			if depth == 0 {
 				return
 			}
-		case c == '\n' && !q.multiline:
+		case c == '\n' && !form.isMultiline:
 			l.unreliable = true
 			return
-		case q.interpolation != "" && c == q.interpolation[0] && strings.HasPrefix(l.rest(), q.interpolation):
-			l.pos += len(q.interpolation)
+		case form.interpolation != "" && l.sees(form.interpolation):
+			l.pos += len(form.interpolation)
 			l.skipInterpolation()
+		case form.nestedOpen != "" && l.sees(form.nestedOpen):
+			l.pos += len(form.nestedOpen)
+			depth++
 		default:
-			if c == q.open && c != 0 {
-				depth++
-			}
 			l.pos++
 		}
 	}
 	l.unreliable = true
 }
 
+// skipInterpolation starts just inside the opening brace, and consumes the closing one.
 func (l *lexer) skipInterpolation() {
+	// The limit keeps a hostile file from exhausting the stack.
 	const maxNesting = 100
 	l.nesting++
 	if l.nesting > maxNesting {
 		l.pos = len(l.text)
 	}
+
 	l.last = token{kind: symbol, text: "{"}
-	for depth := 1; depth > 0 && l.pos < len(l.text); {
-		if t := l.next(); t.is("{") {
+	depth := 1
+	for depth > 0 && !l.atEnd() {
+		t := l.next()
+		if t.is("{") {
 			depth++
 		} else if t.is("}") {
 			depth--
@@ -209,41 +232,14 @@ func (l *lexer) skipInterpolation() {
 	l.nesting--
 }
 
-var operandKeywords = wordSet("return typeof case in of void delete throw yield await else do if elsif unless while until when and or not then")
-
-// expectsOperand reports whether a slash here would start a regular expression.
+// expectsOperand reports whether a slash here would start a regular expression, and not divide.
 func (l *lexer) expectsOperand() bool {
 	switch l.last.kind {
 	case word:
-		return operandKeywords[l.last.text]
+		return l.conventions.operandKeywords[l.last.text]
 	case literal:
 		return false
+	default:
+		return !l.last.isOneOf(closingBrackets)
 	}
-	return !l.last.is(")") && !l.last.is("]") && !l.last.is("}")
-}
-
-// Tools read comments that hold these, so editing one can change what a build
-// does. A chance match only makes a comment count as code.
-var directiveMarks = strings.Fields(`#! //go: //line //export <reference //# +build \u00 -*- coding: coding= frozen_string_literal
-	noqa nosec nolint nopmd nosonar nocov pragma eslint jshint tslint istanbul -ignore checkstyle webpack __pure__ >>>
-	type: typed: fmt: lint: mypy: pyright: ruff: isort: rubocop: standard: reek: @ts- @flow @jsx @jest- @vite @deprecated`)
-
-// marksByStart lets one pass over a comment look for them all.
-var marksByStart = func() (marks [256][]string) {
-	for _, mark := range directiveMarks {
-		marks[mark[0]] = append(marks[mark[0]], mark)
-	}
-	return marks
-}()
-
-func isDirective(text string) bool {
-	lower := strings.ToLower(text)
-	for i := range len(lower) - 1 {
-		for _, mark := range marksByStart[lower[i]] {
-			if mark[1] == lower[i+1] && strings.HasPrefix(lower[i:], mark) {
-				return true
-			}
-		}
-	}
-	return false
 }

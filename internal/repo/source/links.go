@@ -1,78 +1,57 @@
 package source
 
 import (
-	"iter"
 	"path"
 	"slices"
-	"strings"
 )
 
 // Links places a file in the import graph: it depends on every file that
 // provides a key it needs. Neither list depends on any other file, so the
 // graph can follow a history one change at a time, and a deleted file can
 // still be traced to its users.
+//
+// Both lists are sorted, and hold each key once.
 type Links struct {
-	Provides, Needs []Key // sorted and distinct
+	Provides []Key
+	Needs    []Key
 }
 
-func (l *Links) need(space byte, name string)    { l.Needs = append(l.Needs, key(space, name)) }
-func (l *Links) provide(space byte, name string) { l.Provides = append(l.Provides, key(space, name)) }
+func (l *Links) need(space namespace, name string) {
+	l.Needs = append(l.Needs, space.key(name))
+}
+
+func (l *Links) provide(space namespace, name string) {
+	l.Provides = append(l.Provides, space.key(name))
+}
+
+// location is what a language is told of a file, to place it in the graph.
+type location struct {
+	path string
+	// folder is "." at the root.
+	folder string
+	// stem is the path without its extension.
+	stem   string
+	isTest bool
+}
 
 // LinksOf combines a file's facts, which may be nil, with its place in the tree.
 func LinksOf(file string, facts *Facts, isTest bool) Links {
-	if facts == nil {
-		facts = &Facts{}
-	}
-	links := Links{Provides: slices.Clone(facts.provides), Needs: slices.Clone(facts.needs)}
-	dir := path.Dir(file)
-	stem := strings.TrimSuffix(file, path.Ext(file))
-	for _, relative := range facts.relative {
-		links.need(relative.space, path.Join(dir, relative.path))
-	}
-	links.provide(spacePath, file)
-	for folder := range ancestors(dir) {
-		links.provide(spaceUnder, folder)
-	}
-	switch LanguageOf(file) {
-	case NotCode, PlainCode:
-		links.provide(spaceFileName, path.Base(file))
-	case Java, OtherJVM: // The package line has said it all.
-	case Ruby:
-		links.placeRuby(stem, isTest)
-	case Gherkin:
-		links.need(spaceSteps, featuresFolder(file))
-	case Go:
-		links.placeGo(dir, isTest)
-	case Python:
-		links.placePython(stem, isTest)
-	case JavaScript:
-		links.placeJavaScript(stem)
-	}
-	return Links{Provides: distinct(links.Provides), Needs: distinct(links.Needs)}
-}
+	where := location{path: file, folder: path.Dir(file), stem: withoutExtension(file), isTest: isTest}
 
-// ancestors yields a folder and each one above it, ending with ".".
-func ancestors(dir string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for yield(dir) && dir != "." && dir != "/" {
-			dir = path.Dir(dir)
+	var links Links
+	if facts != nil {
+		links.Provides = slices.Clone(facts.provides)
+		links.Needs = slices.Clone(facts.needs)
+		for _, need := range facts.relativeNeeds {
+			links.need(need.namespace, path.Join(where.folder, need.path))
 		}
 	}
-}
 
-// tails yields a/b/c, b/c and c.
-func tails(file string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for more := true; more && yield(file); {
-			_, file, more = strings.Cut(file, "/")
-		}
+	links.provide(byPath, file)
+	for folder := range ancestors(where.folder) {
+		links.provide(belowFolder, folder)
 	}
-}
+	languages[LanguageOf(file)].place(&links, where)
 
-// globFolder returns the part of a pattern before its first wildcard, as a folder.
-func globFolder(pattern string) string {
-	if wildcard := strings.IndexAny(pattern, "*?[{"); wildcard >= 0 {
-		pattern = path.Dir(pattern[:wildcard] + "x")
-	}
-	return pattern
+	return Links{Provides: sortedSet(links.Provides), Needs: sortedSet(links.Needs)}
 }

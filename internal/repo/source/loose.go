@@ -8,55 +8,34 @@ import (
 
 // LooseKeys returns what a file may provide besides its Links. Such links are too
 // often wrong to be features, but a test must not be left out for lack of one.
-// isPackage reports whether a folder has a package.json.
-func LooseKeys(file string, isPackage func(folder string) bool) []Key {
-	dir, name := path.Split(file)
-	firstPart, _, _ := strings.Cut(name, ".")
+// exists reports whether the tree has a file at a path.
+func LooseKeys(file string, exists func(file string) bool) []Key {
+	name := path.Base(file)
 	keys := []Key{
-		key(spaceFileName, name), // Code too is read or run by name.
-		key(spaceExtension, strings.ToLower(path.Ext(name))),
+		byFileName.key(name), // Code too is read or run by name.
+		byExtension.key(strings.ToLower(path.Ext(name))),
 	}
-	switch LanguageOf(file) {
-	case Python:
-		for tail := range tails(strings.TrimSuffix(strings.TrimSuffix(file, path.Ext(file)), "/__init__")) {
-			keys = append(keys, key(spaceLoosePython, tail))
-		}
-	case JavaScript, PlainCode:
-		if scriptTestName.MatchString(strings.TrimSuffix(name, path.Ext(name))) {
-			break
-		}
-		// ./a may mean a.vue or a.ios.js, and a package's folder any file that its manifest names.
-		keys = append(keys, key(spacePath, dir+firstPart))
-		if firstPart == "index" {
-			keys = append(keys, key(spacePath, path.Dir(file)))
-		}
-		for folder := range ancestors(path.Dir(file)) {
-			if isPackage(folder) {
-				return append(keys, key(spacePath, folder))
-			}
-		}
+	language := languages[LanguageOf(file)]
+	if language.looseKeys != nil {
+		keys = append(keys, language.looseKeys(file, exists)...)
 	}
 	return keys
 }
 
-var (
-	// computedDocument matches the end of a name that is put together, or of a glob.
-	computedDocument = regexp.MustCompile(`(?:^|[}*/]|%[sdv])(\.\w{2,8})$`)
-	entryPoint       = regexp.MustCompile(`^([A-Za-z_][\w.]*):[A-Za-z_]`)
-)
+// maxLooseNameBytes is the length above which a string is not read for loose links.
+const maxLooseNameBytes = 200
 
-// needLoosely reads a string for what only LooseKeys provides.
-func (f *Facts) needLoosely(language Language, text string) {
-	if len(text) > 200 {
+// computedName matches the end of a file's name that is put together, or of a glob.
+var computedName = regexp.MustCompile(`(?:^|[}*/]|%[sdv])(\.\w{2,8})$`)
+
+// needDocumentsByExtension reads a string. Code that opens "*.md" or "%s.md" is taken to use every such file.
+func needDocumentsByExtension(facts *Facts, text string) {
+	if len(text) > maxLooseNameBytes {
 		return
 	}
-	if extension := strings.ToLower(path.Ext(text)); (docTypes[extension] || mediaType[extension] || extension == ".txt") && computedDocument.MatchString(text) {
-		f.need(spaceExtension, extension)
-	}
-	if language != Python {
-		return
-	}
-	if match := entryPoint.FindStringSubmatch(text); match != nil {
-		f.need(spaceLoosePython, strings.ReplaceAll(match[1], ".", "/"))
+	extension := strings.ToLower(path.Ext(text))
+	isDocument := docExtensions[extension] || mediaExtensions[extension] || extension == ".txt"
+	if isDocument && computedName.MatchString(text) {
+		facts.need(byExtension, extension)
 	}
 }

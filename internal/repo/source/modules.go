@@ -1,66 +1,49 @@
 package source
 
-import (
-	"encoding/json"
-	"path"
-	"regexp"
-	"strings"
-)
+import "path"
 
-// Modules holds the name that each go.mod and package.json declares, by its path.
+// manifest is a kind of file, such as go.mod, that names the packages in and below its folder.
+type manifest struct {
+	fileName string
+	// declaredName returns the name in a manifest's text, or "" if it has none or is malformed.
+	// The result must not share the text's memory.
+	declaredName func(text string) string
+	// importKey implements [Modules.ImportKey] for the files in a folder.
+	importKey func(modules Modules, folder string) (Key, bool)
+}
+
+var manifestByName = indexManifests()
+
+func indexManifests() map[string]*manifest {
+	index := map[string]*manifest{}
+	for _, language := range languages {
+		if language.manifest != nil {
+			index[language.manifest.fileName] = language.manifest
+		}
+	}
+	return index
+}
+
+// Modules holds the name that each manifest declares, by the manifest's path.
 type Modules map[string]string
 
-func isManifest(file string) bool {
-	return path.Base(file) == "go.mod" || path.Base(file) == "package.json"
-}
-
-var goModuleLine = regexp.MustCompile(`(?m)^\s*module\s+"?([^\s"]+)`)
-
-// ModuleName returns the name that a go.mod or package.json declares.
-func ModuleName(manifest string) string {
-	var npm struct {
-		Name string `json:"name"`
-	}
-	if json.Unmarshal([]byte(manifest), &npm) == nil {
-		return npm.Name
-	}
-	if match := goModuleLine.FindStringSubmatch(manifest); match != nil {
-		return strings.Clone(match[1])
-	}
-	return ""
-}
-
-// ImportKey returns the key under which other packages import a file. It is
-// not among the file's Links because it depends on another file, the nearest
-// manifest. An import of an npm package is taken to use all of its code.
+// ImportKey returns the key under which other packages import a file, and false if they cannot.
+// The key is not among the file's Links because it depends on another file, the nearest manifest.
 func (m Modules) ImportKey(file string, language Language) (Key, bool) {
-	if language != Go && language != JavaScript {
+	manifest := languages[language].manifest
+	if manifest == nil {
 		return 0, false
 	}
-	dir := path.Dir(file)
-	if language == Go {
-		if importPath := m.GoImportPath(dir); importPath != "" {
-			return key(spaceGoImport, importPath), true
-		}
-		return key(spaceGoTail, dir), true
-	}
-	for root := range ancestors(dir) {
-		if name, found := m[path.Join(root, "package.json")]; found {
-			return key(spacePackage, name), true
-		}
-	}
-	return 0, false
+	return manifest.importKey(m, path.Dir(file))
 }
 
-// GoImportPath returns the import path of a folder, or "" if it is in no module.
-func (m Modules) GoImportPath(dir string) string {
-	for root := range ancestors(dir) {
-		if module, found := m[path.Join(root, "go.mod")]; found {
-			if root != "." {
-				dir = strings.TrimPrefix(dir, root)
-			}
-			return path.Join(module, dir)
+// nearest finds the closest manifest with the given file name in or above a folder.
+// It returns the folder of that manifest, and the name that it declares.
+func (m Modules) nearest(fileName, folder string) (root, declared string, found bool) {
+	for root := range ancestors(folder) {
+		if declared, found := m[path.Join(root, fileName)]; found {
+			return root, declared, true
 		}
 	}
-	return ""
+	return "", "", false
 }

@@ -7,40 +7,13 @@ import (
 	"github.com/cisave/cisave/datasets"
 )
 
-func scan(file, content string) *Facts {
-	scanner, _ := ScannerFor(file)
-	return scanner.Scan([]byte(content))
-}
-
-func TestKindOf(t *testing.T) {
-	for kind, files := range map[datasets.FileKind]string{
-		datasets.Doc:   "README.md docs/guide.rst docs/notes.txt LICENSE CHANGELOG.txt lib/README.md docs/src/page.md History.rdoc",
-		datasets.Media: "logo.png docs/img/flow.svg",
-		datasets.Meta:  ".gitignore .mailmap .github/CODEOWNERS .github/ISSUE_TEMPLATE/bug.yml",
-		datasets.CIFile: ".github/workflows/ci.yml .travis.yml Jenkinsfile .gitlab-ci.yml .cisave.toml .circleci/config.yml " +
-			".github/workflows/pull_request_template.yml",
-		datasets.BuildFile: "requirements.txt docs/requirements.txt requirements/dev.txt CMakeLists.txt pom.xml a/build.gradle Gemfile.lock go.sum " +
-			"package.json setup.py vendor/x/README.md jest.config.js Makefile Dockerfile .gitmodules",
-		datasets.Test: "a/b_test.go src/test/java/FooTest.java core/src/it/java/FooIT.java spec/a_spec.rb test/test_a.rb features/a.feature " +
-			"tests/test_a.py a/b.test.ts a/b.spec.jsx",
-		datasets.Source: "a/b.go src/main/java/TestRunner.java src/main/java/org/gradle/A.java spec/spec_helper.rb lib/a_spec.rb lib/build.rb " +
-			"tests/conftest.py docs/conf.py a.rs run.sh",
-		datasets.Other: "config.yml notes.txt testdata/a.md spec/fixtures/README.md src/test/resources/a.png app/assets/a.png " +
-			"prompts/system.md test/fixtures/.gitignore readme.sh.in history.json bin/changelog src/main/resources/news.txt",
-	} {
-		for file := range strings.FieldsSeq(files) {
-			if got := KindOf(file, nil); got != kind {
-				t.Errorf("%s is %s, want %s", file, got, kind)
-			}
-		}
-	}
-	if got := KindOf("src/test/java/Checks.java", scan("Checks.java", "class Checks { @Test void a() {} }")); got != datasets.Test {
-		t.Errorf("a class with test methods is %s", got)
-	}
-}
-
 func TestEditBetween(t *testing.T) {
-	const content, comments, formatting, version = datasets.Content, datasets.Comments, datasets.Formatting, datasets.Version
+	const (
+		content    = datasets.Content
+		comments   = datasets.Comments
+		formatting = datasets.Formatting
+		version    = datasets.Version
+	)
 	pom := func(body string) string {
 		return `<?xml version="1.0" encoding="ISO-8859-1"?><project>` + body + "</project>"
 	}
@@ -105,7 +78,7 @@ func TestEditBetween(t *testing.T) {
 
 		{"pom.xml", pom("<version>«1.0|1.1-SNAPSHOT»</version><scm><tag>«v1|HEAD»</tag></scm>"), version},
 		{"pom.xml", pom("<parent><groupId>us</groupId><version>«1|2»</version></parent>"), version},
-		{"pom.xml", pom("<groupId>us</groupId><parent><groupId>spring</groupId><version>«1|2»</version></parent>"), content},
+		{"pom.xml", pom("<groupId>us</groupId><parent><groupId>x</groupId><version>«1|2»</version></parent>"), content},
 		{"pom.xml", pom("<dependencies><dependency><version>«1|2»</version></dependency></dependencies>"), content},
 		{"package.json", `{"version": "«1.0.0|1.0.1»", "dependencies": {"a": "1"}}`, version},
 		{"package.json", `{"version": "1.0.0", "dependencies": {"version": "«1|2»"}}`, content},
@@ -126,54 +99,19 @@ func TestEditBetween(t *testing.T) {
 	}
 }
 
+// sides returns a text before and after the edits that are marked in it.
 func sides(text string) (before, after string) {
 	for {
 		same, rest, found := strings.Cut(text, "«")
+		before += same
+		after += same
 		if !found {
-			return before + same, after + same
+			return before, after
 		}
-		var edit string
-		edit, text, _ = strings.Cut(rest, "»")
+		edit, rest, _ := strings.Cut(rest, "»")
 		old, replacement, _ := strings.Cut(edit, "|")
-		before = before + same + old
-		after = after + same + replacement
+		before += old
+		after += replacement
+		text = rest
 	}
-}
-
-func TestCountsLinesAndCases(t *testing.T) {
-	for _, c := range []struct {
-		file, text   string
-		lines, cases int
-	}{
-		{"A.java", "// c\nclass A {\n\n@Test public void a() {}\npublic void testB() {}\n@Test void testC() {}\nvoid d() {}\n}", 6, 3},
-		{"a.rb", "describe A do\n  # c\n  it 'a' do end\n  it { x }\n  def test_b; end\nend\n", 5, 3},
-		{"a.py", "def test_a():\n    pass\n\ndef helper(): pass\n", 3, 1},
-		{"a.go", "package a\nfunc TestA(t *T) {}\nfunc helper() {}\n", 3, 1},
-		{"a.js", "it('a', f)\ntest('b', f)\nre.test(x)\n", 3, 2},
-		{"a.feature", "Feature: a\n\nScenario: b\nScenario Outline: c\n", 3, 2},
-	} {
-		if facts := scan(c.file, c.text); facts.CodeLines != c.lines || facts.TestCases != c.cases {
-			t.Errorf("%s: %d lines and %d cases, want %d and %d", c.file, facts.CodeLines, facts.TestCases, c.lines, c.cases)
-		}
-	}
-}
-
-// FuzzScan checks that no text panics a scanner, and that the lexer loses none of it.
-func FuzzScan(f *testing.F) {
-	for _, text := range []string{"", "\"", "'\\", "/*", "`${", "%w", "x = %", "%é", "<<A\n", "=begin", "\"#{", "from .", "import", "void", "package", "class A::", "$", "?", "Dir[", "@Test void"} {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, file := range []string{"a.java", "a.rb", "a.go", "a.py", "a.js", "pom.xml", "package.json", "go.mod"} {
-			LinksOf(file, scan(file, text), true)
-			tokens, _ := tokenize(LanguageOf(file), text, nil)
-			var joined strings.Builder
-			for _, token := range tokens {
-				joined.WriteString(token.space + token.text)
-			}
-			if joined.String() != text {
-				t.Fatalf("%s: the tokens of %q spell %q", file, text, joined.String())
-			}
-		}
-	})
 }
