@@ -1,19 +1,19 @@
 // Package impact finds the tests that a change can affect. The import graph
 // only estimates that, which is enough for a feature but not for leaving tests
 // out. This package adds what the graph cannot see, or else declines to narrow.
+//
+// Start reading at [Of]. It draws on setup.go for the files that a runner loads for every test,
+// on golang.go for Go's data files and packages, and on javascript.go for imports that lead nowhere.
 package impact
 
 import (
 	"fmt"
 	"io/fs"
-	"maps"
-	"path"
-	"slices"
-	"strings"
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/repo/git"
 	"github.com/cisave/cisave/internal/repo/graph"
 	"github.com/cisave/cisave/internal/repo/source"
 )
@@ -23,112 +23,137 @@ type Tree struct {
 	Graph *graph.Graph
 	// Previous holds the base's version of each changed path.
 	Previous map[string]*graph.File
-	FS       fs.FS
-	// Command is the runner's command line, if it is known, and Folder where it runs.
+	// FS holds the files on disk, by their paths from the repository's root.
+	FS fs.FS
+	// Command is the runner's command line, if it is known, and Folder is where it runs.
 	Command []string
 	Folder  string
 }
 
-type analysis struct {
-	Tree
-	files []*graph.File
-	// loadedForAll holds the files that a runner loads before any test.
-	loadedForAll map[string]bool
-	result       infer.Impact
-}
-
-// Of returns the impact of the changed files.
+// Of returns the impact of the changed files. Each affected test comes with the first reason that was found for it.
 func Of(changed []*datasets.FileChange, tree Tree) *infer.Impact {
-	a := &analysis{Tree: tree, files: tree.Graph.Files(), result: infer.Impact{Tests: map[string]string{}}}
-	goData := newGoData(tree.Graph, a.files)
-	var changes []graph.Changed
-	languages := map[source.Language]bool{}
-	for _, file := range changed {
-		change := graph.Changed{Path: file.Path, Previous: tree.Previous[file.Path]}
-		changes = append(changes, change)
-		switch language := source.LanguageOf(file.Path); {
-		case file.Kind.Harmless() && features.RulesFor(file) != features.NoRule:
-		case file.Kind == datasets.BuildFile || file.Kind == datasets.CIFile || isLink(file) || isSetup(change.Previous):
-			return &infer.Impact{Unbounded: fmt.Sprintf("%q can change how any test is built or run", file.Path)}
-		case language.Traced():
-			languages[language] = true
-		case goData.holds(change):
-			languages[source.Go] = true
-		default:
-			return &infer.Impact{Unbounded: fmt.Sprintf("imports do not show which tests read %q", file.Path)}
-		}
+	files := tree.Graph.Files()
+	change, unbounded := classify(changed, tree, files)
+	if unbounded != "" {
+		return &infer.Impact{Unbounded: unbounded}
 	}
-	a.loadedForAll = loadedForAll(tree, a.files)
 
-	users := tree.Graph.Users(changes)
-	a.add(users, func(distance int) string {
-		if distance == 0 {
-			return "changed"
-		}
-		return fmt.Sprintf("reaches the change at distance %d", distance)
-	})
-	a.result.Compile = untestedGoFolders(users, a.files)
-	a.addUsersOf(withHazard(source.Explores), "lists folders or starts programs, so may use any file")
-	if len(languages) > 0 {
-		a.addUsersOf(withHazard(source.LoadsCode), "uses code that loads other code by name")
-		a.addUsersOf(importsUnknownName(tree, a.files), "uses an import that leads to no known file or dependency")
-		a.addOtherLanguages(languages)
+	a := &analysis{
+		graph:        tree.Graph,
+		files:        files,
+		loadedForAll: loadedForAll(tree, files),
+		impact:       &infer.Impact{Tests: map[string]string{}},
 	}
-	return &a.result
-}
-
-func isLink(file *datasets.FileChange) bool {
-	const symlink = 0o120000
-	return file.Old.Mode == symlink || file.New.Mode == symlink
-}
-
-// add keeps the first reason found for each test.
-func (a *analysis) add(users []graph.User, reason func(distance int) string) {
+	users := tree.Graph.Users(change.paths)
 	for _, user := range users {
-		if a.loadedForAll[user.Path] && a.result.Unbounded == "" {
-			a.result.Unbounded = fmt.Sprintf("the runner loads %q for every test, and it %s", user.Path, reason(user.Distance))
+		a.add(user, reasonAtDistance)
+	}
+	a.impact.Compile = untestedGoFolders(users, files)
+
+	// Any file may be read by name, but only code can be loaded.
+	a.addUsersOf(hasHazard(source.Explores), "lists folders or starts programs, so may use any file")
+	if len(change.languages) > 0 {
+		a.addUsersOf(hasHazard(source.LoadsCode), "uses code that loads other code by name")
+		imports := newKnownImports(tree.FS, files)
+		a.addUsersOf(imports.lacksImportOf, "uses an import that leads to no known file or dependency")
+		a.addTestsInOtherLanguages(change.languages)
+	}
+	return a.impact
+}
+
+// traceableChange is a change whose users the graph can find.
+type traceableChange struct {
+	paths []graph.Changed
+	// languages holds those of the changed code. It is empty if only documents and the like changed.
+	languages map[source.Language]bool
+}
+
+// classify returns the change or, if some file may affect any test, the reason why.
+func classify(changed []*datasets.FileChange, tree Tree, files []*graph.File) (_ traceableChange, unbounded string) {
+	goData := newGoData(tree.Graph, files)
+	change := traceableChange{languages: map[source.Language]bool{}}
+	for _, file := range changed {
+		versions := graph.Changed{Path: file.Path, Previous: tree.Previous[file.Path]}
+		change.paths = append(change.paths, versions)
+
+		language := source.LanguageOf(file.Path)
+		switch {
+		case file.Kind.Harmless() && features.RulesFor(file) != features.NoRule:
+			// It belongs to no language, and affects only the tests that the graph says may read it.
+		case affectsEveryTest(file, versions.Previous):
+			return traceableChange{}, fmt.Sprintf("%q can change how any test is built or run", file.Path)
+		case language.Traced():
+			change.languages[language] = true
+		case goData.holds(versions):
+			change.languages[source.Go] = true
+		default:
+			return traceableChange{}, fmt.Sprintf("imports do not show which tests read %q", file.Path)
 		}
-		if user.Kind == datasets.Test && a.result.Tests[user.Path] == "" {
-			a.result.Tests[user.Path] = reason(user.Distance)
-		}
+	}
+	return change, ""
+}
+
+// affectsEveryTest takes the base's version of the file, or nil. If that was a set-up file, it may be one no longer.
+func affectsEveryTest(file *datasets.FileChange, previous *graph.File) bool {
+	isLink := file.Old.Mode == git.SymlinkMode || file.New.Mode == git.SymlinkMode
+	wasSetup := previous != nil && isSetup(previous)
+	return file.Kind == datasets.BuildFile || file.Kind == datasets.CIFile || isLink || wasSetup
+}
+
+// analysis collects the affected tests.
+type analysis struct {
+	graph *graph.Graph
+	files []*graph.File
+	// loadedForAll holds the paths that a runner loads before any test.
+	loadedForAll map[string]bool
+	impact       *infer.Impact
+}
+
+// add records that a file is affected. It calls reason only if that is the first one for a test, or for all tests.
+func (a *analysis) add(user graph.User, reason func(distance int) string) {
+	if a.loadedForAll[user.Path] && a.impact.Unbounded == "" {
+		a.impact.Unbounded = fmt.Sprintf(
+			"the runner loads %q for every test, and it %s", user.Path, reason(user.Distance))
+	}
+	if a.isUnaffectedTest(user.File) {
+		a.impact.Tests[user.Path] = reason(user.Distance)
 	}
 }
 
-func withHazard(hazard source.Hazards) func(*graph.File) bool {
-	return func(file *graph.File) bool { return file.Hazards&hazard != 0 }
+func (a *analysis) isUnaffectedTest(file *graph.File) bool {
+	return file.Kind == datasets.Test && a.impact.Tests[file.Path] == ""
 }
 
+func reasonAtDistance(distance int) string {
+	if distance == 0 {
+		return "changed"
+	}
+	return fmt.Sprintf("reaches the change at distance %d", distance)
+}
+
+// addUsersOf takes the matching files to be affected by any change, and so all that depend on them.
 func (a *analysis) addUsersOf(matches func(*graph.File) bool, reason string) {
-	var starts []graph.Changed
+	var matching []graph.Changed
 	for _, file := range a.files {
 		if matches(file) {
-			starts = append(starts, graph.Changed{Path: file.Path})
+			matching = append(matching, graph.Changed{Path: file.Path})
 		}
 	}
-	a.add(a.Graph.Users(starts), func(int) string { return reason })
+	for _, user := range a.graph.Users(matching) {
+		a.add(user, func(int) string { return reason })
+	}
 }
 
-// addOtherLanguages covers a server's tests of its scripts, bindings and the like.
-func (a *analysis) addOtherLanguages(changed map[source.Language]bool) {
+func hasHazard(hazard source.Hazards) func(*graph.File) bool {
+	return func(file *graph.File) bool { return file.Hazards.Has(hazard) }
+}
+
+// addTestsInOtherLanguages covers a server's tests of its scripts, bindings and the like.
+func (a *analysis) addTestsInOtherLanguages(changed map[source.Language]bool) {
 	for _, file := range a.files {
-		if file.Kind == datasets.Test && a.result.Tests[file.Path] == "" && (len(changed) > 1 || !changed[file.Language]) {
-			a.result.Tests[file.Path] = "code in another language changed, and imports do not show who uses it"
+		otherLanguageChanged := len(changed) > 1 || !changed[file.Language]
+		if otherLanguageChanged && a.isUnaffectedTest(file) {
+			a.impact.Tests[file.Path] = "code in another language changed, and imports do not show who uses it"
 		}
 	}
-}
-
-// untestedGoFolders matters only to Go, whose runner compiles just the packages it is given.
-func untestedGoFolders(users []graph.User, files []*graph.File) []string {
-	folders := map[string]bool{}
-	for _, user := range users {
-		if user.Language == source.Go {
-			folders[path.Dir(user.Path)] = true
-		}
-	}
-	for _, file := range files {
-		if strings.HasSuffix(file.Path, "_test.go") {
-			delete(folders, path.Dir(file.Path))
-		}
-	}
-	return slices.Sorted(maps.Keys(folders))
 }

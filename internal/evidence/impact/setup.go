@@ -1,7 +1,6 @@
 package impact
 
 import (
-	"encoding/json"
 	"io/fs"
 	"path"
 	"regexp"
@@ -12,110 +11,184 @@ import (
 	"github.com/cisave/cisave/internal/repo/source"
 )
 
-var (
-	// The first four match a file's own name. These are loaded by that alone.
-	conventionalSetup = regexp.MustCompile(`^((setupTests|(jest|vitest|babel)\.[\w.-]+|\.mocharc)\.[cm]?[jt]sx?|(site|user)customize\.py|\.simplecov)$`)
-
-	scriptConfig = regexp.MustCompile(`^(\.rspec[\w.-]*|\.mocharc\.\w+|(jest|vitest)[\w.-]*\.(json|[cm]?[jt]s))$`)
-	pythonConfig = regexp.MustCompile(`^(\.?pytest\.(ini|toml)|pyproject\.toml|setup\.(cfg|py)|tox\.ini|conftest\.py)$`)
-	jvmConfig    = regexp.MustCompile(`^(pom\.xml|testng[\w-]*\.xml|[\w.-]+\.gradle(\.kts)?)$`)
-	jvmResource  = regexp.MustCompile(`/(resources|WEB-INF)/.*\.(xml|properties|ya?ml|json|conf)$`)
-
-	pythonPlugins = regexp.MustCompile(`(?s)\B-p[\s"',]*[\w.]+|pytest11.*?(\n\s*\n|\n\[|$)|pytest_plugins\s*=\s*(\[.*?\]|\(.*?\)|[^\n]*)`)
-	setupOption   = regexp.MustCompile(`(^| )(-p|-r|-c|-O|--(require|options|config|config-file|setup\w*|global\w*|testEnvironment|env))[ =]?\S+`)
-	mainClass     = regexp.MustCompile(`(?i).*main-?class.*`)
-	nameLike      = regexp.MustCompile(`[\w.@/-]+`)
-)
-
-// loadedForAll finds the files of code that configuration names: set-up files,
-// plug-ins, service providers and the like. No test imports them, and any may use them.
+// loadedForAll returns the paths of the code that a runner loads by convention or by configuration:
+// set-up files, plug-ins, service providers and the like. No test imports them, and any may use them.
 func loadedForAll(tree Tree, files []*graph.File) map[string]bool {
-	type name struct {
-		language source.Language
-		path     string
-	}
-	named := map[name]bool{}
-	mention := func(text string, languages ...source.Language) {
-		for _, word := range nameLike.FindAllString(text, -1) {
-			if source.LanguageOf(word).Traced() {
-				word = strings.TrimSuffix(word, path.Ext(word))
-			}
-			for _, language := range languages {
-				for _, spelling := range []string{word, strings.TrimPrefix(word, "-p"), strings.TrimPrefix(word, "-r")} {
-					named[name{language, asPath(spelling)}] = true
-				}
-			}
-		}
-	}
-	options := strings.Join(setupOption.FindAllString(strings.Join(tree.Command, " "), -1), " ")
-	mention(options, source.Python, source.Ruby, source.JavaScript)
-	for _, word := range nameLike.FindAllString(options, -1) {
-		settings := read(tree.FS, path.Join(tree.Folder, word))
-		mention(settings, source.Ruby, source.JavaScript)
-		mention(strings.Join(pythonPlugins.FindAllString(settings, -1), " "), source.Python)
-	}
+	mentioned := mentions{}
+	mentioned.addCommand(tree)
 	for _, file := range files {
-		switch base := path.Base(file.Path); {
-		case scriptConfig.MatchString(base):
-			mention(read(tree.FS, file.Path), source.Ruby, source.JavaScript)
-		case base == "package.json":
-			mention(string(readPackage(tree.FS, file.Path).Jest), source.JavaScript)
-		case pythonConfig.MatchString(base):
-			mention(strings.Join(pythonPlugins.FindAllString(read(tree.FS, file.Path), -1), " "), source.Python)
-		case strings.Contains(file.Path, "/META-INF/") || jvmConfig.MatchString(base) || (file.Language == source.NotCode && jvmResource.MatchString(file.Path)):
-			mention(mainClass.ReplaceAllString(read(tree.FS, file.Path), ""), source.Java)
+		i := slices.IndexFunc(configFormats, func(format configFormat) bool { return format.matches(file) })
+		if i >= 0 {
+			mentioned.addConfig(configFormats[i], readText(tree.FS, file.Path))
 		}
 	}
 
 	loaded := map[string]bool{}
 	for _, file := range files {
-		// Java's classes are named with their package.
-		isNamed := func(tail string) bool {
-			return named[name{file.Language, asPath(tail)}] && (file.Language != source.Java || strings.Contains(tail, "/"))
-		}
-		if isSetup(file) || (len(named) > 0 && slices.ContainsFunc(moduleNames(file.Path), isNamed)) {
+		if isSetup(file) || mentioned.includes(file) {
 			loaded[file.Path] = true
 		}
 	}
 	return loaded
 }
 
+// setupName matches the files that a runner loads for their names alone.
+var setupName = regexp.MustCompile(
+	`^((setupTests|(jest|vitest|babel)\.[\w.-]+|\.mocharc)\.[cm]?[jt]sx?|(site|user)customize\.py|\.simplecov)$`)
+
+// isSetup reports whether a file serves every test without any configuration that says so.
 func isSetup(file *graph.File) bool {
-	return file != nil && (strings.Contains("/"+file.Path, "/__mocks__/") || conventionalSetup.MatchString(path.Base(file.Path)) || file.Hazards&source.ServesAll != 0)
+	isJestMock := strings.Contains("/"+file.Path, "/__mocks__/")
+	return isJestMock || setupName.MatchString(path.Base(file.Path)) || file.Hazards.Has(source.ServesAll)
+}
+
+// configFormat is a kind of configuration file that may name code.
+type configFormat struct {
+	matches func(file *graph.File) bool
+	// relevantText returns the part of a file in which any word may name code.
+	relevantText func(text string) string
+	// languages are those of the code that it may name.
+	languages []source.Language
+}
+
+// configFormats is searched in order, and a file has the first format that matches.
+var configFormats = []configFormat{scriptRunnerConfig, jestInManifest, pytestConfig, jvmConfig}
+
+var (
+	scriptRunnerConfig = configFormat{
+		matches:      isNamed(`^(\.rspec[\w.-]*|\.mocharc\.\w+|(jest|vitest)[\w.-]*\.(json|[cm]?[jt]s))$`),
+		relevantText: func(text string) string { return text },
+		languages:    []source.Language{source.Ruby, source.JavaScript},
+	}
+	jestInManifest = configFormat{
+		matches:      isNPMManifest,
+		relevantText: func(text string) string { return string(parseNPMManifest(text).Jest) },
+		languages:    []source.Language{source.JavaScript},
+	}
+	pytestConfig = configFormat{
+		matches:      isNamed(`^(\.?pytest\.(ini|toml)|pyproject\.toml|setup\.(cfg|py)|tox\.ini|conftest\.py)$`),
+		relevantText: func(text string) string { return joinMatches(pytestPlugins, text) },
+		languages:    []source.Language{source.Python},
+	}
+	jvmConfig = configFormat{
+		matches:      isJVMConfig,
+		relevantText: func(text string) string { return mainClassLine.ReplaceAllString(text, "") },
+		languages:    []source.Language{source.Java},
+	}
+)
+
+var (
+	// pytestPlugins matches the three ways to name a plug-in: an option, an entry point, and a variable.
+	pytestPlugins = regexp.MustCompile(
+		`(?s)\B-p[\s"',]*[\w.]+|pytest11.*?(\n\s*\n|\n\[|$)|pytest_plugins\s*=\s*(\[.*?\]|\(.*?\)|[^\n]*)`)
+
+	jvmBuildName = regexp.MustCompile(`^(pom\.xml|testng[\w-]*\.xml|[\w.-]+\.gradle(\.kts)?)$`)
+	jvmResource  = regexp.MustCompile(`/(resources|WEB-INF)/.*\.(xml|properties|ya?ml|json|conf)$`)
+	// mainClassLine names a class that no test runner loads.
+	mainClassLine = regexp.MustCompile(`(?i).*main-?class.*`)
+)
+
+func isNamed(pattern string) func(*graph.File) bool {
+	name := regexp.MustCompile(pattern)
+	return func(file *graph.File) bool { return name.MatchString(path.Base(file.Path)) }
+}
+
+func isJVMConfig(file *graph.File) bool {
+	return strings.Contains(file.Path, "/META-INF/") ||
+		jvmBuildName.MatchString(path.Base(file.Path)) ||
+		(file.Language == source.NotCode && jvmResource.MatchString(file.Path))
+}
+
+// mentions holds the words of the configuration that may name code.
+type mentions map[mention]bool
+
+type mention struct {
+	language source.Language
+	// name is spelled by asPath.
+	name string
+}
+
+var (
+	// setupOption matches an option, with its value, that names code to load or a file of configuration.
+	setupOption = regexp.MustCompile(
+		`(^| )(-p|-r|-c|-O|--(require|options|config|config-file|setup\w*|global\w*|testEnvironment|env))[ =]?\S+`)
+	nameOrPath = regexp.MustCompile(`[\w.@/-]+`)
+)
+
+// addCommand reads the runner's options, and any files that they name.
+func (m mentions) addCommand(tree Tree) {
+	options := joinMatches(setupOption, strings.Join(tree.Command, " "))
+	m.addWords(options, []source.Language{source.Python, source.Ruby, source.JavaScript})
+	for _, word := range nameOrPath.FindAllString(options, -1) {
+		// The file's name need not tell its format.
+		text := readText(tree.FS, path.Join(tree.Folder, word))
+		m.addConfig(scriptRunnerConfig, text)
+		m.addConfig(pytestConfig, text)
+	}
+}
+
+func (m mentions) addConfig(format configFormat, text string) {
+	m.addWords(format.relevantText(text), format.languages)
+}
+
+func (m mentions) addWords(text string, languages []source.Language) {
+	for _, word := range nameOrPath.FindAllString(text, -1) {
+		if source.LanguageOf(word).Traced() {
+			word = strings.TrimSuffix(word, path.Ext(word))
+		}
+		// A short option may touch its value, as in -rhelper.
+		for _, name := range []string{word, strings.TrimPrefix(word, "-p"), strings.TrimPrefix(word, "-r")} {
+			for _, language := range languages {
+				m[mention{language: language, name: asPath(name)}] = true
+			}
+		}
+	}
+}
+
+// includes reports whether a file is mentioned by any of its names.
+func (m mentions) includes(file *graph.File) bool {
+	if len(m) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(moduleNames(file.Path), func(name string) bool {
+		// Configuration names a Java class with its package.
+		isBareClass := file.Language == source.Java && !strings.Contains(name, "/")
+		return !isBareClass && m[mention{language: file.Language, name: asPath(name)}]
+	})
 }
 
 // asPath spells a.b.c and ./a/b/c alike.
 func asPath(name string) string { return strings.Trim(strings.ReplaceAll(name, ".", "/"), "/") }
 
-// moduleNames returns a/b/c, b/c and c for a/b/c.py or a/b/c/index.js.
-func moduleNames(file string) (names []string) {
+// moduleNames returns a/b/c, b/c and c for a/b/c.py. For a/b/c/index.js it returns those too, after its own.
+func moduleNames(file string) []string {
 	stem := strings.TrimSuffix(file, path.Ext(file))
-	stems := []string{stem}
-	if base := path.Base(stem); base == "index" || base == "__init__" {
-		stems = append(stems, path.Dir(stem))
-	}
-	for _, tail := range stems {
-		for more := true; more; _, tail, more = strings.Cut(tail, "/") {
-			names = append(names, tail)
-		}
+	names := appendTails(nil, stem)
+	standsForFolder := path.Base(stem) == "index" || path.Base(stem) == "__init__"
+	if standsForFolder {
+		names = appendTails(names, path.Dir(stem))
 	}
 	return names
 }
 
-// read returns nothing for a file that is not on disk, which the runner cannot read either.
-func read(files fs.FS, name string) string {
-	content, _ := fs.ReadFile(files, name)
-	return strings.TrimPrefix(string(content), "\ufeff")
+func appendTails(names []string, name string) []string {
+	for {
+		names = append(names, name)
+		_, rest, hasMore := strings.Cut(name, "/")
+		if !hasMore {
+			return names
+		}
+		name = rest
+	}
 }
 
-// npmPackage is a package.json.
-type npmPackage struct {
-	Name                                                                  string
-	Jest                                                                  json.RawMessage
-	Dependencies, DevDependencies, PeerDependencies, OptionalDependencies map[string]json.RawMessage
+func joinMatches(pattern *regexp.Regexp, text string) string {
+	return strings.Join(pattern.FindAllString(text, -1), " ")
 }
 
-func readPackage(files fs.FS, name string) (manifest npmPackage) {
-	_ = json.Unmarshal([]byte(read(files, name)), &manifest) // Unread, it declares nothing, and more tests run.
-	return manifest
+// readText returns "" for a file that is not on disk, which the runner cannot read either.
+func readText(disk fs.FS, name string) string {
+	const byteOrderMark = "\ufeff"
+	content, _ := fs.ReadFile(disk, name)
+	return strings.TrimPrefix(string(content), byteOrderMark)
 }
