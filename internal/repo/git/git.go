@@ -1,137 +1,92 @@
 // Package git reads repositories through the git program. It uses plumbing
 // commands with NUL-separated output, so that neither odd paths nor the user's
 // settings change a result. It never fetches and never changes a repository.
+//
+// [Open] returns a [Repo], whose methods read commits (log.go), their changes (diff.go) and their
+// blobs (objects.go). All of them run git through command.go. A [Scratch] is a view of a Repo in which
+// uncommitted work can be made a commit (worktree.go), and then be read by those same methods.
 package git
 
 import (
-	"bufio"
-	"bytes"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
-	"github.com/cisave/cisave/internal/parallel"
+	"golang.org/x/sync/errgroup"
 )
 
 // Repo is a repository, bare or with a work tree.
 type Repo struct {
-	dir string
-	env []string
 	// Shallow means that history is cut off.
 	Shallow bool
+
+	dir string
+	env []string
 	// partial means that git would fetch an object that it lacks.
 	partial bool
 	// unstored is nil unless this is a scratch view whose work tree has files that were hashed, but not copied.
-	unstored *unstored
+	unstored *unstoredFiles
 }
-
-// Inherited from a hook, these would point git at another repository.
-var redirections = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
 
 // Open finds the repository that holds dir.
 func Open(ctx context.Context, dir string) (*Repo, error) {
-	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+	probe := &Repo{dir: dir, env: environment()}
+	repo := *probe
+
+	// Starting git takes longer than its answers do, so the questions are asked at once.
+	var questions errgroup.Group
+	questions.Go(func() error {
+		answer, err := probe.output(ctx, "rev-parse", "--is-shallow-repository")
+		repo.Shallow = answer == "true"
+		return err
+	})
+	questions.Go(func() error {
+		repo.dir = probe.topFolder(ctx)
+		return nil
+	})
+	questions.Go(func() error {
+		repo.partial = probe.isPartialClone(ctx)
+		return nil
+	})
+	if err := questions.Wait(); err != nil {
+		return nil, err
+	}
+	return &repo, nil
+}
+
+// redirections are the variables that, inherited from a hook, would point git at another repository.
+var redirections = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
+
+// environment returns the variables with which git is run.
+func environment() []string {
+	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains(redirections, name)
 	})
-	// Allowing no protocol stops a partial clone's lazy fetches in any version of git.
-	env = append(env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_NO_REPLACE_OBJECTS=1", "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C")
-	repo := &Repo{dir: dir, env: env}
-	ask := func(args ...string) *parallel.Pending[string] {
-		return parallel.Start(func() (string, error) { return repo.output(ctx, "", args...) })
-	}
-	shallow := ask("rev-parse", "--is-shallow-repository")
-	top := ask("rev-parse", "--show-toplevel")
-	partial := ask("config", "--get-regexp", `^(extensions\.partialclone|remote\..*\.(promisor|partialclonefilter))$`)
-	if shallow.Wait().Err != nil {
-		return nil, shallow.Err
-	}
-	repo.Shallow = shallow.Value == "true"
-	repo.partial = partial.Wait().Err == nil
-	// From a subfolder, some commands would show only that folder.
-	if top.Wait().Err == nil && top.Value != "" {
-		repo.dir = top.Value
-	}
-	return repo, nil
+	return append(inherited,
+		"GIT_NO_LAZY_FETCH=1",
+		"GIT_ALLOW_PROTOCOL=none", // This stops a partial clone's lazy fetches in older versions of git too.
+		"GIT_NO_REPLACE_OBJECTS=1",
+		"GIT_OPTIONAL_LOCKS=0",
+		"LC_ALL=C",
+	)
 }
 
-// Root returns the top folder of the work tree.
+// topFolder returns where git should run. From a subfolder, some commands would show only that folder.
+func (r *Repo) topFolder(ctx context.Context) string {
+	top, err := r.output(ctx, "rev-parse", "--show-toplevel")
+	if err != nil || top == "" {
+		return r.dir // A bare repository has no work tree.
+	}
+	return top
+}
+
+func (r *Repo) isPartialClone(ctx context.Context) bool {
+	const settings = `^(extensions\.partialclone|remote\..*\.(promisor|partialclonefilter))$`
+	_, err := r.output(ctx, "config", "--get-regexp", settings)
+	return err == nil
+}
+
+// Root returns the top folder of the work tree or, for a bare repository, the folder that was opened.
 func (r *Repo) Root() string { return r.dir }
-
-// stream runs git and hands its output to read, which must read all of it or fail.
-func (r *Repo) stream(ctx context.Context, input string, read func(*bufio.Reader) error, args ...string) error {
-	running, stop := context.WithCancel(ctx)
-	defer stop()
-	cmd := exec.CommandContext(running, "git", append([]string{"-C", r.dir}, args...)...)
-	var stderr bytes.Buffer
-	cmd.Env = r.env
-	cmd.Stdin = strings.NewReader(input)
-	cmd.Stderr = &stderr
-	stdout, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return fmt.Errorf("running git: %w", err)
-	}
-	readErr := read(bufio.NewReaderSize(stdout, 1<<16))
-	cutShort := errors.Is(readErr, io.EOF) || errors.Is(readErr, io.ErrUnexpectedEOF)
-	if readErr != nil && !cutShort {
-		stop()
-	}
-	waitErr := cmd.Wait()
-	switch {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case waitErr != nil && (readErr == nil || cutShort):
-		return fmt.Errorf("git %s: %.300s (%w)", args[0], strings.Join(strings.Fields(stderr.String()), " "), waitErr)
-	}
-	return readErr
-}
-
-// output runs git and returns what it printed, without the last line feed.
-func (r *Repo) output(ctx context.Context, input string, args ...string) (string, error) {
-	var text strings.Builder
-	err := r.stream(ctx, input, func(out *bufio.Reader) error {
-		_, err := out.WriteTo(&text)
-		return err
-	}, args...)
-	return strings.TrimSuffix(text.String(), "\n"), err
-}
-
-// field reads up to a terminator, and drops it.
-func field(out *bufio.Reader, terminator byte) (string, error) {
-	text, err := out.ReadString(terminator)
-	if err != nil {
-		return "", err
-	}
-	return text[:len(text)-1], nil
-}
-
-func atEnd(out *bufio.Reader) bool {
-	_, err := out.Peek(1)
-	return err != nil
-}
-
-func lines(items []string) string {
-	if len(items) == 0 {
-		return ""
-	}
-	return strings.Join(items, "\n") + "\n"
-}
-
-func joinWithNUL(items []string) string {
-	if len(items) == 0 {
-		return ""
-	}
-	return strings.Join(items, "\x00") + "\x00"
-}
-
-func splitAtNUL(listing string) []string {
-	return strings.FieldsFunc(listing, func(c rune) bool { return c == 0 })
-}

@@ -13,7 +13,7 @@ import (
 	"github.com/cisave/cisave/internal/repo/source"
 )
 
-// git takes a file for binary if it has a NUL byte near its start, or if it is huge.
+// git takes a file for binary if it has a NUL in its first binaryTestBytes, or is larger than hugeFileBytes.
 const (
 	binaryTestBytes = 8000
 	hugeFileBytes   = 512 << 20
@@ -41,6 +41,7 @@ func (s *Scratch) treatments(ctx context.Context, deltas []Delta) (map[string]tr
 	if err != nil {
 		return nil, err
 	}
+
 	treatments := map[string]treatment{}
 	const fieldsPerRecord = 3
 	for record := range slices.Chunk(strings.Split(listing, "\x00"), fieldsPerRecord) {
@@ -62,7 +63,8 @@ func (s *Scratch) treatments(ctx context.Context, deltas []Delta) (map[string]tr
 
 // measurement is what git would say of a changed file, if it had the blob.
 type measurement struct {
-	// size is that on disk. The blob may be smaller by its carriage returns, but is on the same side of source.MaxBytes.
+	// size is that on disk. The blob may be smaller by its carriage returns,
+	// but is on the same side of source.MaxBytes.
 	size int64
 	// lines counts the added lines. A binary file has none.
 	lines int
@@ -76,6 +78,7 @@ func measureFile(path string, delta Delta, treatment treatment) (measurement, er
 	if treatment == bySettings || delta.New.Mode == SymlinkMode {
 		return measurement{}, errNeedsGit
 	}
+
 	file, err := os.Open(path)
 	if err != nil {
 		return measurement{}, err
@@ -86,12 +89,14 @@ func measureFile(path string, delta Delta, treatment treatment) (measurement, er
 		return measurement{}, err
 	}
 	result := measurement{size: info.Size()}
+
 	content := bufio.NewReaderSize(file, binaryTestBytes)
 	start, err := content.Peek(binaryTestBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return measurement{}, err
 	}
-	if bytes.IndexByte(start, 0) >= 0 || result.size > hugeFileBytes {
+	isBinary := bytes.IndexByte(start, nul) >= 0 || result.size > hugeFileBytes
+	if isBinary {
 		return result, nil
 	}
 
@@ -103,6 +108,7 @@ func measureFile(path string, delta Delta, treatment treatment) (measurement, er
 	if treatment == asBinary {
 		return result, nil
 	}
+	// Counting the lines of an edit takes a diff.
 	if delta.Old.Exists() {
 		return measurement{}, errNeedsGit
 	}
@@ -112,7 +118,8 @@ func measureFile(path string, delta Delta, treatment treatment) (measurement, er
 
 // countLines counts as git does, to which a last line without a line feed is a line too.
 func countLines(content io.Reader) (int, error) {
-	buffer := make([]byte, 32<<10)
+	const bufferBytes = 32 << 10
+	buffer := make([]byte, bufferBytes)
 	lines := 0
 	isInLine := false
 	for {

@@ -3,11 +3,11 @@ package git
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -18,51 +18,80 @@ import (
 // temporary folder. It lets uncommitted work be read like any other commit.
 type Scratch struct {
 	*Repo
-	temp  *cleanup.Folder
+	temp *cleanup.Folder
+	// index is the path of the view's own index.
 	index string
 }
 
 // Scratch returns a new view, which the caller must close.
 func (r *Repo) Scratch(ctx context.Context) (*Scratch, error) {
-	paths, err := r.output(ctx, "", "rev-parse", "--path-format=absolute", "--git-path", "objects", "--git-path", "index")
+	paths, err := r.output(ctx, "rev-parse", "--path-format=absolute", "--git-path", "objects", "--git-path", "index")
 	if err != nil {
 		return nil, err
 	}
-	objects, index, _ := strings.Cut(paths, "\n")
+	realObjects, realIndex, _ := strings.Cut(paths, "\n")
+
 	temp, err := cleanup.NewFolder()
 	if err != nil {
 		return nil, err
 	}
-	folder := temp.Path
+	index := filepath.Join(temp.Path, "index")
 	view := *r
-	scratch := &Scratch{Repo: &view, temp: temp, index: filepath.Join(folder, "index")}
-	view.env = append(slices.Clone(r.env), "GIT_OBJECT_DIRECTORY="+folder, "GIT_INDEX_FILE="+scratch.index)
-	err = errors.Join(
-		os.Mkdir(filepath.Join(folder, "info"), 0o700),
-		os.WriteFile(filepath.Join(folder, "info", "alternates"), []byte(objects+"\n"), 0o600),
-		copyIndex(index, scratch.index))
-	if err != nil {
+	view.env = append(slices.Clone(r.env), "GIT_OBJECT_DIRECTORY="+temp.Path, "GIT_INDEX_FILE="+index)
+	scratch := &Scratch{Repo: &view, temp: temp, index: index}
+
+	if err := scratch.startFrom(realObjects, realIndex); err != nil {
 		scratch.Close()
 		return nil, err
 	}
 	return scratch, nil
 }
 
-// copyIndex keeps the file's time, by which git knows which entries to distrust.
+// startFrom lets the view read the repository's objects, and gives it a copy of the repository's index.
+func (s *Scratch) startFrom(objects, index string) error {
+	info := filepath.Join(s.temp.Path, "info")
+	if err := os.Mkdir(info, 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(info, "alternates"), []byte(objects+"\n"), 0o600); err != nil {
+		return err
+	}
+	return copyIndex(index, s.index)
+}
+
+// Close removes the temporary folder.
+func (s *Scratch) Close() { s.temp.Remove() }
+
+// withCopyOfIndex returns a view that shares this one's objects and folder, and whose index starts as a copy.
+func (s *Scratch) withCopyOfIndex(name string) (*Scratch, error) {
+	index := filepath.Join(s.temp.Path, name)
+	if err := copyIndex(s.index, index); err != nil {
+		return nil, err
+	}
+	view := *s.Repo
+	view.env = append(slices.Clone(s.env), "GIT_INDEX_FILE="+index)
+	view.unstored = nil
+	return &Scratch{Repo: &view, temp: s.temp, index: index}, nil
+}
+
+// copyIndex keeps the file's time, by which git knows which entries to distrust. There need not be an index.
 func copyIndex(from, to string) error {
 	info, err := os.Stat(from)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
+	if err != nil {
+		return err
+	}
 	content, err := os.ReadFile(from)
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(to, content, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
+	if err := os.WriteFile(to, content, 0o600); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }
-
-// Close removes the temporary folder.
-func (s *Scratch) Close() { s.temp.Remove() }
 
 // indexCommand runs git on the private index, whatever the user's settings would otherwise write or skip.
 // It compresses nothing, since the objects live for a moment. git would compress a huge file even to hash it.
@@ -76,36 +105,28 @@ func (s *Scratch) indexCommand(ctx context.Context, input string, args ...string
 		"-c", "core.looseCompression=0",
 		"-c", "pack.compression=0",
 	}
-	return s.output(ctx, input, append(settings, args...)...)
-}
-
-// withCopyOfIndex returns a view that shares this one's objects and folder, and whose index starts as a copy.
-func (s *Scratch) withCopyOfIndex(name string) (*Scratch, error) {
-	index := filepath.Join(s.temp.Path, name)
-	view := *s.Repo
-	view.env = append(slices.Clone(s.env), "GIT_INDEX_FILE="+index)
-	view.unstored = nil
-	return &Scratch{Repo: &view, temp: s.temp, index: index}, copyIndex(s.index, index)
-}
-
-// TreeOf returns a commit's tree.
-func (r *Repo) TreeOf(ctx context.Context, commit string) (string, error) {
-	return r.output(ctx, "", "rev-parse", "--verify", commit+"^{tree}")
+	return s.run(ctx, command{args: append(settings, args...), input: input})
 }
 
 // MergeTree returns the tree of a merge of two commits. A conflict is an error.
 func (s *Scratch) MergeTree(ctx context.Context, first, second string) (string, error) {
-	return s.output(ctx, "", "merge-tree", "--write-tree", "--no-messages", "--end-of-options", first, second)
+	return s.output(ctx, "merge-tree", "--write-tree", "--no-messages", "--end-of-options", first, second)
 }
 
-// NewCommit makes a commit without a message, by the author of its last parent.
+// NewCommit makes a commit without a message, by the author of its last parent. There must be a parent.
 func (s *Scratch) NewCommit(ctx context.Context, tree string, when time.Time, parents ...string) (string, error) {
-	email, err := s.output(ctx, "", "rev-list", "--max-count=1", "--format=%ae", parents[len(parents)-1], "--")
+	listing, err := s.output(ctx, "rev-list", "--max-count=1", "--format=%ae", parents[len(parents)-1], "--")
 	if err != nil {
 		return "", err
 	}
-	_, email, _ = strings.Cut(email, "\n")
-	identity := "cisave <" + email + "> " + strconv.FormatInt(when.Unix(), 10) + " +0000"
-	text := "tree " + tree + "\nparent " + strings.Join(parents, "\nparent ") + "\nauthor " + identity + "\ncommitter " + identity + "\n\n"
-	return s.output(ctx, text, "hash-object", "-t", "commit", "-w", "--stdin")
+	_, email, _ := strings.Cut(listing, "\n") // git's own "commit" line comes first.
+	identity := fmt.Sprintf("cisave <%s> %d +0000", email, when.Unix())
+
+	var object strings.Builder
+	fmt.Fprintf(&object, "tree %s\n", tree)
+	for _, parent := range parents {
+		fmt.Fprintf(&object, "parent %s\n", parent)
+	}
+	fmt.Fprintf(&object, "author %s\ncommitter %s\n\n", identity, identity)
+	return s.run(ctx, command{args: []string{"hash-object", "-t", "commit", "-w", "--stdin"}, input: object.String()})
 }

@@ -11,19 +11,20 @@ import (
 	"time"
 )
 
-// unstored stands in for the blobs of a work tree's changed files, which were hashed but not copied.
+// unstoredFiles stands in for the blobs of a work tree's changed files, which were hashed but not copied.
 // Most callers want only the tree's ID, and of most large files only the size and the number of lines matter.
 // So a file is copied only once git itself has to read it.
 //
 // Its methods may be called concurrently, and on nil, which stands for no files.
-type unstored struct {
+type unstoredFiles struct {
 	view *Scratch
 	// copier has the index from before the hashing, from which git converts each file as it did then.
 	copier *Scratch
-	// tree is the work tree, and differences are its changed files since the commit.
-	commit, tree string
-	differences  []Delta
-	// paths holds one path for each of their blobs.
+	// tree is the work tree, and differences are its added and edited files since the commit.
+	commit      string
+	tree        string
+	differences []Delta
+	// paths holds, by the ID of each of their blobs, one path that has it.
 	paths map[string]string
 
 	// lock guards the indexes, and the fields below.
@@ -38,8 +39,8 @@ type measuredFile struct {
 	measurement
 }
 
-func newUnstored(view, copier *Scratch, commit, tree string, differences []Delta) *unstored {
-	u := &unstored{view: view, copier: copier, commit: commit, tree: tree, paths: map[string]string{}}
+func newUnstoredFiles(view, copier *Scratch, commit, tree string, differences []Delta) *unstoredFiles {
+	u := &unstoredFiles{view: view, copier: copier, commit: commit, tree: tree, paths: map[string]string{}}
 	for _, delta := range differences {
 		if delta.New.Exists() && delta.New.Mode != SubmoduleMode {
 			u.differences = append(u.differences, delta)
@@ -50,27 +51,26 @@ func newUnstored(view, copier *Scratch, commit, tree string, differences []Delta
 }
 
 // holds reports whether a blob is that of a changed file.
-func (u *unstored) holds(id string) bool { return u != nil && u.paths[id] != "" }
+func (u *unstoredFiles) holds(id string) bool { return u != nil && u.paths[id] != "" }
 
 // objects describes those of the blobs that git need not store. It stores the other changed files.
-func (u *unstored) objects(ctx context.Context, ids []string) (map[string]Object, error) {
+func (u *unstoredFiles) objects(ctx context.Context, ids []string) (map[string]Object, error) {
 	found := map[string]Object{}
 	if !slices.ContainsFunc(ids, u.holds) {
 		return found, nil
 	}
 	u.lock.Lock()
 	defer u.lock.Unlock()
-	err := u.measure(ctx)
-	if err != nil {
+	if err := u.measure(ctx); err != nil {
 		return nil, err
 	}
+
 	sizes := map[string]int64{}
 	for _, file := range u.measured {
 		sizes[file.New.Blob] = file.size
 	}
 	for _, id := range ids {
-		size, isMeasured := sizes[id]
-		if isMeasured {
+		if size, isMeasured := sizes[id]; isMeasured {
 			found[id] = Object{ID: id, Type: "blob", Size: size}
 		}
 	}
@@ -79,37 +79,49 @@ func (u *unstored) objects(ctx context.Context, ids []string) (map[string]Object
 
 // countLines returns the line counts of a commit's files that git need not store, and a commit without
 // their changes, in which git can count the rest. A commit of any tree but the work tree comes back as it is.
-func (u *unstored) countLines(ctx context.Context, commit *Commit) (*Commit, map[string]LineCount, error) {
+func (u *unstoredFiles) countLines(ctx context.Context, commit *Commit) (*Commit, map[string]LineCount, error) {
 	if u == nil || commit.Tree != u.tree {
 		return commit, nil, nil
 	}
 	u.lock.Lock()
 	defer u.lock.Unlock()
-	err := u.measure(ctx)
-	if err != nil || len(u.measured) == 0 {
-		return commit, nil, err
+	if err := u.measure(ctx); err != nil {
+		return nil, nil, err
 	}
+	if len(u.measured) == 0 {
+		return commit, nil, nil
+	}
+
 	counts := map[string]LineCount{}
 	var counted []Delta
 	for _, file := range u.measured {
 		counts[file.Path] = LineCount{Added: file.lines}
 		counted = append(counted, file.Delta)
 	}
+	rest, err := u.commitWithout(ctx, commit, counted)
+	return rest, counts, err
+}
+
+// commitWithout returns a commit like that of the work tree, in which some of the differences are undone.
+func (u *unstoredFiles) commitWithout(ctx context.Context, commit *Commit, undone []Delta) (*Commit, error) {
 	view, err := u.view.withCopyOfIndex("index-to-count")
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	rest := *commit
-	rest.Tree, err = view.treeWithout(ctx, counted)
+	rest.Tree, err = view.treeWithout(ctx, undone)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	rest.ID, err = view.NewCommit(ctx, rest.Tree, time.Unix(commit.Time, 0), u.commit)
-	return &rest, counts, err
+	if err != nil {
+		return nil, err
+	}
+	return &rest, nil
 }
 
 // store copies the changed files among the blobs, so that git can read them.
-func (u *unstored) store(ctx context.Context, ids []string) error {
+func (u *unstoredFiles) store(ctx context.Context, ids []string) error {
 	if !slices.ContainsFunc(ids, u.holds) {
 		return nil
 	}
@@ -120,7 +132,7 @@ func (u *unstored) store(ctx context.Context, ids []string) error {
 }
 
 // copyFiles stores the blobs. git passes over a file that it has copied before, or whose blob was staged.
-func (u *unstored) copyFiles(ctx context.Context, ids []string) error {
+func (u *unstoredFiles) copyFiles(ctx context.Context, ids []string) error {
 	if len(ids) == 0 {
 		return nil
 	}
@@ -128,10 +140,11 @@ func (u *unstored) copyFiles(ctx context.Context, ids []string) error {
 	for i, id := range ids {
 		paths[i] = u.paths[id]
 	}
-	err := u.copier.updateIndex(ctx, paths, "--add", "--replace")
-	if err != nil {
+	if err := u.copier.updateIndex(ctx, paths, "--add", "--replace"); err != nil {
 		return err
 	}
+
+	// A file that has changed since it was hashed has just been stored under another ID.
 	stored, err := u.copier.storedObjects(ctx, ids)
 	if err != nil {
 		return err
@@ -144,8 +157,9 @@ func (u *unstored) copyFiles(ctx context.Context, ids []string) error {
 	return nil
 }
 
-// measure goes once through the changed files whose blobs git lacks. It measures those that it can, and copies the rest.
-func (u *unstored) measure(ctx context.Context) error {
+// measure goes once through the changed files whose blobs git lacks.
+// It measures those that it can, and copies the rest. The caller holds the lock.
+func (u *unstoredFiles) measure(ctx context.Context) error {
 	if u.isMeasured {
 		return nil
 	}
@@ -153,11 +167,14 @@ func (u *unstored) measure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	lacking := slices.DeleteFunc(slices.Clone(u.differences), func(d Delta) bool { return stored[d.New.Blob].ID != "" })
+	lacking := slices.DeleteFunc(slices.Clone(u.differences), func(delta Delta) bool {
+		return stored[delta.New.Blob].ID != ""
+	})
 	treatments, err := u.copier.treatments(ctx, lacking)
 	if err != nil {
 		return err
 	}
+
 	var measured []measuredFile
 	var toCopy []string
 	for _, delta := range lacking {
@@ -168,11 +185,10 @@ func (u *unstored) measure(ctx context.Context) error {
 		case err != nil:
 			return err
 		default:
-			measured = append(measured, measuredFile{delta, result})
+			measured = append(measured, measuredFile{Delta: delta, measurement: result})
 		}
 	}
-	err = u.copyFiles(ctx, toCopy)
-	if err != nil {
+	if err := u.copyFiles(ctx, toCopy); err != nil {
 		return err
 	}
 	u.measured = measured

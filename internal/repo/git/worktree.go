@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cisave/cisave/internal/parallel"
+	"golang.org/x/sync/errgroup"
 )
 
 // WorkTree returns the tree of the files as they are on disk, untracked ones included and ignored ones not,
@@ -28,11 +28,11 @@ func (s *Scratch) WorkTree(ctx context.Context, commit string, leaveOut func(Del
 	if err != nil {
 		return "", nil, err
 	}
-	suspects, err := s.suspects(ctx, commit, leaveOut)
+	candidates, err := s.possiblyChanged(ctx, commit, leaveOut)
 	if err != nil {
 		return "", nil, err
 	}
-	copier, err := s.hashFiles(ctx, suspects)
+	copier, err := s.hashFiles(ctx, candidates)
 	if err != nil {
 		return "", nil, err
 	}
@@ -57,46 +57,53 @@ func (s *Scratch) WorkTree(ctx context.Context, commit string, leaveOut func(Del
 		}
 	}
 	if copier != nil {
-		s.unstored = newUnstored(s, copier, commit, tree, kept)
+		s.unstored = newUnstoredFiles(s, copier, commit, tree, kept)
 	}
 	return tree, kept, nil
 }
 
-// suspects lists the paths that may differ between the index and the disk, going by their sizes and times.
+// possiblyChanged lists the paths that may differ between the index and the disk, going by their sizes and times.
 // Their new entries have no blobs, and those of untracked files are zero.
-func (s *Scratch) suspects(ctx context.Context, commit string, leaveOut func(Delta) bool) ([]Delta, error) {
-	list := func(args ...string) *parallel.Pending[string] {
-		return parallel.Start(func() (string, error) { return s.indexCommand(ctx, "", args...) })
+func (s *Scratch) possiblyChanged(ctx context.Context, commit string, leaveOut func(Delta) bool) ([]Delta, error) {
+	var touched, untracked, staged string
+	var listings errgroup.Group
+	listInto := func(listing *string, args ...string) {
+		listings.Go(func() (err error) {
+			*listing, err = s.indexCommand(ctx, "", args...)
+			return err
+		})
 	}
-	touched := list("diff-files", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=dirty")
-	untracked := list("ls-files", "-z", "--others", "--exclude-standard")
-	staged := list("diff-index", "-z", "--cached", "--name-only", "--no-renames", "--ignore-submodules=none", commit, "--")
-	err := cmp.Or(touched.Wait().Err, untracked.Wait().Err, staged.Wait().Err)
-	if err != nil {
+	listInto(&touched, "diff-files", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=dirty")
+	listInto(&untracked, "ls-files", "-z", "--others", "--exclude-standard")
+	listInto(&staged,
+		"diff-index", "-z", "--cached", "--name-only", "--no-renames", "--ignore-submodules=none", commit, "--")
+	if err := listings.Wait(); err != nil {
 		return nil, err
 	}
 
-	suspects, err := readDeltas(bufio.NewReader(strings.NewReader(touched.Value)))
+	candidates, err := readDeltas(bufio.NewReader(strings.NewReader(touched)))
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range splitAtNUL(untracked.Value) {
+	for _, path := range splitAtNUL(untracked) {
 		// A repository inside this one is listed with a slash.
-		suspects = append(suspects, Delta{Path: strings.TrimSuffix(path, "/")})
+		candidates = append(candidates, Delta{Path: strings.TrimSuffix(path, "/")})
 	}
+
 	isStaged := map[string]bool{}
-	for _, path := range splitAtNUL(staged.Value) {
+	for _, path := range splitAtNUL(staged) {
 		isStaged[path] = true
 	}
 	// The old entries are the index's. For a staged path, that is not the commit's, by which leaveOut judges.
-	return slices.DeleteFunc(suspects, func(delta Delta) bool { return !isStaged[delta.Path] && leaveOut(delta) }), nil
+	isLeftOut := func(delta Delta) bool { return !isStaged[delta.Path] && leaveOut(delta) }
+	return slices.DeleteFunc(candidates, isLeftOut), nil
 }
 
-// hashFiles brings the index up to date with the suspects, as `git add` would, but stores no blob.
+// hashFiles brings the index up to date with the candidates, as `git add` would, but stores no blob.
 // It returns a view with the index as it was, in which git can still add the files, or nil if there are none.
-func (s *Scratch) hashFiles(ctx context.Context, suspects []Delta) (*Scratch, error) {
+func (s *Scratch) hashFiles(ctx context.Context, candidates []Delta) (*Scratch, error) {
 	var removed, present []string
-	for _, delta := range suspects {
+	for _, delta := range candidates {
 		isDeleted := delta.Old.Exists() && !delta.New.Exists()
 		// git puts a repository in the place of a file only once that file's entry is gone.
 		becameRepository := delta.New.Mode == SubmoduleMode && delta.Old.Mode != SubmoduleMode
@@ -107,10 +114,10 @@ func (s *Scratch) hashFiles(ctx context.Context, suspects []Delta) (*Scratch, er
 			present = append(present, delta.Path)
 		}
 	}
+
 	if len(removed) > 0 {
 		slices.Reverse(removed) // As in treeWithout, removing the last entries first is faster.
-		err := s.updateIndex(ctx, removed, "--force-remove")
-		if err != nil {
+		if err := s.updateIndex(ctx, removed, "--force-remove"); err != nil {
 			return nil, err
 		}
 	}
@@ -130,46 +137,55 @@ func (s *Scratch) updateIndex(ctx context.Context, paths []string, flags ...stri
 	return err
 }
 
-// compareIndex writes the index as a tree, and returns how that differs from a commit.
+// compareIndex is writeAndDiff, but also shows the submodules whose files have been edited.
 func (s *Scratch) compareIndex(ctx context.Context, commit string, hasSubmodules bool) (string, []Delta, error) {
-	tree, err := s.writeTree(ctx)
+	tree, differences, err := s.writeAndDiff(ctx, commit)
 	if err != nil {
 		return "", nil, err
 	}
-	differences, err := s.Diff(ctx, commit, tree)
-	if err != nil {
-		return "", nil, err
-	}
+
 	// Looking inside submodules takes a second pass over every file, so it is done only if there are any.
 	isSubmodule := func(delta Delta) bool { return delta.New.Mode == SubmoduleMode }
 	if !hasSubmodules && !slices.ContainsFunc(differences, isSubmodule) {
 		return tree, differences, nil
 	}
-	err = s.markChangedSubmodules(ctx)
+	if err := s.markChangedSubmodules(ctx); err != nil {
+		return "", nil, err
+	}
+	return s.writeAndDiff(ctx, commit)
+}
+
+// writeAndDiff writes the index as a tree, and returns that and how it differs from a commit.
+func (s *Scratch) writeAndDiff(ctx context.Context, commit string) (string, []Delta, error) {
+	tree, err := s.writeTree(ctx)
 	if err != nil {
 		return "", nil, err
 	}
-	tree, err = s.writeTree(ctx)
-	if err != nil {
-		return "", nil, err
-	}
-	differences, err = s.Diff(ctx, commit, tree)
+	differences, err := s.Diff(ctx, commit, tree)
 	return tree, differences, err
 }
 
 // treeWithout undoes differences in the index, and returns its tree.
 func (s *Scratch) treeWithout(ctx context.Context, differences []Delta) (string, error) {
-	var entries strings.Builder
+	var entries []string
 	// git moves all later entries to close each gap, so removing the last ones first is much faster.
 	for _, delta := range slices.Backward(differences) {
-		// Mode zero removes the entry.
-		fmt.Fprintf(&entries, "%o %s\t%s\x00", delta.Old.Mode, cmp.Or(delta.Old.Blob, delta.New.Blob), delta.Path)
+		// Mode zero removes the entry, but git still wants a well-formed ID.
+		id := cmp.Or(delta.Old.Blob, delta.New.Blob)
+		entries = append(entries, indexEntry(delta.Old.Mode, id, delta.Path))
 	}
-	_, err := s.hashedIndexCommand(ctx, entries.String(), "update-index", "-z", "--index-info")
-	if err != nil {
+	if err := s.setIndexEntries(ctx, entries); err != nil {
 		return "", err
 	}
 	return s.writeTree(ctx)
+}
+
+func indexEntry(mode uint32, id, path string) string { return fmt.Sprintf("%o %s\t%s", mode, id, path) }
+
+// setIndexEntries takes results of indexEntry.
+func (s *Scratch) setIndexEntries(ctx context.Context, entries []string) error {
+	_, err := s.hashedIndexCommand(ctx, joinWithNUL(entries), "update-index", "-z", "--index-info")
+	return err
 }
 
 func (s *Scratch) writeTree(ctx context.Context) (string, error) {
@@ -187,23 +203,24 @@ func (s *Scratch) hashedIndexCommand(ctx context.Context, input string, args ...
 	return s.indexCommand(ctx, input, args...)
 }
 
+const submoduleModeInOctal = "160000"
+
 // unhideEdits clears the flags with which users tell git to overlook a file. Tests still read it.
 func (s *Scratch) unhideEdits(ctx context.Context) (hasSubmodules bool, err error) {
 	listing, err := s.indexCommand(ctx, "", "ls-files", "-v", "--stage", "-z")
 	if err != nil {
 		return false, err
 	}
+
 	var hidden []string
 	for record := range strings.SplitSeq(listing, "\x00") {
-		about, path, _ := strings.Cut(record, "\t")
-		tag, mode, _ := strings.Cut(about, " ")
-		hasSubmodules = hasSubmodules || strings.HasPrefix(mode, "160000")
-		if tag != "h" && tag != "s" && tag != "S" {
-			continue
+		// A record is "TAG MODE ID STAGE\tPATH".
+		entry, path, _ := strings.Cut(record, "\t")
+		tag, fromMode, _ := strings.Cut(entry, " ")
+		if strings.HasPrefix(fromMode, submoduleModeInOctal) {
+			hasSubmodules = true
 		}
-		// In a sparse checkout, an absent file is not a deleted one.
-		_, err := os.Lstat(filepath.Join(s.dir, path))
-		if err == nil || tag == "h" {
+		if s.isHidden(tag, path) {
 			hidden = append(hidden, path)
 		}
 	}
@@ -211,12 +228,29 @@ func (s *Scratch) unhideEdits(ctx context.Context) (hasSubmodules bool, err erro
 		return hasSubmodules, nil
 	}
 	for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
-		err := s.updateIndex(ctx, hidden, flag)
-		if err != nil {
+		if err := s.updateIndex(ctx, hidden, flag); err != nil {
 			return false, err
 		}
 	}
 	return hasSubmodules, nil
+}
+
+// isHidden takes a tag of `git ls-files -v`, and reports whether it could hide a change to the path.
+func (s *Scratch) isHidden(tag, path string) bool {
+	const (
+		assumeUnchanged = "h"
+		skipWorktree    = "S"
+		bothFlags       = "s"
+	)
+	switch tag {
+	case assumeUnchanged:
+		return true
+	case skipWorktree, bothFlags:
+		// In a sparse checkout, an absent file is not a deleted one.
+		_, err := os.Lstat(filepath.Join(s.dir, path))
+		return err == nil
+	}
+	return false
 }
 
 // markChangedSubmodules gives each submodule that still differs from the
@@ -227,18 +261,29 @@ func (s *Scratch) markChangedSubmodules(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var entries strings.Builder
+
+	// These are the fields of a record about a changed entry, as in "Porcelain Format Version 2" of git-status(1).
+	const (
+		recordType     = 0
+		submoduleState = 2
+		indexID        = 7
+		path           = 8
+	)
+	var entries []string
 	for record := range strings.SplitSeq(status, "\x00") {
-		const state, indexID, path = 2, 7, 8
-		parts := strings.SplitN(record, " ", path+1)
-		isChange := len(parts) > path && parts[0] == "1"
-		if isChange && parts[state][0] == 'S' && parts[state] != "S..." {
-			madeUp := strings.Repeat("1", len(parts[indexID]))
-			fmt.Fprintf(&entries, "%o %s\t%s\x00", SubmoduleMode, madeUp, parts[path])
+		fields := strings.SplitN(record, " ", path+1)
+		if len(fields) <= path || fields[recordType] != "1" {
+			continue
+		}
+		// A submodule's state is an S and three flags, which are dots if it is unchanged.
+		state := fields[submoduleState]
+		if strings.HasPrefix(state, "S") && state != "S..." {
+			madeUpID := strings.Repeat("1", len(fields[indexID]))
+			entries = append(entries, indexEntry(SubmoduleMode, madeUpID, fields[path]))
 		}
 	}
-	if entries.Len() > 0 {
-		_, err = s.hashedIndexCommand(ctx, entries.String(), "update-index", "-z", "--index-info")
+	if len(entries) == 0 {
+		return nil
 	}
-	return err
+	return s.setIndexEntries(ctx, entries)
 }

@@ -18,8 +18,6 @@ import (
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-type files = gittest.Files
-
 func leaveNothingOut(Delta) bool { return false }
 
 // workTree is a scratch view in which the files on disk have been made a commit, as a decision does.
@@ -31,14 +29,13 @@ type workTree struct {
 
 func openWorkTree(t testing.TB, repo *gittest.Repo, leaveOut func(Delta) bool) workTree {
 	t.Helper()
-	opened := testenv.Must(Open(t.Context(), repo.Dir))(t)
-	scratch := testenv.Must(opened.Scratch(t.Context()))(t)
-	t.Cleanup(scratch.Close)
+	scratch := openScratch(t, repo)
 	head := repo.Git("rev-parse", "HEAD")
 	tree, differences, err := scratch.WorkTree(t.Context(), head, leaveOut)
 	testenv.Check(t, err)
 	id := testenv.Must(scratch.NewCommit(t.Context(), tree, repo.Now, head))(t)
-	return workTree{scratch, &Commit{ID: id, Tree: tree, Parents: []string{head}}, differences}
+	commit := &Commit{ID: id, Tree: tree, Parents: []string{head}}
+	return workTree{Scratch: scratch, commit: commit, differences: differences}
 }
 
 func (w workTree) lineCounts(t testing.TB) map[string]LineCount {
@@ -54,14 +51,6 @@ func (w workTree) newBlobs() []string {
 		}
 	}
 	return ids
-}
-
-func readAll(t *testing.T, repo *Repo, ids []string) []string {
-	t.Helper()
-	var contents []string
-	err := repo.ReadBlobs(t.Context(), ids, func(_ int, content []byte) { contents = append(contents, string(content)) })
-	testenv.Check(t, err)
-	return contents
 }
 
 // noise returns binary content that does not compress.
@@ -153,7 +142,7 @@ func TestTheWorkTreeReadsAsIfItHadBeenCommitted(t *testing.T) {
 			contents := readAll(t, view.Repo, blobs)
 
 			committed := &Commit{ID: repo.Commit("Work", nil), Parents: view.commit.Parents}
-			plain := testenv.Must(Open(t.Context(), repo.Dir))(t)
+			plain := open(t, repo)
 			wantTree := repo.Git("rev-parse", "HEAD^{tree}")
 			if view.commit.Tree != wantTree {
 				t.Fatalf("the tree is %s, want %s; it changes %v", view.commit.Tree, wantTree, view.differences)

@@ -1,4 +1,5 @@
-// Package gittest builds real git repositories for tests.
+// Package gittest builds real git repositories for tests. Start with [New] and [Repo.Commit].
+// The repositories have fixed authors and times, so their IDs are the same in every run.
 package gittest
 
 import (
@@ -6,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -31,7 +33,12 @@ type Repo struct {
 // New returns a repository without commits.
 func New(t testing.TB) *Repo {
 	t.Helper()
-	r := &Repo{t: t, Dir: t.TempDir(), Now: time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC), Author: "a@example.invalid"}
+	r := &Repo{
+		t:      t,
+		Dir:    t.TempDir(),
+		Now:    time.Date(2024, time.January, 1, 0, 0, 0, 0, time.UTC),
+		Author: "a@example.invalid",
+	}
 	r.Git("init", "--quiet", "--initial-branch=main")
 	return r
 }
@@ -42,24 +49,32 @@ func (r *Repo) Clone(flags ...string) *Repo {
 	clone := *r
 	clone.Dir = r.t.TempDir()
 	r.Git("config", "uploadpack.allowFilter", "true")
-	r.Git(append(append([]string{"clone", "--quiet"}, flags...), "file://"+r.Dir, clone.Dir)...)
+	args := slices.Concat([]string{"clone", "--quiet"}, flags, []string{"file://" + r.Dir, clone.Dir})
+	r.Git(args...)
 	return &clone
 }
 
-// Git runs git without the user's settings, and returns its output.
+// Git runs git without the user's settings, and returns its output. It ends the test if git fails.
 func (r *Repo) Git(args ...string) string {
 	r.t.Helper()
-	cmd := exec.CommandContext(r.t.Context(), "git", append([]string{"-c", "protocol.file.allow=always", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}, args...)...)
+	settings := []string{"-c", "protocol.file.allow=always", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}
+	cmd := exec.CommandContext(r.t.Context(), "git", append(settings, args...)...)
 	cmd.Dir = r.Dir
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull}
-	for _, who := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
-		cmd.Env = append(cmd.Env, who+"_NAME=Test", who+"_EMAIL="+r.Author, fmt.Sprintf("%s_DATE=%d +0000", who, r.Now.Unix()))
-	}
+	cmd.Env = r.environment()
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		r.t.Fatalf("git %v: %v\n%s", args, err, out)
 	}
 	return strings.TrimSpace(string(out))
+}
+
+func (r *Repo) environment() []string {
+	env := []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull}
+	date := fmt.Sprintf("%d +0000", r.Now.Unix())
+	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
+		env = append(env, role+"_NAME=Test", role+"_EMAIL="+r.Author, role+"_DATE="+date)
+	}
+	return env
 }
 
 // Write changes the work tree.
@@ -82,17 +97,18 @@ func (r *Repo) Commit(message string, files Files) string {
 	r.Write(files)
 	r.Git("add", "--all")
 	r.Git("commit", "--quiet", "--allow-empty", "--message", message)
-	return r.advance()
+	return r.afterCommit()
 }
 
 // Merge merges a revision with a merge commit, and returns its ID.
 func (r *Repo) Merge(revision string) string {
 	r.t.Helper()
 	r.Git("merge", "--quiet", "--no-ff", "--message", "Merge", revision)
-	return r.advance()
+	return r.afterCommit()
 }
 
-func (r *Repo) advance() string {
+// afterCommit moves the clock on, and returns the new commit's ID.
+func (r *Repo) afterCommit() string {
 	r.Now = r.Now.Add(time.Hour)
 	return r.Git("rev-parse", "HEAD")
 }
