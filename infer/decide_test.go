@@ -124,3 +124,14 @@ func TestASituationDecidesEachPolicyAsANewOneWould(t *testing.T) {
 		}
 	}
 }
+
+func TestAJobOverrulesAnEarlierDecision(t *testing.T) {
+	guards := infer.Guards(true)
+	if guards.WhyOverrule(false, false) != "" || guards.WhyOverrule(false, true) != "this is a re-run" {
+		t.Error("only a re-run is to overrule the decision")
+	}
+	guards.Off = infer.OptionalGuards()
+	if guards.WhyOverrule(false, true) != "" || guards.WhyOverrule(true, true) != "CISAVE=off is set" {
+		t.Error("without the guard for re-runs, only CISAVE=off is to overrule the decision")
+	}
+}

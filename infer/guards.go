@@ -80,9 +80,27 @@ func (s *Situation) fireGuards(setting GuardSetting) *firedGuards {
 	return fired
 }
 
+const (
+	offReason   = "CISAVE=off is set"
+	rerunReason = "this is a re-run"
+)
+
+// WhyOverrule says why a job must run what an earlier decision leaves out, or returns "".
+// It checks the two guards that depend on the job alone, since a retried job reuses the plan of its first attempt.
+func (g *GuardSetting) WhyOverrule(off, rerun bool) string {
+	switch {
+	case off:
+		return offReason
+	case rerun && g.applies(GuardRerun):
+		return rerunReason
+	default:
+		return ""
+	}
+}
+
 func checkOff(s *Situation, _ *GuardSetting) string {
 	if s.Off {
-		return "CISAVE=off is set"
+		return offReason
 	}
 	return ""
 }
@@ -91,7 +109,7 @@ func checkProtected(s *Situation, _ *GuardSetting) string { return s.Protected }
 
 func checkRerun(s *Situation, _ *GuardSetting) string {
 	if s.Rerun || s.History.WasBuilt(s.subject(), s.Line) {
-		return "this is a re-run"
+		return rerunReason
 	}
 	return ""
 }
