@@ -80,7 +80,8 @@ func TestOnlyAbandonedFoldersAreRemoved(t *testing.T) {
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
 	inUse := testenv.Must(NewFolder())(t)
-	abandoned := testenv.Must(os.MkdirTemp(temp, folderPattern))(t)
+	abandoned := filepath.Join(temp, "cisave-tmp-1")
+	testenv.Check(t, os.Mkdir(abandoned, 0o700))
 	unrelated := filepath.Join(temp, "other")
 	testenv.Check(t, os.Mkdir(unrelated, 0o700))
 

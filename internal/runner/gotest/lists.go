@@ -54,7 +54,7 @@ func readModulesAbove(modules source.Modules, root, folder string) {
 		manifest := path.Join(folder, "go.mod")
 		content, err := os.ReadFile(filepath.Join(root, manifest))
 		if err == nil {
-			modules[manifest] = source.ModuleName(string(content))
+			modules[manifest] = source.GoModulePath(string(content))
 		}
 		if folder == "." || folder == "/" {
 			return

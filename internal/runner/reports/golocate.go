@@ -29,7 +29,7 @@ func newGoIndex(checkout Checkout) *goIndex {
 	for _, file := range checkout.Files {
 		if path.Base(file) == "go.mod" {
 			content, _ := fs.ReadFile(checkout.FS, file) // A file that cannot be read names no module.
-			modules[file] = source.ModuleName(string(content))
+			modules[file] = source.GoModulePath(string(content))
 		}
 	}
 

@@ -92,7 +92,7 @@ func (b *Build) Expect(want Run) (outcome runner.Outcome, output string) {
 		selection.Skip = append(selection.Skip, fmt.Sprintf("shop/%cTest", letter))
 	}
 	session := b.Prepare(b.runner, selection, slices.Concat(b.Command, want.Args)...)
-	outcome, output = b.Project.Run(session)
+	outcome, output = b.Run(session)
 
 	ran := b.Ran()
 	passed := outcome.Code == 0
