@@ -1,4 +1,4 @@
-// Package component, with the packages below it, lets teams whose software builds on the same libraries share the
+// Package component and the packages below it let teams whose software builds on the same libraries share the
 // work of building and testing them. It follows the paper on Conch. The user's manual is docs/components.md.
 //
 // A component is a library or a program. It is built on its providers, and is then one of their users.

@@ -90,7 +90,7 @@ func printReports(out io.Writer, reports []tester.Report) {
 		fmt.Fprintln(out, verdict, report.Configuration)
 
 		for _, step := range report.Steps {
-			name := step.Release.String()
+			name := fmt.Sprint(step.Release)
 			if step.Commit != "" {
 				name += fmt.Sprintf(" %.7s", step.Commit)
 			}
