@@ -52,17 +52,31 @@ func spreadFlags(cmd *cobra.Command, cluster *workers.Cluster) {
 	clusterFlags(cmd, cluster, usage)
 }
 
-// spreadOver runs a job's tasks where the flags say, under a progress bar that is labelled what.
-// Workers must see the folder shared.
-func spreadOver[Result any](
-	ctx context.Context, env cli.Env, cluster workers.Cluster, shared, what string, job workers.Job[Result], tasks int,
+// taskOptions says where a job's tasks run, and how their progress is shown.
+type taskOptions struct {
+	// cluster comes from the flags. Without an address, the tasks run in this process.
+	cluster workers.Cluster
+	// shared is a folder that the workers also see.
+	shared string
+	// label names the work on the progress bar.
+	label string
+}
+
+// runTasks does the tasks from 0 to count-1 of a job, and returns their results.
+func runTasks[Result any](
+	ctx context.Context, env cli.Env, job workers.Job[Result], count int, options taskOptions,
 ) ([]Result, error) {
-	if cluster.Address != "" {
+	if options.cluster.Address != "" {
 		// An interrupt must end the context and not the process, or the workers would go on without it.
 		var stop context.CancelFunc
 		ctx, stop = cli.Interruptible(ctx)
 		defer stop()
 	}
-	place := workers.Place{Cluster: cluster, Shared: shared, Notef: env.Notef, TaskDone: progress(env, what, tasks)}
-	return workers.Run(ctx, place, job, tasks)
+	place := workers.Place{
+		Cluster:  options.cluster,
+		Shared:   options.shared,
+		Notef:    env.Notef,
+		TaskDone: progress(env, options.label, count),
+	}
+	return workers.Run(ctx, place, job, count)
 }
