@@ -1,8 +1,8 @@
 // Package cache keeps values that are slow to work out on disk, so that a later run of the same
 // executable, or another process of it, need not work them out again.
 //
-// Values are encoded with encoding/gob, so only exported fields are kept. A type with private state
-// implements encoding.BinaryMarshaler through an explicit snapshot type.
+// Values are encoded with encoding/gob, so only exported fields are kept, and an empty list or a pointer to zero
+// comes back as nil. A type with private state implements encoding.BinaryMarshaler through a snapshot type.
 package cache
 
 import (
@@ -40,8 +40,11 @@ func (d Dir) Count() int {
 // It reports false if the value is missing, damaged or was stored by another executable.
 // The target may then have been filled in part.
 func (d Dir) Get(name string, target any) bool {
+	if d == "" {
+		return false
+	}
 	program, err := Program()
-	if d == "" || err != nil {
+	if err != nil {
 		return false
 	}
 	file, err := os.Open(d.path(name))

@@ -1,4 +1,4 @@
-// Package testenv finds what some tests need from outside the repository, such as the reference data or Python.
+// Package testenv finds what some tests need from outside the repository, such as Python or a test runner.
 // If that is missing, the test is skipped. With CISAVE_REQUIRE_ALL set, it fails instead.
 //
 // The package also has a few helpers for all tests, such as [Must] and [Check].
@@ -28,12 +28,21 @@ func Root() string {
 	return filepath.Join(filepath.Dir(file), "..", "..")
 }
 
-// Shared returns a path in the reference data, kept beside the source tree.
+// Shared returns a path in the reference data, which is kept beside the source tree and is no part of the repository.
+// A clone without that folder skips the test, even with CISAVE_REQUIRE_ALL.
 func Shared(t testing.TB, elem ...string) string {
 	t.Helper()
-	path := filepath.Join(Root(), "..", "shared", filepath.Join(elem...))
+	return inReferenceData(t, filepath.Join(Root(), "..", "shared"), filepath.Join(elem...))
+}
+
+func inReferenceData(t testing.TB, folder, name string) string {
+	t.Helper()
+	if _, err := os.Stat(folder); err != nil {
+		t.Skip("needs the reference data, in a folder named shared beside the checkout")
+	}
+	path := filepath.Join(folder, name)
 	if _, err := os.Stat(path); err != nil {
-		unavailable(t, "needs the reference data: "+err.Error())
+		unavailable(t, "the reference data is incomplete: "+err.Error())
 	}
 	return path
 }

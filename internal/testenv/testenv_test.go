@@ -2,6 +2,8 @@ package testenv
 
 import (
 	"fmt"
+	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -34,6 +36,22 @@ func TestWhatIsMissingSkipsUnlessAllIsRequired(t *testing.T) {
 		value := Variable(test, "SOME_TOOL", "a tool")
 		if value != c.tool || test.ending != c.want {
 			t.Errorf("%+v gives %q, and ends with %q", c, value, test.ending)
+		}
+	}
+}
+
+func TestTheReferenceDataIsRequiredOnlyWhereThereIsSome(t *testing.T) {
+	t.Setenv("CISAVE_REQUIRE_ALL", "1")
+	folder := filepath.Dir(WriteFile(t, "present", ""))
+	for _, c := range []struct{ folder, name, want string }{
+		{folder: folder, name: "present", want: ""},
+		{folder: folder, name: "absent", want: "fail"},
+		{folder: filepath.Join(folder, "absent"), name: "present", want: "skip"},
+	} {
+		test := &recorder{TB: t}
+		inReferenceData(test, c.folder, c.name)
+		if got, _, _ := strings.Cut(test.ending, ":"); got != c.want {
+			t.Errorf("%+v ends with %q", c, test.ending)
 		}
 	}
 }
