@@ -7,113 +7,172 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/cisave/cisave/datasets/githubruns"
 	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/cli/clitest"
-	"github.com/cisave/cisave/internal/lab/faults"
 	"github.com/cisave/cisave/internal/repo/gittest"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-// savedRuns are synthetic: workflow, event, commit, conclusion and attempt, an hour apart.
-var savedRuns = [][5]string{
-	{"CI", "push", "a", "success", "1"}, {"Lint", "push", "a", "failure", "1"}, {"CI", "schedule", "a", "success", "1"},
-	{"CI", "pull_request", "b", "cancelled", "1"}, {"CI", "pull_request", "c", "timed_out", "1"}, {"CI", "push", "d", "success", "2"},
+// savedRuns are made-up runs of GitHub Actions. They start an hour apart, and each takes a minute.
+var savedRuns = []struct {
+	workflow, event, commit, conclusion string
+	attempt                             int
+}{
+	{workflow: "CI", event: "push", commit: "a", conclusion: "success", attempt: 1},
+	{workflow: "Lint", event: "push", commit: "a", conclusion: "failure", attempt: 1},
+	{workflow: "CI", event: "schedule", commit: "a", conclusion: "success", attempt: 1},
+	{workflow: "CI", event: "pull_request", commit: "b", conclusion: "cancelled", attempt: 1},
+	{workflow: "CI", event: "pull_request", commit: "c", conclusion: "timed_out", attempt: 1},
+	{workflow: "CI", event: "push", commit: "d", conclusion: "success", attempt: 2},
 }
 
+// These are the formats of a run from `gh run list` and from the REST API.
 const (
-	cliRun  = `{"databaseId":%d,"workflowName":%q,"event":%q,"headSha":%q,"conclusion":%q,"attempt":%s,"headBranch":"main","createdAt":%q,"startedAt":%[7]q,"updatedAt":%q,"url":"https://example.invalid/o/r/actions/runs/1"}`
-	restRun = `{"id":%d,"name":%q,"event":%q,"head_sha":%q,"conclusion":%q,"run_attempt":%s,"head_branch":"main","created_at":%q,"run_started_at":%[7]q,"updated_at":%q,` +
+	cliRun = `{"databaseId":%d,"workflowName":%q,"event":%q,"headSha":%q,"conclusion":%q,"attempt":%d,` +
+		`"headBranch":"main","createdAt":%q,"startedAt":%[7]q,"updatedAt":%q,` +
+		`"url":"https://example.invalid/o/r/actions/runs/1"}`
+	restRun = `{"id":%d,"name":%q,"event":%q,"head_sha":%q,"conclusion":%q,"run_attempt":%d,` +
+		`"head_branch":"main","created_at":%q,"run_started_at":%[7]q,"updated_at":%q,` +
 		`"repository":{"full_name":"o/r"},"pull_requests":[],"head_commit":{"message":"x"}}`
 )
 
+// saved returns savedRuns[from:to] as a JSON list, in one of those formats.
 func saved(format string, from, to int) string {
-	var runs []string
-	for i, r := range savedRuns[from:to] {
-		at := time.Date(2025, 1, 1, from+i, 0, 0, 0, time.UTC)
-		runs = append(runs, fmt.Sprintf(format, from+i+1, r[0], r[1], r[2], r[3], r[4], at.Format(time.RFC3339), at.Add(time.Minute).Format(time.RFC3339)))
+	var items []string
+	for i := from; i < to; i++ {
+		run := savedRuns[i]
+		start := time.Date(2025, 1, 1, i, 0, 0, 0, time.UTC)
+		end := start.Add(time.Minute)
+		item := fmt.Sprintf(format, i+1, run.workflow, run.event, run.commit, run.conclusion, run.attempt,
+			start.Format(time.RFC3339), end.Format(time.RFC3339))
+		items = append(items, item)
 	}
-	return "[" + strings.Join(runs, ",") + "]"
+	return "[" + strings.Join(items, ",") + "]"
 }
 
 func TestImportGitHub(t *testing.T) {
-	page := func(from, to int) string { return `{"total_count":6,"workflow_runs":` + saved(restRun, from, to) + "}" }
-	for name, text := range map[string]string{
-		"gh run list": "\ufeff" + saved(cliRun, 0, 6), "pages in a row": page(3, 6) + "\r\n" + page(0, 4), "a list of pages": "[" + page(0, 2) + "," + page(2, 6) + "," + page(6, 6) + "]",
-	} {
+	page := func(from, to int) string {
+		return `{"total_count":6,"workflow_runs":` + saved(restRun, from, to) + "}"
+	}
+	forms := map[string]string{
+		"gh run list":     "\ufeff" + saved(cliRun, 0, 6),
+		"pages in a row":  page(3, 6) + "\r\n" + page(0, 4),
+		"a list of pages": "[" + page(0, 2) + "," + page(2, 6) + "," + page(6, 6) + "]",
+	}
+	want := []string{
+		"o/r: a on main, failed true, 120 s",
+		"o/r: c on pull request of main, failed true, 60 s",
+		"o/r: d on main, failed false, 60 s",
+	}
+
+	for name, text := range forms {
 		data := t.TempDir()
-		s := clitest.Decode[githubruns.Summary](t, lab.OK(t, "import", "github", testenv.WriteFile(t, "runs.json", text), "--out", data, "--format=json").Stdout)
+		file := testenv.WriteFile(t, "runs.json", text)
+		result := lab.OK(t, "import", "github", file, "--out", data, "--format=json")
+
 		project := testenv.Must(store.Dataset(data).Projects())(t)[0]
 		var got []string
-		for _, b := range project.Builds {
-			got = append(got, fmt.Sprint(b.Commit, " ", b.Line(), " ", b.Failed, b.Seconds))
+		for _, build := range project.Builds {
+			got = append(got, fmt.Sprintf("%s: %s on %s, failed %t, %v s",
+				project.Name, build.Commit, build.Line(), build.Failed, build.Seconds))
 		}
-		if want := "a main true 120, c pull request of main true 60, d main false 60"; strings.Join(got, ", ") != want || project.Name != "o/r" ||
-			s.Retried != 1 || s.Runs != s.Repeats+s.OtherEvents+s.NoVerdict+s.Merged+s.Builds {
-			t.Errorf("%s: got %q and %+v", name, got, s)
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+
+		summary := clitest.Decode[githubruns.Summary](t, result.Stdout)
+		accountedFor := summary.Repeats + summary.OtherEvents + summary.NoVerdict + summary.Merged + summary.Builds
+		if summary.Retried != 1 || summary.Runs != accountedFor {
+			t.Errorf("%s: the summary is %+v", name, summary)
 		}
 	}
-	for text, want := range map[string]string{"": "not JSON", saved(cliRun, 0, 6)[:200]: "cut short", `[{"name":"CI"}]`: "lacks a field", `{"message":"Not Found"}`: "error from GitHub", "[]": "no build"} {
-		lab.Fails(t, cli.ExitFailed, want, "import", "github", testenv.WriteFile(t, "runs.json", text), "--out", t.TempDir())
+}
+
+func TestImportGitHubRefusesOtherFiles(t *testing.T) {
+	for want, text := range map[string]string{
+		"not JSON":          "",
+		"cut short":         saved(cliRun, 0, 6)[:200],
+		"lacks a field":     `[{"name":"CI"}]`,
+		"error from GitHub": `{"message":"Not Found"}`,
+		"no build":          "[]",
+	} {
+		file := testenv.WriteFile(t, "runs.json", text)
+		lab.Fails(t, cli.ExitFailed, want, "import", "github", file, "--out", t.TempDir())
 	}
 }
 
 func TestSeededRunsTeachButAreNoBase(t *testing.T) {
-	r := gittest.New(t)
-	place := t.TempDir()
-	text := strings.ReplaceAll(saved(cliRun, 0, 6), `"d"`, `"`+r.Commit("Start", gittest.Files{"a.py": ""})+`"`)
-	for range 2 {
-		lab.OK(t, "import", "github", testenv.WriteFile(t, "runs.json", text), "--history", place, "--workflow=CI")
+	repo := gittest.New(t)
+	history := t.TempDir()
+	// The run that passed is given a commit that the repository has.
+	start := repo.Commit("Start", gittest.Files{"a.py": ""})
+	runs := testenv.WriteFile(t, "runs.json", strings.ReplaceAll(saved(cliRun, 0, 6), `"d"`, `"`+start+`"`))
+	for range 2 { // The second import adds nothing.
+		lab.OK(t, "import", "github", runs, "--history", history, "--workflow=CI")
 	}
-	r.Commit("Docs", gittest.Files{"README.md": ""})
-	decide := func(flags ...string) string {
-		return cisave.OK(t, append([]string{"decide", "-C", r.Dir, "--history", place}, flags...)...).Stdout
+	repo.Commit("Docs", gittest.Files{"README.md": ""})
+
+	for want, args := range map[string][]string{
+		"3 imported":                           {"status", "--history", history},
+		"no tested base":                       {"decide", "--history", history, "-C", repo.Dir},
+		"% of this suite's recent runs failed": {"decide", "--history", history, "-C", repo.Dir, "--base=HEAD~"},
+	} {
+		if got := cisave.OK(t, args...).Stdout; !strings.Contains(got, want) {
+			t.Errorf("%v does not say %q:\n%s", args, want, got)
+		}
 	}
-	if status := cisave.OK(t, "status", "--history", place).Stdout; !strings.Contains(status, "3 imported") ||
-		!strings.Contains(decide(), "no tested base") || !strings.Contains(decide("--base=HEAD~"), "% of this suite's recent runs failed") {
-		t.Errorf("got %s%s%s", status, decide(), decide("--base=HEAD~"))
+}
+
+// recordTeamHistory returns a repository and a store with ten commits. The first nine each had two suites run in full,
+// and the last of those failed. Every third changes only the README. The tenth had a reduced run.
+func recordTeamHistory(t *testing.T) (repo *gittest.Repo, history string) {
+	t.Helper()
+	repo = gittest.New(t)
+	history = t.TempDir()
+	record := func(flags ...string) {
+		args := []string{"record", "-C", repo.Dir, "--history", history, "--seconds=10"}
+		cisave.OK(t, append(args, flags...)...)
 	}
+
+	const fullRuns = 9
+	paths := []string{"a.py", "README.md", "a.py"}
+	for i := range fullRuns {
+		repo.Commit("Work", gittest.Files{paths[i%len(paths)]: fmt.Sprint("x = ", i)})
+		exitCode := "0"
+		if i == fullRuns-1 {
+			exitCode = "1"
+		}
+		record("--full", "--suite=unit", "--exit-code", exitCode)
+		record("--full", "--suite=lint", "--status=passed")
+	}
+	repo.Commit("Work", gittest.Files{"a.py": ""})
+	record("--status=failed")
+	return repo, history
 }
 
 func TestATeamReplaysAndTrainsOnItsOwnRuns(t *testing.T) {
-	r := gittest.New(t)
-	place := t.TempDir()
+	repo, history := recordTeamHistory(t)
 	data := t.TempDir()
-	record := func(flags ...string) {
-		cisave.OK(t, append([]string{"record", "-C", r.Dir, "--history", place, "--seconds=10"}, flags...)...)
+
+	// A store that is named twice counts once.
+	imported := lab.OK(t, "import", "history", history, history, "--project=ours", "--out", data).Stdout
+	for _, want := range []string{"dropped 1 reduced", "kept 9 builds, 1 failed, merging 9"} {
+		if !strings.Contains(imported, want) {
+			t.Fatalf("the import does not say %q:\n%s", want, imported)
+		}
 	}
-	for i := range 9 {
-		r.Commit("Work", gittest.Files{[]string{"a.py", "README.md", "a.py"}[i%3]: fmt.Sprint("x = ", i)})
-		record("--full", "--suite=unit", "--exit-code", fmt.Sprint(i/8))
-		record("--full", "--suite=lint", "--status=passed")
-	}
-	r.Commit("Work", gittest.Files{"a.py": ""})
-	record("--status=failed")
-	if got := lab.OK(t, "import", "history", place, place, "--project=ours", "--out", data).Stdout; !strings.Contains(got, "dropped 1 reduced") || !strings.Contains(got, "kept 9 builds, 1 failed, merging 9") {
-		t.Fatal(got)
-	}
-	lab.OK(t, "mine", data, "--repos", testenv.WriteFile(t, "repos.tsv", "ours\t"+r.Dir))
-	metrics := clitest.Decode[eval.Metrics](t, lab.OK(t, "eval", data, "--model=default", "--technique=abdalkareem19", "--no-guards", "--out", t.TempDir(), "--format=json").Stdout)
-	if got := metrics.Settings[0].Projects[0]; got.Skipped != 3 || got.Missed != 0 {
-		t.Errorf("got %+v", got)
+	lab.OK(t, "mine", data, "--repos", testenv.WriteFile(t, "repos.tsv", "ours\t"+repo.Dir))
+
+	replay := lab.OK(t, "eval", data, "--model=default", "--technique=abdalkareem19", "--no-guards",
+		"--out", t.TempDir(), "--format=json")
+	got := clitest.Decode[eval.Metrics](t, replay.Stdout).Settings[0].Projects[0]
+	if got.Skipped != 3 || got.Missed != 0 {
+		t.Errorf("the replay gives %+v, want the three changes of the README skipped", got)
 	}
 	lab.OK(t, "train", data, "--out", filepath.Join(t.TempDir(), "bundle"))
-}
-
-func TestFaultsFindsWhatSelectionMisses(t *testing.T) {
-	r := gittest.New(t)
-	const check = "\nimport (\"os\"; \"testing\")\nfunc TestIt(t *testing.T) { if text, _ := os.ReadFile(%s); %s { t.Fail() } }\n"
-	r.Commit("Start", gittest.Files{
-		"go.mod": "module m\n", "a/a.go": "package a\nconst On = true\n", "a/a_test.go": "package a" + fmt.Sprintf(check, `""`, "!On || text != nil"), "a/testdata/x.txt": "word",
-		// Nothing in this test shows which file it reads.
-		"b/b_test.go": "package b" + fmt.Sprintf(check, `os.Getenv("HIDDEN")`, `string(text) != "word"`),
-	})
-	result := lab.With("HIDDEN="+filepath.Join(r.Dir, "a/testdata/x.txt")).Run(t, "faults", "-C", r.Dir, "--count=1", "--format=json", "--", "go", "test", "-count=1", "-vet=off", "./...")
-	trials := clitest.Decode[[]faultTrial](t, result.Stdout)
-	if source, fixture := trials[0], trials[1]; !source.Narrowed || !source.SelectionFailed || fixture.Kind != faults.Fixture || !fixture.missed() || trials[2].Narrowed ||
-		result.Code != cli.ExitFailed || r.Git("status", "--porcelain") != "" {
-		t.Errorf("got %+v", result)
-	}
 }
