@@ -1,9 +1,10 @@
 package store
 
 import (
-	"io"
+	"bytes"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,41 +14,54 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/cisave/cisave/datasets"
-	"github.com/cisave/cisave/internal/atomicfile"
 	"github.com/cisave/cisave/internal/lab/synthetic/synthetictest"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
 func TestEverythingComesBack(t *testing.T) {
+	const minerVersion = 7
 	projects, _ := synthetictest.Projects(t, 2, 40)
 	projects[0].Name = "../_odd name"
 	projects[1].Builds = append(projects[1].Builds, datasets.Build{ID: 1000, Seconds: math.NaN()})
 	projects[1].Commits["odd"] = &datasets.Commit{
-		ID: "odd", Time: projects[1].Builds[0].StartedAt, Incomplete: true,
-		Files: []*datasets.FileChange{{Path: "caf\xe9.md", Edit: datasets.Version}}, Resolved: map[string]*datasets.TestFile{"lost": nil},
+		ID:         "odd",
+		Time:       projects[1].Builds[0].StartedAt,
+		Incomplete: true,
+		Files:      []*datasets.FileChange{{Path: "caf\xe9.md", Edit: datasets.Version}},
+		Resolved:   map[string]*datasets.TestFile{"lost": nil},
 	}
+
 	dataset := Dataset(t.TempDir())
 	testenv.Must(dataset.AddBuilds(projects))(t)
 	for _, project := range projects {
-		testenv.Check(t, dataset.WriteCommits(project, 7))
+		testenv.Check(t, dataset.WriteCommits(project, minerVersion))
 	}
-	if diff := cmp.Diff(projects, testenv.Must(dataset.Load())(t), cmpopts.EquateNaNs(), cmpopts.EquateEmpty()); diff != "" {
+
+	loaded := testenv.Must(dataset.Load())(t)
+	if diff := cmp.Diff(projects, loaded, cmpopts.EquateNaNs(), cmpopts.EquateEmpty()); diff != "" {
 		t.Error(diff)
 	}
-	if version := testenv.Must(dataset.MinerVersion(projects[0].Name))(t); version != 7 {
+	if version := testenv.Must(dataset.MinerVersion(projects[0].Name))(t); version != minerVersion {
 		t.Errorf("the miner version is %d", version)
 	}
 }
 
+func addBuilds(t *testing.T, dataset Dataset, project string, builds ...datasets.Build) {
+	t.Helper()
+	testenv.Must(dataset.AddBuilds([]*datasets.Project{{Name: project, Builds: builds}}))(t)
+}
+
 func TestImportsAddUp(t *testing.T) {
 	dataset := Dataset(t.TempDir())
-	add := func(name string, builds ...datasets.Build) {
-		testenv.Must(dataset.AddBuilds([]*datasets.Project{{Name: name, Builds: builds}}))(t)
-	}
-	add("b", datasets.Build{ID: 2}, datasets.Build{ID: 3})
-	testenv.Check(t, dataset.AddFailedTests([]FailedTest{{"b", 2, "x"}, {"b", 3, "on a pass"}, {"gone", 1, "y"}}))
-	add("a", datasets.Build{ID: 2})
-	add("b", datasets.Build{ID: 1}, datasets.Build{ID: 2, Failed: true, FailedTests: []string{"z"}})
+	addBuilds(t, dataset, "b", datasets.Build{ID: 2}, datasets.Build{ID: 3})
+	testenv.Check(t, dataset.AddFailedTests([]FailedTest{
+		{Project: "b", Build: 2, Test: "x"},
+		{Project: "b", Build: 3, Test: "on a pass"},
+		{Project: "gone", Build: 1, Test: "y"},
+	}))
+	addBuilds(t, dataset, "a", datasets.Build{ID: 2})
+	addBuilds(t, dataset, "b", datasets.Build{ID: 1}, datasets.Build{ID: 2, Failed: true, FailedTests: []string{"z"}})
+
 	want := []*datasets.Project{
 		{Name: "a", Builds: []datasets.Build{{ID: 2}}},
 		{Name: "b", Builds: []datasets.Build{{ID: 1}, {ID: 2, Failed: true, FailedTests: []string{"x", "z"}}, {ID: 3}}},
@@ -57,24 +71,73 @@ func TestImportsAddUp(t *testing.T) {
 	}
 }
 
-func TestUnreadableFilesAreRefusedAndKept(t *testing.T) {
-	type narrowRow struct {
-		Project string `parquet:"project"`
+func TestABuildKnownOnlyFromItsTestsAddsOnlyThose(t *testing.T) {
+	results := []datasets.TestResult{{Test: "x", Seconds: 1}}
+	dataset := Dataset(t.TempDir())
+	addBuilds(t, dataset, "a", datasets.Build{ID: 1, Seconds: 60})
+	addBuilds(t, dataset, "a", datasets.Build{ID: 1, Seconds: 1, Tests: results, FromTests: true})
+
+	want := []datasets.Build{{ID: 1, Seconds: 60, Tests: results}}
+	got := testenv.Must(dataset.Load())(t)[0].Builds
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Error(diff)
 	}
-	stamped := func(version string) func(io.Writer) error {
-		return func(w io.Writer) error {
-			return parquet.Write(w, []narrowRow{{"a"}}, parquet.KeyValueMetadata(versionKey, version))
+}
+
+func TestFileNamesOfProjects(t *testing.T) {
+	for project, want := range map[string]string{
+		"acme/shop": "acme+shop",
+		"acme+shop": "acme%2Bshop",
+		"acme shop": "acme%2520shop",
+		"../shop":   "%2E.+shop",
+		"_shop":     "%5Fshop",
+	} {
+		if got := escapeProject(project); got != want {
+			t.Errorf("%s is stored as %s, want %s", project, got, want)
 		}
 	}
-	for want, write := range map[string]func(io.Writer) error{
-		"upgrade cisave":            stamped("2"),
-		"not written by cisave-lab": stamped(""),
-		"column build is missing":   stamped("1"),
-		"not a Parquet file":        func(w io.Writer) error { _, err := io.WriteString(w, "PAR1 cut short"); return err },
+}
+
+func TestMissingFeaturesAreNull(t *testing.T) {
+	type row struct {
+		Project string   `parquet:"project"`
+		Build   int64    `parquet:"build"`
+		Failed  bool     `parquet:"failed"`
+		Lines   *float64 `parquet:"lines,optional"`
+		Age     *float64 `parquet:"age,optional"`
+	}
+	path := filepath.Join(t.TempDir(), "features.parquet")
+	written := []FeatureRow{{Project: "a", Build: 2, Failed: true, Values: []float64{0, math.NaN()}}}
+	testenv.Check(t, WriteFeatures(path, []string{"lines", "age"}, slices.Values(written)))
+
+	want := []row{{Project: "a", Build: 2, Failed: true, Lines: new(0.0)}}
+	if diff := cmp.Diff(want, testenv.Must(parquet.ReadFile[row](path))(t)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestUnreadableFilesAreRefusedAndKept(t *testing.T) {
+	// withVersion returns a Parquet file that has a format version, but only one of the columns.
+	withVersion := func(version string) []byte {
+		type narrowRow struct {
+			Project string `parquet:"project"`
+		}
+		var file bytes.Buffer
+		rows := []narrowRow{{Project: "a"}}
+		testenv.Check(t, parquet.Write(&file, rows, parquet.KeyValueMetadata(versionKey, version)))
+		return file.Bytes()
+	}
+
+	for want, content := range map[string][]byte{
+		"upgrade cisave":            withVersion("2"),
+		"not written by cisave-lab": withVersion(""),
+		"column build is missing":   withVersion("1"),
+		"not a Parquet file":        []byte("PAR1 cut short"),
 	} {
 		dataset := Dataset(t.TempDir())
-		testenv.Check(t, atomicfile.Write(dataset.file(buildsFile), write))
-		before := testenv.Must(os.ReadFile(dataset.file(buildsFile)))(t)
+		path := dataset.file(buildsFile)
+		testenv.Check(t, os.WriteFile(path, content, 0o600))
+
 		_, readErr := dataset.Load()
 		_, addErr := dataset.AddBuilds([]*datasets.Project{{Name: "a", Builds: []datasets.Build{{}}}})
 		for _, err := range []error{readErr, addErr} {
@@ -82,7 +145,7 @@ func TestUnreadableFilesAreRefusedAndKept(t *testing.T) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		}
-		if !slices.Equal(before, testenv.Must(os.ReadFile(dataset.file(buildsFile)))(t)) {
+		if !bytes.Equal(content, testenv.Must(os.ReadFile(path))(t)) {
 			t.Errorf("%s: the file was overwritten", want)
 		}
 	}

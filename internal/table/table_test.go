@@ -14,13 +14,14 @@ import (
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-// read spells the rows of a table with the columns job_id, seconds, ok and started.
+// read returns the values in a table with the columns job_id, seconds, ok and started, in the form of cleanRows.
 func read(path string, order datasets.DateOrder, expected ...string) (string, error) {
 	rows, err := OpenCSV(path, expected...)
 	if err != nil {
 		return "", err
 	}
 	defer rows.Close()
+
 	id := rows.Require("job_id")
 	seconds := rows.Require("seconds")
 	ok := rows.Require("ok")
@@ -36,6 +37,7 @@ func read(path string, order datasets.DateOrder, expected ...string) (string, er
 	if rows.Err() != nil {
 		return "", rows.Err()
 	}
+
 	order, err = dates.Order()
 	for i, start := range starts {
 		lines[i] += start.In(order).Format(" " + time.DateTime)
@@ -48,17 +50,20 @@ const (
 	cleanRows  = "1200 1234.5 true 2016-02-01 15:04:00|7 NaN false 2016-01-31 00:00:00"
 )
 
+// replace returns cleanTable with each old text replaced by the new one that follows it.
 func replace(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(cleanTable) }
 
+// dated returns cleanTable with other dates in its two rows.
 func dated(first, second string) string {
 	return replace("2016-02-01 15:04:00", first, "2016-01-31 00:00:00", second)
 }
 
 func TestTablesAsPeopleSaveThem(t *testing.T) {
+	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
 	for name, content := range map[string]string{
 		"clean":             cleanTable,
 		"BOM":               "\ufeff" + cleanTable,
-		"UTF-16":            testenv.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(replace(",", "\t")))(t),
+		"UTF-16":            testenv.Must(utf16.String(replace(",", "\t")))(t),
 		"CRLF":              replace("\n", "\r\n"),
 		"CR":                replace("\n", "\r"),
 		"semicolons":        replace(",", ";"),
@@ -85,8 +90,10 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"spreadsheet dates": dated("42401.62777778", "42400"),
 		"Unix times":        dated("1454339040", "1454198400000"),
 	} {
+		path := testenv.WriteFile(t, "t.csv", content)
 		for _, expected := range [][]string{nil, {"job_id"}} {
-			if got, err := read(testenv.WriteFile(t, "t.csv", content), datasets.DetectDateOrder, expected...); got != cleanRows || err != nil {
+			got, err := read(path, datasets.DetectDateOrder, expected...)
+			if got != cleanRows || err != nil {
 				t.Errorf("%s, expecting %v: got %q, %v", name, expected, got, err)
 			}
 		}
@@ -112,22 +119,30 @@ func TestProblemsAreNamed(t *testing.T) {
 		cleanTable + "8,1,5,true,2016-01-01\n":            "row 4: 5 fields",
 		cleanTable + "8,\"1,true,2016-01-01\n":            "row 4",
 	} {
-		if got, err := read(testenv.WriteFile(t, "t.csv", content), datasets.DetectDateOrder, "job_id"); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "t.csv") {
+		got, err := read(testenv.WriteFile(t, "t.csv", content), datasets.DetectDateOrder, "job_id")
+		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "t.csv") {
 			t.Errorf("%q gives %q and %v, want an error with %q", content, got, err, want)
 		}
 	}
 }
 
 func TestListInATextColumnIsNoDecimalComma(t *testing.T) {
-	path := testenv.WriteFile(t, "t.csv", replace("started\n", "started,jobs,load\n", ":00\n", `:00,"3,4",0.5`+"\n", "1234.5", "1.234"))
-	if got := testenv.Must(read(path, datasets.DetectDateOrder))(t); !strings.HasPrefix(got, "1200 1.234 true") {
+	const content = `job_id,seconds,ok,started,jobs,load
+1200,1.234,true,2016-02-01 15:04:00,"3,4",0.5
+7,,false,2016-01-31 00:00:00,"3,4",0.5
+`
+	got := testenv.Must(read(testenv.WriteFile(t, "t.csv", content), datasets.DetectDateOrder))(t)
+	if !strings.HasPrefix(got, "1200 1.234 true") {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestDateOrderSettlesAmbiguity(t *testing.T) {
 	path := testenv.WriteFile(t, "t.csv", dated("01/02/2016", "03/02/2016"))
-	for order, want := range map[datasets.DateOrder]string{datasets.DayFirst: "2016-02-01", datasets.MonthFirst: "2016-01-02"} {
+	for order, want := range map[datasets.DateOrder]string{
+		datasets.DayFirst:   "2016-02-01",
+		datasets.MonthFirst: "2016-01-02",
+	} {
 		if got := testenv.Must(read(path, order))(t); !strings.Contains(got, want) {
 			t.Errorf("%s gives %q", order, got)
 		}
@@ -135,14 +150,21 @@ func TestDateOrderSettlesAmbiguity(t *testing.T) {
 }
 
 func TestGzipAndLongFields(t *testing.T) {
+	longerThanSample := strings.Repeat("x", 3*sampleBytes/2)
 	var zipped bytes.Buffer
 	writer := gzip.NewWriter(&zipped)
-	fmt.Fprint(writer, replace("started\n", "started,log\n", ":00\n", ":00,"+strings.Repeat("x", 3*sampleBytes/2)+"\n"))
+	fmt.Fprint(writer, replace("started\n", "started,log\n", ":00\n", ":00,"+longerThanSample+"\n"))
 	testenv.Check(t, writer.Close())
-	if got, err := read(testenv.WriteFile(t, "t.CSV.GZ", zipped.String()), datasets.DetectDateOrder); got != cleanRows || err != nil {
+
+	got, err := read(testenv.WriteFile(t, "t.CSV.GZ", zipped.String()), datasets.DetectDateOrder)
+	if got != cleanRows || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
-	if _, err := read(testenv.WriteFile(t, "t.csv.gz", zipped.String()[:zipped.Len()-9]), datasets.DetectDateOrder); err == nil || !strings.Contains(err.Error(), "cut short") {
+
+	// The last eight bytes are gzip's checksum and size, so this also cuts one byte of the data.
+	zipped.Truncate(zipped.Len() - 9)
+	_, err = read(testenv.WriteFile(t, "t.csv.gz", zipped.String()), datasets.DetectDateOrder)
+	if err == nil || !strings.Contains(err.Error(), "cut short") {
 		t.Errorf("a truncated file gives %v", err)
 	}
 }
