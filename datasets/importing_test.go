@@ -7,14 +7,14 @@ import (
 
 func TestCleanTestName(t *testing.T) {
 	start := strings.Repeat("a", 299)
-	for name, want := range map[string]string{
-		" CartTest\n": "CartTest",
-		start + "bc":  start + "b",
+	for _, test := range []struct{ name, want string }{
+		{name: " CartTest\n", want: "CartTest"},
+		{name: start + "bc", want: start + "b"},
 		// The limit of 300 bytes falls inside the last letter.
-		start + "é": start,
+		{name: start + "é", want: start},
 	} {
-		if got := CleanTestName(name); got != want {
-			t.Errorf("%q becomes %q", name, got)
+		if got := CleanTestName(test.name); got != test.want {
+			t.Errorf("%q becomes %q", test.name, got)
 		}
 	}
 }

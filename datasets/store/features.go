@@ -54,7 +54,7 @@ func featureSchema(columns []string) *parquet.Schema {
 	return parquet.NewSchema("features", parquet.SchemaOf(sampleRow))
 }
 
-func writeFeatureRows(writer *parquet.Writer, rows iter.Seq[FeatureRow]) error {
+func writeFeatureRows(writer parquet.RowWriter, rows iter.Seq[FeatureRow]) error {
 	var cells parquet.Row
 	for row := range rows {
 		cells = row.appendCells(cells[:0])

@@ -72,7 +72,8 @@ func (c *datasetMining) mine(ctx context.Context, dataset store.Dataset) ([]mini
 	if err != nil {
 		return nil, err
 	}
-	return spreadOver(ctx, c.env, c.cluster, string(job.Dataset), "mining", job, len(job.Targets))
+	options := taskOptions{cluster: c.cluster, shared: string(job.Dataset), label: "mining"}
+	return runTasks(ctx, c.env, job, len(job.Targets), options)
 }
 
 func printMining(out io.Writer, report mining.Report) {

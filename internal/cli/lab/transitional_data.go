@@ -15,14 +15,10 @@ import (
 	"github.com/cisave/cisave/models"
 )
 
-// These names forward to the packages that the import and mine commands now call. They can go once jobs.go, train.go,
-// faults.go and lab_test.go no longer use them.
+// These names forward to the packages that the import and mine commands now call. They can go once jobs.go, train.go
+// and faults.go no longer use them.
 
-type (
-	mineJob      = mining.Job
-	mineResult   = mining.Report
-	importResult = importing.TravisTorrentReport
-)
+type mineJob = mining.Job
 
 type repository struct{ project, path string }
 

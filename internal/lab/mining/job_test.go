@@ -1,7 +1,9 @@
 package mining
 
 import (
+	"bytes"
 	"context"
+	"encoding/gob"
 	"errors"
 	"strings"
 	"testing"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/datasets/store"
+	"github.com/cisave/cisave/internal/lab/workers"
 	"github.com/cisave/cisave/internal/repo/gittest"
 	"github.com/cisave/cisave/internal/repo/mine"
 	"github.com/cisave/cisave/internal/testenv"
@@ -76,15 +79,24 @@ func TestCommitsAreMinedAgainOnlyAfterAnotherVersion(t *testing.T) {
 	}
 }
 
+// sendToWorker returns the job as a worker gets it. That works only if the job's type has been registered.
+func sendToWorker(t *testing.T, job workers.Job[ProjectReport]) workers.Job[ProjectReport] {
+	t.Helper()
+	var wire bytes.Buffer
+	testenv.Check(t, gob.NewEncoder(&wire).Encode(&job))
+	var received workers.Job[ProjectReport]
+	testenv.Check(t, gob.NewDecoder(&wire).Decode(&received))
+	return received
+}
+
 func TestAWorkerReadsTheDatasetItself(t *testing.T) {
 	job := newTestJob(t)
-	onWorker := func() *Job { return &Job{Dataset: job.Dataset, Targets: job.Targets} }
-	if report := testenv.Must(onWorker().Task(t.Context(), 0))(t); report.MinedBuilds != 1 {
+	if report := testenv.Must(sendToWorker(t, job).Task(t.Context(), 0))(t); report.MinedBuilds != 1 {
 		t.Errorf("got %+v", report)
 	}
 
 	addProject(t, job.Dataset, "added", "")
-	_, err := onWorker().Task(t.Context(), 0)
+	_, err := sendToWorker(t, job).Task(t.Context(), 0)
 	if err == nil || !strings.Contains(err.Error(), "has changed since the command read it") {
 		t.Errorf("after another import, got %v", err)
 	}
