@@ -32,15 +32,24 @@ func TestTheDatasetKeepsItsBuildsAndResults(t *testing.T) {
 	}
 	project := frozenProject(t)
 	var builds []build
-	for _, b := range project.Builds {
-		started := b.StartedAt.UTC().Format(time.DateTime)
-		builds = append(builds, build{b.ID, b.Commit, b.Line(), started, b.Failed, b.Seconds})
+	for _, loaded := range project.Builds {
+		builds = append(builds, build{
+			ID:      loaded.ID,
+			Commit:  loaded.Commit,
+			Line:    loaded.Line(),
+			Started: loaded.StartedAt.UTC().Format(time.DateTime),
+			Failed:  loaded.Failed,
+			Seconds: loaded.Seconds,
+		})
 	}
 	expect(t, "builds", builds, []build{
-		{1, mainCommit, "main", "2024-01-01 00:10:00", false, 60},
-		{2, taxCommit, "tax", "2024-01-01 01:10:00", false, 61},
-		{3, wordsCommit, "words", "2024-01-01 02:10:00", false, 62},
-		{4, brokenCommit, "pull request 7", "2024-01-01 03:10:00", true, 63},
+		{ID: 1, Commit: mainCommit, Line: "main", Started: "2024-01-01 00:10:00", Seconds: 60},
+		{ID: 2, Commit: taxCommit, Line: "tax", Started: "2024-01-01 01:10:00", Seconds: 61},
+		{ID: 3, Commit: wordsCommit, Line: "words", Started: "2024-01-01 02:10:00", Seconds: 62},
+		{
+			ID: 4, Commit: brokenCommit, Line: "pull request 7", Started: "2024-01-01 03:10:00", Seconds: 63,
+			Failed: true,
+		},
 	})
 	expect(t, "results of build 1", project.Build(1).Tests, []datasets.TestResult{
 		{Test: cartTest, Seconds: 3, Failed: true, Flaky: true},
@@ -67,7 +76,8 @@ func TestTheDatasetKeepsItsMinedCommits(t *testing.T) {
 	expect(t, "parents", commit.Parents, []string{mainCommit})
 	expect(t, "terms", commit.Terms, []string{"empty", "the", "cart"})
 	expect(t, "size", commit.Size, datasets.ProjectSize{SourceLines: 3, TestLines: 21, TestFiles: 3, TestCases: 6})
-	expect(t, "reach", commit.Reach, []datasets.Reach{{Test: &datasets.TestFile{Path: cartTest, Cases: 4}, Distance: 1}})
+	reached := &datasets.TestFile{Path: cartTest, Cases: 4}
+	expect(t, "reach", commit.Reach, []datasets.Reach{{Test: reached, Distance: 1}})
 	expect(t, "days since the file changed", commit.Ancestry.FileIdleDays, 0.125)
 	expect(t, "files", commit.Files, []*datasets.FileChange{{
 		Path: "cart.py", Kind: datasets.Source, Edit: datasets.Content,
@@ -88,5 +98,9 @@ func TestTheDatasetAndTheBundleStillGiveFeatures(t *testing.T) {
 	cisaveLab.OK(t, "features", frozen(t, "dataset"), "--model", frozen(t, "bundle"), "--out", out)
 	rows := testenv.Must(parquet.ReadFile[row](out))(t)
 	// The first build has no base, so its features are missing.
-	expect(t, "rows after the first", rows[1:], []row{{2, false, 2, 1}, {3, false, 0, 0}, {4, true, 2, 1}})
+	expect(t, "rows after the first", rows[1:], []row{
+		{Build: 2, SourceChurn: 2, Reaching: 1},
+		{Build: 3},
+		{Build: 4, Failed: true, SourceChurn: 2, Reaching: 1},
+	})
 }

@@ -14,13 +14,14 @@ import (
 	"github.com/cisave/cisave/internal/cli/clitest"
 	"github.com/cisave/cisave/internal/component/coverage"
 	"github.com/cisave/cisave/internal/component/layers"
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
+	"github.com/cisave/cisave/internal/hub/client"
 	"github.com/cisave/cisave/internal/hub/hubtest"
 	"github.com/cisave/cisave/internal/hub/users"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-// hubTokens are a frozen hub's. The first two are of the project shop, and the last is of money.
+// hubTokens are the secrets of a frozen hub. Writer and Reader are of the project shop, and Provider is of money.
 type hubTokens struct{ Writer, Reader, Provider string }
 
 // frozenHub is today's server on a copy of a frozen database.
@@ -33,7 +34,7 @@ type frozenHub struct {
 func startSQLiteHub(t *testing.T) frozenHub {
 	database := frozen(t, "hub-sqlite.db")
 	tokens := clitest.Decode[hubTokens](t, readFrozen(t, "hub-sqlite-tokens.json"))
-	return frozenHub{hubtest.Start(t, database), database, tokens}
+	return frozenHub{Hub: hubtest.Start(t, database), database: database, tokens: tokens}
 }
 
 // startPostgresHub loads the dump into the empty schema that the database's URL names.
@@ -42,7 +43,7 @@ func startPostgresHub(t *testing.T, database string) frozenHub {
 	testenv.Must(connection.Exec(t.Context(), readFrozen(t, "hub-postgres.sql")))(t)
 	testenv.Check(t, connection.Close(t.Context()))
 	tokens := clitest.Decode[hubTokens](t, readFrozen(t, "hub-postgres-tokens.json"))
-	return frozenHub{hubtest.Start(t, database), database, tokens}
+	return frozenHub{Hub: hubtest.Start(t, database), database: database, tokens: tokens}
 }
 
 func onEachHub(t *testing.T, test func(t *testing.T, h frozenHub)) {
@@ -55,14 +56,14 @@ func onEachHub(t *testing.T, test func(t *testing.T, h frozenHub)) {
 	})
 }
 
-// job returns cisave as a job with the token runs it.
+// job returns cisave, set up to use the hub with a token.
 func (h frozenHub) job(t *testing.T, token string) clitest.Runner {
-	return cisave.With("CISAVE_HISTORY="+h.URL, hub.TokenVariable+"="+token, "CISAVE_OUTBOX="+t.TempDir())
+	return cisave.With("CISAVE_HISTORY="+h.URL, api.TokenVariable+"="+token, "CISAVE_OUTBOX="+t.TempDir())
 }
 
-func (h frozenHub) client(t *testing.T, token string) *hub.Client {
-	variables := map[string]string{hub.TokenVariable: token}
-	return testenv.Must(hub.NewClient(h.URL, func(name string) string { return variables[name] }))(t)
+func (h frozenHub) connect(t *testing.T, token string) *client.Client {
+	variables := map[string]string{api.TokenVariable: token}
+	return testenv.Must(client.New(h.URL, func(name string) string { return variables[name] }))(t)
 }
 
 func TestAHubKeepsItsProjectsTokensAndShares(t *testing.T) {
@@ -78,15 +79,15 @@ func TestAHubKeepsItsProjectsTokensAndShares(t *testing.T) {
 			tokens[listed]++
 		}
 		expect(t, "tokens", tokens, map[token]int{
-			{"shop", "write", "main branch"}:  1,
-			{"shop", "read", "pull requests"}: 1,
-			{"money", "write", ""}:            1,
+			{Project: "shop", Access: "write", Label: "main branch"}:  1,
+			{Project: "shop", Access: "read", Label: "pull requests"}: 1,
+			{Project: "money", Access: "write"}:                       1,
 		})
 		expect(t, "shop", printed[project](t, admin, "project", "shop"), project{SharedWith: []string{"money"}})
 		expect(t, "money is public", printed[project](t, admin, "project", "money").Public, true)
 
-		_, err := hub.Post[hub.Receipt](t.Context(), h.client(t, h.tokens.Reader), "/results", hub.Result{})
-		expect(t, "the answer to a reader's write", hub.StatusOf(err), http.StatusForbidden)
+		err := h.connect(t, h.tokens.Reader).AddResult(t.Context(), api.Result{})
+		expect(t, "the answer to a reader's write", client.StatusOf(err), http.StatusForbidden)
 	})
 }
 
@@ -114,43 +115,43 @@ func TestAHubKeepsItsResultsEnvironmentsAndLayers(t *testing.T) {
 	onShop := "sha256:" + strings.Repeat("0", 64)
 	cases := []struct {
 		wanted   []string
-		outcomes map[string]hub.Outcome
+		outcomes map[string]api.Outcome
 		files    map[string]string
 	}{
 		{
 			wanted:   []string{money1, shop1, onShop},
-			outcomes: map[string]hub.Outcome{money1: hub.Passed, shop1: hub.Passed},
+			outcomes: map[string]api.Outcome{money1: api.Passed, shop1: api.Passed},
 			files:    map[string]string{"money.txt": "1\n", "shop.txt": "built\n"},
 		},
 		{
 			wanted:   []string{money2, shop2},
-			outcomes: map[string]hub.Outcome{money2: hub.Passed, shop2: hub.TestsFailed},
+			outcomes: map[string]api.Outcome{money2: api.Passed, shop2: api.TestsFailed},
 			files:    map[string]string{"money.txt": "2\n"},
 		},
 	}
 	onEachHub(t, func(t *testing.T, h frozenHub) {
 		// The project money sees shop's work only through the share.
-		client := h.client(t, h.tokens.Provider)
+		money := h.connect(t, h.tokens.Provider)
 		for _, c := range cases {
-			wanted := hub.Wanted{Fingerprints: c.wanted, Trust: []string{"shop"}}
-			reusable := testenv.Must(hub.Post[hub.Reusable](t.Context(), client, "/reusable", wanted))(t)
-			outcomes := map[string]hub.Outcome{}
+			wanted := api.Wanted{Fingerprints: c.wanted, Trust: []string{"shop"}}
+			reusable := testenv.Must(money.Reusable(t.Context(), wanted))(t)
+			outcomes := map[string]api.Outcome{}
 			for _, result := range reusable.Results {
 				outcomes[result.Description.Fingerprint()] = result.Outcome
 			}
 			expect(t, "outcomes", outcomes, c.outcomes)
-			expect(t, "files", unpack(t, client, reusable.Nearest), c.files)
+			expect(t, "files", unpack(t, money, reusable.Nearest), c.files)
 		}
 	})
 }
 
 // unpack applies an environment's layers to an empty folder, and returns the files that result.
-func unpack(t *testing.T, client *hub.Client, environment hub.Environment) map[string]string {
+func unpack(t *testing.T, hub *client.Client, environment api.Environment) map[string]string {
 	t.Helper()
 	folder := t.TempDir()
 	for _, layer := range environment.Layers {
 		var content bytes.Buffer
-		testenv.Check(t, client.GetLayer(t.Context(), environment.Project, layer.Digest, &content))
+		testenv.Check(t, hub.GetLayer(t.Context(), environment.Project, layer.Digest, &content))
 		testenv.Must(layers.Apply(bytes.NewReader(content.Bytes()), layer.Digest, folder))(t)
 	}
 	files := map[string]string{}
@@ -163,8 +164,8 @@ func unpack(t *testing.T, client *hub.Client, environment hub.Environment) map[s
 func TestAHubStillTellsAProviderOfItsUsers(t *testing.T) {
 	const moneyCommit = "748be709c97fc36004e73b3d0f0c6143c1ace591"
 	onEachHub(t, func(t *testing.T, h frozenHub) {
-		client := h.client(t, h.tokens.Provider)
-		verdicts := testenv.Must(hub.Get[[]users.Verdict](t.Context(), client, "/providers/money/users?version=2"))(t)
+		money := users.Provider{Client: h.connect(t, h.tokens.Provider), Name: "money"}
+		verdicts := testenv.Must(money.Verdicts(t.Context(), "2"))(t)
 		var outcomes []string
 		for _, verdict := range verdicts {
 			outcomes = append(outcomes, fmt.Sprint(verdict.Description.Subject().Name, " ", verdict.Outcome))
@@ -173,7 +174,7 @@ func TestAHubStillTellsAProviderOfItsUsers(t *testing.T) {
 
 		edit := coverage.Edit{File: "money.py", Function: coverage.Span{5, 6}}
 		change := users.Change{Edits: map[string][]coverage.Edit{moneyCommit: {edit}}}
-		reruns := testenv.Must(hub.Post[[]users.Rerun](t.Context(), client, "/providers/money/affected", change))(t)
+		reruns := testenv.Must(money.Affected(t.Context(), change))(t)
 		covered := users.Covered{Project: "shop", User: "shop", Commit: moneyCommit}
 		expect(t, "tests to rerun", reruns, []users.Rerun{{Covered: covered, Tests: []string{"test_gross"}, Of: 2}})
 	})

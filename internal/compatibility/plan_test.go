@@ -13,7 +13,8 @@ func TestThePlanIsListedForEachShard(t *testing.T) {
 	program.Stdin = strings.Join([]string{cartTest, stockTest, taxTest}, "\n")
 	plan := frozen(t, "plan.json")
 	for shard, want := range map[string]string{"1/2": cartTest, "2/2": taxTest} {
-		result := program.OK(t, "list", "include", "-C", repo.Dir, "--plan", plan, "--runner", "pytest", "--shard", shard)
+		result := program.OK(t, "list", "include", "-C", repo.Dir, "--runner", "pytest",
+			"--plan", plan, "--shard", shard)
 		expect(t, "tests of shard "+shard, strings.Fields(result.Stdout), []string{want})
 	}
 }

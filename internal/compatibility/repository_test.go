@@ -66,12 +66,21 @@ func shopRepository(t *testing.T) *gittest.Repo {
 		name, message, commit string
 		files                 gittest.Files
 	}{
-		{"tax", "Raise the rate", taxCommit, gittest.Files{"tax.py": "RATE = 21\n"}},
-		{"words", "Reword the title", wordsCommit, gittest.Files{"README.md": "# The shop\n"}},
-		{"broken", "Empty the cart", brokenCommit, gittest.Files{"cart.py": "ITEMS = 0\n"}},
 		{
-			"both", "Change the cart and the rate", bothCommit,
-			gittest.Files{"cart.py": "ITEMS = 3\n", "tax.py": "RATE = 22\n"},
+			name: "tax", message: "Raise the rate", commit: taxCommit,
+			files: gittest.Files{"tax.py": "RATE = 21\n"},
+		},
+		{
+			name: "words", message: "Reword the title", commit: wordsCommit,
+			files: gittest.Files{"README.md": "# The shop\n"},
+		},
+		{
+			name: "broken", message: "Empty the cart", commit: brokenCommit,
+			files: gittest.Files{"cart.py": "ITEMS = 0\n"},
+		},
+		{
+			name: "both", message: "Change the cart and the rate", commit: bothCommit,
+			files: gittest.Files{"cart.py": "ITEMS = 3\n", "tax.py": "RATE = 22\n"},
 		},
 	}
 	for _, branch := range branches {

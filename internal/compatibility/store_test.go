@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/cisave/cisave/internal/cli/clitest"
-	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/history/sqlite"
 	"github.com/cisave/cisave/internal/testenv"
 )
@@ -71,13 +70,12 @@ func exportRuns(t *testing.T, program clitest.Runner) []storedRun {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "export.db")
 	program.OK(t, "history", "export", file)
-	store := testenv.Must(sqlite.Open(t.Context(), file))(t)
-	defer store.Close()
-	runs := testenv.Must(store.Runs(t.Context()))(t)
-	slices.SortFunc(runs, func(a, b history.Run) int { return a.StartedAt.Compare(b.StartedAt) })
+	db := testenv.Must(sqlite.Open(t.Context(), file))(t)
+	defer db.Close()
+	runs := testenv.Must(db.Runs(t.Context()))(t)
 	var all []storedRun
 	for _, run := range runs {
-		details := testenv.Must(store.Details(t.Context(), run.ID))(t)[0]
+		details := testenv.Must(db.Details(t.Context(), run.ID))(t)[0]
 		stored := storedRun{
 			Line: run.Line, Commit: run.Commit, Action: string(run.Action), Status: string(run.Status),
 			Shard: run.Shard.Index, Imported: run.Imported, LeftOut: details.LeftOut,

@@ -2,48 +2,53 @@ package history
 
 import (
 	"math"
+	"slices"
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/internal/runner/reports"
 )
 
-// Files is a run's details summed up by file. Every decision folds those of all
-// earlier runs, so the store keeps them apart, in a form that is quick to read.
+// Files is a run's details summed up by file. Every decision reads those of all earlier runs,
+// so stores keep them apart from the details, as [PackedFiles].
 type Files struct {
-	Results          []datasets.TestResult
-	LeftOut, Changed []string
+	// Results has each test file that ran, in the order in which they ran.
+	Results []datasets.TestResult
+	// LeftOut holds the test files that the plan skipped, and that did not run.
+	LeftOut []string
+	// Changed holds the paths that had changed since the run before.
+	Changed []string
 }
 
-// Files keeps the files in the order in which they ran. One whose tests were all skipped did not run.
+// Paths returns the paths of Results, LeftOut and Changed, in that order.
+func (f Files) Paths() []string {
+	ran := make([]string, len(f.Results))
+	for i, result := range f.Results {
+		ran[i] = result.Test
+	}
+	return slices.Concat(ran, f.LeftOut, f.Changed)
+}
+
+// Files sums up the details. A file whose tests were all skipped did not run.
 func (d Details) Files() Files {
-	type tally struct{ endedFailing, everFailed, fresh bool }
-	tallies := map[string]*tally{}
-	files := Files{Changed: d.Changed}
+	var ran []string
+	tallies := map[string]*fileTally{}
 	for _, test := range d.Tests {
 		if test.File == "" || test.Outcome() == reports.Skipped {
 			continue
 		}
-		t := tallies[test.File]
-		if t == nil {
-			t = &tally{}
-			files.Results = append(files.Results, datasets.TestResult{Test: test.File})
-			tallies[test.File] = t
+		tally := tallies[test.File]
+		if tally == nil {
+			tally = &fileTally{}
+			tallies[test.File] = tally
+			ran = append(ran, test.File)
 		}
-		t.endedFailing = t.endedFailing || test.Outcome() == reports.Failed
-		t.everFailed = t.everFailed || test.EverFailed()
-		t.fresh = t.fresh || !test.Cached
+		tally.add(test)
 	}
+
+	files := Files{Changed: d.Changed}
 	seconds := d.FileSeconds()
-	for i := range files.Results {
-		result := &files.Results[i]
-		t := tallies[result.Test]
-		// One test that passed on a retry does not excuse another that kept failing.
-		result.Failed = t.everFailed
-		result.Flaky = t.everFailed && !t.endedFailing
-		result.Seconds = seconds[result.Test]
-		if !t.fresh {
-			result.Seconds = math.NaN()
-		}
+	for _, file := range ran {
+		files.Results = append(files.Results, tallies[file].result(file, seconds[file]))
 	}
 	for _, file := range d.LeftOut {
 		if tallies[file] == nil {
@@ -51,4 +56,27 @@ func (d Details) Files() Files {
 		}
 	}
 	return files
+}
+
+// fileTally says what any test of one file did.
+type fileTally struct {
+	endedFailing bool
+	everFailed   bool
+	// uncached means that a test really ran, and was not replayed from the runner's cache.
+	uncached bool
+}
+
+func (t *fileTally) add(test reports.Test) {
+	t.endedFailing = t.endedFailing || test.Outcome() == reports.Failed
+	t.everFailed = t.everFailed || test.EverFailed()
+	t.uncached = t.uncached || !test.Cached
+}
+
+func (t *fileTally) result(file string, seconds float64) datasets.TestResult {
+	if !t.uncached {
+		seconds = math.NaN()
+	}
+	// One test that passed on a retry does not excuse another that kept failing.
+	flaky := t.everFailed && !t.endedFailing
+	return datasets.TestResult{Test: file, Seconds: seconds, Failed: t.everFailed, Flaky: flaky}
 }

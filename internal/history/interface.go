@@ -1,18 +1,26 @@
 package history
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
-// Store is where a project's runs are kept: a file of SQLite, or a hub. Package stores opens either.
+// Store is where a project's runs are kept: an SQLite file, or a hub. Package stores opens either.
+// A store holds nothing open between calls, so it need not be closed.
 type Store interface {
 	// Past returns what a decision on a line needs of a suite's runs. A store that does not exist yet has none.
 	Past(ctx context.Context, suite Suite, line string) (Past, error)
-	// Details returns the details of the runs with the given IDs.
+	// Details returns the details of the runs with the given IDs, in no particular order.
+	// Those of a run that the store lacks are empty or absent.
 	Details(ctx context.Context, ids ...string) ([]Details, error)
 	// Prepare is called before tests run, so that a store inside the checkout does not appear only after them.
 	Prepare(ctx context.Context)
 	// Add stores a run. It fails only if the run is lost through a fault.
 	Add(ctx context.Context, record Record) (Receipt, error)
 }
+
+// ErrNoStore means that nothing has been recorded at an address.
+var ErrNoStore = errors.New("no history has been recorded there")
 
 // Delivery is what became of a run that was added to a store.
 type Delivery int

@@ -22,39 +22,29 @@ func (d Details) proofs() map[string]infer.Proof {
 	for _, file := range d.Helpers {
 		proofs[file] = infer.AllPassed
 	}
-	lower := func(file string, most infer.Proof) {
+	lowerTo := func(file string, atMost infer.Proof) {
 		if proof, reported := proofs[file]; reported {
-			proofs[file] = min(proof, most)
+			proofs[file] = min(proof, atMost)
 		}
 	}
+
 	for _, test := range d.Tests {
 		if _, reported := proofs[test.File]; !reported {
 			proofs[test.File] = infer.AllPassed
 		}
 		// What looks like a pass on a retry may be another test of the same name.
 		if test.Outcome() != reports.Passed || test.EverFailed() {
-			lower(test.File, infer.AllReported)
+			lowerTo(test.File, infer.AllReported)
 		}
 	}
 	for _, file := range d.MaySkip {
-		lower(file, infer.AllReported)
+		lowerTo(file, infer.AllReported)
 	}
 	for _, file := range d.Unfinished {
-		lower(file, infer.NoProof)
+		lowerTo(file, infer.NoProof)
 	}
+
+	// Tests whose file was not found vouch for no file.
 	delete(proofs, "")
 	return proofs
-}
-
-// TestCounts returns the most tests that any of some runs reported in each file. Those without a file are under "".
-func TestCounts(runs ...Details) map[string]int {
-	most := map[string]int{}
-	for _, details := range runs {
-		counts := map[string]int{}
-		for _, test := range details.Tests {
-			counts[test.File]++
-			most[test.File] = max(most[test.File], counts[test.File])
-		}
-	}
-	return most
 }

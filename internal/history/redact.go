@@ -7,14 +7,19 @@ import (
 	"strings"
 )
 
-var address = regexp.MustCompile(`[\pL\pN._%+-]+@[\pL\pN-]+(\.[\pL\pN-]+)*\.\pL{2,}`)
+// maxNameBytes is where the name of a test is cut off.
+const maxNameBytes = 1000
 
-// WithoutAddresses keeps a short digest of each, so that names stay distinct.
+var emailAddress = regexp.MustCompile(`[\pL\pN._%+-]+@[\pL\pN-]+(\.[\pL\pN-]+)*\.\pL{2,}`)
+
+// WithoutAddresses replaces each e-mail address in a text with a short digest of it, so that names stay distinct.
 func WithoutAddresses(text string) string {
 	if !strings.Contains(text, "@") {
 		return text
 	}
-	return address.ReplaceAllStringFunc(text, func(found string) string { return "<address " + shortDigest(found) + ">" })
+	return emailAddress.ReplaceAllStringFunc(text, func(address string) string {
+		return "<address " + shortDigest(address) + ">"
+	})
 }
 
 // TidyNames replaces the e-mail addresses in tests' names, and shortens long names. It changes the slices in place.
@@ -28,12 +33,12 @@ func (d *Details) TidyNames() {
 }
 
 func tidyName(name string) string {
-	const longestName = 1000
 	name = WithoutAddresses(name)
-	if len(name) > longestName {
-		return strings.ToValidUTF8(name[:longestName], "") + "…" + shortDigest(name)
+	if len(name) <= maxNameBytes {
+		return name
 	}
-	return name
+	start := strings.ToValidUTF8(name[:maxNameBytes], "")
+	return start + "…" + shortDigest(name)
 }
 
 func shortDigest(text string) string { return fmt.Sprintf("%.3x", sha256.Sum256([]byte(text))) }

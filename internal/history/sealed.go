@@ -1,150 +1,128 @@
 package history
 
 import (
-	"bytes"
-	"compress/gzip"
-	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"math"
 
-	"github.com/cisave/cisave/features"
+	"github.com/cisave/cisave/infer"
 )
 
-// Sealed is a record as stores keep it and a hub passes it on. Its ID is a digest of the rest.
+// FormatVersion is the version of the records, and of the local store's tables.
+//
+// Version 2 has the tables of version 1. Its runs also say which test files they ran only in part,
+// and a program that overlooked that would take those files for tested.
+const FormatVersion = 2
+
+// These bound the size of a run's details once they are unzipped.
+const (
+	// maxSharedDetailsBytes is for a run on its way to a hub.
+	maxSharedDetailsBytes = 128 << 20
+	// maxStoredDetailsBytes is for a run that is read from a store.
+	maxStoredDetailsBytes = 1 << 30
+)
+
+// idBytes is how much of the digest an ID keeps.
+const idBytes = 16
+
+// Sealed is a [Record] as stores keep it and as a hub passes it on.
 type Sealed struct {
-	Version int    `json:"format_version"`
-	ID      string `json:"id"`
-	Run     []byte `json:"run"`
+	Version int `json:"format_version"`
+	// ID is a digest of Run and Details.
+	ID string `json:"id"`
+	// Run is the JSON of a [Run], without its ID.
+	Run []byte `json:"run"`
+	// Details is the gzipped JSON of a [Details].
 	Details []byte `json:"details"`
 }
 
-func (r row) sealed() Sealed { return Sealed{FormatVersion, r.id, r.run, r.details} }
-
-// Seal encodes a record.
+// Seal encodes a record, and gives it its ID.
 func Seal(record Record) (Sealed, error) {
-	r, err := encode(record)
-	return r.sealed(), err
+	details, err := zipDetails(record.Details)
+	if err != nil {
+		return Sealed{}, err
+	}
+	return Sealed{Version: FormatVersion, Details: details}.WithRun(record.Run)
 }
 
-func (s Sealed) row() (row, error) {
-	r := row{id: s.ID, run: s.Run, details: s.Details}
+// WithRun returns a sealed record that has the same details and another run, and so another ID.
+func (s Sealed) WithRun(run Run) (Sealed, error) {
+	run.ID = ""
+	run.StartedAt = run.StartedAt.UTC()
+	encoded, err := json.Marshal(run)
+	if err != nil {
+		return Sealed{}, err
+	}
+	s.Run = encoded
+	s.ID = s.digest()
+	return s, nil
+}
+
+func (s Sealed) digest() string {
+	hash := sha256.New()
+	hash.Write(s.Run)
+	hash.Write(s.Details)
+	return hex.EncodeToString(hash.Sum(nil)[:idBytes])
+}
+
+// IsIntact reports whether the ID is the digest of the content.
+func (s Sealed) IsIntact() bool { return s.digest() == s.ID }
+
+// Check refuses a record that is damaged, or of a newer format.
+func (s Sealed) Check() error {
 	if s.Version > FormatVersion {
-		return r, fmt.Errorf("run %.32q has format version %d, and this release reads up to %d; upgrade it", s.ID, s.Version, FormatVersion)
-	} else if r.digest() != r.id {
-		return r, fmt.Errorf("run %.32q is damaged", s.ID)
+		const message = "run %.32q has format version %d, and this release reads up to %d; upgrade it"
+		return fmt.Errorf(message, s.ID, s.Version, FormatVersion)
 	}
-	return r, nil
+	if !s.IsIntact() {
+		return fmt.Errorf("run %.32q is damaged", s.ID)
+	}
+	return nil
 }
 
-// DecodeDetails checks a sealed record, and returns its details.
+// Open checks and decodes a record that is on its way to a hub. It refuses details that are too large for one.
+func (s Sealed) Open() (Record, error) {
+	if err := s.Check(); err != nil {
+		return Record{}, err
+	}
+	run, runErr := s.DecodeRun()
+	details, detailsErr := unzipJSON[Details](s.Details, maxSharedDetailsBytes)
+	if err := errors.Join(runErr, detailsErr); err != nil {
+		const message = "run %s is damaged, or has details beyond the limit of %d MiB: %w"
+		return Record{}, fmt.Errorf(message, s.ID, maxSharedDetailsBytes>>20, err)
+	}
+	return Record{Run: run, Details: details}, nil
+}
+
+// DecodeRun decodes only the run. It does not check the digest, so Details may be absent.
+func (s Sealed) DecodeRun() (Run, error) { return decodeRun(s.ID, s.Run) }
+
+// DecodeDetails decodes only the details. It does not check the digest, so Run may be absent.
 func (s Sealed) DecodeDetails() (Details, error) {
-	r, err := s.row()
+	details, err := unzipJSON[Details](s.Details, maxStoredDetailsBytes)
 	if err != nil {
-		return Details{}, err
+		return Details{}, fmt.Errorf("%w: %w", DamagedError(s.ID), err)
 	}
-	return r.decodeDetails()
+	return details, nil
 }
 
-// Brief is a run with, in place of its details, only what a decision reads of them.
-type Brief struct {
-	Version int    `json:"format_version"`
-	ID      string `json:"id"`
-	Run     []byte `json:"run"`
-	// Files is gzipped JSON, or empty if it was left out.
-	Files []byte `json:"files,omitempty"`
-}
-
-// briefFiles is a Files in the encoding of a store's column, with paths of its own.
-type briefFiles struct {
-	Paths   []string `json:"paths"`
-	Entries []byte   `json:"entries"`
-}
-
-// MaxDetailsBytes bounds the details of a run that comes from elsewhere, once they are unzipped.
-const MaxDetailsBytes = 128 << 20
-
-// Open checks a sealed record, and returns its run and its brief.
-func (s Sealed) Open() (run Run, brief Brief, err error) {
-	r, err := s.row()
-	if err != nil {
-		return run, brief, err
+func decodeRun(id string, encoded []byte) (Run, error) {
+	var run Run
+	if err := json.Unmarshal(encoded, &run); err != nil {
+		return Run{}, DamagedError(id)
 	}
-	var details Details
-	run, err = r.decodeRun()
-	err = errors.Join(err, unzipJSON(r.details, MaxDetailsBytes, &details))
-	if err != nil {
-		return run, brief, fmt.Errorf("run %s is damaged, or has details beyond the limit of %d MiB: %w", s.ID, MaxDetailsBytes>>20, err)
+	knownStatus := run.Status == Passed || run.Status == Failed || run.Status == Cancelled
+	knownAction := run.Action == infer.Run || run.Action == infer.Partial || run.Action == infer.Skip
+	if !knownStatus || !knownAction {
+		return Run{}, DamagedError(id)
 	}
-	var files briefFiles
-	files.Entries, _ = details.Files().encode(func(path string) (int64, error) { // This numbering cannot fail.
-		files.Paths = append(files.Paths, path)
-		return int64(len(files.Paths) - 1), nil
-	})
-	zipped, err := zipJSON(files)
-	return run, Brief{s.Version, s.ID, s.Run, zipped}, err
+	run.ID = id
+	return run, nil
 }
 
-func zipJSON[T any](value T) ([]byte, error) {
-	var out bytes.Buffer
-	zipped := gzip.NewWriter(&out)
-	err := errors.Join(json.NewEncoder(zipped).Encode(value), zipped.Close())
-	return out.Bytes(), err
-}
+// DamagedError is the ID of a stored run that cannot be read.
+type DamagedError string
 
-func unzipJSON[T any](content []byte, maxBytes int64, into *T) error {
-	unzipped, err := gzip.NewReader(bytes.NewReader(content))
-	if err != nil {
-		return err
-	}
-	return json.NewDecoder(io.LimitReader(unzipped, maxBytes)).Decode(into)
-}
-
-// PastOf folds the runs of one suite, in any order.
-func PastOf(briefs []Brief) (Past, error) {
-	past, runs, log := Past{History: &features.History{}}, make([]Run, len(briefs)), FileLog{runs: map[string]loggedRun{}}
-	for i, brief := range briefs {
-		var files briefFiles
-		var err error
-		if brief.Version > FormatVersion {
-			return past, fmt.Errorf("a run has format version %d, and this cisave reads up to %d; upgrade cisave", brief.Version, FormatVersion)
-		}
-		runs[i], err = (row{id: brief.ID, run: brief.Run}).decodeRun()
-		if err == nil && len(brief.Files) > 0 {
-			err = unzipJSON(brief.Files, math.MaxInt32, &files)
-		}
-		if err != nil {
-			return past, err
-		}
-		paths := make(map[int64]string, len(files.Paths))
-		for number, path := range files.Paths {
-			paths[int64(number)] = path
-		}
-		log.runs[brief.ID] = loggedRun{files.Entries, paths}
-	}
-	past.add(runs, log)
-	return past, nil
-}
-
-// AddSealed is AddAll for records from elsewhere.
-func (s *SQLite) AddSealed(ctx context.Context, records []Sealed) (added int, err error) {
-	rows := make([]row, len(records))
-	for i, record := range records {
-		rows[i], err = record.row()
-		if err != nil {
-			return 0, err
-		}
-	}
-	return s.insertAll(ctx, rows)
-}
-
-// AllSealed returns every record.
-func (s *SQLite) AllSealed(ctx context.Context) (records []Sealed, err error) {
-	rows, err := s.rows(ctx, "SELECT id, run, details FROM runs ORDER BY started_at")
-	for _, r := range rows {
-		records = append(records, r.sealed())
-	}
-	return records, err
-}
+func (id DamagedError) Error() string { return fmt.Sprintf("run %.32s is damaged", string(id)) }

@@ -21,28 +21,25 @@ import (
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-// storeSession runs commands on stores in one folder, 100 days after the first sample run. When the test ends,
-// what they printed is compared with NAME.stdout.golden and NAME.stderr.golden.
+// storeSession runs commands on stores in one folder, 100 days after the first sample run,
+// and compares what they print with golden files.
 type storeSession struct {
-	t              *testing.T
-	runner         clitest.Runner
-	folder         string
-	stdout, stderr strings.Builder
-	// masks holds pairs of a text that differs from run to run, and what stands for it.
-	masks []string
+	t          *testing.T
+	transcript *clitest.Transcript
+	runner     clitest.Runner
+	folder     string
 }
 
 var firstSampleDay = time.Date(2026, 1, 1, 9, 0, 0, 0, time.UTC)
 
 func newStoreSession(t *testing.T, name string) *storeSession {
-	s := &storeSession{t: t, folder: t.TempDir()}
-	s.runner = clitest.Runner{Program: Command, Later: time.Until(firstSampleDay.AddDate(0, 0, 100))}
-	s.masks = []string{s.folder, "TMP"}
-	t.Cleanup(func() {
-		mask := strings.NewReplacer(s.masks...)
-		clitest.Golden(t, name+".stdout", mask.Replace(s.stdout.String()))
-		clitest.Golden(t, name+".stderr", mask.Replace(s.stderr.String()))
-	})
+	s := &storeSession{
+		t:          t,
+		transcript: clitest.NewTranscript(t, name),
+		runner:     clitest.Runner{Program: Command, Clock: firstSampleDay.AddDate(0, 0, 100).Add(time.Hour)},
+		folder:     t.TempDir(),
+	}
+	s.transcript.MaskText(s.folder, "TMP")
 	return s
 }
 
@@ -52,11 +49,7 @@ func (s *storeSession) run(line string) {
 	for i, arg := range args {
 		args[i] = strings.Replace(arg, "TMP", s.folder, 1)
 	}
-	result := s.runner.Run(s.t, args...)
-	fmt.Fprintf(&s.stdout, "$ cisave %s\n%s[exit %d]\n\n", line, result.Stdout, result.Code)
-	if result.Stderr != "" {
-		fmt.Fprintf(&s.stderr, "$ cisave %s\n%s\n", line, result.Stderr)
-	}
+	s.transcript.Run(s.runner, args...)
 }
 
 func (s *storeSession) writeStore(name string, records []history.Record) {
@@ -174,7 +167,7 @@ func TestGoldenHistoryOfAHub(t *testing.T) {
 	s := newStoreSession(t, "history-hub")
 	s.writeStore("few.db", variedRuns()[:10])
 	hub := hubtest.Start(t, hubtest.SQLite(t))
-	s.masks = append(s.masks, hub.URL, "HUB")
+	s.transcript.MaskText(hub.URL, "HUB")
 
 	s.runner = s.runner.With(hub.Variables("shop", store.Write)...)
 	s.run("status")

@@ -4,6 +4,7 @@ package ci
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -21,8 +22,8 @@ import (
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-// sharing returns a job whose history, with its base, has moved to a hub.
-func sharing(t *testing.T, h hubtest.Hub) ciJob {
+// jobOnHub returns a job whose history, with its base, has moved to a hub.
+func jobOnHub(t *testing.T, h hubtest.Hub) ciJob {
 	local := tested(t, cisave)
 	j := local.with(h.Variables("shop", store.Write)...)
 	if added := j.do("history merge", local.Variables["CISAVE_HISTORY"]).Stdout; added != "runs added: 1\n" {
@@ -34,14 +35,17 @@ func sharing(t *testing.T, h hubtest.Hub) ciJob {
 func TestRunnersShareHistoryThroughAHub(t *testing.T) {
 	hubtest.OnEach(t, func(t *testing.T, database string) {
 		h := hubtest.Start(t, database)
-		first := sharing(t, h)
+		first := jobOnHub(t, h)
 		second := first.with(h.Variables("shop", store.Write)...)
 		first.Commit("Docs", docs)
 		expect(t, second.decide(), infer.Skip, "only documents")
 		expect(t, first.with(h.Variables("other", store.Write)...).decide(), infer.Run, "base")
 
 		first.Commit("Code", code)
-		first.record("--status=failed", "--full", testenv.WriteFile(t, "r.xml", `<testsuite><testcase file="tests/test_tax.py" name="test_rate" time="3"><failure/></testcase></testsuite>`))
+		const failure = `<testsuite>
+			<testcase file="tests/test_tax.py" name="test_rate" time="3"><failure/></testcase>
+		</testsuite>`
+		first.record("--status=failed", "--full", testenv.WriteFile(t, "r.xml", failure))
 		first.Commit("More docs", files{"NEWS": "x"})
 		copied := filepath.Join(t.TempDir(), "copy.db")
 		second.do("history export", copied)
@@ -59,7 +63,7 @@ func TestRunnersShareHistoryThroughAHub(t *testing.T) {
 
 func TestAForkCannotPlantAPass(t *testing.T) {
 	h := hubtest.Start(t, hubtest.SQLite(t))
-	j := sharing(t, h)
+	j := jobOnHub(t, h)
 	fork := j.with("CISAVE_HUB_TOKEN=", "CISAVE_HISTORY="+h.URL+"/projects/shop")
 	j.Commit("Docs", docs)
 	expect(t, fork.decide(), infer.Run, "needs a token")
@@ -67,7 +71,8 @@ func TestAForkCannotPlantAPass(t *testing.T) {
 	expect(t, fork.decide(), infer.Skip, "only documents")
 
 	j.Commit("Untested code", code)
-	for _, outsider := range []ciJob{fork, fork.with("CISAVE_HUB_TOKEN=" + h.Token("shop", store.Read)), fork.with("CISAVE_HUB_TOKEN=" + h.Token("other", store.Write))} {
+	for _, token := range []string{"", h.Token("shop", store.Read), h.Token("other", store.Write)} {
+		outsider := fork.with("CISAVE_HUB_TOKEN=" + token)
 		if note := outsider.record("--status=passed", "--full"); strings.Contains(note, "recorded a full run") {
 			t.Errorf("it says %q", note)
 		}
@@ -88,7 +93,7 @@ func TestAHubThatIsDownOrSlowMeansAFullRunThatIsSentLater(t *testing.T) {
 	for name, fault := range map[string]http.HandlerFunc{
 		"down": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 		"slow": func(_ http.ResponseWriter, r *http.Request) {
-			_, _ = httputil.DumpRequest(r, true)
+			_, _ = io.Copy(io.Discard, r.Body) // Only then does the server notice that the client has left.
 			<-r.Context().Done()
 		},
 		"a gateway": func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "<html>", http.StatusBadGateway) },
@@ -101,20 +106,29 @@ func TestAHubThatIsDownOrSlowMeansAFullRunThatIsSentLater(t *testing.T) {
 			var broken atomic.Bool
 			behind := httputil.NewSingleHostReverseProxy(testenv.Must(url.Parse(h.URL))(t))
 			front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				map[bool]http.Handler{true: fault, false: behind}[broken.Load()].ServeHTTP(w, r)
+				if broken.Load() {
+					fault(w, r)
+					return
+				}
+				behind.ServeHTTP(w, r)
 			}))
 			defer front.Close()
-			j := sharing(t, h).with("CISAVE_HISTORY=" + front.URL)
+			j := jobOnHub(t, h).with("CISAVE_HISTORY=" + front.URL)
 			j.record("--status=passed", "--full", "--suite=s")
 			j.Commit("Docs", docs)
 			expect(t, j.decide("--suite=s"), infer.Skip, "")
+
 			broken.Store(true)
-			if result := j.with("CISAVE_HUB_TIMEOUT=200ms").shell("echo ran; exit 3", "--suite=s", "--technique=abdalkareem19"); result.Stdout != "ran\n" || result.Code != 3 || !strings.Contains(result.Stderr, "sent later") {
+			impatient := j.with("CISAVE_HUB_TIMEOUT=200ms")
+			result := impatient.shell("echo ran; exit 3", "--suite=s", "--technique=abdalkareem19")
+			if result.Stdout != "ran\n" || result.Code != 3 || !strings.Contains(result.Stderr, "sent later") {
 				t.Errorf("got %+v", result)
 			}
+
 			broken.Store(false)
 			j.Commit("More docs", files{"NEWS": "x"})
-			if plan := j.decide("--suite=s"); plan.Action != infer.Run || !strings.Contains(fmt.Sprint(plan.Guards), "open-failure") {
+			plan := j.decide("--suite=s")
+			if plan.Action != infer.Run || !strings.Contains(fmt.Sprint(plan.Guards), "open-failure") {
 				t.Errorf("the kept failure does not count in %+v", plan)
 			}
 			if sent := j.do("history send").Stdout; sent != "runs sent: 0\n" {
@@ -126,7 +140,8 @@ func TestAHubThatIsDownOrSlowMeansAFullRunThatIsSentLater(t *testing.T) {
 
 func TestAHubsAddressHoldsNoSecret(t *testing.T) {
 	result := cisave.Run(t, "decide", "-C", topic(t).Dir, "--history", "https://me:hunter2@127.0.0.1/")
-	if result.Code != cli.ExitUsage || !strings.Contains(result.Stderr, "CISAVE_HUB_TOKEN") || strings.Contains(result.Stderr, "hunter2") {
+	namesTheVariable := strings.Contains(result.Stderr, "CISAVE_HUB_TOKEN")
+	if result.Code != cli.ExitUsage || !namesTheVariable || strings.Contains(result.Stderr, "hunter2") {
 		t.Errorf("got %+v", result)
 	}
 }

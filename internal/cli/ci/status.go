@@ -16,9 +16,8 @@ import (
 	"github.com/cisave/cisave/internal/history/status"
 )
 
-type statusReport struct {
-	Suites []status.Summary `json:"suites"`
-}
+// shownFlakyTests is the most flaky tests of one suite that the text lists.
+const shownFlakyTests = 20
 
 func statusCommand(env cli.Env) *cobra.Command {
 	var place placeOptions
@@ -27,108 +26,125 @@ func statusCommand(env cli.Env) *cobra.Command {
 		Use:   "status",
 		Short: "Show the time saved, the guards that fired, the miss rate, and flaky tests",
 		Args:  cobra.NoArgs,
-		RunE: cli.Action(func(ctx context.Context, _ []string) error {
-			all := statusReport{Suites: []status.Summary{}}
-			err := place.withStore(ctx, env, sqlite.Open, func(store *sqlite.Store) error { return all.read(ctx, store) })
-			if err != nil && !errors.Is(err, history.ErrNoStore) {
-				return err
-			}
-			return cli.Print(env, format, all, printStatus)
-		}),
+		RunE:  cli.Action(func(ctx context.Context, _ []string) error { return showStatus(ctx, env, place, format) }),
 	}
 	place.addFlags(cmd)
 	cli.FormatFlag(cmd, &format)
 	return cmd
 }
 
-func (s *statusReport) read(ctx context.Context, store *sqlite.Store) error {
-	runs, err := store.Runs(ctx)
-	if err != nil {
+func showStatus(ctx context.Context, env cli.Env, place placeOptions, format cli.Format) error {
+	report := status.EmptyReport()
+	err := place.readStore(ctx, env, func(db *sqlite.DB) (err error) {
+		report, err = status.NewReport(ctx, db)
+		return err
+	})
+	if err != nil && !errors.Is(err, history.ErrNoStore) {
 		return err
 	}
-	for _, suite := range history.BySuite(runs) {
-		log, err := store.FileLog(ctx, suite[0].Suite)
-		if err != nil {
-			return err
-		}
-		summary := status.Summarise(suite, log)
-		summary.Flaky, err = store.FlakyTests(ctx, suite, log)
-		if err != nil {
-			return err
-		}
-		s.Suites = append(s.Suites, summary)
-	}
-	return nil
+	return cli.Print(env, format, report, printStatus)
 }
 
-func printStatus(out io.Writer, all statusReport) {
-	if len(all.Suites) == 0 {
+func printStatus(out io.Writer, report status.Report) {
+	if len(report.Suites) == 0 {
 		fmt.Fprintln(out, "no run has been recorded; start with `cisave run --observe -- COMMAND`")
 	}
-	for i, s := range all.Suites {
+	for i, suite := range report.Suites {
 		if i > 0 {
 			fmt.Fprintln(out)
 		}
-		fmt.Fprintf(out, "suite: %s\n", cli.ForLog(s.Suite.Label))
-		fmt.Fprintf(out, "  builds: %d full, %d partial, %d skipped; %d failed%s\n", s.Full, s.Partial, s.Skipped, s.Failed,
-			nonZero(count{s.Imported, "imported"}, count{s.Incomplete, "lacking a shard"}, count{s.Cancelled, "cancelled"}))
-		if s.Full+s.Partial+s.Skipped == 0 {
+		fmt.Fprintf(out, "suite: %s\n", cli.ForLog(suite.Suite.Label))
+		printBuildCounts(out, suite)
+		if suite.Full+suite.Partial+suite.Skipped == 0 {
 			continue
 		}
-		fmt.Fprintf(out, "  time: %s spent; an estimated %s saved, net of deciding\n", duration(s.SpentSeconds), duration(s.SavedSeconds))
-		if s.Unpriced > 0 {
-			const text = "  not counted: %d reduced builds, in which the runner's own cache may have saved as much\n"
-			fmt.Fprintf(out, text, s.Unpriced)
-		}
-		if s.Misses.Checked > 0 {
-			fmt.Fprintf(out, "  audited or observed: %d builds, in which %s would have been saved\n", s.Misses.Checked, duration(s.WouldSaveSeconds))
-		}
-		var causes []count
-		for _, guard := range s.Guards {
-			causes = append(causes, count{guard.Builds, string(guard.Name)})
-		}
-		if text := nonZero(append(causes, count{s.Doubts, "in doubt"}, count{s.Unbounded, "could affect any test"})...); text != "" {
-			fmt.Fprintf(out, "  guards and other causes: %s\n", text[2:])
-		}
-		if m := s.Misses; m.Rate == nil {
-			fmt.Fprintf(out, "  miss rate: the evidence is too thin; of %d new failures in audited or observed builds, %d would have been missed, and a rate needs %d\n", m.Failed, m.Missed, history.MinFailures)
-		} else {
-			fmt.Fprintf(out, "  miss rate: %.1f%%, with a 95%% interval of %.1f%% to %.1f%%; %d of %d new failures in audited or observed builds\n",
-				100**m.Rate, 100*m.Interval[0], 100*m.Interval[1], m.Missed, m.Failed)
-		}
-		printFlaky(out, s.Flaky)
+		printSavings(out, suite)
+		printCauses(out, suite)
+		printMissRate(out, suite.Misses)
+		printFlakyTests(out, suite.Flaky)
 	}
 }
 
-func printFlaky(out io.Writer, tests []history.FlakyTest) {
-	const shown = 20
-	if len(tests) > 0 {
-		fmt.Fprintln(out, "  flaky tests, which failed and passed on the same files:")
+func printBuildCounts(out io.Writer, suite status.Summary) {
+	outcomes := countList{fmt.Sprintf("%d failed", suite.Failed)}
+	outcomes.addUnlessZero(suite.Imported, "imported")
+	outcomes.addUnlessZero(suite.Incomplete, "lacking a shard")
+	outcomes.addUnlessZero(suite.Cancelled, "cancelled")
+	fmt.Fprintf(out, "  builds: %d full, %d partial, %d skipped; %s\n",
+		suite.Full, suite.Partial, suite.Skipped, outcomes)
+}
+
+func printSavings(out io.Writer, suite status.Summary) {
+	fmt.Fprintf(out, "  time: %s spent; an estimated %s saved, net of deciding\n",
+		duration(suite.SpentSeconds), duration(suite.SavedSeconds))
+	if suite.Unpriced > 0 {
+		const text = "  not counted: %d reduced builds, in which the runner's own cache may have saved as much\n"
+		fmt.Fprintf(out, text, suite.Unpriced)
 	}
-	for _, test := range tests[:min(shown, len(tests))] {
-		fmt.Fprintf(out, "    %s: on %d %s, last on %s\n", cli.ForLog(fmt.Sprintf("%q", test.ID)), test.Trees, map[bool]string{true: "tree", false: "trees"}[test.Trees == 1], test.LastFailedAt.Format(time.DateOnly))
+	if suite.Misses.Checked > 0 {
+		const text = "  audited or observed: %d builds, in which %s would have been saved\n"
+		fmt.Fprintf(out, text, suite.Misses.Checked, duration(suite.WouldSaveSeconds))
+	}
+}
+
+func printCauses(out io.Writer, suite status.Summary) {
+	var causes countList
+	for _, guard := range suite.Guards {
+		causes.addUnlessZero(guard.Builds, string(guard.Name))
+	}
+	causes.addUnlessZero(suite.Doubts, "in doubt")
+	causes.addUnlessZero(suite.Unbounded, "could affect any test")
+	if len(causes) > 0 {
+		fmt.Fprintf(out, "  guards and other causes: %s\n", causes)
+	}
+}
+
+func printMissRate(out io.Writer, misses status.Misses) {
+	if misses.Rate == nil {
+		const text = "  miss rate: the evidence is too thin; of %d new failures in audited or observed builds, " +
+			"%d would have been missed, and a rate needs %d\n"
+		fmt.Fprintf(out, text, misses.Failed, misses.Missed, status.MinFailures)
+		return
+	}
+	const text = "  miss rate: %.1f%%, with a 95%% interval of %.1f%% to %.1f%%; " +
+		"%d of %d new failures in audited or observed builds\n"
+	rate := *misses.Rate
+	low, high := misses.Interval[0], misses.Interval[1]
+	fmt.Fprintf(out, text, 100*rate, 100*low, 100*high, misses.Missed, misses.Failed)
+}
+
+func printFlakyTests(out io.Writer, tests []status.FlakyTest) {
+	if len(tests) == 0 {
+		return
+	}
+	fmt.Fprintln(out, "  flaky tests, which failed and passed on the same files:")
+	shown := min(len(tests), shownFlakyTests)
+	for _, test := range tests[:shown] {
+		name := cli.ForLog(fmt.Sprintf("%q", test.ID))
+		trees := "trees"
+		if test.Trees == 1 {
+			trees = "tree"
+		}
+		day := test.LastFailedAt.Format(time.DateOnly)
+		fmt.Fprintf(out, "    %s: on %d %s, last on %s\n", name, test.Trees, trees, day)
 	}
 	if len(tests) > shown {
 		fmt.Fprintf(out, "    and %d more, which --format json lists\n", len(tests)-shown)
 	}
 }
 
-type count struct {
-	number int
-	what   string
-}
+// countList prints as "2 imported, 1 cancelled".
+type countList []string
 
-// nonZero returns ", 2 this, 1 that".
-func nonZero(counts ...count) string {
-	var text strings.Builder
-	for _, c := range counts {
-		if c.number > 0 {
-			fmt.Fprintf(&text, ", %d %s", c.number, c.what)
-		}
+func (l *countList) addUnlessZero(number int, what string) {
+	if number > 0 {
+		*l = append(*l, fmt.Sprintf("%d %s", number, what))
 	}
-	return text.String()
 }
 
+func (l countList) String() string { return strings.Join(l, ", ") }
+
+// duration rounds to a tenth of a second, or from a minute on to a second.
 func duration(seconds float64) time.Duration {
 	exact := time.Duration(seconds * float64(time.Second))
 	if exact.Abs() < time.Minute {

@@ -127,14 +127,12 @@ func addRun(t *testing.T, runner *remote.Store, commit string, acknowledged chan
 		Status:    history.Passed,
 		Action:    infer.Run,
 	}}
-	delivery, err := runner.Add(t.Context(), record)
-	switch delivery {
-	case hub.Acknowledged:
+	receipt, err := runner.Add(t.Context(), record)
+	switch {
+	case err != nil || receipt.Delivery == history.Dropped:
+		t.Errorf("a run was lost: %+v, %v", receipt, err)
+	case receipt.Delivery == history.Added:
 		acknowledged <- testenv.Must(history.Seal(record))(t).ID
-	case hub.Kept:
-		// It waits in the outbox.
-	default:
-		t.Errorf("a run was lost: %v", err)
 	}
 }
 

@@ -1,104 +1,99 @@
-// Package stores opens the store of runs that a user names.
+// Package stores opens the store of runs that a user names, so that its callers need not care which kind it is.
+//
+// An address is the path of an SQLite file, the path of its folder, or a hub's URL. A job uses [Open].
+// The commands that work on a whole store use [Read], [Merge] and [Prune].
 package stores
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
+	"strings"
 
-	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/internal/cache"
+	"github.com/cisave/cisave/internal/cleanup"
 	"github.com/cisave/cisave/internal/history"
-	"github.com/cisave/cisave/internal/hub"
-	"github.com/cisave/cisave/internal/memo"
+	"github.com/cisave/cisave/internal/history/remote"
+	"github.com/cisave/cisave/internal/history/sqlite"
 )
 
-// Open returns the store at a place: a file, its folder, or a hub's address. It reads nothing yet,
-// and fails only if the address is malformed.
-func Open(place string, getenv func(string) string) (history.Store, error) {
-	if !hub.IsURL(place) {
-		return local{place, cache.ForUser(getenv("CISAVE_CACHE"))}, nil
-	}
-	shared, err := hub.NewHistory(place, getenv)
-	return onHub{shared}, err
-}
+// SettingsError means that a hub's address is malformed, or a variable that goes with it.
+type SettingsError struct{ error }
 
-type local struct {
-	place string
-	cache cache.User
-}
+// ErrCannotPruneHub is what [Prune] returns for a hub.
+var ErrCannotPruneHub = errors.New("a hub is pruned where it runs, with `cisave-hub prune`")
 
-func (l local) Past(ctx context.Context, suite history.Suite, _ string) (history.Past, error) {
-	past := history.Past{History: &features.History{}}
-	store, err := history.Open(ctx, l.place)
-	if err == nil {
-		defer store.Close()
-		past, err = store.Past(ctx, suite, memo.Cache(l.cache.Dir))
-	}
-	if err != nil && !errors.Is(err, history.ErrNoStore) {
-		return past, fmt.Errorf("%w; restore the store, or delete it to start afresh", err)
-	}
-	return past, nil
-}
+func isHub(address string) bool { return strings.Contains(address, "://") }
 
-func (l local) Details(ctx context.Context, ids ...string) ([]history.Details, error) {
-	store, err := history.Open(ctx, l.place)
+// Open returns the store at an address. It reads nothing yet, and fails only with a [SettingsError].
+func Open(address string, getenv func(string) string) (history.Store, error) {
+	if !isHub(address) {
+		return sqlite.Store{Path: address, Cache: cache.ForUser(getenv("CISAVE_CACHE"))}, nil
+	}
+	hub, err := OpenHub(address, getenv)
 	if err != nil {
 		return nil, err
 	}
-	defer store.Close()
-	return store.Details(ctx, ids...)
+	return hub, nil
 }
 
-func (l local) Prepare(ctx context.Context) {
-	if _, err := os.Stat(history.File(l.place)); err == nil {
-		return
-	}
-	if store, err := history.Create(ctx, l.place); err == nil { // Recording reports any fault.
-		store.Close()
-	}
-}
-
-func (l local) Add(ctx context.Context, record history.Record) (history.Receipt, error) {
-	store, err := history.Create(ctx, l.place)
+// OpenHub is [Open] for an address that must be a hub's.
+func OpenHub(address string, getenv func(string) string) (*remote.Store, error) {
+	hub, err := remote.Open(address, getenv)
 	if err != nil {
-		return history.Receipt{}, err
+		return nil, SettingsError{err}
 	}
-	defer store.Close()
-	added, err := store.Add(ctx, record)
-	if !added {
-		return history.Receipt{Delivery: history.Duplicate}, err
-	}
-	return history.Receipt{}, err
+	return hub, nil
 }
 
-type onHub struct{ *hub.History }
-
-func (onHub) Prepare(context.Context) {}
-
-func (h onHub) Details(ctx context.Context, ids ...string) ([]history.Details, error) {
-	runs, err := h.Runs(ctx, ids)
+// Read calls read with a database of all the runs at an address. For a hub, that is a temporary copy.
+// If a local store does not exist, the error is [history.ErrNoStore].
+func Read(ctx context.Context, address string, getenv func(string) string, read func(*sqlite.DB) error) error {
+	if isHub(address) {
+		return readCopyOfHub(ctx, address, getenv, read)
+	}
+	db, err := sqlite.Open(ctx, address)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	details := make([]history.Details, len(runs))
-	for i, run := range runs {
-		details[i], err = run.DecodeDetails()
-		if err != nil {
-			return nil, err
-		}
-	}
-	return details, nil
+	defer db.Close()
+	return read(db)
 }
 
-func (h onHub) Add(ctx context.Context, record history.Record) (history.Receipt, error) {
-	delivery, err := h.History.Add(ctx, record)
-	switch delivery {
-	case hub.Kept:
-		return history.Receipt{Delivery: history.Queued, Cause: err}, nil
-	case hub.Dropped:
-		return history.Receipt{Delivery: history.Dropped, Cause: err}, nil
+func readCopyOfHub(ctx context.Context, address string, getenv func(string) string, read func(*sqlite.DB) error) error {
+	hub, err := OpenHub(address, getenv)
+	if err != nil {
+		return err
 	}
-	return history.Receipt{}, err
+	folder, err := cleanup.NewFolder()
+	if err != nil {
+		return err
+	}
+	defer folder.Remove()
+	db, err := sqlite.Create(ctx, folder.Path)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+
+	err = hub.Download(ctx, func(records []history.Sealed) error {
+		_, err := db.AddSealed(ctx, records)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return read(db)
+}
+
+// Prune removes the oldest runs of a local store until the limits hold.
+func Prune(ctx context.Context, address string, limits sqlite.Limits) (sqlite.Pruned, error) {
+	if isHub(address) {
+		return sqlite.Pruned{}, ErrCannotPruneHub
+	}
+	db, err := sqlite.Open(ctx, address)
+	if err != nil {
+		return sqlite.Pruned{}, err
+	}
+	defer db.Close()
+	return db.Prune(ctx, limits)
 }

@@ -7,109 +7,117 @@ import (
 	"errors"
 	"time"
 
-	"github.com/cisave/cisave/internal/hub"
-	"github.com/cisave/cisave/internal/hub/users"
+	"github.com/cisave/cisave/internal/hub/api"
 )
 
-// document reads a column of JSON.
-type document[T any] struct{ into *T }
+const (
+	// maxEnvironmentsPerTop bounds the environments that are looked at for one project and top layer.
+	maxEnvironmentsPerTop = 200
+	// maxResultsUsing bounds the results that are looked at for one provider.
+	maxResultsUsing = 20000
+)
 
-func (d document[T]) Scan(column any) error {
-	text, _ := column.([]byte)
-	return json.Unmarshal(text, d.into)
+// AddResult replaces the project's earlier result for the same description, which must have a subject.
+func (s *Store) AddResult(ctx context.Context, result api.Result) error {
+	return s.write(ctx, func(tx *sql.Tx) error { return addResult(ctx, tx, result) })
 }
 
-func asDocument[T any](item *T) []any { return []any{document[T]{item}} }
-
-// AddResult replaces the project's earlier result for the same description.
-func (s *Store) AddResult(ctx context.Context, result hub.Result) error {
+func addResult(ctx context.Context, tx *sql.Tx, result api.Result) error {
 	content, err := json.Marshal(result)
 	if err != nil {
 		return err
 	}
 	fingerprint := result.Description.Fingerprint()
-	components := result.Description.Components
-	return s.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, "INSERT INTO results VALUES ($1, $2, $3, $4) ON CONFLICT (project, fingerprint) DO UPDATE SET stored_at = $3, content = $4",
-			result.Project, fingerprint, result.At.UnixNano(), content)
-		for _, provider := range components[:len(components)-1] {
-			if err == nil {
-				_, err = tx.ExecContext(ctx, "INSERT INTO uses VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", provider.Name, result.Project, fingerprint)
-			}
-		}
+	const upsert = `INSERT INTO results VALUES ($1, $2, $3, $4)
+		ON CONFLICT (project, fingerprint) DO UPDATE SET stored_at = $3, content = $4`
+	if _, err := tx.ExecContext(ctx, upsert, result.Project, fingerprint, result.At.UnixNano(), content); err != nil {
 		return err
-	})
+	}
+
+	const addUse = "INSERT INTO uses VALUES ($1, $2, $3) ON CONFLICT DO NOTHING"
+	for _, provider := range result.Description.Providers() {
+		if _, err := tx.ExecContext(ctx, addUse, provider.Name, result.Project, fingerprint); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// ErrNoLayer means that an environment names a layer which its project lacks.
-var ErrNoLayer = errors.New("the project lacks one of the layers; store those first")
+// ResultsUsing returns the latest results that a reader may see of components built on a provider, newest first.
+func (s *Store) ResultsUsing(ctx context.Context, reader, provider string) ([]api.Result, error) {
+	const query = `SELECT content FROM uses JOIN results USING (project, fingerprint)
+		WHERE provider = $2 AND project IN ` + visibleProjects + ` ORDER BY stored_at DESC LIMIT $3`
+	return queryAll(ctx, s, scanJSON[api.Result], query, reader, provider, maxResultsUsing)
+}
 
-// AddEnvironment also counts its layers as new, so that pruning spares them as long as it.
-func (s *Store) AddEnvironment(ctx context.Context, e hub.Environment) error {
-	content, err := json.Marshal(e)
+// AddEnvironment stores an environment, which must have a layer. If its project lacks one of the layers, the error
+// is [ErrNoLayer]. The layers then count as newly stored, so that pruning spares them as long as the environment.
+func (s *Store) AddEnvironment(ctx context.Context, environment api.Environment) error {
+	content, err := json.Marshal(environment)
+	if err != nil {
+		return err
+	}
 	now := time.Now().UnixNano()
 	var fingerprints []string
-	for _, layer := range e.Layers {
-		if found, problem := s.change(ctx, "UPDATE layers SET stored_at = $1 WHERE project = $2 AND digest = $3", now, e.Project, layer.Digest); problem != nil {
-			return problem
-		} else if found == 0 {
+	for _, layer := range environment.Layers {
+		const renew = "UPDATE layers SET stored_at = $1 WHERE project = $2 AND digest = $3"
+		renewed, err := changeRows(ctx, s.db, renew, now, environment.Project, layer.Digest)
+		if err != nil {
+			return err
+		}
+		if renewed == 0 {
 			return ErrNoLayer
 		}
 		fingerprints = append(fingerprints, layer.Fingerprint)
 	}
-	if err == nil {
-		_, err = s.change(ctx, "INSERT INTO environments VALUES ($1, $2, $3, $4, $5) ON CONFLICT (project, top, id) DO UPDATE SET stored_at = $4, content = $5",
-			e.Project, fingerprints[len(fingerprints)-1], hub.Digest(fingerprints), now, content)
-	}
+
+	const upsert = `INSERT INTO environments VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (project, top, id) DO UPDATE SET stored_at = $4, content = $5`
+	top := fingerprints[len(fingerprints)-1]
+	_, err = s.db.ExecContext(ctx, upsert, environment.Project, top, api.Digest(fingerprints), now, content)
 	return err
 }
 
-// Reusable looks in the given projects. The last fingerprint, the subject's, is in no environment that it returns.
-func (s *Store) Reusable(ctx context.Context, projects, fingerprints []string) (hub.Reusable, error) {
-	reusable := hub.Reusable{Results: map[string]hub.Result{}}
-	var stored []hub.Environment
+// Reusable finds what some projects have stored for the fingerprints of a configuration.
+// The last fingerprint is the subject's, which is built again, and so is in no environment that it returns.
+func (s *Store) Reusable(ctx context.Context, projects, fingerprints []string) (api.Reusable, error) {
+	latest := map[string]api.Result{}
+	var candidates []api.Environment
 	for _, project := range projects {
 		for _, fingerprint := range fingerprints {
-			results, err := collect(ctx, s, asDocument[hub.Result], "SELECT content FROM results WHERE project = $1 AND fingerprint = $2", project, fingerprint)
-			environments, problem := collect(ctx, s, asDocument[hub.Environment], "SELECT content FROM environments WHERE project = $1 AND top = $2 ORDER BY stored_at DESC LIMIT 200", project, fingerprint)
-			err = errors.Join(err, problem)
+			result, err := s.result(ctx, project, fingerprint)
 			if err != nil {
-				return reusable, err
+				return api.Reusable{}, err
 			}
-			stored = append(stored, environments...)
-			if len(results) > 0 && results[0].At.After(reusable.Results[fingerprint].At) {
-				reusable.Results[fingerprint] = results[0]
+			if result.At.After(latest[fingerprint].At) {
+				latest[fingerprint] = result
 			}
+			environments, err := s.environmentsWithTop(ctx, project, fingerprint)
+			if err != nil {
+				return api.Reusable{}, err
+			}
+			candidates = append(candidates, environments...)
 		}
 	}
-	reusable.Nearest = hub.Nearest(stored, func(fingerprint string) bool {
-		return reusable.Results[fingerprint].Outcome == hub.Passed && fingerprint != fingerprints[len(fingerprints)-1]
-	})
-	return reusable, nil
-}
 
-// ResultsUsing returns the latest that a reader may see of components built on a provider, newest first.
-func (s *Store) ResultsUsing(ctx context.Context, reader, provider string) ([]hub.Result, error) {
-	return collect(ctx, s, asDocument[hub.Result], "SELECT content FROM uses JOIN results USING (project, fingerprint) WHERE provider = $2 AND project"+visible+" ORDER BY stored_at DESC LIMIT 20000", reader, provider)
-}
-
-// SetCoverage replaces a user's coverage of a provider.
-func (s *Store) SetCoverage(ctx context.Context, provider string, c users.Coverage) error {
-	content, err := json.Marshal(c)
-	if err == nil {
-		_, err = s.change(ctx, "INSERT INTO coverage VALUES ($1, $2, $3, $4, $5) ON CONFLICT (provider, project, component) DO UPDATE SET commit_id = $4, content = $5", provider, c.Project, c.User, c.Commit, content)
+	isPassedProvider := func(fingerprint string) bool {
+		return latest[fingerprint].Outcome == api.Passed && fingerprint != fingerprints[len(fingerprints)-1]
 	}
-	return err
+	return api.Reusable{Results: latest, Nearest: api.Nearest(candidates, isPassedProvider)}, nil
 }
 
-// Covered lists the coverage of a provider that a reader may see.
-func (s *Store) Covered(ctx context.Context, reader, provider string) ([]users.Covered, error) {
-	return collect(ctx, s, func(c *users.Covered) []any { return []any{&c.Project, &c.User, &c.Commit} },
-		"SELECT project, component, commit_id FROM coverage WHERE provider = $2 AND project"+visible+" ORDER BY project, component", reader, provider)
+// result returns the zero Result if the project has none for the fingerprint.
+func (s *Store) result(ctx context.Context, project, fingerprint string) (api.Result, error) {
+	const query = "SELECT content FROM results WHERE project = $1 AND fingerprint = $2"
+	result, err := scanJSON[api.Result](s.db.QueryRowContext(ctx, query, project, fingerprint))
+	if errors.Is(err, sql.ErrNoRows) {
+		return api.Result{}, nil
+	}
+	return result, err
 }
 
-// Coverage returns one of those.
-func (s *Store) Coverage(ctx context.Context, provider string, c users.Covered) (coverage users.Coverage, err error) {
-	err = s.db.QueryRowContext(ctx, "SELECT content FROM coverage WHERE provider = $1 AND project = $2 AND component = $3", provider, c.Project, c.User).Scan(asDocument(&coverage)...)
-	return coverage, err
+// environmentsWithTop returns a project's newest environments whose last layer has a fingerprint.
+func (s *Store) environmentsWithTop(ctx context.Context, project, fingerprint string) ([]api.Environment, error) {
+	const query = "SELECT content FROM environments WHERE project = $1 AND top = $2 ORDER BY stored_at DESC LIMIT $3"
+	return queryAll(ctx, s, scanJSON[api.Environment], query, project, fingerprint, maxEnvironmentsPerTop)
 }

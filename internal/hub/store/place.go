@@ -2,24 +2,16 @@ package store
 
 import (
 	"context"
-	"crypto/tls"
 	"database/sql"
 	"errors"
-	"fmt"
 	"maps"
-	"net"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
-	_ "modernc.org/sqlite" // registers the driver
 )
 
 var (
@@ -44,6 +36,7 @@ type place struct {
 	path     string
 }
 
+// locate tells PostgreSQL's settings from the path of a file. It refuses a text that may be mistyped settings.
 func locate(database string) (place, error) {
 	if !MayHoldPassword(database) {
 		return place{path: database}, nil
@@ -84,7 +77,8 @@ func locatePostgres(settings string) (place, error) {
 	return place{postgres: config}, nil
 }
 
-// name is for messages. It has no part of any settings, since a slip can move a password into any of them.
+// name returns what messages call the database.
+// It has no part of any settings, since a slip can move a password into any of them.
 func (p place) name() string {
 	switch {
 	case p.postgres != nil:
@@ -96,96 +90,8 @@ func (p place) name() string {
 }
 
 func (p place) connect(ctx context.Context) (*sql.DB, error) {
-	if p.postgres == nil {
-		return connectSQLite(p.path)
+	if p.postgres != nil {
+		return connectPostgres(ctx, p.postgres)
 	}
-	db := stdlib.OpenDB(*p.postgres, stdlib.OptionAfterConnect(commitSynchronously))
-	db.SetMaxOpenConns(16)
-	db.SetMaxIdleConns(16)
-	err := db.PingContext(ctx)
-	if err != nil {
-		_ = db.Close() // It has no connection.
-		return nil, errors.New(explainWithoutSettings(err))
-	}
-	return db, nil
-}
-
-func commitSynchronously(ctx context.Context, conn *pgx.Conn) error {
-	const statement = `SELECT set_config('synchronous_commit', 'on', false)
-		WHERE current_setting('synchronous_commit') = 'off'`
-	_, err := conn.Exec(ctx, statement)
-	return err
-}
-
-// refusals explains the codes with which PostgreSQL usually turns a connection away.
-var refusals = map[string]string{
-	"28000": "it does not know the user, or does not allow it to connect from here",
-	"28P01": "the user or the password is wrong",
-	"3D000": "it has no database of that name",
-	"42501": "the user may not connect to that database",
-	"42704": "it does not know one of the settings",
-	"53300": "it has too many connections",
-	"57P03": "it is starting or stopping",
-}
-
-// explainWithoutSettings says why connecting failed. The driver's and the server's own messages quote the settings.
-func explainWithoutSettings(err error) string {
-	var refusal *pgconn.PgError
-	var lookup *net.DNSError
-	var certificate *tls.CertificateVerificationError
-	var systemError syscall.Errno
-	switch {
-	case errors.As(err, &refusal):
-		reason, known := refusals[refusal.Code]
-		if !known {
-			reason = "its log says why"
-		}
-		return fmt.Sprintf("the server refuses with SQLSTATE %s: %s", refusal.Code, reason)
-	case errors.As(err, &lookup):
-		return "its host's name cannot be resolved"
-	case errors.As(err, &certificate):
-		return "the server's certificate cannot be verified; check sslmode and sslrootcert"
-	case errors.As(err, &systemError):
-		return fmt.Sprintf("connecting failed: %v; check the host and the port", systemError)
-	}
-	return "connecting failed; check the host, the port and sslmode"
-}
-
-func connectSQLite(path string) (*sql.DB, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	_, err = os.Stat(path)
-	if err != nil {
-		err = createPrivately(path)
-	}
-	if err != nil {
-		return nil, err
-	}
-	address := url.URL{
-		Scheme: "file",
-		Path:   "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)" +
-			"&_pragma=synchronous(FULL)&_pragma=trusted_schema(0)",
-	}
-	db, err := sql.Open("sqlite", address.String())
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(1) // Writers then queue in order, where SQLite would have them poll.
-	return db, nil
-}
-
-// createPrivately makes an empty file. SQLite itself would let every user of the machine read it.
-func createPrivately(path string) error {
-	err := os.MkdirAll(filepath.Dir(path), 0o700)
-	if err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	return file.Close()
+	return connectSQLite(p.path)
 }

@@ -2,34 +2,57 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/cisave/cisave/internal/history"
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
 )
 
-// AddRun reports whether the run is new. Suites and lines are stored as hashes, since PostgreSQL's text cannot hold every name.
-func (s *Store) AddRun(ctx context.Context, project string, sealed history.Sealed, run history.Run, brief history.Brief) (bool, error) {
-	added, err := s.change(ctx, "INSERT INTO runs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING",
-		project, sealed.ID, sealed.Version, hash(run.Suite.ID), hash(run.Line), run.StartedAt.UnixNano(), run.Status == history.Failed, sealed.Run, brief.Files, sealed.Details)
+// runsPerPage is the most runs that RunsAfter returns.
+const runsPerPage = 25
+
+// A job keeps nothing between builds, so these bound what it fetches for each decision.
+const (
+	maxPastRuns          = 5000
+	maxPastRunsWithFiles = 500
+	// A line's own runs come however old they are, since its open failure must not be forgotten.
+	maxPastRunsOfLine = 200
+)
+
+// AddRun stores a sealed record, given also its run and its brief. It reports whether the record was new.
+func (s *Store) AddRun(
+	ctx context.Context, project string, sealed history.Sealed, run history.Run, brief history.Brief,
+) (isNew bool, err error) {
+	const insert = "INSERT INTO runs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING"
+	// Suites and lines are stored as hashes, since PostgreSQL's text cannot hold every name.
+	added, err := changeRows(ctx, s.db, insert,
+		project, sealed.ID, sealed.Version,
+		hash(run.Suite.ID), hash(run.Line), run.StartedAt.UnixNano(), run.Status == history.Failed,
+		sealed.Run, brief.Files, sealed.Details)
 	return added > 0, err
 }
 
-// Runs returns the next few after an ID.
-func (s *Store) Runs(ctx context.Context, project, after string) ([]history.Sealed, error) {
-	return collect(ctx, s, func(r *history.Sealed) []any { return []any{&r.Version, &r.ID, &r.Run, &r.Details} },
-		"SELECT format_version, id, run, details FROM runs WHERE project = $1 AND id > $2 ORDER BY id LIMIT 25", project, after)
+const selectSealed = "SELECT format_version, id, run, details FROM runs "
+
+func scanSealed(r row) (history.Sealed, error) {
+	var sealed history.Sealed
+	err := r.Scan(&sealed.Version, &sealed.ID, &sealed.Run, &sealed.Details)
+	return sealed, err
+}
+
+// RunsAfter returns the next few of a project's runs after an ID, in order of ID.
+func (s *Store) RunsAfter(ctx context.Context, project, id string) ([]history.Sealed, error) {
+	const query = selectSealed + "WHERE project = $1 AND id > $2 ORDER BY id LIMIT $3"
+	return queryAll(ctx, s, scanSealed, query, project, id, runsPerPage)
 }
 
 // FindRuns returns those of the runs that the project has, in order of ID.
 // It stops once it holds enoughBytes, so that a request for many large runs cannot exhaust the hub's memory.
-func (s *Store) FindRuns(ctx context.Context, project string, ids []string, enoughBytes int) (hub.FoundRuns, error) {
-	found := hub.FoundRuns{Runs: []history.Sealed{}}
+func (s *Store) FindRuns(ctx context.Context, project string, ids []string, enoughBytes int) (api.FoundRuns, error) {
+	found := api.FoundRuns{Runs: []history.Sealed{}}
 	if len(ids) == 0 {
 		return found, nil
 	}
@@ -39,84 +62,64 @@ func (s *Store) FindRuns(ctx context.Context, project string, ids []string, enou
 		args = append(args, id)
 		placeholders = append(placeholders, fmt.Sprintf("$%d", len(args)))
 	}
-	query := "SELECT format_version, id, run, details FROM runs WHERE project = $1 AND id IN (%s) ORDER BY id"
-	rows, err := s.db.QueryContext(ctx, fmt.Sprintf(query, strings.Join(placeholders, ", ")), args...)
+	query := selectSealed + "WHERE project = $1 AND id IN (" + strings.Join(placeholders, ", ") + ") ORDER BY id"
+	rows, err := s.db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return found, err
 	}
-	defer func() { _ = rows.Close() }()
+	defer func() { _ = rows.Close() }() // Err reports whatever went wrong.
+
 	size := 0
 	for rows.Next() {
 		if size >= enoughBytes {
 			found.More = true
 			break
 		}
-		var run history.Sealed
-		err := rows.Scan(&run.Version, &run.ID, &run.Run, &run.Details)
+		sealed, err := scanSealed(rows)
 		if err != nil {
 			return found, err
 		}
-		found.Runs = append(found.Runs, run)
-		size += len(run.Run) + len(run.Details)
+		found.Runs = append(found.Runs, sealed)
+		size += len(sealed.Run) + len(sealed.Details)
 	}
 	return found, rows.Err()
 }
 
-// A runner keeps nothing, so these bound what it fetches for each decision.
-const (
-	pastRuns, pastRunsWithFiles = 5000, 500
-	// However long ago a line ran, its open failure must not be forgotten.
-	pastRunsOfLine = 200
-)
+// PastRuns returns the latest runs that teach every suite, the latest of one suite, and the latest of that suite
+// on one line, in no particular order. Only the very latest of the suite come with their files.
+func (s *Store) PastRuns(ctx context.Context, project, suite, line string) ([]history.Brief, error) {
+	const (
+		withFiles    = "SELECT format_version, id, run, files FROM runs "
+		withoutFiles = "SELECT format_version, id, run, NULL FROM runs "
+		ofSuite      = "WHERE project = $1 AND suite = $2 ORDER BY started_at DESC, id LIMIT $3"
+		ofLine       = "WHERE project = $1 AND suite = $2 AND line = $3 ORDER BY started_at DESC, id LIMIT $4"
+	)
+	// The briefs with files come last, and so take the place of those without.
+	queries := []struct {
+		text string
+		args []any
+	}{
+		{text: withoutFiles + ofSuite, args: []any{project, hash(""), maxPastRuns}},
+		{text: withoutFiles + ofLine, args: []any{project, hash(suite), hash(line), maxPastRunsOfLine}},
+		{text: withoutFiles + ofSuite, args: []any{project, hash(suite), maxPastRuns}},
+		{text: withFiles + ofSuite, args: []any{project, hash(suite), maxPastRunsWithFiles}},
+	}
 
-// Past returns the latest runs of a suite, those that teach every suite, and the latest on one line.
-func (s *Store) Past(ctx context.Context, project, suite, line string) ([]history.Brief, error) {
 	byID := map[string]history.Brief{}
-	var err error
-	add := func(files, condition string, limit int, args ...any) {
+	for _, query := range queries {
+		briefs, err := queryAll(ctx, s, scanBrief, query.text, query.args...)
 		if err != nil {
-			return
+			return nil, err
 		}
-		var briefs []history.Brief
-		briefs, err = collect(ctx, s, func(b *history.Brief) []any { return []any{&b.Version, &b.ID, &b.Run, &b.Files} },
-			"SELECT format_version, id, run, "+files+" FROM runs WHERE project = $2 AND suite = $3"+condition+" ORDER BY started_at DESC, id LIMIT $1", append([]any{limit, project}, args...)...)
 		for _, brief := range briefs {
 			byID[brief.ID] = brief
 		}
 	}
-	add("NULL", "", pastRuns, hash(""))
-	add("NULL", " AND line = $4", pastRunsOfLine, hash(suite), hash(line))
-	add("NULL", "", pastRuns, hash(suite))
-	add("files", "", pastRunsWithFiles, hash(suite))
-	return slices.AppendSeq([]history.Brief{}, maps.Values(byID)), err
+	return slices.AppendSeq([]history.Brief{}, maps.Values(byID)), nil
 }
 
-// Pruned counts what was removed.
-type Pruned struct{ Runs, Layers int64 }
-
-// Prune removes a project's runs from before a time, except failures, which may still be open.
-// It removes old layers too, with all of the project's environments that are as old. One that has lost a layer is built again.
-func (s *Store) Prune(ctx context.Context, project string, before time.Time) (pruned Pruned, err error) {
-	err = s.write(ctx, func(tx *sql.Tx) error {
-		for _, step := range []struct {
-			count     *int64
-			statement string
-		}{
-			{&pruned.Runs, "DELETE FROM runs WHERE project = $1 AND started_at < $2 AND NOT failed"},
-			{new(int64), "DELETE FROM environments WHERE project = $1 AND stored_at < $2"},
-			{new(int64), "DELETE FROM chunks WHERE project = $1 AND digest IN (SELECT digest FROM layers WHERE project = $1 AND stored_at < $2)"},
-			{&pruned.Layers, "DELETE FROM layers WHERE project = $1 AND stored_at < $2"},
-		} {
-			result, err := tx.ExecContext(ctx, step.statement, project, before.UnixNano())
-			if err != nil {
-				return err
-			}
-			*step.count, err = result.RowsAffected()
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return pruned, err
+func scanBrief(r row) (history.Brief, error) {
+	var brief history.Brief
+	err := r.Scan(&brief.Version, &brief.ID, &brief.Run, &brief.Files)
+	return brief, err
 }

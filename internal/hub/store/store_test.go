@@ -5,33 +5,41 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/cisave/cisave/infer"
+	"golang.org/x/sync/errgroup"
+
 	"github.com/cisave/cisave/internal/history"
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/history/historytest"
+	"github.com/cisave/cisave/internal/hub/api"
 	"github.com/cisave/cisave/internal/hub/hubtest"
 	"github.com/cisave/cisave/internal/hub/store"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
+func openAndClose(t *testing.T, database string) error {
+	opened, err := store.Open(t.Context(), database)
+	if err != nil {
+		return err
+	}
+	opened.Close()
+	return nil
+}
+
 func TestMigrationsAreWholeOrNothingAndANewerFormatIsRefused(t *testing.T) {
 	hubtest.OnEach(t, func(t *testing.T, database string) {
 		ctx := t.Context()
-		var starts sync.WaitGroup
+		var starts errgroup.Group
 		for range 4 {
-			starts.Go(func() {
-				if opened, err := store.Open(ctx, database); err != nil {
-					t.Errorf("of hubs that start at once: %v", err)
-				} else {
-					opened.Close()
-				}
-			})
+			starts.Go(func() error { return openAndClose(t, database) })
 		}
-		starts.Wait()
-		if _, err := store.OpenNext(ctx, database, "DELETE FROM tokens; ALTER TABLE tokens ADD note TEXT; SELECT * FROM absent"); err == nil {
+		if err := starts.Wait(); err != nil {
+			t.Errorf("of hubs that start at once: %v", err)
+		}
+
+		const broken = "DELETE FROM tokens; ALTER TABLE tokens ADD note TEXT; SELECT * FROM absent"
+		if _, err := store.OpenNext(ctx, database, broken); err == nil {
 			t.Error("a broken migration passed")
 		}
 		opened := testenv.Must(store.Open(ctx, database))(t)
@@ -40,13 +48,17 @@ func TestMigrationsAreWholeOrNothingAndANewerFormatIsRefused(t *testing.T) {
 
 		opened = testenv.Must(store.OpenNext(ctx, database, "ALTER TABLE tokens ADD note TEXT"))(t)
 		defer opened.Close()
-		if token := testenv.Must(opened.TokenOf(ctx, secret))(t); token.Project != "p" || token.Access != store.Write {
+		token := testenv.Must(opened.TokenOf(ctx, secret))(t)
+		if token.Project != "p" || token.Access != store.Write {
 			t.Errorf("after a migration, the token is %+v", token)
 		}
-		if stored, want := testenv.Must(opened.TokenColumns(ctx))(t), fmt.Sprintf("%xpwriteci", sha256.Sum256([]byte(secret))); !slices.Equal(stored, []string{want}) {
+		stored := testenv.Must(opened.TokenColumns(ctx))(t)
+		want := fmt.Sprintf("%xpwriteci", sha256.Sum256([]byte(secret)))
+		if !slices.Equal(stored, []string{want}) {
 			t.Errorf("of the token, %q is stored, want only its hash", stored)
 		}
-		_, err := store.Open(ctx, database)
+
+		err := openAndClose(t, database)
 		if err == nil || !strings.Contains(err.Error(), "format version 3, and this release reads up to 2") {
 			t.Errorf("got %v", err)
 		}
@@ -59,62 +71,85 @@ func TestAQuietLineKeepsItsFailureInThePast(t *testing.T) {
 	}
 	hubtest.OnEach(t, func(t *testing.T, database string) {
 		opened := hubtest.Start(t, database).Store
-		var failure string
-		for i := range 5002 {
-			run := history.Run{Subject: history.Subject{Suite: history.Suite{ID: "s"}, Line: "main"}, StartedAt: time.Unix(int64(i), 0), Status: history.Passed, Action: infer.Run}
-			sealed := history.Sealed{ID: fmt.Sprint(i), Run: []byte("{}"), Details: []byte("-")}
-			if i == 0 {
-				run.Line = "quiet"
-				run.Status = history.Failed
-				failure = sealed.ID
-			}
-			testenv.Must(opened.AddRun(t.Context(), "p", sealed, run, history.Brief{Files: []byte("-")}))(t)
+		add := func(id string, record history.Record) {
+			sealed := history.Sealed{ID: id, Run: []byte("{}"), Details: []byte("-")}
+			testenv.Must(opened.AddRun(t.Context(), "p", sealed, record.Run, history.Brief{Files: []byte("-")}))(t)
 		}
+		add("failure", historytest.FullRun(0, "quiet", history.Failed))
+		for day := 1; day <= 5001; day++ {
+			add(fmt.Sprint(day), historytest.FullRun(day, "main", history.Passed))
+		}
+
 		for line, want := range map[string]bool{"quiet": true, "main": false} {
-			past := testenv.Must(opened.Past(t.Context(), "p", "s", line))(t)
-			if got := slices.ContainsFunc(past, func(b history.Brief) bool { return b.ID == failure }); got != want || len(past) > 5001 {
-				t.Errorf("%s has %d runs; with the failure: %v", line, len(past), got)
+			past := testenv.Must(opened.PastRuns(t.Context(), "p", historytest.Suite.ID, line))(t)
+			hasFailure := slices.ContainsFunc(past, func(brief history.Brief) bool { return brief.ID == "failure" })
+			if hasFailure != want || len(past) > 5001 {
+				t.Errorf("%s has %d runs; with the failure: %v", line, len(past), hasFailure)
 			}
 		}
 	})
 }
 
+// letterComponents stores components whose names are single letters. A string of letters is a list of them.
+type letterComponents struct {
+	t     *testing.T
+	store *store.Store
+}
+
+func describe(name rune) api.Description {
+	return api.Description{Components: []api.Built{{Name: string(name)}}}
+}
+
+func (c letterComponents) addResult(project string, name rune, outcome api.Outcome) {
+	result := api.Result{Description: describe(name), Outcome: outcome, Project: project, At: time.Now()}
+	testenv.Check(c.t, c.store.AddResult(c.t.Context(), result))
+}
+
+// addEnvironment gives the project p an environment of components that passed. A layer's digest is its letter.
+func (c letterComponents) addEnvironment(names string, buildSeconds map[rune]float64) {
+	environment := api.Environment{Project: "p"}
+	for _, name := range names {
+		layer := api.Layer{
+			Fingerprint:  describe(name).Fingerprint(),
+			Digest:       string(name),
+			BuildSeconds: buildSeconds[name],
+		}
+		testenv.Must(c.store.AddLayer(c.t.Context(), "p", layer.Digest, strings.NewReader("")))(c.t)
+		c.addResult("p", name, api.Passed)
+		environment.Layers = append(environment.Layers, layer)
+	}
+	testenv.Check(c.t, c.store.AddEnvironment(c.t.Context(), environment))
+}
+
+// expectNearest checks the environment that some projects offer for building s on a, b and c.
+func (c letterComponents) expectNearest(want string, projects ...string) {
+	c.t.Helper()
+	var fingerprints []string
+	for _, name := range "abcs" {
+		fingerprints = append(fingerprints, describe(name).Fingerprint())
+	}
+	reusable := testenv.Must(c.store.Reusable(c.t.Context(), projects, fingerprints))(c.t)
+	got := ""
+	for _, layer := range reusable.Nearest.Layers {
+		got += layer.Digest
+	}
+	if got != want {
+		c.t.Errorf("for %v got %q, want %q", projects, got, want)
+	}
+}
+
 func TestTheNearestEnvironmentSavesMostAndHasOnlyProvidersThatPassed(t *testing.T) {
 	hubtest.OnEach(t, func(t *testing.T, database string) {
-		ctx := t.Context()
-		opened := hubtest.Start(t, database).Store
-		seconds := map[rune]float64{'a': 1, 'b': 2, 'c': 10, 'x': 100, 's': 100}
-		describe := func(name rune) hub.Description { return hub.Description{Components: []hub.Built{{Name: string(name)}}} }
-		report := func(project string, name rune, outcome hub.Outcome) {
-			testenv.Check(t, opened.AddResult(ctx, hub.Result{Description: describe(name), Outcome: outcome, Project: project, At: time.Now()}))
-		}
+		components := letterComponents{t: t, store: hubtest.Start(t, database).Store}
+		buildSeconds := map[rune]float64{'a': 1, 'b': 2, 'c': 10, 'x': 100, 's': 100}
 		for _, names := range []string{"a", "ab", "c", "xabc", "abcs"} {
-			e := hub.Environment{Project: "p"}
-			for _, name := range names {
-				testenv.Must(opened.AddLayer(ctx, "p", string(name), strings.NewReader("")))(t)
-				report("p", name, hub.Passed)
-				e.Layers = append(e.Layers, hub.Layer{Fingerprint: describe(name).Fingerprint(), Digest: string(name), BuildSeconds: seconds[name]})
-			}
-			testenv.Check(t, opened.AddEnvironment(ctx, e))
+			components.addEnvironment(names, buildSeconds)
 		}
-		expect := func(want string, projects ...string) {
-			t.Helper()
-			var fingerprints []string
-			for _, name := range "abcs" {
-				fingerprints = append(fingerprints, describe(name).Fingerprint())
-			}
-			got := ""
-			for _, layer := range testenv.Must(opened.Reusable(ctx, projects, fingerprints))(t).Nearest.Layers {
-				got += layer.Digest
-			}
-			if got != want {
-				t.Errorf("for %v got %q, want %q", projects, got, want)
-			}
-		}
-		expect("c", "p")
-		expect("", "q")
-		report("q", 'c', hub.TestsFailed)
-		expect("c", "p")
-		expect("ab", "p", "q")
+		components.expectNearest("c", "p")
+		components.expectNearest("", "q")
+
+		components.addResult("q", 'c', api.TestsFailed)
+		components.expectNearest("c", "p")
+		components.expectNearest("ab", "p", "q")
 	})
 }

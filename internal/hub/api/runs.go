@@ -1,0 +1,28 @@
+package api
+
+import "github.com/cisave/cisave/internal/history"
+
+// Page holds some of a project's runs, in order of ID. An empty page is the last.
+type Page struct {
+	Runs []history.Sealed `json:"runs"`
+}
+
+// MaxWantedRuns is the most runs that one request may ask for by ID.
+const MaxWantedRuns = 1000
+
+// WantedRuns asks for runs by ID.
+type WantedRuns struct {
+	IDs []string `json:"ids"`
+}
+
+// FoundRuns holds those of the wanted runs that the project has.
+type FoundRuns struct {
+	Runs []history.Sealed `json:"runs"`
+	// More is true if the answer was cut short for its size. The client then asks again for the rest.
+	More bool `json:"more"`
+}
+
+// PastRuns holds the runs from which a suite's next build is decided, in no particular order.
+type PastRuns struct {
+	Runs []history.Brief `json:"runs"`
+}

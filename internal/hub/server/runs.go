@@ -1,0 +1,62 @@
+package server
+
+import (
+	"net/http"
+	"regexp"
+	"slices"
+
+	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/hub/api"
+)
+
+// maxRunBytes bounds a run without its details, which every later decision has to fetch.
+const maxRunBytes = 4 << 20
+
+// runIDPattern matches a run's ID, or any start of one.
+var runIDPattern = regexp.MustCompile(`^[0-9a-f]{0,32}$`)
+
+func (s *server) addRun(r *request, sealed history.Sealed) (api.Receipt, error) {
+	if sealed.Version > history.FormatVersion {
+		// On this status, a job keeps the run whole until the hub has been upgraded.
+		const message = "the run has format version %d, and this hub reads up to %d; upgrade cisave-hub"
+		return api.Receipt{}, api.Refuse(http.StatusNotImplemented, message, sealed.Version, history.FormatVersion)
+	}
+	record, err := sealed.Open()
+	if err != nil {
+		return api.Receipt{}, invalid("%v", err)
+	}
+	if len(sealed.Run) > maxRunBytes {
+		return api.Receipt{}, &http.MaxBytesError{Limit: maxRunBytes}
+	}
+
+	brief, err := history.NewBrief(sealed, record.Details.Files())
+	if err != nil {
+		return api.Receipt{}, err
+	}
+	isNew, err := s.store.AddRun(r.Context(), r.project, sealed, record.Run, brief)
+	return api.Receipt{ID: sealed.ID, New: isNew}, err
+}
+
+func (s *server) listRuns(r *request) (api.Page, error) {
+	after := r.URL.Query().Get("after")
+	if !runIDPattern.MatchString(after) {
+		return api.Page{}, invalid("after must be a run's ID")
+	}
+	runs, err := s.store.RunsAfter(r.Context(), r.project, after)
+	return api.Page{Runs: runs}, err
+}
+
+func (s *server) findRuns(r *request, wanted api.WantedRuns) (api.FoundRuns, error) {
+	if len(wanted.IDs) > api.MaxWantedRuns {
+		return api.FoundRuns{}, invalid("it takes at most %d IDs", api.MaxWantedRuns)
+	}
+	// No run has an ID of another form, and PostgreSQL would reject some of them as text.
+	ids := slices.DeleteFunc(wanted.IDs, func(id string) bool { return !runIDPattern.MatchString(id) })
+	return s.store.FindRuns(r.Context(), r.project, ids, api.MaxJSONBytes)
+}
+
+func (s *server) pastRuns(r *request) (api.PastRuns, error) {
+	query := r.URL.Query()
+	runs, err := s.store.PastRuns(r.Context(), r.project, query.Get("suite"), query.Get("line"))
+	return api.PastRuns{Runs: runs}, err
+}
