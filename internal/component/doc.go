@@ -15,6 +15,6 @@
 //   - simulation replays a timeline of releases through planner, and estimates how much time sharing would save.
 //   - coverage knows which lines of a provider each test of a user runs, and so which tests a change calls for.
 //
-// This package itself holds [Provider], which carries coverage and results between a provider and its users through
-// a hub. It cannot be part of coverage, since the hub's messages are made of that package's types.
+// This package itself carries coverage and results between a provider and its users, through a hub: see
+// [UploadCoverage], [AffectedTests] and [Verdicts]. Those cannot be in coverage, which the hub's messages import.
 package component

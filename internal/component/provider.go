@@ -3,21 +3,12 @@ package component
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 
 	"github.com/cisave/cisave/internal/component/coverage"
-	"github.com/cisave/cisave/internal/hub"
 	"github.com/cisave/cisave/internal/hub/users"
 	"github.com/cisave/cisave/internal/repo/git"
 )
-
-// Provider is a component that others build on, as a hub knows it.
-type Provider struct {
-	// Name must satisfy planner.IsName.
-	Name string
-	Hub  *hub.Client
-}
 
 // Measurement says where a user's coverage of a provider is, and what it was measured on.
 type Measurement struct {
@@ -31,8 +22,8 @@ type Measurement struct {
 	PathPrefix string
 }
 
-// UploadCoverage replaces a user's coverage of the provider on the hub, and returns what it sent.
-func (p Provider) UploadCoverage(ctx context.Context, m Measurement) (users.Coverage, error) {
+// UploadCoverage replaces a user's coverage of a provider on the hub, and returns what it sent.
+func UploadCoverage(ctx context.Context, p users.Provider, m Measurement) (users.Coverage, error) {
 	repo, err := git.Open(ctx, m.Source)
 	if err != nil {
 		return users.Coverage{}, err
@@ -51,22 +42,23 @@ func (p Provider) UploadCoverage(ctx context.Context, m Measurement) (users.Cove
 	}
 
 	upload := users.Coverage{Covered: users.Covered{User: m.User, Commit: commit}, Profile: profile}
-	if _, err := hub.Post[hub.Receipt](ctx, p.Hub, p.path("/coverage"), upload); err != nil {
+	if err := p.SetCoverage(ctx, upload); err != nil {
 		return users.Coverage{}, err
 	}
 	return upload, nil
 }
 
-// AffectedTests returns the tests that each user must run again, or only one user's if user is not empty.
+// AffectedTests returns the tests that each user of a provider must run again.
+// Unless user is empty, it returns only that user's.
 //
 // The change is from the commit that each user measured, to a revision in the provider's repository at source.
 // An empty revision stands for the files on disk.
-func (p Provider) AffectedTests(ctx context.Context, source, revision, user string) ([]users.Rerun, error) {
+func AffectedTests(ctx context.Context, p users.Provider, source, revision, user string) ([]users.Rerun, error) {
 	repo, err := git.Open(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	commits, err := p.coveredCommits(ctx)
+	commits, err := coveredCommits(ctx, p)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +66,7 @@ func (p Provider) AffectedTests(ctx context.Context, source, revision, user stri
 	if err != nil {
 		return nil, err
 	}
-	reruns, err := hub.Post[[]users.Rerun](ctx, p.Hub, p.path("/affected"), users.Change{Edits: edits})
+	reruns, err := p.Affected(ctx, users.Change{Edits: edits})
 	if err != nil {
 		return nil, err
 	}
@@ -91,8 +83,8 @@ func (p Provider) AffectedTests(ctx context.Context, source, revision, user stri
 }
 
 // coveredCommits returns the commits of the provider on which users have measured their coverage.
-func (p Provider) coveredCommits(ctx context.Context) ([]string, error) {
-	covered, err := hub.Get[[]users.Covered](ctx, p.Hub, p.path("/coverage"))
+func coveredCommits(ctx context.Context, p users.Provider) ([]string, error) {
+	covered, err := p.Covered(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -103,10 +95,10 @@ func (p Provider) coveredCommits(ctx context.Context) ([]string, error) {
 	return commits, nil
 }
 
-// Verdicts returns each user's latest result on a version or a commit of the provider.
+// Verdicts returns each user's latest result on a version or a commit of a provider.
 // It is an error if there is none, since an empty list would be taken to mean that no user fails.
-func (p Provider) Verdicts(ctx context.Context, version string) ([]users.Verdict, error) {
-	verdicts, err := hub.Get[[]users.Verdict](ctx, p.Hub, p.path("/users?version="+url.QueryEscape(version)))
+func Verdicts(ctx context.Context, p users.Provider, version string) ([]users.Verdict, error) {
+	verdicts, err := p.Verdicts(ctx, version)
 	if err != nil {
 		return nil, err
 	}
@@ -114,8 +106,4 @@ func (p Provider) Verdicts(ctx context.Context, version string) ([]users.Verdict
 		return nil, fmt.Errorf("no user that shares with this project has been tested on %s@%s", p.Name, version)
 	}
 	return verdicts, nil
-}
-
-func (p Provider) path(below string) string {
-	return "/providers/" + p.Name + below
 }

@@ -5,18 +5,20 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
+	"github.com/cisave/cisave/internal/hub/client"
 	"github.com/cisave/cisave/internal/hub/hubtest"
 	"github.com/cisave/cisave/internal/hub/store"
+	"github.com/cisave/cisave/internal/hub/users"
 	"github.com/cisave/cisave/internal/repo/gittest"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-func newProvider(t *testing.T) Provider {
+func newProvider(t *testing.T) users.Provider {
 	h := hubtest.Start(t, hubtest.SQLite(t))
-	variables := map[string]string{hub.TokenVariable: h.Token("shop", store.Write)}
-	client := testenv.Must(hub.NewClient(h.URL, func(name string) string { return variables[name] }))(t)
-	return Provider{Name: "money", Hub: client}
+	variables := map[string]string{api.TokenVariable: h.Token("shop", store.Write)}
+	hubClient := testenv.Must(client.New(h.URL, func(name string) string { return variables[name] }))(t)
+	return users.Provider{Name: "money", Client: hubClient}
 }
 
 func expectError(t *testing.T, err error, want string) {
@@ -41,24 +43,24 @@ func TestUploadedCoverageSelectsTheTestsOfAChangedFunction(t *testing.T) {
 		PathPrefix: ".",
 	}
 
-	uploaded := testenv.Must(p.UploadCoverage(t.Context(), measurement))(t)
+	uploaded := testenv.Must(UploadCoverage(t.Context(), p, measurement))(t)
 	if uploaded.Commit != commit || len(uploaded.Tests) != 2 {
 		t.Errorf("it uploaded %+v, want two tests on %s", uploaded, commit)
 	}
 
 	money.Write(gittest.Files{"money.py": strings.Replace(source, "/ 10", "/ 8", 1)})
-	reruns := testenv.Must(p.AffectedTests(t.Context(), money.Dir, "", "shop"))(t)
+	reruns := testenv.Must(AffectedTests(t.Context(), p, money.Dir, "", "shop"))(t)
 	if len(reruns) != 1 || !slices.Equal(reruns[0].Tests, []string{"test_tip"}) {
 		t.Errorf("got %+v, want only test_tip", reruns)
 	}
 
-	_, err := p.AffectedTests(t.Context(), money.Dir, "", "till")
+	_, err := AffectedTests(t.Context(), p, money.Dir, "", "till")
 	expectError(t, err, "all of their tests must run")
-	_, err = p.UploadCoverage(t.Context(), measurement)
+	_, err = UploadCoverage(t.Context(), p, measurement)
 	expectError(t, err, "uncommitted changes")
 }
 
 func TestAVersionThatNoUserHasTestedIsAnError(t *testing.T) {
-	_, err := newProvider(t).Verdicts(t.Context(), "2")
+	_, err := Verdicts(t.Context(), newProvider(t), "2")
 	expectError(t, err, "has been tested on money@2")
 }

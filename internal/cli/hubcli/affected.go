@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/component"
 	"github.com/cisave/cisave/internal/hub/users"
 )
 
@@ -47,7 +48,7 @@ func (c *affectedCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	reruns, err := provider.AffectedTests(ctx, c.source, c.revision, c.user)
+	reruns, err := component.AffectedTests(ctx, provider, c.source, c.revision, c.user)
 	if err != nil {
 		return err
 	}

@@ -6,9 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/component"
 	"github.com/cisave/cisave/internal/component/planner"
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
+	"github.com/cisave/cisave/internal/hub/client"
+	"github.com/cisave/cisave/internal/hub/users"
 )
 
 // defaultAddress is where serve listens, and so where the other commands look for a hub.
@@ -24,28 +25,28 @@ type hubFlag struct {
 
 func (f *hubFlag) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.url, "hub", "",
-		"the hub's URL (default: $CISAVE_HUB, or "+defaultHubURL+"); the token is $"+hub.TokenVariable)
+		"the hub's URL (default: $CISAVE_HUB, or "+defaultHubURL+"); the token is $"+api.TokenVariable)
 }
 
-func (f *hubFlag) client(env cli.Env) (*hub.Client, error) {
+func (f *hubFlag) newClient(env cli.Env) (*client.Client, error) {
 	url := cmp.Or(f.url, env.Getenv("CISAVE_HUB"), defaultHubURL)
-	client, err := hub.NewClient(url, env.Getenv)
+	hubClient, err := client.New(url, env.Getenv)
 	if err != nil {
 		return nil, cli.Usagef("--hub: %w", err)
 	}
-	return client, nil
+	return hubClient, nil
 }
 
 // provider returns the provider that an argument names, on this hub.
-func (f *hubFlag) provider(env cli.Env, name string) (component.Provider, error) {
+func (f *hubFlag) provider(env cli.Env, name string) (users.Provider, error) {
 	if !planner.IsName(name) {
-		return component.Provider{}, cli.Usagef("%q is no name for a component; use letters, digits and . _ + -", name)
+		return users.Provider{}, cli.Usagef("%q is no name for a component; use letters, digits and . _ + -", name)
 	}
-	client, err := f.client(env)
+	hubClient, err := f.newClient(env)
 	if err != nil {
-		return component.Provider{}, err
+		return users.Provider{}, err
 	}
-	return component.Provider{Name: name, Hub: client}, nil
+	return users.Provider{Name: name, Client: hubClient}, nil
 }
 
 // errNoSource is for the commands that need the provider's repository.

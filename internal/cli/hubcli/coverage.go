@@ -48,7 +48,7 @@ func (c *coverageCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 
-	uploaded, err := provider.UploadCoverage(ctx, component.Measurement{
+	uploaded, err := component.UploadCoverage(ctx, provider, component.Measurement{
 		User:       c.user,
 		Source:     c.source,
 		Revision:   c.revision,

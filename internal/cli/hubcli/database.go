@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
 	"github.com/cisave/cisave/internal/hub/store"
 )
 
@@ -88,5 +88,5 @@ func projectArgument(cmd *cobra.Command, args []string) error {
 	if err := cobra.ExactArgs(1)(cmd, args); err != nil {
 		return err
 	}
-	return hub.CheckProject(args[0])
+	return api.CheckProject(args[0])
 }

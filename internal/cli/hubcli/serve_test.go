@@ -17,8 +17,7 @@ import (
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/history/remote"
-	"github.com/cisave/cisave/internal/history/sqlite"
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
 	"github.com/cisave/cisave/internal/hub/hubtest"
 	"github.com/cisave/cisave/internal/testenv"
 )
@@ -92,7 +91,7 @@ func openRunners(t *testing.T, url, token string) []*remote.Store {
 	var runners []*remote.Store
 	for range runnerCount {
 		variables := map[string]string{
-			hub.TokenVariable:    token,
+			api.TokenVariable:    token,
 			"CISAVE_OUTBOX":      t.TempDir(),
 			"CISAVE_HUB_TIMEOUT": "2m",
 		}
@@ -102,7 +101,7 @@ func openRunners(t *testing.T, url, token string) []*remote.Store {
 	return runners
 }
 
-// addRuns has all runners record their runs at once. It yields the ID of each that the hub acknowledges.
+// addRuns has all runners record their runs at once. The channel gets the ID of each that the hub acknowledges.
 func addRuns(t *testing.T, runners []*remote.Store) <-chan string {
 	acknowledged := make(chan string)
 	var running sync.WaitGroup
@@ -138,13 +137,14 @@ func addRun(t *testing.T, runner *remote.Store, commit string, acknowledged chan
 
 // storedIDs returns the set of the IDs of the runs that the hub has.
 func storedIDs(t *testing.T, runner *remote.Store) map[string]bool {
-	local := testenv.Must(sqlite.Create(t.Context(), t.TempDir()))(t)
-	defer local.Close()
-	testenv.Check(t, runner.CopyTo(t.Context(), local))
-
 	ids := map[string]bool{}
-	for _, sealed := range testenv.Must(local.AllSealed(t.Context()))(t) {
-		ids[sealed.ID] = true
-	}
+	err := runner.Download(t.Context(), func(records []history.Sealed) error {
+		for _, record := range records {
+			testenv.Check(t, record.Check())
+			ids[record.ID] = true
+		}
+		return nil
+	})
+	testenv.Check(t, err)
 	return ids
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/component/tester"
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
 )
 
 type testCommand struct {
@@ -52,7 +52,7 @@ func (c *testCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	client, err := c.hub.client(c.env)
+	hubClient, err := c.hub.newClient(c.env)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (c *testCommand) run(ctx context.Context, args []string) error {
 	defer stop()
 	reports, err := tester.Run(ctx, plan, tester.Options{
 		Graph:     graph,
-		Hub:       client,
+		Hub:       hubClient,
 		Trust:     c.trust,
 		WorkDir:   c.workDir,
 		Again:     c.again,
@@ -103,7 +103,7 @@ func describeStep(step tester.Step) string {
 	switch {
 	case step.Outcome == "":
 		return "not built or tested, since another component failed"
-	case step.Outcome == hub.BuildFailed:
+	case step.Outcome == api.BuildFailed:
 		return "the build failed"
 	case step.Build == tester.Made:
 		return fmt.Sprintf("built in %.1f s; %s", step.BuildSeconds, describeTests(step))
@@ -116,7 +116,7 @@ func describeStep(step tester.Step) string {
 
 func describeTests(step tester.Step) string {
 	switch {
-	case step.Outcome == hub.TestsFailed:
+	case step.Outcome == api.TestsFailed:
 		return withFailedTests("tests failed", step.FailedTests)
 	case step.Tests == tester.NoCommand:
 		return "it has no test command"

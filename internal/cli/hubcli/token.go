@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
 	"github.com/cisave/cisave/internal/hub/store"
 )
 
@@ -46,7 +46,7 @@ func (c *tokenCreateCommand) run(ctx context.Context, database *store.Store, arg
 	if err != nil {
 		return err
 	}
-	c.env.Notef("a token to %s the project %s; give it to jobs as %s", c.access, project, hub.TokenVariable)
+	c.env.Notef("a token to %s the project %s; give it to jobs as %s", c.access, project, api.TokenVariable)
 	_, err = fmt.Fprintln(c.env.Stdout, secret)
 	return err
 }

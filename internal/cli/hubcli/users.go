@@ -10,7 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/component"
+	"github.com/cisave/cisave/internal/hub/api"
 	"github.com/cisave/cisave/internal/hub/users"
 )
 
@@ -44,7 +45,7 @@ func (c *usersCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	verdicts, err := provider.Verdicts(ctx, version)
+	verdicts, err := component.Verdicts(ctx, provider, version)
 	if err != nil {
 		return err
 	}
@@ -52,7 +53,7 @@ func (c *usersCommand) run(ctx context.Context, args []string) error {
 	if err := cli.Print(c.env, c.format, verdicts, printVerdicts); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(verdicts, func(v users.Verdict) bool { return v.Outcome != hub.Passed }) {
+	if slices.ContainsFunc(verdicts, func(v users.Verdict) bool { return v.Outcome != api.Passed }) {
 		return cli.Exit(cli.ExitFailed)
 	}
 	return nil
@@ -66,7 +67,7 @@ func printVerdicts(out io.Writer, verdicts []users.Verdict) {
 
 func describeVerdict(v users.Verdict) string {
 	what := fmt.Sprintf("%s, of the project %s", describeComponents(v.Description.Components), v.Project)
-	if v.Outcome == hub.Passed {
+	if v.Outcome == api.Passed {
 		return "passed " + what
 	}
 
@@ -79,7 +80,7 @@ func describeVerdict(v users.Verdict) string {
 }
 
 // describeComponents names the subject, which is last, and then its providers.
-func describeComponents(components []hub.Built) string {
+func describeComponents(components []api.Built) string {
 	var subject string
 	var providers []string
 	for i, built := range components {

@@ -15,7 +15,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/cisave/cisave/internal/component/planner"
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
 )
 
 // Report is the outcome of a simulation.
@@ -125,7 +125,7 @@ func (t *Timeline) newJob(configuration planner.Configuration) job {
 	for i, instance := range configuration {
 		j[i] = step{
 			Component:   t.Components[instance.Component],
-			fingerprint: hub.Digest(configuration.Subconfiguration(i)),
+			fingerprint: api.Digest(configuration.Subconfiguration(i)),
 		}
 	}
 	return j

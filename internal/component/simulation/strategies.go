@@ -3,7 +3,7 @@ package simulation
 import (
 	"slices"
 
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
 )
 
 // A job is a configuration to test. It has a step for each component, with providers first and the subject last.
@@ -37,13 +37,13 @@ type modelHub struct {
 	// passed holds fingerprints.
 	passed map[string]bool
 	// environments holds the stored ones, by the fingerprint of their top layer.
-	environments map[string][]hub.Environment
+	environments map[string][]api.Environment
 }
 
 func newModelHub() modelHub {
 	return modelHub{
 		passed:       map[string]bool{},
-		environments: map[string][]hub.Environment{},
+		environments: map[string][]api.Environment{},
 	}
 }
 
@@ -71,25 +71,25 @@ func (h modelHub) runSharingEnvironments(j job, megabytesPerSecond float64) floa
 	for _, s := range j {
 		// Every layer moves once: an old one is fetched, and a new one is sent.
 		seconds += s.Megabytes / megabytesPerSecond
-		fetched := slices.ContainsFunc(layers, func(layer hub.Layer) bool { return layer.Fingerprint == s.fingerprint })
+		fetched := slices.ContainsFunc(layers, func(layer api.Layer) bool { return layer.Fingerprint == s.fingerprint })
 		if fetched {
 			continue
 		}
 
 		seconds += h.buildAndTest(s)
 		// The slice is clipped so that appending cannot write into a stored environment.
-		layers = append(slices.Clip(layers), hub.Layer{Fingerprint: s.fingerprint, BuildSeconds: s.BuildSeconds})
-		h.environments[s.fingerprint] = append(h.environments[s.fingerprint], hub.Environment{Layers: layers})
+		layers = append(slices.Clip(layers), api.Layer{Fingerprint: s.fingerprint, BuildSeconds: s.BuildSeconds})
+		h.environments[s.fingerprint] = append(h.environments[s.fingerprint], api.Environment{Layers: layers})
 	}
 	return seconds
 }
 
-func (h modelHub) nearestEnvironment(j job) hub.Environment {
-	var stored []hub.Environment
+func (h modelHub) nearestEnvironment(j job) api.Environment {
+	var stored []api.Environment
 	for _, s := range j {
 		stored = append(stored, h.environments[s.fingerprint]...)
 	}
-	return hub.Nearest(stored, j.has)
+	return api.Nearest(stored, j.has)
 }
 
 // buildAndTest returns the seconds that a step takes. Its tests are left out if they have passed before.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/cisave/cisave/internal/component/layers"
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
 	"github.com/cisave/cisave/internal/runner/reports"
 )
 
@@ -64,7 +64,7 @@ func (t *tester) runBuild(ctx context.Context, step *Step) error {
 
 	if result.failed {
 		// This also takes the place of a pass that was reused.
-		step.Outcome = hub.BuildFailed
+		step.Outcome = api.BuildFailed
 		step.Tests = Blocked
 		step.ReusedFrom = ""
 	}
@@ -84,11 +84,11 @@ func (t *tester) runTests(ctx context.Context, step *Step) error {
 	switch {
 	case err != nil:
 		t.notef("the tests count as failed, since their report cannot be read: %v", err)
-		step.Outcome = hub.TestsFailed
+		step.Outcome = api.TestsFailed
 	case result.failed || len(step.FailedTests) > 0:
-		step.Outcome = hub.TestsFailed
+		step.Outcome = api.TestsFailed
 	default:
-		step.Outcome = hub.Passed
+		step.Outcome = api.Passed
 	}
 	return nil
 }

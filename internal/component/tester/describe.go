@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/cisave/cisave/internal/component/planner"
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
 )
 
 // By default the hardware is the architecture and the processor, and the system is the kernel and the distribution.
@@ -20,31 +20,31 @@ const (
 )
 
 // describePlatform returns the part of a description that is the same for every component.
-func (t *tester) describePlatform(ctx context.Context) (hub.Description, error) {
+func (t *tester) describePlatform(ctx context.Context) (api.Description, error) {
 	platform := t.Graph.Platform
 	if strings.TrimSpace(platform.Compiler) == "" {
-		return hub.Description{}, errors.New(`a result must not be reused with another compiler; ` +
+		return api.Description{}, errors.New(`a result must not be reused with another compiler; ` +
 			`under [platform], give a command such as compiler = "cc --version"`)
 	}
 
 	hardware, err := t.describePart(ctx, "hardware", cmp.Or(platform.Hardware, defaultHardwareCommand))
 	if err != nil {
-		return hub.Description{}, err
+		return api.Description{}, err
 	}
 	system, err := t.describePart(ctx, "system", cmp.Or(platform.System, defaultSystemCommand))
 	if err != nil {
-		return hub.Description{}, err
+		return api.Description{}, err
 	}
 	compiler, err := t.describePart(ctx, "compiler", platform.Compiler)
 	if err != nil {
-		return hub.Description{}, err
+		return api.Description{}, err
 	}
 
-	description := hub.Description{
+	description := api.Description{
 		Hardware:  hardware,
 		System:    system,
 		Compiler:  compiler,
-		Variables: hub.Digest(selectVariables(t.Variables, platform.Variables)),
+		Variables: api.Digest(selectVariables(t.Variables, platform.Variables)),
 	}
 	if !platform.Relocatable {
 		description.Prefix = t.prefix()
@@ -67,23 +67,23 @@ func (t *tester) describePart(ctx context.Context, part, command string) (string
 }
 
 // describe returns all that is known to bear on the result of a configuration's subject.
-func (t *tester) describe(configuration planner.Configuration) hub.Description {
-	var components []hub.Built
+func (t *tester) describe(configuration planner.Configuration) api.Description {
+	var components []api.Built
 	for _, instance := range configuration {
 		c := t.Graph.Components[instance.Component]
-		components = append(components, hub.Built{
+		components = append(components, api.Built{
 			Name:      c.Name,
 			Version:   instance.Version,
 			Commit:    t.sources[instance.Release].commit,
 			Options:   c.Options,
-			Commands:  hub.Digest([]string{c.Build, c.Test}),
+			Commands:  api.Digest([]string{c.Build, c.Test}),
 			Providers: instance.Providers,
 		})
 	}
 
 	// The graphs of two teams may order the same providers differently.
 	providers := components[:len(components)-1]
-	slices.SortFunc(providers, func(a, b hub.Built) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(providers, func(a, b api.Built) int { return strings.Compare(a.Name, b.Name) })
 
 	description := t.platform
 	description.Components = components

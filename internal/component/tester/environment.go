@@ -9,13 +9,13 @@ import (
 	"slices"
 
 	"github.com/cisave/cisave/internal/component/layers"
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
 )
 
 // An environment is the state of the prefix while one configuration is tested.
 type environment struct {
 	// layers holds those that lead from an empty folder to the prefix. Each is also in a file; see layerFile.
-	layers []hub.Layer
+	layers []api.Layer
 	// tree describes the prefix as it was after the last of them.
 	tree layers.Tree
 	// uploaded counts the first layers, which the tester's own project is known to have.
@@ -26,7 +26,7 @@ type environment struct {
 
 // has reports whether the component with a fingerprint is installed by one of the layers.
 func (e *environment) has(fingerprint string) bool {
-	return slices.ContainsFunc(e.layers, func(layer hub.Layer) bool { return layer.Fingerprint == fingerprint })
+	return slices.ContainsFunc(e.layers, func(layer api.Layer) bool { return layer.Fingerprint == fingerprint })
 }
 
 // layerFile is where the environment's layer with an index is kept.
@@ -35,7 +35,7 @@ func (t *tester) layerFile(index int) string {
 }
 
 // prepareEnvironment makes the prefix a copy of a stored environment. If that cannot be had, the prefix is empty.
-func (t *tester) prepareEnvironment(ctx context.Context, stored hub.Environment) (*environment, error) {
+func (t *tester) prepareEnvironment(ctx context.Context, stored api.Environment) (*environment, error) {
 	if err := layers.Clear(t.prefix()); err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (t *tester) prepareEnvironment(ctx context.Context, stored hub.Environment)
 }
 
 // fetchLayer downloads a project's layer, and applies it to the prefix.
-func (t *tester) fetchLayer(ctx context.Context, env *environment, project string, layer hub.Layer) error {
+func (t *tester) fetchLayer(ctx context.Context, env *environment, project string, layer api.Layer) error {
 	file, err := os.Create(t.layerFile(len(env.layers)))
 	if err != nil {
 		return err
@@ -77,7 +77,7 @@ func (t *tester) captureLayer(env *environment, step *Step) error {
 		return err
 	}
 	env.tree = tree
-	env.layers = append(env.layers, hub.Layer{
+	env.layers = append(env.layers, api.Layer{
 		Fingerprint:  step.Fingerprint,
 		Digest:       digest,
 		BuildSeconds: step.BuildSeconds,

@@ -6,18 +6,19 @@ import (
 	"net/http"
 	"os"
 
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
+	"github.com/cisave/cisave/internal/hub/client"
 )
 
 // publish sends the hub what a step has produced. The step's outcome stands whether or not that works,
 // so trouble with the hub is only noted, and the one error that publish returns is an interruption.
-func (t *tester) publish(ctx context.Context, step *Step, description hub.Description, env *environment) error {
+func (t *tester) publish(ctx context.Context, step *Step, description api.Description, env *environment) error {
 	if t.offline || t.readOnly {
 		return nil
 	}
 
 	err := t.sendStep(ctx, step, description, env)
-	status := hub.StatusOf(err)
+	status := client.StatusOf(err)
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		t.readOnly = true
@@ -30,22 +31,22 @@ func (t *tester) publish(ctx context.Context, step *Step, description hub.Descri
 }
 
 // sendStep sends a step's result if it is new, and the environment if the step has passed.
-func (t *tester) sendStep(ctx context.Context, step *Step, description hub.Description, env *environment) error {
+func (t *tester) sendStep(ctx context.Context, step *Step, description api.Description, env *environment) error {
 	if step.ReusedFrom == "" {
-		result := hub.Result{
+		result := api.Result{
 			Description:  description,
 			Outcome:      step.Outcome,
 			FailedTests:  step.FailedTests,
 			BuildSeconds: step.BuildSeconds,
 			TestSeconds:  step.TestSeconds,
 		}
-		if _, err := hub.Post[hub.Receipt](ctx, t.Hub, "/results", result); err != nil {
+		if err := t.Hub.AddResult(ctx, result); err != nil {
 			return err
 		}
 		step.Published = true
 	}
 
-	if step.Outcome != hub.Passed || env.unshareable {
+	if step.Outcome != api.Passed || env.unshareable {
 		return nil
 	}
 	if err := t.captureLayer(env, step); err != nil {
@@ -66,8 +67,7 @@ func (t *tester) sendEnvironment(ctx context.Context, env *environment, step *St
 		env.uploaded++
 	}
 
-	_, err := hub.Post[hub.Receipt](ctx, t.Hub, "/environments", hub.Environment{Layers: env.layers})
-	return err
+	return t.Hub.AddEnvironment(ctx, api.Environment{Layers: env.layers})
 }
 
 func (t *tester) uploadLayer(ctx context.Context, digest, path string) (size int64, err error) {
@@ -81,9 +81,9 @@ func (t *tester) uploadLayer(ctx context.Context, digest, path string) (size int
 		return 0, err
 	}
 
-	if info.Size() > hub.MaxLayerBytes {
+	if info.Size() > api.MaxLayerBytes {
 		const gibibyte = 1 << 30
-		return 0, fmt.Errorf("its layer is larger than the hub's limit of %d GiB", hub.MaxLayerBytes/gibibyte)
+		return 0, fmt.Errorf("its layer is larger than the hub's limit of %d GiB", api.MaxLayerBytes/gibibyte)
 	}
 	return info.Size(), t.Hub.PutLayer(ctx, digest, file)
 }

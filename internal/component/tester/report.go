@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/cisave/cisave/internal/component/planner"
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
 )
 
 // Report says what became of one configuration.
@@ -25,7 +25,7 @@ type Step struct {
 	Build       Origin `json:"build"`
 	Tests       Origin `json:"tests"`
 	// Outcome is empty if the step was blocked.
-	Outcome hub.Outcome `json:"outcome,omitempty"`
+	Outcome api.Outcome `json:"outcome,omitempty"`
 	// ReusedFrom is the project whose result was reused. It is empty if the result is new.
 	ReusedFrom   string   `json:"from,omitempty"`
 	FailedTests  []string `json:"failed_tests,omitempty"`
@@ -54,5 +54,5 @@ const (
 )
 
 func allPassed(steps []Step) bool {
-	return !slices.ContainsFunc(steps, func(s Step) bool { return s.Outcome != hub.Passed })
+	return !slices.ContainsFunc(steps, func(s Step) bool { return s.Outcome != api.Passed })
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
 )
 
 // essentialVariables are those that hardly any command works without.
@@ -50,7 +50,7 @@ func selectVariables(variables, names []string) []string {
 
 	var selected []string
 	for _, name := range slices.Compact(sorted) {
-		if name == hub.TokenVariable {
+		if name == api.TokenVariable {
 			continue
 		}
 		for _, variable := range slices.Backward(variables) {

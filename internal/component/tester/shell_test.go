@@ -4,13 +4,13 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
 )
 
 func TestSelectVariables(t *testing.T) {
-	variables := []string{"B=first", "AB=other", "A=", "B=last", hub.TokenVariable + "=secret"}
+	variables := []string{"B=first", "AB=other", "A=", "B=last", api.TokenVariable + "=secret"}
 
-	got := selectVariables(variables, []string{"B", "UNSET", "A", "B", hub.TokenVariable})
+	got := selectVariables(variables, []string{"B", "UNSET", "A", "B", api.TokenVariable})
 	if want := []string{"A=", "B=last"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

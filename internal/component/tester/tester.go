@@ -26,14 +26,15 @@ import (
 
 	"github.com/cisave/cisave/internal/component/layers"
 	"github.com/cisave/cisave/internal/component/planner"
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
+	"github.com/cisave/cisave/internal/hub/client"
 )
 
 // Options says what to test with.
 type Options struct {
 	Graph *planner.Graph
 	// Hub is where work is reused from and published to. If it is nil or down, everything is built and tested.
-	Hub *hub.Client
+	Hub *client.Client
 	// Trust names the other projects whose work may be reused.
 	Trust []string
 	// WorkDir is a folder that Run makes, works in and removes. It must not exist.
@@ -51,7 +52,7 @@ type Options struct {
 type tester struct {
 	Options
 	// platform describes the machine. It has no components.
-	platform hub.Description
+	platform api.Description
 	sources  map[planner.Release]source
 	// offline is set once the hub has failed to answer, and readOnly once it has refused a write.
 	offline  bool
@@ -90,7 +91,7 @@ func Run(ctx context.Context, plan []planner.Configuration, options Options) (re
 
 // test returns a step for each component of a configuration. It stops at the first that fails.
 func (t *tester) test(ctx context.Context, configuration planner.Configuration) ([]Step, error) {
-	descriptions := make([]hub.Description, len(configuration))
+	descriptions := make([]api.Description, len(configuration))
 	steps := make([]Step, len(configuration))
 	for i, instance := range configuration {
 		descriptions[i] = t.describe(configuration.Subconfiguration(i))
@@ -127,7 +128,7 @@ func (t *tester) test(ctx context.Context, configuration planner.Configuration) 
 		if err := t.publish(ctx, step, descriptions[i], env); err != nil {
 			return nil, err
 		}
-		if step.Outcome != hub.Passed {
+		if step.Outcome != api.Passed {
 			break
 		}
 	}

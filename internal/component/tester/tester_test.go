@@ -14,7 +14,8 @@ import (
 	"time"
 
 	"github.com/cisave/cisave/internal/component/planner"
-	"github.com/cisave/cisave/internal/hub"
+	"github.com/cisave/cisave/internal/hub/api"
+	"github.com/cisave/cisave/internal/hub/client"
 	"github.com/cisave/cisave/internal/hub/hubtest"
 	"github.com/cisave/cisave/internal/hub/store"
 	"github.com/cisave/cisave/internal/repo/gittest"
@@ -71,7 +72,7 @@ func newScenario(t *testing.T) scenario {
 		token: h.Token("app", store.Write),
 		options: Options{
 			WorkDir:   filepath.Join(t.TempDir(), "work"),
-			Variables: []string{"PATH=" + os.Getenv("PATH"), "UNLISTED=1", hub.TokenVariable + "=secret"},
+			Variables: []string{"PATH=" + os.Getenv("PATH"), "UNLISTED=1", api.TokenVariable + "=secret"},
 		},
 	}
 }
@@ -100,12 +101,12 @@ func (s scenario) run() (reports []Report, log string, err error) {
 	s.t.Helper()
 	graph := testenv.Must(planner.Load(testenv.WriteFile(s.t, "components.toml", s.graph)))(s.t)
 	plan := testenv.Must(planner.Snapshot{Graph: graph}.Plan("app", planner.Snapshot{}))(s.t)
-	variables := map[string]string{hub.TokenVariable: s.token}
+	variables := map[string]string{api.TokenVariable: s.token}
 
 	var logged strings.Builder
 	options := s.options
 	options.Graph = graph
-	options.Hub = testenv.Must(hub.NewClient(s.hub.URL, func(name string) string { return variables[name] }))(s.t)
+	options.Hub = testenv.Must(client.New(s.hub.URL, func(name string) string { return variables[name] }))(s.t)
 	options.Log = &logged
 	reports, err = Run(s.t.Context(), plan, options)
 	return reports, logged.String(), err
