@@ -42,4 +42,6 @@ type Receipt struct {
 	Delivery Delivery
 	// Cause says why the run was queued or dropped.
 	Cause error
+	// Notes holds what else the user should know, such as that the run went without its tests.
+	Notes []string
 }

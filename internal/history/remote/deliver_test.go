@@ -38,11 +38,14 @@ func TestARunTooLargeForTheWayGoesWithoutItsTests(t *testing.T) {
 			m.expectFailing(job, true)
 			m.expectStored("failed 0", "passed 1")
 
-			m.add(job, newRecord(history.Passed, 1000))
+			receipt := testenv.Must(job.Add(t.Context(), newRecord(history.Passed, 1000)))(t)
+			if len(receipt.Notes) != 1 || !strings.Contains(receipt.Notes[0], "without its tests") {
+				t.Errorf("adding gives %+v", receipt)
+			}
 			records := sealAll(t, newRecord(history.Cancelled, 1000), newRecord(history.Cancelled, 2))
 			testenv.Must(job.Upload(t.Context(), records))(t)
 			m.expectStored("cancelled 0", "cancelled 2", "failed 0", "passed 0", "passed 1")
-			if len(m.waiting()) != 0 || len(notes) != 3 || !strings.Contains(notes[0], "without its tests") {
+			if len(m.waiting()) != 0 || len(notes) != 2 || !strings.Contains(notes[0], "without its tests") {
 				t.Errorf("%v wait, and it says %q", m.waiting(), notes)
 			}
 		})

@@ -20,7 +20,7 @@ import (
 // Store is the [history.Store] of one project on a hub.
 type Store struct {
 	// Note receives what the user should know but is no error, such as that a run was sent without its tests.
-	// It does nothing until the caller replaces it.
+	// It does nothing until the caller replaces it. Add puts its notes in its receipt instead.
 	Note func(message string)
 
 	client *client.Client
@@ -83,6 +83,15 @@ func (*Store) Prepare(context.Context) {}
 
 // Add implements [history.Store]. It keeps the record on disk until the hub has acknowledged it.
 func (s *Store) Add(ctx context.Context, record history.Record) (history.Receipt, error) {
+	var notes []string
+	collecting := *s
+	collecting.Note = func(message string) { notes = append(notes, message) }
+	receipt, err := collecting.add(ctx, record)
+	receipt.Notes = notes
+	return receipt, err
+}
+
+func (s *Store) add(ctx context.Context, record history.Record) (history.Receipt, error) {
 	if !s.client.HasToken() {
 		return history.Receipt{Delivery: history.Dropped, Cause: errNoToken}, nil
 	}
