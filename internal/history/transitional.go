@@ -34,7 +34,8 @@ func AsProject(name string, runs []Run, log FileLog) (*datasets.Project, Export)
 	var merger datasets.Merger
 	builds, _ := Builds(runs)
 	for _, build := range builds {
-		switch first := build.First(); {
+		first := build.First()
+		switch {
 		case first.Imported:
 			export.Seeded++
 		case build.Action() != infer.Run:
@@ -57,8 +58,10 @@ func (b *Build) asDataset(files Files) datasets.Build {
 	first := b.First()
 	build := datasets.Build{
 		// The service's merge commit is in no clone, so the pull request's own stands for it.
-		ID: datasets.TimeOrderedID(first.StartedAt, uint64(first.StartedAt.Nanosecond()/1000)), Commit: cmp.Or(first.Head, first.Commit),
-		PullRequest: first.PullRequest, StartedAt: first.StartedAt, Failed: b.Failed, Seconds: math.NaN(), FailedTests: b.Failing(),
+		ID:          datasets.TimeOrderedID(first.StartedAt, uint64(first.StartedAt.Nanosecond()/1000)),
+		Commit:      cmp.Or(first.Head, first.Commit),
+		PullRequest: first.PullRequest, StartedAt: first.StartedAt, Failed: b.Failed,
+		Seconds: math.NaN(), FailedTests: b.Failing(),
 		Tests: files.Results,
 	}
 	if first.PullRequest == 0 {
@@ -76,7 +79,10 @@ func Seeds(project *datasets.Project, suite Suite) []Record {
 	records := make([]Record, len(project.Builds))
 	for i, build := range project.Builds {
 		run := Run{
-			Subject:   Subject{Suite: suite, Line: WithoutAddresses(build.Line()), PullRequest: build.PullRequest, Commit: build.Commit},
+			Subject: Subject{
+				Suite: suite, Line: WithoutAddresses(build.Line()),
+				PullRequest: build.PullRequest, Commit: build.Commit,
+			},
 			StartedAt: build.StartedAt, Status: Passed, Action: infer.Run, Imported: true,
 		}
 		if build.Failed {
