@@ -18,9 +18,9 @@ type Base struct {
 // subjectRecords says what became of each commit, and of each state of uncommitted work.
 type subjectRecords struct {
 	// Arrivals numbers the subjects in the order in which they first came.
-	Arrivals map[subjectOnLine]int
+	Arrivals largeMap[subjectOnLine, int]
 	// LastTests has a line in its key only for a pull request, whose runs vouch for no other line.
-	LastTests map[subjectOnLine]lastTest
+	LastTests largeMap[subjectOnLine, lastTest]
 }
 
 type subjectOnLine struct{ Subject, Line string }

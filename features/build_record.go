@@ -36,8 +36,8 @@ type buildRecords struct {
 	// Unexplained is how often a run failed though all that mattered in it had passed before, which suggests flakiness.
 	Unexplained, UnexplainedLately rate
 
-	Authors, Files, Folders  map[Mark]tally
-	Commits, Trees, Contents map[Mark]Outcome
+	Authors, Files, Folders  largeMap[Mark, tally]
+	Commits, Trees, Contents largeMap[Mark, Outcome]
 }
 
 // observe adds a build to these records, and to the tally of its line.

@@ -44,9 +44,9 @@ func (h *History) Clone() *History {
 }
 
 // put sets a value in a map that may be nil, as those of a new or a decoded history are.
-func put[Key comparable, Value any](into *map[Key]Value, key Key, value Value) {
+func put[Map ~map[Key]Value, Key comparable, Value any](into *Map, key Key, value Value) {
 	if *into == nil {
-		*into = map[Key]Value{}
+		*into = Map{}
 	}
 	(*into)[key] = value
 }

@@ -30,9 +30,9 @@ type testRecords struct {
 	Repeats float64
 
 	// RanOn is by subject, and PassedOn by tree.
-	RanOn, PassedOn map[string]testSet
+	RanOn, PassedOn largeMap[string, testSet]
 	// Links is by changed path, and by folder with a slash at its end.
-	Links map[string]link
+	Links largeMap[string, link]
 }
 
 // testRecord is what runs have shown of one test.
@@ -65,18 +65,18 @@ type link struct {
 	Onsets map[int]float64
 }
 
-// testSet is a bit set of test numbers.
-type testSet []uint64
+// testSet is a bit set of test numbers. It is made of bytes, which gob copies without decoding each one.
+type testSet []byte
 
 func (s testSet) has(test int) bool {
-	return test/64 < len(s) && s[test/64]&(1<<(test%64)) != 0
+	return test/8 < len(s) && s[test/8]&(1<<(test%8)) != 0
 }
 
 func (s testSet) with(test int) testSet {
-	for len(s) <= test/64 {
+	for len(s) <= test/8 {
 		s = append(s, 0)
 	}
-	s[test/64] |= 1 << (test % 64)
+	s[test/8] |= 1 << (test % 8)
 	return s
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/internal/cli"
-	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/history/convert"
 	"github.com/cisave/cisave/internal/lab/importing"
 )
 
@@ -51,7 +51,7 @@ func (c *historyImport) run(ctx context.Context, stores []string) error {
 	return cli.Print(c.env, c.format, report, printHistoryImport)
 }
 
-func printHistoryImport(out io.Writer, report history.Export) {
+func printHistoryImport(out io.Writer, report convert.Counts) {
 	fmt.Fprintf(out, "dropped %d reduced builds, %d of uncommitted work, and %d that were seeded\n",
 		report.Reduced, report.Uncommitted, report.Seeded)
 	fmt.Fprintf(out, "kept %d builds, %d failed, merging %d further suites into them\n",

@@ -7,6 +7,7 @@ import (
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/datasets/githubruns"
 	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/history/convert"
 	"github.com/cisave/cisave/internal/history/sqlite"
 	"github.com/cisave/cisave/internal/job"
 )
@@ -64,6 +65,6 @@ func seedStore(ctx context.Context, options GitHubOptions, projects []*datasets.
 		return err
 	}
 	defer store.Close()
-	_, err = store.AddAll(ctx, history.Seeds(projects[0], suite))
+	_, err = store.AddAll(ctx, convert.ToRecords(projects[0], suite))
 	return err
 }

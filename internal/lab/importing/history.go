@@ -8,6 +8,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/history/convert"
 	"github.com/cisave/cisave/internal/history/sqlite"
 )
 
@@ -20,11 +21,11 @@ type HistoryOptions struct {
 }
 
 // History imports the full runs that cisave has recorded in the history stores at the given paths.
-func (im Importer) History(ctx context.Context, stores []string, options HistoryOptions) (history.Export, error) {
+func (im Importer) History(ctx context.Context, stores []string, options HistoryOptions) (convert.Counts, error) {
 	var all recorded
 	for _, path := range stores {
 		if err := all.addStore(ctx, path); err != nil {
-			return history.Export{}, err
+			return convert.Counts{}, err
 		}
 	}
 	all.dropRepeats()
@@ -32,12 +33,12 @@ func (im Importer) History(ctx context.Context, stores []string, options History
 		all.keepSuite(options.Suite)
 	}
 
-	project, report := history.AsProject(options.Project, all.runs, all.files)
+	project, report := convert.ToProject(options.Project, all.runs, all.files)
 	if project == nil {
 		return report, fmt.Errorf("%w; the dataset was not changed", ErrNoBuilds)
 	}
 	if _, err := im.Dataset.AddBuilds([]*datasets.Project{project}); err != nil {
-		return history.Export{}, err
+		return convert.Counts{}, err
 	}
 	return report, nil
 }
