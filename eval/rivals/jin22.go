@@ -10,33 +10,60 @@ import (
 	"github.com/cisave/cisave/infer"
 )
 
-// Jin22 is a forest on seven rules for skipping, each of which must hold for every changed file, and four for running.
+// Jin22 is a forest on eleven rules, each of which holds or does not.
 func init() {
-	add(Technique{Name: "jin22", Row: jin22Row, Columns: []string{
-		"only_comments", "only_formatting", "only_comments_or_formatting", "only_non_source", "only_meta", "only_version", "not_reached_by_tests",
-		"build_script", "configuration", "more_platforms", "subsequent_failure",
-	}})
+	add(Technique{Name: "jin22", Columns: jin22Columns, Row: jin22Row})
+}
+
+var jin22Columns = []string{
+	// These are reasons to skip a build. Each must hold for every changed file.
+	"only_comments",
+	"only_formatting",
+	"only_comments_or_formatting",
+	"only_non_source",
+	"only_meta",
+	"only_version",
+	"not_reached_by_tests",
+	// These are reasons to run it.
+	"build_script",
+	"configuration",
+	"more_platforms",
+	"subsequent_failure",
 }
 
 func jin22Row(request infer.Request, history *features.History) []float64 {
-	some := func(matches func(*datasets.FileChange) bool) float64 {
+	neededRules := features.Abdalkareem19(request.Change)
+	only := func(allowed features.Rules) float64 { return features.Bit(neededRules&^allowed == 0) }
+	anyFile := func(matches func(*datasets.FileChange) bool) float64 {
 		return features.Bit(slices.ContainsFunc(request.Change.Files, matches))
 	}
-	rules := features.Abdalkareem19(request.Change)
-	only := func(allowed features.Rules) float64 { return features.Bit(rules&^allowed == 0) }
 	return []float64{
-		only(features.OnlyComments), only(features.OnlyFormatting), only(features.OnlyComments | features.OnlyFormatting),
-		only(features.NonSourceFile), only(features.MetaFile), only(features.VersionRelease), features.Bit(!features.Gligoric15(request.Change)),
-		some(func(f *datasets.FileChange) bool { return f.Kind == datasets.BuildFile }),
-		some(isConfiguration),
-		// The dataset keeps no text, so a pipeline's file that grew stands for a longer list of platforms.
-		some(func(f *datasets.FileChange) bool { return f.Kind == datasets.CIFile && f.Added > f.Deleted }),
+		only(features.OnlyComments),
+		only(features.OnlyFormatting),
+		only(features.OnlyComments | features.OnlyFormatting),
+		only(features.NonSourceFile),
+		only(features.MetaFile),
+		only(features.VersionRelease),
+		features.Bit(!features.Gligoric15(request.Change)),
+		anyFile(isBuildScript),
+		anyFile(isConfiguration),
+		anyFile(addsPlatforms),
 		features.SubsequentFailure(history, request.Line),
 	}
 }
 
-var configurationTypes = []string{".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".properties"}
+func isBuildScript(file *datasets.FileChange) bool { return file.Kind == datasets.BuildFile }
 
-func isConfiguration(f *datasets.FileChange) bool {
-	return f.Kind == datasets.CIFile || (f.Kind == datasets.Other && slices.Contains(configurationTypes, strings.ToLower(path.Ext(f.Path))))
+var configurationExtensions = []string{".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".properties"}
+
+func isConfiguration(file *datasets.FileChange) bool {
+	if file.Kind != datasets.Other {
+		return file.Kind == datasets.CIFile
+	}
+	return slices.Contains(configurationExtensions, strings.ToLower(path.Ext(file.Path)))
+}
+
+// addsPlatforms takes any growth of a pipeline's file for a longer list of platforms, since a dataset keeps no text.
+func addsPlatforms(file *datasets.FileChange) bool {
+	return file.Kind == datasets.CIFile && file.Added > file.Deleted
 }

@@ -1,95 +1,116 @@
-// Package rivals holds the techniques that gate builds only so that others can be compared
-// with them. Each is one file that calls add; `eval --technique` and `study` then know it.
+// Package rivals holds the techniques for skipping whole builds that exist only so that others can be compared with
+// them. They can be replayed, but no pipeline can use them.
+//
+// Each rival is one file, whose init function passes a [Technique] to add. `cisave-lab eval --technique` and
+// `cisave-lab study` then know it. docs/adding-a-technique.md has an example.
 package rivals
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train"
 	"github.com/cisave/cisave/train/trees"
 )
 
-// Technique describes a rival. It has either Risk, or Columns and Row.
+// Technique describes a rival. One that follows a fixed rule has Risk, and one that learns has Columns and Row.
 type Technique struct {
 	Name infer.Gate
-	// Thresholds are swept: a build whose risk is below one is skipped. Nil stands for HybridCISave's.
+	// Thresholds are those to sweep. A build is skipped if its risk is below the threshold.
+	// If they are nil, HybridCISave's are swept.
 	Thresholds []float64
 
 	// Risk and Blind are as in an [infer.Rival].
 	Risk  func(*infer.Situation) float64
 	Blind bool
-	// ReadsStack must be set if Risk asks for votes or evidence, whose models are otherwise not fitted.
+	// ReadsStack must be set if Risk calls the situation's Votes or Evidence, or else their models are not fitted.
 	ReadsStack bool
 
-	// Columns and Row are as in a [train.Description]. A forest learns from them, and a build without a row runs.
+	// Columns names the values that Row returns. A random forest learns from the rows whether a build fails.
+	// A build whose row is nil runs, and teaches the forest nothing.
 	Columns []string
 	Row     func(infer.Request, *features.History) []float64
-	// Forest is scikit-learn's default if it is zero.
+	// Forest holds the forest's settings. The zero value stands for scikit-learn's defaults.
 	Forest trees.ForestSettings
-}
-
-var all []Technique
-
-func add(t Technique) {
-	if _, taken := Named(t.Name); taken || slices.Contains(infer.Techniques(), infer.Technique(t.Name)) || (t.Risk == nil) == (t.Row == nil) {
-		panic(fmt.Sprintf("rivals: %s needs a name of its own, and either Risk or Row", t.Name))
-	}
-	all = append(all, t)
-	slices.SortFunc(all, func(a, b Technique) int { return strings.Compare(string(a.Name), string(b.Name)) })
-}
-
-// Names lists the rivals.
-func Names() (names []infer.Gate) {
-	for _, t := range all {
-		names = append(names, t.Name)
-	}
-	return names
-}
-
-// Named returns a rival, if there is one of that name.
-func Named(name infer.Gate) (Technique, bool) {
-	if i := slices.IndexFunc(all, func(t Technique) bool { return t.Name == name }); i >= 0 {
-		return all[i], true
-	}
-	return Technique{}, false
 }
 
 // Learns reports whether the technique needs projects to train on.
 func (t Technique) Learns() bool { return t.Row != nil }
 
-// Fit readies those of the techniques that are rivals. The corpus may be nil if none of them learns.
-func Fit(techniques []infer.Gate, corpus *train.Corpus, seed uint64) (infer.Rivals, error) {
+// registered holds every rival, sorted by name.
+var registered []Technique
+
+// add registers a rival. It panics if the name is taken, or unless exactly one of Risk and Row is set.
+func add(technique Technique) {
+	_, takenByRival := Named(technique.Name)
+	if takenByRival || slices.Contains(infer.Techniques(), infer.Technique(technique.Name)) {
+		panic(fmt.Sprintf("rivals: the name %s is taken", technique.Name))
+	}
+	hasRisk := technique.Risk != nil
+	if hasRisk == technique.Learns() {
+		panic(fmt.Sprintf("rivals: %s needs either Risk or Row", technique.Name))
+	}
+	registered = append(registered, technique)
+	slices.SortFunc(registered, func(a, b Technique) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// Names lists the rivals in alphabetical order.
+func Names() []infer.Gate {
+	names := make([]infer.Gate, len(registered))
+	for i, technique := range registered {
+		names[i] = technique.Name
+	}
+	return names
+}
+
+// Named returns the rival with the given name, or the zero value and false.
+func Named(name infer.Gate) (Technique, bool) {
+	for _, technique := range registered {
+		if technique.Name == name {
+			return technique, true
+		}
+	}
+	return Technique{}, false
+}
+
+// Fit returns those of the gates that are rivals, ready for [infer.Engine.WithRivals].
+// The ones that learn are fitted on the corpus, which may be nil if there are none.
+func Fit(gates []infer.Gate, corpus *train.Corpus, seed uint64) (infer.Rivals, error) {
 	fitted := infer.Rivals{}
-	for _, t := range all {
-		if !slices.Contains(techniques, t.Name) {
+	for _, technique := range registered {
+		if !slices.Contains(gates, technique.Name) {
 			continue
 		}
-		if t.Learns() {
-			if t.Forest == (trees.ForestSettings{}) {
-				t.Forest = trees.DefaultForest()
-			}
-			model, err := corpus.FitDescribed(train.Description{Name: string(t.Name), Columns: t.Columns, Row: t.Row}, t.Forest.Seeded(seed).Fit)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", t.Name, err)
-			}
-			t.Risk = t.scoredBy(model)
+		rival, err := technique.fit(corpus, seed)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", technique.Name, err)
 		}
-		fitted[t.Name] = infer.Rival{Risk: t.Risk, Blind: t.Blind}
+		fitted[technique.Name] = rival
 	}
 	return fitted, nil
 }
 
-func (t Technique) scoredBy(model *models.Model) func(*infer.Situation) float64 {
-	return func(s *infer.Situation) float64 {
-		if row := t.Row(s.Request, s.History); row != nil {
-			return model.Predict(row)
-		}
-		return math.NaN()
+func (t Technique) fit(corpus *train.Corpus, seed uint64) (infer.Rival, error) {
+	if !t.Learns() {
+		return infer.Rival{Risk: t.Risk, Blind: t.Blind}, nil
 	}
+
+	forest := cmp.Or(t.Forest, trees.DefaultForest())
+	description := train.Description{Name: string(t.Name), Columns: t.Columns, Row: t.Row}
+	model, err := corpus.FitDescribed(description, forest.Seeded(seed).Fit)
+	if err != nil {
+		return infer.Rival{}, err
+	}
+	risk := func(situation *infer.Situation) float64 {
+		row := t.Row(situation.Request, situation.History)
+		if row == nil {
+			return math.NaN()
+		}
+		return model.Predict(row)
+	}
+	return infer.Rival{Risk: risk, Blind: t.Blind}, nil
 }
