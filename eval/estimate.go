@@ -2,87 +2,98 @@ package eval
 
 import (
 	"fmt"
-	"math"
-	"math/rand/v2"
-	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/cisave/cisave/eval/bootstrap"
 	"github.com/cisave/cisave/internal/binomial"
 )
 
-// Estimate is a figure and its 95% interval, which is null where there is too little to give one.
+// Interval holds the lower and the upper end of a 95% confidence interval.
+// Both are undefined if there is too little data to give one.
+type Interval [2]Number
+
+// NewInterval returns the interval with the given ends.
+func NewInterval(low, high float64) Interval { return Interval{Number(low), Number(high)} }
+
+// NoInterval returns the interval whose ends are undefined.
+func NoInterval() Interval { return Interval{Undefined(), Undefined()} }
+
+// Low returns the lower end.
+func (i Interval) Low() Number { return i[0] }
+
+// High returns the upper end.
+func (i Interval) High() Number { return i[1] }
+
+// Defined reports whether there is an interval.
+func (i Interval) Defined() bool { return i.Low().Defined() }
+
+// Estimate is a number with its interval.
 type Estimate struct {
-	Value    Figure    `json:"value"`
-	Interval [2]Figure `json:"interval"`
+	Value    Number   `json:"value"`
+	Interval Interval `json:"interval"`
 }
 
-// Undefined returns the figure that has no value.
-func Undefined() Figure { return Figure(math.NaN()) }
-
-// meanOfMeans averages over groups, such as projects, the mean of each one's
-// values. Its bootstrap draws groups, and then values within each.
-func meanOfMeans(seed uint64, groups ...[]float64) Estimate {
-	const draws = 1000
-	groups = slices.DeleteFunc(slices.Clone(groups), func(values []float64) bool { return len(values) == 0 })
-	means := make([]float64, len(groups))
-	for g, values := range groups {
-		means[g] = stat.Mean(values, nil)
-	}
-	estimate := Estimate{Mean(means), [2]Figure{Undefined(), Undefined()}}
-	if len(slices.Concat(groups...)) < 2 {
-		return estimate
-	}
-	random := rand.New(rand.NewPCG(seed, 0))
-	drawn := make([]float64, draws)
-	for d := range drawn {
-		for range groups {
-			values := groups[random.IntN(len(groups))]
-			sum := 0.0
-			for range values {
-				sum += values[random.IntN(len(values))]
-			}
-			drawn[d] += sum / float64(len(values)*len(groups))
-		}
-	}
-	slices.Sort(drawn)
-	estimate.Interval = [2]Figure{Figure(drawn[draws/40]), Figure(drawn[draws-1-draws/40])}
-	return estimate
-}
-
-// shareEstimate takes ones and zeros. A bootstrap would claim certainty when all are alike.
-func shareEstimate(outcomes []float64) Estimate {
-	if len(outcomes) == 0 {
-		return Estimate{Undefined(), [2]Figure{Undefined(), Undefined()}}
-	}
-	ones := 0
-	for _, outcome := range outcomes {
-		ones += int(outcome)
-	}
-	interval := binomial.Wilson(ones, len(outcomes))
-	return Estimate{Figure(float64(ones) / float64(len(outcomes))), [2]Figure{Figure(interval[0]), Figure(interval[1])}}
-}
-
-// Decimal returns the figure as 0.123, or a dash.
-func (f Figure) Decimal() string {
-	if math.IsNaN(float64(f)) {
-		return "-"
-	}
-	return fmt.Sprintf("%.3f", f)
-}
-
-// Percent returns 21.3% (16.0% to 26.2%).
+// Percent formats a share as "21.3% (16.0% to 26.2%)".
 func (e Estimate) Percent() string {
-	if math.IsNaN(float64(e.Interval[0])) {
+	if !e.Interval.Defined() {
 		return e.Value.Percent()
 	}
-	return fmt.Sprintf("%s (%s to %s)", e.Value.Percent(), e.Interval[0].Percent(), e.Interval[1].Percent())
+	return fmt.Sprintf("%s (%s to %s)", e.Value.Percent(), e.Interval.Low().Percent(), e.Interval.High().Percent())
 }
 
-// String returns 0.868 (0.80-0.92).
+// String formats the estimate as "0.868 (0.80-0.92)".
 func (e Estimate) String() string {
-	if math.IsNaN(float64(e.Interval[0])) {
+	if !e.Interval.Defined() {
 		return e.Value.Decimal()
 	}
-	return fmt.Sprintf("%s (%.2f-%.2f)", e.Value.Decimal(), e.Interval[0], e.Interval[1])
+	return fmt.Sprintf("%s (%.2f-%.2f)", e.Value.Decimal(), e.Interval.Low(), e.Interval.High())
+}
+
+// meanOfMeans takes the mean of each group, such as a project, and averages those. Empty groups are left out.
+// The interval is from a bootstrap that draws groups, and then values within each group.
+func meanOfMeans(seed uint64, allGroups ...[]float64) Estimate {
+	var groups [][]float64
+	var means []float64
+	valueCount := 0
+	for _, values := range allGroups {
+		if len(values) > 0 {
+			groups = append(groups, values)
+			means = append(means, stat.Mean(values, nil))
+			valueCount += len(values)
+		}
+	}
+	if valueCount < 2 {
+		return Estimate{Value: Mean(means), Interval: NoInterval()}
+	}
+
+	resampled := bootstrap.Repeat(seed, func(sampler bootstrap.Sampler) float64 {
+		return resampleMeanOfMeans(sampler, groups)
+	})
+	return Estimate{Value: Mean(means), Interval: NewInterval(bootstrap.TrimmedInterval(resampled))}
+}
+
+func resampleMeanOfMeans(sampler bootstrap.Sampler, groups [][]float64) float64 {
+	mean := 0.0
+	for group := range sampler.Indices(len(groups)) {
+		values := groups[group]
+		sum := 0.0
+		for i := range sampler.Indices(len(values)) {
+			sum += values[i]
+		}
+		mean += sum / float64(len(values)*len(groups))
+	}
+	return mean
+}
+
+// proportion estimates the share of ones among outcomes that are all 0 or 1.
+// The interval is Wilson's, because a bootstrap would claim certainty when all the outcomes are alike.
+func proportion(outcomes []float64) Estimate {
+	if len(outcomes) == 0 {
+		return Estimate{Value: Undefined(), Interval: NoInterval()}
+	}
+	ones := floats.Sum(outcomes)
+	ends := binomial.Wilson(int(ones), len(outcomes))
+	return Estimate{Value: Number(ones / float64(len(outcomes))), Interval: NewInterval(ends[0], ends[1])}
 }

@@ -3,29 +3,56 @@ package eval
 import (
 	"encoding/csv"
 	"encoding/json"
-	"fmt"
 	"io"
-	"math"
 	"strconv"
-	"text/tabwriter"
 
+	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/table"
 )
 
-// WriteDecisions writes one CSV row for each project, setting and build.
+// WriteJSON writes metrics.json.
+func (m *Metrics) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", " ")
+	return encoder.Encode(m)
+}
+
+// WriteDecisions writes decisions.csv, which has a row for each project, setting and build.
 func (r *Result) WriteDecisions(w io.Writer) error {
+	// A csv.Writer keeps its first error, so it is enough to ask for that at the end.
 	out := csv.NewWriter(w)
-	_ = out.Write([]string{"project", "build", "setting", "action"}) // Errors persist until out.Error.
+	_ = out.Write([]string{"project", "build", "setting", "action"})
 	for p, project := range r.Projects {
 		for s, setting := range r.Settings {
-			row := []string{table.AsText(project.Name), "", setting.String(), ""}
-			for b, build := range project.Builds {
-				row[1], row[3] = strconv.FormatInt(build.ID, 10), string(infer.Run)
-				if r.Results[p].Builds[s].Skipped[b] {
-					row[3] = string(infer.Skip)
-				}
-				_ = out.Write(row)
+			writeDecisionRows(out, project, setting.String(), r.ProjectResults[p].Builds[s].Skipped)
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+func writeDecisionRows(out *csv.Writer, project *datasets.Project, setting string, skipped []bool) {
+	projectName := table.AsText(project.Name)
+	for b, build := range project.Builds {
+		action := infer.Run
+		if skipped[b] {
+			action = infer.Skip
+		}
+		_ = out.Write([]string{projectName, strconv.FormatInt(build.ID, 10), setting, string(action)})
+	}
+}
+
+// WriteOrders writes orders.csv. It has a row for each test of each build, in running order, under each policy that
+// has an OrdersName.
+func (r *Result) WriteOrders(w io.Writer) error {
+	out := csv.NewWriter(w)
+	_ = out.Write([]string{"project", "build", "strategy", "test", "selected"})
+	for _, tested := range r.testedProjects() {
+		for i, policy := range r.TestPolicies {
+			for _, order := range tested.result.Policies[i].Orders {
+				writeOrderRows(out, tested.project, policy.OrdersName, order)
 			}
 		}
 	}
@@ -33,52 +60,13 @@ func (r *Result) WriteDecisions(w io.Writer) error {
 	return out.Error()
 }
 
-// WriteJSON writes metrics.json.
-func (m *Metrics) WriteJSON(w io.Writer) error {
-	out := json.NewEncoder(w)
-	out.SetIndent("", " ")
-	return out.Encode(m)
-}
-
-// Headline returns the settings worth a line on a terminal: every one of a
-// technique that has few, and of a sweep the two usual recalls and those that match the paper's levels of safety.
-func (m *Metrics) Headline() (rows []SettingFigures) {
-	const few = 8
-	counts := map[infer.Gate]int{}
-	for _, s := range m.Settings {
-		counts[s.Gate]++
+func writeOrderRows(out *csv.Writer, project *datasets.Project, policy string, order replay.TestOrder) {
+	build := project.Builds[order.Build]
+	projectName := table.AsText(project.Name)
+	buildID := strconv.FormatInt(build.ID, 10)
+	for place, test := range order.Tests {
+		testName := table.AsText(build.Tests[test].Test)
+		selected := strconv.FormatBool(place < order.Selected)
+		_ = out.Write([]string{projectName, buildID, policy, testName, selected})
 	}
-	for i, s := range m.Settings {
-		shown := counts[s.Gate] <= few || s.AimedRecall == infer.CautiousRecall || s.AimedRecall == 0.95
-		for _, seen := range []float64{1, 0.99, 0.96, 0.90, 0.81} {
-			shown = shown || m.Best(s.Gate, seen) == &m.Settings[i]
-		}
-		if shown {
-			rows = append(rows, s)
-		}
-	}
-	return rows
-}
-
-// WriteTable writes Headline for people.
-func (m *Metrics) WriteTable(w io.Writer) error {
-	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(out, "setting\tsaved\tfailures seen\ttest failures\tfirst failures\tp10 project\tbuilds late\tnever found")
-	for _, s := range m.Headline() {
-		late := "-"
-		if !math.IsNaN(float64(s.MedianBuildsLate)) {
-			late = fmt.Sprint(s.MedianBuildsLate)
-		}
-		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%d of %d\n", s.Setting, s.SavedDuration.Percent(), s.ObservedBuildFailures.Percent(),
-			s.ObservedTestFailures.Percent(), s.ObservedFirstFailures.Percent(), s.P10Observed.Percent(), late, s.NeverFound, s.NeverFound+s.FoundLate)
-	}
-	for _, s := range m.Headline() {
-		if e := s.Partial; e != nil && e.Builds == 0 {
-			fmt.Fprintf(out, "%s: HybridTestSkip would have left no test out\n", s.Setting)
-		} else if e != nil {
-			fmt.Fprintf(out, "%s: HybridTestSkip would have saved an estimated %s more (mean %s) in %d partial builds, and missed %d more failures\n",
-				s.Setting, e.MedianSaved.Percent(), e.MeanSaved.Percent(), e.Builds, e.Missed)
-		}
-	}
-	return out.Flush()
 }

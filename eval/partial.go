@@ -1,46 +1,68 @@
 package eval
 
-import "gonum.org/v1/gonum/floats"
+import (
+	"gonum.org/v1/gonum/floats"
 
-// PartialEstimate is what HybridTestSkip would have added in the builds that
-// ran. It takes a build's time to be all tests, and every test case to be alike.
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/infer/replay"
+)
+
+// PartialEstimate is what HybridTestSkip would have added by leaving tests out of the builds that ran.
+// It assumes that all of a build's time goes to tests, and that every test case takes as long.
 type PartialEstimate struct {
+	// Builds counts the builds from which tests would have been left out.
 	Builds int `json:"builds"`
-	// The savings are shares of all build time, over projects.
-	MedianSaved Figure `json:"median_estimated_saved_duration"`
-	MeanSaved   Figure `json:"mean_estimated_saved_duration"`
-	// Missed is a lower bound, since most failed builds name no test.
+	// These are the median and the mean over projects of the further share of build time that is saved.
+	MedianSaved Number `json:"median_estimated_saved_duration"`
+	MeanSaved   Number `json:"mean_estimated_saved_duration"`
+	// Missed counts the builds that would have lost all their failing tests. It is a lower bound, because the logs of
+	// most failed builds name no test.
 	Missed int `json:"missed"`
 
-	// These are each project's figures with whole and partial builds together. Failed tests whose files are
-	// unknown are taken to be missed as often as the others, so the second is NaN if none is known.
-	SavedInAll, TestFailuresSeenInAll []float64 `json:"-"`
+	// SavedInAll is each project's share of time saved, by skipped and partial builds together.
+	SavedInAll []float64 `json:"-"`
+	// TestFailuresSeenInAll is each project's share of failed tests seen, likewise. Failed tests whose files are
+	// unknown are taken to be missed as often as the others, so it is NaN where no file is known.
+	TestFailuresSeenInAll []float64 `json:"-"`
 }
 
-func (r *Result) estimatePartial(setting int, seconds [][]float64, whole []ProjectFigures) *PartialEstimate {
+// estimatePartial takes the index of a setting, each project's durations, and its metrics for whole builds.
+func (r *Result) estimatePartial(setting int, durations [][]float64, wholeBuilds []ProjectMetrics) *PartialEstimate {
 	estimate := &PartialEstimate{}
 	saved := make([]float64, len(r.Projects))
 	for p, project := range r.Projects {
-		var missedTests, namedTests float64
-		replayed := r.Results[p].Builds[setting]
+		replayed := r.ProjectResults[p].Builds[setting]
+		savedSeconds := 0.0
 		for _, partial := range replayed.Partial {
 			estimate.Builds++
-			saved[p] += partial.Share * seconds[p][partial.Build]
-			missedTests += partial.Missed * failedTests(project.Builds[partial.Build])
+			savedSeconds += partial.Share * durations[p][partial.Build]
 			if partial.Missed == 1 {
 				estimate.Missed++
 			}
 		}
-		for b, build := range project.Builds {
-			if !replayed.Skipped[b] && len(project.FailingTests(build)) > 0 {
-				namedTests += failedTests(build)
-			}
-		}
-		saved[p] /= floats.Sum(seconds[p])
-		estimate.SavedInAll = append(estimate.SavedInAll, float64(whole[p].SavedDuration)+saved[p])
-		estimate.TestFailuresSeenInAll = append(estimate.TestFailuresSeenInAll, float64(whole[p].ObservedTestFailures)*(1-missedTests/namedTests))
+		saved[p] = savedSeconds / floats.Sum(durations[p])
+
+		savedInAll := float64(wholeBuilds[p].SavedDuration) + saved[p]
+		seenInAll := float64(wholeBuilds[p].ObservedTestFailures) * keptTestFailures(project, replayed)
+		estimate.SavedInAll = append(estimate.SavedInAll, savedInAll)
+		estimate.TestFailuresSeenInAll = append(estimate.TestFailuresSeenInAll, seenInAll)
 	}
 	estimate.MedianSaved = Median(saved)
 	estimate.MeanSaved = Mean(saved)
 	return estimate
+}
+
+// keptTestFailures returns the share of failed tests that partial builds would not have left out.
+// It counts only the builds that ran, and in which the file of a failed test is known.
+func keptTestFailures(project *datasets.Project, replayed replay.Result) float64 {
+	var leftOut, known float64
+	for _, partial := range replayed.Partial {
+		leftOut += partial.Missed * failedTestCount(project.Builds[partial.Build])
+	}
+	for b, build := range project.Builds {
+		if !replayed.Skipped[b] && len(project.FailingTests(build)) > 0 {
+			known += failedTestCount(build)
+		}
+	}
+	return 1 - leftOut/known
 }

@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/cisave/cisave/datasets"
@@ -9,136 +8,103 @@ import (
 	"github.com/cisave/cisave/infer/replay"
 )
 
-// QueueFigures is what one of DynaQFocus's algorithms gained at one batch size.
-type QueueFigures struct {
-	Technique infer.Strategy `json:"technique"`
-	Batch     int            `json:"batch"`
-	// QueueGain is over the failing tests of all projects together.
-	QueueGain
-	Projects []ProjectQueueGain `json:"projects"`
-}
+// This file simulates the queue in DynaQFocus's paper, in which the tests of a batch of builds share one machine.
 
-// QueueGain compares an algorithm with two others.
-type QueueGain struct {
-	// GainedRunOrder is the median number of places by which a failing test runs sooner than under BatchedFIFO.
-	GainedRunOrder Figure `json:"gained_run_order"`
-	// PercentageGain is against GoogleTCP, as a share. It is null unless that gained.
-	PercentageGain Figure `json:"percentage_gain"`
-}
+// PlacesGained holds, for each strategy that shares a queue, how many places sooner each failing test of a project ran
+// than under BatchedFIFO. The tests are in no particular order.
+type PlacesGained map[infer.Strategy][]float64
 
-// ProjectQueueGain is one project's.
-type ProjectQueueGain struct {
-	Project string `json:"project"`
-	QueueGain
-}
-
-// newQueueGain follows the slides' table, in which a larger gain is positive. Their formula has the other sign.
-func newQueueGain(gained, googleTCP Figure) QueueGain {
-	if googleTCP > 0 {
-		return QueueGain{gained, gained/googleTCP - 1}
+// simulatedBatchSizes is empty unless a policy's strategy shares a queue.
+func (e Experiment) simulatedBatchSizes() []int {
+	sharesQueue := func(policy TestPolicy) bool { return policy.Strategy.Queues() }
+	if slices.ContainsFunc(e.TestPolicies, sharesQueue) {
+		return e.BatchSizes
 	}
-	return QueueGain{gained, Undefined()}
+	return nil
 }
 
-type testInBuild struct {
-	build int
-	test  int32
-}
-
-// serve runs one test of each build of a batch in turn, and returns the place at which each failing test ran.
-func serve(project *datasets.Project, orders []replay.TestOrder, batch int, focuses bool) map[testInBuild]int {
-	places := map[testInBuild]int{}
-	place := 0
-	for builds := range slices.Chunk(orders, batch) {
-		for queue := slices.Clone(builds); len(queue) > 0; {
-			for q := range queue {
-				build := &queue[q]
-				for focused := false; len(build.Tests) > 0; {
-					test := build.Tests[0]
-					build.Tests = build.Tests[1:]
-					place++
-					if project.Builds[build.Build].Tests[test].Failed {
-						places[testInBuild{build.Build, test}] = place
-						focused = focuses
-					}
-					if !focused {
-						break
-					}
-				}
-			}
-			queue = slices.DeleteFunc(queue, func(build replay.TestOrder) bool { return len(build.Tests) == 0 })
+// simulateQueues simulates every strategy that shares a queue, since each is measured against two of the others.
+func simulateQueues(engine *infer.Engine, project *datasets.Project, batchSize int) PlacesGained {
+	places := map[infer.Strategy]map[testInBuild]int{}
+	for _, strategy := range infer.Strategies() {
+		if strategy.Queues() {
+			places[strategy] = simulateQueue(engine, project, strategy, batchSize)
 		}
 	}
-	return places
-}
 
-// gains holds, for each algorithm, the places that each failing test gained.
-type gains map[infer.Strategy][]float64
-
-func (g gains) of(technique infer.Strategy) QueueGain {
-	return newQueueGain(Median(g[technique]), Median(g[infer.StrategyGoogleTCP]))
-}
-
-// gainedRunOrders simulates all four algorithms. A batch is ordered before any of it has run.
-func gainedRunOrders(engine *infer.Engine, project *datasets.Project, batch int) gains {
-	places := map[infer.Strategy]map[testInBuild]int{}
-	for _, technique := range slices.DeleteFunc(infer.Strategies(), func(t infer.Strategy) bool { return !t.Queues() }) {
-		var orders []replay.TestOrder
-		options := replay.TestOptions{Policy: infer.Policy{Tests: infer.TestSetting{Strategy: technique}}, Batch: batch}
-		replay.Tests(engine, project, options, func(order replay.TestOrder, _ infer.Plan) { orders = append(orders, order) })
-		places[technique] = serve(project, orders, batch, technique.Focuses())
-	}
-	gained := gains{}
-	for technique, own := range places {
-		for test, place := range own {
-			gained[technique] = append(gained[technique], float64(places[infer.StrategyBatchedFIFO][test]-place))
+	baseline := places[infer.StrategyBatchedFIFO]
+	gained := PlacesGained{}
+	for strategy, strategyPlaces := range places {
+		for test, place := range strategyPlaces {
+			gained[strategy] = append(gained[strategy], float64(baseline[test]-place))
 		}
 	}
 	return gained
 }
 
-// summariseQueue takes each project's result from gainedRunOrders.
-func summariseQueue(technique infer.Strategy, batch int, projects []*datasets.Project, gained []gains) QueueFigures {
-	figures := QueueFigures{Technique: technique, Batch: batch}
-	all := gains{}
-	for p, project := range projects {
-		for algorithm, places := range gained[p] {
-			all[algorithm] = append(all[algorithm], places...)
-		}
-		figures.Projects = append(figures.Projects, ProjectQueueGain{project.Name, gained[p].of(technique)})
-	}
-	figures.QueueGain = all.of(technique)
-	return figures
+// testInBuild is an index in a project's builds, and an index in that build's tests.
+type testInBuild struct {
+	build int
+	test  int32
 }
 
-// FailureDistribution says how a project's failures cluster, on which focusing depends.
-type FailureDistribution struct {
-	Project string         `json:"project"`
-	Counts  []FailureCount `json:"counts"`
+// simulateQueue returns the place at which each failing test runs. A batch is ordered before any of it has run.
+func simulateQueue(
+	engine *infer.Engine, project *datasets.Project, strategy infer.Strategy, batchSize int,
+) map[testInBuild]int {
+	var orders []replay.TestOrder
+	options := replay.TestOptions{Policy: infer.Policy{Tests: infer.TestSetting{Strategy: strategy}}, Batch: batchSize}
+	replay.Tests(engine, project, options, func(order replay.TestOrder, _ infer.Plan) {
+		orders = append(orders, order)
+	})
+
+	machine := testMachine{project: project, focuses: strategy.Focuses(), failurePlaces: map[testInBuild]int{}}
+	for batch := range slices.Chunk(orders, batchSize) {
+		machine.runBatch(batch)
+	}
+	return machine.failurePlaces
 }
 
-// FailureCount is the number of builds with some number of failed tests.
-type FailureCount struct {
-	Failures int `json:"failures"`
-	Builds   int `json:"builds"`
+// testMachine runs one test at a time, and notes the place at which each failing test runs, counting from 1.
+type testMachine struct {
+	project *datasets.Project
+	// focuses means that the rest of a build runs as soon as one of its tests has failed.
+	focuses       bool
+	testsRun      int
+	failurePlaces map[testInBuild]int
 }
 
-func failureDistribution(project *datasets.Project) FailureDistribution {
-	builds := map[int]int{}
-	for _, build := range project.Builds {
-		failures := 0
-		for _, result := range build.Tests {
-			if result.Failed {
-				failures++
-			}
+// runBatch gives each build a turn, round after round, until all have finished.
+func (m *testMachine) runBatch(batch []replay.TestOrder) {
+	waiting := slices.Clone(batch)
+	for len(waiting) > 0 {
+		for i := range waiting {
+			m.takeTurn(&waiting[i])
 		}
-		if len(build.Tests) > 0 {
-			builds[failures]++
-		}
+		waiting = slices.DeleteFunc(waiting, func(build replay.TestOrder) bool { return len(build.Tests) == 0 })
 	}
-	distribution := FailureDistribution{Project: project.Name}
-	for _, failures := range slices.Sorted(maps.Keys(builds)) {
-		distribution.Counts = append(distribution.Counts, FailureCount{failures, builds[failures]})
+}
+
+// takeTurn runs a build's next test, and all its others too if that one fails and the machine focuses.
+func (m *testMachine) takeTurn(build *replay.TestOrder) {
+	if len(build.Tests) == 0 {
+		return
 	}
-	return distribution
+	failed := m.runNextTest(build)
+	for failed && m.focuses && len(build.Tests) > 0 {
+		m.runNextTest(build)
+	}
+}
+
+// runNextTest removes the first test from a build's order, and reports whether it fails.
+func (m *testMachine) runNextTest(build *replay.TestOrder) bool {
+	test := build.Tests[0]
+	build.Tests = build.Tests[1:]
+	m.testsRun++
+
+	failed := m.project.Builds[build.Build].Tests[test].Failed
+	if failed {
+		m.failurePlaces[testInBuild{build: build.Build, test: test}] = m.testsRun
+	}
+	return failed
 }

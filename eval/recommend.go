@@ -2,21 +2,19 @@ package eval
 
 import (
 	"fmt"
-	"io"
 	"math"
-	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/eval/bootstrap"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/binomial"
 )
 
-// Recommendation is a recall for one project. It is chosen on the earlier two
-// thirds of its builds, and checked on the rest, which had no say in the choice.
+// Recommendation is a recall of cisave's own gate for one project. It is chosen on the earlier two thirds of the
+// project's builds, and checked on the rest, which had no say in the choice.
 type Recommendation struct {
 	// Target is the share of failing builds that must be seen.
 	Target float64 `json:"target"`
@@ -26,115 +24,144 @@ type Recommendation struct {
 	Later   Period   `json:"later"`
 }
 
-// Period is what the recommended setting did to a stretch of builds.
+// Period is what a setting did to a stretch of builds.
 type Period struct {
+	// FirstBuild is the ID of the first of them.
 	FirstBuild int64 `json:"first_build"`
 	Builds     int   `json:"builds"`
 	Failed     int   `json:"failed"`
-	// Breakages counts the runs of failures on a line, which are the independent evidence.
+	// Breakages counts the times that a line began to fail. Unlike failures in a row, they are independent events.
 	Breakages int      `json:"breakages"`
 	Missed    int      `json:"missed"`
 	Saved     Estimate `json:"saved_duration"`
 	Seen      Estimate `json:"observed_build_failures"`
 }
 
-// minBreakages is the least evidence for a choice. With fewer, even no miss at all leaves room for one in four.
+// minBreakages is the fewest by which to choose. With fewer, even no miss at all leaves room for one in four.
 const minBreakages = 10
 
-// Recommend picks, for the experiment's only project, the recall that saved
-// most while it kept the target. It never picks one below the target, since a
-// lucky stretch is no promise. Outcomes are known only on finishing, as in CI.
-func (x Experiment) Recommend(engine *infer.Engine, target float64) *Recommendation {
+// Recommend picks the recall that saved most in a project while it kept the target. It never picks one below the
+// target, because a lucky stretch is no promise.
+//
+// Of the conditions it takes the guards and the seed. An outcome is known only once its build has finished, as in CI.
+func Recommend(
+	engine *infer.Engine, project *datasets.Project, conditions replay.Conditions, target float64,
+) *Recommendation {
+	settings := recallsDownTo(target)
+	asInCI := replay.Conditions{Guards: conditions.Guards, AwaitFinish: true}
+	replayed := replay.Builds(engine, project, settings, asInCI)
+	durations := Durations(project)
+	period := func(setting, from, to int) Period {
+		skipped := replayed[setting].Skipped
+		return newPeriod(project.Builds[from:to], durations[from:to], skipped[from:to], conditions.Seed)
+	}
+
+	split := len(project.Builds) * 2 / 3
+	chosen := 0 // The first setting skips nothing.
+	recommendation := &Recommendation{Target: target, Earlier: period(chosen, 0, split)}
+	if recommendation.Earlier.Breakages >= minBreakages {
+		for s := range settings {
+			candidate := period(s, 0, split)
+			if float64(candidate.Seen.Value) >= target && candidate.Saved.Value > recommendation.Earlier.Saved.Value {
+				recommendation.Earlier = candidate
+				chosen = s
+			}
+		}
+		recommendation.Recall = &settings[chosen].Recall
+	}
+	recommendation.Later = period(chosen, split, len(project.Builds))
+	return recommendation
+}
+
+// recallsDownTo returns the recall 1, then those of the sweep that are above the target, and then the target.
+func recallsDownTo(target float64) []infer.GateSetting {
 	settings := []infer.GateSetting{infer.AtRecall(1)}
 	for _, setting := range Sweep(infer.GateCISave) {
 		if setting.Recall > target {
 			settings = append(settings, setting)
 		}
 	}
-	settings = append(settings, infer.AtRecall(target))
-	project := x.Projects[0]
-	replayed := replay.Builds(engine, project, settings, replay.Conditions{Guards: x.Guards, AwaitFinish: true})
-	seconds := Durations(project)
-	split := len(project.Builds) * 2 / 3
-	period := func(setting, from, to int) Period {
-		return newPeriod(project.Builds[from:to], seconds[from:to], replayed[setting].Skipped[from:to], x.Seed)
-	}
-
-	r := &Recommendation{Target: target, Earlier: period(0, 0, split)}
-	chosen := 0
-	if r.Earlier.Breakages >= minBreakages {
-		for s := range settings {
-			if p := period(s, 0, split); float64(p.Seen.Value) >= target && p.Saved.Value > r.Earlier.Saved.Value {
-				r.Earlier = p
-				chosen = s
-			}
-		}
-		r.Recall = &settings[chosen].Recall
-	}
-	r.Later = period(chosen, split, len(project.Builds))
-	return r
+	return append(settings, infer.AtRecall(target))
 }
 
-func newPeriod(builds []datasets.Build, seconds []float64, skipped []bool, seed uint64) Period {
-	figures := measure(&datasets.Project{Builds: builds}, seconds, skipped)
-	p := Period{
-		Builds: len(builds), Failed: figures.Failed, Breakages: figures.breakages, Missed: figures.Missed,
-		Saved: Estimate{figures.SavedDuration, savedInterval(seconds, skipped, seed)},
-		Seen:  Estimate{figures.ObservedBuildFailures, [2]Figure{Undefined(), Undefined()}},
+func newPeriod(builds []datasets.Build, durations []float64, skipped []bool, seed uint64) Period {
+	metrics := measureProject(&datasets.Project{Builds: builds}, durations, skipped)
+	seen := metrics.ObservedBuildFailures
+	period := Period{
+		Builds:    len(builds),
+		Failed:    metrics.Failed,
+		Breakages: metrics.firstFailures,
+		Missed:    metrics.Missed,
+		Saved:     Estimate{Value: metrics.SavedDuration, Interval: savedInterval(durations, skipped, seed)},
+		Seen:      Estimate{Value: seen, Interval: seenInterval(seen, metrics.firstFailures)},
 	}
 	if len(builds) > 0 {
-		p.FirstBuild = builds[0].ID
+		period.FirstBuild = builds[0].ID
 	}
-	// Failures in a row are seen or missed together, so each breakage counts once.
-	if seen := float64(p.Seen.Value) * float64(p.Breakages); p.Breakages > 0 {
-		p.Seen.Interval = [2]Figure{Figure(binomial.Wilson(int(seen), p.Breakages)[0]), Figure(binomial.Wilson(int(math.Ceil(seen)), p.Breakages)[1])}
-	}
-	return p
+	return period
 }
 
-// savedInterval draws blocks of neighbouring builds, since skips come in spells.
-func savedInterval(seconds []float64, skipped []bool, seed uint64) [2]Figure {
-	const blocks, draws = 12, 1000
-	if len(seconds) < blocks || floats.HasNaN(seconds) {
-		return [2]Figure{Undefined(), Undefined()}
+// seenInterval takes each breakage for one trial, because failures in a row are seen or missed together.
+// The share seen need not be a whole number of trials, so each end rounds it outwards.
+func seenInterval(seen Number, breakages int) Interval {
+	if breakages == 0 {
+		return NoInterval()
 	}
-	var saved [blocks]share
-	for b := range seconds {
-		saved[b*blocks/len(seconds)].add(seconds[b], skipped[b])
+	successes := float64(seen) * float64(breakages)
+	low := binomial.Wilson(int(math.Floor(successes)), breakages)[0]
+	high := binomial.Wilson(int(math.Ceil(successes)), breakages)[1]
+	return NewInterval(low, high)
+}
+
+// savedInterval resamples blocks of neighbouring builds, because skips come in spells.
+func savedInterval(durations []float64, skipped []bool, seed uint64) Interval {
+	const blockCount = 12
+	if len(durations) < blockCount || floats.HasNaN(durations) {
+		return NoInterval()
 	}
-	random := rand.New(rand.NewPCG(seed, 0))
-	drawn := make([]Figure, draws)
-	for d := range drawn {
-		var sum share
-		for range blocks {
-			block := saved[random.IntN(blocks)]
-			sum = share{sum.Part + block.Part, sum.Whole + block.Whole}
+	var blocks [blockCount]Ratio
+	for b, seconds := range durations {
+		blocks[b*blockCount/len(durations)].Add(seconds, skipped[b])
+	}
+
+	shares := bootstrap.Repeat(seed, func(sampler bootstrap.Sampler) float64 {
+		var saved Ratio
+		for b := range sampler.Indices(blockCount) {
+			saved.Part += blocks[b].Part
+			saved.Whole += blocks[b].Whole
 		}
-		drawn[d] = sum.figure()
-	}
-	slices.Sort(drawn)
-	return [2]Figure{drawn[draws/40], drawn[draws-1-draws/40]}
+		return float64(saved.Share())
+	})
+	return NewInterval(bootstrap.TrimmedInterval(shares))
 }
 
-// Write says it for people.
-func (r *Recommendation) Write(w io.Writer) {
-	target := Figure(r.Target).Percent()
-	switch {
-	case r.Recall == nil:
-		fmt.Fprintf(w, "no recommendation: the first %d builds broke %d times, and a choice needs %d; keep the default, or run with --observe for longer\n", r.Earlier.Builds, r.Earlier.Breakages, minBreakages)
-		return
-	case *r.Recall == 1:
-		fmt.Fprintf(w, "recommended: --threshold 0, which skips no build; in the first %d builds, no recall saved time and saw %s of failures\n", r.Earlier.Builds, target)
-		return
+// Text puts the recommendation in words: a summary, and the details that back it, if there are any.
+func (r *Recommendation) Text() (summary string, details []string) {
+	target := Number(r.Target).Percent()
+	if r.Recall == nil {
+		const format = "no recommendation: the first %d builds broke %d times, and a choice needs %d; " +
+			"keep the default, or run with --observe for longer"
+		return fmt.Sprintf(format, r.Earlier.Builds, r.Earlier.Breakages, minBreakages), nil
 	}
-	fmt.Fprintf(w, "recommended, to see %s of failing builds: --select all --recall %v\n", target, *r.Recall)
-	fmt.Fprintf(w, "  chosen on the first %d builds: %s\n  checked on the last %d builds: %s\n", r.Earlier.Builds, r.Earlier, r.Later.Builds, r.Later)
+	if *r.Recall == 1 {
+		const format = "recommended: --threshold 0, which skips no build; " +
+			"in the first %d builds, no recall saved time and saw %s of failures"
+		return fmt.Sprintf(format, r.Earlier.Builds, target), nil
+	}
+
+	summary = fmt.Sprintf("recommended, to see %s of failing builds: --select all --recall %v", target, *r.Recall)
+	details = []string{
+		fmt.Sprintf("chosen on the first %d builds: %s", r.Earlier.Builds, r.Earlier),
+		fmt.Sprintf("checked on the last %d builds: %s", r.Later.Builds, r.Later),
+	}
 	if float64(r.Later.Seen.Value) < r.Target {
-		fmt.Fprintln(w, "  the check fell short of the target; to be safer, raise --target")
+		details = append(details, "the check fell short of the target; to be safer, raise --target")
 	}
-	fmt.Fprintln(w, "  intervals are at 95%, and an outcome counts only once its build has finished")
+	details = append(details, "intervals are at 95%, and an outcome counts only once its build has finished")
+	return summary, details
 }
 
+// String says what was saved and seen.
 func (p Period) String() string {
 	return fmt.Sprintf("saved %s, and saw %s of %d failures", p.Saved.Percent(), p.Seen.Percent(), p.Failed)
 }

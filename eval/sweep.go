@@ -9,69 +9,108 @@ import (
 	"github.com/cisave/cisave/infer"
 )
 
-// Sweep returns a technique's whole range of settings, strictest first. CISave's are recalls from
-// 0.998 to 0.5. HybridCISave's are the paper's 101 thresholds up to 0.1, and coarser ones from there to 1.
-func Sweep(technique infer.Gate) (settings []infer.GateSetting) {
-	rival, isRival := rivals.Named(technique)
-	switch {
-	case rival.Thresholds != nil:
-		settings = Thresholds(technique, rival.Thresholds)
-	case technique == infer.GateCISave:
-		for _, missed := range steps(2, [][2]int{{5, 3}, {15, 1}, {80, 5}, {400, 20}, {500, 100}}) {
-			settings = append(settings, infer.AtRecall(float64(1000-missed)/1000))
-		}
-	case technique == infer.GateHybridCISave || isRival:
-		for _, threshold := range steps(0, [][2]int{{100, 1}, {200, 5}, {1000, 50}}) {
-			settings = append(settings, infer.GateSetting{Gate: technique, Threshold: float64(threshold) / 1000})
-		}
-	default:
-		settings = []infer.GateSetting{{Gate: technique, Threshold: infer.VoteThreshold}}
-	}
-	return settings
-}
+// stretch is a part of a sweep, which ends at last. Sweeps are in thousandths, so that no error adds up.
+type stretch struct{ last, step int }
 
-// steps counts up through stretches, each an end and a step.
-func steps(from int, stretches [][2]int) []int {
-	values := []int{from}
+var (
+	// missedShares is one less each of the recalls that are swept.
+	missedShares = thousandths(2, []stretch{
+		{last: 5, step: 3},
+		{last: 15, step: 1},
+		{last: 80, step: 5},
+		{last: 400, step: 20},
+		{last: 500, step: 100},
+	})
+	sweptThresholds = thousandths(0, []stretch{{last: 100, step: 1}, {last: 200, step: 5}, {last: 1000, step: 50}})
+)
+
+// thousandths counts up from first through the stretches.
+func thousandths(first int, stretches []stretch) []int {
+	values := []int{first}
+	value := first
 	for _, stretch := range stretches {
-		for ; from < stretch[0]; values = append(values, from) {
-			from += stretch[1]
+		for value < stretch.last {
+			value += stretch.step
+			values = append(values, value)
 		}
 	}
 	return values
 }
 
-// Thresholds returns a setting of the technique for each.
-func Thresholds(technique infer.Gate, thresholds []float64) (settings []infer.GateSetting) {
-	for _, threshold := range thresholds {
-		settings = append(settings, infer.GateSetting{Gate: technique, Threshold: threshold})
+// Sweep returns a gate's whole range of settings, the safest first.
+//
+// Those of cisave's own gate are recalls from 0.998 to 0.5. HybridCISave's are its paper's 101 thresholds up to 0.1,
+// and coarser ones from there to 1. A rival has the same, unless it lists its own. A baseline has only one setting.
+func Sweep(gate infer.Gate) []infer.GateSetting {
+	rival, isRival := rivals.Named(gate)
+	var settings []infer.GateSetting
+	switch {
+	case rival.Thresholds != nil:
+		settings = Thresholds(gate, rival.Thresholds)
+	case gate == infer.GateCISave:
+		for _, missed := range missedShares {
+			settings = append(settings, infer.AtRecall(float64(1000-missed)/1000))
+		}
+	case gate == infer.GateHybridCISave || isRival:
+		for _, threshold := range sweptThresholds {
+			settings = append(settings, infer.GateSetting{Gate: gate, Threshold: float64(threshold) / 1000})
+		}
+	default:
+		settings = Thresholds(gate, []float64{infer.VoteThreshold})
 	}
 	return settings
 }
 
-// Featured returns the setting that a report opens with, chosen before any outcome is known: cisave's
-// lowest recall that is at least the target, or else HybridCISave's nearest to its paper's, or else the first.
-func Featured(settings []infer.GateSetting, target float64) infer.GateSetting {
-	const papersThreshold = 0.048
-	distance := func(s infer.GateSetting) float64 {
-		switch {
-		case s.ByRecall && s.Gate == infer.GateCISave && s.Recall >= target:
-			return s.Recall - target
-		case s.ByRecall && s.Gate == infer.GateCISave:
-			return 1 + target - s.Recall
-		case s.Gate == infer.GateCISave || s.Gate == infer.GateHybridCISave:
-			return 2 + math.Abs(s.Threshold-papersThreshold)
-		}
-		return math.Inf(1)
+func hasSweep(gate infer.Gate) bool { return len(Sweep(gate)) > 1 }
+
+// Thresholds returns a setting of the gate for each threshold.
+func Thresholds(gate infer.Gate, thresholds []float64) []infer.GateSetting {
+	var settings []infer.GateSetting
+	for _, threshold := range thresholds {
+		settings = append(settings, infer.GateSetting{Gate: gate, Threshold: threshold})
 	}
-	return slices.MinFunc(settings, func(a, b infer.GateSetting) int { return cmp.Compare(distance(a), distance(b)) })
+	return settings
 }
 
-// Watch keeps the risks of the featured setting of each of the two gates, for a report.
-func (x *Experiment) Watch(target float64) {
-	for _, technique := range []infer.Gate{infer.GateCISave, infer.GateHybridCISave} {
-		if own := slices.DeleteFunc(slices.Clone(x.Settings), func(s infer.GateSetting) bool { return s.Gate != technique }); len(own) > 0 {
-			x.Watched = append(x.Watched, Featured(own, target))
+// Featured returns the setting that a report opens with. It is chosen before any outcome is known, so it owes nothing
+// to luck. In order of preference, it is:
+//
+//  1. the lowest of cisave's recalls that is at least the target;
+//  2. the highest of those below the target;
+//  3. the threshold, of cisave or HybridCISave, that is nearest to the one in HybridCISave's paper;
+//  4. the first setting.
+//
+// It panics if there are no settings.
+func Featured(settings []infer.GateSetting, target float64) infer.GateSetting {
+	return slices.MinFunc(settings, func(a, b infer.GateSetting) int {
+		return cmp.Compare(featuredRank(a, target), featuredRank(b, target))
+	})
+}
+
+// featuredRank is lower for a better setting to feature. Its whole part is the kind, and its fraction a distance.
+func featuredRank(setting infer.GateSetting, target float64) float64 {
+	const papersThreshold = 0.048
+	isRecall := setting.ByRecall && setting.Gate == infer.GateCISave
+	switch {
+	case isRecall && setting.Recall >= target:
+		return setting.Recall - target
+	case isRecall:
+		return 1 + target - setting.Recall
+	case setting.Gate == infer.GateCISave || setting.Gate == infer.GateHybridCISave:
+		return 2 + math.Abs(setting.Threshold-papersThreshold)
+	default:
+		return math.Inf(1)
+	}
+}
+
+// WatchFeatured makes the replay keep each build's risk under the [Featured] setting of cisave's gate, and under that
+// of HybridCISave's. A report needs those risks for its charts of calibration.
+func (e *Experiment) WatchFeatured(target float64) {
+	for _, gate := range []infer.Gate{infer.GateCISave, infer.GateHybridCISave} {
+		isOfOtherGate := func(setting infer.GateSetting) bool { return setting.Gate != gate }
+		settings := slices.DeleteFunc(slices.Clone(e.Settings), isOfOtherGate)
+		if len(settings) > 0 {
+			e.Watched = append(e.Watched, Featured(settings, target))
 		}
 	}
 }

@@ -9,114 +9,141 @@ import (
 	"github.com/cisave/cisave/infer"
 )
 
-// overview is the result of a replay, seen through the setting that a report opens with.
-type overview struct {
-	*eval.Result
-	metrics *eval.Metrics
-	// featured is an index in the settings.
-	featured int
-	target   float64
-}
-
-// Overview returns the page of an evaluation, less its provenance. A study's questions go between
-// the first sections and the last, which are long tables. target is as in [eval.Featured].
-func Overview(result *eval.Result, metrics *eval.Metrics, target float64, questions ...Section) Page {
+// Overview returns the page for the result of an experiment and its metrics. The caller sets its provenance.
+//
+// The page is mostly about one setting, which [eval.Featured] picks by the target. It has charts of calibration only
+// if the experiment was run after [eval.Experiment.WatchFeatured]. Any extra sections, such as a study's answers, go
+// before the long tables at the end.
+func Overview(result *eval.Result, metrics *eval.Metrics, target float64, extra ...Section) Page {
 	o := overview{Result: result, metrics: metrics, target: target}
-	page := Page{Title: fmt.Sprintf("cisave: %s builds of %s", Count(float64(metrics.Coverage.Builds)), o.subject()), Warnings: o.warnings()}
-	var last []Section
-	if len(o.Settings) > 0 {
-		o.featured = slices.Index(o.Settings, eval.Featured(o.Settings, target))
+	page := Page{Title: o.title(), Warnings: o.warnings(), Conditions: []string{o.conditions()}}
+	if metrics.Recommendation != nil {
+		page.Sections = append(page.Sections, recommendationSection(metrics.Recommendation))
+	}
+
+	var longTables []Section
+	if o.hasGates() {
+		o.featuredIndex = slices.Index(o.Settings, eval.Featured(o.Settings, target))
 		page.Answer = o.answer()
-		page.Sections = []Section{o.savings(), o.spread()}
-		last = []Section{o.projects(), o.missed()}
-		if section := o.calibration(); len(section.Charts) > 0 {
-			page.Sections = append(page.Sections, section, o.gains())
-		}
+		page.Sections = append(page.Sections, o.savingsSection(), o.spreadSection())
+		page.Sections = append(page.Sections, o.riskSections()...)
+		longTables = []Section{o.projectsSection(), o.missedSection()}
 	}
 	if metrics.Tests != nil {
-		section := o.tests()
+		section := o.testsSection()
 		if page.Answer == "" {
 			page.Answer = section.Finding
 			section.Finding = ""
 		}
 		page.Sections = append(page.Sections, section)
 	}
-	if page.Answer == "" && len(questions) > 0 {
-		page.Answer = questions[0].Finding
+	if page.Answer == "" && len(extra) > 0 {
+		page.Answer = extra[0].Finding
 	}
-	if r := metrics.Recommendation; r != nil {
-		var text strings.Builder
-		r.Write(&text)
-		lines := strings.Split(strings.TrimSpace(text.String()), "\n")
-		for i, line := range lines {
-			line = strings.TrimSpace(line)
-			lines[i] = strings.ToUpper(line[:1]) + line[1:]
-		}
-		page.Sections = slices.Insert(page.Sections, 0, Section{ID: "setting", Short: "Setting", Title: "Which setting to use", Finding: lines[0], Notes: lines[1:]})
-	}
-	page.Conditions = o.conditions()
-	page.Sections = slices.Concat(page.Sections, questions, last)
+	page.Sections = slices.Concat(page.Sections, extra, longTables)
 	return page
 }
 
-func (o overview) single() bool { return len(o.Projects) == 1 }
-
-func (o overview) subject() string {
-	if o.single() {
-		return o.Projects[0].Name
-	}
-	return Count(float64(len(o.Projects))) + " projects"
+// overview is what the sections of an [Overview] are made from.
+type overview struct {
+	*eval.Result
+	metrics *eval.Metrics
+	target  float64
+	// featuredIndex is the place in the settings of the one that the page is mostly about.
+	featuredIndex int
 }
 
-func (o overview) figures() eval.SettingFigures { return o.metrics.Settings[o.featured] }
+func (o overview) hasGates() bool      { return len(o.Settings) > 0 }
+func (o overview) hasOneProject() bool { return len(o.Projects) == 1 }
 
-func describe(s infer.GateSetting) string {
-	if s.ByRecall {
-		return fmt.Sprintf("At a recall of %v, %s", s.Recall, s.Gate)
+// featured returns the metrics of the setting that the page is mostly about.
+func (o overview) featured() eval.SettingMetrics { return o.metrics.Settings[o.featuredIndex] }
+
+func (o overview) title() string {
+	subject := countOf(len(o.Projects)) + " projects"
+	if o.hasOneProject() {
+		subject = o.Projects[0].Name
 	}
-	return fmt.Sprintf("At a threshold of %v, %s", s.Threshold, s.Gate)
+	return fmt.Sprintf("cisave: %s builds of %s", countOf(o.metrics.Coverage.Builds), subject)
 }
 
+// answer says in one sentence what the featured setting would have saved and missed.
 func (o overview) answer() string {
-	figures := o.figures()
+	featured := o.featured()
 	failed := 0
-	for _, project := range figures.Projects {
+	for _, project := range featured.Projects {
 		failed += project.Failed
 	}
-	start := fmt.Sprintf("%s would have saved %s of", describe(o.Settings[o.featured]), figures.SavedDuration.Percent())
-	missed := fmt.Sprintf("%s of %s", Count(float64(figures.FoundLate+figures.NeverFound)), Count(float64(failed)))
-	switch {
-	case failed == 0:
-		return start + " build time; no build failed, so nothing shows how safe that is."
-	case o.single():
-		return fmt.Sprintf("%s build time and seen %s of failing builds, missing %s.", start, figures.ObservedBuildFailures.Percent(), missed)
+	saving := describeSetting(o.Settings[o.featuredIndex]) + " would have saved " + featured.SavedDuration.Percent()
+	if failed == 0 {
+		return saving + " of build time; no build failed, so nothing shows how safe that is."
 	}
-	return fmt.Sprintf("%s the median project's build time and seen %s of its failing builds, missing %s in all.", start, figures.ObservedBuildFailures.Percent(), missed)
+
+	format := "%s of the median project's build time and seen %s of its failing builds, missing %s of %s in all."
+	if o.hasOneProject() {
+		format = "%s of build time and seen %s of failing builds, missing %s of %s."
+	}
+	seen := featured.ObservedBuildFailures.Percent()
+	return fmt.Sprintf(format, saving, seen, countOf(featured.Missed()), countOf(failed))
 }
 
-func (o overview) warnings() (warnings []string) {
-	if count := len(o.metrics.InSample); count > 0 && len(o.Projects) == 1 {
-		warnings = append(warnings, "These figures flatter: the model was trained on this project.")
-	} else if count > 0 {
-		warnings = append(warnings, fmt.Sprintf("These figures flatter: the model was trained on %d of the %d projects that it decided.", count, len(o.Projects)))
+// describeSetting returns the subject of a sentence.
+func describeSetting(setting infer.GateSetting) string {
+	if setting.ByRecall {
+		return fmt.Sprintf("At a recall of %v, %s", setting.Recall, setting.Gate)
+	}
+	return fmt.Sprintf("At a threshold of %v, %s", setting.Threshold, setting.Gate)
+}
+
+func (o overview) warnings() []string {
+	const flatter = "These figures flatter: "
+	var warnings []string
+	inSample := len(o.metrics.InSample)
+	if inSample > 0 && o.hasOneProject() {
+		warnings = append(warnings, flatter+"the model was trained on this project.")
+	} else if inSample > 0 {
+		const format = flatter + "the model was trained on %d of the %d projects that it decided."
+		warnings = append(warnings, fmt.Sprintf(format, inSample, len(o.Projects)))
 	}
 	if o.RevealSkipped {
-		warnings = append(warnings, "These figures flatter: the results of skipped tests were learnt from, which no pipeline can do.")
+		warnings = append(warnings, flatter+"the results of skipped tests were learnt from, which no pipeline can do.")
 	}
-	if c := o.metrics.Coverage; len(o.Settings) > 0 && c.MinedBuilds < c.Builds*9/10 {
-		warnings = append(warnings, fmt.Sprintf("Only %s builds have facts from git, and the others always run. Mine the repositories first.", Count(float64(c.MinedBuilds))))
+
+	coverage := o.metrics.Coverage
+	if o.hasGates() && coverage.MinedBuilds < coverage.Builds*9/10 {
+		const format = "Only %s builds have facts from git, and the others always run. Mine the repositories first."
+		warnings = append(warnings, fmt.Sprintf(format, countOf(coverage.MinedBuilds)))
 	}
 	return warnings
 }
 
-func (o overview) conditions() []string {
-	guards := "The guards were off, as in the papers, so a pipeline with the default guards saves less."
+func (o overview) conditions() string {
+	text := "A replay of history in which what was skipped taught nothing. Model: " + o.metrics.Model + "."
 	if o.Guards.Enabled {
-		guards = "The default guards were on: only pull requests are reduced, and anything doubtful runs."
+		text += " The default guards were on: only pull requests are reduced, and anything doubtful runs."
+	} else {
+		text += " The guards were off, as in the papers, so a pipeline with the default guards saves less."
 	}
-	conditions := []string{fmt.Sprintf("A replay of history in which what was skipped taught nothing. Model: %s. %s", o.metrics.Model, guards)}
-	if len(o.Settings) > 0 && !o.AwaitFinish {
-		conditions[0] += " An outcome counted even before its build had finished, which favours the savings."
+	if o.hasGates() && !o.AwaitFinish {
+		text += " An outcome counted even before its build had finished, which favours the savings."
 	}
-	return conditions
+	return text
 }
+
+func recommendationSection(recommendation *eval.Recommendation) Section {
+	summary, details := recommendation.Text()
+	var notes []string
+	for _, detail := range details {
+		notes = append(notes, capitalise(detail))
+	}
+	return Section{
+		ID:         "setting",
+		ShortTitle: "Setting",
+		Title:      "Which setting to use",
+		Finding:    capitalise(summary),
+		Notes:      notes,
+	}
+}
+
+// capitalise takes text that begins with an ASCII letter.
+func capitalise(text string) string { return strings.ToUpper(text[:1]) + text[1:] }

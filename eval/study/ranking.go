@@ -2,83 +2,94 @@ package study
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/cisave/cisave/eval"
-	"github.com/cisave/cisave/eval/compare"
 	"github.com/cisave/cisave/eval/report"
 )
 
-// projectColumn is a figure of each project.
+// projectColumn is something that was measured in each project.
 type projectColumn struct {
 	name   string
 	format report.Format
 	values []float64
 }
 
-func (e evidence) byProject(name, caption string, columns []projectColumn) report.Table {
-	projects := make([]int, len(e.measured))
-	for p := range projects {
-		projects[p] = p
-	}
-	return report.NewTable(name, caption, projects, func(p int) []report.Cell {
-		cells := []report.Cell{report.Text("Project", e.judged.Projects[p].Name)}
+// projectTable has a row for each project.
+func (a *analysis) projectTable(name, caption string, columns []projectColumn) report.Table {
+	table := report.Table{Name: name, Caption: caption}
+	for p, project := range a.judged.Projects {
+		row := []report.Cell{report.Text("Project", project.Name)}
 		for _, column := range columns {
-			cells = append(cells, report.Number(column.name, column.format, column.values[p]))
+			row = append(row, report.Number(column.name, column.format, column.values[p]))
 		}
-		return cells
-	})
+		table.Rows = append(table.Rows, row)
+	}
+	table.Header = table.Rows[0]
+	return table
 }
 
-// untested stands where a row would be compared with itself.
-var untested = difference{
-	eval.Estimate{Value: eval.Undefined(), Interval: [2]eval.Figure{eval.Undefined(), eval.Undefined()}},
-	&compare.Test{P: math.NaN(), Effect: math.NaN()},
-}
+// ranking holds columns in falling order of their medians.
+type ranking []rankedColumn
 
-// ranking orders figures by their medians, and sets each against the next.
-type ranking []ranked
-
-type ranked struct {
+type rankedColumn struct {
 	projectColumn
 	median eval.Estimate
-	ahead  difference
+	// aboveNext is the lead over the next column of the ranking.
+	aboveNext difference
 }
 
-func (e evidence) rank(columns []projectColumn) (r ranking) {
-	for _, column := range columns {
-		r = append(r, ranked{column, e.median(column.values), untested})
+// rank takes at least one column. Columns with equal medians keep their order.
+func (a *analysis) rank(columns []projectColumn) ranking {
+	ranked := make(ranking, len(columns))
+	for i, column := range columns {
+		ranked[i] = rankedColumn{projectColumn: column, median: a.median(column.values), aboveNext: noDifference}
 	}
-	slices.SortStableFunc(r, func(a, b ranked) int { return cmp.Compare(b.median.Value, a.median.Value) })
-	for i := range r[1:] {
-		r[i].ahead = e.difference(r[i].values, r[i+1].values)
+	slices.SortStableFunc(ranked, func(x, y rankedColumn) int { return cmp.Compare(y.median.Value, x.median.Value) })
+
+	for i := range len(ranked) - 1 {
+		ranked[i].aboveNext = a.differenceOfMedians(ranked[i].values, ranked[i+1].values)
 	}
-	return corrected(r, func(row ranked) difference { return row.ahead })
+	applyHolm(ranked, func(column *rankedColumn) *difference { return &column.aboveNext })
+	return ranked
 }
 
+// String lists each name with its median.
 func (r ranking) String() string {
-	if math.IsNaN(float64(r[0].median.Value)) {
+	if !r[0].median.Value.Defined() {
 		return "none, for lack of failures"
 	}
 	parts := make([]string, len(r))
-	for i, row := range r {
-		parts[i] = row.name + " " + row.format.Of(row.median.Value)
+	for i, column := range r {
+		parts[i] = column.name + " " + report.Display(column.format, column.median.Value)
 	}
 	return strings.Join(parts, ", ")
 }
 
-func (r ranking) chart(name, title, axis string) report.Chart {
-	chart := report.Chart{Name: name, Title: title, X: report.Axis{Label: axis, Plain: true}, Caption: "Thin lines are 95% intervals."}
-	for _, row := range r {
-		chart.Bars = append(chart.Bars, report.Bar{Label: row.name, Estimate: row.median})
+func (r ranking) chart(name, title, axisLabel string) report.Chart {
+	chart := report.Chart{
+		Name:    name,
+		Title:   title,
+		Caption: "Thin lines are 95% intervals.",
+		X:       report.Axis{Label: axisLabel, Plain: true},
+	}
+	for _, column := range r {
+		chart.Bars = append(chart.Bars, report.Bar{Label: column.name, Estimate: column.median})
 	}
 	return chart
 }
 
+// table has the medians under the given heading.
 func (r ranking) table(name, caption, heading string) report.Table {
-	return report.NewTable(name, caption, r, func(row ranked) []report.Cell {
-		return append([]report.Cell{report.Text("Feature", row.name), report.Interval(heading, row.format, row.median), report.Number("Mean", row.format, eval.Mean(row.values))}, row.ahead.cells("Above the next by", row.format)...)
-	})
+	return report.NewTable(name, caption, r, func(column rankedColumn) []report.Cell { return column.cells(heading) })
+}
+
+func (c rankedColumn) cells(heading string) []report.Cell {
+	cells := []report.Cell{
+		report.Text("Feature", c.name),
+		report.Interval(heading, c.format, c.median),
+		report.Number("Mean", c.format, eval.Mean(c.values)),
+	}
+	return append(cells, c.aboveNext.cells("Above the next by", c.format)...)
 }

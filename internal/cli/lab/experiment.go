@@ -1,30 +1,72 @@
 package lab
 
 import (
-	"fmt"
 	"math"
-	"regexp"
-	"slices"
-	"strings"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
+	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/lab/experiments"
+	"github.com/cisave/cisave/internal/lab/workers"
 )
 
-// What eval and study have in common.
-
+// defaultTarget is the share of failing builds to see.
 const defaultTarget = 0.95
 
-func conditionFlags(cmd *cobra.Command, c *replay.Conditions) {
-	flags := cmd.Flags()
-	flags.Float64Var(&c.Team.Engineers, "engineers", 0, "how many wait on a missed failure (default: measured for Herzig15, and 1 for Theo)")
-	flags.Float64Var(&c.Team.DelayHours, "delay-hours", 0, "how long they wait (default: measured for Herzig15, and 1 for Theo)")
-	flags.BoolVar(&c.AwaitFinish, "await-finish", false, "learn a whole build's outcome only once it has finished, as a pipeline does")
-	seedFlag(cmd, &c.Seed)
+// experimentCommand is what the commands `eval` and `study` have in common.
+type experimentCommand struct {
+	env     cli.Env
+	cmd     *cobra.Command
+	out     string
+	cluster workers.Cluster
+	format  cli.Format
+}
+
+// addFlags adds the flags of both commands, some of which set the conditions of the replays.
+func (c *experimentCommand) addFlags(conditions *replay.Conditions) {
+	const teamDefault = " (default: measured for Herzig15, and 1 for Theo)"
+	flags := c.cmd.Flags()
+	flags.StringVar(&c.out, "out", "", "the folder for the results")
+	flags.Float64Var(&conditions.Team.Engineers, "engineers", 0, "how many wait on a missed failure"+teamDefault)
+	flags.Float64Var(&conditions.Team.DelayHours, "delay-hours", 0, "how long they wait"+teamDefault)
+	flags.BoolVar(&conditions.AwaitFinish, "await-finish", false,
+		"learn a whole build's outcome only once it has finished, as a pipeline does")
+	seedFlag(c.cmd, &conditions.Seed)
+	spreadFlags(c.cmd, &c.cluster)
+	cli.FormatFlag(c.cmd, &c.format)
+	cli.Require(c.cmd, "out")
+}
+
+// openWorkspace reads the dataset.
+func (c *experimentCommand) openWorkspace(dataDir string) (experiments.Workspace, error) {
+	projects, err := loadFor(c.env, dataDir, c.cluster)
+	if err != nil {
+		return experiments.Workspace{}, err
+	}
+	return experiments.Workspace{
+		DataDir:       dataDir,
+		Projects:      projects,
+		OutDir:        c.out,
+		Cluster:       c.cluster,
+		Command:       commandLine(c.cmd),
+		Release:       cli.Version(),
+		Notef:         c.env.Notef,
+		Progress:      progressBars(c.env),
+		Interruptible: cli.Interruptible,
+	}, nil
+}
+
+func (c *experimentCommand) noteReport() {
+	c.env.Notef("wrote %s", filepath.Join(c.out, "report.html"))
+}
+
+// progressBars draws a bar for each set of tasks, but only on a terminal.
+func progressBars(env cli.Env) eval.Progress {
+	return func(label string, total int) func() { return progress(env, label, total) }
 }
 
 func checkFolds(folds int) error {
@@ -35,40 +77,11 @@ func checkFolds(folds int) error {
 }
 
 func checkTeam(team features.Team) error {
-	if !(min(team.Engineers, team.DelayHours) >= 0) || math.IsInf(team.Engineers+team.DelayHours, 0) {
+	if !isFiniteFromZero(team.Engineers) || !isFiniteFromZero(team.DelayHours) {
 		return cli.Usagef("--engineers and --delay-hours must be positive numbers")
 	}
 	return nil
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// commandLine returns the command with the flags that bear on its figures. It names no folder of results, so those are the same anywhere.
-func commandLine(cmd *cobra.Command) string {
-	line := fmt.Sprintf("%s DATA --out DIR --seed %s", cmd.CommandPath(), cmd.Flag("seed").Value)
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if slices.Contains([]string{"out", "format", "seed", "rq", "temporal", "queue"}, flag.Name) {
-			return
-		}
-		values := []string{flag.Value.String()}
-		if flag.Value.Type() == "float64Slice" { // Its own text keeps only six decimals.
-			numbers, _ := cmd.Flags().GetFloat64Slice(flag.Name)
-			values[0] = strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers), "[]"), " ", ",")
-		} else if list, isList := flag.Value.(pflag.SliceValue); isList && flag.Value.Type() == "stringArray" {
-			values = list.GetSlice()
-		} else if isList {
-			values[0] = strings.Join(list.GetSlice(), ",")
-		}
-		for _, value := range values {
-			line += " --" + flag.Name
-			switch {
-			case value == flag.NoOptDefVal && value != "":
-			case plainWord.MatchString(value):
-				line += "=" + value
-			default:
-				line += "='" + strings.ReplaceAll(value, "'", `'\''`) + "'"
-			}
-		}
-	})
-	return line
-}
+// isFiniteFromZero is false for NaN too.
+func isFiniteFromZero(value float64) bool { return value >= 0 && !math.IsInf(value, 1) }

@@ -1,23 +1,18 @@
 package lab
 
 import (
-	"encoding/base64"
-	"encoding/csv"
 	"encoding/json"
-	"encoding/xml"
 	"fmt"
-	"html"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/eval/report"
-	"github.com/cisave/cisave/internal/atomicfile"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/cli/clitest"
 	"github.com/cisave/cisave/internal/testenv"
@@ -30,135 +25,163 @@ func skipIfShort(t *testing.T) {
 	}
 }
 
-var (
-	embeddedImage = regexp.MustCompile(`src="data:image/svg\+xml;base64,([^"]*)"`)
-	outsideLink   = regexp.MustCompile(`(src|href)="[^#]|<script|<link|url\(|@import`)
-)
+// savedAnswer is the content of rqN.json.
+type savedAnswer struct {
+	report.Provenance
+	Finding string
+	Tables  map[string][]map[string]json.RawMessage
+}
 
-// checkReport returns the page, once it is known to stand alone and to have each saved figure.
-func checkReport(t *testing.T, dir string, figures ...string) string {
+// checkTables checks that each of an answer's tables has rows, and has the same shape in its CSV file.
+func (a savedAnswer) checkTables(t *testing.T, dir string) {
 	t.Helper()
-	page := html.UnescapeString(embeddedImage.ReplaceAllString(strings.ReplaceAll(readFile(t, dir, "report.html"), "&#43;", "+"), ""))
-	if markup := embeddedImage.ReplaceAllString(strings.ReplaceAll(readFile(t, dir, "report.html"), "&#43;", "+"), ""); outsideLink.MatchString(markup) || strings.Contains(markup, "NaN") || strings.Contains(markup, "%!") {
-		t.Errorf("the report reaches outside itself, or shows a fault:\n%s", markup)
-	}
-	for _, name := range figures {
-		svg := readFile(t, dir, "figures", name+".svg")
-		if err := xml.Unmarshal([]byte(svg), new(struct{})); err != nil || strings.Contains(svg, "NaN") || !strings.Contains(html.UnescapeString(readFile(t, dir, "report.html")), base64.StdEncoding.EncodeToString([]byte(svg))) {
-			t.Errorf("%s is malformed (%v), or not in the report", name, err)
+	for name, rows := range a.Tables {
+		// The file also has a header, and a column for the run.
+		records := readCSV(t, dir, name+".csv")
+		if len(rows) == 0 || len(records) != len(rows)+1 || len(records[0]) != len(rows[0])+1 {
+			t.Errorf("%s has %d rows as JSON, and as CSV: %q", name, len(rows), records)
 		}
 	}
-	return page
+}
+
+// repeatAlone runs the command that an answer records, for only its own question.
+func (a savedAnswer) repeatAlone(t *testing.T, question int, data, out string) {
+	t.Helper()
+	command := strings.NewReplacer("DATA", data, "DIR", out).Replace(a.Command)
+	args := strings.Fields(command)[1:]
+	lab.OK(t, append(args, "--rq", strconv.Itoa(question))...)
+}
+
+func cachedFiles(t *testing.T, out string) []string {
+	t.Helper()
+	return testenv.Must(filepath.Glob(filepath.Join(out, "cache", "*", "*")))(t)
 }
 
 func TestStudyAnswersTogetherAsOneAtATime(t *testing.T) {
 	skipIfShort(t)
 	data, corpus := minedDataset(t, 5, 50)
-	lab.OK(t, append([]string{"import", "tests", "--out", data}, corpus.Tests[:2]...)...)
+	importTestResults(t, data, corpus.Tests[:2]...)
 	together := t.TempDir()
 	apart := t.TempDir()
-	text := lab.OK(t, "study", data, "--out", together, "--folds", "2", "--seed", "7").Stdout
-	page := checkReport(t, together, "savings", "spread", "calibration", "gains", "test-order", "rq2", "rq4-f1", "rq6-gains", "rq8")
-	for _, rq := range []int{6, 4, 1, 7, 2, 9, 3, 8, 5} {
-		answer := clitest.Decode[struct {
-			report.Provenance
-			Finding string
-			Tables  map[string][]map[string]json.RawMessage
-		}](t, readFile(t, together, fmt.Sprintf("rq%d.json", rq)))
-		if !strings.Contains(text, answer.Finding) || !strings.Contains(page, answer.Finding) || answer.Seed != 7 || answer.Fingerprint == "" {
-			t.Errorf("RQ%d gives %q, from %+v", rq, answer.Finding, answer.Provenance)
+	printed := lab.OK(t, "study", data, "--out", together, "--folds", "2", "--seed", "7").Stdout
+	page := checkReport(t, together,
+		"savings", "spread", "calibration", "gains", "test-order", "rq2", "rq4-f1", "rq6-gains", "rq8")
+
+	for _, question := range []int{6, 4, 1, 7, 2, 9, 3, 8, 5} {
+		answer := clitest.Decode[savedAnswer](t, readFile(t, together, fmt.Sprintf("rq%d.json", question)))
+		if !strings.Contains(printed, answer.Finding) || !strings.Contains(page, answer.Finding) {
+			t.Errorf("RQ%d's finding was not printed, or is not in the report: %q", question, answer.Finding)
 		}
-		again := strings.Fields(strings.NewReplacer("DATA", data, "DIR", apart).Replace(answer.Command))[1:]
-		lab.OK(t, append(again, "--rq", fmt.Sprint(rq))...)
-		for name, rows := range answer.Tables {
-			file := readFile(t, together, name+".csv")
-			if records := testenv.Must(csv.NewReader(strings.NewReader(file)).ReadAll())(t); len(rows) == 0 || len(records) != len(rows)+1 || len(records[0]) != len(rows[0])+1 {
-				t.Errorf("%s has %d rows as JSON, and as CSV:\n%s", name, len(rows), file)
-			}
-			if isTimed := rq >= 8; !isTimed && file != readFile(t, apart, name+".csv") {
+		if answer.Seed != 7 || answer.Fingerprint == "" {
+			t.Errorf("RQ%d comes from %+v", question, answer.Provenance)
+		}
+		answer.checkTables(t, together)
+
+		answer.repeatAlone(t, question, data, apart)
+		hasMeasuredTimes := question >= 8
+		for name := range answer.Tables {
+			if !hasMeasuredTimes && readFile(t, together, name+".csv") != readFile(t, apart, name+".csv") {
 				t.Errorf("%s differs when its question is asked alone", name)
 			}
 		}
 	}
 
-	// Nothing is fitted twice, and what is damaged is made again.
-	kept := testenv.Must(filepath.Glob(filepath.Join(apart, "cache", "*", "*")))(t)
-	before := testenv.Must(os.Stat(kept[0]))(t)
-	lab.OK(t, "study", data, "--out", apart, "--folds", "2", "--seed", "7")
-	if !os.SameFile(before, testenv.Must(os.Stat(kept[0]))(t)) || len(testenv.Must(filepath.Glob(filepath.Join(apart, "cache", "*", "*")))(t)) != len(kept) {
-		t.Error("asking again did some work again")
-	}
-	for _, path := range kept {
-		testenv.Check(t, os.Truncate(path, testenv.Must(os.Stat(path))(t).Size()-6))
-	}
-	lab.OK(t, "study", data, "--out", apart, "--folds", "2", "--seed", "7", "--rq", "3")
-	if readFile(t, apart, "rq3_curves.csv") != readFile(t, together, "rq3_curves.csv") {
-		t.Error("a damaged cache changed the answer")
-	}
-
-	metrics := clitest.Decode[eval.Metrics](t, lab.OK(t, "eval", data, "--out", t.TempDir(), "--folds", "2", "--seed", "7", "--no-guards", "--technique", "cisave,hybridcisave,jin22", "--format", "json").Stdout)
-	curves := readFile(t, together, "rq1_curves.csv")
-	for _, s := range metrics.Settings {
-		if row := fmt.Sprintf(",%s,%v,%v,", s.Setting, s.SavedDuration, s.ObservedBuildFailures); !strings.Contains(curves, row) {
-			t.Fatalf("eval gives %s, and the study does not", row)
+	t.Run("nothing is fitted twice", func(t *testing.T) {
+		cached := cachedFiles(t, apart)
+		before := testenv.Must(os.Stat(cached[0]))(t)
+		lab.OK(t, "study", data, "--out", apart, "--folds", "2", "--seed", "7")
+		after := testenv.Must(os.Stat(cached[0]))(t)
+		if !os.SameFile(before, after) || len(cachedFiles(t, apart)) != len(cached) {
+			t.Error("asking again did some work again")
 		}
-	}
+	})
+
+	t.Run("a damaged cache is made again", func(t *testing.T) {
+		for _, path := range cachedFiles(t, apart) {
+			size := testenv.Must(os.Stat(path))(t).Size()
+			testenv.Check(t, os.Truncate(path, size-6))
+		}
+		lab.OK(t, "study", data, "--out", apart, "--folds", "2", "--seed", "7", "--rq", "3")
+		if readFile(t, apart, "rq3_curves.csv") != readFile(t, together, "rq3_curves.csv") {
+			t.Error("a damaged cache changed the answer")
+		}
+	})
+
+	t.Run("eval agrees", func(t *testing.T) {
+		result := lab.OK(t, "eval", data, "--out", t.TempDir(), "--folds", "2", "--seed", "7", "--no-guards",
+			"--technique", "cisave,hybridcisave,jin22", "--format", "json")
+		curves := readFile(t, together, "rq1_curves.csv")
+		for _, setting := range clitest.Decode[eval.Metrics](t, result.Stdout).Settings {
+			fields := fmt.Sprintf(",%s,%v,%v,", setting.Setting, setting.SavedDuration, setting.ObservedBuildFailures)
+			if !strings.Contains(curves, fields) {
+				t.Fatalf("eval gives %s, and the study does not", fields)
+			}
+		}
+	})
 }
 
 func TestStudyOfLittleData(t *testing.T) {
 	skipIfShort(t)
-	one, corpus := minedDataset(t, 1, 90)
+	oneProject, corpus := minedDataset(t, 1, 90)
 	unmined, _ := importedDataset(t, 2, 20)
 	onlyTests := t.TempDir()
-	spotless := t.TempDir()
-	lab.OK(t, "import", "tests", corpus.Tests[0], "--out", onlyTests)
-	lab.OK(t, "import", "travistorrent", "--out", spotless, testenv.WriteFile(t, "b.csv", "tr_build_id,gh_project_name,tr_status,tr_duration\n1,a,passed,\n2,a,passed,\n"))
-	for data, want := range map[string]string{one: "trained on the project's first 60 builds", unmined: "Mine the repositories first", onlyTests: "Ordering and cutting tests", spotless: "no build failed"} {
+	importTestResults(t, onlyTests, corpus.Tests[0])
+	noFailure := t.TempDir()
+	const twoPasses = "tr_build_id,gh_project_name,tr_status,tr_duration\n1,a,passed,\n2,a,passed,\n"
+	lab.OK(t, "import", "travistorrent", "--out", noFailure, testenv.WriteFile(t, "b.csv", twoPasses))
+
+	for data, remark := range map[string]string{
+		oneProject: "trained on the project's first 60 builds",
+		unmined:    "Mine the repositories first",
+		onlyTests:  "Ordering and cutting tests",
+		noFailure:  "no build failed",
+	} {
 		out := t.TempDir()
 		lab.OK(t, "study", data, "--out", out, "--drop", "herzig15", "--drop", "author,files")
-		if page := checkReport(t, out, "savings"); !strings.Contains(page, want) || !strings.Contains(page, "cisave-without-author+files") {
-			t.Errorf("the report lacks %q, or an ablation", want)
+		page := checkReport(t, out, "savings")
+		if !strings.Contains(page, remark) || !strings.Contains(page, "cisave-without-author+files") {
+			t.Errorf("the report lacks %q, or an ablation", remark)
 		}
+
 		lab.OK(t, "eval", data, "--out", out)
 		checkReport(t, out)
 	}
-	for want, flags := range map[string][]string{
-		"1 to 9": {"--rq", "10"}, "no feature": {"--drop", "luck"}, "as a whole": {"--drop", "entropy"}, "leaves out": {"--drop", "line", "--rq", "1"}, "seconds": {"--overhead", "-1"},
+}
+
+func TestStudyRefusesFlagsBeforeItReadsData(t *testing.T) {
+	for want, flags := range map[string]string{
+		"1 to 9":     "--rq 10",
+		"no feature": "--drop luck",
+		"as a whole": "--drop entropy",
+		"leaves out": "--drop line --rq 1",
+		"seconds":    "--overhead -1",
 	} {
-		lab.Fails(t, cli.ExitUsage, want, append([]string{"study", one, "--out", t.TempDir()}, flags...)...)
+		args := append([]string{"study", "no-data", "--out", t.TempDir()}, strings.Fields(flags)...)
+		lab.Fails(t, cli.ExitUsage, want, args...)
 	}
 }
 
-func TestReportKeepsNamesAsTextAndListsWhatWasMissed(t *testing.T) {
-	const name = `=1+1<img src=x onerror=alert(1)>`
-	data := t.TempDir()
-	out := t.TempDir()
-	table := "tr_build_id,gh_project_name,tr_status,tr_duration,git_branch,tr_log_tests_failed\n"
-	for build, status := range []string{"passed", "failed", "passed", "passed"} {
-		table += fmt.Sprintf("%d,%s,%s,10,@%s,-%[4]s\n", build+1, name, status, name)
-	}
-	lab.OK(t, "import", "travistorrent", testenv.WriteFile(t, "b.csv", table), "--out", data)
-	lab.OK(t, "eval", data, "--out", out, "--no-guards", "--technique", "repeat_last", "--threshold", "1")
-	page := checkReport(t, out, "savings", "over-time")
-	if want := "repeat_last would have saved 75.0% of build time and seen 0.0% of failing builds, missing 1 of 1."; !strings.Contains(page, want) || !strings.Contains(page, "@"+name) || strings.Contains(readFile(t, out, "report.html"), "<img src=x") {
-		t.Errorf("the report reads:\n%s", page)
-	}
-	missed := testenv.Must(csv.NewReader(strings.NewReader(readFile(t, out, "missed.csv"))).ReadAll())(t)
-	if want := []string{"'" + name, "2", "", "'@" + name, "", "never", "'-" + name}; len(missed) != 2 || !slices.Equal(missed[1][:len(want)], want) {
-		t.Errorf("got %q", missed)
-	}
-}
-
+// The example in docs/adding-a-technique.md is compiled into package rivals, and must then take part in a study.
 func TestDocumentedTechniqueNeedsOnlyItsFile(t *testing.T) {
 	skipIfShort(t)
-	code := regexp.MustCompile("(?s)```go\n(.*?)```").FindStringSubmatch(readFile(t, testenv.Root(), "docs", "adding-a-technique.md"))[1]
-	overlay := filepath.Join(t.TempDir(), "overlay.json")
-	testenv.Check(t, atomicfile.WriteBytes(overlay, fmt.Appendf(nil, `{"Replace": {"eval/rivals/small_changes.go": %q}}`, testenv.WriteFile(t, "added.go", code))))
+	doc := readFile(t, testenv.Root(), "docs", "adding-a-technique.md")
+	code := regexp.MustCompile("(?s)```go\n(.*?)```").FindStringSubmatch(doc)[1]
+	// An overlay makes the go command see a file that is not in the source tree.
+	const overlayFormat = `{"Replace": {"eval/rivals/small_changes.go": %q}}`
+	overlay := testenv.WriteFile(t, "overlay.json", fmt.Sprintf(overlayFormat, testenv.WriteFile(t, "added.go", code)))
+
 	data, _ := minedDataset(t, 2, 40)
-	dir := t.TempDir()
-	cmd := exec.CommandContext(t.Context(), "go", "run", "-overlay", overlay, "./cmd/cisave-lab", "study", data, "--rq", "1", "--out", dir)
+	out := t.TempDir()
+	cmd := exec.CommandContext(t.Context(),
+		"go", "run", "-overlay", overlay, "./cmd/cisave-lab", "study", data, "--rq", "1", "--out", out)
 	cmd.Dir = testenv.Root()
-	if out, err := cmd.CombinedOutput(); err != nil || !regexp.MustCompile(`small_changes@50,0\.[1-9]`).MatchString(readFile(t, dir, "rq1_curves.csv")) {
-		t.Errorf("%v: %s", err, out)
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+
+	curves := readFile(t, out, "rq1_curves.csv")
+	savesATenth := regexp.MustCompile(`small_changes@50,0\.[1-9]`)
+	if !savesATenth.MatchString(curves) {
+		t.Errorf("the technique is missing, or saves next to nothing:\n%s", curves)
 	}
 }

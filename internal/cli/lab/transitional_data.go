@@ -10,15 +10,12 @@ import (
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/history/sqlite"
 	"github.com/cisave/cisave/internal/lab/importing"
-	"github.com/cisave/cisave/internal/lab/mining"
 	"github.com/cisave/cisave/internal/lab/repolist"
 	"github.com/cisave/cisave/models"
 )
 
-// These names forward to the packages that the import and mine commands now call. They can go once jobs.go, train.go
+// These names forward to the packages that the import and mine commands now call. They can go once train.go
 // and faults.go no longer use them.
-
-type mineJob = mining.Job
 
 type repository struct{ project, path string }
 

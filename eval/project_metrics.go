@@ -1,0 +1,169 @@
+package eval
+
+import (
+	"math"
+	"slices"
+
+	"github.com/cisave/cisave/datasets"
+)
+
+// ProjectMetrics is what one setting of a gate did to one project.
+type ProjectMetrics struct {
+	Project string `json:"project"`
+	// These count builds. Missed counts those that failed and were skipped.
+	Builds  int `json:"builds"`
+	Skipped int `json:"skipped"`
+	Failed  int `json:"failed"`
+	Missed  int `json:"missed"`
+
+	// SavedDuration is the share of all build time that was in skipped builds.
+	SavedDuration Number `json:"saved_duration"`
+	// These are the shares of the failed builds, of the failed tests and of the first failures that were in builds
+	// which ran. A first failure is a failed build whose line did not fail in its previous build.
+	// Each is undefined if the project has no such failure.
+	ObservedBuildFailures Number `json:"observed_build_failures"`
+	ObservedTestFailures  Number `json:"observed_test_failures"`
+	ObservedFirstFailures Number `json:"observed_first_failures"`
+	Lateness
+
+	// Misses lists the failed builds that were skipped.
+	Misses []Miss `json:"-"`
+
+	firstFailures int
+}
+
+// Miss is a failed build that was skipped.
+type Miss struct {
+	// Build is its index in the project.
+	Build int
+	// BuildsLate is how many builds later on its line the failure was found, or zero if it never was.
+	BuildsLate int
+}
+
+// Lateness says what became of the missed failures.
+// A missed failure is found by the next build that runs on its line, if the line has kept failing until then.
+type Lateness struct {
+	FoundLate int `json:"missed_found_late"`
+	// NeverFound counts those whose line was fixed, or ended, before a build ran on it.
+	NeverFound int `json:"missed_never_found"`
+	// These are over the failures that were found late.
+	MedianBuildsLate Number `json:"median_builds_late"`
+	MaxBuildsLate    Number `json:"max_builds_late"`
+}
+
+func newLateness(misses []Miss) Lateness {
+	var delays []float64
+	for _, miss := range misses {
+		if miss.BuildsLate > 0 {
+			delays = append(delays, float64(miss.BuildsLate))
+		}
+	}
+	lateness := Lateness{
+		FoundLate:        len(delays),
+		NeverFound:       len(misses) - len(delays),
+		MedianBuildsLate: Median(delays),
+		MaxBuildsLate:    Undefined(),
+	}
+	if len(delays) > 0 {
+		lateness.MaxBuildsLate = Number(slices.Max(delays))
+	}
+	return lateness
+}
+
+// Durations returns the seconds that each of a project's builds took. A build whose duration is unknown is given the
+// project's median. If no duration is known they are all NaN, and the project's saving is undefined.
+func Durations(project *datasets.Project) []float64 {
+	seconds := make([]float64, len(project.Builds))
+	for i, build := range project.Builds {
+		seconds[i] = build.Seconds
+	}
+	median := float64(Median(seconds))
+	for i := range seconds {
+		if math.IsNaN(seconds[i]) {
+			seconds[i] = median
+		}
+	}
+	return seconds
+}
+
+// failedTestCount trusts the count in a build's log, and otherwise counts the tests that the log names.
+func failedTestCount(build datasets.Build) float64 {
+	if build.FailedTestCount > 0 {
+		return float64(build.FailedTestCount)
+	}
+	return float64(len(build.FailedTests))
+}
+
+// measureProject takes the duration of each build, and whether it was skipped.
+func measureProject(project *datasets.Project, durations []float64, skipped []bool) ProjectMetrics {
+	var saved, buildsSeen, testsSeen, firstsSeen Ratio
+	skippedBuilds := 0
+	tracker := missTracker{failingLines: map[string][]int{}}
+	for i, build := range project.Builds {
+		saved.Add(durations[i], skipped[i])
+		if skipped[i] {
+			skippedBuilds++
+		}
+		line := build.Line()
+		if !build.Failed {
+			tracker.passed(line)
+			continue
+		}
+
+		ran := !skipped[i]
+		buildsSeen.Add(1, ran)
+		testsSeen.Add(failedTestCount(build), ran)
+		if !tracker.isFailing(line) {
+			firstsSeen.Add(1, ran)
+		}
+		if ran {
+			tracker.seen(line)
+		} else {
+			tracker.missed(line, i)
+		}
+	}
+
+	return ProjectMetrics{
+		Project:               project.Name,
+		Builds:                len(project.Builds),
+		Skipped:               skippedBuilds,
+		Failed:                int(buildsSeen.Whole),
+		Missed:                len(tracker.misses),
+		SavedDuration:         saved.Share(),
+		ObservedBuildFailures: buildsSeen.Share(),
+		ObservedTestFailures:  testsSeen.Share(),
+		ObservedFirstFailures: firstsSeen.Share(),
+		Lateness:              newLateness(tracker.misses),
+		Misses:                tracker.misses,
+		firstFailures:         int(firstsSeen.Whole),
+	}
+}
+
+// missTracker is told the true outcome of each build in turn, and works out when each missed failure is found.
+type missTracker struct {
+	misses []Miss
+	// failingLines has a key for each line whose last build failed. The value holds the indices in misses of the
+	// line's failures that are yet to be found.
+	failingLines map[string][]int
+}
+
+func (t *missTracker) isFailing(line string) bool {
+	_, failing := t.failingLines[line]
+	return failing
+}
+
+func (t *missTracker) passed(line string) { delete(t.failingLines, line) }
+
+func (t *missTracker) missed(line string, build int) {
+	t.failingLines[line] = append(t.failingLines[line], len(t.misses))
+	t.misses = append(t.misses, Miss{Build: build})
+}
+
+// seen notes a failed build that ran, which finds the failures that were missed just before it.
+func (t *missTracker) seen(line string) {
+	unfound := t.failingLines[line]
+	for i, miss := range unfound {
+		t.misses[miss].BuildsLate = len(unfound) - i
+	}
+	t.failingLines[line] = nil
+}

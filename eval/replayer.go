@@ -1,0 +1,133 @@
+package eval
+
+import (
+	"slices"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/eval/rivals"
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/ericsson"
+	"github.com/cisave/cisave/infer/replay"
+	"github.com/cisave/cisave/internal/parallel"
+	"github.com/cisave/cisave/internal/repo/source"
+	"github.com/cisave/cisave/models"
+	"github.com/cisave/cisave/train"
+)
+
+// Replayer replays projects in all the ways that an experiment lists, with one set of models.
+// It is safe for concurrent use.
+type Replayer struct {
+	experiment Experiment
+	bundle     *models.Bundle
+	engine     *infer.Engine
+}
+
+// NewReplayer fits the experiment's rivals on the training corpus, which may be nil if none of them learns.
+// It does not read the experiment's projects.
+func NewReplayer(experiment Experiment, bundle *models.Bundle, training *train.Corpus) (*Replayer, error) {
+	engine, err := infer.NewEngine(bundle)
+	if err != nil {
+		return nil, err
+	}
+	fitted, err := rivals.Fit(experiment.Gates(), training, experiment.Seed)
+	if err != nil {
+		return nil, err
+	}
+	return &Replayer{experiment: experiment, bundle: bundle, engine: engine.WithRivals(fitted)}, nil
+}
+
+// WithRivals returns a replayer that also knows the given gates, which package rivals does not.
+func (r *Replayer) WithRivals(more infer.Rivals) *Replayer {
+	return &Replayer{experiment: r.experiment, bundle: r.bundle, engine: r.engine.WithRivals(more)}
+}
+
+// Replay decides every build of a project under each of the experiment's settings and policies for tests.
+func (r *Replayer) Replay(project *datasets.Project) ProjectResult {
+	var result ProjectResult
+	if r.replaysTestsOf(project) {
+		result.Tests = r.replayTests(project)
+	}
+	if len(r.experiment.Settings) > 0 {
+		result.Builds = replay.Builds(r.engine, project, r.experiment.Settings, r.experiment.Conditions)
+	}
+	result.InSample = r.wasTrainedOn(project)
+	return result
+}
+
+func (r *Replayer) replaysTestsOf(project *datasets.Project) bool {
+	return len(r.experiment.TestPolicies) > 0 && project.HasTestResults()
+}
+
+// wasTrainedOn reports whether any model that has a say about the project was trained on it.
+func (r *Replayer) wasTrainedOn(project *datasets.Project) bool {
+	for _, role := range models.Roles() {
+		training := r.bundle.Member(role).Training
+		if training == nil || !slices.Contains(training.Projects, project.Name) {
+			continue
+		}
+		decidesBuilds := len(r.experiment.Settings) > 0 && role != models.TestRisk
+		decidesTests := r.replaysTestsOf(project) && r.experiment.testPoliciesRead(role)
+		if decidesBuilds || decidesTests {
+			return true
+		}
+	}
+	return false
+}
+
+// TestResult is what the policies for tests did to one project.
+// Its fields are exported for encoding/gob; [Result.Metrics] and [Result.WriteOrders] make sense of them.
+type TestResult struct {
+	// Policies is in the order of the experiment's policies.
+	Policies []TestPolicyResult
+	// Queues is in the order of the experiment's batch sizes. It is empty unless a policy's strategy shares a queue.
+	Queues []PlacesGained
+}
+
+// TestPolicyResult is what one policy did to one project.
+type TestPolicyResult struct {
+	Tally TestTally
+	// Orders has each build's order of tests. It is nil unless the policy has an OrdersName.
+	Orders []replay.TestOrder
+}
+
+func (r *Replayer) replayTests(project *datasets.Project) *TestResult {
+	policies := r.experiment.TestPolicies
+	batchSizes := r.experiment.simulatedBatchSizes()
+	truth := newProjectTruth(project)
+	result := &TestResult{
+		Policies: make([]TestPolicyResult, len(policies)),
+		Queues:   make([]PlacesGained, len(batchSizes)),
+	}
+	// One pool of threads takes both kinds of job: first the policies, and then the queues.
+	parallel.Each(len(policies)+len(batchSizes), func(job int) {
+		if job < len(policies) {
+			result.Policies[job] = r.replayTestPolicy(project, truth, policies[job])
+			return
+		}
+		queue := job - len(policies)
+		result.Queues[queue] = simulateQueues(r.engine, project, batchSizes[queue])
+	})
+	return result
+}
+
+func (r *Replayer) replayTestPolicy(project *datasets.Project, truth projectTruth, policy TestPolicy) TestPolicyResult {
+	options := replay.TestOptions{
+		Policy:        infer.Policy{Tests: policy.TestSetting, Guards: r.experiment.Guards},
+		RevealSkipped: r.experiment.RevealSkipped,
+		UnitOf:        source.TestUnit,
+	}
+	options.Policy.Tests.Team = r.experiment.Team
+	if policy.Gated {
+		threshold := r.bundle.HybridCISave.Threshold
+		options.Policy.Gate = infer.GateSetting{Gate: infer.GateHybridCISave, Threshold: threshold}
+	}
+
+	result := TestPolicyResult{Tally: TestTally{Timed: truth.timed, SlipCost: ericsson.SlipCost(r.experiment.Team)}}
+	replay.Tests(r.engine, project, options, func(order replay.TestOrder, plan infer.Plan) {
+		result.Tally.addBuild(truth.builds[order.Build], order, plan)
+		if policy.OrdersName != "" {
+			result.Orders = append(result.Orders, order)
+		}
+	})
+	return result
+}

@@ -1,0 +1,104 @@
+package eval
+
+import (
+	"github.com/sjwhitworth/golearn/evaluation"
+
+	"github.com/cisave/cisave/infer"
+)
+
+// SettingMetrics is what one setting of a gate did to all the projects.
+// Each median may come from a different project, so read them beside the percentile and the means.
+type SettingMetrics struct {
+	// Setting is the setting's name, such as cisave@0.95.
+	Setting string     `json:"setting"`
+	Gate    infer.Gate `json:"technique"`
+	// One of Threshold and AimedRecall is undefined.
+	Threshold   Number `json:"threshold"`
+	AimedRecall Number `json:"aimed_recall"`
+
+	// These are the medians of the shares in [ProjectMetrics], over the projects for which each is defined.
+	SavedDuration         Number `json:"saved_duration"`
+	ObservedBuildFailures Number `json:"observed_build_failures"`
+	ObservedTestFailures  Number `json:"observed_test_failures"`
+	ObservedFirstFailures Number `json:"observed_first_failures"`
+
+	// These say more of SavedDuration and ObservedBuildFailures: the intervals of their medians, the tenth
+	// percentile of the second, and their means over projects.
+	SavedInterval    Interval `json:"saved_duration_interval"`
+	ObservedInterval Interval `json:"observed_build_failures_interval"`
+	P10Observed      Number   `json:"p10_observed_build_failures"`
+	MeanSaved        Number   `json:"mean_saved_duration"`
+	MeanObserved     Number   `json:"mean_observed_build_failures"`
+
+	// These are over the builds of all projects together. To run a build counts as predicting that it fails.
+	Lateness
+	Precision Number `json:"precision"`
+	Recall    Number `json:"recall"`
+	F1        Number `json:"f1"`
+
+	// Partial is nil except for HybridCISave. None of the numbers above includes it.
+	Partial *PartialEstimate `json:"estimated_partial_builds,omitempty"`
+
+	Projects []ProjectMetrics `json:"projects"`
+}
+
+// Missed returns the number of failing builds that were skipped, in all projects together.
+func (s SettingMetrics) Missed() int { return s.FoundLate + s.NeverFound }
+
+func summariseProjects(setting infer.GateSetting, projects []ProjectMetrics) SettingMetrics {
+	saved := Values(projects, func(p ProjectMetrics) Number { return p.SavedDuration })
+	buildsSeen := Values(projects, func(p ProjectMetrics) Number { return p.ObservedBuildFailures })
+	testsSeen := Values(projects, func(p ProjectMetrics) Number { return p.ObservedTestFailures })
+	firstsSeen := Values(projects, func(p ProjectMetrics) Number { return p.ObservedFirstFailures })
+	var misses []Miss
+	for _, project := range projects {
+		misses = append(misses, project.Misses...)
+	}
+	confusion := confusionMatrix(projects)
+
+	metrics := SettingMetrics{
+		Setting:               setting.String(),
+		Gate:                  setting.Gate,
+		Threshold:             Number(setting.Threshold),
+		AimedRecall:           Undefined(),
+		SavedDuration:         Median(saved),
+		ObservedBuildFailures: Median(buildsSeen),
+		ObservedTestFailures:  Median(testsSeen),
+		ObservedFirstFailures: Median(firstsSeen),
+		SavedInterval:         medianInterval(saved),
+		ObservedInterval:      medianInterval(buildsSeen),
+		P10Observed:           tenthPercentile(buildsSeen),
+		MeanSaved:             Mean(saved),
+		MeanObserved:          Mean(buildsSeen),
+		Lateness:              newLateness(misses),
+		Precision:             Number(evaluation.GetPrecision(failClass, confusion)),
+		Recall:                Number(evaluation.GetRecall(failClass, confusion)),
+		F1:                    Number(evaluation.GetF1Score(failClass, confusion)),
+		Projects:              projects,
+	}
+	if setting.ByRecall {
+		metrics.Threshold = Undefined()
+		metrics.AimedRecall = Number(setting.Recall)
+	}
+	return metrics
+}
+
+// The classes of a confusion matrix.
+const (
+	failClass = "fail"
+	passClass = "pass"
+)
+
+// confusionMatrix counts builds by their true class, and then by the predicted one.
+func confusionMatrix(projects []ProjectMetrics) evaluation.ConfusionMatrix {
+	confusion := evaluation.ConfusionMatrix{failClass: {}, passClass: {}}
+	for _, project := range projects {
+		passed := project.Builds - project.Failed
+		skippedPasses := project.Skipped - project.Missed
+		confusion[failClass][failClass] += project.Failed - project.Missed
+		confusion[failClass][passClass] += project.Missed
+		confusion[passClass][passClass] += skippedPasses
+		confusion[passClass][failClass] += passed - skippedPasses
+	}
+	return confusion
+}

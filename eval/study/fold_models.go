@@ -1,0 +1,69 @@
+package study
+
+import (
+	"github.com/cisave/cisave/infer/hybrid"
+	"github.com/cisave/cisave/internal/cache"
+	"github.com/cisave/cisave/models"
+	"github.com/cisave/cisave/train"
+)
+
+// bundle returns some of the fold's models for whole builds, fitted without what the ablation drops.
+// The bundle's other models always say to run.
+func (f *fold) bundle(parts train.Parts, ablation Ablation) (*models.Bundle, error) {
+	bundle := train.CautiousBundle()
+	if parts.Stack {
+		stack, err := f.stack(ablation)
+		if err != nil {
+			return nil, err
+		}
+		bundle = stack.Bundle
+	}
+	if parts.Gate {
+		gate, err := f.gate(ablation)
+		if err != nil {
+			return nil, err
+		}
+		bundle.Gate = gate.Member
+		bundle.Calibration = gate.Calibration
+	}
+	return bundle, nil
+}
+
+// fittedGate is cisave's own gate.
+type fittedGate struct {
+	Member      models.Member
+	Calibration models.Calibration
+}
+
+func (f *fold) gate(ablation Ablation) (fittedGate, error) {
+	return cache.LoadOrCompute(f.cache, f.cacheKey("gate "+ablation.Name), func() (fittedGate, error) {
+		member, calibration, err := f.training.Dropping(ablation.Columns).FitGate()
+		return fittedGate{Member: member, Calibration: calibration}, err
+	})
+}
+
+// fittedStack is HybridCISave's models, and the votes that its forest learnt from.
+type fittedStack struct {
+	Bundle *models.Bundle
+	Votes  train.VoteCounts
+}
+
+// stack fits again only those of HybridCISave's models that the ablation changes.
+func (f *fold) stack(ablation Ablation) (fittedStack, error) {
+	if ablation.dropsAny(voterColumns()) {
+		return f.fitStack(ablation)
+	}
+	stack, err := f.fitStack(noAblation)
+	if err != nil || !ablation.dropsAny(hybrid.VoteColumns()) {
+		return stack, err
+	}
+	stack.Bundle.HybridCISave.Model, err = f.training.Dropping(ablation.Columns).RefitHybrid(stack.Votes)
+	return stack, err
+}
+
+func (f *fold) fitStack(ablation Ablation) (fittedStack, error) {
+	return cache.LoadOrCompute(f.cache, f.cacheKey("stack "+ablation.Name), func() (fittedStack, error) {
+		bundle, votes, err := f.training.Dropping(ablation.Columns).FitStack()
+		return fittedStack{Bundle: bundle, Votes: votes}, err
+	})
+}

@@ -1,0 +1,167 @@
+package eval
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+)
+
+// WriteText writes the main results as tables for a terminal: the [Metrics.Headline] settings for whole builds, any
+// recommendation, and what was done to tests.
+func (m *Metrics) WriteText(w io.Writer) error {
+	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	if len(m.Settings) > 0 {
+		m.writeBuilds(out)
+	}
+	if len(m.Settings) > 0 && m.Tests != nil {
+		fmt.Fprintln(out)
+	}
+	if m.Tests != nil {
+		m.writeTests(out)
+	}
+	return out.Flush()
+}
+
+// writeRow writes a row of a table for a [tabwriter.Writer] to align. A line of one cell ends the table before it.
+func writeRow(out io.Writer, cells ...string) { fmt.Fprintln(out, strings.Join(cells, "\t")) }
+
+// modelAndGuards is a part of each heading.
+func (m *Metrics) modelAndGuards() string {
+	if m.Guards {
+		return "model " + m.Model + ", with guards"
+	}
+	return "model " + m.Model + ", without guards"
+}
+
+func (m *Metrics) writeBuilds(out io.Writer) {
+	conditions := m.modelAndGuards()
+	if m.AwaitFinish {
+		conditions += ", outcomes known on finishing"
+	}
+	projects := len(m.Settings[0].Projects)
+	fmt.Fprintf(out, "%d builds, %s; medians over %d projects\n", m.Coverage.Builds, conditions, projects)
+
+	headline := m.Headline()
+	writeSettings(out, headline)
+	writePartialEstimates(out, headline)
+
+	if m.Recommendation != nil {
+		summary, details := m.Recommendation.Text()
+		fmt.Fprintf(out, "\n%s\n", summary)
+		for _, detail := range details {
+			fmt.Fprintf(out, "  %s\n", detail)
+		}
+	}
+}
+
+func writeSettings(out io.Writer, settings []SettingMetrics) {
+	writeRow(out, "setting", "saved", "failures seen", "test failures", "first failures", "p10 project",
+		"builds late", "never found")
+	for _, setting := range settings {
+		writeRow(out,
+			setting.Setting,
+			setting.SavedDuration.Percent(),
+			setting.ObservedBuildFailures.Percent(),
+			setting.ObservedTestFailures.Percent(),
+			setting.ObservedFirstFailures.Percent(),
+			setting.P10Observed.Percent(),
+			setting.MedianBuildsLate.shortest(),
+			fmt.Sprintf("%d of %d", setting.NeverFound, setting.Missed()),
+		)
+	}
+}
+
+func writePartialEstimates(out io.Writer, settings []SettingMetrics) {
+	const format = "%s: HybridTestSkip would have saved an estimated %s more (mean %s) in %d partial builds, " +
+		"and missed %d more failures\n"
+	for _, setting := range settings {
+		partial := setting.Partial
+		if partial == nil {
+			continue
+		}
+		if partial.Builds == 0 {
+			fmt.Fprintf(out, "%s: HybridTestSkip would have left no test out\n", setting.Setting)
+			continue
+		}
+		median := partial.MedianSaved.Percent()
+		mean := partial.MeanSaved.Percent()
+		fmt.Fprintf(out, format, setting.Setting, median, mean, partial.Builds, partial.Missed)
+	}
+}
+
+func (m *Metrics) writeTests(out io.Writer) {
+	skippedResults := "hidden"
+	if m.Tests.SkippedResultsRevealed {
+		skippedResults = "REVEALED, which flatters"
+	}
+	const heading = "per-test results, %s, skipped results %s; %d projects, as means or, for reductions, medians\n"
+	fmt.Fprintf(out, heading, m.modelAndGuards(), skippedResults, len(m.Tests.FailuresPerBuild))
+
+	writeTestOrders(out, m.Tests.Settings)
+	fmt.Fprintln(out)
+	writeTestSelections(out, m.Tests.Settings)
+	if len(m.Tests.Queues) > 0 {
+		fmt.Fprintln(out)
+		writeQueues(out, m.Tests.Queues)
+	}
+}
+
+func writeTestOrders(out io.Writer, policies []TestPolicyMetrics) {
+	writeRow(out, "order", "APFD", "APFDc (95%)", "APFDc, new failures", "first failure sooner than original",
+		"than random", "P_opt")
+	for _, policy := range policies {
+		writeRow(out,
+			policy.Setting,
+			policy.APFD.Value.Decimal(),
+			policy.APFDc.String(),
+			policy.APFDcNew.String(),
+			policy.SoonerThanOriginal.Percent(),
+			policy.SoonerThanRandom.Percent(),
+			policy.POpt.Decimal(),
+		)
+	}
+}
+
+// writeTestSelections lists only the policies that left a test out.
+func writeTestSelections(out io.Writer, policies []TestPolicyMetrics) {
+	var selecting []TestPolicyMetrics
+	for _, policy := range policies {
+		if policy.SkippedTests > 0 {
+			selecting = append(selecting, policy)
+		}
+	}
+	if len(selecting) == 0 {
+		fmt.Fprintln(out, "no test was left out")
+		return
+	}
+
+	writeRow(out, "selection", "time saved", "tests skipped", "failing builds caught", "in the worst project",
+		"with a new failure", "test recall", "slip-throughs", "cost reduction")
+	for _, policy := range selecting {
+		writeRow(out,
+			policy.Setting,
+			policy.SavedTime.Percent(),
+			policy.SkippedTests.Percent(),
+			policy.Caught.Value.Percent(),
+			policy.LowestCaught.Percent(),
+			policy.CaughtNew.Value.Percent(),
+			policy.TestRecall.Percent(),
+			policy.SlipThroughs.Percent(),
+			policy.CostReduction.Percent(),
+		)
+	}
+}
+
+func writeQueues(out io.Writer, queues []QueueMetrics) {
+	writeRow(out, "queue (all failures)", "batch", "gained run order", "against googletcp")
+	for _, queue := range queues {
+		writeRow(out,
+			string(queue.Strategy),
+			strconv.Itoa(queue.BatchSize),
+			queue.GainedRunOrder.shortest(),
+			queue.PercentageGain.Percent(),
+		)
+	}
+}

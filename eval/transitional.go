@@ -1,0 +1,4 @@
+package eval
+
+// Figure is the former name of [Number].
+type Figure = Number
