@@ -22,7 +22,7 @@ func commandLine(cmd *cobra.Command) string {
 		if slices.Contains(unrecordedFlags, flag.Name) {
 			return
 		}
-		for _, value := range flagValues(cmd.Flags(), flag) {
+		for _, value := range flagValues(flag) {
 			words = append(words, flagWord(flag, value))
 		}
 	})
@@ -30,22 +30,40 @@ func commandLine(cmd *cobra.Command) string {
 }
 
 // flagValues returns a value for each time that a flag must be given.
-func flagValues(flags *pflag.FlagSet, flag *pflag.Flag) []string {
-	list, isList := flag.Value.(pflag.SliceValue)
-	if !isList {
-		return []string{flag.Value.String()}
-	}
-	items := list.GetSlice()
-	if flag.Value.Type() == "stringArray" { // Such a flag is repeated, and a comma is part of its value.
-		return items
-	}
-	if flag.Value.Type() == "float64Slice" {
-		numbers, _ := flags.GetFloat64Slice(flag.Name) // This fails only for a flag of another type.
-		for i, number := range numbers {
-			items[i] = fmt.Sprint(number) // The library's own text has trailing zeros.
+func flagValues(flag *pflag.Flag) []string {
+	switch value := flag.Value.(type) {
+	case exactFloats:
+		return []string{value.exactText()}
+	case pflag.SliceValue:
+		if flag.Value.Type() == "stringArray" { // Such a flag is repeated, and a comma is part of its value.
+			return value.GetSlice()
 		}
+		return []string{strings.Join(value.GetSlice(), ",")}
+	default:
+		return []string{value.String()}
 	}
-	return []string{strings.Join(items, ",")}
+}
+
+// exactFloats is the value of a flag that takes a list of floats. The library's own gives them back with only six
+// decimals, which would not repeat a run.
+type exactFloats struct {
+	pflag.Value
+	numbers *[]float64
+}
+
+// floatsFlag adds a flag for a list of floats, which commandLine records exactly.
+func floatsFlag(flags *pflag.FlagSet, numbers *[]float64, name, usage string) {
+	flags.Float64SliceVar(numbers, name, nil, usage)
+	flag := flags.Lookup(name)
+	flag.Value = exactFloats{Value: flag.Value, numbers: numbers}
+}
+
+func (f exactFloats) exactText() string {
+	texts := make([]string, len(*f.numbers))
+	for i, number := range *f.numbers {
+		texts[i] = fmt.Sprint(number)
+	}
+	return strings.Join(texts, ",")
 }
 
 var needsNoQuotes = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

@@ -25,14 +25,14 @@ type selectionFlags struct {
 func (f *selectionFlags) addTo(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.techniques, "technique", nil,
 		"the techniques to replay, of those above (default: all that the data allows)")
-	flags.Float64SliceVar(&f.thresholds, "threshold", nil,
+	floatsFlag(flags, &f.thresholds, "threshold",
 		"fixed thresholds for whole builds: hybridcisave's (default: a sweep from 0 to 1), "+
 			"and those of any other that --technique names")
-	flags.Float64SliceVar(&f.recalls, "recall", nil,
+	floatsFlag(flags, &f.recalls, "recall",
 		"the shares of failing builds that cisave aims to catch, by skipping builds and, apart, by cutting tests "+
 			"(default: a sweep)")
 	flags.StringSliceVar(&f.times, "time", nil, "cut cisave's order of tests to these times, such as 90s or 10m")
-	flags.Float64SliceVar(&f.percents, "percent", nil,
+	floatsFlag(flags, &f.percents, "percent",
 		"cut it to these percentages of the suite's time, or of its tests if none is timed")
 	flags.IntSliceVar(&f.batchSizes, "batch", []int{10}, "the numbers of builds that DynaQFocus's queue serves at once")
 	flags.BoolVar(&f.revealSkipped, "reveal-skipped", false,
