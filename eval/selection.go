@@ -75,7 +75,9 @@ func (s Selection) Experiment(projects []*datasets.Project, conditions replay.Co
 }
 
 // suitsGates is false for a project that is known only from its tests, and so gives a gate nothing to go on.
-func suitsGates(project *datasets.Project) bool { return !project.HasTestResults() || project.IsMined() }
+func suitsGates(project *datasets.Project) bool {
+	return !project.HasTestResults() || project.IsMined()
+}
 
 func (s Selection) includes(technique infer.Technique) bool {
 	return len(s.Techniques) == 0 || slices.Contains(s.Techniques, technique)

@@ -23,7 +23,9 @@ func estimateOf(statistic compare.Resampled) eval.Estimate {
 }
 
 // median takes a value for each project.
-func (a *analysis) median(values []float64) eval.Estimate { return estimateOf(a.bootstrap.Median(values)) }
+func (a *analysis) median(values []float64) eval.Estimate {
+	return estimateOf(a.bootstrap.Median(values))
+}
 
 // difference is the amount by which one statistic over projects exceeds another, with a test of whether that is chance.
 type difference struct {

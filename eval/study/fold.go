@@ -107,20 +107,28 @@ func eachHeldOut[T any](f *fold, measure func(i int) T) []T {
 	return results
 }
 
-// measureWithEngine returns a result for each held-out project, from the cache if it has them under the name.
-// Otherwise it fits the given parts of the fold's bundle, and calls measure with each project.
+// measureWithEngine has note put a result in the measurements of each held-out project. The results come from the
+// cache if it has them under the name. Otherwise measure works them out, with some parts of the fold's bundle.
 func measureWithEngine[T any](
-	f *fold, name string, parts train.Parts, measure func(*infer.Engine, *datasets.Project) T,
-) ([]T, error) {
-	return cache.LoadOrCompute(f.cache, f.cacheKey(name), func() ([]T, error) {
-		bundle, err := f.bundle(parts, noAblation)
-		if err != nil {
-			return nil, err
-		}
-		engine, err := infer.NewEngine(bundle)
+	f *fold,
+	name string,
+	parts train.Parts,
+	measure func(*infer.Engine, *datasets.Project) T,
+	note func(*Measurements, T),
+) error {
+	measureAll := func() ([]T, error) {
+		engine, err := f.engine(parts)
 		if err != nil {
 			return nil, err
 		}
 		return eachHeldOut(f, func(i int) T { return measure(engine, f.project(i)) }), nil
-	})
+	}
+	results, err := cache.LoadOrCompute(f.cache, f.cacheKey(name), measureAll)
+	if err != nil {
+		return err
+	}
+	for i, result := range results {
+		note(&f.measured[i], result)
+	}
+	return nil
 }

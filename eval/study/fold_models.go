@@ -1,6 +1,7 @@
 package study
 
 import (
+	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/infer/hybrid"
 	"github.com/cisave/cisave/internal/cache"
 	"github.com/cisave/cisave/models"
@@ -27,6 +28,15 @@ func (f *fold) bundle(parts train.Parts, ablation Ablation) (*models.Bundle, err
 		bundle.Calibration = gate.Calibration
 	}
 	return bundle, nil
+}
+
+// engine returns one that has some of the fold's models, fitted on every feature.
+func (f *fold) engine(parts train.Parts) (*infer.Engine, error) {
+	bundle, err := f.bundle(parts, noAblation)
+	if err != nil {
+		return nil, err
+	}
+	return infer.NewEngine(bundle)
 }
 
 // fittedGate is cisave's own gate.

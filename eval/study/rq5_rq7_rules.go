@@ -44,14 +44,8 @@ func (f *fold) measureRules() error {
 	measure := func(engine *infer.Engine, project *datasets.Project) RuleTotals {
 		return totalRules(engine, project, f.options.Team)
 	}
-	totals, err := measureWithEngine(f, "rules", train.Parts{Stack: true}, measure)
-	if err != nil {
-		return err
-	}
-	for i := range totals {
-		f.measured[i].Rules = totals[i]
-	}
-	return nil
+	note := func(measured *Measurements, totals RuleTotals) { measured.Rules = totals }
+	return measureWithEngine(f, "rules", train.Parts{Stack: true}, measure, note)
 }
 
 func totalRules(engine *infer.Engine, project *datasets.Project, team features.Team) RuleTotals {

@@ -66,14 +66,8 @@ type VoteGains [hybrid.VoterCount]float64
 
 // measureVoteGains fills in the measurements' VoteGains.
 func (f *fold) measureVoteGains() error {
-	gains, err := measureWithEngine(f, "gains", train.Parts{Stack: true}, voteGainsIn)
-	if err != nil {
-		return err
-	}
-	for i := range gains {
-		f.measured[i].VoteGains = gains[i]
-	}
-	return nil
+	note := func(measured *Measurements, gains VoteGains) { measured.VoteGains = gains }
+	return measureWithEngine(f, "gains", train.Parts{Stack: true}, voteGainsIn, note)
 }
 
 // voteGainsIn has every build run, so that no vote's gain depends on a threshold.

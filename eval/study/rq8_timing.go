@@ -67,14 +67,8 @@ func (f *fold) measureTimes() error {
 	f.processors.Lock()
 	defer f.processors.Unlock()
 
-	times, err := measureWithEngine(f, "times", train.Whole, timeProject)
-	if err != nil {
-		return err
-	}
-	for i := range times {
-		f.measured[i].Times = times[i]
-	}
-	return nil
+	note := func(measured *Measurements, times StepTimes) { measured.Times = times }
+	return measureWithEngine(f, "times", train.Whole, timeProject, note)
 }
 
 func timeProject(engine *infer.Engine, project *datasets.Project) StepTimes {

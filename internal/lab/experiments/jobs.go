@@ -27,8 +27,8 @@ type task[Result any] func(number int) (Result, error)
 
 // spec is all that a worker is told of a job. Its fields are exported, for encoding/gob.
 type spec[Result any] interface {
-	// prepare reads and works out what all the job's tasks share.
-	prepare() (task[Result], error)
+	// Prepare reads and works out what all the job's tasks share.
+	Prepare() (task[Result], error)
 }
 
 // job is a [workers.Job] that each worker prepares once, for the first task that it is given.
@@ -43,7 +43,7 @@ type job[Spec spec[Result], Result any] struct {
 
 // Task implements [workers.Job].
 func (j *job[Spec, Result]) Task(_ context.Context, number int) (Result, error) {
-	j.prepared.Do(func() { j.task, j.err = j.Spec.prepare() })
+	j.prepared.Do(func() { j.task, j.err = j.Spec.Prepare() })
 	if j.err != nil {
 		var none Result
 		return none, j.err
@@ -117,7 +117,7 @@ type foldsSpec struct {
 	Experiment eval.Experiment
 }
 
-func (s foldsSpec) prepare() (task[[]eval.ProjectResult], error) {
+func (s foldsSpec) Prepare() (task[[]eval.ProjectResult], error) {
 	projects, err := s.Data.load()
 	if err != nil {
 		return nil, err
@@ -139,7 +139,7 @@ type projectsSpec struct {
 	Fingerprints []string
 }
 
-func (s projectsSpec) prepare() (task[eval.ProjectResult], error) {
+func (s projectsSpec) Prepare() (task[eval.ProjectResult], error) {
 	replayer, err := eval.NewReplayer(s.Experiment, s.Bundle, nil)
 	if err != nil {
 		return nil, err
@@ -181,7 +181,7 @@ type studySpec struct {
 	Cache   cache.Dir
 }
 
-func (s studySpec) prepare() (task[[]study.Measurements], error) {
+func (s studySpec) Prepare() (task[[]study.Measurements], error) {
 	projects, err := s.Data.load()
 	if err != nil {
 		return nil, err
