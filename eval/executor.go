@@ -67,9 +67,9 @@ func (p InProcess) ReplayProjects(
 // NewCorpus returns the corpus on which folds are trained. It takes from the embedded bundle those models for which
 // a dataset may have no training data.
 func NewCorpus(projects []*datasets.Project, seed uint64) (*train.Corpus, error) {
-	embedded, err := models.Open(models.DefaultBundle)
+	pretrained, err := train.Embedded()
 	if err != nil {
 		return nil, err
 	}
-	return train.NewCorpus(projects, train.PretrainedOf(embedded), seed), nil
+	return train.NewCorpus(projects, pretrained, seed), nil
 }

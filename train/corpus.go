@@ -40,6 +40,15 @@ func PretrainedOf(bundle *models.Bundle) Pretrained {
 	return Pretrained{CISkip: ciSkip, TestRisk: bundle.TestRisk}
 }
 
+// Embedded takes them from the embedded bundle.
+func Embedded() (Pretrained, error) {
+	bundle, err := models.Open(models.DefaultBundle)
+	if err != nil {
+		return Pretrained{}, err
+	}
+	return PretrainedOf(bundle), nil
+}
+
 // NewCorpus returns a corpus that draws each project's samples when they are first needed.
 func NewCorpus(projects []*datasets.Project, pretrained Pretrained, seed uint64) *Corpus {
 	samples := make([]projectSamples, len(projects))

@@ -20,7 +20,7 @@ import (
 
 func embedded(t *testing.T) Pretrained {
 	t.Helper()
-	return PretrainedOf(testenv.Must(models.Open(models.DefaultBundle))(t))
+	return testenv.Must(Embedded())(t)
 }
 
 // storedText returns everything that a bundle would store.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/datasets/store"
+	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/lab/featuretable"
 	"github.com/cisave/cisave/models"
@@ -82,9 +83,9 @@ func (o featuresOptions) voters(projects []*datasets.Project) (featuretable.Vote
 		}
 		return featuretable.VotersOf(bundle)
 	}
-	pretrained, err := embeddedModels()
+	corpus, err := eval.NewCorpus(projects, o.seed)
 	if err != nil {
 		return nil, err
 	}
-	return featuretable.OutOfFoldVoters(train.NewCorpus(projects, pretrained, o.seed))
+	return featuretable.OutOfFoldVoters(corpus)
 }

@@ -12,8 +12,6 @@ import (
 	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/lab/workers"
-	"github.com/cisave/cisave/models"
-	"github.com/cisave/cisave/train"
 )
 
 // Command returns the root command.
@@ -96,13 +94,4 @@ func noteUnmined(env cli.Env, projects []*datasets.Project) {
 		const text = "%d failed tests were imported after mining; run `cisave-lab mine` again to find their files"
 		env.Notef(text, coverage.UntriedNames)
 	}
-}
-
-// embeddedModels returns the models that a dataset reuses if it cannot train its own.
-func embeddedModels() (train.Pretrained, error) {
-	bundle, err := models.Open(models.DefaultBundle)
-	if err != nil {
-		return train.Pretrained{}, err
-	}
-	return train.PretrainedOf(bundle), nil
 }

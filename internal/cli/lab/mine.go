@@ -77,7 +77,7 @@ func (c *datasetMining) mine(ctx context.Context, dataset store.Dataset) ([]mini
 }
 
 func printMining(out io.Writer, report mining.Report) {
-	percent := func(part, whole int) string { return eval.Figure(float64(part) / float64(whole)).Percent() }
+	percent := func(part, whole int) string { return eval.Number(float64(part) / float64(whole)).Percent() }
 
 	fmt.Fprintf(out, "mined %d new commits; %d of %d builds (%s) have facts from git\n",
 		report.NewCommits(), report.MinedBuilds, report.Builds, percent(report.MinedBuilds, report.Builds))

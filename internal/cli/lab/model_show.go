@@ -76,7 +76,7 @@ func trainingCells(training *models.Training) string {
 
 // printGateCalibration shows the shares of failures that were seen, where the bundle stores those that were missed.
 func printGateCalibration(out io.Writer, calibration models.Calibration) {
-	seen := func(missed float64) string { return eval.Figure(1 - missed).Percent() }
+	seen := func(missed float64) string { return eval.Number(1 - missed).Percent() }
 
 	fmt.Fprintln(out)
 	fmt.Fprintln(out, "gate's aim\tfailures seen\tp40 project\tp10 project\t(held out, with only audits)")
@@ -88,7 +88,7 @@ func printGateCalibration(out io.Writer, calibration models.Calibration) {
 
 // printHeldOutRecalls shows the setting that HybridCISave would choose for each of a few usual recalls.
 func printHeldOutRecalls(out io.Writer, bundle *models.Bundle) {
-	percent := func(share float64) string { return eval.Figure(share).Percent() }
+	percent := func(share float64) string { return eval.Number(share).Percent() }
 
 	fmt.Fprintln(out)
 	fmt.Fprintln(out, "hybridcisave --recall\tthreshold\tsaved\tfailures seen\tp10 project\t(held out, without guards)")

@@ -1,4 +1,0 @@
-package eval
-
-// Figure is the former name of [Number].
-type Figure = Number
