@@ -1,4 +1,4 @@
-// Command cisave decides, once for each build, whether CI needs to run it.
+// Command cisave runs only the builds and tests that a change needs. Pipelines call it once for each job.
 package main
 
 import (
@@ -9,14 +9,20 @@ import (
 	"github.com/cisave/cisave/internal/cli/ci"
 )
 
+const (
+	// gcPercent is high because a decision keeps nearly all that it allocates, so collecting early only takes time.
+	gcPercent = 400
+	// memoryLimit is reached only by a huge report. Collecting often is then better than running out of memory after
+	// the tests have passed.
+	memoryLimit = 300 << 20
+)
+
 func main() {
-	// A decision keeps nearly all that it allocates, so collecting early only takes time.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
+		debug.SetGCPercent(gcPercent)
 	}
-	// Only a huge report takes more. Collecting often is then better than running out of memory after the tests have passed.
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(300 << 20)
+		debug.SetMemoryLimit(memoryLimit)
 	}
 	cli.Main(ci.Command)
 }

@@ -6,20 +6,22 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/job/jobtest"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
 func TestAWarmCacheChangesNoPlan(t *testing.T) {
-	r := topic(t)
-	cache := t.TempDir()
-	many := files{}
+	s := newSandbox(t, jobtest.NewShop(t))
+	items := files{}
 	for i := range 50 {
-		many[fmt.Sprintf("shop/item%d.py", i)], many[fmt.Sprintf("tests/test_item%d.py", i)] = "PRICE = 1\n", fmt.Sprintf("from shop import item%d\ndef test_price(): pass\n", i)
+		item := fmt.Sprint("item", i)
+		items["shop/"+item+".py"] = "PRICE = 1\n"
+		items["tests/test_"+item+".py"] = "from shop import " + item + "\ndef test_price(): pass\n"
 	}
-	r.Commit("Grow", many)
+	s.Commit("Grow", items)
+
+	cache := t.TempDir()
 	for _, step := range []struct {
 		change  files
 		running int
@@ -32,12 +34,14 @@ func TestAWarmCacheChangesNoPlan(t *testing.T) {
 		{files{"shop/item5.py": "import importlib\nimportlib.import_module(name)\n"}, 1},
 		{files{"shop/item6.py": "PRICE = 2\n"}, 2},
 	} {
-		r.Commit("Change", step.change)
-		flags := []string{"--base", "HEAD~", "--threshold", "0", "--no-guards"}
-		cold := decide(t, cisave.With("CISAVE_CACHE=off"), r.Dir, flags...)
-		warm := decide(t, cisave.With("CISAVE_CACHE="+cache), r.Dir, flags...)
-		if diff := cmp.Diff(cold, warm, cmpopts.IgnoreUnexported(infer.TestPlan{})); diff != "" || len(testsToRun(warm)) != step.running {
-			t.Errorf("after %v, %d tests run: %s", step.change, len(testsToRun(warm)), diff)
+		s.Commit("Change", step.change)
+		cold := s.with("CISAVE_CACHE=off").decide(fromLastCommit...)
+		warm := s.with("CISAVE_CACHE=" + cache).decide(fromLastCommit...)
+		if diff := cmp.Diff(cold, warm); diff != "" {
+			t.Errorf("after %v, the plans differ: %s", step.change, diff)
+		}
+		if running := len(testsToRun(warm.Tests)); running != step.running {
+			t.Errorf("after %v, %d tests run, want %d", step.change, running, step.running)
 		}
 	}
 	if entries := testenv.Must(os.ReadDir(cache))(t); len(entries) != 1 {

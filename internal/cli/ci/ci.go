@@ -1,5 +1,7 @@
-// Package ci wires the commands of cisave, the program that pipelines call.
-// It must start fast, so it links no Parquet or training code.
+// Package ci has the commands of cisave, the program that pipelines call. They parse flags and print results, and
+// leave the work to packages job and history.
+//
+// Start reading at [Command], and then at run.go. The program must start fast, so it links no Parquet or training code.
 package ci
 
 import (
@@ -10,10 +12,22 @@ import (
 
 // Command returns the root command.
 func Command(env cli.Env) *cobra.Command {
+	historyCommands := cli.Group("history", "Copy, join and trim stores of runs",
+		exportCommand(env),
+		mergeCommand(env),
+		pruneCommand(env),
+		sendCommand(env),
+	)
 	root := cli.Group("cisave", "Run only the builds and tests that a change needs",
-		runCommand(env), decideCommand(env), listCommand(env), recordCommand(env), statusCommand(env), doctorCommand(env),
-		cli.Group("history", "Copy, join and trim stores of runs", exportCommand(env), mergeCommand(env), pruneCommand(env), sendCommand(env)),
-		scoreCommand(env))
+		runCommand(env),
+		decideCommand(env),
+		listCommand(env),
+		recordCommand(env),
+		statusCommand(env),
+		doctorCommand(env),
+		historyCommands,
+		scoreCommand(env),
+	)
 	root.Version = cli.Version()
 	return root
 }

@@ -2,7 +2,6 @@ package ci
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -10,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/atomicfile"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/job"
 	"github.com/cisave/cisave/internal/job/pipeline"
+	"github.com/cisave/cisave/internal/job/plans"
 )
 
 type decideOptions struct {
@@ -45,45 +44,47 @@ the change gives "run". Skip only on an explicit "skip".`,
 	return cmd
 }
 
-func (o decideOptions) decide(ctx context.Context, env cli.Env) error {
+func (o decideOptions) check() error {
 	if err := errors.Join(o.job.check(), o.policy.check()); err != nil {
 		return err
 	}
 	if o.shards < 1 || o.shards > pipeline.MaxShards {
 		return cli.Usagef("--shards is %d; it must be from 1 to %d", o.shards, pipeline.MaxShards)
 	}
-	ctx, stop := cli.Interruptible(ctx)
-	defer stop()
-	var plan job.Plan
-	switch w, err := job.Open(ctx, o.job.job(env, nil, []string{o.out})); {
-	case asUsage(err) != nil:
-		return asUsage(err)
-	case err != nil:
-		plan = job.RunEverything(err, o.shards)
-	default:
-		plan, err = o.policy.plan(ctx, env, w, o.shards)
-		if err != nil {
-			return err
-		}
-	}
-	if ctx.Err() != nil {
-		return errors.New("interrupted")
-	}
-	if o.out != "" {
-		if err := atomicfile.Write(o.out, func(out io.Writer) error { return json.NewEncoder(out).Encode(plan) }); err != nil {
-			return err
-		}
-	}
-	if o.format == cli.GitHub {
-		if err := tellGitHub(env, plan); err != nil {
-			return err
-		}
-	}
-	return cli.Print(env, o.format, plan, printPlan)
+	return nil
 }
 
-func printPlan(out io.Writer, plan job.Plan) {
-	fmt.Fprintf(out, "decision: %s\n", plan.Action)
+func (o decideOptions) decide(ctx context.Context, env cli.Env) error {
+	if err := o.check(); err != nil {
+		return err
+	}
+	ctx, stop := cli.Interruptible(ctx)
+	defer stop()
+
+	plan, err := job.Decide(ctx, job.DecideOptions{
+		Job:      o.job.newJob(env),
+		Choices:  o.policy.choices(),
+		Shards:   o.shards,
+		PlanFile: o.out,
+	})
+	if err != nil {
+		return commandError(err)
+	}
+
+	if o.format == cli.GitHub {
+		if err := tellGitHub(env, job.AsPlanned(plan)); err != nil {
+			return err
+		}
+	}
+	return cli.Print(env, o.format, plan, func(out io.Writer, plan plans.Plan) {
+		printDecision(out, job.AsPlanned(plan))
+	})
+}
+
+// printDecision writes what is to run, and why. Both decide and run print it.
+func printDecision(out io.Writer, actual job.Actual) {
+	plan := actual.Plan
+	fmt.Fprintf(out, "decision: %s\n", actual.Action)
 	if plan.Risk == nil {
 		fmt.Fprintln(out, "risk: unknown")
 	} else {
@@ -92,27 +93,38 @@ func printPlan(out io.Writer, plan job.Plan) {
 	if plan.Base != "" {
 		fmt.Fprintf(out, "base: %.12s\n", plan.Base)
 	}
+
 	fmt.Fprintln(out, "reasons:")
-	for _, reason := range plan.Reasons {
+	for _, reason := range actual.Reasons() {
 		fmt.Fprintf(out, "  - %s\n", cli.ForLog(reason))
 	}
-	const shown = 20
-	if running := testsToRun(plan); plan.Action == infer.Partial && len(running) > 0 {
-		fmt.Fprintln(out, "tests:")
-		for _, test := range running[:min(shown, len(running))] {
-			fmt.Fprintf(out, "  - %s\n", cli.ForLog(fmt.Sprintf("%q: %s", test.File, test.Reason)))
-		}
-		if len(running) > shown {
-			fmt.Fprintf(out, "  and %d more\n", len(running)-shown)
-		}
+	if actual.Action == infer.Partial {
+		printTests(out, testsToRun(actual.Tests()))
 	}
 }
 
-func testsToRun(plan job.Plan) (tests []infer.TestPlan) {
-	for _, test := range plan.Tests {
+func printTests(out io.Writer, tests []infer.TestPlan) {
+	const shown = 20
+	if len(tests) == 0 {
+		return
+	}
+	fmt.Fprintln(out, "tests:")
+	for _, test := range tests[:min(shown, len(tests))] {
+		fmt.Fprintf(out, "  - %s\n", cli.ForLog(describeTest(test)))
+	}
+	if len(tests) > shown {
+		fmt.Fprintf(out, "  and %d more\n", len(tests)-shown)
+	}
+}
+
+func describeTest(test infer.TestPlan) string { return fmt.Sprintf("%q: %s", test.File, test.Reason) }
+
+func testsToRun(tests []infer.TestPlan) []infer.TestPlan {
+	var running []infer.TestPlan
+	for _, test := range tests {
 		if test.Run {
-			tests = append(tests, test)
+			running = append(running, test)
 		}
 	}
-	return tests
+	return running
 }

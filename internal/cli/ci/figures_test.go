@@ -13,19 +13,21 @@ import (
 	"github.com/cisave/cisave/internal/history/status"
 )
 
-func (j ciJob) summary() status.Summary {
-	j.t.Helper()
-	return clitest.Decode[statusReport](j.t, j.do("status", "--format=json").Stdout).Suites[0]
+// summary returns what `cisave status` says of the first suite.
+func (s sandbox) summary() status.Summary {
+	s.t.Helper()
+	printed := s.do("status", "--format=json").Stdout
+	return clitest.Decode[status.Report](s.t, printed).Suites[0]
 }
 
 func TestStatusClaimsNothingThatGosCacheMayHaveSaved(t *testing.T) {
 	t.Parallel()
 	p := goProject(t)
 	p.command = []string{"go", "test", "./..."}
-	j := onTopic(t, p, "abu")
-	j.set("a", 2)
-	j.do("run", append([]string{"--suite=unit", "--"}, j.command...)...)
-	if summary := j.summary(); summary.Unpriced != 1 || summary.SavedSeconds > 0 {
+	s := newTestedProject(t, p, "abu")
+	s.setValue("a", 2)
+	s.do("run", append([]string{"--suite=unit", "--"}, s.command...)...)
+	if summary := s.summary(); summary.Unpriced != 1 || summary.SavedSeconds > 0 {
 		t.Errorf("got %+v", summary)
 	}
 }
@@ -36,22 +38,22 @@ func TestAnObservationClaimsNoFileOfAGoPackageThatWouldRun(t *testing.T) {
 	p.files["b/skip_test.go"] = "package b\nimport \"testing\"\nfunc TestSkip(t *testing.T) { t.Skip() }"
 	p.files["b/slow_test.go"] = "package b\nimport (\"testing\"; \"time\")\n" +
 		"func TestSlow(t *testing.T) { time.Sleep(50 * time.Millisecond) }"
-	j := onTopic(t, p, "abu")
-	j.set("a", 2)
-	j.run("abu", true, []string{"--observe"})
-	if summary := j.summary(); summary.Misses.Checked > 1 || summary.WouldSaveSeconds != 0 {
+	s := newTestedProject(t, p, "abu")
+	s.setValue("a", 2)
+	s.expectPass("abu", []string{"--observe"})
+	if summary := s.summary(); summary.Misses.Checked > 1 || summary.WouldSaveSeconds != 0 {
 		t.Errorf("got %+v", summary)
 	}
 }
 
 func TestAFixtureThatTestsShareIsInNoTestsTime(t *testing.T) {
-	unlessSlow(t, "pytest")
+	parallelUnlessShort(t, "pytest")
 	p := pytestProject(t)
 	p.files["conftest.py"] = `import time, pytest
 @pytest.fixture(scope="session", autouse=True)
 def database(): time.sleep(3)
 `
-	for _, test := range onTopic(t, p, "abu").lastRecord().Details.Tests {
+	for _, test := range newTestedProject(t, p, "abu").lastRecord().Details.Tests {
 		if test.Seconds >= 3 {
 			t.Errorf("got %+v", test)
 		}
@@ -73,14 +75,14 @@ func TestDoctorNamesWhatKeepsARealRunnerFromSaving(t *testing.T) {
 			"@pytest.mark.parametrize('n', range(95))\ndef test_many(n): pass"}, nil},
 	} {
 		t.Run(want, func(t *testing.T) {
-			unlessSlow(t, "pytest")
+			parallelUnlessShort(t, "pytest")
 			p := pytestProject(t)
 			p.files[".gitignore"] += ".coverage\n"
 			maps.Copy(p.files, c.files)
-			j := onTopic(t, p, "abu", c.extra...)
-			j.set("a", 2)
-			j.do("run", slices.Concat([]string{"--suite=unit", "--"}, j.command, c.extra)...)
-			if got := j.do("doctor", "--suite=unit").Stdout; !strings.Contains(got, want) {
+			s := newTestedProject(t, p, "abu", c.extra...)
+			s.setValue("a", 2)
+			s.do("run", slices.Concat([]string{"--suite=unit", "--"}, s.command, c.extra)...)
+			if got := s.do("doctor", "--suite=unit").Stdout; !strings.Contains(got, want) {
 				t.Error(got)
 			}
 		})

@@ -11,57 +11,58 @@ import (
 	"testing"
 
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/job/jobtest"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
 func TestAPlanIsFollowedOnlyByItsOwnSuite(t *testing.T) {
-	plan := filepath.Join(t.TempDir(), "plan.json")
-	j := tested(t, cisave.With("CISAVE_MATRIX=planner"))
-	j.pass("--suite=unit")
-	j.Commit("Docs", docs)
-	expect(t, j.decide("--suite=unit", "--shards=2", "--out", plan), infer.Skip, "")
+	plan := newPlanFile(t)
+	s := newTestedShop(t, "CISAVE_MATRIX=planner")
+	s.passBothTests("--suite=unit")
+	s.Commit("Docs", jobtest.Docs)
+	jobtest.ExpectPlan(t, s.decideByRules("--suite=unit", "--shards=2", "--out", plan), infer.Skip, "")
 
-	shard := j.with("CISAVE_MATRIX=shard")
+	shard := s.with("CISAVE_MATRIX=shard")
 	if result := shard.shell("echo ran", "--plan", plan, "--shard=1/2", "--suite=unit"); result.Stdout != "" {
 		t.Errorf("its own suite got %+v", result)
 	}
 	result := shard.shell("echo ran", "--plan", plan, "--shard=1/2", "--suite=slow")
-	if result.Stdout != "ran\n" || !strings.HasPrefix(j.lastRecord().Suite.Label, "slow") {
-		t.Errorf("another suite got %+v, and recorded %+v", result, j.lastRecord().Suite)
+	if result.Stdout != "ran\n" || !strings.HasPrefix(s.lastRecord().Suite.Label, "slow") {
+		t.Errorf("another suite got %+v, and recorded %+v", result, s.lastRecord().Suite)
 	}
-	j.record("--status=passed", "--plan", plan, "--shard=1/2", "--suite=lint")
-	if !strings.HasPrefix(j.lastRecord().Suite.Label, "lint") {
-		t.Errorf("another suite recorded %+v", j.lastRecord().Suite)
+	s.record("--status=passed", "--plan", plan, "--shard=1/2", "--suite=lint")
+	if !strings.HasPrefix(s.lastRecord().Suite.Label, "lint") {
+		t.Errorf("another suite recorded %+v", s.lastRecord().Suite)
 	}
 }
 
 func TestOneCommandThatFollowsAPlanDoesNotVouchForAnother(t *testing.T) {
-	plan := filepath.Join(t.TempDir(), "plan.json")
-	j := tested(t, cisave)
-	j.Commit("Code [ci full]", code)
-	j.decide("--out", plan)
-	j.shell("echo unit", "--plan", plan)
-	j.shell("echo lint", "--plan", plan)
-	j.Commit("Docs", docs)
-	expect(t, j.decide("--out", plan), infer.Skip, "")
+	plan := newPlanFile(t)
+	s := newTestedShop(t)
+	s.Commit("Code [ci full]", jobtest.Code)
+	s.decideByRules("--out", plan)
+	s.shell("echo unit", "--plan", plan)
+	s.shell("echo lint", "--plan", plan)
+	s.Commit("Docs", jobtest.Docs)
+	jobtest.ExpectPlan(t, s.decideByRules("--out", plan), infer.Skip, "")
 	for script, want := range map[string]string{"echo unit": "", "echo lint": "", "echo slow": "slow\n"} {
-		if result := j.shell(script, "--plan", plan); result.Stdout != want {
+		if result := s.shell(script, "--plan", plan); result.Stdout != want {
 			t.Errorf("%s: got %+v", script, result)
 		}
 	}
-	if result := j.with("CISAVE_MATRIX=3.9").shell("echo unit", "--plan", plan); result.Stdout != "unit\n" {
+	if result := s.with("CISAVE_MATRIX=3.9").shell("echo unit", "--plan", plan); result.Stdout != "unit\n" {
 		t.Errorf("another matrix value got %+v", result)
 	}
 }
 
 func TestAPlanThatLacksAnyFieldIsSafeToFollow(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "plan.json")
-	j := tested(t, cisave)
-	j.Commit("Docs", docs)
-	expect(t, j.decide("--out", file, "--shards=2"), infer.Skip, "")
+	s := newTestedShop(t)
+	s.Commit("Docs", jobtest.Docs)
+	jobtest.ExpectPlan(t, s.decideByRules("--out", file, "--shards=2"), infer.Skip, "")
 	var fields map[string]json.RawMessage
 	testenv.Check(t, json.Unmarshal(testenv.Must(os.ReadFile(file))(t), &fields))
-	j.Commit("Code", code)
+	s.Commit("Code", jobtest.Code)
 
 	plans := []string{
 		`{"format_version": 1, "action": "skip"}`,
@@ -73,12 +74,12 @@ func TestAPlanThatLacksAnyFieldIsSafeToFollow(t *testing.T) {
 		delete(trimmed, name)
 		plans = append(plans, string(testenv.Must(json.Marshal(trimmed))(t)))
 	}
-	j.Stdin = "tests/test_tax.py\n"
+	s.Stdin = "tests/test_tax.py\n"
 	for _, text := range plans {
 		plan := testenv.WriteFile(t, "plan.json", text)
-		ran := j.shell("echo ran", "--plan", plan, "--shard=2/2").Stdout
-		listed := j.do("list", "include", "--runner=pytest", "--plan", plan, "--shard=2/2").Stdout
-		if ran != "ran\n" || listed != j.Stdin {
+		ran := s.shell("echo ran", "--plan", plan, "--shard=2/2").Stdout
+		listed := s.do("list", "include", "--runner=pytest", "--plan", plan, "--shard=2/2").Stdout
+		if ran != "ran\n" || listed != s.Stdin {
 			t.Errorf("%.200s: run printed %q, and list %q", text, ran, listed)
 		}
 	}
@@ -94,20 +95,20 @@ func TestOneJobThatFollowsAPlanDoesNotVouchForAnother(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			plan := filepath.Join(t.TempDir(), "plan.json")
-			j := tested(t, cisave).with(c.all...)
-			j.Commit("Code [ci full]", code)
-			j.decide("--out", plan)
-			j.with(c.passed...).record("--status=passed", "--plan", plan, junit(t, "test_tax", "test_other"))
-			j.Commit("More code", files{"shop/tax.py": "RATE = 7\n"})
-			j.decide("--out", plan)
+			plan := newPlanFile(t)
+			s := newTestedShop(t).with(c.all...)
+			s.Commit("Code [ci full]", jobtest.Code)
+			s.decideByRules("--out", plan)
+			s.with(c.passed...).record("--status=passed", "--plan", plan, jobtest.JUnit(t, "test_tax", "test_other"))
+			s.Commit("More code", files{"shop/tax.py": "RATE = 7\n"})
+			s.decideByRules("--out", plan)
 
-			j.Stdin = tests
+			s.Stdin = tests
 			list := []string{"include", "--runner=pytest", "--plan", plan}
-			if got := j.with(c.passed...).do("list", list...).Stdout; got != "tests/test_tax.py\n" {
+			if got := s.with(c.passed...).do("list", list...).Stdout; got != "tests/test_tax.py\n" {
 				t.Errorf("the job that passed gets %q", got)
 			}
-			if got := j.with(c.other...).do("list", list...).Stdout; len(got) != len(tests) {
+			if got := s.with(c.other...).do("list", list...).Stdout; len(got) != len(tests) {
 				t.Errorf("the other job gets %q", got)
 			}
 		})
@@ -115,11 +116,11 @@ func TestOneJobThatFollowsAPlanDoesNotVouchForAnother(t *testing.T) {
 }
 
 func TestAPassWithoutAPlanDoesNotVouchForAMatrixValue(t *testing.T) {
-	plan := filepath.Join(t.TempDir(), "plan.json")
-	j := tested(t, cisave)
-	j.Commit("Docs", docs)
-	expect(t, j.decide("--out", plan), infer.Skip, "")
-	if result := j.with("CISAVE_MATRIX=pg").shell("echo ran", "--plan", plan); result.Stdout != "ran\n" {
+	plan := newPlanFile(t)
+	s := newTestedShop(t)
+	s.Commit("Docs", jobtest.Docs)
+	jobtest.ExpectPlan(t, s.decideByRules("--out", plan), infer.Skip, "")
+	if result := s.with("CISAVE_MATRIX=pg").shell("echo ran", "--plan", plan); result.Stdout != "ran\n" {
 		t.Errorf("got %+v", result)
 	}
 }

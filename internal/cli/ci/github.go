@@ -14,19 +14,18 @@ import (
 )
 
 // tellGitHub sets the step's outputs and summary. Outside a workflow it prints the outputs.
-func tellGitHub(env cli.Env, plan job.Plan) error {
-	risk := ""
-	if plan.Risk != nil {
-		risk = fmt.Sprintf("%.4f", *plan.Risk)
-	}
-	// None of these holds a user's text.
-	outputs := fmt.Sprintf("action=%s\nfull=%t\nskip=%t\nrisk=%s\n", plan.Action, plan.Full, plan.Action == infer.Skip, risk)
-	if env.Getenv("GITHUB_OUTPUT") == "" {
+func tellGitHub(env cli.Env, actual job.Actual) error {
+	outputs := stepOutputs(actual)
+	outputsFile := env.Getenv("GITHUB_OUTPUT")
+	if outputsFile == "" {
 		fmt.Fprint(env.Stdout, outputs)
 	}
-	return errors.Join(appendTo(env.Getenv("GITHUB_OUTPUT"), outputs), appendTo(env.Getenv("GITHUB_STEP_SUMMARY"), stepSummary(plan)))
+	outputsErr := appendTo(outputsFile, outputs)
+	summaryErr := appendTo(env.Getenv("GITHUB_STEP_SUMMARY"), stepSummary(actual))
+	return errors.Join(outputsErr, summaryErr)
 }
 
+// appendTo does nothing if the path is empty.
 func appendTo(path, text string) error {
 	if path == "" {
 		return nil
@@ -39,50 +38,76 @@ func appendTo(path, text string) error {
 	return errors.Join(err, file.Close())
 }
 
-// stepSummary puts users' text only in pre blocks, escaped, where GitHub reads no Markdown and makes no links.
-func stepSummary(plan job.Plan) string {
-	var out strings.Builder
-	block := func(lines []string) {
-		const maxBytes = 250 << 10 // GitHub drops a summary of over 1 MiB.
-		start := out.Len()
-		out.WriteString("<pre>")
-		for i, line := range lines {
-			if out.Len()-start > maxBytes {
-				fmt.Fprintf(&out, "and %d more, which the plan file lists\n", len(lines)-i)
-				break
-			}
-			out.WriteString(html.EscapeString(strings.Join(strings.Fields(line), " ")) + "\n")
-		}
-		out.WriteString("</pre>\n\n")
+// stepOutputs returns lines of the form NAME=VALUE. None holds a user's text, which could add another output.
+func stepOutputs(actual job.Actual) string {
+	risk := ""
+	if actual.Plan.Risk != nil {
+		risk = fmt.Sprintf("%.4f", *actual.Plan.Risk)
 	}
-	title := map[infer.Action]string{infer.Run: "everything runs", infer.Partial: "some tests run", infer.Skip: "no test runs"}
-	fmt.Fprintf(&out, "### cisave: %s\n\n", title[plan.Action])
-	block(plan.Reasons)
+	full := actual.Action == infer.Run
+	skip := actual.Action == infer.Skip
+	return fmt.Sprintf("action=%s\nfull=%t\nskip=%t\nrisk=%s\n", actual.Action, full, skip, risk)
+}
 
-	var running, leftOut []string
-	for _, test := range plan.Tests {
-		if line := fmt.Sprintf("%q: %s", test.File, test.Reason); test.Run && !test.WouldSkip {
-			running = append(running, line)
+var summaryTitles = map[infer.Action]string{
+	infer.Run:     "everything runs",
+	infer.Partial: "some tests run",
+	infer.Skip:    "no test runs",
+}
+
+// stepSummary returns a page of Markdown with the reasons and, if any test is or would be left out, the tests.
+func stepSummary(actual job.Actual) string {
+	var page strings.Builder
+	fmt.Fprintf(&page, "### cisave: %s\n\n", summaryTitles[actual.Action])
+	writeBlock(&page, actual.Reasons())
+
+	tests := actual.Tests()
+	var needed, leftOut []string
+	for _, test := range tests {
+		if test.Run && !test.WouldSkip {
+			needed = append(needed, describeTest(test))
 		} else {
-			leftOut = append(leftOut, line)
+			leftOut = append(leftOut, describeTest(test))
 		}
 	}
 	if len(leftOut) == 0 {
-		return out.String()
+		return page.String()
 	}
-	verb := "Left out"
-	if plan.Full {
-		verb = "Would have been left out"
+
+	writeTestList(&page, "Needed", needed, len(tests))
+	if actual.Action == infer.Run {
+		writeTestList(&page, "Would have been left out", leftOut, len(tests))
+	} else {
+		writeTestList(&page, "Left out", leftOut, len(tests))
 	}
-	for _, list := range []struct {
-		title string
-		lines []string
-	}{{"Needed", running}, {verb, leftOut}} {
-		if len(list.lines) > 0 {
-			fmt.Fprintf(&out, "<details><summary>%s: %d of %d test files</summary>\n\n", list.title, len(list.lines), len(plan.Tests))
-			block(list.lines)
-			out.WriteString("</details>\n\n")
+	return page.String()
+}
+
+// writeTestList writes a section that opens on a click. It writes nothing for an empty list.
+func writeTestList(page *strings.Builder, title string, lines []string, allTests int) {
+	if len(lines) == 0 {
+		return
+	}
+	fmt.Fprintf(page, "<details><summary>%s: %d of %d test files</summary>\n\n", title, len(lines), allTests)
+	writeBlock(page, lines)
+	page.WriteString("</details>\n\n")
+}
+
+// writeBlock writes users' text, escaped, in a pre block, where GitHub reads no Markdown and makes no links.
+func writeBlock(page *strings.Builder, lines []string) {
+	// A page has three blocks at most, and GitHub drops one of over 1 MiB.
+	const maxBytes = 250 << 10
+
+	start := page.Len()
+	page.WriteString("<pre>")
+	for i, line := range lines {
+		if page.Len()-start > maxBytes {
+			fmt.Fprintf(page, "and %d more, which the plan file lists\n", len(lines)-i)
+			break
 		}
+		// An empty line would end the block.
+		oneLine := strings.Join(strings.Fields(line), " ")
+		page.WriteString(html.EscapeString(oneLine) + "\n")
 	}
-	return out.String()
+	page.WriteString("</pre>\n\n")
 }

@@ -13,20 +13,22 @@ import (
 	"time"
 
 	"github.com/cisave/cisave/internal/cli/clitest"
+	"github.com/cisave/cisave/internal/job/jobtest"
+	"github.com/cisave/cisave/internal/repo/gittest"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
 // goldenSession runs commands in one sandbox, on a fixed clock, and keeps what they print for the golden files.
 type goldenSession struct {
-	ciJob
+	sandbox
 	transcript *clitest.Transcript
 	// folder is outside the checkout, for plans and other files.
 	folder string
 }
 
-func newGoldenSession(t *testing.T, name string, s ciJob) *goldenSession {
+func newGoldenSession(t *testing.T, name string, s sandbox) *goldenSession {
 	s.Clock = time.Date(2024, 2, 1, 12, 0, 0, 0, time.UTC)
-	g := &goldenSession{ciJob: s, transcript: clitest.NewTranscript(t, name), folder: t.TempDir()}
+	g := &goldenSession{sandbox: s, transcript: clitest.NewTranscript(t, name), folder: t.TempDir()}
 	g.transcript.MaskText(" -C "+s.Dir, "")
 	g.transcript.MaskPattern(regexp.QuoteMeta(filepath.Dir(g.folder))+`/\d+`, "TMP")
 	g.transcript.MaskPattern(runtime.GOOS+"/"+runtime.GOARCH+` \w{6}`, "PLATFORM ID")
@@ -37,11 +39,11 @@ func newGoldenSession(t *testing.T, name string, s ciJob) *goldenSession {
 
 // newGoldenShop returns a session on a new branch of the shop, whose suite "unit" has passed on main.
 func newGoldenShop(t *testing.T, name string) *goldenSession {
-	g := newGoldenSession(t, name, ciJob{cisave.With("CISAVE_HISTORY=" + t.TempDir()), topic(t), t})
-	g.Git("checkout", "-q", "main")
-	g.Commit("Configure", files{".cisave.toml": noAudits})
-	g.pass("--suite=unit")
-	g.Git("checkout", "-qB", "topic")
+	var g *goldenSession
+	jobtest.NewShopTestedBy(t, func(repo *gittest.Repo, report string) {
+		g = newGoldenSession(t, name, newSandbox(t, repo))
+		g.record("--suite=unit", "--status=passed", "--full", report)
+	})
 	return g
 }
 
@@ -59,7 +61,7 @@ func (g *goldenSession) showWith(variables []string, line string, args ...string
 
 // showFile adds a file of the session's folder to the transcript, and removes it.
 func (g *goldenSession) showFile(name string) {
-	g.transcript.AddFile(name, string(testenv.Must(os.ReadFile(g.file(name)))(g.t)))
+	g.transcript.AddFile(name, readFile(g.t, g.file(name)))
 	testenv.Check(g.t, os.Remove(g.file(name)))
 }
 
@@ -120,11 +122,11 @@ func TestGoldenUsageErrors(t *testing.T) {
 func TestGoldenDecide(t *testing.T) {
 	g := newGoldenShop(t, "decide")
 	g.show("decide --suite other")
-	g.Commit("Docs", docs)
+	g.Commit("Docs", jobtest.Docs)
 	g.show("decide --suite unit --technique abdalkareem19")
 	g.show("decide --suite unit --technique abdalkareem19 --format github")
 
-	g.Commit("Code", code)
+	g.Commit("Code", jobtest.Code)
 	g.show("decide --suite unit")
 	g.show("decide --suite unit --recall 0.99 --shards 2")
 	g.show("decide --suite unit --technique hybridcisave --recall 0.9")
@@ -141,14 +143,14 @@ func TestGoldenDecide(t *testing.T) {
 
 func TestGoldenRunOfAnUnknownRunner(t *testing.T) {
 	g := newGoldenShop(t, "run")
-	g.Commit("Docs", docs)
+	g.Commit("Docs", jobtest.Docs)
 	plan := g.file("plan.json")
 	g.do("decide", "--suite=unit", "--technique=abdalkareem19", "--out", plan)
 	g.show("run --suite unit --technique abdalkareem19 -- echo ran")
 	g.show("run --plan", plan, "--", "echo", "ran")
 	g.showWith([]string{"CISAVE=off"}, "run --plan", plan, "--", "echo", "ran")
 
-	g.Commit("Code", code)
+	g.Commit("Code", jobtest.Code)
 	g.show("run --suite unit --base main -- echo ran")
 	g.show("run --suite unit --quiet -- echo ran")
 	g.show("run --suite unit -- false")
@@ -162,30 +164,30 @@ func TestGoldenRunOfAnUnknownRunner(t *testing.T) {
 
 func TestGoldenRunOfGoTest(t *testing.T) {
 	t.Parallel()
-	s := newRunnerJob(t, goProject(t))
-	g := newGoldenSession(t, "run-go", s.ciJob)
+	s := newRunnerSandbox(t, goProject(t))
+	g := newGoldenSession(t, "run-go", s.sandbox)
 	g.transcript.MaskPattern(`\d+\.\d+s`, "TIME")
 
 	g.show("run --suite unit --", s.command...)
 	s.Git("checkout", "-qb", "topic")
-	s.set("a", 2)
+	s.setValue("a", 2)
 	g.showWith(g.gitHubFiles(), "run --suite unit --", s.command...)
 	g.showFile("outputs")
 	g.showFile("summary")
 
-	s.set("a", 3)
+	s.setValue("a", 3)
 	plan := g.file("plan.json")
 	g.do("decide", "--suite=unit", "--shards=2", "--out", plan)
 	g.show("run --suite unit --shard 2/2 --plan "+plan+" --", s.command...)
 	g.show("run --suite unit --shard 2/2 --plan " + plan + " -- go test -count=1 ./a")
 
-	s.set("b", 9)
+	s.setValue("b", 9)
 	g.show("run --suite unit --", s.command...)
 }
 
 func TestGoldenList(t *testing.T) {
 	g := newGoldenShop(t, "list")
-	g.Commit("Code", code)
+	g.Commit("Code", jobtest.Code)
 	plan := g.file("plan.json")
 	g.do("decide", "--suite=unit", "--out", plan)
 	g.Stdin = "tests/test_other.py\ntests/test_tax.py\n"
@@ -207,25 +209,26 @@ func TestGoldenList(t *testing.T) {
 
 func TestGoldenRecord(t *testing.T) {
 	g := newGoldenShop(t, "record")
-	g.Commit("Code", code)
-	passing := junit(t, "test_tax", "test_other")
+	g.Commit("Code", jobtest.Code)
+	passing := jobtest.JUnit(t, "test_tax", "test_other")
 	plan := g.file("plan.json")
 	g.do("decide", "--suite=unit", "--out", plan)
 
 	g.show("record --status passed --dry-run")
-	g.show("record --status failed --dry-run --format json", junit(t, "test_tax!", "test_tax", "test_other!"))
+	repeatsAName := jobtest.JUnit(t, "test_tax!", "test_tax", "test_other!")
+	g.show("record --status failed --dry-run --format json", repeatsAName)
 	g.show("record --status passed --plan", plan, passing)
 	g.show("record --status passed", passing, testenv.WriteFile(t, "notes.txt", "no report"))
 	g.show("record --status passed --full")
-	g.show("record --status passed --full", junit(t, "test_tax", "test_gone"))
+	g.show("record --status passed --full", jobtest.JUnit(t, "test_tax", "test_gone"))
 	g.show("record --status cancelled --full")
-	g.show("record --exit-code 1 --full", junit(t, "test_tax!"))
+	g.show("record --exit-code 1 --full", jobtest.JUnit(t, "test_tax!"))
 	g.show("record --status failed --plan", g.file("missing.json"))
 	g.show("record --status failed --full", g.file("missing.xml"))
 	g.show("record --status passed --full", g.file("missing.xml"))
 
 	g.do("decide", "--suite=unit", "--shards=2", "--base=main", "--select=all", "--out", plan)
-	g.show("record --status passed --shard 1/2 --plan", plan, junit(t, "test_tax"))
+	g.show("record --status passed --shard 1/2 --plan", plan, jobtest.JUnit(t, "test_tax"))
 	g.Write(files{"shop/tax.py": "RATE = 3\n"})
 	g.show("record --status passed --shard 1/2 --plan", plan, passing)
 	g.show("record --status passed --full", passing)
@@ -236,7 +239,7 @@ func TestGoldenRecord(t *testing.T) {
 func TestGoldenDoctor(t *testing.T) {
 	g := newGoldenShop(t, "doctor")
 	g.show("doctor --suite unit")
-	g.Commit("Docs", docs)
+	g.Commit("Docs", jobtest.Docs)
 	g.show("doctor --suite unit")
 	g.show("doctor --suite unit --format json")
 	g.show("doctor --history", g.file("none"), "--", "make", "test")
@@ -244,7 +247,7 @@ func TestGoldenDoctor(t *testing.T) {
 
 	g.Write(files{".cisave.toml": "observe = true\nmodel = 'missing'"})
 	g.record("--suite=dirty", "--status=passed", "--full")
-	g.record("--suite=failing", "--status=failed", "--full", junit(t, "test_gone!"))
+	g.record("--suite=failing", "--status=failed", "--full", jobtest.JUnit(t, "test_gone!"))
 	g.showWith([]string{"CI=true", "CISAVE=off"}, "doctor")
 	g.Write(files{".cisave.toml": "recal = 0.9"})
 	g.show("doctor --format json")

@@ -19,29 +19,30 @@ import (
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/hub/hubtest"
 	"github.com/cisave/cisave/internal/hub/store"
+	"github.com/cisave/cisave/internal/job/jobtest"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-// jobOnHub returns a job whose history, with its base, has moved to a hub.
-func jobOnHub(t *testing.T, h hubtest.Hub) ciJob {
-	local := tested(t, cisave)
-	j := local.with(h.Variables("shop", store.Write)...)
-	if added := j.do("history merge", local.Variables["CISAVE_HISTORY"]).Stdout; added != "runs added: 1\n" {
+// sandboxOnHub returns a job whose history, with its base, has moved to a hub.
+func sandboxOnHub(t *testing.T, h hubtest.Hub) sandbox {
+	local := newTestedShop(t)
+	s := local.with(h.Variables("shop", store.Write)...)
+	if added := s.do("history merge", local.Variables["CISAVE_HISTORY"]).Stdout; added != "runs added: 1\n" {
 		t.Errorf("merging says %q", added)
 	}
-	return j
+	return s
 }
 
 func TestRunnersShareHistoryThroughAHub(t *testing.T) {
 	hubtest.OnEach(t, func(t *testing.T, database string) {
 		h := hubtest.Start(t, database)
-		first := jobOnHub(t, h)
+		first := sandboxOnHub(t, h)
 		second := first.with(h.Variables("shop", store.Write)...)
-		first.Commit("Docs", docs)
-		expect(t, second.decide(), infer.Skip, "only documents")
-		expect(t, first.with(h.Variables("other", store.Write)...).decide(), infer.Run, "base")
+		first.Commit("Docs", jobtest.Docs)
+		jobtest.ExpectPlan(t, second.decideByRules(), infer.Skip, "only documents")
+		jobtest.ExpectPlan(t, first.with(h.Variables("other", store.Write)...).decideByRules(), infer.Run, "base")
 
-		first.Commit("Code", code)
+		first.Commit("Code", jobtest.Code)
 		const failure = `<testsuite>
 			<testcase file="tests/test_tax.py" name="test_rate" time="3"><failure/></testcase>
 		</testsuite>`
@@ -49,9 +50,9 @@ func TestRunnersShareHistoryThroughAHub(t *testing.T) {
 		first.Commit("More docs", files{"NEWS": "x"})
 		copied := filepath.Join(t.TempDir(), "copy.db")
 		second.do("history export", copied)
-		shared := decide(t, second.Runner, second.Dir)
-		local := decide(t, second.Runner, second.Dir, "--history", copied)
-		expect(t, shared, infer.Run, "fail")
+		shared := second.decide()
+		local := second.decide("--history", copied)
+		jobtest.ExpectPlan(t, shared, infer.Run, "fail")
 		if *shared.Risk != *local.Risk || !reflect.DeepEqual(shared.Tests, local.Tests) {
 			t.Errorf("the hub gives %+v, and a copy of it %+v", shared, local)
 		}
@@ -63,14 +64,14 @@ func TestRunnersShareHistoryThroughAHub(t *testing.T) {
 
 func TestAForkCannotPlantAPass(t *testing.T) {
 	h := hubtest.Start(t, hubtest.SQLite(t))
-	j := jobOnHub(t, h)
-	fork := j.with("CISAVE_HUB_TOKEN=", "CISAVE_HISTORY="+h.URL+"/projects/shop")
-	j.Commit("Docs", docs)
-	expect(t, fork.decide(), infer.Run, "needs a token")
+	s := sandboxOnHub(t, h)
+	fork := s.with("CISAVE_HUB_TOKEN=", "CISAVE_HISTORY="+h.URL+"/projects/shop")
+	s.Commit("Docs", jobtest.Docs)
+	jobtest.ExpectPlan(t, fork.decideByRules(), infer.Run, "needs a token")
 	testenv.Check(t, h.Store.SetPublic(t.Context(), "shop", true))
-	expect(t, fork.decide(), infer.Skip, "only documents")
+	jobtest.ExpectPlan(t, fork.decideByRules(), infer.Skip, "only documents")
 
-	j.Commit("Untested code", code)
+	s.Commit("Untested code", jobtest.Code)
 	for _, token := range []string{"", h.Token("shop", store.Read), h.Token("other", store.Write)} {
 		outsider := fork.with("CISAVE_HUB_TOKEN=" + token)
 		if note := outsider.record("--status=passed", "--full"); strings.Contains(note, "recorded a full run") {
@@ -79,14 +80,14 @@ func TestAForkCannotPlantAPass(t *testing.T) {
 	}
 	// They share one outbox, in which the run of the other project's token still waits.
 	for range 2 {
-		result := j.Run(t, "history", "send")
-		namesTheFile := strings.Contains(result.Stderr, j.Variables["CISAVE_OUTBOX"])
+		result := s.Run(t, "history", "send")
+		namesTheFile := strings.Contains(result.Stderr, s.Variables["CISAVE_OUTBOX"])
 		if result.Code != cli.ExitFailed || !namesTheFile || !strings.Contains(result.Stderr, "delete its file") {
 			t.Errorf("sending gives %+v", result)
 		}
 	}
-	j.Commit("More docs", files{"NEWS": "x"})
-	expect(t, j.decide("--select=all"), infer.Run, "tax.py")
+	s.Commit("More docs", files{"NEWS": "x"})
+	jobtest.ExpectPlan(t, s.decideByRules("--select=all"), infer.Run, "tax.py")
 }
 
 func TestAHubThatIsDownOrSlowMeansAFullRunThatIsSentLater(t *testing.T) {
@@ -113,25 +114,25 @@ func TestAHubThatIsDownOrSlowMeansAFullRunThatIsSentLater(t *testing.T) {
 				behind.ServeHTTP(w, r)
 			}))
 			defer front.Close()
-			j := jobOnHub(t, h).with("CISAVE_HISTORY=" + front.URL)
-			j.record("--status=passed", "--full", "--suite=s")
-			j.Commit("Docs", docs)
-			expect(t, j.decide("--suite=s"), infer.Skip, "")
+			s := sandboxOnHub(t, h).with("CISAVE_HISTORY=" + front.URL)
+			s.record("--status=passed", "--full", "--suite=s")
+			s.Commit("Docs", jobtest.Docs)
+			jobtest.ExpectPlan(t, s.decideByRules("--suite=s"), infer.Skip, "")
 
 			broken.Store(true)
-			impatient := j.with("CISAVE_HUB_TIMEOUT=200ms")
+			impatient := s.with("CISAVE_HUB_TIMEOUT=200ms")
 			result := impatient.shell("echo ran; exit 3", "--suite=s", "--technique=abdalkareem19")
 			if result.Stdout != "ran\n" || result.Code != 3 || !strings.Contains(result.Stderr, "sent later") {
 				t.Errorf("got %+v", result)
 			}
 
 			broken.Store(false)
-			j.Commit("More docs", files{"NEWS": "x"})
-			plan := j.decide("--suite=s")
+			s.Commit("More docs", files{"NEWS": "x"})
+			plan := s.decideByRules("--suite=s")
 			if plan.Action != infer.Run || !strings.Contains(fmt.Sprint(plan.Guards), "open-failure") {
 				t.Errorf("the kept failure does not count in %+v", plan)
 			}
-			if sent := j.do("history send").Stdout; sent != "runs sent: 0\n" {
+			if sent := s.do("history send").Stdout; sent != "runs sent: 0\n" {
 				t.Errorf("then it says %q", sent)
 			}
 		})
@@ -139,7 +140,7 @@ func TestAHubThatIsDownOrSlowMeansAFullRunThatIsSentLater(t *testing.T) {
 }
 
 func TestAHubsAddressHoldsNoSecret(t *testing.T) {
-	result := cisave.Run(t, "decide", "-C", topic(t).Dir, "--history", "https://me:hunter2@127.0.0.1/")
+	result := cisave.Run(t, "decide", "-C", jobtest.NewShop(t).Dir, "--history", "https://me:hunter2@127.0.0.1/")
 	namesTheVariable := strings.Contains(result.Stderr, "CISAVE_HUB_TOKEN")
 	if result.Code != cli.ExitUsage || !namesTheVariable || strings.Contains(result.Stderr, "hunter2") {
 		t.Errorf("got %+v", result)

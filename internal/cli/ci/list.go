@@ -9,21 +9,13 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/job"
 	"github.com/cisave/cisave/internal/job/pipeline"
-	"github.com/cisave/cisave/internal/runner"
 	"github.com/cisave/cisave/internal/runner/runners"
-	"github.com/cisave/cisave/internal/table"
-)
-
-type listKind string
-
-const (
-	include listKind = "include"
-	exclude listKind = "exclude"
-	rest    listKind = "rest"
 )
 
 type listOptions struct {
@@ -31,7 +23,6 @@ type listOptions struct {
 	plan, runner, from string
 	shard              pipeline.Shard
 	format             cli.Format
-	quiet              bool
 }
 
 // listing is what list prints.
@@ -51,74 +42,67 @@ tests from stdin, and keep those that the plan runs, or leaves out. So a test
 that cisave does not know about still runs. If none is left they print an
 argument that makes the runner do nothing, since an empty list would run everything.
 
-"exclude" prints what the runner must leave out, and reads nothing. Maven and
-Gradle cannot list their tests, so for them there is no "include".`,
-		ValidArgs: []string{string(include), string(exclude), string(rest)},
+"exclude" prints what the runner must leave out, and reads nothing. ` + runnersWithoutLists() +
+			` cannot list their tests, so for them there is no "include".`,
+		ValidArgs: []string{string(job.Include), string(job.Exclude), string(job.Rest)},
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
-		RunE:      cli.Action(func(ctx context.Context, args []string) error { return o.list(ctx, env, listKind(args[0])) }),
-	}
-	var names []string
-	for _, r := range runners.All() {
-		names = append(names, r.Name())
+		RunE: cli.Action(func(ctx context.Context, args []string) error {
+			return o.list(ctx, env, job.ListKind(args[0]))
+		}),
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&o.job.dir, "directory", "C", ".", "the folder in which the runner starts")
 	flags.StringVar(&o.plan, "plan", "", "the plan from decide")
-	cli.Choice(cmd, &o.runner, "runner", "the runner", names...)
+	cli.Choice(cmd, &o.runner, "runner", "the runner", runnerNames()...)
 	flags.StringVar(&o.from, "from", "", "read the runner's list from this file, not stdin")
-	flags.Var(&o.shard, "shard", "print only this job's share (default: the CI service's parallel job, if the plan has shards)")
-	quietFlag(cmd, &o.quiet)
+	flags.Var(&o.shard, "shard",
+		"print only this job's share (default: the CI service's parallel job, if the plan has shards)")
+	o.job.addQuietFlag(cmd)
 	cli.FormatFlag(cmd, &o.format)
 	cli.Require(cmd, "plan", "runner")
 	return cmd
 }
 
-func (o listOptions) list(ctx context.Context, env cli.Env, kind listKind) error {
-	r := runners.Named(o.runner)
-	if kind == include && !r.ListsTests() {
-		return cli.Usagef("%s cannot list its own tests, so a list to include might drop some; use exclude", r.Name())
+func runnerNames() []string {
+	var names []string
+	for _, r := range runners.All() {
+		names = append(names, r.Name())
 	}
-	process := runner.Process{Root: job.RealPath(o.job.dir), Dir: job.RealPath(o.job.dir)}
-	notes := notesOf(env, o.quiet)
-	w := work{}
-	var err error
-	w.workspace, err = job.Open(ctx, o.job.job(env, nil, []string{o.plan, o.from}))
-	switch {
-	case asUsage(err) != nil:
-		return asUsage(err)
-	case err != nil:
-		w.plan = job.RunEverything(err, 1)
-	default:
-		process.Root = job.RealPath(w.workspace.Repo.Root())
-		if err := w.follow(ctx, notes, o.plan, o.shard); err != nil {
-			return err
+	return names
+}
+
+// runnersWithoutLists names the runners that cannot list their tests. The help text's line ends after each "and".
+func runnersWithoutLists() string {
+	var names []string
+	for _, r := range runners.All() {
+		if !r.ListsTests() {
+			names = append(names, strings.ToUpper(r.Name()[:1])+r.Name()[1:])
 		}
 	}
-	if w.plan.Doubt && len(w.plan.Reasons) > 0 {
-		notes.Notef("cisave: %s", cli.ForLog(w.plan.Reasons[0]))
+	return strings.Join(names, " and\n")
+}
+
+func (o listOptions) list(ctx context.Context, env cli.Env, kind job.ListKind) error {
+	r := runners.Named(o.runner)
+	items, err := job.List(ctx, job.ListOptions{
+		Job:            o.job.newJob(env),
+		Kind:           kind,
+		Runner:         r,
+		PlanFile:       o.plan,
+		Shard:          o.shard,
+		ReadCandidates: func() ([]string, error) { return o.readCandidates(env) },
+		CandidatesFile: o.from,
+	})
+	if err != nil {
+		return commandError(err)
 	}
 
-	var result listing
-	switch {
-	case kind == exclude:
-		result.Items = runner.Exclude(r, process, w.plan.Selection(r, w.share, w.everything))
-	case r.ListsTests():
-		candidates, err := o.candidates(env)
-		if err != nil {
-			return err
-		}
-		result.Items, err = w.keep(notes, r, process, kind, candidates)
-		if err != nil {
-			return err
-		}
-	default: // Patterns to include read as those to exclude do.
-		result.Items = runner.Exclude(r, process, runner.Selection{Skip: w.plan.Rest(r, w.share, w.everything).Run})
-	}
-	result.NothingToRun = kind != exclude && len(result.Items) == 0
-	result.Items = append([]string{}, result.Items...)
+	result := listing{NothingToRun: kind != job.Exclude && len(items) == 0, Items: emptyIfNil(items)}
 	return cli.Print(env, o.format, result, func(out io.Writer, result listing) {
+		if result.NothingToRun && !o.job.quiet {
+			env.Notef("cisave: nothing to run")
+		}
 		if result.NothingToRun {
-			notes.Notef("cisave: nothing to run")
 			fmt.Fprintln(out, r.NothingToRun())
 		}
 		for _, item := range result.Items {
@@ -127,35 +111,33 @@ func (o listOptions) list(ctx context.Context, env cli.Env, kind listKind) error
 	})
 }
 
-// keep returns those of a runner's own candidates that this job is to run now, or for `rest` later.
-func (w *work) keep(notes cli.Env, r runner.Runner, p runner.Process, kind listKind, candidates []string) ([]string, error) {
-	share := w.share
-	if share.Count > 0 {
-		offered := runner.Offered(r, p, w.plan.Selection(r, share, true), candidates)
-		if missing := w.plan.Unoffered(r, offered); missing != "" {
-			const text = "cisave: the list lacks %s, so it may have been split already; leaving nothing to other shards"
-			notes.Notef(text, cli.ForLog(fmt.Sprintf("%q", missing)))
-			share = pipeline.Shard{}
-		}
+// emptyIfNil makes JSON hold [] and not null.
+func emptyIfNil(items []string) []string {
+	if items == nil {
+		return []string{}
 	}
-	if kind == rest {
-		return runner.Include(r, p, w.plan.Rest(r, share, w.everything), candidates)
-	}
-	return runner.Include(r, p, w.plan.Selection(r, share, w.everything), candidates)
+	return items
 }
 
-func (o listOptions) candidates(env cli.Env) (lines []string, err error) {
-	input := env.Stdin
-	if o.from != "" {
-		file, err := os.Open(o.from)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		input = file
+func (o listOptions) readCandidates(env cli.Env) ([]string, error) {
+	if o.from == "" {
+		return readLines(env.Stdin)
 	}
-	scanner := bufio.NewScanner(table.Decode(input))
-	scanner.Buffer(nil, 16<<20)
+	file, err := os.Open(o.from)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return readLines(file)
+}
+
+// readLines returns the lines that are not blank, trimmed. It takes any line ending, and UTF-16 with a byte-order mark.
+func readLines(input io.Reader) ([]string, error) {
+	const maxLineBytes = 16 << 20
+	scanner := bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	scanner.Buffer(nil, maxLineBytes)
+
+	var lines []string
 	for scanner.Scan() {
 		for line := range strings.SplitSeq(scanner.Text(), "\r") {
 			line = strings.TrimSpace(line)

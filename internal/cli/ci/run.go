@@ -3,11 +3,13 @@ package ci
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -16,7 +18,12 @@ import (
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/job"
 	"github.com/cisave/cisave/internal/job/pipeline"
-	"github.com/cisave/cisave/internal/runner/runners"
+)
+
+// These are the exit codes that a shell gives for a command that it cannot start.
+const (
+	exitCannotExecute cli.Exit = 126
+	exitNotFound      cli.Exit = 127
 )
 
 type runOptions struct {
@@ -25,7 +32,6 @@ type runOptions struct {
 	plan    string
 	shard   pipeline.Shard
 	reports []string
-	quiet   bool
 }
 
 func runCommand(env cli.Env) *cobra.Command {
@@ -36,19 +42,20 @@ func runCommand(env cli.Env) *cobra.Command {
 		Long: `Run decides, narrows the command, runs it and records the result. It exits with
 the command's status, or with 0 if there is nothing to run.
 
-It can narrow go test, pytest, jest, rspec, mvn and gradle. Any other command
+It can narrow ` + job.NarrowableCommands("and") + `. Any other command
 is run whole or skipped whole.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: cli.Action(func(ctx context.Context, command []string) error { return o.run(ctx, env, command) }),
 	}
 	o.job.addFlags(cmd)
+	o.job.addQuietFlag(cmd)
 	o.policy.addFlags(cmd)
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
 	flags.StringVar(&o.plan, "plan", "", "follow this plan from decide, instead of deciding")
 	flags.Var(&o.shard, "shard", "run only this job's share of the plan")
-	flags.StringArrayVar(&o.reports, "report", nil, "a report that the command writes, or a glob of them; may be repeated")
-	quietFlag(cmd, &o.quiet)
+	flags.StringArrayVar(&o.reports, "report", nil,
+		"a report that the command writes, or a glob of them; may be repeated")
 	for _, flag := range policyFlags {
 		cmd.MarkFlagsMutuallyExclusive("plan", flag)
 	}
@@ -56,8 +63,10 @@ is run whole or skipped whole.`,
 }
 
 func (o runOptions) check() error {
-	if o.shard.Count > 0 && o.plan == "" {
-		return cli.Usagef("--shard needs --plan, so that all shards follow one decision; write one with `cisave decide --shards %d --out FILE`", o.shard.Count)
+	if !o.shard.IsWhole() && o.plan == "" {
+		const text = "--shard needs --plan, so that all shards follow one decision; " +
+			"write one with `cisave decide --shards %d --out FILE`"
+		return cli.Usagef(text, o.shard.Count)
 	}
 	for _, glob := range o.reports {
 		if !doublestar.ValidatePattern(filepath.ToSlash(glob)) {
@@ -76,51 +85,44 @@ func (o runOptions) run(ctx context.Context, env cli.Env, command []string) erro
 	signal.Notify(brokenPipes, syscall.SIGPIPE)
 	defer signal.Stop(brokenPipes)
 
-	began := env.Now()
-	notes := notesOf(env, o.quiet)
-	w, err := o.findWork(ctx, env, command)
-	if err != nil {
-		return err
+	options := job.RunOptions{
+		Job:         o.job.newJob(env),
+		Command:     command,
+		ReportGlobs: o.reports,
+		PlanFile:    o.plan,
+		Choices:     o.policy.choices(),
+		Shard:       o.shard,
 	}
-	x := execution{work: w, env: env, notes: notes, command: command, reportGlobs: o.reports, dir: o.job.dir}
-	x.runner = runners.Detect(command)
-	x.prepareStore(ctx)
-	if err := x.run(ctx); err != nil {
+	if !o.job.quiet {
+		options.OnStart = func(expected job.Actual) { announce(env, expected) }
+	}
+	if env.Getenv("GITHUB_OUTPUT") != "" {
+		options.OnEnd = func(actual job.Actual) error { return tellGitHub(env, actual) }
+	}
+
+	result, err := job.Run(ctx, options)
+	if errors.As(err, &job.StartError{}) {
 		env.Notef("cisave: %v", err)
-		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-			return cli.Exit(127)
-		}
-		return cli.Exit(126)
+		return exitCodeOfStartError(err)
 	}
-	x.conclude(ctx, began)
-	return cli.Exit(x.outcome.Code)
+	if err != nil {
+		return commandError(err)
+	}
+	return cli.Exit(result.ExitCode)
 }
 
-func (o runOptions) findWork(ctx context.Context, env cli.Env, command []string) (w work, err error) {
-	ctx, stop := cli.Interruptible(ctx)
-	defer stop()
-	outputs := []string{o.plan}
-	for _, glob := range o.reports {
-		if !filepath.IsAbs(glob) {
-			glob = filepath.Join(o.job.dir, glob)
-		}
-		outputs = append(outputs, glob)
+// announce prints the decision to stderr, since stdout is the command's.
+func announce(env cli.Env, expected job.Actual) {
+	var text strings.Builder
+	printDecision(&text, expected)
+	for line := range strings.Lines(text.String()) {
+		fmt.Fprint(env.Stderr, "cisave: ", line)
 	}
-	w.workspace, err = job.Open(ctx, o.job.job(env, command, outputs))
-	switch {
-	case asUsage(err) != nil:
-		return w, asUsage(err)
-	case err != nil:
-		w.plan = job.RunEverything(err, 1)
-		err = nil
-	case o.plan != "":
-		err = w.follow(ctx, notesOf(env, o.quiet), o.plan, o.shard)
-	default:
-		w.shard = w.workspace.CI.Shard
-		w.plan, err = o.policy.plan(ctx, env, w.workspace, 1)
+}
+
+func exitCodeOfStartError(err error) cli.Exit {
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		return exitNotFound
 	}
-	if ctx.Err() != nil {
-		return w, errors.New("interrupted")
-	}
-	return w, err
+	return exitCannotExecute
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -13,9 +13,13 @@ import (
 	"github.com/cisave/cisave/models"
 )
 
+type scoreOptions struct {
+	model  string
+	format cli.Format
+}
+
 func scoreCommand(env cli.Env) *cobra.Command {
-	var modelPath string
-	var format cli.Format
+	var o scoreOptions
 	cmd := &cobra.Command{
 		Use:   "score --model MODEL ROWS.csv",
 		Short: "Print a tree model's probability for each row of a table",
@@ -23,27 +27,31 @@ func scoreCommand(env cli.Env) *cobra.Command {
 line. Columns are matched to features by name, or by position if the model has
 no names. An empty cell or NaN is a missing value.`,
 		Args: cobra.ExactArgs(1),
-		RunE: cli.Action(func(_ context.Context, args []string) error {
-			model, err := models.Load(modelPath)
-			if err != nil {
-				return err
-			}
-			// Nothing is printed until every row has been read: half a column is easy to misuse.
-			probabilities, err := scoreTable(model, args[0])
-			if err != nil {
-				return err
-			}
-			return cli.Print(env, format, probabilities, func(out io.Writer, probabilities []float64) {
-				for _, probability := range probabilities {
-					fmt.Fprintln(out, probability)
-				}
-			})
-		}),
+		RunE: cli.Action(func(_ context.Context, args []string) error { return o.score(env, args[0]) }),
 	}
-	cmd.Flags().StringVar(&modelPath, "model", "", "the model's file")
-	cli.FormatFlag(cmd, &format)
+	cmd.Flags().StringVar(&o.model, "model", "", "the model's file")
+	cli.FormatFlag(cmd, &o.format)
 	cli.Require(cmd, "model")
 	return cmd
+}
+
+// score prints nothing until every row has been read, since half a column is easy to misuse.
+func (o scoreOptions) score(env cli.Env, tablePath string) error {
+	model, err := models.Load(o.model)
+	if err != nil {
+		return err
+	}
+	probabilities, err := scoreTable(model, tablePath)
+	if err != nil {
+		return err
+	}
+	return cli.Print(env, o.format, probabilities, printProbabilities)
+}
+
+func printProbabilities(out io.Writer, probabilities []float64) {
+	for _, probability := range probabilities {
+		fmt.Fprintln(out, probability)
+	}
 }
 
 func scoreTable(model *models.Model, path string) ([]float64, error) {
@@ -56,39 +64,52 @@ func scoreTable(model *models.Model, path string) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	probabilities := []float64{}
-	row := make([]float64, len(columns))
+	values := make([]float64, len(columns))
 	for rows.Scan() {
 		for i, column := range columns {
-			row[i] = rows.Number(column)
+			values[i] = rows.Number(column)
 		}
-		probabilities = append(probabilities, model.Predict(row))
+		probabilities = append(probabilities, model.Predict(values))
 	}
 	return probabilities, rows.Err()
 }
 
-func featureColumns(model *models.Model, rows *table.Reader) (columns []int, err error) {
-	if model.Named() || rows.Column(model.Features()[0]) != table.Absent {
-		for _, name := range model.Features() {
-			columns = append(columns, rows.Require(name))
-		}
-		return columns, rows.Err()
+// featureColumns returns the column of each of a model's features.
+// The placeholder names of a model without real ones count too, if the table uses them.
+func featureColumns(model *models.Model, rows *table.Reader) ([]int, error) {
+	names := model.Features()
+	if !model.Named() && rows.Column(names[0]) == table.Absent {
+		return columnsByPosition(len(names), rows)
 	}
-	for column, name := range rows.Header() {
-		if name != "" {
+	var columns []int
+	for _, name := range names {
+		columns = append(columns, rows.Require(name))
+	}
+	return columns, rows.Err()
+}
+
+// columnsByPosition takes every column that has a heading. One without is the index that pandas writes.
+func columnsByPosition(features int, rows *table.Reader) ([]int, error) {
+	var columns []int
+	for column, heading := range rows.Header() {
+		if heading != "" {
 			columns = append(columns, column)
 		}
 	}
-	if len(columns) != len(model.Features()) {
-		return nil, fmt.Errorf("%s has %d columns, but the model has %d features and no names to match them by; keep only its features, in order",
-			rows.Path(), len(columns), len(model.Features()))
+	if len(columns) != features {
+		const text = "%s has %d columns, but the model has %d features and no names to match them by; " +
+			"keep only its features, in order"
+		return nil, fmt.Errorf(text, rows.Path(), len(columns), features)
 	}
-	// pandas numbers the columns of a bare array from zero; any other number is data.
-	if slices.ContainsFunc(columns, func(column int) bool {
-		name := rows.Header()[column]
-		return table.IsNumber(name) && name != fmt.Sprint(slices.Index(columns, column))
-	}) {
-		return nil, fmt.Errorf("%s starts with numbers; add a header row", rows.Path())
+
+	// pandas numbers the columns of a bare array from zero. Any other number is data.
+	for position, column := range columns {
+		heading := rows.Header()[column]
+		if table.IsNumber(heading) && heading != strconv.Itoa(position) {
+			return nil, fmt.Errorf("%s starts with numbers; add a header row", rows.Path())
+		}
 	}
 	return columns, nil
 }

@@ -121,8 +121,3 @@ func TestScoreBindsColumns(t *testing.T) {
 		cisave.Fails(t, cli.ExitFailed, c.message, "score", "--model", c.model, rows)
 	}
 }
-
-func readFile(t *testing.T, path string) string {
-	t.Helper()
-	return string(testenv.Must(os.ReadFile(path))(t))
-}

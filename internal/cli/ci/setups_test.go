@@ -45,54 +45,55 @@ def test_two(): pass
 		"go with a name filter": {goProject, nil, []string{"-skip=TestFlaky"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			unlessSlow(t, name)
+			parallelUnlessShort(t, name)
 			p := c.project(t)
 			maps.Copy(p.files, c.files)
-			j := onTopic(t, p, "abu", c.extra...)
-			j.set("a", 2)
-			j.run("au", true, nil, c.extra...)
+			s := newTestedProject(t, p, "abu", c.extra...)
+			s.setValue("a", 2)
+			s.expectPass("au", nil, c.extra...)
 		})
 	}
 }
 
 func TestCoverageDoesNotMeasureThePlugIn(t *testing.T) {
-	unlessSlow(t, "pytest")
+	parallelUnlessShort(t, "pytest")
 	p := pytestProject(t)
 	p.files[".gitignore"] += ".coverage\n"
-	j := onTopic(t, p, "abu", "--cov", "--cov-fail-under=100")
+	s := newTestedProject(t, p, "abu", "--cov", "--cov-fail-under=100")
 
 	python := testenv.PythonPath(t)
-	j.command = []string{python, "-B", "-m", "coverage", "run", "-m", "pytest"}
-	j.run("abu", true, []string{"--select=all"})
-	if report := j.exec([]string{python, "-m", "coverage", "report"}); strings.Contains(report, "cisave") {
+	s.command = []string{python, "-B", "-m", "coverage", "run", "-m", "pytest"}
+	s.expectPass("abu", []string{"--select=all"})
+	if report := s.exec([]string{python, "-m", "coverage", "report"}); strings.Contains(report, "cisave") {
 		t.Error(report)
 	}
 }
 
 func TestAPytestThatCannotLoadThePlugInRunsWithoutIt(t *testing.T) {
-	unlessSlow(t, "pytest")
+	parallelUnlessShort(t, "pytest")
 	// pipx writes such scripts. -E makes Python ignore PYTHONPATH.
 	script := "#!" + testenv.PythonPath(t) + " -EB\nimport sys, pytest\nsys.exit(pytest.console_main())"
 	p := pytestProject(t)
 	p.command = []string{filepath.Join(t.TempDir(), "pytest")}
 	testenv.Check(t, os.WriteFile(p.command[0], []byte(script), 0o700))
-	j := onTopic(t, p, "abu")
-	j.set("a", 9)
-	j.run("abu", false, nil)
+	s := newTestedProject(t, p, "abu")
+	s.setValue("a", 9)
+	s.expectFailure("abu", nil)
 }
 
 func TestATestsOwnFlagDoesNotReachTheGoCompiler(t *testing.T) {
 	t.Parallel()
 	p := goProject(t)
 	for _, letter := range []string{"a", "b", "u"} {
-		file := p.path(p.test, letter)
-		p.files[file] = strings.Replace(p.files[file], `("os";`, `("flag"; "os";`, 1) + `var _ = flag.Bool("update", false, "")`
+		file := p.testFile(letter)
+		p.files[file] = strings.Replace(p.files[file], `("os";`, `("flag"; "os";`, 1)
+		p.files[file] += `var _ = flag.Bool("update", false, "")`
 	}
-	j := onTopic(t, p, "abu", "-update")
-	j.set("b", 2)
-	j.Later = 48 * time.Hour
+	s := newTestedProject(t, p, "abu", "-update")
+	s.setValue("b", 2)
+	s.Later = 48 * time.Hour
 	// FreqSelect leaves out every test that has never failed, so b is only compiled.
-	j.run("u", true, []string{"--technique=freqselect"}, "-update")
+	s.expectPass("u", []string{"--technique=freqselect"}, "-update")
 }
 
 func TestGoPrintsWhatItWouldWithoutCisave(t *testing.T) {
@@ -100,25 +101,25 @@ func TestGoPrintsWhatItWouldWithoutCisave(t *testing.T) {
 	p := goProject(t)
 	p.files["a/more_test.go"] = "package a\nimport (\"fmt\"; \"testing\")\n" +
 		`func TestNoisy(t *testing.T) { fmt.Println("verbose:", testing.Verbose()); t.Log("logged") }`
-	j := newRunnerJob(t, p)
+	s := newRunnerSandbox(t, p)
 	times := regexp.MustCompile(`[0-9.]+s\b`)
 	for _, flags := range [][]string{nil, {"-v"}, {"-cover"}} {
-		command := slices.Concat(j.command, flags)
-		got := j.do("run", slices.Concat([]string{"--select=all", "--"}, command)...).Stdout
-		if want := j.exec(command); times.ReplaceAllString(got, "") != times.ReplaceAllString(want, "") {
+		command := slices.Concat(s.command, flags)
+		got := s.do("run", slices.Concat([]string{"--select=all", "--"}, command)...).Stdout
+		if want := s.exec(command); times.ReplaceAllString(got, "") != times.ReplaceAllString(want, "") {
 			t.Errorf("%v: cisave printed\n%s\nand go alone\n%s", flags, got, want)
 		}
 	}
 }
 
 func TestARunThatPytestResumesIsNotFull(t *testing.T) {
-	unlessSlow(t, "pytest")
-	j := newRunnerJob(t, pytestProject(t))
-	j.set("b", 9)
-	j.run("abu", false, nil, "--stepwise")
-	j.set("b", 2)
-	j.run("b", true, []string{"--select=all"}, "--sw-skip")
-	if j.lastRecord().Action == infer.Run {
-		t.Errorf("recorded %+v", j.lastRecord().Run)
+	parallelUnlessShort(t, "pytest")
+	s := newRunnerSandbox(t, pytestProject(t))
+	s.setValue("b", 9)
+	s.expectFailure("abu", nil, "--stepwise")
+	s.setValue("b", 2)
+	s.expectPass("b", []string{"--select=all"}, "--sw-skip")
+	if s.lastRecord().Action == infer.Run {
+		t.Errorf("recorded %+v", s.lastRecord().Run)
 	}
 }

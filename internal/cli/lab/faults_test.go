@@ -8,6 +8,7 @@ import (
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/cli/clitest"
 	"github.com/cisave/cisave/internal/lab/faults"
+	"github.com/cisave/cisave/internal/lab/faulttrial"
 	"github.com/cisave/cisave/internal/repo/gittest"
 )
 
@@ -31,11 +32,11 @@ func TestIt(t *testing.T) { if text, _ := os.ReadFile(%s); %s { t.Fail() } }
 	result := runner.Run(t, "faults", "-C", repo.Dir, "--count=1", "--format=json",
 		"--", "go", "test", "-count=1", "-vet=off", "./...")
 
-	trials := clitest.Decode[[]faultTrial](t, result.Stdout)
+	trials := clitest.Decode[[]faulttrial.Trial](t, result.Stdout)
 	if source := trials[0]; !source.Narrowed || !source.SelectionFailed {
 		t.Errorf("the fault in the source gives %+v, want it caught by a narrowed run", source)
 	}
-	if fixture := trials[1]; fixture.Kind != faults.Fixture || !fixture.missed() {
+	if fixture := trials[1]; fixture.Kind != faults.Fixture || !fixture.Missed() {
 		t.Errorf("the fault in the fixture gives %+v, want it missed", fixture)
 	}
 	if trials[2].Narrowed {

@@ -1,11 +1,13 @@
-// Package config reads .cisave.toml.
+// Package config reads .cisave.toml, lays the command line's flags over it, and turns the result into a policy.
+//
+// Start reading at [Config]. [Config.With] gives the [Settings] of one decision, and [Settings.Load] gives the engine
+// and the policy with which package infer decides.
 package config
 
 import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,7 +22,7 @@ const FileName = ".cisave.toml"
 // Selection says how a build that runs is narrowed.
 type Selection string
 
-// The selections.
+// The selections. Dependencies leaves out the tests that the change cannot reach, and All leaves out none.
 const (
 	Dependencies Selection = "dependencies"
 	All          Selection = "all"
@@ -33,8 +35,9 @@ type Config struct {
 	Recall, Percent *float64
 	Time            *Seconds
 	// Model is a bundle's folder, from the repository's root, or empty.
-	Model   string
-	Select  Selection
+	Model  string
+	Select Selection
+	// Observe runs everything, and records what would have been left out.
 	Observe bool
 	// Reorder puts tests in order even in full runs, and where they share a process.
 	Reorder bool
@@ -51,7 +54,7 @@ type Costs struct {
 	DelayHours float64 `toml:"delay_hours"`
 }
 
-// Guards is the table [guards].
+// Guards is the table [guards]. Its limits are those of [infer.GuardLimits].
 type Guards struct {
 	Off               []infer.GuardName
 	AuditOneIn        int `toml:"audit_one_in"`
@@ -60,17 +63,18 @@ type Guards struct {
 	RecentFailureDays int `toml:"recent_failure_days"`
 }
 
-// Guarding returns the guards as configured.
-func (g Guards) Guarding() infer.GuardSetting {
-	return infer.GuardSetting{Enabled: true, Off: g.Off, GuardLimits: infer.GuardLimits{
+// Setting returns the guards as configured.
+func (g Guards) Setting() infer.GuardSetting {
+	limits := infer.GuardLimits{
 		AuditOneIn:        g.AuditOneIn,
 		MaxReducedRuns:    g.MaxReducedRuns,
 		MaxBaseDays:       g.MaxBaseDays,
 		RecentFailureDays: g.RecentFailureDays,
-	}}
+	}
+	return infer.GuardSetting{Enabled: true, Off: g.Off, GuardLimits: limits}
 }
 
-// ScopeOf returns a suite's own inputs, if it has any, and both lists of files to ignore.
+// ScopeOf returns a suite's scope. Its own inputs replace the general ones, and its files to ignore add to those.
 func (c Config) ScopeOf(suite string) Scope {
 	scope := c.Suites[suite]
 	if len(scope.Inputs) == 0 {
@@ -82,55 +86,33 @@ func (c Config) ScopeOf(suite string) Scope {
 
 // Default returns what holds without a file.
 func Default() Config {
-	g := infer.Guards(true)
-	return Config{Technique: infer.DefaultTechnique, Select: Dependencies, Guards: Guards{
-		AuditOneIn: g.AuditOneIn, MaxReducedRuns: g.MaxReducedRuns, MaxBaseDays: g.MaxBaseDays, RecentFailureDays: g.RecentFailureDays,
-	}}
+	limits := infer.Guards(true).GuardLimits
+	guards := Guards{
+		AuditOneIn:        limits.AuditOneIn,
+		MaxReducedRuns:    limits.MaxReducedRuns,
+		MaxBaseDays:       limits.MaxBaseDays,
+		RecentFailureDays: limits.RecentFailureDays,
+	}
+	return Config{Technique: infer.DefaultTechnique, Select: Dependencies, Guards: guards}
 }
 
-// Load reads the file in a repository's root, if there is one.
+// Load reads and checks the file in a repository's root. Without one, it returns the defaults.
 func Load(root string) (Config, error) {
-	config := Default()
 	file, err := os.Open(filepath.Join(root, FileName))
 	if errors.Is(err, fs.ErrNotExist) {
-		return config, nil
+		return Default(), nil
 	}
 	if err != nil {
-		return config, err
+		return Config{}, err
 	}
 	defer file.Close()
-	err = tomlfile.Decode(file, &config)
-	if err == nil {
-		err = config.Check()
+
+	config := Default()
+	if err := tomlfile.Decode(file, &config); err != nil {
+		return Config{}, fmt.Errorf("%s: %w", FileName, err)
 	}
-	if err != nil {
-		return config, fmt.Errorf("%s: %w", FileName, err)
+	if err := config.check(); err != nil {
+		return Config{}, fmt.Errorf("%s: %w", FileName, err)
 	}
 	return config, nil
-}
-
-// Check reports a setting that is out of range, or does not go with another.
-func (c Config) Check() error {
-	if err := c.checkTechnique(); err != nil {
-		return err
-	}
-	if c.Select != Dependencies && c.Select != All {
-		return fmt.Errorf("select is %q; choose %q or %q", c.Select, Dependencies, All)
-	}
-	for _, name := range c.Guards.Off {
-		if !slices.Contains(infer.OptionalGuards(), name) {
-			return fmt.Errorf("guards.off has %q; choose from %v", name, infer.OptionalGuards())
-		}
-	}
-	const maxLimit = 100000
-	limits := []int{c.Guards.AuditOneIn, c.Guards.MaxReducedRuns, c.Guards.MaxBaseDays, c.Guards.RecentFailureDays}
-	if slices.Min(limits) < 1 || slices.Max(limits) > maxLimit {
-		return fmt.Errorf("a limit under [guards] must be from 1 to %d; to turn a guard off, list it in guards.off", maxLimit)
-	}
-	for _, scope := range append(slices.Collect(maps.Values(c.Suites)), c.Scope) {
-		if err := scope.check(); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -14,15 +14,15 @@ func (s *Seconds) UnmarshalText(text []byte) error { return s.Set(string(text)) 
 
 // Set implements pflag.Value.
 func (s *Seconds) Set(text string) error {
-	seconds, err := strconv.ParseFloat(text, 64)
-	if err != nil {
-		duration, err := time.ParseDuration(text)
-		if err != nil {
-			return fmt.Errorf("%q is no length of time; write it as 90s, 10m or 1h30m", text)
-		}
-		seconds = duration.Seconds()
+	if seconds, err := strconv.ParseFloat(text, 64); err == nil {
+		*s = Seconds(seconds)
+		return nil
 	}
-	*s = Seconds(seconds)
+	duration, err := time.ParseDuration(text)
+	if err != nil {
+		return fmt.Errorf("%q is no length of time; write it as 90s, 10m or 1h30m", text)
+	}
+	*s = Seconds(duration.Seconds())
 	return nil
 }
 

@@ -14,25 +14,35 @@ var (
 	workflowPath   = regexp.MustCompile(`\.github/workflows/[^@]+`)
 )
 
-func gitHub(v variables, checkout fs.FS) Context {
+func gitHub(env environment, checkout fs.FS) Context {
 	// The reference ends in the branch, which is no part of the job's identity.
-	workflow := workflowPath.FindString(v("GITHUB_WORKFLOW_REF"))
+	workflow := workflowPath.FindString(env("GITHUB_WORKFLOW_REF"))
 	c := Context{
-		Service: "GitHub Actions", Rerun: number(v("GITHUB_RUN_ATTEMPT")) > 1, Job: workflow + "\x00" + v("GITHUB_JOB"), Step: v("GITHUB_ACTION"),
-		Pipeline: v("GITHUB_RUN_ID"), Attempt: v("GITHUB_RUN_ATTEMPT"), HiddenMatrix: mayBeInMatrix(checkout, workflow, v("GITHUB_JOB")),
+		Service:      "GitHub Actions",
+		Rerun:        number(env("GITHUB_RUN_ATTEMPT")) > 1,
+		Job:          workflow + separator + env("GITHUB_JOB"),
+		Step:         env("GITHUB_ACTION"),
+		Pipeline:     env("GITHUB_RUN_ID"),
+		Attempt:      env("GITHUB_RUN_ATTEMPT"),
+		HiddenMatrix: mayBeInMatrix(checkout, workflow, env("GITHUB_JOB")),
 	}
-	ref := v("GITHUB_REF")
-	event := v("GITHUB_EVENT_NAME")
-	if match := gitHubMergeRef.FindStringSubmatch(ref); match != nil {
-		c.PullRequest = int64(number(match[1]))
-		c.Branch = v("GITHUB_HEAD_REF")
+
+	ref := env("GITHUB_REF")
+	merge := gitHubMergeRef.FindStringSubmatch(ref)
+	tag, isTag := strings.CutPrefix(ref, "refs/tags/")
+	switch {
+	case merge != nil:
+		c.PullRequest = int64(number(merge[1]))
+		c.Branch = env("GITHUB_HEAD_REF")
 		c.MergeParent = 2
-		c.Merge = v("GITHUB_SHA")
-	} else if tag, isTag := strings.CutPrefix(ref, "refs/tags/"); isTag {
+		c.Merge = env("GITHUB_SHA")
+	case isTag:
 		c.Tag = tag
-	} else {
+	default:
 		c.Branch = strings.TrimPrefix(ref, "refs/heads/")
 	}
+
+	event := env("GITHUB_EVENT_NAME")
 	switch event {
 	case "merge_group":
 		c.Event = "a merge queue"
@@ -55,18 +65,23 @@ func mayBeInMatrix(checkout fs.FS, workflow, job string) bool {
 	return !found || definition.hasMatrix() || definition.Uses != ""
 }
 
+// gitHubJob is a job's definition in a workflow's file.
 type gitHubJob struct {
+	// Uses names the workflow that the job calls, if it calls one.
 	Uses     string
 	Strategy struct{ Matrix yaml.Node }
 }
 
 func (j gitHubJob) hasMatrix() bool { return !j.Strategy.Matrix.IsZero() }
 
-// jobsOf returns nil for a file that cannot be read.
+// jobsOf returns a workflow's jobs by name, or nil if its file cannot be read.
 func jobsOf(checkout fs.FS, file string) map[string]gitHubJob {
-	var workflow struct{ Jobs map[string]gitHubJob }
 	content, err := fs.ReadFile(checkout, file)
-	if err != nil || yaml.Unmarshal(content, &workflow) != nil {
+	if err != nil {
+		return nil
+	}
+	var workflow struct{ Jobs map[string]gitHubJob }
+	if err := yaml.Unmarshal(content, &workflow); err != nil {
 		return nil
 	}
 	return workflow.Jobs

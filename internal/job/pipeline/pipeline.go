@@ -1,8 +1,9 @@
 // Package pipeline learns from a CI service's variables what is being built, and why.
+//
+// Start reading at [Detect]. Each service has a function that fills in a [Context].
 package pipeline
 
 import (
-	"fmt"
 	"io/fs"
 	"slices"
 	"strconv"
@@ -11,11 +12,13 @@ import (
 
 // Context describes a job. Outside CI it is zero.
 type Context struct {
-	// Service may be UnknownService.
-	Service     string
+	// Service is the service's name, or UnknownService.
+	Service string
+	// PullRequest is zero if no pull request is being built.
 	PullRequest int64
 	Branch, Tag string
-	// MayBeDefaultBranch means that this is a build of Branch, which the service does not say is not the default one.
+	// MayBeDefaultBranch means that the service builds Branch itself, and does not tell whether that is the default
+	// branch. If it is, PullRequest must not count.
 	MayBeDefaultBranch bool
 	// Event, unless empty, names an event whose runs are never reduced, even with a pull request.
 	Event string
@@ -24,7 +27,9 @@ type Context struct {
 	MergeParent int
 	// Merge is that merge's ID, if the service tells it. A job may check out something else.
 	Merge string
+	// Rerun means that the service has run this job before.
 	Rerun bool
+	// Shard is zero unless the service has split the job into parallel ones.
 	Shard Shard
 
 	// The rest comes from the environment, so only digests of it may be stored.
@@ -37,93 +42,72 @@ type Context struct {
 	HiddenMatrix bool
 }
 
-// JobName returns the last part of Job, which names the job within its workflow or pipeline.
-func (c Context) JobName() string { return c.Job[strings.LastIndexByte(c.Job, 0)+1:] }
-
 // UnknownService stands for any CI service whose variables cisave does not read.
 const UnknownService = "an unknown CI service"
 
-// Shard is part Index, from 1, of Count. The zero Shard is the whole.
-type Shard struct {
-	Index int `json:"index"`
-	Count int `json:"count"`
-}
+// separator joins the parts of Context.Job. No variable can hold it.
+const separator = "\x00"
 
-// MaxShards bounds Shard.Count.
-const MaxShards = 1000
+// JobName returns the last part of Job, which names the job within its workflow or pipeline.
+func (c Context) JobName() string { return c.Job[strings.LastIndex(c.Job, separator)+1:] }
 
-// NewShard returns the zero Shard for 1 of 1.
-func NewShard(index, count int) (Shard, error) {
-	if index < 1 || index > count || count > MaxShards {
-		return Shard{}, fmt.Errorf("a shard is written I/N, with I from 1 to N and N at most %d", MaxShards)
-	}
-	if count == 1 {
-		return Shard{}, nil
-	}
-	return Shard{index, count}, nil
-}
-
-// String, Set and Type make a Shard a flag.
-func (s *Shard) String() string {
-	if s.Count == 0 {
+// MergedCommit returns the pull request's own commit if the given one is the service's merge, and otherwise "".
+func (c Context) MergedCommit(commit string, parents []string) string {
+	isOtherCommit := c.Merge != "" && c.Merge != commit
+	if c.MergeParent == 0 || len(parents) != 2 || isOtherCommit {
 		return ""
 	}
-	return fmt.Sprintf("%d/%d", s.Index, s.Count)
-}
-
-// Set reads I/N.
-func (s *Shard) Set(text string) (err error) {
-	index, count, _ := strings.Cut(text, "/")
-	*s, err = NewShard(number(index), number(count))
-	return err
-}
-
-// Type names the value in help texts.
-func (*Shard) Type() string { return "I/N" }
-
-// number reads anything else, such as "false", as zero.
-func number(text string) int {
-	value, _ := strconv.Atoi(text)
-	return max(value, 0)
-}
-
-// variables looks up the environment.
-type variables func(name string) string
-
-func (v variables) isSet(name string) bool {
-	return !slices.Contains([]string{"", "false", "0"}, strings.ToLower(v(name)))
-}
-
-func (v variables) joined(names ...string) string {
-	values := make([]string, len(names))
-	for i, name := range names {
-		values[i] = v(name)
-	}
-	return strings.Join(values, "\x00")
-}
-
-// shard reads an index that counts from first.
-func (v variables) shard(index, count string, first int) Shard {
-	shard, _ := NewShard(number(v(index))-first+1, number(v(count))) // Without them, the job is whole.
-	return shard
+	return parents[c.MergeParent-1]
 }
 
 // Detect reads the environment and, for what that leaves out, the checkout's pipeline files.
 func Detect(getenv func(string) string, checkout fs.FS) Context {
-	switch v := variables(getenv); {
-	case v.isSet("GITHUB_ACTIONS"):
-		return gitHub(v, checkout)
-	case v.isSet("GITLAB_CI"):
-		return gitLab(v)
-	case v.isSet("BUILDKITE"):
-		return buildkite(v)
-	case v.isSet("CIRCLECI"):
-		return circleCI(v)
-	case v.isSet("JENKINS_URL") || strings.HasPrefix(v("BUILD_TAG"), "jenkins-"):
-		return jenkins(v, checkout)
-	case v.isSet("CI") || v.isSet("TF_BUILD") || v.isSet("TEAMCITY_VERSION"):
+	env := environment(getenv)
+	switch {
+	case env.isSet("GITHUB_ACTIONS"):
+		return gitHub(env, checkout)
+	case env.isSet("GITLAB_CI"):
+		return gitLab(env)
+	case env.isSet("BUILDKITE"):
+		return buildkite(env)
+	case env.isSet("CIRCLECI"):
+		return circleCI(env)
+	case env.isSet("JENKINS_URL") || strings.HasPrefix(env("BUILD_TAG"), "jenkins-"):
+		return jenkins(env, checkout)
+	case env.isSet("CI") || env.isSet("TF_BUILD") || env.isSet("TEAMCITY_VERSION"):
 		// Nothing is known to tell this job from its neighbours.
 		return Context{Service: UnknownService, HiddenMatrix: true}
+	default:
+		return Context{}
 	}
-	return Context{}
+}
+
+// environment returns the value of a variable.
+type environment func(name string) string
+
+// isSet reports whether a variable has a value other than "false" and "0".
+func (env environment) isSet(name string) bool {
+	return !slices.Contains([]string{"", "false", "0"}, strings.ToLower(env(name)))
+}
+
+// joined returns the values of several variables as one text.
+func (env environment) joined(names ...string) string {
+	values := make([]string, len(names))
+	for i, name := range names {
+		values[i] = env(name)
+	}
+	return strings.Join(values, separator)
+}
+
+// shard reads a shard from two variables, of which the index counts from first. Without them, the job is whole.
+func (env environment) shard(indexName, countName string, first int) Shard {
+	index := number(env(indexName)) - first + 1
+	shard, _ := NewShard(index, number(env(countName)))
+	return shard
+}
+
+// number reads a positive number. It reads anything else, such as "false", as zero.
+func number(text string) int {
+	value, _ := strconv.Atoi(text)
+	return max(value, 0)
 }

@@ -9,20 +9,28 @@ import (
 	"strings"
 )
 
+// gitLabParallel matches the end of a parallel job's name, such as "test 1/3".
+// A matrix numbers its jobs too, but names them "test: [a, b]".
 var gitLabParallel = regexp.MustCompile(` \d+/\d+$`)
 
-func gitLab(v variables) Context {
+func gitLab(env environment) Context {
+	mergeRequest := cmp.Or(env("CI_MERGE_REQUEST_IID"), env("CI_EXTERNAL_PULL_REQUEST_IID"))
 	c := Context{
-		Service: "GitLab CI", PullRequest: int64(number(cmp.Or(v("CI_MERGE_REQUEST_IID"), v("CI_EXTERNAL_PULL_REQUEST_IID")))),
-		Branch: cmp.Or(v("CI_COMMIT_REF_NAME"), v("CI_COMMIT_BRANCH")), Tag: v("CI_COMMIT_TAG"), Rerun: v.isSet("CI_JOB_RETRY_COUNT"),
-		Job: v("CI_JOB_NAME"), Pipeline: v("CI_PIPELINE_ID"), Attempt: v("CI_JOB_ID"),
+		Service:     "GitLab CI",
+		PullRequest: int64(number(mergeRequest)),
+		Branch:      cmp.Or(env("CI_COMMIT_REF_NAME"), env("CI_COMMIT_BRANCH")),
+		Tag:         env("CI_COMMIT_TAG"),
+		Rerun:       env.isSet("CI_JOB_RETRY_COUNT"),
+		Job:         env("CI_JOB_NAME"),
+		Pipeline:    env("CI_PIPELINE_ID"),
+		Attempt:     env("CI_JOB_ID"),
 	}
-	// A matrix numbers its jobs too, but names them "test: [a, b]" and not "test 1/3".
 	if gitLabParallel.MatchString(c.Job) {
 		c.Job = gitLabParallel.ReplaceAllString(c.Job, "")
-		c.Shard = v.shard("CI_NODE_INDEX", "CI_NODE_TOTAL", 1)
+		c.Shard = env.shard("CI_NODE_INDEX", "CI_NODE_TOTAL", 1)
 	}
-	switch v("CI_MERGE_REQUEST_EVENT_TYPE") {
+
+	switch env("CI_MERGE_REQUEST_EVENT_TYPE") {
 	case "merged_result":
 		c.MergeParent = 2
 	case "merge_train":
@@ -32,63 +40,85 @@ func gitLab(v variables) Context {
 	return c
 }
 
-func buildkite(v variables) Context {
+func buildkite(env environment) Context {
 	c := Context{
-		Service: "Buildkite", PullRequest: int64(number(v("BUILDKITE_PULL_REQUEST"))), Branch: v("BUILDKITE_BRANCH"), Tag: v("BUILDKITE_TAG"),
-		Rerun: v.isSet("BUILDKITE_RETRY_COUNT") || v.isSet("BUILDKITE_REBUILT_FROM_BUILD_ID"),
-		Shard: v.shard("BUILDKITE_PARALLEL_JOB", "BUILDKITE_PARALLEL_JOB_COUNT", 0),
-		// A matrix has no variable. Its values are written into the command and the label.
-		Job: v.joined("BUILDKITE_PIPELINE_SLUG", "BUILDKITE_STEP_KEY", "BUILDKITE_COMMAND"), Pipeline: v("BUILDKITE_BUILD_ID"), Attempt: v("BUILDKITE_RETRY_COUNT"),
+		Service:     "Buildkite",
+		PullRequest: int64(number(env("BUILDKITE_PULL_REQUEST"))),
+		Branch:      env("BUILDKITE_BRANCH"),
+		Tag:         env("BUILDKITE_TAG"),
+		Rerun:       env.isSet("BUILDKITE_RETRY_COUNT") || env.isSet("BUILDKITE_REBUILT_FROM_BUILD_ID"),
+		Shard:       env.shard("BUILDKITE_PARALLEL_JOB", "BUILDKITE_PARALLEL_JOB_COUNT", 0),
+		Job:         env.joined("BUILDKITE_PIPELINE_SLUG", "BUILDKITE_STEP_KEY", "BUILDKITE_COMMAND"),
+		Pipeline:    env("BUILDKITE_BUILD_ID"),
+		Attempt:     env("BUILDKITE_RETRY_COUNT"),
 	}
-	if c.Shard.Count == 0 { // A parallel job's label may hold its number.
-		c.Job += v("BUILDKITE_LABEL")
+	// A matrix has no variable, and its values are written into the command and the label.
+	// But the label of a parallel job may hold its number, which must not make it another job.
+	if c.Shard.IsWhole() {
+		c.Job += env("BUILDKITE_LABEL")
 	}
-	if v.isSet("BUILDKITE_PULL_REQUEST_USING_MERGE_REFSPEC") {
+
+	if env.isSet("BUILDKITE_PULL_REQUEST_USING_MERGE_REFSPEC") {
 		c.MergeParent = 2
-	} else if c.Branch != "" && c.Branch == v("BUILDKITE_PIPELINE_DEFAULT_BRANCH") {
+	} else if c.Branch != "" && c.Branch == env("BUILDKITE_PIPELINE_DEFAULT_BRANCH") {
 		c.Event = "the default branch"
 	}
-	if v.isSet("BUILDKITE_MERGE_QUEUE_BASE_COMMIT") {
+	if env.isSet("BUILDKITE_MERGE_QUEUE_BASE_COMMIT") {
 		c.Event = "a merge queue"
 	}
 	return c
 }
 
-func circleCI(v variables) Context {
+func circleCI(env environment) Context {
+	forkNumber := env("CIRCLE_PR_NUMBER")
+	pullRequest := cmp.Or(forkNumber, path.Base(env("CIRCLE_PULL_REQUEST")))
+	workflow := env("CIRCLE_WORKFLOW_ID")
 	c := Context{
-		Service: "CircleCI", PullRequest: int64(number(cmp.Or(v("CIRCLE_PR_NUMBER"), path.Base(v("CIRCLE_PULL_REQUEST"))))),
-		Branch: v("CIRCLE_BRANCH"), Tag: v("CIRCLE_TAG"), Shard: v.shard("CIRCLE_NODE_INDEX", "CIRCLE_NODE_TOTAL", 0),
-		Job: v("CIRCLE_JOB"), Pipeline: cmp.Or(v("CIRCLE_WORKFLOW_WORKSPACE_ID"), v("CIRCLE_WORKFLOW_ID")), Attempt: v("CIRCLE_BUILD_NUM"),
+		Service:     "CircleCI",
+		PullRequest: int64(number(pullRequest)),
+		Branch:      env("CIRCLE_BRANCH"),
+		Tag:         env("CIRCLE_TAG"),
+		Shard:       env.shard("CIRCLE_NODE_INDEX", "CIRCLE_NODE_TOTAL", 0),
+		Job:         env("CIRCLE_JOB"),
+		Pipeline:    cmp.Or(env("CIRCLE_WORKFLOW_WORKSPACE_ID"), workflow),
+		Attempt:     env("CIRCLE_BUILD_NUM"),
 	}
 	// A re-run is a new workflow in the first one's workspace.
-	c.Rerun = v("CIRCLE_WORKFLOW_ID") != "" && c.Pipeline != v("CIRCLE_WORKFLOW_ID")
-	// CircleCI builds branches, and names any pull request that starts from one.
+	c.Rerun = workflow != "" && c.Pipeline != workflow
+
+	// CircleCI builds branches, and names any pull request that starts from the one that it builds.
+	// It has no variable for the default branch, but a fork's build is never of that.
 	if slices.Contains([]string{"main", "master", "trunk"}, c.Branch) {
 		c.PullRequest = 0
 	}
-	// It has no variable for the default branch. Only a fork's build has this one, and that is never of ours.
-	c.MayBeDefaultBranch = c.PullRequest != 0 && v("CIRCLE_PR_NUMBER") == ""
+	c.MayBeDefaultBranch = c.PullRequest != 0 && forkNumber == ""
 	return c
 }
 
 var jenkinsMatrix = regexp.MustCompile(`\bmatrix\s*\{`)
 
-func jenkins(v variables, checkout fs.FS) Context {
+func jenkins(env environment, checkout fs.FS) Context {
+	project := env("JOB_NAME")
+	if env("BRANCH_NAME") != "" {
+		// Each branch of a multibranch project is a job in the project's folder.
+		project = path.Dir(project)
+	}
+	jenkinsfile, _ := fs.ReadFile(checkout, "Jenkinsfile") // The job may be defined elsewhere.
+
 	c := Context{
-		Service: "Jenkins", PullRequest: int64(number(v("CHANGE_ID"))), Tag: v("TAG_NAME"),
-		Branch: cmp.Or(v("BRANCH_NAME"), strings.TrimPrefix(v("GIT_BRANCH"), "origin/")), Job: v("JOB_NAME"), Pipeline: v("BUILD_TAG"),
+		Service:      "Jenkins",
+		PullRequest:  int64(number(env("CHANGE_ID"))),
+		Branch:       cmp.Or(env("BRANCH_NAME"), strings.TrimPrefix(env("GIT_BRANCH"), "origin/")),
+		Tag:          env("TAG_NAME"),
+		Job:          project + separator + env("STAGE_NAME"),
+		Pipeline:     env("BUILD_TAG"),
+		HiddenMatrix: jenkinsMatrix.Match(jenkinsfile),
 	}
-	if v("BRANCH_NAME") != "" { // Each branch of a multibranch project is a job in the project's folder.
-		c.Job = path.Dir(c.Job)
-	}
-	c.Job += "\x00" + v("STAGE_NAME")
 	// Jenkins runs a build again under a new tag. Two runs under one tag may be different jobs of a
 	// scripted loop, so the pass of one must not undo the failure of the other.
 	c.Attempt = c.Pipeline
 	if c.PullRequest != 0 {
 		c.MergeParent = 1
 	}
-	jenkinsfile, _ := fs.ReadFile(checkout, "Jenkinsfile") // A job may be defined elsewhere.
-	c.HiddenMatrix = jenkinsMatrix.Match(jenkinsfile)
 	return c
 }

@@ -1,0 +1,103 @@
+package job
+
+import (
+	"context"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/job/config"
+	"github.com/cisave/cisave/internal/job/plans"
+	"github.com/cisave/cisave/internal/job/workspace"
+)
+
+// Choices say how to decide, where that differs from the configuration.
+type Choices struct {
+	// Base, unless empty, is a revision that the user knows to have passed the whole suite.
+	Base string
+	config.Overrides
+}
+
+// DecideOptions are the options of [Decide].
+type DecideOptions struct {
+	Job
+	Choices
+	// Shards is the number of jobs that will share the plan. Zero stands for one.
+	Shards int
+	// PlanFile, unless empty, is where the plan is written.
+	PlanFile string
+}
+
+// Decide makes a plan for the files on disk, and records nothing.
+// If it cannot judge the change, even outside a checkout, the plan is to run everything.
+func Decide(ctx context.Context, options DecideOptions) (plans.Plan, error) {
+	plan, err := options.openAndDecide(ctx)
+	if err != nil {
+		return plans.Plan{}, err
+	}
+	if ctx.Err() != nil {
+		return plans.Plan{}, ErrInterrupted
+	}
+	if options.PlanFile == "" {
+		return plan, nil
+	}
+	return plan, plan.Write(options.PlanFile)
+}
+
+func (o DecideOptions) openAndDecide(ctx context.Context) (plans.Plan, error) {
+	shards := max(o.Shards, 1)
+	w, err := o.Open(ctx, nil, []string{o.PlanFile})
+	if isUsageError(err) {
+		return plans.Plan{}, err
+	}
+	if err != nil {
+		return planInDoubt(err, shards, workspace.Snapshot{}), nil
+	}
+	return o.decide(ctx, w, o.Choices, shards)
+}
+
+// decide makes every plan that is made in CI. It fails only if the choices do not go with the configuration.
+func (j Job) decide(ctx context.Context, w *workspace.Workspace, choices Choices, shards int) (plans.Plan, error) {
+	settings, err := w.Config.With(choices.Overrides)
+	if err != nil {
+		return plans.Plan{}, UsageError{err}
+	}
+
+	// The models are loaded while the checkout is inspected.
+	var engine *infer.Engine
+	var policy infer.Policy
+	var loading errgroup.Group
+	loading.Go(func() (err error) {
+		engine, policy, err = settings.Load(w.Repo.Root())
+		return err
+	})
+	inspection, err := w.Inspect(ctx, workspace.InspectOptions{
+		Base:   choices.Base,
+		Now:    j.Now(),
+		Select: settings.Select(),
+		// A job that runs the command itself needs the tests of a full run only to reorder them.
+		ListTests:     len(w.Command) == 0 || settings.Reorders(),
+		NeedsAncestry: func() bool { return loading.Wait() == nil && engine.UsesStack(policy) },
+	})
+	if err != nil {
+		return planInDoubt(err, shards, workspace.Snapshot{}), nil
+	}
+	if err := loading.Wait(); err != nil {
+		return planParts{inspection: inspection, decided: infer.RunEverything(err.Error()), shards: shards}.plan(), nil
+	}
+
+	decided := infer.Decide(engine.Situation(inspection.Request, inspection.History), policy).Plan()
+	parts := planParts{
+		inspection: inspection,
+		decided:    decided,
+		shards:     shards,
+		reorder:    settings.Reorders(),
+		orderAsked: settings.AsksForOrder(),
+	}
+	if cut := policy.Tests.Cut; cut.Kind == infer.ByRecall && !decided.Doubt {
+		const text = "for a recall of %v in all, skipping builds and leaving out tests each aim at %v"
+		parts.remarks = []string{fmt.Sprintf(text, *settings.Recall(), cut.Value)}
+	}
+	return parts.plan(), nil
+}

@@ -1,0 +1,46 @@
+// Package doctor finds what keeps a set-up of cisave from saving time.
+//
+// Start reading at [Diagnose]. The checks of the job and its checkout are in job.go, those of the recorded runs in
+// history.go, and reach.go estimates how many tests a typical change makes run.
+package doctor
+
+import (
+	"context"
+
+	"github.com/cisave/cisave/internal/job"
+)
+
+// Finding is something that keeps a set-up from saving time, or limits the saving.
+type Finding struct {
+	Problem string `json:"problem"`
+	Remedy  string `json:"remedy"`
+}
+
+// diagnosis collects the findings.
+type diagnosis struct {
+	findings []Finding
+	// recognised holds the files that cisave takes for tests, in any suite. It is nil if they could not be listed.
+	recognised map[string]bool
+}
+
+func (d *diagnosis) add(problem, remedy string) {
+	d.findings = append(d.findings, Finding{Problem: problem, Remedy: remedy})
+}
+
+// Diagnose looks at a job, its checkout and the recorded runs. The test command may be nil.
+// Whatever keeps it from checking something is itself a finding. The result is never nil.
+func Diagnose(ctx context.Context, j job.Job, command []string) []Finding {
+	d := &diagnosis{findings: []Finding{}}
+	w, err := j.Open(ctx, command, nil)
+	if err != nil {
+		d.add(err.Error(), "nothing else can be checked until that is mended")
+		return d.findings
+	}
+
+	d.checkJob(ctx, w)
+	d.checkCommand(command)
+	d.checkModel(w)
+	d.checkCheckout(ctx, w, j.Now())
+	d.checkHistory(ctx, w)
+	return d.findings
+}

@@ -1,0 +1,95 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/cisave/cisave/internal/job"
+	"github.com/cisave/cisave/internal/job/config"
+	"github.com/cisave/cisave/internal/job/workspace"
+	"github.com/cisave/cisave/internal/runner"
+	"github.com/cisave/cisave/internal/runner/runners"
+)
+
+const remedyUncommitted = "list files that the pipeline writes in .gitignore, or under ignore in .cisave.toml"
+
+func (d *diagnosis) checkJob(ctx context.Context, w *workspace.Workspace) {
+	if w.IsOff() {
+		d.add("CISAVE=off is set", "unset it")
+	}
+	if w.Config.Observe {
+		d.add("observe = true is set, so everything runs",
+			"remove it once `cisave status` shows a miss rate that you accept")
+	}
+	if reason := w.WhyProtected(ctx); reason != "" {
+		d.add("this job is never reduced: "+reason,
+			"that is as it should be on the default branch, whose runs make the bases")
+	}
+	if reason := w.WhyUnidentified(); reason != "" {
+		d.add("this job has no base of its own", reason)
+	}
+	if w.Repo.Shallow {
+		d.add("the clone is shallow, so a base may be out of reach",
+			"check out with full history (fetch-depth: 0, or GIT_DEPTH: 0)")
+	}
+}
+
+func (d *diagnosis) checkCommand(command []string) {
+	if len(command) > 0 && runners.Detect(command) == runner.Unknown {
+		d.add("cisave cannot narrow this command, and can only skip it whole",
+			"call "+job.NarrowableCommands("or")+" directly, or use `cisave list`")
+	}
+}
+
+func (d *diagnosis) checkModel(w *workspace.Workspace) {
+	if err := loadModel(w); err != nil {
+		d.add("the model cannot be used: "+err.Error(), "correct model or recall in .cisave.toml")
+	}
+}
+
+func loadModel(w *workspace.Workspace) error {
+	settings, err := w.Config.With(config.Overrides{})
+	if err != nil {
+		return err
+	}
+	_, _, err = settings.Load(w.Repo.Root())
+	return err
+}
+
+// checkCheckout inspects the checkout as a decision would.
+func (d *diagnosis) checkCheckout(ctx context.Context, w *workspace.Workspace, now time.Time) {
+	inspection, err := w.Inspect(ctx, workspace.InspectOptions{Now: now, ListTests: true})
+	if err != nil {
+		d.add(err.Error(), "until then, everything runs")
+		return
+	}
+	d.recognised = recognisedTests(inspection)
+
+	if file := inspection.Snapshot.Uncommitted; file != "" && w.CI.Service != "" {
+		const problem = "%q is not committed, so this job's runs are no base for their commits"
+		d.add(fmt.Sprintf(problem, file), remedyUncommitted)
+	}
+	if len(inspection.Tests) == 0 {
+		d.add("cisave recognises no test file here, so only harmless changes can be skipped",
+			"it traces Go, Python, JavaScript, TypeScript, Ruby and Java")
+	}
+	d.checkReach(w, inspection)
+
+	// Without a name or the command, this is not the suite that `cisave run` records.
+	isRecordedSuite := len(w.Command) > 0 || w.SuiteName != ""
+	if reason := inspection.Request.NoBase; reason != "" && isRecordedSuite && w.WhyUnidentified() == "" {
+		d.add("as things stand, everything would run", reason)
+	}
+}
+
+func recognisedTests(inspection *workspace.Inspection) map[string]bool {
+	if inspection.Graph == nil {
+		return nil
+	}
+	files := map[string]bool{}
+	for _, test := range inspection.Graph.Tests() {
+		files[test.Path] = true
+	}
+	return files
+}

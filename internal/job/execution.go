@@ -1,0 +1,188 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/hub/api"
+	"github.com/cisave/cisave/internal/job/plans"
+	"github.com/cisave/cisave/internal/runner"
+)
+
+// recordingTimeout limits the wait for a store, so that one which hangs cannot hold a finished job for ever.
+const recordingTimeout = 5 * time.Minute
+
+// execution is an assignment while [Run] carries it out.
+type execution struct {
+	assignment
+	options RunOptions
+	// runner is runner.Unknown if cisave does not know the command.
+	runner runner.Runner
+
+	// These are of the latest run of the command. A shard may have to run it twice.
+	session *runner.Session
+	outcome runner.Outcome
+
+	// announced is the action that was expected when the command first started.
+	announced infer.Action
+	// began is when the job began to decide. The other two enclose all runs of the command.
+	began, startedAt, endedAt time.Time
+}
+
+// run fails only if the command cannot be started.
+func (x *execution) run(ctx context.Context) error {
+	if err := x.runShare(ctx, x.share); err != nil {
+		return err
+	}
+	ranOnlyItsShare := !x.share.Shard.IsWhole() && x.session.WhyWhole == "" && !x.session.Selection().SkipBuild
+	if ranOnlyItsShare && x.outcome.Code == 0 {
+		return x.makeUpForSplit(ctx)
+	}
+	return nil
+}
+
+// runShare runs the command once, narrowed to a share of the plan.
+func (x *execution) runShare(ctx context.Context, share plans.Share) error {
+	isFirstRun := x.session == nil
+	selection := x.plan.Selection(x.runner, share)
+	x.session = runner.Prepare(ctx, x.runner, x.options.Command, selection, x.process(), x.options.ReportGlobs)
+	defer x.session.Close()
+	if isFirstRun {
+		x.startedAt = x.options.Now()
+		x.announce()
+	}
+
+	outcome, err := x.session.Run(ctx)
+	if err != nil {
+		return err
+	}
+	x.endedAt = x.options.Now()
+	if x.workspace != nil {
+		// A run that was cancelled is recorded too.
+		err := locateTests(context.WithoutCancel(ctx), x.workspace, outcome.Report)
+		outcome.ReadError = errors.Join(outcome.ReadError, err)
+	}
+	x.outcome = outcome
+	return nil
+}
+
+func (x *execution) process() runner.Process {
+	process := x.options.process(x.workspace)
+	process.Stdin = x.options.Stdin
+	process.Stdout = x.options.Stdout
+	process.Stderr = x.options.Stderr
+	// The hub's token stays out of the tests' environment, and so out of their logs.
+	process.Variables = slices.DeleteFunc(slices.Clone(x.options.Variables), func(variable string) bool {
+		return strings.HasPrefix(variable, api.TokenVariable+"=")
+	})
+	return process
+}
+
+// announce says what is about to run.
+func (x *execution) announce() {
+	expected := x.actual()
+	x.announced = expected.Action
+	if x.options.OnStart != nil {
+		x.options.OnStart(expected)
+	}
+
+	selection := x.session.Selection()
+	isEmptyShard := x.session.WhyWhole == "" && !selection.Unknown && len(selection.Run) == 0
+	if x.session.Nothing() || isEmptyShard {
+		x.options.Log.notef("nothing to run")
+	}
+}
+
+// conclude reports and records the run, and returns the record or nil.
+// It only warns of a fault, even of a panic, since that must not change the command's status.
+func (x *execution) conclude(ctx context.Context) (recorded *history.Run) {
+	log := x.options.Log
+	defer func() {
+		if fault := recover(); fault != nil {
+			log.warnf("this run was not recorded, through a fault in cisave: %v", fault)
+		}
+	}()
+
+	actual := x.actual()
+	x.explain(actual)
+	problem := x.outcome.ReadError
+	if x.options.OnEnd != nil {
+		problem = errors.Join(problem, x.options.OnEnd(actual))
+	}
+	if problem != nil {
+		log.warnf("%v", problem)
+	}
+	if x.workspace == nil {
+		return nil
+	}
+
+	recorded, err := x.record(ctx, actual)
+	if err != nil {
+		log.warnf("this run was not recorded: %v", err)
+	}
+	return recorded
+}
+
+// explain says where the runner did other than was announced, and what follows from a run that was not full.
+func (x *execution) explain(actual Actual) {
+	log := x.options.Log
+	becameFull := actual.Action == infer.Run && x.announced != infer.Run
+	switch {
+	case x.session.Incomplete && x.session.Selection().Full:
+		log.notef("the runner's own settings may have left tests out, so this was no full run")
+	case becameFull && actual.WhyWhole != "":
+		log.notef("the command ran whole: %s", actual.WhyWhole)
+	case becameFull:
+		log.notef("the runner left no test out, so this was a full run")
+	}
+	if x.session.MeasuresCoverage && actual.Action != infer.Run {
+		log.notef("the coverage is partial, since tests were left out; compare or publish it only after a full run")
+	}
+}
+
+// record stores the run, even if the context has ended.
+func (x *execution) record(ctx context.Context, actual Actual) (*history.Run, error) {
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), recordingTimeout)
+	defer stop()
+
+	finished := finishedRun{
+		run: history.Run{
+			Action:          actual.Action,
+			Status:          statusOf(x.outcome),
+			ExitCode:        new(x.outcome.Code),
+			StartedAt:       x.startedAt,
+			Seconds:         new(x.endedAt.Sub(x.startedAt).Seconds()),
+			DecidingSeconds: x.startedAt.Sub(x.began).Seconds(),
+			Shard:           x.shard,
+			Follower:        x.follower,
+			RanWhole:        actual.WhyWhole != "",
+			RunnerCaches:    x.session.CachesResults,
+		},
+		plan:   &actual.Plan,
+		report: x.outcome.Report,
+	}
+	record, err := x.options.newRecord(ctx, x.workspace, finished)
+	if err != nil {
+		return nil, err
+	}
+	if err := x.options.save(ctx, x.workspace, record); err != nil {
+		return nil, err
+	}
+	return &record.Run, nil
+}
+
+func statusOf(outcome runner.Outcome) history.Status {
+	switch {
+	case outcome.Cancelled:
+		return history.Cancelled
+	case outcome.Code == 0:
+		return history.Passed
+	default:
+		return history.Failed
+	}
+}

@@ -1,0 +1,135 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/job/pipeline"
+	"github.com/cisave/cisave/internal/job/plans"
+	"github.com/cisave/cisave/internal/job/workspace"
+)
+
+// assignment is a plan, and one job's part in it.
+type assignment struct {
+	// workspace is nil outside a checkout, and then nothing is recorded.
+	workspace *workspace.Workspace
+	plan      plans.Plan
+	share     plans.Share
+	// shard is what the run is recorded as. If the plan has no shards, it may be the CI service's own parallel job.
+	shard pipeline.Shard
+	// follower is empty unless the job follows a plan from a file. See [workspace.Workspace.FollowerID].
+	follower string
+}
+
+// withoutCheckout returns the assignment of a job whose checkout cannot be opened.
+func withoutCheckout(problem error) assignment {
+	return assignment{plan: planInDoubt(problem, 1, workspace.Snapshot{})}
+}
+
+// follow reads a plan, and finds this job's part in it. A plan that cannot be read, or does not fit, is replaced by
+// one to run everything. It fails only if the job's shard is not one of the plan's.
+func (j Job) follow(
+	ctx context.Context, w *workspace.Workspace, planFile string, given pipeline.Shard,
+) (assignment, error) {
+	plan, err := plans.Read(planFile)
+	if err != nil {
+		return withoutPlan(ctx, w, err), nil
+	}
+	if err := checkFit(ctx, w, plan); err != nil {
+		return withoutPlan(ctx, w, err), nil
+	}
+	shard, err := shardOf(plan, given, w.CI)
+	if err != nil {
+		return assignment{}, err
+	}
+
+	var share plans.Share
+	if plan.Shards > 1 {
+		share.Shard = shard
+	}
+	if reason := whyRunEverything(w, plan); reason != "" {
+		share.Everything = true
+		j.Log.notef("the tests that the plan leaves out run too: %s", reason)
+	}
+	return assignment{workspace: w, plan: plan, share: share, shard: shard, follower: w.FollowerID()}, nil
+}
+
+// withoutPlan returns the assignment of a job that cannot follow the plan that it was given.
+// The other shards may be in the same state, so it leaves nothing to them.
+func withoutPlan(ctx context.Context, w *workspace.Workspace, problem error) assignment {
+	snapshot, _ := w.Snapshot(ctx, w.OwnView()) // After an error it is zero, and recording tries again.
+	return assignment{workspace: w, plan: planInDoubt(problem, 1, snapshot), shard: w.CI.Shard}
+}
+
+// checkFit fails unless a plan was made for this suite, and for the files on disk.
+func checkFit(ctx context.Context, w *workspace.Workspace, plan plans.Plan) error {
+	planned := plan.Subject
+	switch {
+	case planned.Commit == "" && plan.Action == infer.Run && plan.Shards > 0:
+		return nil // It runs everything, whatever the files.
+	case planned.Commit == "" || plan.Shards < 1:
+		return errors.New("the plan does not say which files it is for; pass on the whole file that `decide` wrote")
+	case w.NamesOtherSuite(planned.Suite):
+		const text = "the plan is for the suite %q, and not for %q; give `decide` the same --suite"
+		return fmt.Errorf(text, planned.Suite.Label, w.SuiteName)
+	}
+
+	now, err := w.Snapshot(ctx, workspace.View{Ignore: plan.Ignore})
+	switch {
+	case err != nil:
+		return err
+	case now.Commit != planned.Commit:
+		return fmt.Errorf("the plan is for commit %.12s, but %.12s is checked out", planned.Commit, now.Commit)
+	case now.Tree != planned.Tree:
+		const text = "the files on disk are not those that the plan was made for; commit or ignore files such as %q"
+		return fmt.Errorf(text, cmp.Or(now.Uncommitted, planned.Uncommitted))
+	default:
+		return nil
+	}
+}
+
+// shardOf returns the shard that a job is: the one that the user has given, or else the CI service's.
+// The service may split the job of a plan without shards in its own way.
+func shardOf(plan plans.Plan, given pipeline.Shard, ci pipeline.Context) (pipeline.Shard, error) {
+	shard := cmp.Or(given, ci.Shard)
+	mustFitPlan := !given.IsWhole() || (plan.Shards > 1 && !shard.IsWhole())
+	if mustFitPlan && shard.Count != plan.Shards {
+		const text = "this is shard %s, but the plan is for %d; pass --shards %d to decide"
+		return pipeline.Shard{}, usageErrorf(text, &shard, plan.Shards, shard.Count)
+	}
+	return shard, nil
+}
+
+// whyRunEverything says why this job must run what its plan leaves out, or returns "".
+// The plan was made before these facts were known, and perhaps by another job.
+func whyRunEverything(w *workspace.Workspace, plan plans.Plan) string {
+	if plan.Action == infer.Run {
+		return ""
+	}
+	guards := w.Config.Guards.Setting()
+	if reason := guards.WhyOverrule(w.IsOff(), w.CI.Rerun); reason != "" {
+		return reason
+	}
+	return whyNotVouchedFor(w, plan)
+}
+
+// whyNotVouchedFor says why a plan's base may have been passed by another job than this one, or returns "".
+func whyNotVouchedFor(w *workspace.Workspace, plan plans.Plan) string {
+	// The matrix of a sharded plan's jobs is taken to be that of the shards.
+	unsharded := plan.Shards == 1
+	hasOwnMatrix := w.HasMatrixValues() && w.Suite().ID != plan.Subject.Suite.ID
+	switch {
+	case unsharded && w.CI.Service != pipeline.UnknownService && w.WhyUnidentified() != "":
+		return w.WhyUnidentified()
+	case len(plan.Followers) > 0 && !slices.Contains(plan.Followers, w.FollowerID()):
+		return "other jobs or commands passed the base (if this one only looks different, give `run` --suite)"
+	case len(plan.Followers) == 0 && unsharded && hasOwnMatrix:
+		return "the base was not passed with this job's matrix values"
+	default:
+		return ""
+	}
+}
