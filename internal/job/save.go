@@ -13,6 +13,9 @@ import (
 // save stores a run, and says what became of it.
 func (j Job) save(ctx context.Context, w *workspace.Workspace, record history.Record) error {
 	receipt, err := w.Store.Add(ctx, record)
+	for _, note := range receipt.Notes {
+		j.Log.notef("%s", note)
+	}
 	if err != nil {
 		return err
 	}
