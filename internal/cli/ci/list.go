@@ -99,16 +99,22 @@ func (o listOptions) list(ctx context.Context, env cli.Env, kind job.ListKind) e
 
 	result := listing{NothingToRun: kind != job.Exclude && len(items) == 0, Items: emptyIfNil(items)}
 	return cli.Print(env, o.format, result, func(out io.Writer, result listing) {
-		if result.NothingToRun && !o.job.quiet {
+		if !result.NothingToRun {
+			printLines(out, result.Items)
+			return
+		}
+		if !o.job.quiet {
 			env.Notef("cisave: nothing to run")
 		}
-		if result.NothingToRun {
-			fmt.Fprintln(out, r.NothingToRun())
-		}
-		for _, item := range result.Items {
-			fmt.Fprintln(out, item)
-		}
+		fmt.Fprintln(out, r.NothingToRun())
 	})
+}
+
+// printLines prints each value on a line of its own.
+func printLines[T string | float64](out io.Writer, values []T) {
+	for _, value := range values {
+		fmt.Fprintln(out, value)
+	}
 }
 
 // emptyIfNil makes JSON hold [] and not null.

@@ -3,7 +3,6 @@ package ci
 import (
 	"context"
 	"fmt"
-	"io"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -45,13 +44,7 @@ func (o scoreOptions) score(env cli.Env, tablePath string) error {
 	if err != nil {
 		return err
 	}
-	return cli.Print(env, o.format, probabilities, printProbabilities)
-}
-
-func printProbabilities(out io.Writer, probabilities []float64) {
-	for _, probability := range probabilities {
-		fmt.Fprintln(out, probability)
-	}
+	return cli.Print(env, o.format, probabilities, printLines)
 }
 
 func scoreTable(model *models.Model, path string) ([]float64, error) {

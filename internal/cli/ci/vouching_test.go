@@ -17,23 +17,20 @@ import (
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-func TestAFileWithATestThatSkippedItselfIsNotLeftOut(t *testing.T) {
-	const goTest = `func TestService(t *testing.T) { if os.Getenv("SERVICE") == "" { t.Skip() }; t.Fail() }`
-	for name, c := range map[string]struct {
-		project func(*testing.T) project
-		test    string
-	}{
-		"go":      {goProject, goTest},
-		"go json": {jsonGoProject, goTest},
-		"pytest": {pytestProject, "import pytest\n@pytest.mark.skipif('SERVICE' not in os.environ, reason='')\n" +
-			"def test_service(): assert False"},
-		"jest":  {jestProject, `(process.env.SERVICE ? test : test.skip)("service", () => { throw Error(); });`},
-		"rspec": {rspecProject, "RSpec.describe('service') { it('works') { skip unless ENV['SERVICE']; raise } }"},
-	} {
+// extraTest is code to add to the test file of b.
+type extraTest struct {
+	project func(*testing.T) project
+	code    string
+}
+
+// expectServiceTestsRun takes tests that run, and fail, only if $SERVICE is set. A pass without that variable must not
+// vouch for their file, although the change does not reach it.
+func expectServiceTestsRun(t *testing.T, tests map[string]extraTest) {
+	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			parallelUnlessShort(t, name)
-			p := c.project(t)
-			p.files[p.testFile("b")] += c.test
+			p := test.project(t)
+			p.files[p.testFile("b")] += test.code
 			s := newTestedProject(t, p, "abu")
 			s.setValue("a", 2)
 			s.with("SERVICE=up").expectFailure("abu", nil)
@@ -41,26 +38,26 @@ func TestAFileWithATestThatSkippedItselfIsNotLeftOut(t *testing.T) {
 	}
 }
 
+func TestAFileWithATestThatSkippedItselfIsNotLeftOut(t *testing.T) {
+	const goTest = `func TestService(t *testing.T) { if os.Getenv("SERVICE") == "" { t.Skip() }; t.Fail() }`
+	expectServiceTestsRun(t, map[string]extraTest{
+		"go":      {goProject, goTest},
+		"go json": {jsonGoProject, goTest},
+		"pytest": {pytestProject, "import pytest\n@pytest.mark.skipif('SERVICE' not in os.environ, reason='')\n" +
+			"def test_service(): assert False"},
+		"jest":  {jestProject, `(process.env.SERVICE ? test : test.skip)("service", () => { throw Error(); });`},
+		"rspec": {rspecProject, "RSpec.describe('service') { it('works') { skip unless ENV['SERVICE']; raise } }"},
+	})
+}
+
 func TestAFileThatHasGainedATestSinceTheBaseIsNotLeftOut(t *testing.T) {
-	for name, c := range map[string]struct {
-		project func(*testing.T) project
-		test    string
-	}{
+	expectServiceTestsRun(t, map[string]extraTest{
 		"pytest": {pytestProject, "import pytest\n" +
 			"@pytest.mark.parametrize('s', ['', *os.environ.get('SERVICE', '')])\n" +
 			"def test_service(s): assert not s"},
 		"jest":  {jestProject, "\nif (process.env.SERVICE) {\n  test('service', () => { throw Error(); });\n}"},
 		"rspec": {rspecProject, "RSpec.describe('service') { it('works') { raise } if ENV['SERVICE'] }"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			parallelUnlessShort(t, name)
-			p := c.project(t)
-			p.files[p.testFile("b")] += c.test
-			s := newTestedProject(t, p, "abu")
-			s.setValue("a", 2)
-			s.with("SERVICE=up").expectFailure("abu", nil)
-		})
-	}
+	})
 }
 
 func TestAGoPackageThatMaySkipThroughAHelperOrTestMainIsNotLeftOut(t *testing.T) {
