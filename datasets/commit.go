@@ -2,9 +2,9 @@ package datasets
 
 import "time"
 
-// MaxCarry is how many first parents back a replay looks for the commit to compare a build with.
+// MaxBaseDistance is how many first parents back a replay looks for the commit to compare a build with.
 // A build that has no such base that near is run.
-const MaxCarry = 200
+const MaxBaseDistance = 200
 
 // Commit holds what git knows about a commit, compared with its first parent.
 // Apart from Resolved, it depends only on the commit and its ancestors.

@@ -34,7 +34,7 @@ func (r *Result) WriteDecisions(w io.Writer) error {
 }
 
 func writeDecisionRows(out *csv.Writer, project *datasets.Project, setting string, skipped []bool) {
-	projectName := table.AsText(project.Name)
+	projectName := table.EscapeFormula(project.Name)
 	for b, build := range project.Builds {
 		action := infer.Run
 		if skipped[b] {
@@ -62,10 +62,10 @@ func (r *Result) WriteOrders(w io.Writer) error {
 
 func writeOrderRows(out *csv.Writer, project *datasets.Project, policy string, order replay.TestOrder) {
 	build := project.Builds[order.Build]
-	projectName := table.AsText(project.Name)
+	projectName := table.EscapeFormula(project.Name)
 	buildID := strconv.FormatInt(build.ID, 10)
 	for place, test := range order.Tests {
-		testName := table.AsText(build.Tests[test].Test)
+		testName := table.EscapeFormula(build.Tests[test].Test)
 		selected := strconv.FormatBool(place < order.Selected)
 		_ = out.Write([]string{projectName, buildID, policy, testName, selected})
 	}

@@ -50,22 +50,22 @@ func (d Dataset) Projects() ([]*datasets.Project, error) {
 
 // Load reads every project with its builds, its mined commits and its test results.
 func (d Dataset) Load() ([]*datasets.Project, error) {
-	return d.loadEach(d.Complete)
+	return d.loadEach(d.LoadDetails)
 }
 
-// Complete adds the mined commits and the test results to a project that Projects returned.
-func (d Dataset) Complete(project *datasets.Project) error {
+// LoadDetails adds the mined commits and the test results to a project that Projects returned.
+func (d Dataset) LoadDetails(project *datasets.Project) error {
 	return errors.Join(d.ReadCommits(project), d.joinTestResults(project))
 }
 
-// Outline is like Load, but leaves out each commit's Files, Reach and Terms, which take most of the memory.
+// LoadOutline is like Load, but leaves out each commit's Files, Reach and Terms, which take most of the memory.
 // What remains is enough to sum up the results of a replay that workers did.
-func (d Dataset) Outline() ([]*datasets.Project, error) {
+func (d Dataset) LoadOutline() ([]*datasets.Project, error) {
 	return d.loadEach(d.completeOutline)
 }
 
 func (d Dataset) completeOutline(project *datasets.Project) error {
-	if err := d.Complete(project); err != nil {
+	if err := d.LoadDetails(project); err != nil {
 		return err
 	}
 	for _, commit := range project.Commits {

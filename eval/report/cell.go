@@ -78,7 +78,7 @@ func (c Cell) numbers() []eval.Number {
 // csvFields returns a field for each of columnNames. That of an undefined number is empty.
 func (c Cell) csvFields() []string {
 	if c.IsText() {
-		return []string{table.AsText(c.text)}
+		return []string{table.EscapeFormula(c.text)}
 	}
 	numbers := c.numbers()
 	fields := make([]string, len(numbers))

@@ -61,7 +61,7 @@ func (t *timeline) request(build datasets.Build, history *features.History) (req
 func (t *timeline) ancestors(of *datasets.Commit) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		commit := of
-		for range datasets.MaxCarry {
+		for range datasets.MaxBaseDistance {
 			if commit == nil || !yield(commit.FirstParent()) {
 				return
 			}
@@ -74,7 +74,7 @@ func (t *timeline) ancestors(of *datasets.Commit) iter.Seq[string] {
 func (t *timeline) commitsSince(base, head string) []*datasets.Commit {
 	var commits []*datasets.Commit
 	commit := t.commits[head]
-	for commit != nil && commit.ID != base && len(commits) < datasets.MaxCarry {
+	for commit != nil && commit.ID != base && len(commits) < datasets.MaxBaseDistance {
 		commits = append(commits, commit)
 		commit = t.commits[commit.FirstParent()]
 	}

@@ -92,8 +92,8 @@ func (x *execution) announce() {
 	}
 
 	selection := x.session.Selection()
-	isEmptyShard := x.session.WhyWhole == "" && !selection.Unknown && len(selection.Run) == 0
-	if x.session.Nothing() || isEmptyShard {
+	isEmptyShard := x.session.WhyWhole == "" && !selection.RunUnknown && len(selection.Run) == 0
+	if x.session.HasNoCommand() || isEmptyShard {
 		x.options.Log.notef("nothing to run")
 	}
 }

@@ -1,5 +1,7 @@
-// Package parallel spreads numbered jobs over the processors. Jobs write to
-// their own slots, so results do not depend on the number of threads.
+// Package parallel spreads numbered jobs that cannot fail over the processors.
+//
+// Each job writes to a slot of its own, so results do not depend on the number of threads.
+// For jobs that can fail, use golang.org/x/sync/errgroup.
 package parallel
 
 import (
@@ -8,53 +10,30 @@ import (
 	"sync/atomic"
 )
 
-// Workers calls newWorker once per thread and hands each of the jobs 0..n-1 to
-// one of the returned functions, which may therefore keep scratch memory.
-func Workers(n int, newWorker func() func(job int)) {
-	var next atomic.Int64
-	drain := func() {
+// Each runs the jobs numbered from 0 to count-1, and returns when all have ended.
+func Each(count int, work func(job int)) {
+	Workers(count, func() func(int) { return work })
+}
+
+// Workers is like [Each], for jobs that need scratch memory. It calls newWorker once for each thread,
+// and gives that thread's jobs to the function that it returns.
+func Workers(count int, newWorker func() func(job int)) {
+	var taken atomic.Int64
+	workUntilNoneIsLeft := func() {
 		work := newWorker()
-		for job := int(next.Add(1)) - 1; job < n; job = int(next.Add(1)) - 1 {
+		for {
+			job := int(taken.Add(1)) - 1
+			if job >= count {
+				return
+			}
 			work(job)
 		}
 	}
-	var wg sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
-		wg.Go(drain)
+	// The caller's own thread works too, so a single job starts no other.
+	var others sync.WaitGroup
+	for range min(count, runtime.GOMAXPROCS(0)) - 1 {
+		others.Go(workUntilNoneIsLeft)
 	}
-	drain()
-	wg.Wait()
-}
-
-// Each runs the jobs 0..n-1.
-func Each(n int, work func(job int)) {
-	Workers(n, func() func(int) { return work })
-}
-
-// Shares parts 0..n-1 into a stretch for each thread, or fewer if those would have under least items, and is Try on them.
-func Shares(n, least int, work func(from, to int) error) error {
-	shares := min(runtime.GOMAXPROCS(0), (n+least-1)/least)
-	return Try(shares, func(share int) error { return work(share*n/shares, (share+1)*n/shares) })
-}
-
-// Try runs the jobs 0..n-1, starts no more once one has failed, and returns
-// the error of the lowest-numbered job that failed.
-func Try(n int, work func(job int) error) error {
-	errs := make([]error, n)
-	var failed atomic.Bool
-	Each(n, func(job int) {
-		if failed.Load() {
-			return
-		}
-		errs[job] = work(job)
-		if errs[job] != nil {
-			failed.Store(true)
-		}
-	})
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	workUntilNoneIsLeft()
+	others.Wait()
 }

@@ -6,53 +6,59 @@ import (
 )
 
 // Team is for many short rounds of jobs. Its threads stay awake between rounds,
-// since waking one takes about as long as a round. A nil Team is [Each].
+// since waking one takes about as long as a round. A nil Team starts new threads for each round.
 type Team struct {
-	round    atomic.Pointer[round]
-	finished atomic.Bool
+	current atomic.Pointer[round]
+	closed  atomic.Bool
 }
 
+// round is one call of [Team.Each].
 type round struct {
-	jobs        int64
+	count       int64
 	work        func(job int)
 	taken, done atomic.Int64
 }
 
-func (r *round) help() {
-	for r.taken.Load() < r.jobs {
-		if job := r.taken.Add(1) - 1; job < r.jobs {
+// takeJobs does the round's jobs until none is left to start.
+func (r *round) takeJobs() {
+	for r.taken.Load() < r.count {
+		if job := r.taken.Add(1) - 1; job < r.count {
 			r.work(int(job))
 			r.done.Add(1)
 		}
 	}
 }
 
-// NewTeam keeps every processor busy until Close.
+// NewTeam starts a team, which keeps every processor busy until it is closed.
 func NewTeam() *Team {
-	t := &Team{}
-	t.round.Store(&round{})
+	team := &Team{}
+	team.current.Store(&round{})
 	for range runtime.GOMAXPROCS(0) - 1 {
-		go func() {
-			for ; !t.finished.Load(); runtime.Gosched() {
-				t.round.Load().help()
-			}
-		}()
+		go team.helpUntilClosed()
 	}
-	return t
+	return team
 }
 
-// Each runs the jobs 0..n-1.
-func (t *Team) Each(n int, work func(job int)) {
-	if t == nil {
-		Each(n, work)
-		return
-	}
-	r := &round{jobs: int64(n), work: work}
-	t.round.Store(r)
-	for r.help(); r.done.Load() < r.jobs; {
+func (t *Team) helpUntilClosed() {
+	for !t.closed.Load() {
+		t.current.Load().takeJobs()
 		runtime.Gosched()
 	}
 }
 
-// Close lets the threads go.
-func (t *Team) Close() { t.finished.Store(true) }
+// Each is like the function [Each]. Only one goroutine may call it at a time.
+func (t *Team) Each(count int, work func(job int)) {
+	if t == nil {
+		Each(count, work)
+		return
+	}
+	next := &round{count: int64(count), work: work}
+	t.current.Store(next)
+	next.takeJobs()
+	for next.done.Load() < next.count {
+		runtime.Gosched()
+	}
+}
+
+// Close ends the team's threads.
+func (t *Team) Close() { t.closed.Store(true) }

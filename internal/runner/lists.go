@@ -51,7 +51,7 @@ func Include(r Runner, process Process, selection Selection, lines []string) ([]
 	var kept []Candidate
 	for _, candidate := range candidates {
 		rank := rankOf(candidate.Unit)
-		isPlanned := rank < len(selection.Run) || (rank == unknownRank && selection.Unknown)
+		isPlanned := rank < len(selection.Run) || (rank == unknownRank && selection.RunUnknown)
 		passed, counted := selection.PassedTests[candidate.Unit]
 		hasMoreTests := counted && caseCounts[candidate.Unit] > passed
 		if isPlanned || hasMoreTests {

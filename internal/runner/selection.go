@@ -10,8 +10,8 @@ type Selection struct {
 	Run []string
 	// Skip holds the units to leave out.
 	Skip []string
-	// Unknown says whether the tests that are in neither Run nor Skip run.
-	Unknown bool
+	// RunUnknown says whether the tests that are in neither Run nor Skip run.
+	RunUnknown bool
 	// Unguarded holds the units of Skip that are left to other shards, where no check would notice if they did not run.
 	Unguarded []string
 	// PassedTests counts, for some files in Skip, the tests that are known to pass.
@@ -37,18 +37,18 @@ func (s Selection) Runs() func(unit string) bool {
 	run := SetOf(s.Run)
 	skip := SetOf(s.Skip)
 	return func(unit string) bool {
-		return run[unit] || (s.Unknown && !skip[unit])
+		return run[unit] || (s.RunUnknown && !skip[unit])
 	}
 }
 
 // IsWhole reports whether the selection neither leaves a test out nor changes the order.
 func (s Selection) IsWhole() bool {
-	return len(s.Skip) == 0 && s.Unknown && !s.Reorder
+	return len(s.Skip) == 0 && s.RunUnknown && !s.Reorder
 }
 
 // isEmpty reports whether the selection runs no test at all.
 func (s Selection) isEmpty() bool {
-	return len(s.Run) == 0 && !s.Unknown
+	return len(s.Run) == 0 && !s.RunUnknown
 }
 
 // withUnguarded returns a selection that also runs the unguarded units and the unknown tests.
@@ -57,7 +57,7 @@ func (s Selection) withUnguarded() Selection {
 	s.Run = slices.Concat(s.Run, s.Unguarded)
 	s.Skip = slices.DeleteFunc(slices.Clone(s.Skip), func(unit string) bool { return unguarded[unit] })
 	s.Unguarded = nil
-	s.Unknown = true
+	s.RunUnknown = true
 	return s
 }
 

@@ -131,8 +131,8 @@ func (s *Session) abandonFor(plain *Session, reason error) *Session {
 // Selection returns what the command is told to run, which may be more than the session was prepared with.
 func (s *Session) Selection() Selection { return s.selection }
 
-// Nothing reports whether there is no command to run.
-func (s *Session) Nothing() bool { return len(s.Commands) == 0 }
+// HasNoCommand reports whether there is no command to run.
+func (s *Session) HasNoCommand() bool { return len(s.Commands) == 0 }
 
 // Close removes the session's temporary files.
 func (s *Session) Close() {
@@ -149,7 +149,7 @@ func (s *Session) Run(ctx context.Context) (Outcome, error) {
 	}
 
 	s.Report.RunPassed = outcome.Code == 0
-	if s.Finish != nil && !s.Nothing() {
+	if s.Finish != nil && !s.HasNoCommand() {
 		outcome.Code, outcome.ReadError = s.Finish(outcome.Code)
 	}
 	if s.mustRerun && !outcome.Cancelled {

@@ -29,7 +29,7 @@ func (r shellRunner) Narrow(_ context.Context, session *runner.Session) error {
 	return r.narrow(session)
 }
 
-var withoutB = runner.Selection{Run: []string{"a"}, Skip: []string{"b"}, Unknown: true}
+var withoutB = runner.Selection{Run: []string{"a"}, Skip: []string{"b"}, RunUnknown: true}
 
 func TestCommandPattern(t *testing.T) {
 	pattern := runner.NewCommandPattern(`(?:PROGRAM(with) )?PROGRAM(a|b) test`)

@@ -171,7 +171,7 @@ func TestGzipAndLongFields(t *testing.T) {
 
 func TestAsText(t *testing.T) {
 	for text, want := range map[string]string{"=1+1": "'=1+1", "@a": "'@a", "-a/b": "'-a/b", "a/b": "a/b", "": ""} {
-		if got := AsText(text); got != want {
+		if got := EscapeFormula(text); got != want {
 			t.Errorf("%q becomes %q", text, got)
 		}
 	}

@@ -132,7 +132,7 @@ func (s runnerSandbox) expectListRuns(list []string, want string) {
 func (s runnerSandbox) checkLongSelection() {
 	const names = 50000
 	r := runners.Detect(s.command)
-	selection := runner.Selection{Unknown: true, Files: map[string]bool{s.testFile("b"): true}}
+	selection := runner.Selection{RunUnknown: true, Files: map[string]bool{s.testFile("b"): true}}
 	for i := range names {
 		name := fmt.Sprint("some_long_name_", i)
 		if i == names/2 {

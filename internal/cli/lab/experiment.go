@@ -36,7 +36,7 @@ func (c *experimentCommand) addFlags(conditions *replay.Conditions) {
 	flags.BoolVar(&conditions.AwaitFinish, "await-finish", false,
 		"learn a whole build's outcome only once it has finished, as a pipeline does")
 	seedFlag(c.cmd, &conditions.Seed)
-	spreadFlags(c.cmd, &c.cluster)
+	optionalClusterFlags(c.cmd, &c.cluster)
 	cli.FormatFlag(c.cmd, &c.format)
 	cli.Require(c.cmd, "out")
 }

@@ -21,7 +21,7 @@ type travisTorrentImport struct {
 	paperFilters bool
 }
 
-func importBuildsCommand(env cli.Env) *cobra.Command {
+func importTravisTorrentCommand(env cli.Env) *cobra.Command {
 	c := &travisTorrentImport{env: env}
 	cmd := &cobra.Command{
 		Use:   "travistorrent FILE... --out DATA",

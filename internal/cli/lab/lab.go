@@ -17,7 +17,7 @@ import (
 // Command returns the root command.
 func Command(env cli.Env) *cobra.Command {
 	imports := cli.Group("import", "Add build or test records to a dataset",
-		importBuildsCommand(env),
+		importTravisTorrentCommand(env),
 		importTestsCommand(env),
 		importChangesCommand(env),
 		importGitHubCommand(env),
@@ -67,7 +67,7 @@ func loadDataset(env cli.Env, dir string) ([]*datasets.Project, error) {
 func loadFor(env cli.Env, dir string, cluster workers.Cluster) ([]*datasets.Project, error) {
 	load := store.Dataset(dir).Load
 	if cluster.Address != "" {
-		load = store.Dataset(dir).Outline
+		load = store.Dataset(dir).LoadOutline
 	}
 	projects, err := load()
 	if err != nil {

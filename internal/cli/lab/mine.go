@@ -35,7 +35,7 @@ only what the dataset still lacks, so run it again to resume or to add new build
 	}
 
 	cmd.Flags().StringVar(&c.listPath, "repos", "", "a file with lines of: project, tab, path of its repository")
-	spreadFlags(cmd, &c.cluster)
+	optionalClusterFlags(cmd, &c.cluster)
 	cli.FormatFlag(cmd, &c.format)
 	cli.Require(cmd, "repos")
 	return cmd

@@ -45,8 +45,8 @@ func clusterFlags(cmd *cobra.Command, cluster *workers.Cluster, addressUsage str
 	cmd.Flags().StringVar(&cluster.Queue, "queue", "cisave", "Temporal's task queue")
 }
 
-// spreadFlags adds the flags with which a command sends its tasks to workers.
-func spreadFlags(cmd *cobra.Command, cluster *workers.Cluster) {
+// optionalClusterFlags adds the flags with which a command sends its tasks to workers.
+func optionalClusterFlags(cmd *cobra.Command, cluster *workers.Cluster) {
 	const usage = "a Temporal server's host and port, through which workers get the tasks" +
 		" (default: work in this process)"
 	clusterFlags(cmd, cluster, usage)

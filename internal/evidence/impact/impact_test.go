@@ -9,7 +9,7 @@ import (
 
 	"github.com/cisave/cisave/internal/cli/ci"
 	"github.com/cisave/cisave/internal/cli/clitest"
-	"github.com/cisave/cisave/internal/job"
+	"github.com/cisave/cisave/internal/job/plans"
 	"github.com/cisave/cisave/internal/repo/gittest"
 )
 
@@ -60,7 +60,7 @@ func merged(project, more files) files {
 
 var testOfB = regexp.MustCompile(`b_|b\.|BTest`)
 
-func selectionOf(plan job.Plan) selection {
+func selectionOf(plan plans.Plan) selection {
 	var running []string
 	for _, test := range plan.Tests {
 		switch {
@@ -76,13 +76,13 @@ func selectionOf(plan job.Plan) selection {
 }
 
 // planAfter lifts the guards, which would otherwise hide a gap in the selection.
-func planAfter(t *testing.T, project, change files) job.Plan {
+func planAfter(t *testing.T, project, change files) plans.Plan {
 	t.Helper()
 	r := gittest.New(t)
 	r.Commit("Start", project)
 	r.Write(change)
 	result := cisave.OK(t, "decide", "-C", r.Dir, "--base=HEAD", "--no-guards", "--threshold=0", "--format=json")
-	plan := clitest.Decode[job.Plan](t, result.Stdout)
+	plan := clitest.Decode[plans.Plan](t, result.Stdout)
 	if len(plan.Tests) != 2 || plan.Doubt {
 		t.Fatalf("got %+v", plan)
 	}

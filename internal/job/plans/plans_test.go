@@ -94,7 +94,7 @@ func TestShardsShareOutTheSelectionEvenly(t *testing.T) {
 			for _, file := range selection.Run {
 				loads[i] += seconds[file]
 			}
-			if selection.Unknown {
+			if selection.RunUnknown {
 				takeUnknown++
 			}
 		}

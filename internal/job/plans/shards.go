@@ -42,7 +42,7 @@ func (p Plan) Selection(r runner.Runner, share Share) runner.Selection {
 	}
 	isFirstShard := share.Shard.Index <= 1
 	if isFirstShard {
-		selection.Unknown = !selection.SkipBuild
+		selection.RunUnknown = !selection.SkipBuild
 		selection.Compile = p.Compile
 		selection.CompileAll = selection.Full || p.Unbounded
 	}
@@ -80,9 +80,9 @@ func (p Plan) Rest(r runner.Runner, share Share) runner.Selection {
 	all := p.Selection(r, share.WithEverything())
 	isPlanned := runner.SetOf(planned.Run)
 	return runner.Selection{
-		Run:     slices.DeleteFunc(all.Run, func(unit string) bool { return isPlanned[unit] }),
-		Skip:    slices.Concat(all.Skip, planned.Run),
-		Unknown: all.Unknown && !planned.Unknown,
+		Run:        slices.DeleteFunc(all.Run, func(unit string) bool { return isPlanned[unit] }),
+		Skip:       slices.Concat(all.Skip, planned.Run),
+		RunUnknown: all.RunUnknown && !planned.RunUnknown,
 	}
 }
 

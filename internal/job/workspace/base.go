@@ -116,7 +116,7 @@ func (s baseSearch) nearestAncestor() (base, bool) {
 // recentlyTested returns the commits of the suite's latest builds, newest first.
 func (s baseSearch) recentlyTested() []string {
 	recent := s.past.Recent
-	recent = recent[max(0, len(recent)-datasets.MaxCarry):]
+	recent = recent[max(0, len(recent)-datasets.MaxBaseDistance):]
 	var commits []string
 	for _, tested := range slices.Backward(recent) {
 		commits = append(commits, tested.Commit)
@@ -208,7 +208,7 @@ func (s baseSearch) whyNone() error {
 	default:
 		const text = none + ": none of the last %d commits before this one passed this suite in full; " +
 			"a full run that passes mends that"
-		return fmt.Errorf(text, datasets.MaxCarry)
+		return fmt.Errorf(text, datasets.MaxBaseDistance)
 	}
 }
 

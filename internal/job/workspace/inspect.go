@@ -148,7 +148,7 @@ func (in *inspector) headerOfTip(ctx context.Context, snapshot Snapshot) (git.He
 // findChange adds the history, the base and the change to the result. After an error the result keeps what was found.
 func (in *inspector) findChange(ctx context.Context) error {
 	subject := in.result.Snapshot.Subject
-	chain, chainErr := in.scratch.FirstParents(ctx, subject.Commit, datasets.MaxCarry)
+	chain, chainErr := in.scratch.FirstParents(ctx, subject.Commit, datasets.MaxBaseDistance)
 	past, err := in.awaitPast()
 	if err != nil {
 		return err

@@ -48,7 +48,7 @@ func (b *bench) tenthOf(corpus store.Dataset, projects []*datasets.Project, firs
 	var chosen []*datasets.Project
 	for i := first; i < len(projects); i += 10 {
 		project := new(*projects[i])
-		b.check(corpus.Complete(project))
+		b.check(corpus.LoadDetails(project))
 		b.check(tenth.WriteCommits(project, mine.Version))
 		chosen = append(chosen, project)
 	}

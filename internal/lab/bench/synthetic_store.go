@@ -13,7 +13,7 @@ import (
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/history/sqlite"
-	"github.com/cisave/cisave/internal/job"
+	"github.com/cisave/cisave/internal/job/workspace"
 	"github.com/cisave/cisave/internal/runner/reports"
 )
 
@@ -74,7 +74,7 @@ func newRunMaker(project project, casesPerFile int) *runMaker {
 func (m *runMaker) record(age int) history.Record {
 	record := history.Record{Details: history.Details{Tests: slices.Clone(m.passes)}}
 	record.Subject = history.Subject{
-		Suite:   job.NamedSuite(suiteName),
+		Suite:   workspace.NamedSuite(suiteName),
 		Line:    "main",
 		Commit:  m.objectID(),
 		Tree:    m.objectID(),

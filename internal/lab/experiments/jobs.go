@@ -165,7 +165,7 @@ func (s projectsSpec) Prepare() (task[eval.ProjectResult], error) {
 // readInFull returns a copy of a project with its commits and tests, so that they are freed once the task has ended.
 func (s projectsSpec) readInFull(onlyBuilds *datasets.Project, fingerprint string) (*datasets.Project, error) {
 	project := &datasets.Project{Name: onlyBuilds.Name, Builds: slices.Clone(onlyBuilds.Builds)}
-	if err := s.Data.Dataset.Complete(project); err != nil {
+	if err := s.Data.Dataset.LoadDetails(project); err != nil {
 		return nil, err
 	}
 	if fingerprintOf(project) != fingerprint {

@@ -9,7 +9,7 @@ import (
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/history/convert"
 	"github.com/cisave/cisave/internal/history/sqlite"
-	"github.com/cisave/cisave/internal/job"
+	"github.com/cisave/cisave/internal/job/workspace"
 )
 
 // GitHubOptions says which runs to keep, and whether to seed a store with them.
@@ -57,7 +57,7 @@ func seedStore(ctx context.Context, options GitHubOptions, projects []*datasets.
 	}
 	var suite history.Suite
 	if options.Suite != "" {
-		suite = job.NamedSuite(options.Suite)
+		suite = workspace.NamedSuite(options.Suite)
 	}
 
 	store, err := sqlite.Create(ctx, options.Store)

@@ -18,6 +18,15 @@ type command struct {
 	input string
 }
 
+// subcommand returns the first argument after any settings, which are given as -c NAME=VALUE.
+func (c command) subcommand() string {
+	args := c.args
+	for args[0] == "-c" {
+		args = args[2:]
+	}
+	return args[0]
+}
+
 const outputBufferBytes = 64 << 10
 
 // stream runs git and hands its output to read, which must read all of it or fail.
@@ -51,7 +60,7 @@ func (r *Repo) stream(ctx context.Context, c command, read func(*bufio.Reader) e
 	}
 	if waitErr != nil && readToEnd {
 		complaint := strings.Join(strings.Fields(stderr.String()), " ")
-		return fmt.Errorf("git %s: %.300s (%w)", c.args[0], complaint, waitErr)
+		return fmt.Errorf("git %s: %.300s (%w)", c.subcommand(), complaint, waitErr)
 	}
 	return readErr
 }

@@ -101,11 +101,11 @@ func (l *commitLog) addCommitsBetween(targets targets) {
 		}
 	}
 
-	// A base is at most MaxCarry commits before its target.
+	// A base is at most MaxBaseDistance commits before its target.
 	stepsLeft := make([]int, len(l.commits))
 	for i, commit := range slices.Backward(l.commits) {
 		if isTarget[i] {
-			stepsLeft[i] = datasets.MaxCarry
+			stepsLeft[i] = datasets.MaxBaseDistance
 		} else if stepsLeft[i] > 0 && followsTarget[i] {
 			targets[commit.ID] = nil
 		}

@@ -35,7 +35,7 @@ func TestUnit(t *testing.T) {
 
 func TestLists(t *testing.T) {
 	project := newModule(t)
-	selection := runner.Selection{Run: []string{"a"}, Skip: []string{"b", "c"}, Unknown: true}
+	selection := runner.Selection{Run: []string{"a"}, Skip: []string{"b", "c"}, RunUnknown: true}
 	if got := runner.Exclude(Runner, project.Process, selection); !slices.Equal(got, []string{"m/b", "m/c"}) {
 		t.Errorf("excluded %q", got)
 	}
@@ -66,7 +66,7 @@ func TestSelectedPackagesAreTestedInOrderAndOthersOnlyCompiled(t *testing.T) {
 }
 
 func TestPlainOutputShowsAFullPassOnlyIfNoTestCanSkip(t *testing.T) {
-	selection := runner.Selection{Unknown: true, Full: true}
+	selection := runner.Selection{RunUnknown: true, Full: true}
 	session := newModule(t).Prepare(Runner, selection, "go", "test", "./...")
 	const output = "ok  \tm/a\t3.0s\nok  \tm/b\t(cached)\n--- FAIL: TestC (0.50s)\nFAIL\tm/c\t0.6s\n"
 	fmt.Fprint(session.Stdout, output)

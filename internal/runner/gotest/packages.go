@@ -114,7 +114,7 @@ func selectPackages(
 func runsAnyFile(selection runner.Selection, files []string, packageIsToRun bool) bool {
 	for _, file := range files {
 		runs, known := selection.Files[file]
-		if (runs && packageIsToRun) || (!known && selection.Unknown) {
+		if (runs && packageIsToRun) || (!known && selection.RunUnknown) {
 			return true
 		}
 	}

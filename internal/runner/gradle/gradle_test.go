@@ -30,7 +30,7 @@ func TestTheNarrowingScriptIsAddedOnlyToLeaveClassesOut(t *testing.T) {
 	project := runnertest.NewProject(t, nil)
 	isNarrowingScript := func(word string) bool { return filepath.Base(word) == "cisave-narrow.gradle" }
 	for _, skip := range [][]string{nil, {"shop/ATest"}} {
-		session := project.Prepare(Runner, runner.Selection{Skip: skip, Unknown: true}, "gradle", "test")
+		session := project.Prepare(Runner, runner.Selection{Skip: skip, RunUnknown: true}, "gradle", "test")
 		if slices.ContainsFunc(session.Commands[0], isNarrowingScript) != (skip != nil) {
 			t.Errorf("to leave out %q, the command is %q", skip, session.Commands[0])
 		}

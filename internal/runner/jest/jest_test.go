@@ -28,7 +28,7 @@ func TestUnit(t *testing.T) {
 func TestIncludeTakesJestsAbsolutePaths(t *testing.T) {
 	project := runnertest.NewProject(t, runnertest.Files{"a.test.js": "", "b.test.js": ""})
 	lines := []string{project.Path("a.test.js"), project.Path("b.test.js")}
-	selection := runner.Selection{Skip: []string{"b.test.js"}, Unknown: true}
+	selection := runner.Selection{Skip: []string{"b.test.js"}, RunUnknown: true}
 	if got, err := runner.Include(Runner, project.Process, selection, lines); !slices.Equal(got, lines[:1]) {
 		t.Errorf("got %q and %v", got, err)
 	}
@@ -51,7 +51,7 @@ func TestWithoutSequencerFlag(t *testing.T) {
 func prepareWith(t *testing.T, members string) *runner.Session {
 	const script = "#!/bin/sh\ncat <<'END'\na launcher's line\n{\n  \"configs\": [], \"globalConfig\": {%s}}\nEND\n"
 	project := runnertest.NewProject(t, runnertest.Files{"jest": fmt.Sprintf(script, members)})
-	selection := runner.Selection{Run: []string{"a.js"}, Skip: []string{"b.js"}, Unknown: true, Reorder: true}
+	selection := runner.Selection{Run: []string{"a.js"}, Skip: []string{"b.js"}, RunUnknown: true, Reorder: true}
 	return project.Prepare(Runner, selection, project.Path("jest"))
 }
 

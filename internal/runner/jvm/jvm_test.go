@@ -30,7 +30,7 @@ func finishBuild(t *testing.T, events string, passed bool) *runner.Session {
 	t.Helper()
 	const report = `<testsuite><testcase name="a"/></testsuite>`
 	project := runnertest.NewProject(t, runnertest.Files{"results/TEST-a.xml": report})
-	session := project.Prepare(runner.Unknown, runner.Selection{Unknown: true}, "build")
+	session := project.Prepare(runner.Unknown, runner.Selection{RunUnknown: true}, "build")
 	session.WhyWhole = ""
 	folder := testenv.Must(WatchBuild(session, "nothing/*.xml"))(t)
 

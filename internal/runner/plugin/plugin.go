@@ -76,7 +76,7 @@ func SelectionOf(session *runner.Session) Selection {
 		Root:        session.Root,
 		Run:         absolutePaths(session.Root, selection.Run),
 		Skip:        absolutePaths(session.Root, selection.Skip),
-		Unknown:     selection.Unknown,
+		Unknown:     selection.RunUnknown,
 		Reorder:     selection.Reorder,
 		PassedTests: passedTests,
 	}

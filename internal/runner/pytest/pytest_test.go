@@ -47,8 +47,8 @@ func TestInclude(t *testing.T) {
 		selection runner.Selection
 		want      string
 	}{
-		{"the list's order", runner.Selection{Run: run, Skip: skip, Unknown: true}, "a.py new.py c.py"},
-		{"the plan's order", runner.Selection{Run: run, Skip: skip, Unknown: true, Reorder: true}, "c.py a.py new.py"},
+		{"the list's order", runner.Selection{Run: run, Skip: skip, RunUnknown: true}, "a.py new.py c.py"},
+		{"the plan's order", runner.Selection{Run: run, Skip: skip, RunUnknown: true, Reorder: true}, "c.py a.py new.py"},
 		{"a later shard", runner.Selection{Run: run, Skip: skip}, "a.py c.py"},
 		{"as many tests as passed", runner.Selection{Skip: skip, PassedTests: map[string]int{"b.py": 2}}, ""},
 		{"more tests than passed", runner.Selection{Skip: skip, PassedTests: map[string]int{"b.py": 1}}, "b.py"},
@@ -72,7 +72,7 @@ func TestOffered(t *testing.T) {
 func TestAnEmptyInputIsNoEmptySelection(t *testing.T) {
 	project := runnertest.NewProject(t, nil)
 	for _, lines := range [][]string{nil, {"no tests ran in 0.01s", "gone.py::test"}} {
-		_, err := runner.Include(Runner, project.Process, runner.Selection{Unknown: true}, lines)
+		_, err := runner.Include(Runner, project.Process, runner.Selection{RunUnknown: true}, lines)
 		if !errors.Is(err, runner.ErrNoCandidates) {
 			t.Errorf("%q: got %v", lines, err)
 		}
@@ -81,7 +81,7 @@ func TestAnEmptyInputIsNoEmptySelection(t *testing.T) {
 
 func TestNoCandidateIsDroppedInSilence(t *testing.T) {
 	project := runnertest.NewProject(t, runnertest.Files{"test_a.py": ""})
-	selection := runner.Selection{Skip: []string{"test_a.py"}, Unknown: true}
+	selection := runner.Selection{Skip: []string{"test_a.py"}, RunUnknown: true}
 
 	broken := []string{"test_a.py:1: in <module>", "ERROR test_a.py - ImportError: a::b"}
 	items, err := runner.Include(Runner, project.Process, selection, broken)
@@ -98,7 +98,7 @@ func TestNoCandidateIsDroppedInSilence(t *testing.T) {
 func TestThePluginGoesAfterTheUsersPythonPath(t *testing.T) {
 	project := runnertest.NewProject(t, nil)
 	project.Variables = []string{"PYTHONPATH=own"}
-	session := project.Prepare(Runner, runner.Selection{Unknown: true}, "uv", "run", "pytest", "--", "a.py")
+	session := project.Prepare(Runner, runner.Selection{RunUnknown: true}, "uv", "run", "pytest", "--", "a.py")
 
 	want := []string{"uv", "run", "pytest", "-p", "cisave_pytest", "--", "a.py"}
 	if !slices.Equal(session.Commands[0], want) || !strings.HasPrefix(session.Getenv("PYTHONPATH"), "own:/") {

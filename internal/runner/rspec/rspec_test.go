@@ -24,7 +24,7 @@ func TestUnit(t *testing.T) {
 
 func TestListsHoldPaths(t *testing.T) {
 	project := runnertest.NewProject(t, runnertest.Files{"spec/a_spec.rb": "", "spec/b_spec.rb": ""})
-	selection := runner.Selection{Skip: []string{"spec/b_spec.rb"}, Unknown: true}
+	selection := runner.Selection{Skip: []string{"spec/b_spec.rb"}, RunUnknown: true}
 
 	lines := []string{"spec", "spec/a_spec.rb", "spec/b_spec.rb"}
 	included, err := runner.Include(Runner, project.Process, selection, lines)

@@ -87,7 +87,7 @@ type Run struct {
 // Expect runs the build and checks what it did.
 func (b *Build) Expect(want Run) (outcome runner.Outcome, output string) {
 	b.t.Helper()
-	selection := runner.Selection{Unknown: true}
+	selection := runner.Selection{RunUnknown: true}
 	for _, letter := range strings.ToUpper(want.Skip) {
 		selection.Skip = append(selection.Skip, fmt.Sprintf("shop/%cTest", letter))
 	}
