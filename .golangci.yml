@@ -31,6 +31,11 @@ linters:
             - { pkg: os, desc: "features and infer touch no file; the caller hands them values" }
             - { pkg: net, desc: "features and infer touch no network; the caller hands them values" }
             - { pkg: github.com/cisave/cisave/internal, desc: "features and infer know no repository, runner or store" }
+        use-case:
+          files: ["**/internal/job/**", "!$test"]
+          deny:
+            - { pkg: github.com/spf13, desc: "job does not know the command line" }
+            - { pkg: github.com/cisave/cisave/internal/cli, desc: "job does not know the command line" }
         safe:
           deny:
             - { pkg: unsafe, desc: "use an explicit type and a library's encoding" }

@@ -48,7 +48,11 @@ func TestInclude(t *testing.T) {
 		want      string
 	}{
 		{"the list's order", runner.Selection{Run: run, Skip: skip, RunUnknown: true}, "a.py new.py c.py"},
-		{"the plan's order", runner.Selection{Run: run, Skip: skip, RunUnknown: true, Reorder: true}, "c.py a.py new.py"},
+		{
+			"the plan's order",
+			runner.Selection{Run: run, Skip: skip, RunUnknown: true, Reorder: true},
+			"c.py a.py new.py",
+		},
 		{"a later shard", runner.Selection{Run: run, Skip: skip}, "a.py c.py"},
 		{"as many tests as passed", runner.Selection{Skip: skip, PassedTests: map[string]int{"b.py": 2}}, ""},
 		{"more tests than passed", runner.Selection{Skip: skip, PassedTests: map[string]int{"b.py": 1}}, "b.py"},
