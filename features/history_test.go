@@ -16,8 +16,8 @@ import (
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-func failureOf(line string, tests ...string) Run {
-	run := Run{Line: line, Subject: "broken", Failed: true, OnlyTestsFailed: len(tests) > 0}
+func failureOnTopic(tests ...string) Run {
+	run := Run{Line: "topic", Subject: "broken", Failed: true, OnlyTestsFailed: len(tests) > 0}
 	for _, test := range tests {
 		run.FailingTests = append(run.FailingTests, &datasets.TestFile{Path: test})
 	}
@@ -32,14 +32,14 @@ func TestWhatClosesAFailure(t *testing.T) {
 		failure, later Run
 		closes         bool
 	}{
-		"a full pass":                    {failureOf("topic"), Run{Line: "topic", Subject: "mended"}, true},
-		"a pass of the failing tests":    {failureOf("topic", "a", "b"), partialPass("a", "b"), true},
-		"a pass of some of them":         {failureOf("topic", "a", "b"), partialPass("a"), false},
-		"tests, if something else broke": {failureOf("topic"), partialPass("a"), false},
-		"a skip":                         {failureOf("topic"), Run{Line: "topic", Skipped: true}, false},
-		"a pass on another line":         {failureOf("topic"), Run{Line: "main", Subject: "mended"}, false},
-		"a pass of an older commit":      {failureOf("topic"), Run{Line: "topic", Subject: "older"}, false},
-		"an imported pass":               {failureOf("topic"), Run{Line: "topic", Subject: "x", Imported: true}, false},
+		"a full pass":                    {failureOnTopic(), Run{Line: "topic", Subject: "mended"}, true},
+		"a pass of the failing tests":    {failureOnTopic("a", "b"), partialPass("a", "b"), true},
+		"a pass of some of them":         {failureOnTopic("a", "b"), partialPass("a"), false},
+		"tests, if something else broke": {failureOnTopic(), partialPass("a"), false},
+		"a skip":                         {failureOnTopic(), Run{Line: "topic", Skipped: true}, false},
+		"a pass on another line":         {failureOnTopic(), Run{Line: "main", Subject: "mended"}, false},
+		"a pass of an older commit":      {failureOnTopic(), Run{Line: "topic", Subject: "older"}, false},
+		"an imported pass":               {failureOnTopic(), Run{Line: "topic", Subject: "x", Imported: true}, false},
 	} {
 		var history History
 		history.Observe(Run{Line: "topic", Subject: "older"})
