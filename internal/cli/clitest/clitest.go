@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -72,7 +71,7 @@ type Result struct {
 // Run runs a command, whatever its exit code.
 func (r Runner) Run(t testing.TB, args ...string) Result {
 	t.Helper()
-	var stdout, stderr lockedBuffer
+	var stdout, stderr testenv.Output
 	env := cli.Env{
 		Stdin:     strings.NewReader(r.Stdin),
 		Stdout:    &stdout,
@@ -81,7 +80,7 @@ func (r Runner) Run(t testing.TB, args ...string) Result {
 		Now:       r.now,
 	}
 	code := cli.Run(t.Context(), r.Program, env, args...)
-	return Result{Stdout: stdout.text.String(), Stderr: stderr.text.String(), Code: code}
+	return Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: code}
 }
 
 // OK runs a command that must succeed.
@@ -109,16 +108,4 @@ func Decode[T any](t testing.TB, text string) T {
 	var value T
 	testenv.Check(t, json.Unmarshal([]byte(text), &value))
 	return value
-}
-
-// lockedBuffer may be written from several goroutines, as a real stream may.
-type lockedBuffer struct {
-	lock sync.Mutex
-	text strings.Builder
-}
-
-func (b *lockedBuffer) Write(chunk []byte) (int, error) {
-	b.lock.Lock()
-	defer b.lock.Unlock()
-	return b.text.Write(chunk)
 }

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/cisave/cisave/internal/runner"
@@ -25,14 +24,14 @@ var toolVariables = []string{
 type Project struct {
 	runner.Process
 	t      testing.TB
-	output *lockedBuilder
+	output *testenv.Output
 }
 
 // NewProject returns a project with some files.
 func NewProject(t testing.TB, files Files) *Project {
 	t.Helper()
 	root := testenv.Must(filepath.EvalSymlinks(t.TempDir()))(t)
-	output := &lockedBuilder{}
+	output := &testenv.Output{}
 	project := &Project{
 		Process: runner.Process{Root: root, Dir: root, Stdout: output, Stderr: output},
 		t:       t,
@@ -71,9 +70,9 @@ func (p *Project) Prepare(r runner.Runner, selection runner.Selection, command .
 // Run runs a session of the project, and returns all that the commands printed.
 func (p *Project) Run(session *runner.Session) (outcome runner.Outcome, output string) {
 	p.t.Helper()
-	p.output.text.Reset()
+	p.output.Reset()
 	outcome = testenv.Must(session.Run(p.t.Context()))(p.t)
-	return outcome, p.output.text.String()
+	return outcome, p.output.String()
 }
 
 // CheckMatches checks how many words of each command start a runner. The commands are split at spaces.
@@ -94,16 +93,4 @@ func CheckUnits(t testing.TB, r runner.Runner, unitByFile map[string]string) {
 			t.Errorf("%s: got the unit %q and %v, want %q", file, got, runnable, want)
 		}
 	}
-}
-
-// lockedBuilder takes a command's two streams, which may be written at the same time.
-type lockedBuilder struct {
-	lock sync.Mutex
-	text strings.Builder
-}
-
-func (b *lockedBuilder) Write(chunk []byte) (int, error) {
-	b.lock.Lock()
-	defer b.lock.Unlock()
-	return b.text.Write(chunk)
 }
