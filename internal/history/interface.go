@@ -13,6 +13,8 @@ type Store interface {
 	// Details returns the details of the runs with the given IDs, in no particular order.
 	// Those of a run that the store lacks are empty or absent.
 	Details(ctx context.Context, ids ...string) ([]Details, error)
+	// Trace returns a trace once its digest has been checked. If the store lacks it, the error is [ErrNoTrace].
+	Trace(ctx context.Context, traceID string) ([]byte, error)
 	// Prepare is called before tests run, so that a store inside the checkout does not appear only after them.
 	Prepare(ctx context.Context)
 	// Add stores a run. It fails only if the run is lost through a fault.

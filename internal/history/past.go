@@ -20,6 +20,8 @@ type Past struct {
 	LastPassed *Subject
 	// CommitPassed means that some full pass had no uncommitted files.
 	CommitPassed bool
+	// Traced holds the latest passes that recorded traces, oldest first. [Past.TracesFor] says where they count.
+	Traced []TracedBuild
 }
 
 // NewPast returns the past of a suite that has never run.
@@ -37,6 +39,7 @@ func (p *Past) Extend(runs []Run, log FileLog) {
 	builds, _ := Builds(runs)
 	for _, build := range builds {
 		p.History.Observe(build.observation(log.Of(build)))
+		p.observeTraces(build)
 
 		subject := build.First().Subject
 		p.Recent = append(p.Recent, subject)

@@ -14,6 +14,8 @@ import (
 type Record struct {
 	Run
 	Details Details
+	// Trace says what the run's tests used, and may be empty. Stores do not look into it, and keep it only for a while.
+	Trace []byte
 }
 
 // Run is one job's run of a suite, or of a shard of it. It never changes once it is stored.
@@ -49,6 +51,8 @@ type Run struct {
 	// Plan is nil for a run that was recorded without one.
 	Plan    *PlanSummary `json:"plan,omitempty"`
 	Results Results      `json:"results"`
+	// TraceID is a digest of the run's trace, or empty if it has none. It is set when the record is sealed.
+	TraceID string `json:"trace,omitempty"`
 }
 
 // Status is how a run ended.

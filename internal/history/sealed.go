@@ -10,10 +10,10 @@ import (
 	"github.com/cisave/cisave/infer"
 )
 
-// FormatVersion is the version of the records, and of the local store's tables.
+// FormatVersion is the version of the records.
 //
-// Version 2 has the tables of version 1. Its runs also say which test files they ran only in part,
-// and a program that overlooked that would take those files for tested.
+// The runs of version 2 also say which test files they ran only in part, and a program that overlooked that
+// would take those files for tested. A program may overlook a run's trace, so that needs no new version.
 const FormatVersion = 2
 
 // These bound the size of a run's details once they are unzipped.
@@ -38,11 +38,15 @@ type Sealed struct {
 	Details []byte `json:"details"`
 }
 
-// Seal encodes a record, and gives it its ID.
+// Seal encodes a record, and gives it its ID. It names the record's trace, but does not hold it.
 func Seal(record Record) (Sealed, error) {
 	details, err := zipDetails(record.Details)
 	if err != nil {
 		return Sealed{}, err
+	}
+	record.TraceID = ""
+	if record.hasTrace() {
+		record.TraceID = TraceID(record.Trace)
 	}
 	return Sealed{Version: FormatVersion, Details: details}.WithRun(record.Run)
 }

@@ -78,6 +78,9 @@ func (s *Store) Details(ctx context.Context, ids ...string) ([]history.Details, 
 	return details, nil
 }
 
+// Trace implements [history.Store].
+func (*Store) Trace(context.Context, string) ([]byte, error) { return nil, history.ErrNoTrace }
+
 // Prepare implements [history.Store]. A hub leaves nothing in the checkout, so it does nothing.
 func (*Store) Prepare(context.Context) {}
 

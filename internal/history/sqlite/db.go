@@ -34,6 +34,8 @@ var fileExtensions = []string{".db", ".sqlite", ".sqlite3"}
 type DB struct {
 	pool *sql.DB
 	file string
+	// version is the format version that the file had when it was opened.
+	version int
 }
 
 // File returns the path of a store's file, given that or the path of its folder.
@@ -58,7 +60,8 @@ func Open(ctx context.Context, path string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := readFormatVersion(ctx, db.pool); err != nil {
+	db.version, err = readFormatVersion(ctx, db.pool)
+	if err != nil {
 		db.Close()
 		return nil, db.withFileName(err)
 	}
@@ -79,6 +82,7 @@ func Create(ctx context.Context, path string) (*DB, error) {
 		db.Close()
 		return nil, err
 	}
+	db.version = formatVersion
 	return db, nil
 }
 

@@ -57,7 +57,7 @@ func TestAMergeThatFailsAddsNothingAndSaysSo(t *testing.T) {
 
 func TestForeignAndDamagedStoresAreRefused(t *testing.T) {
 	for statement, want := range map[string]string{
-		"PRAGMA user_version = 3":                                "format version 3",
+		"PRAGMA user_version = 4":                                "format version 4",
 		"PRAGMA application_id = 7":                              "not a cisave history",
 		`UPDATE runs SET run = replace(run, 'failed', 'passed')`: "is damaged",
 	} {

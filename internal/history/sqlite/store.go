@@ -53,6 +53,19 @@ func (s Store) Details(ctx context.Context, ids ...string) ([]history.Details, e
 	return db.Details(ctx, ids...)
 }
 
+// Trace implements [history.Store].
+func (s Store) Trace(ctx context.Context, traceID string) ([]byte, error) {
+	db, err := Open(ctx, s.Path)
+	if errors.Is(err, history.ErrNoStore) {
+		return nil, history.ErrNoTrace
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	return db.Trace(ctx, traceID)
+}
+
 // Prepare implements [history.Store]. It makes the file if there is none.
 func (s Store) Prepare(ctx context.Context) {
 	if _, err := os.Stat(File(s.Path)); err == nil {
@@ -72,13 +85,5 @@ func (s Store) Add(ctx context.Context, record history.Record) (history.Receipt,
 		return history.Receipt{}, err
 	}
 	defer db.Close()
-
-	added, err := db.Add(ctx, record)
-	if err != nil {
-		return history.Receipt{}, err
-	}
-	if !added {
-		return history.Receipt{Delivery: history.Duplicate}, nil
-	}
-	return history.Receipt{Delivery: history.Added}, nil
+	return db.Add(ctx, record)
 }

@@ -11,31 +11,49 @@ import (
 // repeatWindow is how soon after a run an equal one counts as the same run, recorded twice.
 const repeatWindow = time.Hour
 
-// Add stores a run, and returns once it is on disk. It reports false, and stores nothing,
-// if the run only repeats the last one of its line and shard.
-func (db *DB) Add(ctx context.Context, record history.Record) (added bool, err error) {
+// Add stores a run with its trace, and returns once they are on disk.
+// It stores nothing if the run only repeats the last one of its line and shard.
+func (db *DB) Add(ctx context.Context, record history.Record) (history.Receipt, error) {
 	sealed, err := history.Seal(record)
 	if err != nil {
-		return false, err
+		return history.Receipt{}, err
 	}
-	inserted := 0
+	receipt := history.Receipt{Notes: record.TraceNotes()}
+	whole := insertion{sealed: sealed, details: &record.Details, trace: record.Trace}
+	added, err := db.insertUnlessRepeated(ctx, whole)
+	if err != nil && len(record.Trace) > 0 {
+		// The disk may have room for the run alone, or the damage may be only among the traces.
+		receipt.Notes = append(receipt.Notes, "the run is recorded without its trace: "+err.Error())
+		added, err = db.insertUnlessRepeated(ctx, insertion{sealed: sealed, details: &record.Details})
+	}
+	if err != nil {
+		return history.Receipt{}, err
+	}
+	if added == 0 {
+		receipt.Delivery = history.Duplicate
+	}
+	return receipt, nil
+}
+
+func (db *DB) insertUnlessRepeated(ctx context.Context, record insertion) (added int, err error) {
 	err = db.write(ctx, func(tx *sql.Tx) error {
-		repeats, err := repeatsLastRun(ctx, tx, record.Run, sealed)
+		repeats, err := repeatsLastRun(ctx, tx, record.sealed)
 		if err != nil || repeats {
 			return err
 		}
-		inserted, err = insertNew(ctx, tx, []insertion{{sealed: sealed, details: &record.Details}})
+		added, err = insertNew(ctx, tx, []insertion{record})
 		return err
 	})
-	if err != nil {
-		return false, err
-	}
-	return inserted > 0, nil
+	return added, err
 }
 
 // repeatsLastRun reports whether a run differs only in its times from the last one of its line and shard.
 // It looks no further back, since a failure, a pass and the same failure again must end on the failure.
-func repeatsLastRun(ctx context.Context, tx *sql.Tx, run history.Run, sealed history.Sealed) (bool, error) {
+func repeatsLastRun(ctx context.Context, tx *sql.Tx, sealed history.Sealed) (bool, error) {
+	run, err := sealed.DecodeRun()
+	if err != nil {
+		return false, err
+	}
 	const query = `SELECT id, run, NULL FROM runs
 		WHERE suite = ? AND run ->> 'line' = ? AND coalesce(run ->> '$.shard.index', 0) = ?
 		ORDER BY started_at DESC LIMIT 1`
@@ -66,7 +84,7 @@ func (db *DB) AddAll(ctx context.Context, records []history.Record) (added int, 
 		if err != nil {
 			return 0, err
 		}
-		insertions[i] = insertion{sealed: sealed, details: &records[i].Details}
+		insertions[i] = insertion{sealed: sealed, details: &records[i].Details, trace: record.Trace}
 	}
 	return db.insertAll(ctx, insertions)
 }
@@ -88,6 +106,8 @@ type insertion struct {
 	sealed history.Sealed
 	// details, unless it is nil, saves decoding those of a record that has only just been sealed.
 	details *history.Details
+	// trace is empty, or the one that the record was sealed with.
+	trace []byte
 }
 
 func (i insertion) files() (history.Files, error) {
@@ -149,5 +169,8 @@ func insert(ctx context.Context, tx *sql.Tx, record insertion, numbers pathNumbe
 	}
 	_, err = tx.ExecContext(ctx, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)",
 		sealed.ID, run.Suite.ID, run.StartedAt.UnixNano(), string(sealed.Run), packed, sealed.Details)
-	return err
+	if err != nil || len(record.trace) == 0 || !run.HasUsableTrace() {
+		return err
+	}
+	return addTrace(ctx, tx, run, record.trace)
 }
