@@ -22,6 +22,7 @@ func gitHub(env environment, checkout fs.FS) Context {
 		Rerun:        number(env("GITHUB_RUN_ATTEMPT")) > 1,
 		Job:          workflow + separator + env("GITHUB_JOB"),
 		Step:         env("GITHUB_ACTION"),
+		Workflow:     workflow,
 		Pipeline:     env("GITHUB_RUN_ID"),
 		Attempt:      env("GITHUB_RUN_ATTEMPT"),
 		HiddenMatrix: mayBeInMatrix(checkout, workflow, env("GITHUB_JOB")),

@@ -36,6 +36,8 @@ type Context struct {
 
 	// Job is the same for this job in every pipeline, and Step for this step of it.
 	Job, Step string
+	// Workflow is the path of the running GitHub workflow. In a reusable workflow, it is that of the first caller.
+	Workflow string
 	// Pipeline is shared by a pipeline's jobs and their retries. Attempt tells the retries apart.
 	Pipeline, Attempt string
 	// HiddenMatrix means that Job may be the same for several jobs of one pipeline.

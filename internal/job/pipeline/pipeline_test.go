@@ -29,7 +29,7 @@ func detect(text string) Context {
 // expectContexts adds each of some texts of variables to a service's own. It leaves the job's identity unchecked.
 func expectContexts(t *testing.T, service string, cases map[string]Context) {
 	t.Helper()
-	ignoreIdentity := cmpopts.IgnoreFields(Context{}, "Service", "Job", "Step", "Pipeline", "Attempt")
+	ignoreIdentity := cmpopts.IgnoreFields(Context{}, "Service", "Job", "Step", "Workflow", "Pipeline", "Attempt")
 	for variables, want := range cases {
 		got := detect(service + variables)
 		if diff := cmp.Diff(want, got, ignoreIdentity); diff != "" || got.Service == "" {
