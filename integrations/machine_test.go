@@ -3,8 +3,10 @@
 package integrations
 
 import (
+	"context"
 	"errors"
 	"io/fs"
+	"log"
 	"maps"
 	"os"
 	"os/exec"
@@ -21,6 +23,9 @@ import (
 // TestMain makes the test executable act as cisave when it is started under that name.
 func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) == "cisave" {
+		if err := traceSynthetically(context.Background()); err != nil {
+			log.Fatal(err)
+		}
 		cli.Main(ci.Command)
 	}
 	m.Run()
@@ -33,6 +38,8 @@ type machine struct {
 	bin string
 	// ranFile is where the project's tests note that they ran.
 	ranFile string
+	// tracesFile, unless it is empty, makes jobs record synthetic traces, and list there those that they read.
+	tracesFile string
 }
 
 func newMachine(t *testing.T) *machine {
@@ -54,6 +61,7 @@ func (m *machine) shell(shell, dir, script string, variables []string) bool {
 	cmd.Env = append(clitest.Runner{}.Environment(),
 		"PATH="+m.bin+":"+os.Getenv("PATH"),
 		"RAN="+m.ranFile,
+		tracesVariable+"="+m.tracesFile,
 		"GOFLAGS=-count=1 -vet=off",
 		"GORACE=atexit_sleep_ms=0",
 	)

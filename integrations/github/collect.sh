@@ -55,11 +55,19 @@ merge_other_runs() {
 
 # export_shared writes the file for the default branch. A pull request exports its whole history,
 # which makes up for any of its earlier runs that the default branch has missed.
+#
+# Every job downloads the default branch's cache, so only a merge queue shares its traces, which are
+# of the files that the default branch is about to have.
 export_shared() {
+  from=$this_run
   if [ -n "$GITHUB_BASE_REF" ]; then
-    "$cisave" history export --history "$store" "$shared"
+    from=$store
+  fi
+  # A cisave on the path may be too old to have the flag, and then has no traces either.
+  if [ "$GITHUB_EVENT_NAME" != merge_group ] && "$cisave" history export --help | grep -q -e --no-traces; then
+    "$cisave" history export --history "$from" --no-traces "$shared"
   else
-    "$cisave" history export --history "$this_run" "$shared"
+    "$cisave" history export --history "$from" "$shared"
   fi
 }
 

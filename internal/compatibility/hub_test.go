@@ -14,6 +14,8 @@ import (
 	"github.com/cisave/cisave/internal/cli/clitest"
 	"github.com/cisave/cisave/internal/component/coverage"
 	"github.com/cisave/cisave/internal/component/layers"
+	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/history/historytest"
 	"github.com/cisave/cisave/internal/hub/api"
 	"github.com/cisave/cisave/internal/hub/client"
 	"github.com/cisave/cisave/internal/hub/hubtest"
@@ -100,6 +102,17 @@ func TestAHubKeepsItsRunsAndStillGivesABase(t *testing.T) {
 
 		h.job(t, h.tokens.Writer).OK(t, "history", "merge", frozen(t, "history.db"))
 		expect(t, "runs after uploading them again", exportRuns(t, reader), frozenRuns)
+	})
+}
+
+func TestAHubTakesTraces(t *testing.T) {
+	records := []history.Record{historytest.Traced(0, "main")}
+	sealed := testenv.Must(history.Seal(records[0]))(t)
+	onEachHub(t, func(t *testing.T, h frozenHub) {
+		writer := h.connect(t, h.tokens.Writer)
+		testenv.Must(writer.AddRun(t.Context(), sealed))(t)
+		testenv.Check(t, writer.PutTrace(t.Context(), sealed.ID, records[0].Trace))
+		historytest.ExpectTraces(t, h.connect(t, h.tokens.Reader).Trace, records, 0)
 	})
 }
 

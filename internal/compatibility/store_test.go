@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/cisave/cisave/internal/cli/clitest"
+	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/history/historytest"
 	"github.com/cisave/cisave/internal/history/sqlite"
 	"github.com/cisave/cisave/internal/testenv"
 )
@@ -114,6 +116,14 @@ func TestTheStoreTakesANewRun(t *testing.T) {
 	program.OK(t, "record", "-C", shopRepository(t).Dir, "--suite", "lint", "--status", "failed", "--full")
 	added := storedRun{Suite: "lint", Line: "both", Commit: bothCommit, Action: "run", Status: "failed"}
 	expect(t, "runs", exportRuns(t, program), slices.Concat(frozenRuns, []storedRun{added}))
+}
+
+func TestTheStoreTakesATrace(t *testing.T) {
+	records := []history.Record{historytest.Traced(0, "main")}
+	store := sqlite.Store{Path: frozen(t, "history.db")}
+	historytest.ExpectTraces(t, store.Trace, records)
+	testenv.Must(store.Add(t.Context(), records[0]))(t)
+	historytest.ExpectTraces(t, store.Trace, records, 0)
 }
 
 func TestStatusCountsTheStoresBuilds(t *testing.T) {

@@ -14,10 +14,14 @@
 //   - [Sealed] is the whole record. Its ID is a digest of its bytes, so equal records have equal IDs in every store.
 //   - [Brief] has the Files in place of the Details. A hub sends briefs to a job that is about to decide.
 //
+// A record may also have a trace, which says what each test used. To this package it is only bytes. The run names
+// it by its digest, and a store keeps it apart, for as long as [KeepTraces] finds it worth the room.
+//
 // Runs are then added up in two steps:
 //
 //   - [Builds] joins the shards and retries of one commit into a [Build], which has passed or failed as a whole.
 //   - [Fold] teaches each build, as a [features.Run], to a [features.History]. The result is the [Past].
+//     That also lists each recent [TracedBuild].
 //
 // # The packages below
 //

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -11,6 +12,9 @@ const MaxTraceBytes = 64 << 20
 
 // ErrNoTrace means that a store never had a trace, or has dropped it.
 var ErrNoTrace = errors.New("the history does not hold that trace")
+
+// TraceReader is as [Store.Trace].
+type TraceReader func(ctx context.Context, traceID string) ([]byte, error)
 
 // TraceID returns the name of a trace. It is a digest, so nobody can put another trace in the place of a run's own.
 func TraceID(trace []byte) string { return fmt.Sprintf("%x", sha256.Sum256(trace)) }

@@ -50,7 +50,8 @@ func (p *Past) observeTraces(build *Build) {
 	}
 
 	// The list is cut after each build, so that it does not depend on where a checkpoint was made.
-	all := append(p.Traced, build.traced())
+	p.Traced = append(p.Traced, build.traced())
+	all := p.Traced
 	p.Traced = all[:0]
 	for i, worth := range appraise(all, listedSharedPasses) {
 		if worth != worthless {

@@ -41,30 +41,34 @@ func storeNotes(env cli.Env) func(message string) {
 
 func exportCommand(env cli.Env) *cobra.Command {
 	var place placeOptions
-	var since time.Time
+	request := sqlite.ExportRequest{Note: storeNotes(env)}
 	cmd := &cobra.Command{
 		Use:   "export FILE",
 		Short: "Write a consistent copy of the store, even while others write to it",
 		Args:  cobra.ExactArgs(1),
 		RunE: cli.Action(func(ctx context.Context, args []string) error {
-			return exportStore(ctx, env, place, args[0], since)
+			request.File = args[0]
+			return exportStore(ctx, env, place, request)
 		}),
 	}
 	place.addFlags(cmd)
-	cmd.Flags().TimeVar(&since, "since", time.Time{}, []string{time.RFC3339, time.DateOnly},
+	cmd.Flags().TimeVar(&request.Since, "since", time.Time{}, []string{time.RFC3339, time.DateOnly},
 		"export only the runs that started since, such as 2026-01-31T09:00:00Z")
+	cmd.Flags().BoolVar(&request.WithoutTraces, "no-traces", false, "leave out the traces of what each test used")
 	return cmd
 }
 
-func exportStore(ctx context.Context, env cli.Env, place placeOptions, file string, since time.Time) error {
-	return place.readStore(ctx, env, func(db *sqlite.DB) error {
-		exported, err := db.Export(ctx, file, since)
-		if err != nil {
-			return err
-		}
-		fmt.Fprintf(env.Stdout, "runs exported: %d\n", exported)
-		return nil
-	})
+func exportStore(ctx context.Context, env cli.Env, place placeOptions, request sqlite.ExportRequest) error {
+	address, err := place.store(ctx, env)
+	if err != nil {
+		return err
+	}
+	exported, err := stores.Export(ctx, address, env.Getenv, request)
+	if err != nil {
+		return storeUsageError(err)
+	}
+	fmt.Fprintf(env.Stdout, "runs exported: %d\n", exported)
+	return nil
 }
 
 func mergeCommand(env cli.Env) *cobra.Command {

@@ -2,7 +2,11 @@
 package historytest
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"slices"
+	"testing"
 	"time"
 
 	"github.com/cisave/cisave/infer"
@@ -25,4 +29,40 @@ func FullRun(day int, line string, status history.Status) history.Record {
 // Test returns a test that is named after its file.
 func Test(file string, seconds float64, attempts ...reports.Outcome) reports.Test {
 	return reports.Test{ID: file, File: file, Seconds: seconds, Attempts: attempts}
+}
+
+// Traced returns a full pass with the trace "trace DAY", on a tree of its own.
+// A line such as "pull request 7" is that pull request's.
+func Traced(day int, line string) history.Record {
+	record := FullRun(day, line, history.Passed)
+	record.Tree = fmt.Sprint("tree ", day)
+	record.Trace = fmt.Append(nil, "trace ", day)
+	_, _ = fmt.Sscanf(line, "pull request %d", &record.PullRequest) // Any other line leaves it zero.
+	return record
+}
+
+// heldTraces returns the positions of the records whose traces can be read. Any fault but absence fails the test.
+func heldTraces(t *testing.T, read history.TraceReader, records ...history.Record) []int {
+	t.Helper()
+	var held []int
+	for i, record := range records {
+		trace, err := read(t.Context(), history.TraceID(record.Trace))
+		if errors.Is(err, history.ErrNoTrace) {
+			continue
+		}
+		if err != nil || !bytes.Equal(trace, record.Trace) {
+			t.Fatalf("the trace of record %d comes back as %.20q: %v", i, trace, err)
+		}
+		held = append(held, i)
+	}
+	return held
+}
+
+// ExpectTraces checks the positions of the records whose traces can be read.
+func ExpectTraces(t *testing.T, read history.TraceReader, records []history.Record, want ...int) {
+	t.Helper()
+	held := heldTraces(t, read, records...)
+	if !slices.Equal(held, want) {
+		t.Errorf("the traces of the records %v are held, want %v", held, want)
+	}
 }

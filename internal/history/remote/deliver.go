@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/hub/api"
 	"github.com/cisave/cisave/internal/hub/client"
 )
 
@@ -31,14 +32,14 @@ func withHalfTheTime(ctx context.Context) (context.Context, context.CancelFunc) 
 }
 
 // deliver uploads a run. If the run is too large for the way to the hub, a smaller form goes in its place.
-func (s *Store) deliver(ctx context.Context, sealed history.Sealed) (isNew bool, err error) {
-	isNew, err = s.deliverWhole(ctx, sealed)
+func (s *Store) deliver(ctx context.Context, sealed history.Sealed) (api.RunReceipt, error) {
+	receipt, err := s.deliverWhole(ctx, sealed)
 	if !sizeMayExplain(err) {
-		return isNew, err
+		return receipt, err
 	}
 	wholeErr := err
 	for _, smaller := range smallerForms(sealed) {
-		isNew, err = s.attempt(ctx, smaller)
+		receipt, err = s.attempt(ctx, smaller)
 		if err == nil {
 			s.Note(fmt.Sprintf("run %s was sent without its tests, and vouches for none: %v", sealed.ID, wholeErr))
 		}
@@ -46,7 +47,7 @@ func (s *Store) deliver(ctx context.Context, sealed history.Sealed) (isNew bool,
 			break
 		}
 	}
-	return isNew, err
+	return receipt, err
 }
 
 // sizeMayExplain reports whether a smaller body might get through where an upload failed.
@@ -61,26 +62,26 @@ func sizeMayExplain(err error) bool {
 
 // deliverWhole uploads a run as it is. Before it gives up, it rules out an outage and a brief fault,
 // since a run should not lose its tests for either.
-func (s *Store) deliverWhole(ctx context.Context, sealed history.Sealed) (isNew bool, err error) {
-	isNew, err = s.attempt(ctx, sealed)
+func (s *Store) deliverWhole(ctx context.Context, sealed history.Sealed) (api.RunReceipt, error) {
+	receipt, err := s.attempt(ctx, sealed)
 	if !sizeMayExplain(err) || client.Answered(err, http.StatusRequestEntityTooLarge) {
-		return isNew, err
+		return receipt, err
 	}
 	if !s.client.IsReachable(ctx) {
-		return false, outage{err}
+		return api.RunReceipt{}, outage{err}
 	}
 	if !errors.Is(err, client.ErrTooSlow) {
 		return s.attempt(ctx, sealed)
 	}
 	// The run may have arrived though its receipt did not, and a second form of it would count as another build.
 	if s.hasArrived(ctx, sealed.ID) {
-		return true, nil
+		return api.RunReceipt{Receipt: api.Receipt{ID: sealed.ID, New: true}, WantsTrace: true}, nil
 	}
-	return false, err
+	return api.RunReceipt{}, err
 }
 
 // attempt uploads a run once.
-func (s *Store) attempt(ctx context.Context, sealed history.Sealed) (isNew bool, err error) {
+func (s *Store) attempt(ctx context.Context, sealed history.Sealed) (api.RunReceipt, error) {
 	ctx, stop := withHalfTheTime(ctx)
 	defer stop()
 	return s.client.AddRun(ctx, sealed)
@@ -94,6 +95,7 @@ func (s *Store) hasArrived(ctx context.Context, id string) bool {
 }
 
 // smallerForms returns what may be sent in place of a run, from the largest to the smallest.
+// None of them names a trace.
 func smallerForms(sealed history.Sealed) []history.Sealed {
 	// A damaged record must not be sealed again, which would hide the damage.
 	if err := sealed.Check(); err != nil {

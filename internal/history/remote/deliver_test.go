@@ -43,7 +43,7 @@ func TestARunTooLargeForTheWayGoesWithoutItsTests(t *testing.T) {
 				t.Errorf("adding gives %+v", receipt)
 			}
 			records := sealAll(t, newRecord(history.Cancelled, 1000), newRecord(history.Cancelled, 2))
-			testenv.Must(job.Upload(t.Context(), records))(t)
+			testenv.Must(job.Upload(t.Context(), records, nil))(t)
 			m.expectStored("cancelled 0", "cancelled 2", "failed 0", "passed 0", "passed 1")
 			if len(m.waiting()) != 0 || len(notes) != 2 || !strings.Contains(notes[0], "without its tests") {
 				t.Errorf("%v wait, and it says %q", m.waiting(), notes)
@@ -66,7 +66,7 @@ func TestARunThatNeverGetsThroughHoldsUpNothing(t *testing.T) {
 	m.expectStored("failed 0")
 	m.expectFailing(job, true)
 
-	added, err := job.Upload(t.Context(), sealAll(t, stuck, newRecord(history.Passed, 1)))
+	added, err := job.Upload(t.Context(), sealAll(t, stuck, newRecord(history.Passed, 1)), nil)
 	if added != 1 || err == nil || !strings.Contains(err.Error(), "runs not added: 1") {
 		t.Errorf("uploading adds %d, and gives %v", added, err)
 	}

@@ -78,7 +78,12 @@ func newMachine(t *testing.T, database string) *machine {
 func (m *machine) setProxy(f filter) { m.filter.Store(&f) }
 
 func (m *machine) jobAt(address, token string) *remote.Store {
-	variables := map[string]string{api.TokenVariable: token, "CISAVE_OUTBOX": m.outbox, "CISAVE_HUB_TIMEOUT": m.timeout}
+	variables := map[string]string{
+		api.TokenVariable:    token,
+		"CISAVE_OUTBOX":      m.outbox,
+		"CISAVE_HUB_TIMEOUT": m.timeout,
+		"CISAVE_CACHE":       m.t.TempDir(),
+	}
 	getenv := func(name string) string { return variables[name] }
 	return testenv.Must(remote.Open(address, getenv))(m.t)
 }

@@ -56,6 +56,10 @@ func (s *Store) flush(ctx context.Context) (flushResult, error) {
 			f.sendFile(ctx, file, permit)
 		}
 	}
+	// The traces go last, so that none of them uses up the time of a failure.
+	for _, trace := range f.traces {
+		s.sendWaitingTrace(ctx, trace)
+	}
 	return f.result, nil
 }
 
@@ -65,6 +69,8 @@ type flusher struct {
 	result flushResult
 	// outage is the first that was met, if any was.
 	outage error
+	// traces holds those that the hub has asked for.
+	traces []waitingTrace
 }
 
 // sendFile removes a file if its run has been sent or may never be, and otherwise lists it as unsent.
@@ -85,7 +91,7 @@ func (f *flusher) sendFile(ctx context.Context, file waitingFile, permit permit)
 		return
 	}
 
-	err = f.deliver(ctx, sealed)
+	receipt, err := f.deliver(ctx, sealed)
 	switch {
 	case err == nil:
 		f.result.sent++
@@ -98,18 +104,23 @@ func (f *flusher) sendFile(ctx context.Context, file waitingFile, permit permit)
 		return
 	}
 	_ = os.Remove(file.path) // If the file stays, the run is sent twice, which does no harm.
+	if receipt.WantsTrace {
+		f.traces = append(f.traces, waitingTrace{runID: sealed.ID, path: traceFile(file.path)})
+	} else {
+		_ = os.Remove(traceFile(file.path)) // Most runs have none.
+	}
 }
 
 // deliver makes no further attempt once it has met an outage.
-func (f *flusher) deliver(ctx context.Context, sealed history.Sealed) error {
+func (f *flusher) deliver(ctx context.Context, sealed history.Sealed) (api.RunReceipt, error) {
 	if f.outage != nil {
-		return f.outage
+		return api.RunReceipt{}, f.outage
 	}
-	_, err := f.store.deliver(ctx, sealed)
+	receipt, err := f.store.deliver(ctx, sealed)
 	if isOutage(err) {
 		f.outage = err
 	}
-	return err
+	return receipt, err
 }
 
 func (f *flusher) leaveUnsent(file waitingFile, run *history.Run, reason error) {

@@ -3,7 +3,8 @@
 // A hub may be down, and a failure that is lost could later be reported as fine. So a run is first written to
 // an outbox on disk (outbox.go), and stays there until the hub has acknowledged it (deliver.go). Later jobs send
 // what is waiting (send.go), as far as the job that left it had the right to write (permit.go). A failure that
-// cannot be sent still counts in their decisions (unsent.go).
+// cannot be sent still counts in their decisions (unsent.go). A trace follows its run, and is given up
+// if it does not get through (traces.go).
 package remote
 
 import (
@@ -12,6 +13,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/cisave/cisave/internal/cache"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/hub/api"
 	"github.com/cisave/cisave/internal/hub/client"
@@ -25,6 +27,7 @@ type Store struct {
 
 	client *client.Client
 	outbox outbox
+	cache  cache.User
 }
 
 // Open takes an address and settings as [client.New] does. It sends no request.
@@ -33,7 +36,8 @@ func Open(address string, getenv func(string) string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{Note: func(string) {}, client: hub, outbox: newOutbox(hub, getenv)}, nil
+	userCache := cache.ForUser(getenv("CISAVE_CACHE"))
+	return &Store{Note: func(string) {}, client: hub, outbox: newOutbox(hub, getenv), cache: userCache}, nil
 }
 
 // Past implements [history.Store]. It first sends the runs that are waiting, and counts the failures among
@@ -78,15 +82,12 @@ func (s *Store) Details(ctx context.Context, ids ...string) ([]history.Details, 
 	return details, nil
 }
 
-// Trace implements [history.Store].
-func (*Store) Trace(context.Context, string) ([]byte, error) { return nil, history.ErrNoTrace }
-
 // Prepare implements [history.Store]. A hub leaves nothing in the checkout, so it does nothing.
 func (*Store) Prepare(context.Context) {}
 
 // Add implements [history.Store]. It keeps the record on disk until the hub has acknowledged it.
 func (s *Store) Add(ctx context.Context, record history.Record) (history.Receipt, error) {
-	var notes []string
+	notes := record.TraceNotes()
 	collecting := *s
 	collecting.Note = func(message string) { notes = append(notes, message) }
 	receipt, err := collecting.add(ctx, record)
@@ -104,13 +105,16 @@ func (s *Store) add(ctx context.Context, record history.Record) (history.Receipt
 	}
 	file, keepErr := s.outbox.keep(sealed)
 
-	ctx, stop := context.WithTimeout(ctx, s.client.Timeout())
+	sending, stop := context.WithTimeout(ctx, s.client.Timeout())
 	defer stop()
-	_, err = s.deliver(ctx, sealed)
+	receipt, err := s.deliver(sending, sealed)
 	switch {
 	case err == nil:
-		_ = os.Remove(file) // If the file stays, the run is sent twice, which does no harm.
-		_, _ = s.flush(ctx) // If this fails, the earlier runs go on waiting.
+		_ = os.Remove(file)     // If the file stays, the run is sent twice, which does no harm.
+		_, _ = s.flush(sending) // If this fails, the earlier runs go on waiting.
+		if receipt.WantsTrace && hasUsableTrace(sealed) {
+			s.sendTrace(ctx, sealed.ID, record.Trace)
+		}
 		return history.Receipt{Delivery: history.Added}, nil
 	case client.MayOnlyRead(err):
 		_ = os.Remove(file) // If the file stays, the next attempt drops it.
@@ -118,6 +122,9 @@ func (s *Store) add(ctx context.Context, record history.Record) (history.Receipt
 	case keepErr != nil:
 		return history.Receipt{}, errors.Join(err, keepErr)
 	default:
+		if hasUsableTrace(sealed) {
+			s.queueTrace(file, record.Trace)
+		}
 		return history.Receipt{Delivery: history.Queued, Cause: err}, nil
 	}
 }
@@ -144,18 +151,23 @@ func fitsAHub(sealed history.Sealed) bool {
 }
 
 // Upload adds records without the outbox, and returns how many were new, even if it also fails.
-// A run that the hub refuses does not hold up the rest.
-func (s *Store) Upload(ctx context.Context, records []history.Sealed) (added int, err error) {
+// A run that the hub refuses does not hold up the rest. The traces that the hub asks for come from readTrace.
+func (s *Store) Upload(
+	ctx context.Context, records []history.Sealed, readTrace history.TraceReader,
+) (added int, err error) {
 	var refusals []error
 	for _, sealed := range records {
-		isNew, err := s.deliver(ctx, sealed)
+		receipt, err := s.deliver(ctx, sealed)
 		switch {
 		case isOutage(err) || client.MayOnlyRead(err):
 			return added, err
 		case err != nil:
 			refusals = append(refusals, fmt.Errorf("run %.32s: %w", sealed.ID, err))
-		case isNew:
+		case receipt.New:
 			added++
+		}
+		if receipt.WantsTrace {
+			s.uploadTrace(ctx, sealed, readTrace)
 		}
 	}
 	if len(refusals) > 0 {

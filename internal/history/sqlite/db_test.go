@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/history/historytest"
@@ -23,7 +22,7 @@ func dbOf(t *testing.T, records ...history.Record) *DB {
 func exportedBytes(t *testing.T, db *DB) string {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "copy.db")
-	testenv.Must(db.Export(t.Context(), file, time.Time{}))(t)
+	testenv.Must(db.Export(t.Context(), ExportRequest{File: file, Note: func(note string) { t.Error(note) }}))(t)
 	return string(testenv.Must(os.ReadFile(file))(t))
 }
 

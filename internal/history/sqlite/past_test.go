@@ -25,6 +25,10 @@ func drawRecord(r *rapid.T, today int) history.Record {
 
 	record := historytest.FullRun(today-daysAgo, line, status)
 	record.Tree = fmt.Sprint(today)
+	record.Trace = fmt.Append(nil, today)
+	if line == "topic" {
+		record.PullRequest = 1
+	}
 	record.Build = "pipeline"
 	record.Details.Tests = []reports.Test{historytest.Test(fmt.Sprint(today%3), float64(today), reports.Passed)}
 	if daysAgo > 0 && rapid.Bool().Draw(r, "retry") {

@@ -14,7 +14,7 @@ type Limits struct {
 	// Since is the earliest time at which a run may have started, unless its failure is still open.
 	Since time.Time
 	Runs  int
-	// Bytes is compared with a generous estimate of the file's size.
+	// Bytes is compared with a generous estimate of the file's size, traces included.
 	Bytes int64
 }
 
@@ -25,25 +25,42 @@ type Pruned struct {
 
 // Prune removes the oldest runs until the limits hold. Forgetting must never excuse a failure,
 // so a build goes as a whole, and a failure that is still open goes only when nothing else will do.
+// Traces may take half of the bytes, and whatever the runs leave of the rest.
 func (db *DB) Prune(ctx context.Context, limits Limits) (Pruned, error) {
 	runs, err := db.Runs(ctx)
 	if err != nil {
 		return Pruned{}, err
 	}
 	var excess []history.Run
+	droppedTraces := false
 	err = db.write(ctx, func(tx *sql.Tx) error {
+		traced, err := db.allTracedRuns(ctx, tx)
+		if err != nil {
+			return err
+		}
 		sizes, err := estimateSizes(ctx, tx)
 		if err != nil {
 			return err
 		}
-		excess = limits.excess(runs, sizes)
-		return deleteRuns(ctx, tx, excess)
+		forRuns := limits
+		forRuns.Bytes -= traceBytes(traced, history.KeepTraces(traced, limits.Bytes/2))
+		excess = forRuns.excess(runs, sizes)
+		if err := deleteRuns(ctx, tx, excess); err != nil {
+			return err
+		}
+
+		keep := limits.tracesToKeep(traced, sizes, excess)
+		droppedTraces = len(keep) < len(traced)
+		if !droppedTraces {
+			return nil
+		}
+		return dropTraces(ctx, tx, traced, keep)
 	})
 	if err != nil {
 		return Pruned{}, err
 	}
 
-	if len(excess) > 0 {
+	if len(excess) > 0 || droppedTraces {
 		if _, err := db.pool.ExecContext(ctx, "VACUUM"); err != nil {
 			return Pruned{}, db.withFileName(err)
 		}
@@ -51,12 +68,60 @@ func (db *DB) Prune(ctx context.Context, limits Limits) (Pruned, error) {
 	return Pruned{Removed: len(excess), Kept: len(runs) - len(excess)}, nil
 }
 
-// estimateSizes returns the most bytes that each run may take in the file, by ID.
-func estimateSizes(ctx context.Context, tx *sql.Tx) (map[string]int64, error) {
+// allTracedRuns gives each trace the most bytes that it may take in the file.
+func (db *DB) allTracedRuns(ctx context.Context, tx *sql.Tx) ([]history.TracedRun, error) {
+	if db.version < firstVersionWithTraces {
+		return nil, nil
+	}
+	traced, err := readTracedRuns(ctx, tx, selectTracedRuns)
+	for i := range traced {
+		traced[i].TraceBytes = bytesInFile(traced[i].TraceBytes)
+	}
+	return traced, err
+}
+
+// traceBytes adds up the traces of the runs that keep theirs.
+func traceBytes(traced []history.TracedRun, keep map[string]bool) int64 {
+	counted := map[string]bool{}
+	var bytes int64
+	for _, run := range traced {
+		if keep[run.ID] && !counted[run.TraceID] {
+			counted[run.TraceID] = true
+			bytes += run.TraceBytes
+		}
+	}
+	return bytes
+}
+
+// tracesToKeep returns the IDs of the runs whose traces fit beside the runs that stay.
+func (l Limits) tracesToKeep(traced []history.TracedRun, sizes map[string]int64, excess []history.Run) map[string]bool {
+	isRemoved := map[string]bool{}
+	for _, run := range excess {
+		isRemoved[run.ID] = true
+	}
+	roomBytes := l.Bytes
+	for id, bytes := range sizes {
+		if !isRemoved[id] {
+			roomBytes -= bytes
+		}
+	}
+	staying := slices.DeleteFunc(slices.Clone(traced), func(run history.TracedRun) bool { return isRemoved[run.ID] })
+	return history.KeepTraces(staying, roomBytes)
+}
+
+// bytesInFile returns the most that a row may take, with its entries in the indexes.
+func bytesInFile(contentBytes int64) int64 {
 	const (
 		pageBytes  = 4096
 		indexBytes = 256
 	)
+	// At worst a page is half empty.
+	wastedBytes := min(contentBytes, pageBytes)
+	return contentBytes + wastedBytes + indexBytes
+}
+
+// estimateSizes returns the most bytes that each run may take in the file, by ID.
+func estimateSizes(ctx context.Context, tx *sql.Tx) (map[string]int64, error) {
 	sizes := map[string]int64{}
 	scan := func(row *sql.Rows) error {
 		var id string
@@ -64,9 +129,7 @@ func estimateSizes(ctx context.Context, tx *sql.Tx) (map[string]int64, error) {
 		if err := row.Scan(&id, &contentBytes); err != nil {
 			return err
 		}
-		// At worst a page is half empty.
-		wastedBytes := min(contentBytes, pageBytes)
-		sizes[id] = contentBytes + wastedBytes + indexBytes
+		sizes[id] = bytesInFile(contentBytes)
 		return nil
 	}
 	err := eachRow(ctx, tx, scan, "SELECT id, octet_length(run) + length(files) + length(details) FROM runs")

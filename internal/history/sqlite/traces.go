@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 
 	"github.com/cisave/cisave/internal/history"
 )
@@ -52,36 +53,88 @@ func readTracedRuns(ctx context.Context, q querier, query string, args ...any) (
 	return traced, err
 }
 
-// addTrace stores the trace of a run that the store has, if it is worth keeping, and drops those that no longer are.
+// AddTrace takes the trace that a stored run names.
+// It stores it if it is worth keeping, and drops those that no longer are.
+func (db *DB) AddTrace(ctx context.Context, run history.Run, trace []byte) error {
+	return db.write(ctx, func(tx *sql.Tx) error { return addTrace(ctx, tx, run, trace) })
+}
+
 func addTrace(ctx context.Context, tx *sql.Tx, run history.Run, trace []byte) error {
 	offered := history.TracedRun{Run: run, TraceBytes: int64(len(trace))}
-	rivals, err := readRivals(ctx, tx, offered)
-	if err != nil {
+	chosen, err := makeRoom(ctx, tx, []history.TracedRun{offered})
+	if err != nil || len(chosen) == 0 {
 		return err
-	}
-	keep := history.KeepTraces(append(rivals, offered), traceBudgetBytes)
-	// The old traces go first, so that the new one takes their pages.
-	if err := dropTraces(ctx, tx, rivals, keep); err != nil {
-		return err
-	}
-	if !keep[run.ID] {
-		return nil
 	}
 	return insertTrace(ctx, tx, run, trace)
 }
 
-// readRivals returns the runs whose traces may have to go for a new one.
-// While the store is within its budget, those are only of the same suite.
-func readRivals(ctx context.Context, tx *sql.Tx, offered history.TracedRun) ([]history.TracedRun, error) {
+// MergeTraces takes another store's traces, of runs that this one has, as far as they are worth keeping.
+// One that cannot be read is reported, and does not hold up the rest.
+func (db *DB) MergeTraces(ctx context.Context, from *DB) error {
+	if from.version < firstVersionWithTraces || isSameFile(db.file, from.file) {
+		return nil
+	}
+	offered, err := readTracedRuns(ctx, from.pool, selectTracedRuns+"ORDER BY traced_runs.id")
+	if err != nil || len(offered) == 0 {
+		return from.withFileName(err)
+	}
+
+	var unreadable []error
+	err = db.write(ctx, func(tx *sql.Tx) error {
+		chosen, err := makeRoom(ctx, tx, offered)
+		if err != nil {
+			return err
+		}
+		for _, run := range chosen {
+			trace, err := from.Trace(ctx, run.TraceID)
+			if err != nil {
+				unreadable = append(unreadable, err)
+				continue
+			}
+			if err := insertTrace(ctx, tx, run.Run, trace); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return errors.Join(err, errors.Join(unreadable...))
+}
+
+// makeRoom returns those of the offered traces that the store lacks and should take.
+// It drops the traces that they replace, so that the new ones take their pages.
+func makeRoom(ctx context.Context, tx *sql.Tx, offered []history.TracedRun) ([]history.TracedRun, error) {
+	var lacking []history.TracedRun
+	for _, run := range offered {
+		const query = "SELECT count(*) FROM runs WHERE id = ? AND id NOT IN (SELECT id FROM traced_runs)"
+		var lacksTrace bool
+		if err := tx.QueryRowContext(ctx, query, run.ID).Scan(&lacksTrace); err != nil {
+			return nil, err
+		}
+		if lacksTrace {
+			lacking = append(lacking, run)
+		}
+	}
+	rivals, err := readRivals(ctx, tx, lacking)
+	if err != nil {
+		return nil, err
+	}
+	keep := history.KeepTraces(slices.Concat(rivals, lacking), traceBudgetBytes)
+	chosen := slices.DeleteFunc(lacking, func(run history.TracedRun) bool { return !keep[run.ID] })
+	return chosen, dropTraces(ctx, tx, rivals, keep)
+}
+
+// readRivals returns the runs whose traces may have to go for some new ones.
+// For a single trace that fits the budget, those are only of the same suite.
+func readRivals(ctx context.Context, tx *sql.Tx, offered []history.TracedRun) ([]history.TracedRun, error) {
 	var storedBytes int64
 	err := tx.QueryRowContext(ctx, "SELECT coalesce(sum(bytes), 0) FROM traced_runs").Scan(&storedBytes)
 	if err != nil {
 		return nil, err
 	}
-	if storedBytes+offered.TraceBytes > traceBudgetBytes {
+	if len(offered) != 1 || storedBytes+offered[0].TraceBytes > traceBudgetBytes {
 		return readTracedRuns(ctx, tx, selectTracedRuns)
 	}
-	return readTracedRuns(ctx, tx, selectTracedRuns+"WHERE traced_runs.suite = ?", offered.Suite.ID)
+	return readTracedRuns(ctx, tx, selectTracedRuns+"WHERE traced_runs.suite = ?", offered[0].Suite.ID)
 }
 
 // insertTrace replaces a trace with the same ID, which mends it if it is damaged.

@@ -12,20 +12,31 @@ import (
 )
 
 // Merge adds all of another store's runs or none, and returns how many were new.
-// Runs are named by their content, so the order of merges does not matter.
+// Runs are named by their content, so the order of merges does not matter. See also [DB.MergeTraces].
 func (db *DB) Merge(ctx context.Context, from *DB) (added int, err error) {
 	return db.copyFrom(ctx, from, beforeAllRuns)
 }
 
-// Export replaces a file with a store of the runs that started since a time, which may be zero.
-// It returns their number. The same runs always give the same bytes.
-func (db *DB) Export(ctx context.Context, file string, since time.Time) (count int, err error) {
+// ExportRequest says what to export.
+type ExportRequest struct {
+	File string
+	// Since is the earliest time at which a run may have started. It may be zero.
+	Since         time.Time
+	WithoutTraces bool
+	// Note receives what the user should know but is no error. It must not be nil.
+	Note func(message string)
+}
+
+// Export replaces a file with a store of some runs, and returns their number.
+// The same runs and traces always give the same bytes.
+func (db *DB) Export(ctx context.Context, request ExportRequest) (count int, err error) {
+	file := request.File
 	if isSameFile(db.file, file) {
 		return 0, errors.New("that is the store itself; export to another file")
 	}
 	start := beforeAllRuns
-	if !since.IsZero() {
-		start = since.UnixNano()
+	if !request.Since.IsZero() {
+		start = request.Since.UnixNano()
 	}
 
 	temporary := filepath.Join(filepath.Dir(file), ".tmp-"+rand.Text()+".db")
@@ -35,11 +46,21 @@ func (db *DB) Export(ctx context.Context, file string, since time.Time) (count i
 		return 0, err
 	}
 	count, err = exported.copyFrom(ctx, db, start)
+	if err == nil && !request.WithoutTraces {
+		NoteLeftOutTraces(request.Note, exported.MergeTraces(ctx, db))
+	}
 	exported.Close()
 	if err != nil {
 		return 0, err
 	}
 	return count, os.Rename(temporary, file)
+}
+
+// NoteLeftOutTraces reports a fault with traces, if there was one. It is no error, since no run is lost by it.
+func NoteLeftOutTraces(note func(message string), err error) {
+	if err != nil {
+		note("traces were left out: " + err.Error())
+	}
 }
 
 func isSameFile(a, b string) bool {

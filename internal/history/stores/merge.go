@@ -30,7 +30,7 @@ type Merged struct {
 	Problems error
 }
 
-// Merge adds the runs of some stores to another. It fails only if that one cannot be opened.
+// Merge adds the runs and traces of some stores to another. It fails only if that one cannot be opened.
 func Merge(ctx context.Context, request MergeRequest) (Merged, error) {
 	if isHub(request.Into) {
 		return mergeIntoHub(ctx, request)
@@ -40,7 +40,14 @@ func Merge(ctx context.Context, request MergeRequest) (Merged, error) {
 		return Merged{}, err
 	}
 	defer db.Close()
-	return mergeEach(ctx, request.Sources, db.Merge), nil
+	merge := func(ctx context.Context, from *sqlite.DB) (int, error) {
+		added, err := db.Merge(ctx, from)
+		if err == nil {
+			sqlite.NoteLeftOutTraces(request.Note, db.MergeTraces(ctx, from))
+		}
+		return added, err
+	}
+	return mergeEach(ctx, request.Sources, merge), nil
 }
 
 func mergeIntoHub(ctx context.Context, request MergeRequest) (Merged, error) {
@@ -54,7 +61,7 @@ func mergeIntoHub(ctx context.Context, request MergeRequest) (Merged, error) {
 		if err != nil {
 			return 0, err
 		}
-		return hub.Upload(ctx, records)
+		return hub.Upload(ctx, records, from.Trace)
 	}
 	return mergeEach(ctx, request.Sources, upload), nil
 }

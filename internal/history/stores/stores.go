@@ -1,7 +1,7 @@
 // Package stores opens the store of runs that a user names, so that its callers need not care which kind it is.
 //
 // An address is the path of an SQLite file, the path of its folder, or a hub's URL. A job uses [Open].
-// The commands that work on a whole store use [Read], [Merge] and [Prune].
+// The commands that work on a whole store use [Read], [Export], [Merge] and [Prune].
 package stores
 
 import (
@@ -45,7 +45,8 @@ func OpenHub(address string, getenv func(string) string) (*remote.Store, error) 
 	return hub, nil
 }
 
-// Read calls read with a database of all the runs at an address. For a hub, that is a temporary copy.
+// Read calls read with a database of all the runs at an address. For a hub, that is a temporary copy,
+// without traces.
 // If a local store does not exist, the error is [history.ErrNoStore].
 func Read(ctx context.Context, address string, getenv func(string) string, read func(*sqlite.DB) error) error {
 	if isHub(address) {

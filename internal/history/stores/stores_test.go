@@ -29,7 +29,7 @@ func onEachKind(t *testing.T, test func(t *testing.T, address string, getenv fun
 	t.Run("file", func(t *testing.T) { test(t, t.TempDir(), noCache) })
 	t.Run("hub", func(t *testing.T) {
 		hub := hubtest.Start(t, hubtest.SQLite(t))
-		env := cli.Env{Variables: hub.Variables("shop", store.Write)}
+		env := cli.Env{Variables: append(hub.Variables("shop", store.Write), "CISAVE_CACHE=off")}
 		test(t, hub.URL, env.Getenv)
 	})
 }

@@ -2,6 +2,13 @@ package api
 
 import "github.com/cisave/cisave/internal/history"
 
+// RunReceipt acknowledges a run.
+type RunReceipt struct {
+	Receipt
+	// WantsTrace asks for the trace that the run names. A hub that is too old to keep traces never does.
+	WantsTrace bool `json:"wants_trace,omitempty"`
+}
+
 // Page holds some of a project's runs, in order of ID. An empty page is the last.
 type Page struct {
 	Runs []history.Sealed `json:"runs"`

@@ -89,7 +89,7 @@ func (c *Client) Hub() string { return c.hub }
 // Project returns the project that the address names, or [api.OwnProject].
 func (c *Client) Project() string { return c.project }
 
-// Timeout returns the longest that an exchange of JSON may take.
+// Timeout returns the longest that an exchange of JSON or of a trace may take.
 func (c *Client) Timeout() time.Duration { return c.timeout }
 
 // HasToken reports whether the client could write at all.

@@ -11,16 +11,16 @@ import (
 	"github.com/cisave/cisave/internal/hub/api"
 )
 
-// AddRun uploads a run, and reports whether it was new to the hub.
-func (c *Client) AddRun(ctx context.Context, sealed history.Sealed) (isNew bool, err error) {
-	receipt, err := Post[api.Receipt](ctx, c, "/runs", sealed)
+// AddRun uploads a run, without its trace.
+func (c *Client) AddRun(ctx context.Context, sealed history.Sealed) (api.RunReceipt, error) {
+	receipt, err := Post[api.RunReceipt](ctx, c, "/runs", sealed)
 	if err != nil {
-		return false, err
+		return api.RunReceipt{}, err
 	}
 	if receipt.ID != sealed.ID {
-		return false, fmt.Errorf("%s is not a cisave hub: it did not acknowledge the run", c.hub)
+		return api.RunReceipt{}, fmt.Errorf("%s is not a cisave hub: it did not acknowledge the run", c.hub)
 	}
-	return receipt.New, nil
+	return receipt, nil
 }
 
 // RunsAfter returns the next few runs in order of ID. The first come after "", and none come after the last.

@@ -3,9 +3,9 @@ package server_test
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/history/historytest"
 	"github.com/cisave/cisave/internal/hub/api"
 	"github.com/cisave/cisave/internal/hub/hubtest"
 	"github.com/cisave/cisave/internal/hub/store"
@@ -30,8 +30,11 @@ type sampleRequest struct {
 func everyOperation(t *testing.T) []sampleRequest {
 	layer := digestOf("layer")
 	coverage := `{"user": "png", "commit": "` + strings.Repeat("a", 40) + `", "measured": {}, "tests": {"t": {}}}`
+	record := historytest.Traced(0, "main")
+	sealed := testenv.Must(history.Seal(record))(t)
 	return []sampleRequest{
-		{needs: write, route: "POST /runs", body: asJSON(t, sealedRun(t, history.Passed, time.Now()))},
+		{needs: write, route: "POST /runs", body: asJSON(t, sealed)},
+		{needs: write, route: "PUT /runs/" + sealed.ID + "/trace", body: string(record.Trace)},
 		{needs: write, route: "PUT /layers/" + layer, body: "layer"},
 		{needs: write, route: "POST /results", body: resultJSON(t, api.Passed, "zlib", "png")},
 		{needs: write, route: "POST /environments", body: environmentJSON(t, layer)},
@@ -40,6 +43,7 @@ func everyOperation(t *testing.T) []sampleRequest {
 		{needs: readRuns, route: "GET /runs"},
 		{needs: readRuns, route: "POST /runs/find", body: `{"ids": []}`},
 		{needs: readRuns, route: "GET /past"},
+		{needs: readRuns, route: "GET /traces/" + history.TraceID(record.Trace)},
 		{needs: readComponents, route: "GET /layers/" + layer},
 		{needs: readComponents, route: "HEAD /layers/" + layer},
 		{needs: readComponents, route: "POST /reusable", body: asJSON(t, api.Wanted{Fingerprints: []string{layer}})},

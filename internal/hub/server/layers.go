@@ -19,7 +19,7 @@ var digestPattern = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 
 // addLayer first copies the body to a file, since nothing is stored under a digest until it is known to have it.
 func (s *server) addLayer(r *request) (api.Receipt, error) {
-	r.allowTimeForLayer()
+	r.allowTimeForLargeBody()
 	body, err := r.limitedBody(api.MaxLayerBytes)
 	if err != nil {
 		return api.Receipt{}, err
@@ -60,11 +60,7 @@ func (s *server) sendLayer(r *request) error {
 		return err
 	}
 
-	r.allowTimeForLayer()
-	header := r.writer.Header()
-	header.Set("Content-Type", "application/octet-stream")
-	header.Set("X-Content-Type-Options", "nosniff")
-	header.Set("Content-Length", strconv.FormatInt(size, 10))
+	r.startSendingBytes(size)
 	if r.Method == http.MethodHead {
 		return nil
 	}
@@ -74,8 +70,17 @@ func (s *server) sendLayer(r *request) error {
 	return nil
 }
 
-// allowTimeForLayer extends the connection's deadlines. If that fails, the usual ones hold.
-func (r *request) allowTimeForLayer() {
+// startSendingBytes prepares for an answer that is a layer or a trace.
+func (r *request) startSendingBytes(size int64) {
+	r.allowTimeForLargeBody()
+	header := r.writer.Header()
+	header.Set("Content-Type", "application/octet-stream")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Content-Length", strconv.FormatInt(size, 10))
+}
+
+// allowTimeForLargeBody extends the connection's deadlines. If that fails, the usual ones hold.
+func (r *request) allowTimeForLargeBody() {
 	controller := http.NewResponseController(r.writer)
 	deadline := time.Now().Add(api.LayerTimeout)
 	_ = controller.SetReadDeadline(deadline)

@@ -15,26 +15,29 @@ const maxRunBytes = 4 << 20
 // runIDPattern matches a run's ID, or any start of one.
 var runIDPattern = regexp.MustCompile(`^[0-9a-f]{0,32}$`)
 
-func (s *server) addRun(r *request, sealed history.Sealed) (api.Receipt, error) {
+func (s *server) addRun(r *request, sealed history.Sealed) (api.RunReceipt, error) {
 	if sealed.Version > history.FormatVersion {
 		// On this status, a job keeps the run whole until the hub has been upgraded.
 		const message = "the run has format version %d, and this hub reads up to %d; upgrade cisave-hub"
-		return api.Receipt{}, api.Refuse(http.StatusNotImplemented, message, sealed.Version, history.FormatVersion)
+		return api.RunReceipt{}, api.Refuse(http.StatusNotImplemented, message, sealed.Version, history.FormatVersion)
 	}
 	record, err := sealed.Open()
 	if err != nil {
-		return api.Receipt{}, invalid("%v", err)
+		return api.RunReceipt{}, invalid("%v", err)
 	}
 	if len(sealed.Run) > maxRunBytes {
-		return api.Receipt{}, &http.MaxBytesError{Limit: maxRunBytes}
+		return api.RunReceipt{}, &http.MaxBytesError{Limit: maxRunBytes}
 	}
 
 	brief, err := history.NewBrief(sealed, record.Details.Files())
 	if err != nil {
-		return api.Receipt{}, err
+		return api.RunReceipt{}, err
 	}
 	isNew, err := s.store.AddRun(r.Context(), r.project, sealed, record.Run, brief)
-	return api.Receipt{ID: sealed.ID, New: isNew}, err
+	if err != nil {
+		return api.RunReceipt{}, err
+	}
+	return api.RunReceipt{Receipt: api.Receipt{ID: sealed.ID, New: isNew}, WantsTrace: s.wantsTrace(r, record.Run)}, nil
 }
 
 func (s *server) listRuns(r *request) (api.Page, error) {

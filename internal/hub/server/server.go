@@ -2,8 +2,8 @@
 // and never runs a command.
 //
 // Start with the table in routes.go. A request passes authorise (access.go), and then its route's handler
-// in runs.go, layers.go, components.go or providers.go. The adapters in json.go let a handler take and return
-// plain values.
+// in runs.go, traces.go, layers.go, components.go or providers.go. The adapters in json.go let a handler take
+// and return plain values.
 package server
 
 import (

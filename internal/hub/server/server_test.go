@@ -36,7 +36,7 @@ func (c caller) ask(route, body string) (status int, answer string) {
 	method, path, _ := strings.Cut(route, " ")
 	request := testenv.Must(http.NewRequestWithContext(c.t.Context(), method, c.url+path, strings.NewReader(body)))(c.t)
 	request.Header.Set("Content-Type", "application/json")
-	if strings.HasPrefix(path, "/layers/") {
+	if strings.HasPrefix(path, "/layers/") || strings.HasSuffix(path, "/trace") {
 		request.Header.Set("Content-Type", "application/octet-stream")
 	}
 	if c.token != "" {

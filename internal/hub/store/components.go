@@ -47,7 +47,7 @@ func addResult(ctx context.Context, tx *sql.Tx, result api.Result) error {
 func (s *Store) ResultsUsing(ctx context.Context, reader, provider string) ([]api.Result, error) {
 	const query = `SELECT content FROM uses JOIN results USING (project, fingerprint)
 		WHERE provider = $2 AND project IN ` + visibleProjects + ` ORDER BY stored_at DESC LIMIT $3`
-	return queryAll(ctx, s, scanJSON[api.Result], query, reader, provider, maxResultsUsing)
+	return queryAll(ctx, s.db, scanJSON[api.Result], query, reader, provider, maxResultsUsing)
 }
 
 // AddEnvironment stores an environment, which must have a layer. If its project lacks one of the layers, the error
@@ -119,5 +119,5 @@ func (s *Store) result(ctx context.Context, project, fingerprint string) (api.Re
 // environmentsWithTop returns a project's newest environments whose last layer has a fingerprint.
 func (s *Store) environmentsWithTop(ctx context.Context, project, fingerprint string) ([]api.Environment, error) {
 	const query = "SELECT content FROM environments WHERE project = $1 AND top = $2 ORDER BY stored_at DESC LIMIT $3"
-	return queryAll(ctx, s, scanJSON[api.Environment], query, project, fingerprint, maxEnvironmentsPerTop)
+	return queryAll(ctx, s.db, scanJSON[api.Environment], query, project, fingerprint, maxEnvironmentsPerTop)
 }

@@ -23,7 +23,7 @@ func (s *Store) SetCoverage(ctx context.Context, provider string, coverage users
 func (s *Store) Covered(ctx context.Context, reader, provider string) ([]users.Covered, error) {
 	const query = `SELECT project, component, commit_id FROM coverage
 		WHERE provider = $2 AND project IN ` + visibleProjects + ` ORDER BY project, component`
-	return queryAll(ctx, s, scanCovered, query, reader, provider)
+	return queryAll(ctx, s.db, scanCovered, query, reader, provider)
 }
 
 func scanCovered(r row) (users.Covered, error) {

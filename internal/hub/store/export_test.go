@@ -12,5 +12,5 @@ func OpenNext(ctx context.Context, database, migration string) (*Store, error) {
 
 // TokenColumns returns everything that is stored of each token.
 func (s *Store) TokenColumns(ctx context.Context) ([]string, error) {
-	return queryAll(ctx, s, scanString, "SELECT hash || project || access || label FROM tokens")
+	return queryAll(ctx, s.db, scanString, "SELECT hash || project || access || label FROM tokens")
 }

@@ -8,7 +8,7 @@ import (
 
 // migrations lead from an empty database to each format version in turn.
 // What a released one does must never change: add another.
-var migrations = []string{version1, version2}
+var migrations = []string{version1, version2, version3}
 
 // In these tables, times are Unix nanoseconds, except that tokens.created_at is in seconds.
 // A column called content holds the JSON of a type of package api or users, except in chunks.
@@ -39,6 +39,12 @@ CREATE TABLE coverage (provider TEXT NOT NULL, project TEXT NOT NULL, component 
 const version2 = `
 CREATE TABLE revoked_tokens (
 	hash TEXT PRIMARY KEY, project TEXT NOT NULL, access TEXT NOT NULL, revoked_at BIGINT NOT NULL)`
+
+// The table traced_runs lists the runs whose traces are held. Several runs may name one trace.
+const version3 = `
+CREATE TABLE traces (project TEXT NOT NULL, id TEXT NOT NULL, content BYTEA NOT NULL, PRIMARY KEY (project, id));
+CREATE TABLE traced_runs (
+	project TEXT NOT NULL, id TEXT NOT NULL, trace TEXT NOT NULL, bytes BIGINT NOT NULL, PRIMARY KEY (project, id))`
 
 // migrationLock is an arbitrary number that every hub uses for PostgreSQL's lock.
 const migrationLock = 1667855222

@@ -27,7 +27,7 @@ func (s *Store) Project(ctx context.Context, name string) (Project, error) {
 		return Project{}, err
 	}
 	const query = "SELECT reader FROM shares WHERE project = $1 ORDER BY reader"
-	project.SharedWith, err = queryAll(ctx, s, scanString, query, name)
+	project.SharedWith, err = queryAll(ctx, s.db, scanString, query, name)
 	return project, err
 }
 

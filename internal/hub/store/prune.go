@@ -11,8 +11,9 @@ type Pruned struct {
 	Runs, Layers int64
 }
 
-// Prune removes a project's runs from before a time, except failures, which may still be open. It also removes
-// the layers and the environments that are as old. An environment that has lost a layer is built again.
+// Prune removes a project's runs from before a time, except failures, which may still be open. Their traces go
+// with them, as do the layers and the environments that are as old.
+// An environment that has lost a layer is built again.
 func (s *Store) Prune(ctx context.Context, project string, before time.Time) (pruned Pruned, err error) {
 	err = s.write(ctx, func(tx *sql.Tx) error {
 		pruned, err = prune(ctx, tx, project, before.UnixNano())
@@ -31,6 +32,9 @@ func prune(ctx context.Context, tx *sql.Tx, project string, before int64) (Prune
 	)
 	runs, err := changeRows(ctx, tx, deleteRuns, project, before)
 	if err != nil {
+		return Pruned{}, err
+	}
+	if err := pruneTraces(ctx, tx, project); err != nil {
 		return Pruned{}, err
 	}
 	if _, err := tx.ExecContext(ctx, deleteEnvironments, project, before); err != nil {

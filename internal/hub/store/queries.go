@@ -11,6 +11,11 @@ type executor interface {
 	ExecContext(ctx context.Context, statement string, args ...any) (sql.Result, error)
 }
 
+// querier is a database or a transaction.
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
 // changeRows runs a statement, and returns the number of rows that it changed.
 func changeRows(ctx context.Context, e executor, statement string, args ...any) (int64, error) {
 	result, err := e.ExecContext(ctx, statement, args...)
@@ -30,8 +35,8 @@ type scanner[T any] func(row) (T, error)
 
 // queryAll returns what scan makes of each row of a query. With no row, the slice is empty and not nil,
 // which JSON would spell as null.
-func queryAll[T any](ctx context.Context, s *Store, scan scanner[T], query string, args ...any) ([]T, error) {
-	rows, err := s.db.QueryContext(ctx, query, args...)
+func queryAll[T any](ctx context.Context, q querier, scan scanner[T], query string, args ...any) ([]T, error) {
+	rows, err := q.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}

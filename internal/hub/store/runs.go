@@ -46,7 +46,7 @@ func scanSealed(r row) (history.Sealed, error) {
 // RunsAfter returns the next few of a project's runs after an ID, in order of ID.
 func (s *Store) RunsAfter(ctx context.Context, project, id string) ([]history.Sealed, error) {
 	const query = selectSealed + "WHERE project = $1 AND id > $2 ORDER BY id LIMIT $3"
-	return queryAll(ctx, s, scanSealed, query, project, id, runsPerPage)
+	return queryAll(ctx, s.db, scanSealed, query, project, id, runsPerPage)
 }
 
 // FindRuns returns those of the runs that the project has, in order of ID.
@@ -107,7 +107,7 @@ func (s *Store) PastRuns(ctx context.Context, project, suite, line string) ([]hi
 
 	byID := map[string]history.Brief{}
 	for _, query := range queries {
-		briefs, err := queryAll(ctx, s, scanBrief, query.text, query.args...)
+		briefs, err := queryAll(ctx, s.db, scanBrief, query.text, query.args...)
 		if err != nil {
 			return nil, err
 		}

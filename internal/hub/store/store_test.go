@@ -59,7 +59,7 @@ func TestMigrationsAreWholeOrNothingAndANewerFormatIsRefused(t *testing.T) {
 		}
 
 		err := openAndClose(t, database)
-		if err == nil || !strings.Contains(err.Error(), "format version 3, and this release reads up to 2") {
+		if err == nil || !strings.Contains(err.Error(), "format version 4, and this release reads up to 3") {
 			t.Errorf("got %v", err)
 		}
 	})

@@ -66,7 +66,7 @@ func (s *Store) TokenOf(ctx context.Context, secret string) (Token, error) {
 
 // Tokens lists the tokens that have not been revoked, by project and age.
 func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
-	return queryAll(ctx, s, scanToken, selectTokens+"ORDER BY project, created_at, hash")
+	return queryAll(ctx, s.db, scanToken, selectTokens+"ORDER BY project, created_at, hash")
 }
 
 // Revoke takes effect on the next request. The hub remembers what the token could do, for [Store.Standing].
