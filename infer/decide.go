@@ -31,6 +31,10 @@ type Decision struct {
 	// guards holds those that fired, except for the audit.
 	guards  []Guard
 	audited bool
+	// observed means that tests are chosen by an observed impact.
+	observed bool
+	// gateIsHeld means that the gate may not skip the build, although no guard is named for that.
+	gateIsHeld bool
 	// intended is what the action would be if this were no audit or observation.
 	intended Action
 	// selected means that tests were allowed to be left out.
@@ -46,6 +50,7 @@ func Decide(situation *Situation, policy Policy) Decision {
 		d.doubt = ""
 	}
 	d.guards, d.audited = situation.checkGuards(&policy)
+	d.applyObservation()
 
 	// The build is first decided as if there were no audit, so that one can tell what would have been missed.
 	d.applyGate()
@@ -58,19 +63,52 @@ func Decide(situation *Situation, policy Policy) Decision {
 	return d
 }
 
-// applyGate skips a build only if its risk is known to be below the threshold, or if none of its inputs changed.
+// applyObservation lets an observed impact answer what is otherwise a doubt, or a matter for a guard.
+// Those still hold the gate, which goes by a model and not by what was observed.
+func (d *Decision) applyObservation() {
+	situation := d.situation
+	impact := situation.Impact
+	d.gateIsHeld = impact != nil && len(impact.Required) > 0
+	d.observed = usesEvidence(situation, d.policy.Tests) && impact.isObserved()
+	if !d.observed {
+		return
+	}
+	if situation.Change == nil || situation.Change.Incomplete {
+		d.doubt = ""
+	}
+	if slices.ContainsFunc(d.guards, Guard.isAboutKindOfFile) {
+		d.gateIsHeld = true
+		d.guards = slices.DeleteFunc(slices.Clone(d.guards), Guard.isAboutKindOfFile)
+	}
+}
+
+// canScore reports whether the gate can estimate a risk.
+func (d *Decision) canScore() bool {
+	return d.doubt == "" && (!d.observed || d.situation.doubt() == "")
+}
+
+// applyGate skips a build only if its risk is known to be below the threshold, or if nothing that it uses changed.
 func (d *Decision) applyGate() {
 	d.intended = Run
-	if d.doubt != "" {
+	if d.canScore() {
+		d.Risk = d.situation.risk(d.policy.Gate.Gate)
+	}
+	if d.doubt != "" || len(d.guards) > 0 {
 		return
 	}
-	d.Risk = d.situation.risk(d.policy.Gate.Gate)
-	if len(d.guards) > 0 {
-		return
-	}
-	if d.situation.OutsideInputs || d.Risk < d.situation.threshold(d.policy.Gate) {
+	isLowRisk := !d.gateIsHeld && d.Risk < d.situation.threshold(d.policy.Gate)
+	if d.isExcused() || isLowRisk {
 		d.intended = Skip
 	}
+}
+
+// isExcused reports whether the build is not needed, whatever its risk.
+func (d *Decision) isExcused() bool {
+	if d.observed {
+		return d.situation.Impact.Untouched
+	}
+	impact := d.situation.Impact
+	return d.situation.OutsideInputs && (impact == nil || len(impact.Required) == 0)
 }
 
 // applyStrategy orders the tests. If the build runs and nothing calls for all of it, it also leaves out what it can.
@@ -88,7 +126,7 @@ func (d *Decision) applyStrategy() {
 		suite.leaveOutByStrategy()
 	}
 	d.tests = suite.tests
-	if slices.ContainsFunc(d.tests, (*candidate).isLeftOut) {
+	if slices.ContainsFunc(d.tests, (*candidate).losesCases) {
 		d.intended = Partial
 	}
 }
@@ -105,11 +143,11 @@ func (d Decision) Prediction() features.Prediction {
 }
 
 func (d *Decision) forecast() features.Forecast {
-	riskCannotMatter := d.situation.OutsideInputs || slices.ContainsFunc(d.guards, Guard.isAboutKindOfRun)
+	riskCannotMatter := d.isExcused() || slices.ContainsFunc(d.guards, Guard.isAboutKindOfRun)
 	if d.policy.Gate.Gate != GateCISave || riskCannotMatter {
 		return features.Forecast{}
 	}
-	if d.doubt != "" {
+	if !d.canScore() {
 		return features.Forecast{Counts: true}
 	}
 	return features.Forecast{Counts: true, Risk: d.Risk, Skips: d.intended == Skip && !d.audited}

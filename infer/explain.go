@@ -14,11 +14,19 @@ func (d *Decision) reasons() []string {
 	for _, guard := range d.allGuards() {
 		reasons = append(reasons, fmt.Sprintf("guard %s: %s", guard.Name, guard.Reason))
 	}
-	if d.usedEvidence() {
+	if d.observed && d.intended == Skip && d.isExcused() {
+		reasons = append(reasons, "nothing has changed that the command was seen to use")
+	}
+	// An observed impact that is unbounded says more exactly than a guard why everything runs.
+	impact := d.situation.Impact
+	if d.usedEvidence() || (d.doubt == "" && impact != nil && impact.Observed && impact.Unbounded != "") {
 		reasons = append(reasons, d.explainEvidence())
 	}
 	if d.selected {
 		reasons = append(reasons, d.explainStrategy()...)
+	}
+	if why := d.situation.WhyWatchIsSilent; why != "" && d.intended == Run && d.doubt == "" && len(d.guards) == 0 {
+		reasons = append(reasons, "the command cannot be skipped: "+why)
 	}
 	if d.policy.Observe {
 		reasons = append(reasons, "only observing, so everything runs")
@@ -26,7 +34,7 @@ func (d *Decision) reasons() []string {
 	if d.runsAnyway() && d.intended != Run {
 		reasons = append(reasons, fmt.Sprintf("otherwise the decision would have been %q", d.intended))
 	}
-	if d.doubt == "" {
+	if d.canScore() {
 		reasons = append(reasons, d.explainGate()...)
 	}
 	return reasons
@@ -46,6 +54,8 @@ func (d *Decision) explainEvidence() string {
 	switch {
 	case d.situation.Impact.Unbounded != "":
 		return none + d.situation.Impact.Unbounded
+	case d.observed:
+		return d.explainTrace()
 	case total == 0:
 		return none + "cisave recognises none here"
 	case affected == total:
@@ -59,6 +69,20 @@ func (d *Decision) explainEvidence() string {
 		const text = "%d of %d test files may be affected; nothing links the others to the change"
 		return fmt.Sprintf(text, affected, total)
 	}
+}
+
+func (d *Decision) explainTrace() string {
+	known, leftOut := 0, 0
+	for _, test := range d.tests {
+		count := d.situation.Impact.Cases[test.id.File]
+		known += count.Known
+		if test.unaffected {
+			leftOut += count.Known
+		} else if test.partly {
+			leftOut += count.LeftOut
+		}
+	}
+	return fmt.Sprintf("the trace vouches for %d of %d tests; the others run, and so do new ones", leftOut, known)
 }
 
 // explainStrategy returns one sentence, or none if cisave's own strategy has cut nothing.

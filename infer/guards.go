@@ -19,6 +19,11 @@ func (g Guard) runsEverything() bool {
 	return g.Name != GuardChangedTests && g.Name != GuardFailedTests
 }
 
+// isAboutKindOfFile reports whether the guard stands in for knowing what the changed files do.
+func (g Guard) isAboutKindOfFile() bool {
+	return g.Name == GuardBuildFiles || g.Name == GuardUnknownFiles || g.Name == GuardChangedTests
+}
+
 // isAboutKindOfRun reports whether the guard would have fired whatever the change and its risk.
 func (g Guard) isAboutKindOfRun() bool {
 	return g.Name == GuardProtected || g.Name == GuardRerun || g.Name == GuardOff
@@ -85,6 +90,12 @@ const (
 	rerunReason = "this is a re-run"
 )
 
+// RunsInFull reports whether a guard is sure to run all of a request, whatever its change.
+func (g *GuardSetting) RunsInFull(request *Request) bool {
+	isProtected := request.Protected != "" && g.applies(GuardProtected)
+	return isProtected || (g.Enabled && g.WhyOverrule(request.Off, request.Rerun) != "")
+}
+
 // WhyOverrule says why a job must run what an earlier decision leaves out, or returns "".
 // It checks the two guards that depend on the job alone, since a retried job reuses the plan of its first attempt.
 func (g *GuardSetting) WhyOverrule(off, rerun bool) string {
@@ -143,7 +154,7 @@ func checkOldBase(s *Situation, setting *GuardSetting) string {
 }
 
 func checkMarkedFull(s *Situation, _ *GuardSetting) string {
-	if s.Change != nil && s.Change.MarkedFull {
+	if s.MarkedFull || (s.Change != nil && s.Change.MarkedFull) {
 		return "a commit message says [ci full]"
 	}
 	return ""
@@ -179,7 +190,7 @@ func checkChangedTests(s *Situation, _ *GuardSetting) string {
 }
 
 func checkFailedTests(s *Situation, setting *GuardSetting) string {
-	if s.Change == nil {
+	if s.Change == nil && !s.Impact.isObserved() {
 		return ""
 	}
 	failed := s.failedTests(setting)

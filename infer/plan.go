@@ -46,6 +46,8 @@ type TestPlan struct {
 	Failing bool `json:"failing,omitempty"`
 	// Cut means that the strategy left it out, although the change may affect it.
 	Cut bool `json:"cut,omitempty"`
+	// Partly means that it runs without the cases that the change does not reach or, in an audit, would.
+	Partly bool `json:"partly,omitempty"`
 	// WouldSkip means that it runs only because this is an audit or an observation.
 	WouldSkip bool `json:"would_skip,omitempty"`
 	// Given is its place in the request's tests. A plan's file does not hold it.
@@ -134,6 +136,7 @@ func (d *Decision) testPlan(test *candidate) TestPlan {
 		Seconds:   unlessNaN(test.Seconds),
 		Failing:   test.open,
 		Cut:       test.isCut(),
+		Partly:    needed && test.partly,
 		WouldSkip: !needed && d.runsAnyway(),
 		Given:     test.given,
 	}

@@ -34,6 +34,10 @@ type Request struct {
 	OutsideInputs bool
 	// MayBeRead is a changed file that looks harmless, but whose name a test may put together.
 	MayBeRead string
+	// WhyWatchIsSilent, unless empty, says why the files that the command was seen to open do not let it be skipped.
+	WhyWatchIsSilent string
+	// MarkedFull means that the newest commit says [ci full]. It is known even without a base.
+	MarkedFull bool
 	// Unmined is set by a replay of a project without a repository.
 	// Its tests may be selected although the change is in doubt, which never happens in CI.
 	Unmined bool
@@ -69,7 +73,25 @@ type Impact struct {
 	Tests map[string]string
 	// Compile lists the affected folders that have no tests, and whose code the runner must still be told to build.
 	Compile []string
+	// Required holds those of Tests that no prediction may leave out.
+	Required map[string]bool
+
+	// Observed means that the impact comes from what a passing run was seen to use, and not from an estimate.
+	// It then accounts for every changed file and for the tests that have no proof, and needs no base.
+	Observed bool
+	// Untouched means that the command need not start.
+	Untouched bool
+	// Cases counts the cases of each test file, if they are known.
+	Cases map[string]CaseCount
 }
+
+// CaseCount says how many cases a file had when it passed, and how many of those the change does not reach.
+type CaseCount struct {
+	Known, LeftOut int
+}
+
+// isObserved reports whether an observed impact says which tests must run.
+func (i *Impact) isObserved() bool { return i != nil && i.Observed && i.Unbounded == "" }
 
 // Proof is what a run has shown of the tests in one file. Each value shows more than the one before.
 type Proof uint8

@@ -19,6 +19,7 @@ func (s *suite) leaveOutUnaffected() {
 			test.whyLeftOut = noLink
 			test.unaffected = true
 		}
+		test.partly = test.link != "" && !test.failedLately && s.Impact.Cases[test.id.File].LeftOut > 0
 	}
 }
 

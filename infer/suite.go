@@ -36,6 +36,8 @@ type candidate struct {
 	link string
 	// unproven means that its only link is that the base's pass does not vouch for it.
 	unproven bool
+	// failedLately means that all of its cases run.
+	failedLately bool
 	// open means that it is failing on the line.
 	open bool
 	// guarded means that no strategy may leave it out.
@@ -45,9 +47,13 @@ type candidate struct {
 	whyLeftOut string
 	// unaffected means that it is left out on evidence, and not by the strategy.
 	unaffected bool
+	// partly means that it runs without the cases that the change does not reach.
+	partly bool
 }
 
 func (c *candidate) isLeftOut() bool { return c.whyLeftOut != "" }
+
+func (c *candidate) losesCases() bool { return c.isLeftOut() || c.partly }
 
 // isCut reports whether the strategy has left the test out, although the change may affect it.
 func (c *candidate) isCut() bool { return c.isLeftOut() && !c.unaffected }
@@ -96,10 +102,14 @@ func (s *suite) linkToChange(test *candidate, failedLately bool) {
 	file := test.id.File
 	distance, reaches := s.Change.Distance(file)
 	changed := reaches && distance == 0
-	test.guarded = failedLately || (changed && s.runsNewTests)
+	isRequired := s.Impact != nil && s.Impact.Required[file]
+	test.guarded = failedLately || isRequired || (changed && s.runsNewTests)
+	test.failedLately = failedLately || test.open
 	switch {
-	case failedLately || test.open:
+	case test.failedLately:
 		test.link = "failed lately"
+	case s.Impact.isObserved():
+		test.link = s.Impact.Tests[file]
 	case changed:
 		test.link = "changed"
 	case s.Impact != nil && s.Impact.Tests[file] != "":

@@ -15,6 +15,8 @@ type Details struct {
 	BuildFailures []string       `json:"build_failures,omitempty"`
 	// LeftOut holds the test files that the plan skipped, or would have.
 	LeftOut []string `json:"left_out,omitempty"`
+	// RanInPart holds the test files of which the plan left out some cases.
+	RanInPart []string `json:"ran_in_part,omitempty"`
 	// Changed holds the paths that had changed since the run before.
 	Changed []string `json:"changed,omitempty"`
 

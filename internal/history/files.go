@@ -47,6 +47,10 @@ func (d Details) Files() Files {
 
 	files := Files{Changed: d.Changed}
 	seconds := d.FileSeconds()
+	// The time of some cases says nothing of how long their file takes.
+	for _, file := range d.RanInPart {
+		seconds[file] = math.NaN()
+	}
 	for _, file := range ran {
 		files.Results = append(files.Results, tallies[file].result(file, seconds[file]))
 	}

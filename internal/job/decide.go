@@ -54,15 +54,17 @@ func (o DecideOptions) openAndDecide(ctx context.Context) (plans.Plan, error) {
 	if err != nil {
 		return planInDoubt(err, shards, workspace.Snapshot{}), nil
 	}
-	return o.decide(ctx, w, o.Choices, shards)
+	work, err := o.decide(ctx, w, o.Choices, shards)
+	return work.plan, err
 }
 
 // decide makes every plan that is made in CI. It fails only if the choices do not go with the configuration.
-func (j Job) decide(ctx context.Context, w *workspace.Workspace, choices Choices, shards int) (plans.Plan, error) {
+func (j Job) decide(ctx context.Context, w *workspace.Workspace, choices Choices, shards int) (assignment, error) {
 	settings, err := w.Config.With(choices.Overrides)
 	if err != nil {
-		return plans.Plan{}, UsageError{err}
+		return assignment{}, UsageError{err}
 	}
+	work := assignment{workspace: w, shard: w.CI.Shard}
 
 	// The models are loaded while the checkout is inspected.
 	var engine *infer.Engine
@@ -81,16 +83,28 @@ func (j Job) decide(ctx context.Context, w *workspace.Workspace, choices Choices
 		NeedsAncestry: func() bool { return loading.Wait() == nil && engine.UsesStack(policy) },
 	})
 	if err != nil {
-		return planInDoubt(err, shards, workspace.Snapshot{}), nil
+		work.plan = planInDoubt(err, shards, workspace.Snapshot{})
+		return work, nil
+	}
+	work.traced = inspection.Traced
+	if len(w.Command) > 0 || len(work.traced) > 0 {
+		work.checkout, _ = j.checkout(ctx, w, inspection.Snapshot) // Without it, there is no evidence.
 	}
 	if err := loading.Wait(); err != nil {
-		return planParts{inspection: inspection, decided: infer.RunEverything(err.Error()), shards: shards}.plan(), nil
+		work.plan = planParts{inspection: inspection, decided: infer.RunEverything(err.Error()), shards: shards}.plan()
+		return work, nil
+	}
+	mayLeaveOut := settings.Select() == config.Dependencies && !policy.Guards.RunsInFull(&inspection.Request)
+	if mayLeaveOut && work.checkout != nil {
+		work.findings = applyTraces(ctx, w, work.checkout, inspection)
 	}
 
 	decided := infer.Decide(engine.Situation(inspection.Request, inspection.History), policy).Plan()
 	parts := planParts{
 		inspection: inspection,
 		decided:    decided,
+		checkout:   work.checkout,
+		findings:   work.findings,
 		shards:     shards,
 		reorder:    settings.Reorders(),
 		orderAsked: settings.AsksForOrder(),
@@ -99,5 +113,6 @@ func (j Job) decide(ctx context.Context, w *workspace.Workspace, choices Choices
 		const text = "for a recall of %v in all, skipping builds and leaving out tests each aim at %v"
 		parts.remarks = []string{fmt.Sprintf(text, *settings.Recall(), cut.Value)}
 	}
-	return parts.plan(), nil
+	work.plan = parts.plan()
+	return work, nil
 }

@@ -3,13 +3,11 @@ package job
 import (
 	"context"
 	"errors"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/evidence"
 	"github.com/cisave/cisave/internal/history"
-	"github.com/cisave/cisave/internal/hub/api"
 	"github.com/cisave/cisave/internal/job/plans"
 	"github.com/cisave/cisave/internal/runner"
 )
@@ -27,6 +25,8 @@ type execution struct {
 	// These are of the latest run of the command. A shard may have to run it twice.
 	session *runner.Session
 	outcome runner.Outcome
+	// observation is nil if the run leaves no evidence.
+	observation *evidence.Observation
 
 	// announced is the action that was expected when the command first started.
 	announced infer.Action
@@ -50,14 +50,24 @@ func (x *execution) run(ctx context.Context) error {
 func (x *execution) runShare(ctx context.Context, share plans.Share) error {
 	isFirstRun := x.session == nil
 	selection := x.plan.Selection(x.runner, share)
-	x.session = runner.Prepare(ctx, x.runner, x.options.Command, selection, x.process(), x.options.ReportGlobs)
+	isObserved := x.leavesEvidence(selection)
+	selection.Trace = isObserved && x.checkout.Tracer != nil && x.checkout.Installation.CannotTrace == ""
+	process := x.options.commandProcess(x.workspace)
+	x.session = runner.Prepare(ctx, x.runner, x.options.Command, selection, process, x.options.ReportGlobs)
 	defer x.session.Close()
 	if isFirstRun {
 		x.startedAt = x.options.Now()
 		x.announce()
 	}
 
+	x.observation = nil
+	if isObserved {
+		x.observation = x.checkout.Observe()
+	}
 	outcome, err := x.session.Run(ctx)
+	if isObserved {
+		x.observation.Stop()
+	}
 	if err != nil {
 		return err
 	}
@@ -69,18 +79,6 @@ func (x *execution) runShare(ctx context.Context, share plans.Share) error {
 	}
 	x.outcome = outcome
 	return nil
-}
-
-func (x *execution) process() runner.Process {
-	process := x.options.process(x.workspace)
-	process.Stdin = x.options.Stdin
-	process.Stdout = x.options.Stdout
-	process.Stderr = x.options.Stderr
-	// The hub's token stays out of the tests' environment, and so out of their logs.
-	process.Variables = slices.DeleteFunc(slices.Clone(x.options.Variables), func(variable string) bool {
-		return strings.HasPrefix(variable, api.TokenVariable+"=")
-	})
-	return process
 }
 
 // announce says what is about to run.
@@ -165,11 +163,13 @@ func (x *execution) record(ctx context.Context, actual Actual) (*history.Run, er
 		},
 		plan:   &actual.Plan,
 		report: x.outcome.Report,
+		cases:  x.session.Cases,
 	}
 	record, err := x.options.newRecord(ctx, x.workspace, finished)
 	if err != nil {
 		return nil, err
 	}
+	x.addTrace(ctx, &record)
 	if err := x.options.save(ctx, x.workspace, record); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/evidence"
+	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/job/pipeline"
 	"github.com/cisave/cisave/internal/job/plans"
 	"github.com/cisave/cisave/internal/job/workspace"
@@ -23,6 +25,13 @@ type assignment struct {
 	shard pipeline.Shard
 	// follower is empty unless the job follows a plan from a file. See [workspace.Workspace.FollowerID].
 	follower string
+
+	// checkout is nil if the job can leave no evidence.
+	checkout *evidence.Checkout
+	// traced holds the passes that have left traces, and findings what one of those says. Either may be nil.
+	// A follower has neither.
+	traced   []history.TracedBuild
+	findings *Findings
 }
 
 // withoutCheckout returns the assignment of a job whose checkout cannot be opened.
@@ -39,7 +48,8 @@ func (j Job) follow(
 	if err != nil {
 		return withoutPlan(ctx, w, err), nil
 	}
-	if err := checkFit(ctx, w, plan); err != nil {
+	snapshot, err := checkFit(ctx, w, plan)
+	if err != nil {
 		return withoutPlan(ctx, w, err), nil
 	}
 	shard, err := shardOf(plan, given, w.CI)
@@ -47,15 +57,38 @@ func (j Job) follow(
 		return assignment{}, err
 	}
 
-	var share plans.Share
+	work := assignment{workspace: w, plan: plan, shard: shard, follower: w.FollowerID()}
 	if plan.Shards > 1 {
-		share.Shard = shard
+		work.share.Shard = shard
 	}
-	if reason := whyRunEverything(w, plan); reason != "" {
-		share.Everything = true
+	if snapshot.Commit != "" && (len(w.Command) > 0 || plan.Evidence != nil) {
+		work.checkout, _ = j.checkout(ctx, w, snapshot) // Without it, there is no evidence.
+	}
+	reason := whyRunEverything(w, plan)
+	if reason == "" && plan.Action != infer.Run && plan.Evidence != nil {
+		reason = whyNotAsAssumed(ctx, work.checkout, plan.Evidence.Assumptions)
+		work.share.CollectAll = reason == "" && work.checkout.Command != plan.Evidence.Assumptions.Command
+	}
+	if reason != "" {
+		work.share.Everything = true
 		j.Log.notef("the tests that the plan leaves out run too: %s", reason)
 	}
-	return assignment{workspace: w, plan: plan, share: share, shard: shard, follower: w.FollowerID()}, nil
+	return work, nil
+}
+
+// whyNotAsAssumed says how this job differs from the one that a plan's trace was recorded in, or returns "".
+func whyNotAsAssumed(ctx context.Context, checkout *evidence.Checkout, assumptions evidence.Assumptions) string {
+	tracer := tracerNamed(assumptions.Runner)
+	if checkout == nil || tracer == nil {
+		return "this job cannot check what the plan assumes"
+	}
+	if checkout.Command == "" {
+		inspectInstallation(ctx, checkout, tracer, nil)
+	}
+	if checkout.Tracer != tracer {
+		return fmt.Sprintf("the plan is for %s, and this command is not", tracer.Name())
+	}
+	return cmp.Or(checkout.Installation.CannotTrace, checkout.Check(assumptions))
 }
 
 // withoutPlan returns the assignment of a job that cannot follow the plan that it was given.
@@ -66,29 +99,32 @@ func withoutPlan(ctx context.Context, w *workspace.Workspace, problem error) ass
 }
 
 // checkFit fails unless a plan was made for this suite, and for the files on disk.
-func checkFit(ctx context.Context, w *workspace.Workspace, plan plans.Plan) error {
+// It returns a snapshot of those, which is zero if the plan is for any files.
+func checkFit(ctx context.Context, w *workspace.Workspace, plan plans.Plan) (workspace.Snapshot, error) {
+	var none workspace.Snapshot
 	planned := plan.Subject
 	switch {
 	case planned.Commit == "" && plan.Action == infer.Run && plan.Shards > 0:
-		return nil // It runs everything, whatever the files.
+		return none, nil // It runs everything, whatever the files.
 	case planned.Commit == "" || plan.Shards < 1:
-		return errors.New("the plan does not say which files it is for; pass on the whole file that `decide` wrote")
+		const text = "the plan does not say which files it is for; pass on the whole file that `decide` wrote"
+		return none, errors.New(text)
 	case w.NamesOtherSuite(planned.Suite):
 		const text = "the plan is for the suite %q, and not for %q; give `decide` the same --suite"
-		return fmt.Errorf(text, planned.Suite.Label, w.SuiteName)
+		return none, fmt.Errorf(text, planned.Suite.Label, w.SuiteName)
 	}
 
 	now, err := w.Snapshot(ctx, workspace.View{Ignore: plan.Ignore})
 	switch {
 	case err != nil:
-		return err
+		return none, err
 	case now.Commit != planned.Commit:
-		return fmt.Errorf("the plan is for commit %.12s, but %.12s is checked out", planned.Commit, now.Commit)
+		return none, fmt.Errorf("the plan is for commit %.12s, but %.12s is checked out", planned.Commit, now.Commit)
 	case now.Tree != planned.Tree:
 		const text = "the files on disk are not those that the plan was made for; commit or ignore files such as %q"
-		return fmt.Errorf(text, cmp.Or(now.Uncommitted, planned.Uncommitted))
+		return none, fmt.Errorf(text, cmp.Or(now.Uncommitted, planned.Uncommitted))
 	default:
-		return nil
+		return now, nil
 	}
 }
 

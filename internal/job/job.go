@@ -7,8 +7,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/cisave/cisave/internal/hub/api"
 	"github.com/cisave/cisave/internal/job/workspace"
 	"github.com/cisave/cisave/internal/runner"
 )
@@ -105,4 +108,17 @@ func (j Job) process(w *workspace.Workspace) runner.Process {
 		return runner.Process{Root: dir, Dir: dir}
 	}
 	return runner.Process{Root: workspace.RealPath(w.Repo.Root()), Dir: dir}
+}
+
+// commandProcess adds the streams and the variables that the test command gets.
+func (j Job) commandProcess(w *workspace.Workspace) runner.Process {
+	process := j.process(w)
+	process.Stdin = j.Stdin
+	process.Stdout = j.Stdout
+	process.Stderr = j.Stderr
+	// The hub's token stays out of the tests' environment, and so out of their logs.
+	process.Variables = slices.DeleteFunc(slices.Clone(j.Variables), func(variable string) bool {
+		return strings.HasPrefix(variable, api.TokenVariable+"=")
+	})
+	return process
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/cisave/cisave/internal/job/plans"
 	"github.com/cisave/cisave/internal/job/workspace"
 	"github.com/cisave/cisave/internal/repo/source"
+	"github.com/cisave/cisave/internal/runner"
 	"github.com/cisave/cisave/internal/runner/reports"
 )
 
@@ -27,6 +28,8 @@ type finishedRun struct {
 	plan *plans.Plan
 	// report has the tests, whose files must have been located.
 	report *reports.Report
+	// cases is nil unless the runner has traces.
+	cases []runner.CaseResult
 }
 
 // newRecord describes a run for the store. It takes over the run's report, and changes the names in it.
@@ -51,7 +54,7 @@ func (j Job) newRecord(ctx context.Context, w *workspace.Workspace, finished fin
 	record.Results = resultsOf(record)
 	record.Results.Cases = countCases(w, record.Results.Failing)
 	if finished.plan != nil {
-		addPlan(&record, *finished.plan)
+		addPlan(&record, *finished.plan, finished.cases)
 	}
 
 	// The details share the report's tests, so this keeps the environment's secrets out of their names too.

@@ -1,11 +1,13 @@
 package job
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
 
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/evidence"
 	"github.com/cisave/cisave/internal/job/plans"
 	"github.com/cisave/cisave/internal/job/workspace"
 	"github.com/cisave/cisave/internal/repo/source"
@@ -29,7 +31,10 @@ func planInDoubt(problem error, shards int, snapshot workspace.Snapshot) plans.P
 type planParts struct {
 	inspection *workspace.Inspection
 	decided    infer.Plan
-	shards     int
+	// checkout and findings are as in an assignment.
+	checkout *evidence.Checkout
+	findings *Findings
+	shards   int
 	// reorder and orderAsked are as in a [plans.Plan].
 	reorder, orderAsked bool
 	// remarks follow the decision's own reasons.
@@ -51,6 +56,7 @@ func (p planParts) plan() plans.Plan {
 		OrderAsked:  p.orderAsked,
 		Followers:   p.inspection.Followers,
 		PassedTests: p.passedTests(),
+		Evidence:    p.evidence(),
 		Sharing:     p.sharing(),
 		Subject:     snapshot.Subject,
 		Edits:       snapshot.Edits,
@@ -78,11 +84,44 @@ func (p planParts) passedTests() map[string]int {
 	passed := map[string]int{}
 	for _, test := range p.decided.Tests {
 		count := p.inspection.TestCounts[test.File]
+		if impact := p.inspection.Request.Impact; impact != nil && impact.Observed {
+			count = impact.Cases[test.File].Known
+		}
 		if count > 0 && !test.Run && !test.Cut {
 			passed[test.File] = count
 		}
 	}
 	return passed
+}
+
+// evidence returns what a runner needs to follow the trace that has chosen the tests, or nil if none has.
+func (p planParts) evidence() *plans.Evidence {
+	intended := cmp.Or(p.decided.Would, p.decided.Action)
+	if p.findings == nil || p.findings.Verdict.Files == nil || intended == infer.Run {
+		return nil
+	}
+	planned := map[string]infer.TestPlan{}
+	for _, test := range p.decided.Tests {
+		planned[test.File] = test
+	}
+
+	verdict := p.findings.Verdict
+	result := &plans.Evidence{SkipCases: map[string][]string{}}
+	for _, file := range verdict.Files {
+		test := planned[file.Path]
+		isUnaffected := file.Collect == nil && (!test.Run || test.WouldSkip)
+		if isUnaffected && !verdict.CollectAll {
+			result.Uncollected = append(result.Uncollected, file.Path)
+		}
+		_, isUnit := p.checkout.Tracer.Unit(file.Path)
+		if test.Partly || (isUnaffected && !isUnit && len(file.Cases) > 0) {
+			result.SkipCases[file.Path] = evidence.LeftOutCases(file)
+		}
+	}
+	if p.checkout.Command == "" {
+		result.Assumptions = p.checkout.Assume(p.findings.Trace)
+	}
+	return result
 }
 
 func (p planParts) sharing() plans.Sharing {

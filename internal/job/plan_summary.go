@@ -12,9 +12,10 @@ import (
 
 // addPlan adds to a record what the history keeps of its plan. The record must have its results.
 // No other place makes the [history.PlanSummary] of a job's run.
-func addPlan(record *history.Record, plan plans.Plan) {
+func addPlan(record *history.Record, plan plans.Plan, cases []runner.CaseResult) {
 	seconds := record.Details.FileSeconds()
 	otherwise := newCounterfactual(plan, record.RanWhole, seconds)
+	otherwise.addCases(plan, cases)
 	record.Plan = &history.PlanSummary{
 		Action:           plan.Action,
 		Base:             plan.Base,
@@ -34,6 +35,9 @@ func addPlan(record *history.Record, plan plans.Plan) {
 		if !test.Run || otherwise.deselects(test) {
 			record.Details.LeftOut = append(record.Details.LeftOut, test.File)
 		}
+		if test.Partly && record.Action == infer.Partial {
+			record.Details.RanInPart = append(record.Details.RanInPart, test.File)
+		}
 		if test.Failing && proofs[test.File] == infer.AllPassed {
 			record.Results.Recovered = append(record.Results.Recovered, test.File)
 		}
@@ -48,6 +52,10 @@ type counterfactual struct {
 	cannotNarrow bool
 	// spared holds the test files that would not have run, in the plan's order.
 	spared []string
+	// caseSeconds is the time of the cases that would have been left out of the other files.
+	caseSeconds float64
+	// hidden holds those other files in which only such cases failed.
+	hidden map[string]bool
 }
 
 // newCounterfactual takes the times of the test files that the run reported.
@@ -72,12 +80,38 @@ func newCounterfactual(plan plans.Plan, ranWhole bool, seconds map[string]float6
 	return c
 }
 
+// addCases takes the results of the files that would have run in part.
+func (c *counterfactual) addCases(plan plans.Plan, cases []runner.CaseResult) {
+	if c.action != infer.Partial || plan.Evidence == nil {
+		return
+	}
+	leftOut := map[string]map[string]bool{}
+	for _, test := range plan.Tests {
+		if test.Partly {
+			leftOut[test.File] = runner.SetOf(plan.Evidence.SkipCases[test.File])
+		}
+	}
+
+	c.hidden = map[string]bool{}
+	caught := map[string]bool{}
+	for _, result := range cases {
+		isLeftOut := leftOut[result.File][result.Name]
+		if isLeftOut {
+			c.caseSeconds += result.Seconds
+		}
+		if result.Failed {
+			caught[result.File] = caught[result.File] || !isLeftOut
+			c.hidden[result.File] = !caught[result.File]
+		}
+	}
+}
+
 // deselects reports whether a test ran only because of the audit or the observation.
 func (c counterfactual) deselects(test infer.TestPlan) bool { return test.WouldSkip && !c.cannotNarrow }
 
 // savedSeconds returns the part of the run's time that would have been saved.
 func (c counterfactual) savedSeconds(record history.Record, seconds map[string]float64) float64 {
-	saved := 0.0
+	saved := c.caseSeconds
 	for _, file := range c.spared {
 		saved += seconds[file]
 	}
@@ -100,6 +134,7 @@ func (c counterfactual) missesFailure(run history.Run) bool {
 		return false
 	}
 	isSpared := runner.SetOf(c.spared)
-	caught := slices.ContainsFunc(run.Results.Failing, func(file string) bool { return !isSpared[file] })
+	wouldShow := func(file string) bool { return !isSpared[file] && !c.hidden[file] }
+	caught := slices.ContainsFunc(run.Results.Failing, wouldShow)
 	return c.action == infer.Skip || (c.action == infer.Partial && !caught)
 }

@@ -92,12 +92,7 @@ func (o RunOptions) decideOrFollow(ctx context.Context) (assignment, error) {
 	case o.PlanFile != "":
 		return o.follow(ctx, w, o.PlanFile, o.Shard)
 	}
-
-	plan, err := o.decide(ctx, w, o.Choices, 1)
-	if err != nil {
-		return assignment{}, err
-	}
-	return assignment{workspace: w, plan: plan, shard: w.CI.Shard}, nil
+	return o.decide(ctx, w, o.Choices, 1)
 }
 
 // outputs returns the files and globs that are no part of the change.

@@ -27,12 +27,18 @@ var forwardedSignals = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP
 
 // Output runs a command that only gives information, and returns its standard output. The user sees none of it.
 func (p Process) Output(ctx context.Context, command []string) ([]byte, error) {
+	return p.Filter(ctx, command, nil)
+}
+
+// Filter is like Output, for a command that reads some input.
+func (p Process) Filter(ctx context.Context, command []string, input []byte) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	describe := func(err error) error {
 		return fmt.Errorf("%s: %w: %.200q", filepath.Base(command[0]), err, stderr.String())
 	}
 
 	cmd, err := p.start(ctx, command, func(cmd *exec.Cmd) {
+		cmd.Stdin = bytes.NewReader(input)
 		cmd.Stdout = &stdout
 		cmd.Stderr = &stderr
 	})

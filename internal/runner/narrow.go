@@ -51,7 +51,7 @@ func (s *Session) CopyFile(files fs.FS, name string) (string, error) {
 func (s *Session) RunWhole(reason string) {
 	s.WhyWhole = reason
 	s.LeavesOut = false
-	s.selection = Selection{RunUnknown: true, Full: true}
+	s.selection = Selection{RunUnknown: true, Full: true, Trace: s.selection.Trace}
 }
 
 // RunUnguarded adds the unguarded units and the unknown tests to the selection. It is for a command that picks tests by

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"io"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,12 +23,27 @@ type Process struct {
 
 // Getenv returns the value that the command sees for a variable, or "" if it is not set.
 func (p Process) Getenv(name string) string {
+	value, _ := p.LookupEnv(name)
+	return value
+}
+
+// LookupEnv also reports whether the variable is set.
+func (p Process) LookupEnv(name string) (value string, isSet bool) {
 	for _, variable := range slices.Backward(p.Variables) {
 		if value, found := strings.CutPrefix(variable, name+"="); found {
-			return value
+			return value, true
 		}
 	}
-	return ""
+	return "", false
+}
+
+// LookPath returns the file that a command's first word starts, or "" if there is none.
+func (p Process) LookPath(name string) string {
+	if name != filepath.Base(name) && !filepath.IsAbs(name) {
+		name = filepath.Join(p.Dir, name)
+	}
+	file, _ := exec.LookPath(name) // A file that is found through a relative folder comes with an error.
+	return file
 }
 
 // FromRoot takes a path that is absolute or starts from Dir, and returns it as git names it.

@@ -17,6 +17,12 @@ type Selection struct {
 	// PassedTests counts, for some files in Skip, the tests that are known to pass.
 	// A file that turns out to have more tests runs.
 	PassedTests map[string]int
+	// SkipCases holds, by file, the cases to leave out of files that run. A trace has named them.
+	SkipCases map[string][]string
+	// Uncollected holds the files that the runner need not even load.
+	Uncollected []string
+	// Trace asks a [Tracer] to record what each test uses.
+	Trace bool
 	// Full means that the plan runs every test, in this job or in another shard.
 	Full bool
 	// Reorder means that tests run in the order of Run.
@@ -43,8 +49,10 @@ func (s Selection) Runs() func(unit string) bool {
 
 // IsWhole reports whether the selection neither leaves a test out nor changes the order.
 func (s Selection) IsWhole() bool {
-	return len(s.Skip) == 0 && s.RunUnknown && !s.Reorder
+	return !s.leavesOut() && s.RunUnknown && !s.Reorder
 }
+
+func (s Selection) leavesOut() bool { return len(s.Skip) > 0 || len(s.SkipCases) > 0 }
 
 // isEmpty reports whether the selection runs no test at all.
 func (s Selection) isEmpty() bool {

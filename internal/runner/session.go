@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cisave/cisave/internal/cleanup"
+	"github.com/cisave/cisave/internal/evidence/trace"
 	"github.com/cisave/cisave/internal/runner/reports"
 )
 
@@ -42,6 +43,9 @@ type Session struct {
 	Report reports.Report
 	// Offered becomes [Outcome.Offered].
 	Offered map[string]bool
+	// Recordings and Cases are filled by a [Tracer].
+	Recordings []trace.Recording
+	Cases      []CaseResult
 	// ReportGlobs match report files, and are absolute or start from Dir. If Report has no tests after Finish, the
 	// files that the commands have written are read into it.
 	ReportGlobs []string
@@ -104,7 +108,7 @@ func Prepare(
 		return session
 	}
 
-	session.LeavesOut = len(selection.Skip) > 0
+	session.LeavesOut = selection.leavesOut()
 	if err := r.Narrow(ctx, session); err != nil {
 		session = session.abandonFor(newPlain(), err)
 	}

@@ -82,7 +82,7 @@ func TestOnlyASoundPlanSkips(t *testing.T) {
 	}
 
 	sound := readFile(t, plan)
-	laterVersion := strings.Replace(sound, `"format_version":2`, `"format_version":3`, 1)
+	laterVersion := strings.Replace(sound, `"format_version":3`, `"format_version":4`, 1)
 	for _, text := range []string{"", "{}", sound[:len(sound)/2], laterVersion} {
 		if !s.runsAsShard(testenv.WriteFile(t, "plan.json", text), "2/2") {
 			t.Errorf("%q skips", text)

@@ -21,6 +21,9 @@ func (c Config) check() error {
 	if err := c.Guards.check(); err != nil {
 		return err
 	}
+	if err := c.Declared.check(); err != nil {
+		return err
+	}
 	for _, scope := range c.Suites {
 		if err := scope.check(); err != nil {
 			return err

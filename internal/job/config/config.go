@@ -46,6 +46,7 @@ type Config struct {
 	// Scope is for any suite that does not have its own.
 	Scope
 	Suites map[string]Scope
+	Declared
 }
 
 // Costs is the table [costs], for the techniques that weigh them.

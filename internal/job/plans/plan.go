@@ -21,11 +21,12 @@ import (
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/atomicfile"
+	"github.com/cisave/cisave/internal/evidence"
 	"github.com/cisave/cisave/internal/history"
 )
 
-// Version is the format of a plan's file. Version 2 added Followers, PassedTests and Sharing.
-const Version = 2
+// Version is the format of a plan's file. Version 2 added Followers, PassedTests and Sharing, and 3 added Evidence.
+const Version = 3
 
 // Plan is a decision, with what other jobs need to follow and record it.
 type Plan struct {
@@ -44,6 +45,8 @@ type Plan struct {
 	Followers []string `json:"followers,omitempty"`
 	// PassedTests counts the tests that passed at the base, in each file that is left out on that pass's word.
 	PassedTests map[string]int `json:"passed_tests,omitempty"`
+	// Evidence is nil unless a trace has chosen the tests.
+	Evidence *Evidence `json:"evidence,omitempty"`
 	// Sharing is zero unless there are shards.
 	Sharing Sharing `json:"sharing,omitzero"`
 	// Subject names the files that the plan is for. It is zero if the checkout could not be read.
@@ -54,6 +57,22 @@ type Plan struct {
 	Ignore []string `json:"ignore,omitempty"`
 
 	infer.Plan
+}
+
+// Evidence is what a trace adds to a plan.
+type Evidence struct {
+	// SkipCases holds, by file, the cases that the change does not reach.
+	// It leaves out the files that a runner can skip whole.
+	SkipCases map[string][]string `json:"skip_cases,omitempty"`
+	// Uncollected holds the files that the runner need not load.
+	Uncollected []string `json:"uncollected,omitempty"`
+	// Assumptions is zero if the job that has made the plan follows it.
+	Assumptions evidence.Assumptions `json:"assumptions,omitzero"`
+}
+
+// CutsTests reports whether a prediction leaves out tests that the change may reach.
+func (p Plan) CutsTests() bool {
+	return slices.ContainsFunc(p.Tests, func(test infer.TestPlan) bool { return test.Cut })
 }
 
 // Write replaces a file with the plan.

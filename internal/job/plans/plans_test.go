@@ -27,7 +27,7 @@ func TestReadRefusesWhatIsNoPlan(t *testing.T) {
 		`{"action": "skip"}`:                     "is not a plan",
 		`{"format_version": 2}`:                  "is not a plan",
 		`{"format_version": 2, "action": "skip"`: "is cut short",
-		`{"format_version": 3, "action": ["new"]}`: "upgrade cisave",
+		`{"format_version": 4, "action": ["new"]}`: "upgrade cisave",
 	} {
 		_, err := Read(testenv.WriteFile(t, "plan.json", text))
 		if err == nil || !strings.Contains(err.Error(), want) {

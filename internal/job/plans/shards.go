@@ -15,10 +15,12 @@ type Share struct {
 	Shard pipeline.Shard
 	// Everything means that the job also takes its share of the tests that the plan leaves out.
 	Everything bool
+	// CollectAll means that the job's command may find other tests than the one that left the plan's trace.
+	CollectAll bool
 }
 
 // Alone returns the share that the job would have if it were the only shard.
-func (s Share) Alone() Share { return Share{Everything: s.Everything} }
+func (s Share) Alone() Share { return Share{Everything: s.Everything, CollectAll: true} }
 
 // WithEverything returns the same shard's share of all tests.
 func (s Share) WithEverything() Share { return Share{Shard: s.Shard, Everything: true} }
@@ -47,6 +49,13 @@ func (p Plan) Selection(r runner.Runner, share Share) runner.Selection {
 		selection.CompileAll = selection.Full || p.Unbounded
 	}
 	p.addUnits(&selection, r, share)
+	if p.Evidence != nil && !selection.Full {
+		selection.SkipCases = p.Evidence.SkipCases
+		// A shard needs the runner's whole list, to see whether the command splits the tests too.
+		if share.Shard.IsWhole() && !share.CollectAll {
+			selection.Uncollected = p.Evidence.Uncollected
+		}
+	}
 	return selection
 }
 

@@ -41,7 +41,7 @@ func (in *inspector) describeChange(checkout mine.Checkout) {
 	request.OutsideInputs = len(change.Files) == 0 && len(whole.Files) > 0
 	request.MayBeRead = firstHarmlessButUsed(change.Files, mayBeUsed)
 	if in.options.Select == config.Dependencies {
-		request.Impact = in.impactOf(change, checkout)
+		request.Impact = in.impactOf(change, whole, checkout)
 	}
 }
 
@@ -65,14 +65,15 @@ func firstHarmlessButUsed(files []*datasets.FileChange, mayBeUsed map[string]boo
 	return ""
 }
 
-// impactOf returns the tests that a change can affect.
-func (in *inspector) impactOf(change *features.Change, checkout mine.Checkout) *infer.Impact {
+// impactOf returns the tests that a change can affect. whole is the change before it was cut down.
+func (in *inspector) impactOf(change, whole *features.Change, checkout mine.Checkout) *infer.Impact {
 	tree := in.ImpactTree(checkout.Graph)
 	tree.Previous = checkout.Previous
 	affected := impact.Of(change.Files, tree)
 	if affected.Unbounded != "" {
 		return affected
 	}
+	in.addDeclared(affected, whole)
 
 	// The graph has no imports for a test that is a symbolic link, so any change may affect it.
 	// A link is never scanned, and so has no cases.
@@ -82,6 +83,21 @@ func (in *inspector) impactOf(change *features.Change, checkout mine.Checkout) *
 		}
 	}
 	return affected
+}
+
+// addDeclared adds the tests that the user says must run.
+func (in *inspector) addDeclared(affected *infer.Impact, whole *features.Change) {
+	var changed []string
+	for _, file := range whole.Files {
+		changed = append(changed, file.Path)
+	}
+	affected.Required = map[string]bool{}
+	for _, test := range in.result.Tests {
+		if reason := in.Config.WhyDeclared(test.Path, changed); reason != "" {
+			affected.Tests[test.Path] = reason
+			affected.Required[test.Path] = true
+		}
+	}
 }
 
 // ImpactTree describes the checkout and the job's command, for working out what a change affects.

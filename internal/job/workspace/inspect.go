@@ -46,6 +46,8 @@ type Inspection struct {
 	Base string
 	// Followers identifies the jobs that passed at the base by following a plan. It is nil if any job followed none.
 	Followers []string
+	// Traced holds the passes whose traces can vouch for this job, newest first.
+	Traced []history.TracedBuild
 	// TestCounts holds the number of tests that the base's pass reported in each file.
 	TestCounts map[string]int
 	// Tests are the files of Request.Tests.
@@ -74,7 +76,7 @@ func (w *Workspace) Inspect(ctx context.Context, options InspectOptions) (*Inspe
 	// The history and the cache are read while git looks at the files.
 	userCache := cache.ForUser(w.Getenv("CISAVE_CACHE"))
 	in.awaitScanCache = sync.OnceValue(func() *mine.ScanCache { return mine.OpenScanCache(userCache, w.Repo) })
-	in.awaitPast = sync.OnceValues(func() (history.Past, error) { return w.Store.Past(ctx, w.Suite(), w.line(ctx)) })
+	in.awaitPast = sync.OnceValues(func() (history.Past, error) { return w.Store.Past(ctx, w.Suite(), w.Line(ctx)) })
 	var background sync.WaitGroup
 	background.Go(func() { _, _ = in.awaitPast() })
 	defer background.Wait()
@@ -103,15 +105,17 @@ func (w *Workspace) Inspect(ctx context.Context, options InspectOptions) (*Inspe
 
 // newRequest returns a request that has all but the change and the tests.
 func (in *inspector) newRequest(ctx context.Context, snapshot Snapshot) infer.Request {
+	header := in.headerOfTip(ctx, snapshot)
 	request := infer.Request{
-		Commit:    snapshot.Commit,
-		Tip:       in.tip(ctx, snapshot),
-		Line:      snapshot.Line,
-		Time:      in.options.Now,
-		Protected: in.WhyProtected(ctx),
-		Rerun:     in.CI.Rerun,
-		Off:       in.IsOff(),
-		UnitOf:    source.TestUnit,
+		Commit:     snapshot.Commit,
+		Tip:        in.tip(snapshot, header),
+		MarkedFull: mine.AsksForFullRun(header.Message),
+		Line:       snapshot.Line,
+		Time:       in.options.Now,
+		Protected:  in.WhyProtected(ctx),
+		Rerun:      in.CI.Rerun,
+		Off:        in.IsOff(),
+		UnitOf:     source.TestUnit,
 	}
 	if snapshot.Uncommitted != "" {
 		request.Uncommitted = snapshot.Key()
@@ -121,9 +125,9 @@ func (in *inspector) newRequest(ctx context.Context, snapshot Snapshot) infer.Re
 
 // tip describes the newest work. As in a replay, that is a pull request's own commit and not the CI service's merge.
 // Uncommitted work counts as a child of that commit.
-func (in *inspector) tip(ctx context.Context, snapshot Snapshot) features.Tip {
+func (in *inspector) tip(snapshot Snapshot, header git.Header) features.Tip {
 	tip := features.Tip{Commit: cmp.Or(snapshot.Head, snapshot.Commit), Tree: snapshot.Tree}
-	if header, ok := in.headerOfTip(ctx, snapshot); ok {
+	if !header.CommittedAt.IsZero() {
 		tip.Parents = header.Parents
 		tip.Author = mine.Pseudonym(header.AuthorEmail)
 		tip.Time = header.CommittedAt
@@ -136,13 +140,13 @@ func (in *inspector) tip(ctx context.Context, snapshot Snapshot) features.Tip {
 	return tip
 }
 
-// headerOfTip reports false if the clone is too shallow to have the pull request's own commit.
-func (in *inspector) headerOfTip(ctx context.Context, snapshot Snapshot) (git.Header, bool) {
+// headerOfTip returns zero if the clone is too shallow to have the pull request's own commit.
+func (in *inspector) headerOfTip(ctx context.Context, snapshot Snapshot) git.Header {
 	if snapshot.Head == "" {
-		return snapshot.header, true
+		return snapshot.header
 	}
-	header, err := in.Repo.Header(ctx, snapshot.Head)
-	return header, err == nil
+	header, _ := in.Repo.Header(ctx, snapshot.Head)
+	return header
 }
 
 // findChange adds the history, the base and the change to the result. After an error the result keeps what was found.
@@ -154,6 +158,9 @@ func (in *inspector) findChange(ctx context.Context) error {
 		return err
 	}
 	in.result.History = past.History
+	if in.options.Base == "" && in.WhyUnidentified() == "" {
+		in.result.Traced = past.TracesFor(subject.Line)
+	}
 	if chainErr != nil {
 		return chainErr
 	}
@@ -162,6 +169,10 @@ func (in *inspector) findChange(ctx context.Context) error {
 	from, err := in.findBase(ctx, search)
 	if err != nil {
 		return err
+	}
+	if in.options.Base != "" {
+		isOfOther := func(build history.TracedBuild) bool { return build.Key() != from.name || !build.Full }
+		in.result.Traced = slices.DeleteFunc(past.TracesFor(subject.Line), isOfOther)
 	}
 	in.result.Base = from.name
 	in.result.Followers = followersOf(from.pass)

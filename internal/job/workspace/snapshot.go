@@ -31,6 +31,8 @@ type Snapshot struct {
 
 	// header is that of the commit.
 	header git.Header
+	// differences holds the uncommitted changes.
+	differences []git.Delta
 }
 
 // View says which uncommitted changes a snapshot sees.
@@ -66,7 +68,7 @@ func (w *Workspace) snapshotIn(ctx context.Context, scratch *git.Scratch, view V
 	}
 	subject := history.Subject{
 		Suite:       w.Suite(),
-		Line:        w.line(ctx),
+		Line:        w.Line(ctx),
 		PullRequest: w.pullRequest(),
 		Commit:      head,
 		CommittedAt: header.CommittedAt,
@@ -79,7 +81,7 @@ func (w *Workspace) snapshotIn(ctx context.Context, scratch *git.Scratch, view V
 		return Snapshot{}, err
 	}
 	subject.Tree = tree
-	snapshot := Snapshot{Subject: subject, Ignore: view.Ignore, header: header}
+	snapshot := Snapshot{Subject: subject, Ignore: view.Ignore, header: header, differences: differences}
 	for _, delta := range differences {
 		snapshot.Uncommitted = cmp.Or(snapshot.Uncommitted, delta.Path)
 		if delta.Old.Exists() {

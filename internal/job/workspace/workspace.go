@@ -108,7 +108,7 @@ func (w *Workspace) WhyProtected(ctx context.Context) string {
 	}
 
 	// Outside CI, any branch but the default one may be reduced.
-	if line := w.line(ctx); slices.Contains(w.Repo.DefaultBranches(ctx), line) {
+	if line := w.Line(ctx); slices.Contains(w.Repo.DefaultBranches(ctx), line) {
 		return fmt.Sprintf("%q is the default branch, which always runs", line)
 	}
 	return ""
@@ -123,8 +123,8 @@ func (w *Workspace) pullRequest() int64 {
 	return cmp.Or(w.PullRequest, w.CI.PullRequest)
 }
 
-// line names the pull request, tag or branch that is being built.
-func (w *Workspace) line(ctx context.Context) string {
+// Line names the pull request, tag or branch that is being built.
+func (w *Workspace) Line(ctx context.Context) string {
 	if number := w.pullRequest(); number != 0 {
 		return datasets.PullRequestLine(number)
 	}

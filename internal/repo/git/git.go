@@ -21,8 +21,8 @@ type Repo struct {
 	// Shallow means that history is cut off.
 	Shallow bool
 
-	dir string
-	env []string
+	dir, gitDir string
+	env         []string
 	// partial means that git would fetch an object that it lacks.
 	partial bool
 	// unstored is nil unless this is a scratch view whose work tree has files that were hashed, but not copied.
@@ -37,8 +37,10 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	// Starting git takes longer than its answers do, so the questions are asked at once.
 	var questions errgroup.Group
 	questions.Go(func() error {
-		answer, err := probe.output(ctx, "rev-parse", "--is-shallow-repository")
-		repo.Shallow = answer == "true"
+		answers, err := probe.output(ctx, "rev-parse", "--is-shallow-repository", "--absolute-git-dir")
+		isShallow, gitDir, _ := strings.Cut(answers, "\n")
+		repo.Shallow = isShallow == "true"
+		repo.gitDir = gitDir
 		return err
 	})
 	questions.Go(func() error {
@@ -90,3 +92,6 @@ func (r *Repo) isPartialClone(ctx context.Context) bool {
 
 // Root returns the top folder of the work tree or, for a bare repository, the folder that was opened.
 func (r *Repo) Root() string { return r.dir }
+
+// GitDir returns git's own folder for the work tree.
+func (r *Repo) GitDir() string { return r.gitDir }

@@ -128,6 +128,7 @@ type Header struct {
 	Parents     []string
 	CommittedAt time.Time
 	AuthorEmail string
+	Message string
 }
 
 // Header reads the commit itself, which names its parents even where a shallow clone ends.
@@ -136,9 +137,9 @@ func (r *Repo) Header(ctx context.Context, commit string) (Header, error) {
 	if err != nil {
 		return Header{}, err
 	}
-	beforeMessage, _, _ := strings.Cut(object, "\n\n")
+	beforeMessage, message, _ := strings.Cut(object, "\n\n")
 
-	var header Header
+	header := Header{Message: message}
 	for line := range strings.SplitSeq(beforeMessage, "\n") {
 		name, value, _ := strings.Cut(line, " ")
 		switch name {

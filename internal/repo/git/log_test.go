@@ -102,6 +102,7 @@ func TestHeaderNamesTheParentsThatAShallowCloneLacks(t *testing.T) {
 	checkEqual(t, header, Header{
 		Parents:     []string{repo.root},
 		CommittedAt: topicTime,
+		Message:     "Café\n\nparent of nothing\ncommit to it",
 		AuthorEmail: "b@example.invalid",
 	})
 }

@@ -31,7 +31,7 @@ func (m *miner) describe(index commitIndex, changes []graph.Changed) *datasets.C
 	broughtIn := m.log.broughtIn(index)
 	commit.Commits = len(broughtIn)
 	commit.MarkedFull = slices.ContainsFunc(broughtIn, func(brought commitIndex) bool {
-		return fullMarker.MatchString(m.log.commits[brought].Message)
+		return AsksForFullRun(m.log.commits[brought].Message)
 	})
 	if m.withAncestry {
 		commit.Ancestry = m.log.ancestry(index)
@@ -108,3 +108,6 @@ func setLineCounts(commit *datasets.Commit, counts map[string]git.LineCount) {
 		file.Deleted = count.Deleted
 	}
 }
+
+// AsksForFullRun reports whether a commit's message says [ci full].
+func AsksForFullRun(message string) bool { return fullMarker.MatchString(message) }

@@ -32,17 +32,21 @@ type offeredFile struct {
 	Filtered bool `json:"filtered"`
 	// Runs is false if the plug-in has left the file out.
 	Runs bool `json:"runs"`
+	// LeftOut counts those of Tests that the plug-in has left out of a file that runs.
+	LeftOut int `json:"left_out"`
 }
 
 // losesTests reports whether the plug-in has left out something that the command would have run.
 func (f offeredFile) losesTests() bool {
 	allFilteredAway := f.Filtered && f.Tests <= 0
-	return !f.Runs && !allFilteredAway
+	return f.LeftOut > 0 || (!f.Runs && !allFilteredAway)
 }
 
 type testEvent struct {
 	File string `json:"file"`
 	Name string `json:"name"`
+	// Case, unless empty, is its name in a trace.
+	Case string `json:"case"`
 	// Attempts holds the outcomes in order. A test that has ended without any is ignored.
 	Attempts []reports.Outcome `json:"attempts"`
 	// Seconds is the sum over the attempts.

@@ -57,29 +57,40 @@ func (p Plugin) Path(name string) string {
 // Selection is a [runner.Selection] as a plug-in gets it, with absolute paths.
 type Selection struct {
 	// Root is the repository's real path. A plug-in resolves the links that lead to it, and none below it.
-	Root        string         `json:"root"`
-	Run         []string       `json:"run"`
-	Skip        []string       `json:"skip"`
-	Unknown     bool           `json:"unknown"`
-	Reorder     bool           `json:"reorder"`
-	PassedTests map[string]int `json:"passed_tests"`
+	Root        string              `json:"root"`
+	Run         []string            `json:"run"`
+	Skip        []string            `json:"skip"`
+	Unknown     bool                `json:"unknown"`
+	Reorder     bool                `json:"reorder"`
+	PassedTests map[string]int      `json:"passed_tests"`
+	SkipCases   map[string][]string `json:"skip_cases"`
+	Uncollected []string            `json:"uncollected"`
+	Trace       bool                `json:"trace"`
 }
 
 // SelectionOf returns a session's selection as it is now.
 func SelectionOf(session *runner.Session) Selection {
 	selection := session.Selection()
-	passedTests := map[string]int{}
-	for file, count := range selection.PassedTests {
-		passedTests[filepath.Join(session.Root, file)] = count
-	}
 	return Selection{
 		Root:        session.Root,
 		Run:         absolutePaths(session.Root, selection.Run),
 		Skip:        absolutePaths(session.Root, selection.Skip),
 		Unknown:     selection.RunUnknown,
 		Reorder:     selection.Reorder,
-		PassedTests: passedTests,
+		PassedTests: byAbsolutePath(session.Root, selection.PassedTests),
+		SkipCases:   byAbsolutePath(session.Root, selection.SkipCases),
+		Uncollected: absolutePaths(session.Root, selection.Uncollected),
+		Trace:       selection.Trace,
 	}
+}
+
+// byAbsolutePath never returns nil, as absolutePaths does not.
+func byAbsolutePath[V any](root string, byFile map[string]V) map[string]V {
+	byPath := make(map[string]V, len(byFile))
+	for file, value := range byFile {
+		byPath[filepath.Join(root, file)] = value
+	}
+	return byPath
 }
 
 // absolutePaths never returns nil, so that a plug-in always gets a list and not null.

@@ -40,7 +40,8 @@ func TestTheSelectionHasAbsolutePathsAndNoNull(t *testing.T) {
 
 	written := testenv.Must(os.ReadFile(installed.Path(selectionFile)))(t)
 	got := strings.ReplaceAll(string(written), installed.session.Root, "/r")
-	const want = `{"root":"/r","run":[],"skip":["/r/a"],"unknown":false,"reorder":false,"passed_tests":{"/r/a":2}}`
+	const want = `{"root":"/r","run":[],"skip":["/r/a"],"unknown":false,"reorder":false,"passed_tests":{"/r/a":2},` +
+		`"skip_cases":{},"uncollected":[],"trace":false}`
 	if got != want {
 		t.Errorf("got %s", got)
 	}

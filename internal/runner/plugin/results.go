@@ -92,6 +92,11 @@ func (l *eventLog) add(e event) {
 	case e.Test != nil && len(e.Test.Attempts) > 0:
 		file := l.fromRoot(e.Test.File)
 		session.Report.Add(file, e.Test.Name, e.Test.Seconds, e.Test.Attempts...)
+		if e.Test.Case != "" {
+			failed := e.Test.Attempts[len(e.Test.Attempts)-1] == reports.Failed
+			result := runner.CaseResult{File: file, Name: e.Test.Case, Seconds: e.Test.Seconds, Failed: failed}
+			session.Cases = append(session.Cases, result)
+		}
 		l.endedTests[file]++
 		l.running = nil
 	case e.CoverageThreshold:
@@ -114,7 +119,7 @@ func (l *eventLog) fromRoot(path string) string {
 // lacksResults reports whether a file was to run more tests than have ended.
 func (l *eventLog) lacksResults(file string) bool {
 	offer := l.offered[file]
-	return offer.Runs && l.endedTests[file] < offer.Tests
+	return offer.Runs && l.endedTests[file] < offer.Tests-offer.LeftOut
 }
 
 func (l *eventLog) stoppedEarly() bool {

@@ -1,18 +1,31 @@
-"""Loads pytest_plugin.py under a name that is no file's, so that coverage.py does not measure it as project code."""
+"""Loads the plug-in's modules under a name that is no file's, so that coverage.py does not take them for a project."""
 
 from __future__ import annotations
 
+import json
 import os
 import sys
-from typing import Any
+import types
 
-folder = os.path.dirname(os.path.abspath(__file__))
-with open(os.path.join(folder, "pytest_plugin.py"), encoding="utf-8") as source:
-    code = compile(source.read(), "<cisave>", "exec")
+FOLDER = os.path.dirname(os.path.abspath(__file__))
+with open(os.path.join(FOLDER, "selection.json"), encoding="utf-8") as selection_file:
+    SELECTION = json.load(selection_file)
 
-plugin_globals: dict[str, Any] = {"__name__": __name__, "FOLDER": folder}
-exec(code, plugin_globals)
-pytest_configure = plugin_globals["pytest_configure"]
+
+def load(name: str) -> types.ModuleType:
+    with open(os.path.join(FOLDER, name + ".py"), encoding="utf-8") as source:
+        code = compile(source.read(), "<cisave>", "exec")
+    module = types.ModuleType(name)
+    vars(module).update(FOLDER=FOLDER, SELECTION=SELECTION)
+    sys.modules[name] = module
+    exec(code, vars(module))
+    return module
+
+
+if SELECTION["trace"]:
+    for needed in ("cisave_tracer", "cisave_inputs", "cisave_shared", "cisave_tracing"):
+        load(needed)
+pytest_configure = load("cisave_plugin").pytest_configure
 
 # Under `coverage run`, this file has been measured already. It will be gone by the time of the report, which would then
 # fail. coverage.py has no public way to forget a file, so its private data is changed, if that has the expected form.

@@ -1,7 +1,13 @@
-// Package pytest narrows pytest. Its unit is a file.
+// Package pytest narrows and traces pytest. Its unit is a file, out of which a trace may leave single cases.
 //
-// The plug-in in pytest_plugin.py lets pytest collect every test, and then deselects the files to leave out.
-// pytest loads it through cisave_pytest.py.
+// pytest loads cisave_pytest.py, which loads the rest of the plug-in:
+//
+//   - cisave_plugin.py leaves tests out, and reports the results.
+//   - cisave_tracing.py tells the tracer which test is running. cisave_tracer.py records the functions entered,
+//     cisave_inputs.py all else that is used, and cisave_shared.py the state that one test leaves for another.
+//
+// The parser runs in a process of its own. cisave_parse.py starts it, cisave_definitions.py divides a file into
+// definitions, and cisave_names.py reads each one.
 package pytest
 
 import (
@@ -19,9 +25,10 @@ import (
 )
 
 // Runner is pytest.
-var Runner runner.Runner = pytest{}
+var Runner runner.Tracer = pytest{}
 
-//go:embed cisave_pytest.py pytest_plugin.py
+//go:embed cisave_pytest.py cisave_plugin.py
+//go:embed cisave_tracing.py cisave_tracer.py cisave_inputs.py cisave_shared.py
 var pluginFiles embed.FS
 
 // These are the parts of the command's pattern. Python's options -E and -I are not accepted, since with them it ignores
@@ -90,7 +97,10 @@ func finish(session *runner.Session, installed plugin.Plugin, code int) (int, er
 	}
 	// pytest has found tests, and it is only cisave that has left them all out.
 	if code == exitNoTests && session.LeavesOut {
-		return 0, err
+		code = 0
+	}
+	if code == 0 && err == nil {
+		err = installed.ReadRecordings()
 	}
 	return code, err
 }

@@ -1,4 +1,4 @@
-"""Leaves out test files as cisave has planned, and reports the results. Start reading at pytest_configure.
+"""Leaves out tests as cisave has planned, and reports the results. Start reading at pytest_configure.
 
 It reads selection.json and appends events to results.jsonl. The Go package internal/runner/plugin describes both.
 """
@@ -15,20 +15,21 @@ import sys
 # Tests may replace these in their modules while they run, so they are taken beforehand.
 from os import O_APPEND, O_WRONLY, close, write
 from os import open as open_file
+from os.path import basename, dirname, join, realpath
 from time import perf_counter
 from typing import Any, Generator
 
 import pytest
 
-# cisave_pytest.py sets this to the folder that holds the two files.
+# cisave_pytest.py sets these to the folder that holds the two files, and to the content of the first.
 FOLDER: str = globals()["FOLDER"]
+SELECTION: dict[str, Any] = globals()["SELECTION"]
 # With one of these, the order is the user's own choice.
 ORDERING_PLUGINS = ("randomly", "random_order", "pytest_order", "pytest_ordering", "dependency")
 # With one of these options, the tests that run depend on earlier runs or on git.
 PARTIAL_OPTIONS = ("lf", "stepwise", "testmon", "picked")
-
-with open(os.path.join(FOLDER, "selection.json"), encoding="utf-8") as selection_file:
-    SELECTION = json.load(selection_file)
+# With one of these options, the tests are split among jobs.
+SPLITTING_OPTIONS = ("splits", "test-group-count", "test_group_count", "shard_id")
 
 encode_json = json.JSONEncoder().encode
 RESULTS = os.path.join(FOLDER, "results.jsonl")
@@ -52,13 +53,13 @@ def planned_path(path: str) -> str:
 
     It follows the links that lead to the repository, and none inside it, since a link to a test is another test.
     """
-    if path == os.path.dirname(path):
+    if path == dirname(path):
         return path
-    folder = planned_path(os.path.dirname(path))
-    joined = os.path.join(folder, os.path.basename(path))
+    folder = planned_path(dirname(path))
+    joined = join(folder, basename(path))
     if (folder + os.sep).startswith(SELECTION["root"] + os.sep):
         return joined
-    return os.path.realpath(joined)
+    return realpath(joined)
 
 
 def path_of(item: pytest.Item) -> str:
@@ -87,17 +88,54 @@ def coverage_threshold(config: pytest.Config) -> float | None:
     return None
 
 
+def name_cases(items: list[pytest.Item]) -> None:
+    """Gives each test the name that it has in a trace, such as test_add[2/5].
+
+    A parameter may be a secret, so it is replaced by its place among the function's parameters.
+    """
+    families: dict[tuple[str, str], list[pytest.Item]] = collections.defaultdict(list)
+    for item in items:
+        function = item.nodeid.partition("::")[2].partition("[")[0]
+        families[planned_file(item), function or "test"].append(item)
+
+    for (_, function), family in families.items():
+        family.sort(key=lambda item: item.nodeid)
+        for place, item in enumerate(family, start=1):
+            name = function if len(family) == 1 else f"{function}[{place}/{len(family)}]"
+            item.cisave_case = name  # type: ignore[attr-defined]
+
+
+def case_of(item: pytest.Item) -> str:
+    return str(getattr(item, "cisave_case", item.name.partition("[")[0]))
+
+
 class Selector:
-    """Leaves out files after the user's own filters, splitters and orders have been applied."""
+    """Leaves out files and cases after the user's own filters, splitters and orders have been applied."""
 
     def __init__(self) -> None:
-        # This counts each file's tests before any filter.
-        self.collected: collections.Counter[str] = collections.Counter()
+        # This holds the tests before any filter.
+        self.collected: list[pytest.Item] = []
         self.ranks = {file: rank for rank, file in enumerate(SELECTION["run"])}
         self.skipped = set(SELECTION["skip"])
+        self.uncollected = set(SELECTION["uncollected"])
+        self.skipped_cases = {file: set(cases) for file, cases in SELECTION["skip_cases"].items()}
+
+    def is_spared(self, path: object, config: pytest.Config) -> bool | None:
+        """Returns True for a file that need not be loaded, and otherwise None, which leaves the choice to pytest."""
+        file = planned_path(str(path))
+        # Before pytest 8, a package is ignored with its __init__.py.
+        if file not in self.uncollected or file.endswith("__init__.py") or coverage_threshold(config):
+            return None
+        emit(offered={"file": file, "runs": False})
+        return True
+
+    if int(pytest.__version__.partition(".")[0]) >= 7:
+
+        def pytest_ignore_collect(self, collection_path: object, config: pytest.Config) -> bool | None:
+            return self.is_spared(collection_path, config)
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
-        self.collected[planned_file(item)] += 1
+        self.collected.append(item)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -106,9 +144,15 @@ class Selector:
         emit(measures_coverage=threshold is not None, coverage_threshold=bool(threshold))
         emit(incomplete=any(getattr(config.option, name, False) for name in PARTIAL_OPTIONS))
 
-        files_to_run = self.choose_files(session, run_all=bool(threshold))
-        left_out = [item for item in session.items if planned_file(item) not in files_to_run]
-        session.items[:] = [item for item in session.items if planned_file(item) in files_to_run]
+        name_cases(self.collected)
+        if TRACING:
+            TRACING.may_split = self.may_be_split(session)
+            for item in session.items:
+                TRACING.offer(item, case_of(item))
+
+        kept = self.choose_tests(session, run_all=bool(threshold))
+        left_out = [item for item in session.items if item not in kept]
+        session.items[:] = [item for item in session.items if item in kept]
         if left_out:
             config.hook.pytest_deselected(items=left_out)
 
@@ -116,20 +160,33 @@ class Selector:
         if SELECTION["reorder"] and not has_own_order:
             session.items.sort(key=self.rank)
 
-    def choose_files(self, session: pytest.Session, run_all: bool) -> set[str]:
-        """Returns the files that are to run, and reports each file that pytest offers."""
+    def may_be_split(self, session: pytest.Session) -> bool:
+        """Reports whether a test may have been dropped for its place among the others, which any new test changes."""
+        option = session.config.option
+        has_filter = option.keyword or option.markexpr or option.deselect
+        has_splitter = any(getattr(option, name, None) is not None for name in SPLITTING_OPTIONS)
+        return len(session.items) < len(self.collected) and (has_splitter or not has_filter)
+
+    def choose_tests(self, session: pytest.Session, run_all: bool) -> set[pytest.Item]:
+        """Returns the tests that are to run, and reports each file that pytest offers."""
         # An argument such as a.py::test collects only a part of a file.
         names_tests = any("::" in argument for argument in session.config.args)
-        test_counts = collections.Counter(planned_file(item) for item in session.items)
+        collected_counts = collections.Counter(planned_file(item) for item in self.collected)
+        tests_by_file = collections.defaultdict(list)
+        for item in session.items:
+            tests_by_file[planned_file(item)].append(item)
 
-        files_to_run = set()
-        for file, count in test_counts.items():
-            runs = run_all or self.must_run(file, count)
-            filtered = names_tests or count < self.collected[file]
-            emit(offered={"file": file, "tests": count, "filtered": filtered, "runs": runs})
-            if runs:
-                files_to_run.add(file)
-        return files_to_run
+        kept: set[pytest.Item] = set()
+        for file, tests in tests_by_file.items():
+            runs = run_all or self.must_run(file, len(tests))
+            skipped_cases = set() if run_all else self.skipped_cases.get(file, set())
+            needed = [test for test in tests if runs and case_of(test) not in skipped_cases]
+            kept.update(needed)
+
+            filtered = names_tests or len(tests) < collected_counts[file]
+            left_out = len(tests) - len(needed)
+            emit(offered={"file": file, "tests": len(tests), "filtered": filtered, "runs": runs, "left_out": left_out})
+        return kept
 
     def must_run(self, file: str, test_count: int) -> bool:
         is_planned = file in self.ranks or (SELECTION["unknown"] and file not in self.skipped)
@@ -143,10 +200,10 @@ class Selector:
 
 
 class Annotator:
-    """Notes two things on each report, which xdist carries from its workers to the main process.
+    """Notes three things on each report, which xdist carries from its workers to the main process.
 
-    One is the test's file, which its ID does not give if the file is outside pytest's root folder.
-    The other is the time spent on fixtures that other files use too. Leaving the file out would not save that.
+    One is the test's name in a trace. One is its file, which its ID does not give outside pytest's root folder.
+    The last is the time spent on fixtures that other files use too. Leaving the file out would not save that.
     """
 
     def __init__(self) -> None:
@@ -172,6 +229,7 @@ class Annotator:
         if outcome.excinfo is None:
             report = outcome.get_result()
             report.cisave_file = path_of(item)
+            report.cisave_case = case_of(item)
             report.cisave_shared_seconds = call.duration if ends_session else self.shared_seconds
         self.shared_seconds = 0.0
 
@@ -184,10 +242,12 @@ class RunningTest:
         self.outcome: str | None = None
         self.seconds = 0.0
         self.file: str | None = None
+        self.case = ""
 
     def add(self, report: pytest.TestReport) -> None:
         """Takes the report of one phase of an attempt: its set-up, call or tear-down."""
         self.file = getattr(report, "cisave_file", self.file)
+        self.case = getattr(report, "cisave_case", self.case)
         shared_seconds = getattr(report, "cisave_shared_seconds", 0)
         self.seconds += max(0, report.duration - shared_seconds)
 
@@ -219,6 +279,7 @@ class Reporter:
         result = self.describe(node_id, test.file)
         result["attempts"] = [*test.earlier_attempts, test.outcome]
         result["seconds"] = test.seconds
+        result["case"] = test.case
         emit(test=result)
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
@@ -246,9 +307,22 @@ class Reporter:
         emit(finished=True)
 
 
+def start_tracing() -> Any:
+    """Returns the plug-in that traces, or None. If it cannot start, the tests go on, and cisave finds no recording."""
+    if not SELECTION["trace"]:
+        return None
+    try:
+        return sys.modules["cisave_tracing"].Tracing(SELECTION["root"], FOLDER)
+    except Exception as error:
+        print(f"cisave: could not trace the tests: {error!r}", file=sys.stderr)
+        return None
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(Selector())
     config.pluginmanager.register(Annotator())
+    if TRACING:
+        config.pluginmanager.register(TRACING)
 
     # xdist's workers report to the main process.
     is_worker = hasattr(config, "workerinput")
@@ -259,3 +333,4 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 emit(loaded=True)
+TRACING = start_tracing()

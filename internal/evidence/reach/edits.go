@@ -1,0 +1,172 @@
+package reach
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cisave/cisave/internal/evidence/trace"
+)
+
+// changeSources starts the search from each changed file that the suite loads.
+func (s *search) changeSources() {
+	unloaded := map[trace.Symbol][]SourceChange{}
+	var loaded []SourceChange
+	for _, change := range s.change.Sources {
+		switch {
+		case s.trace.Sources[change.Path] != nil || change.IsTest:
+			loaded = append(loaded, change)
+		case change.New.IsParsed():
+			unloaded[change.New.Module] = append(unloaded[change.New.Module], change)
+		}
+	}
+
+	// A file that the suite never loaded matters only if changed code now imports it.
+	for i := 0; i < len(loaded); i++ {
+		f := newFile(loaded[i].Path, loaded[i].New, s.ids)
+		s.changed[f.path] = f
+		for _, d := range f.definitions {
+			for _, module := range d.Loads {
+				loaded = append(loaded, unloaded[module]...)
+				delete(unloaded, module)
+			}
+		}
+	}
+	for _, change := range loaded {
+		s.changeSource(change)
+	}
+}
+
+func (s *search) changeSource(change SourceChange) {
+	before := newFile(change.Path, change.Old, s.ids)
+	after := s.changed[change.Path]
+	whole := &Step{Path: change.Path, Text: fmt.Sprintf("%q changed", change.Path)}
+	s.mustLoad(after, whole)
+
+	if change.New == nil {
+		s.collectAll = whole
+	}
+	isUnreadable := (change.Old != nil && !change.Old.IsParsed()) || (change.New != nil && !change.New.IsParsed())
+	if isUnreadable {
+		whole.Text += ", and could not be parsed"
+	}
+	if change.Old != nil && (isUnreadable || change.New == nil) {
+		s.reachLoaders(before, whole)
+	}
+
+	moved := movedStatements(before, after)
+	for _, d := range after.definitions {
+		s.compare(before, before.byKey[d.Key()], d, moved[d.Key()])
+	}
+	for _, d := range before.definitions {
+		if after.byKey[d.Key()] == nil {
+			s.remove(d, after)
+		}
+	}
+}
+
+// compare starts the search from a definition that may have been added or changed. old is nil if it was added.
+func (s *search) compare(before *file, old, now *definition, moved bool) {
+	switch {
+	case old == nil:
+		isInNewClass := now.Class != "" && before.classes[now.Class] == nil
+		s.add(now, isInNewClass)
+	case old.Digest != now.Digest || moved:
+		why := now.step(nil, "changed")
+		s.edit(now, why)
+		s.edit(old, why)
+	case old.Signature != now.Signature:
+		why := now.step(nil, "has other parameters")
+		s.spreadBindings(now, why)
+		s.reachBody(now, why)
+	case old.Description != now.Description:
+		s.describe(now, now.step(nil, "has another docstring, annotation or default"))
+	}
+}
+
+func (s *search) add(d *definition, isInNewClass bool) {
+	why := d.step(nil, "is new")
+	switch {
+	case d.Form.IsCalled():
+		// Nothing has entered it, and its declaration is new too.
+	case d.Form == trace.Note:
+	case isInNewClass:
+		// Only a user of the class can see its member, but making the member may have registered it.
+		s.reachRegistries(d, why)
+	case d.Form == trace.Import:
+		s.addImport(d, why)
+	default:
+		s.edit(d, why)
+	}
+}
+
+func (s *search) remove(d *definition, after *file) {
+	isInRemovedClass := d.Class != "" && after.classes[d.Class] == nil
+	if isInRemovedClass && !d.Form.IsCalled() {
+		return
+	}
+	why := d.step(nil, "is gone")
+	s.edit(d, why)
+	if d.Form == trace.Import {
+		s.removeImport(d, after, why)
+	}
+}
+
+// edit handles a definition that is itself new, gone or changed. That can do more than a change in what it uses.
+func (s *search) edit(d *definition, why *Step) {
+	s.reachDefinition(d, why)
+	if d.Form.IsCalled() {
+		s.editFunction(d, why)
+		return
+	}
+
+	s.reachRegistries(d, why)
+	switch {
+	case d.Form == trace.Import:
+		s.spreadBindings(d, why)
+		s.reachKey(trace.Key{Kind: trace.Name, Path: d.file.path, Name: trace.AnyName}, why)
+	case d.Effect == trace.OnProcess:
+		s.reachEverything(&Step{Text: "it may change a library's state for all tests", Cause: why})
+	case d.Effect == trace.OnLoaders && d.Class == "":
+		s.reachLoaders(d.file, why)
+	}
+}
+
+func (s *search) editFunction(d *definition, why *Step) {
+	if !d.isInTrace {
+		// Code that is never entered may still be compiled by a library, such as Numba.
+		declaration := d.file.byKey[trace.DefinitionKey(trace.Declaration, d.Name, d.Repeat)]
+		if declaration != nil && declaration.Effect != trace.NoEffect && d.Class == "" {
+			s.spreadBindings(declaration, why)
+		}
+		return
+	}
+	s.reachWritten(d, d.Writes, why)
+	if slices.ContainsFunc(s.users[d.node], func(user trace.ID) bool { return s.code.byNode[user] != nil }) {
+		s.reachRegistries(d, why)
+	}
+}
+
+// movedStatements returns the keys of the statements that are in both versions, and follow another one now.
+// The order of a file's imports and plain functions does not count, but that of fields, members and calls does.
+func movedStatements(before, after *file) map[string]bool {
+	predecessors := func(f, other *file) map[string]string {
+		keys := map[string]string{}
+		lastInClass := map[string]string{}
+		for _, d := range f.definitions {
+			isOrdered := d.Form == trace.Assignment || d.Form == trace.Statement
+			isOrdered = isOrdered || (d.Effect != trace.NoEffect && d.Form != trace.Import)
+			if key := d.Key(); isOrdered && other.byKey[key] != nil {
+				keys[key] = lastInClass[d.Class]
+				lastInClass[d.Class] = key
+			}
+		}
+		return keys
+	}
+
+	moved := map[string]bool{}
+	earlier := predecessors(before, after)
+	for key, predecessor := range predecessors(after, before) {
+		moved[key] = predecessor != earlier[key]
+	}
+	return moved
+}

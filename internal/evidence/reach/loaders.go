@@ -1,0 +1,129 @@
+package reach
+
+// This file follows a change to all who load a file, and makes sure that changed files are seen to load.
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cisave/cisave/internal/evidence/trace"
+)
+
+// mustLoad notes that a file may no longer load, or may have other tests.
+func (s *search) mustLoad(f *file, why *Step) {
+	setOnce(s.toLoad, f.path, why)
+	if f.hasTests {
+		setOnce(s.toCollect, f.path, why)
+	}
+}
+
+// reachLoaders reaches every test that loads a file, directly or through others. A trace shows only the first to do
+// so, since a file is loaded once, and so this follows the imports.
+func (s *search) reachLoaders(f *file, why *Step) {
+	if !s.isNew(task{action: reachLoadersOf, path: f.path}) {
+		return
+	}
+	step := &Step{Path: f.path, Text: fmt.Sprintf("that may matter to all who load %q", f.path), Cause: why}
+	s.later(func() {
+		s.reachKey(trace.Key{Kind: trace.Load, Path: f.path}, step)
+		s.reachKey(trace.Key{Kind: trace.Collection, Path: f.path}, step)
+		s.reachKey(trace.Key{Kind: trace.Name, Path: f.path, Name: trace.AnyName}, step)
+		for _, d := range f.definitions {
+			if d.isInTrace && d.Form.IsCalled() {
+				s.markOnly(d.node, step)
+			}
+		}
+		for _, importer := range s.importersOf(f) {
+			if importer.Form.IsCalled() {
+				s.reachDefinition(importer, importer.step(step, "imports that"))
+			} else {
+				s.reachLoaders(importer.file, step)
+			}
+		}
+		s.reachPackage(f, step)
+	})
+}
+
+func (s *search) reachPackage(f *file, why *Step) {
+	if !f.IsPackage {
+		return
+	}
+	for _, inner := range s.code.ordered {
+		if strings.HasPrefix(inner.path, path.Dir(f.path)+"/") {
+			s.reachLoaders(inner, why)
+		}
+	}
+}
+
+// importersOf returns the definitions that may import a file, before the change or after it.
+func (s *search) importersOf(f *file) []*definition {
+	importers := slices.Clone(s.code.importers[f.Module])
+	for _, change := range s.change.Sources {
+		if changed := s.changed[change.Path]; changed != nil {
+			importers = append(importers, changed.importers[f.Module]...)
+		}
+	}
+	return importers
+}
+
+// addImport handles a new import. Nothing could use its name before, but it may load more code.
+func (s *search) addImport(d *definition, why *Step) {
+	s.spreadImport(d, why)
+	s.reachKey(trace.Key{Kind: trace.Name, Path: d.file.path, Name: trace.AnyName}, why)
+
+	isStar := len(d.Binds) == 0
+	if isStar || slices.ContainsFunc(d.Loads, s.isUnseenModule) || (d.Effect != trace.NoEffect && s.loadsOwnCode(d)) {
+		s.reachLoaders(d.file, why)
+	}
+}
+
+// isUnseenModule reports whether the project has a module of which neither the trace nor the change tells anything.
+func (s *search) isUnseenModule(module trace.Symbol) bool {
+	for _, f := range s.changed {
+		if f.Module == module {
+			return false
+		}
+	}
+	return len(s.code.byModule[module]) == 0 && s.change.Exists(module)
+}
+
+func (s *search) loadsOwnCode(d *definition) bool {
+	return slices.ContainsFunc(d.Loads, s.change.Exists)
+}
+
+// removeImport handles an import that is gone. What it loaded may have registered something, or may now be loaded
+// first by another file.
+func (s *search) removeImport(d *definition, after *file, why *Step) {
+	isStar := len(d.Binds) == 0
+	if isStar || (d.Effect != trace.NoEffect && s.loadsOwnCode(d)) {
+		s.reachLoaders(d.file, why)
+	}
+	for _, module := range d.Loads {
+		if slices.ContainsFunc(after.importers[module], runsOnLoad) {
+			continue
+		}
+		for _, f := range s.code.byModule[module] {
+			s.collectAll = why
+			s.unload(f, why)
+		}
+	}
+}
+
+// unload reaches what a file did for others when it was loaded.
+func (s *search) unload(f *file, why *Step) {
+	for _, d := range f.definitions {
+		if d.Form.IsCalled() {
+			continue
+		}
+		step := d.step(why, "may no longer run")
+		s.reachWritten(d, d.Writes, step)
+		s.reachFilled(d, step)
+		if d.Effect != trace.NoEffect && d.Form != trace.Import && d.Class == "" {
+			s.reachLoaders(f, step)
+		}
+	}
+}
+
+func runsOnLoad(d *definition) bool { return !d.Form.IsCalled() }

@@ -1,0 +1,147 @@
+// Package reach finds the tests that a change can reach, by a suite's trace. It knows no language, and touches no file.
+//
+// Start reading at [Index.Of]. The work has four parts:
+//
+//   - edits.go compares the two versions of each changed file of code.
+//   - spread.go follows each edit through names, to the functions and statements that may now behave differently.
+//   - state.go and loaders.go follow it where no name shows: into caches and registries, and to all who load a file.
+//   - tests.go finds the cases that used any of that.
+//
+// docs/evidence.md gives the rules in words.
+package reach
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cisave/cisave/internal/evidence/trace"
+)
+
+// Change is how the files and the environment differ from those of a trace.
+type Change struct {
+	// Sources holds the changed files of code, whether the trace has them or not.
+	Sources []SourceChange
+	// Inputs holds the nodes whose state differs, each with a cause for people, which may be empty.
+	Inputs map[trace.ID]string
+	// Declared holds the test files that the user says must run, each with the reason.
+	Declared map[string]string
+	// Exists reports whether the project has a file of code for a module, loaded or not.
+	Exists func(module trace.Symbol) bool
+}
+
+// SourceChange is two versions of a file. Either is nil if the file was absent, or Old if it was never loaded.
+type SourceChange struct {
+	Path     string
+	Old, New *trace.Source
+	// IsTest means that the runner will load the file, even if no other file does.
+	IsTest bool
+}
+
+// Result says what must run.
+type Result struct {
+	// Everything, unless nil, is why no test can be left out.
+	Everything *Step
+	// MustStart, unless nil, is why the runner has to start, even if it has no test to run.
+	MustStart *Step
+	// CollectAll means that the runner must load every test file, even if it runs nothing in it.
+	CollectAll bool
+	// Files holds the files that the runner collected, in the trace's order.
+	Files []*TestFile
+}
+
+// TestFile is a file in which the runner has looked for tests.
+type TestFile struct {
+	Path string
+	// Collect, unless nil, is why the runner must load the file. It is set if any case runs.
+	Collect *Step
+	Cases   []Case
+	// Seconds is the time that loading it took.
+	Seconds float64
+
+	// hasReachedCase means that Collect is the reason of a case that the change reaches, which says most.
+	hasReachedCase bool
+}
+
+// Case is one test.
+type Case struct {
+	Name string
+	// Runs is nil if the test can be left out.
+	Runs *Step
+	// HasEvidence is false for a test that was not seen to pass, which always runs.
+	HasEvidence bool
+	Seconds     float64
+}
+
+// Step is one link in a chain from a change to a test.
+type Step struct {
+	// Path and Line say where it is, as far as that is known.
+	Path string
+	Line int
+	Text string
+	// Cause is nil for the change itself.
+	Cause *Step
+}
+
+// NoEvidence is the reason why a test runs that was skipped, or that no shard ran.
+var NoEvidence = &Step{Text: "a test in it was not seen to pass"}
+
+// Chain returns the steps from the change up to this one.
+func (s *Step) Chain() []*Step {
+	var steps []*Step
+	for step := s; step != nil; step = step.Cause {
+		steps = append(steps, step)
+	}
+	slices.Reverse(steps)
+	return steps
+}
+
+// Origin returns the first step of the chain.
+func (s *Step) Origin() *Step { return s.Chain()[0] }
+
+func (s *Step) String() string {
+	if s.Line == 0 {
+		return s.Text
+	}
+	return fmt.Sprintf("%s (%q, line %d)", s.Text, s.Path, s.Line)
+}
+
+// Index is a trace that has been prepared for searches.
+type Index struct {
+	trace *trace.Trace
+	code  *code
+	ids   map[trace.Key]trace.ID
+	// users holds the nodes, other than cases, that use each node.
+	users [][]trace.ID
+}
+
+// NewIndex prepares a trace, which must not change afterwards.
+func NewIndex(t *trace.Trace) *Index {
+	index := &Index{trace: t, ids: make(map[trace.Key]trace.ID), users: make([][]trace.ID, len(t.Nodes))}
+	for i := range t.Nodes {
+		node := &t.Nodes[i]
+		if node.Kind == trace.Case {
+			continue
+		}
+		index.ids[node.Key] = trace.ID(i)
+		for used := range node.Uses.All() {
+			index.users[used] = append(index.users[used], trace.ID(i))
+		}
+	}
+	return index
+}
+
+// Of returns what a change reaches.
+func (index *Index) Of(change Change) *Result {
+	if index.code == nil && (len(change.Sources) > 0 || len(change.Inputs) > 0) {
+		index.code = newCode(index.trace, index.ids)
+	}
+	s := newSearch(index, change)
+	for id := range index.trace.Nodes {
+		if cause, changed := change.Inputs[trace.ID(id)]; changed {
+			s.changeInput(trace.ID(id), cause)
+		}
+	}
+	s.changeSources()
+	s.finish()
+	return s.tests()
+}

@@ -1,0 +1,223 @@
+package reach
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cisave/cisave/internal/evidence/trace"
+)
+
+var anyName = trace.SymbolOf(trace.AnyName)
+
+// reachDefinition notes that a function may do something else when called, or that a statement may have another result.
+func (s *search) reachDefinition(d *definition, why *Step) {
+	if d.isInTrace {
+		s.reachNode(d.node, why)
+	}
+	if !d.Form.IsCalled() && s.isNew(task{action: runStatement, path: d.file.path, key: d.Key() + d.Digest}) {
+		s.later(func() { s.reachStatement(d, why) })
+	}
+}
+
+func (s *search) reachStatement(d *definition, why *Step) {
+	if d.Form == trace.Note {
+		s.spreadNote(d, why)
+		return
+	}
+	s.mustLoad(d.file, why)
+	if d.Form == trace.Import {
+		// Whoever takes the name from any object has been reached already, where the name was defined.
+		s.spreadImport(d, why)
+		return
+	}
+
+	s.spreadBindings(d, why)
+	s.reachBody(d, why)
+	s.reachWritten(d, d.Writes, why)
+	s.reachFilled(d, why)
+	if d.Form == trace.Class {
+		s.reachMethods(d, why)
+	}
+	if d.Class != "" {
+		s.reachOwner(d, why)
+		return
+	}
+
+	s.reachKey(trace.Key{Kind: trace.Name, Path: d.file.path, Name: trace.AnyName}, why)
+	switch {
+	case len(d.Binds) == 0 && d.Effect != trace.NoEffect:
+		s.reachLoaders(d.file, why)
+	case d.Form == trace.Assignment && s.hasUnseenReader(d):
+		s.reachLoaders(d.file, &Step{Text: "no code of the project names it, so a library may", Cause: why})
+	}
+}
+
+// reachBody reaches the function that a declaration makes.
+func (s *search) reachBody(d *definition, why *Step) {
+	if d.Form != trace.Declaration && d.Form != trace.TestDeclaration {
+		return
+	}
+	if body := d.file.byKey[trace.DefinitionKey(trace.Function, d.Name, d.Repeat)]; body != nil {
+		s.reachDefinition(body, why)
+	}
+}
+
+// reachMethods reaches whoever has used an object of a class, however they got it.
+func (s *search) reachMethods(class *definition, why *Step) {
+	for _, member := range class.file.members[class.shortName()] {
+		if member.Form.IsCalled() && member.isInTrace {
+			s.reachDefinition(member, member.step(why, "is in that class"))
+		}
+	}
+}
+
+// reachOwner reaches the class of a member. A library, or code that works out a name, may use a member that no code
+// of the project mentions.
+func (s *search) reachOwner(member *definition, why *Step) {
+	for _, class := range member.file.classes[member.Class] {
+		step := class.step(why, "has that member")
+		if member.Form == trace.TestDeclaration {
+			s.describe(class, step)
+		} else {
+			s.reachDefinition(class, step)
+		}
+	}
+}
+
+// spreadBindings reaches the users of the names that a statement binds.
+func (s *search) spreadBindings(d *definition, why *Step) {
+	for _, name := range d.Binds {
+		s.reachKey(trace.Key{Kind: trace.Name, Name: name}, why)
+		switch {
+		case d.Class == "":
+			s.reachKey(trace.Key{Kind: trace.Name, Path: d.file.path, Name: name}, why)
+			s.spreadName(d.file, trace.SymbolOf(name), why)
+		case !d.file.hasTests || d.Form == trace.Declaration:
+			// A test's class is used only by those who name it, and its variables often have very common names.
+			s.spreadMember(trace.SymbolOf(name), why)
+		}
+	}
+}
+
+// spreadName reaches the users of a name that a file binds outside its classes.
+func (s *search) spreadName(f *file, name trace.Symbol, why *Step) {
+	if s.isNew(task{action: spreadName, path: f.path, symbol: name}) {
+		s.reachMentions(name, why, func(m mention) bool { return s.code.refersTo(m, f) })
+		s.reachWholeModule(f, why)
+	}
+}
+
+// spreadImport reaches those who take an imported name from this very file.
+func (s *search) spreadImport(d *definition, why *Step) {
+	for _, name := range d.Binds {
+		if d.Class != "" {
+			s.spreadMember(trace.SymbolOf(name), why)
+			continue
+		}
+		isRenamed := !slices.ContainsFunc(d.Mentions, func(m trace.Mention) bool { return m.Name == d.symbol() })
+		s.reachKey(trace.Key{Kind: trace.Name, Path: d.file.path, Name: name}, why)
+		s.reachMentions(trace.SymbolOf(name), why, func(m mention) bool {
+			return s.code.refersTo(m, d.file) && (!m.IsMember || (isRenamed && len(d.Mentions) > 0))
+		})
+		s.reachWholeModule(d.file, why)
+	}
+}
+
+// reachWholeModule reaches the code that holds a module as a value, and so may read any name in it.
+func (s *search) reachWholeModule(f *file, why *Step) {
+	if s.isNew(task{action: spreadName, path: f.path, symbol: anyName}) {
+		s.reachMentions(anyName, why, func(m mention) bool { return m.Module == f.Module })
+	}
+}
+
+// spreadMember reaches the code that takes a name from any object.
+func (s *search) spreadMember(name trace.Symbol, why *Step) {
+	if s.isNew(task{action: spreadMember, symbol: name}) {
+		s.reachMentions(name, why, func(m mention) bool { return m.IsMember })
+	}
+}
+
+// spreadNote reaches the code that reads docstrings or line numbers. A statement that has read some is not reached,
+// since the descriptions of what it was given reach it by their names.
+func (s *search) spreadNote(note *definition, why *Step) {
+	for _, name := range note.Binds {
+		for _, m := range s.code.mentions[trace.SymbolOf(name)] {
+			isInSight := m.IsMember || m.by.file.path == note.file.path
+			switch {
+			case isInSight && m.by.isInTrace && m.by.Form.IsCalled():
+				s.markOnly(m.by.node, m.by.step(why, "may read them"))
+			case !m.by.Form.IsCalled() && m.by.file.path == note.file.path:
+				s.reachDefinition(m.by, m.by.step(why, "may read them"))
+			}
+		}
+	}
+}
+
+func (s *search) reachMentions(name trace.Symbol, why *Step, matches func(mention) bool) {
+	for _, m := range s.code.mentions[name] {
+		wasNeverEntered := m.by.Form.IsCalled() && !m.by.isInTrace
+		if !wasNeverEntered && matches(m) {
+			s.reachDefinition(m.by, m.by.step(why, "mentions that"))
+		}
+	}
+}
+
+// describe notes that a function or a class does what it did, but looks different to reflection.
+// That reaches those who hand it to other code, and not those who call it.
+func (s *search) describe(d *definition, why *Step) {
+	if !s.isNew(task{action: describeStatement, path: d.file.path, key: d.Key()}) {
+		return
+	}
+	if d.file.hasTests {
+		setOnce(s.toCollect, d.file.path, why)
+	}
+	for _, name := range d.Binds {
+		for _, m := range s.code.mentions[trace.SymbolOf(name)] {
+			isOfIt := m.IsMember || (d.Class == "" && s.code.refersTo(m, d.file))
+			if !isOfIt || m.IsCall {
+				continue
+			}
+			step := m.by.step(why, "mentions that")
+			if m.by.Form == trace.Import || m.by.Form == trace.Class {
+				s.later(func() { s.describe(m.by, step) })
+			} else {
+				s.reachDefinition(m.by, step)
+			}
+		}
+	}
+	// A star import may bring a class's tests into another file.
+	for _, m := range s.code.mentions[anyName] {
+		if m.Module == d.file.Module && m.by.file.hasTests {
+			setOnce(s.toCollect, m.by.file.path, why)
+		}
+	}
+}
+
+// hasUnseenReader reports whether a file has a public variable that no code of the project mentions.
+// That is how a framework's settings look.
+func (s *search) hasUnseenReader(d *definition) bool {
+	if s.trace.Sources[d.file.path] == nil {
+		return false
+	}
+	return slices.ContainsFunc(d.Binds, func(name string) bool {
+		return !strings.HasPrefix(name, "_") && !s.isMentioned(trace.SymbolOf(name), d)
+	})
+}
+
+func (s *search) isMentioned(name trace.Symbol, binding *definition) bool {
+	isUse := func(m mention) bool {
+		isOwn := m.by.file.path == binding.file.path && m.by.Class == "" && m.by.Name == binding.Name
+		return m.Name == name && !isOwn && s.code.refersTo(m, binding.file)
+	}
+	if slices.ContainsFunc(s.code.mentions[name], isUse) {
+		return true
+	}
+	for _, f := range s.changed {
+		for _, d := range f.definitions {
+			if slices.ContainsFunc(d.Mentions, func(m trace.Mention) bool { return isUse(mention{m, d}) }) {
+				return true
+			}
+		}
+	}
+	return false
+}

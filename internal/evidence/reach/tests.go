@@ -1,0 +1,194 @@
+package reach
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/cisave/cisave/internal/evidence/trace"
+)
+
+// tally works out which cases run, once a search has ended.
+type tally struct {
+	*search
+	cases []trace.ID
+	// runs holds, by node, why a case runs.
+	runs map[trace.ID]*Step
+	// mustStart, unless nil, is why the runner has to start.
+	mustStart *Step
+}
+
+func (s *search) tests() *Result {
+	t := &tally{search: s, runs: map[trace.ID]*Step{}}
+	for id := range s.trace.Nodes {
+		if s.trace.Nodes[id].Kind == trace.Case {
+			t.cases = append(t.cases, trace.ID(id))
+		}
+	}
+	t.findReached()
+	t.addLaterCases()
+	t.addLoaders()
+	for _, id := range t.cases {
+		if t.runs[id] == nil && !s.trace.Nodes[id].Passed {
+			t.runs[id] = NoEvidence
+		}
+	}
+	t.addEarlierCases()
+	return &Result{
+		Everything: s.everything,
+		MustStart:  cmp.Or(t.mustStart, s.collectAll),
+		CollectAll: s.collectAll != nil,
+		Files:      t.files(),
+	}
+}
+
+func (t *tally) findReached() {
+	causes := slices.Clone(t.reached)
+	for id, why := range t.marked {
+		causes[id] = cmp.Or(causes[id], why)
+	}
+	isAnyReached := slices.ContainsFunc(causes, func(why *Step) bool { return why != nil })
+
+	for _, id := range t.cases {
+		node := &t.trace.Nodes[id]
+		declared := t.change.Declared[node.Path]
+		switch {
+		case t.everything != nil:
+			t.runs[id] = t.everything
+		case declared != "":
+			t.runs[id] = &Step{Text: declared}
+		case isAnyReached:
+			t.checkUses(id, causes)
+		}
+	}
+}
+
+func (t *tally) checkUses(id trace.ID, causes []*Step) {
+	for used := range t.trace.Nodes[id].Uses.All() {
+		if causes[used] != nil {
+			t.runs[id] = causes[used]
+			return
+		}
+	}
+}
+
+// addLaterCases adds the cases that may use what a case which runs leaves behind.
+func (t *tally) addLaterCases() {
+	later := map[trace.ID][]trace.ID{}
+	for _, id := range t.cases {
+		for earlier := range t.trace.Nodes[id].After.All() {
+			later[earlier] = append(later[earlier], id)
+		}
+	}
+	t.addLinked(func(id trace.ID) []trace.ID { return later[id] }, "leaves state behind that it uses")
+}
+
+// addEarlierCases adds the cases whose leftovers a case which runs may need.
+func (t *tally) addEarlierCases() {
+	earlier := func(id trace.ID) []trace.ID { return slices.Collect(t.trace.Nodes[id].After.All()) }
+	t.addLinked(earlier, "runs, and may need the state that it leaves behind")
+}
+
+func (t *tally) addLinked(linked func(trace.ID) []trace.ID, predicate string) {
+	queue := slices.Sorted(maps.Keys(t.runs))
+	for i := 0; i < len(queue); i++ {
+		id := queue[i]
+		for _, other := range linked(id) {
+			if t.runs[other] == nil {
+				node := t.trace.Nodes[id].Key
+				t.runs[other] = &Step{Path: node.Path, Text: node.String() + " " + predicate, Cause: t.runs[id]}
+				queue = append(queue, other)
+			}
+		}
+	}
+}
+
+// addLoaders makes sure that each file that may no longer load is loaded, by the scope that was seen to load it.
+func (t *tally) addLoaders() {
+	// This holds the nodes of which at least one user must run.
+	needed := map[trace.ID]*Step{}
+	for _, path := range slices.Sorted(maps.Keys(t.toLoad)) {
+		load, known := t.ids[trace.Key{Kind: trace.Load, Path: path}]
+		if !known {
+			continue
+		}
+		why := &Step{Path: path, Text: fmt.Sprintf("a test must show that %q still loads", path), Cause: t.toLoad[path]}
+		needed[load] = why
+		for _, user := range t.users[load] {
+			scope := t.trace.Nodes[user]
+			needed[user] = why
+			switch {
+			case scope.Kind == trace.Session:
+				t.mustStart = why
+			case scope.Kind == trace.Collection && scope.Path == path:
+				// A changed test file is collected anyway, and may have only new tests to run.
+				delete(needed, user)
+			case scope.Kind == trace.Collection:
+				setOnce(t.toCollect, scope.Path, why)
+			}
+		}
+	}
+	t.runOneUserOfEach(needed)
+	if t.mustStart != nil && len(t.runs) == 0 && len(t.cases) > 0 {
+		t.runs[slices.MinFunc(t.cases, t.compareSeconds)] = t.mustStart
+	}
+}
+
+// runOneUserOfEach adds the quickest case that uses each node, unless one that uses it runs already.
+func (t *tally) runOneUserOfEach(needed map[trace.ID]*Step) {
+	if len(needed) == 0 {
+		return
+	}
+	isNeeded := make([]bool, len(t.trace.Nodes))
+	for id := range needed {
+		isNeeded[id] = true
+	}
+	users := map[trace.ID][]trace.ID{}
+	for _, id := range t.cases {
+		for used := range t.trace.Nodes[id].Uses.All() {
+			if isNeeded[used] {
+				users[used] = append(users[used], id)
+			}
+		}
+	}
+	for _, used := range slices.Sorted(maps.Keys(users)) {
+		if !slices.ContainsFunc(users[used], func(id trace.ID) bool { return t.runs[id] != nil }) {
+			t.runs[slices.MinFunc(users[used], t.compareSeconds)] = needed[used]
+		}
+	}
+}
+
+func (t *tally) compareSeconds(a, b trace.ID) int {
+	return cmp.Compare(t.trace.Nodes[a].Seconds, t.trace.Nodes[b].Seconds)
+}
+
+func (t *tally) files() []*TestFile {
+	var files []*TestFile
+	byPath := map[string]*TestFile{}
+	fileAt := func(path string) *TestFile {
+		if byPath[path] == nil {
+			byPath[path] = &TestFile{Path: path, Collect: cmp.Or(t.everything, t.toCollect[path])}
+			files = append(files, byPath[path])
+		}
+		return byPath[path]
+	}
+
+	for id := range t.trace.Nodes {
+		if node := &t.trace.Nodes[id]; node.Kind == trace.Collection {
+			f := fileAt(node.Path)
+			f.Seconds = float64(node.Seconds)
+			f.Collect = cmp.Or(t.reached[id], f.Collect)
+		}
+	}
+	for _, id := range t.cases {
+		node := &t.trace.Nodes[id]
+		f := fileAt(node.Path)
+		f.Cases = append(f.Cases, Case{node.Name, t.runs[id], node.Passed, float64(node.Seconds)})
+		if t.runs[id] != nil && (f.Collect == nil || node.Passed && !f.hasReachedCase) {
+			f.Collect = t.runs[id]
+			f.hasReachedCase = node.Passed
+		}
+	}
+	return files
+}

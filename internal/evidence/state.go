@@ -1,0 +1,156 @@
+package evidence
+
+// This file says what an input is like, in a form that can be compared with what it was like in a trace.
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/internal/evidence/trace"
+)
+
+// These states are not digests.
+const (
+	absent = "absent"
+	folder = "folder"
+	// output is that of a file which the run itself has written, and which git does not know.
+	output = "output"
+)
+
+// TreeDigest returns what [Checkout.Tree] holds for one of git's entries.
+func TreeDigest(entry datasets.Entry) string { return fmt.Sprintf("%o %.16s", entry.Mode, entry.Blob) }
+
+// isRegularInTree reports whether git's digest stands for what a program reads. For a link it does not.
+func (c *Checkout) isRegularInTree(file string) bool { return strings.HasPrefix(c.Tree[file], "100") }
+
+func (c *Checkout) isLink(file string) bool { return strings.HasPrefix(c.Tree[file], "120") }
+
+func digest(content []byte) string { return fmt.Sprintf("%.8x", sha256.Sum256(content)) }
+
+// stateOf returns the state of an input.
+func (c *Checkout) stateOf(input trace.Key) string {
+	switch input.Kind {
+	case trace.Content:
+		return c.contentState(input.Path)
+	case trace.Existence:
+		return c.existenceState(input.Path)
+	case trace.Listing:
+		return c.listingState(input.Path, func(string) bool { return true })
+	case trace.Lookup:
+		return c.listingState(input.Path, func(name string) bool {
+			return name == input.Name || strings.HasPrefix(name, input.Name+".")
+		})
+	case trace.Settings:
+		content, err := readRegularFile(c.onDisk(input.Path))
+		if err != nil {
+			return digest(nil)
+		}
+		return digest(c.Tracer.Settings(input.Path, content))
+	default:
+		return c.variableState(input.Name)
+	}
+}
+
+func (c *Checkout) contentState(file string) string {
+	if c.isRegularInTree(file) {
+		return c.Tree[file]
+	}
+	content, err := readRegularFile(c.onDisk(file))
+	if err != nil {
+		return c.existenceState(file)
+	}
+	return digest(content)
+}
+
+// readRegularFile refuses a pipe or a device, which might never end.
+func readRegularFile(file string) ([]byte, error) {
+	info, err := os.Stat(file)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, errors.New("not a regular file")
+	}
+	return os.ReadFile(file)
+}
+
+func (c *Checkout) existenceState(file string) string {
+	if c.isRegularInTree(file) {
+		mode, _, _ := strings.Cut(c.Tree[file], " ")
+		return mode
+	}
+	info, err := os.Stat(c.onDisk(file))
+	switch {
+	case err != nil:
+		return absent
+	case info.IsDir():
+		return folder
+	default:
+		return "file"
+	}
+}
+
+// listingState covers the matching names in a folder. It leaves out the hidden files and the caches that git ignores,
+// since those depend on which tools have run in the checkout.
+func (c *Checkout) listingState(dir string, matches func(name string) bool) string {
+	var names []string
+	for _, entry := range c.entriesOf(dir) {
+		name := entry.Name()
+		file := path.Join(dir, name)
+		isLitter := strings.HasPrefix(name, ".") || name == "__pycache__"
+		if matches(name) && !c.Ignores(file) && (!isLitter || c.isKnownToGit(file)) {
+			names = append(names, fmt.Sprint(name, entry.IsDir()))
+		}
+	}
+	return digest([]byte(strings.Join(names, "\x00")))
+}
+
+func (c *Checkout) entriesOf(dir string) []fs.DirEntry {
+	entries, known := c.folders[dir]
+	if !known {
+		entries, _ = os.ReadDir(c.onDisk(dir)) // A folder that is absent has no names.
+		if c.folders == nil {
+			c.folders = map[string][]fs.DirEntry{}
+		}
+		c.folders[dir] = entries
+	}
+	return entries
+}
+
+func (c *Checkout) isKnownToGit(file string) bool {
+	_, isFolder := slices.BinarySearch(c.treeFolders(), file)
+	return c.Tree[file] != "" || isFolder
+}
+
+// treeFolders returns, sorted, the folders that hold files of the tree.
+func (c *Checkout) treeFolders() []string {
+	if c.knownFolders != nil {
+		return c.knownFolders
+	}
+	seen := map[string]bool{}
+	for file := range c.Tree {
+		for dir := path.Dir(file); !seen[dir]; dir = path.Dir(dir) {
+			seen[dir] = true
+			c.knownFolders = append(c.knownFolders, dir)
+		}
+	}
+	slices.Sort(c.knownFolders)
+	return c.knownFolders
+}
+
+// variableState is only 12 bits of a digest. That notices nearly every change, and a password cannot be found from it.
+func (c *Checkout) variableState(name string) string {
+	value, isSet := c.LookupEnv(name)
+	if !isSet {
+		return absent
+	}
+	portable := strings.ReplaceAll(value, c.Root, "")
+	return digest([]byte(name + "=" + portable))[:3]
+}

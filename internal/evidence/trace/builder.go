@@ -1,0 +1,241 @@
+package trace
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Builder adds recordings, and other traces, to a trace. A node that two of them have uses all that it does in either.
+type Builder struct {
+	trace *Trace
+	ids   map[Key]ID
+	// lines holds the definitions on each line of a file. It is filled as files are asked for.
+	lines map[string][][]*Definition
+}
+
+// NewBuilder returns a builder that changes the trace in place.
+func NewBuilder(t *Trace) *Builder {
+	b := &Builder{trace: t, ids: make(map[Key]ID, len(t.Nodes)), lines: map[string][][]*Definition{}}
+	for id := range t.Nodes {
+		b.ids[t.Nodes[id].Key] = ID(id)
+	}
+	return b
+}
+
+// ID returns the node that has a key, which it adds if there is none.
+func (b *Builder) ID(key Key) ID {
+	id, known := b.ids[key]
+	if !known {
+		id = ID(len(b.trace.Nodes))
+		b.ids[key] = id
+		b.trace.Nodes = append(b.trace.Nodes, Node{Key: key})
+	}
+	return id
+}
+
+// Use makes one node use others.
+func (b *Builder) Use(user Key, used ...Key) {
+	ids := make([]ID, len(used))
+	for i, key := range used {
+		ids[i] = b.ID(key)
+	}
+	b.merge(b.ID(user), links{uses: ids})
+}
+
+// Remove takes cases and collections out of the trace. A recording may add them again.
+func (b *Builder) Remove(matches func(Key) bool) {
+	for id := range b.trace.Nodes {
+		if node := &b.trace.Nodes[id]; matches(node.Key) {
+			*node = Node{Key: Key{Kind: Gone}}
+		}
+	}
+}
+
+// links are what a node gains from another trace or recording.
+type links struct {
+	uses, callers, after []ID
+	passed               bool
+	seconds              float32
+}
+
+func (b *Builder) merge(id ID, more links) {
+	node := &b.trace.Nodes[id]
+	node.Uses = union(node.Uses, more.uses)
+	node.Callers = union(node.Callers, more.callers)
+	node.After = union(node.After, more.after)
+	node.Passed = node.Passed || more.passed
+	node.Seconds = max(node.Seconds, more.seconds)
+}
+
+func union(set Set, more []ID) Set {
+	if len(more) == 0 {
+		return set
+	}
+	return NewSet(slices.AppendSeq(slices.Clip(more), set.All()))
+}
+
+// translate returns the nodes here for some places in another graph, of which each may stand for several or none.
+func translate(places []ID, nodesByPlace [][]ID) []ID {
+	ids := make([]ID, 0, len(places))
+	for _, place := range places {
+		if int(place) < len(nodesByPlace) {
+			ids = append(ids, nodesByPlace[place]...)
+		}
+	}
+	return ids
+}
+
+// AddShard adds the trace of another shard of the same run.
+func (b *Builder) AddShard(other *Trace) {
+	t := b.trace
+	t.Problem = max(t.Problem, other.Problem)
+	if other.Runner != t.Runner || !maps.Equal(other.Versions, t.Versions) {
+		t.Problem = "its shards had different runners or packages"
+	}
+	t.Sources = merged(t.Sources, other.Sources)
+	t.Watch = t.Watch.With(other.Watch)
+	t.Traits = t.with(other.Traits)
+
+	nodesByPlace := make([][]ID, len(other.Nodes))
+	for place := range other.Nodes {
+		nodesByPlace[place] = []ID{b.ID(other.Nodes[place].Key)}
+	}
+	ids := func(set Set) []ID { return translate(slices.Collect(set.All()), nodesByPlace) }
+	for place, node := range other.Nodes {
+		id := nodesByPlace[place][0]
+		b.merge(id, links{ids(node.Uses), ids(node.Callers), ids(node.After), node.Passed, node.Seconds})
+		// An input that differed between the shards matches neither state from now on.
+		if state := &t.Nodes[id].State; *state != node.State {
+			*state += node.State
+		}
+	}
+}
+
+// With returns all that either watch has seen.
+func (w Watch) With(other Watch) Watch {
+	return Watch{
+		Problem: max(w.Problem, other.Problem),
+		Opened:  merged(w.Opened, other.Opened),
+		Listed:  merged(w.Listed, other.Listed),
+		ReadGit: w.ReadGit || other.ReadGit,
+	}
+}
+
+func (t Traits) with(other Traits) Traits {
+	return Traits{
+		Searched:        slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.Searched, other.Searched)))),
+		CollectsAnyFile: t.CollectsAnyFile || other.CollectsAnyFile,
+		MaySplit:        t.MaySplit || other.MaySplit,
+		NativeClient:    max(t.NativeClient, other.NativeClient),
+	}
+}
+
+func merged[V any](first, second map[string]V) map[string]V {
+	both := make(map[string]V, len(first))
+	maps.Copy(both, second)
+	maps.Copy(both, first)
+	return both
+}
+
+// AddRecording adds what one process has seen. The trace must have the sources that the process has loaded.
+func (b *Builder) AddRecording(recording Recording) {
+	b.trace.Traits = b.trace.with(recording.Traits)
+
+	nodesByPlace := make([][]ID, len(recording.Nodes))
+	for place, node := range recording.Nodes {
+		for _, key := range b.keysOf(node) {
+			nodesByPlace[place] = append(nodesByPlace[place], b.ID(key))
+		}
+	}
+	for place, node := range recording.Nodes {
+		for _, id := range nodesByPlace[place] {
+			b.revive(id, node.Key)
+			b.merge(id, links{
+				uses:    translate(node.uses(), nodesByPlace),
+				callers: translate(node.Callers, nodesByPlace),
+				after:   translate(node.After, nodesByPlace),
+				passed:  node.Passed,
+				seconds: node.Seconds,
+			})
+		}
+	}
+}
+
+// revive puts a removed case back in its place, where other cases may still refer to it.
+func (b *Builder) revive(id ID, key Key) {
+	if b.trace.Nodes[id].Kind == Gone {
+		b.trace.Nodes[id].Key = key
+	}
+}
+
+// keysOf returns what a recorded node stands for. Code that cannot be placed stands for as much as is safe.
+func (b *Builder) keysOf(node RecordedNode) []Key {
+	isAtLoad := func(form Form) bool { return !form.IsCalled() }
+	wholeFile := Key{Kind: Content, Path: node.Path}
+	switch node.Kind {
+	case EnteredFunction:
+		return b.firstMatch(node, wholeFile, Form.IsCalled, isAtLoad)
+	case EnteredLambda:
+		return b.firstMatch(node, wholeFile, func(form Form) bool { return form == Lambda }, isAtLoad)
+	case RunningStatement:
+		return b.firstMatch(node, Key{Kind: Session}, isAtLoad, func(form Form) bool { return form == Script })
+	case StartedScript:
+		return []Key{{Kind: Code, Path: node.Path, Name: DefinitionKey(Script, "__main__", 0)}}
+	case LibraryVariable:
+		if differsInEachRun(node.Name) {
+			return nil
+		}
+		return []Key{{Kind: Variable, Name: node.Name}}
+	default:
+		return []Key{node.Key}
+	}
+}
+
+// firstMatch returns the definitions on a node's line that pass the first test that any passes, or else the fallback.
+func (b *Builder) firstMatch(node RecordedNode, fallback Key, tests ...func(Form) bool) []Key {
+	for _, matches := range tests {
+		var keys []Key
+		for _, definition := range b.definitionsAt(node.Path, node.line()) {
+			if matches(definition.Form) {
+				keys = append(keys, Key{Kind: Code, Path: node.Path, Name: definition.Key()})
+			}
+		}
+		if len(keys) > 0 {
+			return keys
+		}
+	}
+	return []Key{fallback}
+}
+
+func (b *Builder) definitionsAt(path string, line int) []*Definition {
+	lines, known := b.lines[path]
+	if source := b.trace.Sources[path]; !known && source != nil {
+		for i := range source.Definitions {
+			definition := &source.Definitions[i]
+			for len(lines) <= definition.EndLine {
+				lines = append(lines, nil)
+			}
+			for covered := max(definition.Line, 1); covered <= definition.EndLine; covered++ {
+				lines[covered] = append(lines[covered], definition)
+			}
+		}
+		b.lines[path] = lines
+	}
+	if line < 0 || line >= len(lines) {
+		return nil
+	}
+	return lines[line]
+}
+
+// differsInEachRun reports whether a variable describes one run or one machine. Libraries read such variables for
+// their reports and their temporary files, and every test would always run if that counted.
+func differsInEachRun(name string) bool {
+	prefixes := []string{
+		"GITHUB_", "RUNNER_", "ACTIONS_", "CI_", "GITLAB_", "CIRCLE_", "BUILDKITE_", "BUILD_", "SYSTEM_", "AGENT_",
+		"TRAVIS_", "JENKINS_", "SSH_", "XDG_", "COV_CORE_", "COVERAGE_", "PYTEST_", "CISAVE",
+	}
+	names := []string{"HOME", "HOSTNAME", "USER", "LOGNAME", "PWD", "OLDPWD", "TMPDIR", "TEMP", "TMP", "SHLVL", "_"}
+	hasPrefix := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return hasPrefix || slices.Contains(names, name)
+}

@@ -1,0 +1,171 @@
+package trace
+
+import (
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"strings"
+)
+
+// Source is a file of code, as its language's parser has found it.
+type Source struct {
+	// State is that of the file's content.
+	State string `json:"-"`
+	// Module is the last part of the name by which other files import this one. It is zero if the file was not parsed.
+	Module Symbol `json:"module"`
+	// IsPackage means that the file is loaded with any file in or below its folder.
+	IsPackage   bool         `json:"is_package"`
+	Definitions []Definition `json:"definitions"`
+}
+
+// IsParsed reports whether the definitions are known. If they are not, any change is one to the whole file.
+func (s *Source) IsParsed() bool { return s != nil && s.Module != 0 }
+
+// Definition is a function's body, or a statement that runs when its file is loaded.
+type Definition struct {
+	// Name is for people, such as "Box.size". Repeat counts the earlier definitions of that name and form.
+	Name   string `json:"name"`
+	Form   Form   `json:"kind"`
+	Repeat int    `json:"repeat"`
+	// Class is the name of the innermost class around it, or empty.
+	Class   string `json:"class"`
+	Line    int    `json:"line"`
+	EndLine int    `json:"end_line"`
+
+	// Digest covers all that the definition does. Two more cover parts of a declaration that matter less:
+	// Signature covers how a function may be called, and Description covers what only reflection can see.
+	Digest      string `json:"digest"`
+	Signature   string `json:"signature"`
+	Description string `json:"description"`
+
+	// Binds holds the names that it gives a value, in its class or else in its file.
+	Binds    []string  `json:"binds"`
+	Mentions []Mention `json:"mentions"`
+	// Loads holds the modules that it imports.
+	Loads []Symbol `json:"loads"`
+	// Writes holds the names through which others can see what it has changed, other than those that it binds.
+	Writes []Mention `json:"writes"`
+	// Fills is like Writes, for what may be a registry if the function is called while a file loads.
+	Fills []Mention `json:"fills"`
+
+	Keeps  Keeping `json:"state"`
+	Effect Effect  `json:"effect"`
+	// IsConstructor means that the function runs when its class, a subclass or an object is made.
+	IsConstructor bool `json:"is_constructor"`
+}
+
+// Key identifies the definition in every version of its file.
+func (d *Definition) Key() string { return DefinitionKey(d.Form, d.Name, d.Repeat) }
+
+// DefinitionKey returns the key of a definition that has these fields.
+func DefinitionKey(form Form, name string, repeat int) string {
+	if repeat == 0 {
+		return string(form) + " " + name
+	}
+	return fmt.Sprintf("%s %s %d", form, name, repeat)
+}
+
+// Form says what kind of code a definition is.
+type Form string
+
+// These forms run when they are called.
+const (
+	Function Form = "function"
+	Lambda   Form = "lambda"
+	// Script runs only if the file is started as a program.
+	Script Form = "script"
+)
+
+// These forms run when the file is loaded.
+const (
+	// Declaration makes the function of the same name, with its decorators.
+	Declaration Form = "declaration"
+	// TestDeclaration is that of a test, which nothing but the runner calls.
+	TestDeclaration Form = "test"
+	// Class makes a class. Its members are definitions of their own.
+	Class Form = "class"
+	// Import passes on a name from another file.
+	Import     Form = "import"
+	Assignment Form = "variable"
+	Statement  Form = "statement"
+	// Note is no code. It stands for a part of the whole file that reflection can see, such as the line numbers.
+	Note Form = "note"
+)
+
+// IsCalled reports whether code of this form runs when it is called, and not when its file is loaded.
+func (f Form) IsCalled() bool { return f == Function || f == Lambda || f == Script }
+
+// Keeping says where a definition keeps results for later calls.
+type Keeping string
+
+// The places. The last two last for more than one test only if the object or the closure does.
+const (
+	KeepsNothing   Keeping = ""
+	KeepsGlobally  Keeping = "global"
+	KeepsInObject  Keeping = "object"
+	KeepsInClosure Keeping = "closure"
+)
+
+// Effect says who can notice a statement without naming anything that it binds or writes.
+type Effect string
+
+// The effects.
+const (
+	NoEffect Effect = ""
+	// OnLoaders reaches all who load the file.
+	OnLoaders Effect = "loaders"
+	// OnProcess changes a library's state, and so reaches all that runs later.
+	OnProcess Effect = "process"
+)
+
+// Symbol is the checksum of a name. A mention may come from a text in the source, which a trace must not hold.
+// If two names have one symbol, more tests run.
+type Symbol uint32
+
+// SymbolOf never returns zero.
+func SymbolOf(name string) Symbol { return max(Symbol(crc32.ChecksumIEEE([]byte(name))), 1) }
+
+// UnmarshalJSON reads a name.
+func (s *Symbol) UnmarshalJSON(encoded []byte) error {
+	var name string
+	err := json.Unmarshal(encoded, &name)
+	*s = SymbolOf(name)
+	return err
+}
+
+// Mention is a name that a definition uses.
+type Mention struct {
+	Name Symbol
+	// Module, unless zero, is the module that has the name.
+	Module Symbol
+	// IsMember means that the name is that of a part of some object, which may be any class or module.
+	IsMember bool
+	// IsCall means that the definition only calls it, and so does not see its description.
+	IsCall bool
+}
+
+// IsLocal reports whether the name is one in the mention's own file.
+func (m Mention) IsLocal() bool { return m.Module == 0 && !m.IsMember }
+
+// ParseMention reads "x" for a name in the same file, ".x" for a member, or "m.x" for a name in the module m.
+// Each may end in "()", for a call.
+func ParseMention(text string) Mention {
+	text, isCall := strings.CutSuffix(text, "()")
+	module, name, isQualified := strings.Cut(text, ".")
+	switch {
+	case !isQualified:
+		return Mention{Name: SymbolOf(text), IsCall: isCall}
+	case module == "":
+		return Mention{Name: SymbolOf(name), IsMember: true, IsCall: isCall}
+	default:
+		return Mention{Name: SymbolOf(name), Module: SymbolOf(module), IsCall: isCall}
+	}
+}
+
+// UnmarshalJSON reads a text for [ParseMention].
+func (m *Mention) UnmarshalJSON(encoded []byte) error {
+	var text string
+	err := json.Unmarshal(encoded, &text)
+	*m = ParseMention(text)
+	return err
+}

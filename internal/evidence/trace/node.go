@@ -1,0 +1,173 @@
+package trace
+
+import (
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"slices"
+)
+
+// ID is a node's place in [Trace.Nodes].
+type ID uint32
+
+// Node is something that was used, something that used others, or both.
+type Node struct {
+	Key
+	Uses Set
+	// Callers holds the functions from which the node was used. It may lack some, if they are called very often.
+	Callers Set
+
+	// State is what an input was like. It is empty for other nodes.
+	State string
+
+	// After holds the cases whose leftovers a case may have used.
+	After Set
+	// Passed means that a case was seen to pass.
+	Passed bool
+	// Seconds is the time of a case or a collection.
+	Seconds float32
+}
+
+// Key identifies a node in every trace of a suite. Its path starts from the repository's root, if it is inside that.
+type Key struct {
+	Kind Kind   `json:"kind"`
+	Path string `json:"path"`
+	Name string `json:"name"`
+}
+
+// Kind says what a node is.
+type Kind string
+
+// These kinds are scopes, which use other nodes.
+const (
+	// Session is the runner's whole process. Every test depends on what it uses.
+	Session Kind = "session"
+	// Collection is the finding of the tests in the file at Path.
+	Collection Kind = "collection"
+	// Case is the test called Name in the file at Path. Without a name, it stands for a file that skipped itself.
+	Case Kind = "case"
+	// Fixture is set-up that several tests share.
+	Fixture Kind = "fixture"
+	// Library is an installed function that may have kept an input for its later callers.
+	Library Kind = "library"
+	// Module is a module that was imported by a name which was worked out at run time.
+	Module Kind = "module"
+)
+
+// These kinds stand for the project's code.
+const (
+	// Code is a definition in the file at Path. Its name is [Definition.Key].
+	Code Kind = "code"
+	// Load is the loading of the file at Path. Only the scope that was the first to need the file uses it.
+	Load Kind = "load"
+	// Name is whatever the file at Path calls Name, which may be [AnyName]. Without a path, it is that in any file.
+	Name Kind = "name"
+)
+
+// These kinds are inputs, and have a state.
+const (
+	// Content is a file that was read.
+	Content Kind = "content"
+	// Existence is a path that was only looked for.
+	Existence Kind = "existence"
+	// Listing is the names in a folder.
+	Listing Kind = "listing"
+	// Lookup is a module called Name that was looked for in the folder at Path.
+	Lookup Kind = "lookup"
+	// Settings is the part of a file that configures the runner.
+	Settings Kind = "settings"
+	// Variable is a variable of the environment.
+	Variable Kind = "variable"
+)
+
+// The remaining kinds.
+const (
+	// Outside is whatever another process, or a server, has done.
+	Outside Kind = "outside"
+	// Gone keeps the place of a case that has left the trace.
+	Gone Kind = "gone"
+)
+
+// AnyName stands for all the names in a file.
+const AnyName = "*"
+
+// IsInput reports whether nodes of this kind have a state.
+func (k Kind) IsInput() bool {
+	return k == Content || k == Existence || k == Listing || k == Lookup || k == Settings || k == Variable
+}
+
+// String describes a node for people.
+func (k Key) String() string {
+	switch k.Kind {
+	case Session:
+		return "the runner's own process"
+	case Collection:
+		return fmt.Sprintf("the collection of %q", k.Path)
+	case Case:
+		return fmt.Sprintf("the test %q", k.Path+"::"+k.Name)
+	case Load:
+		return fmt.Sprintf("the loading of %q", k.Path)
+	case Content:
+		return fmt.Sprintf("the file %q", k.Path)
+	case Existence:
+		return fmt.Sprintf("the presence of %q", k.Path)
+	case Listing:
+		return fmt.Sprintf("the list of files in %q", k.Path)
+	case Lookup:
+		return fmt.Sprintf("the presence of a module %q in %q", k.Name, k.Path)
+	case Settings:
+		return fmt.Sprintf("the runner's settings in %q", k.Path)
+	case Outside:
+		return "another process or a server"
+	case Name:
+		return fmt.Sprintf("the name %q", k.Name)
+	case Library:
+		return fmt.Sprintf("the installed function %q", k.Name)
+	default:
+		return fmt.Sprintf("the %s %q", k.Kind, k.Name)
+	}
+}
+
+// Set holds IDs in ascending order, each as a varint of its distance from the one before.
+// A suite's tests use tens of millions of nodes between them, and this takes about a byte for each.
+type Set []byte
+
+// NewSet sorts the IDs in place, and drops repeats.
+func NewSet(ids []ID) Set {
+	slices.Sort(ids)
+	set := make(Set, 0, len(ids))
+	previous := ID(0)
+	for _, id := range slices.Compact(ids) {
+		set = binary.AppendUvarint(set, uint64(id-previous))
+		previous = id
+	}
+	return set
+}
+
+// All yields the IDs.
+func (s Set) All() iter.Seq[ID] {
+	return func(yield func(ID) bool) {
+		id := ID(0)
+		shift := 0
+		for _, part := range s {
+			id += ID(part&0x7f) << shift
+			if part >= 0x80 {
+				shift += 7
+				continue
+			}
+			shift = 0
+			if !yield(id) {
+				return
+			}
+		}
+	}
+}
+
+func (s Set) isBelow(limit int) bool {
+	for id := range s.All() {
+		if int(id) >= limit {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,82 @@
+package trace
+
+import (
+	"encoding/binary"
+	"strconv"
+	"time"
+)
+
+// Recording is what a plug-in has seen in one process. It names code by lines, since it has not parsed the files.
+type Recording struct {
+	// Home is as in an [Installation].
+	Home string `json:"installation"`
+	// Problem, unless empty, says why the recording is not complete.
+	Problem string         `json:"problem"`
+	Nodes   []RecordedNode `json:"nodes"`
+	// Opened holds the files that the process is known to have opened, whether they are inputs or not.
+	Opened []string `json:"opened"`
+	// Periods holds the times in which other processes may have been at work for it.
+	Periods []Period `json:"periods"`
+	Traits
+}
+
+// RecordedNode is a [Node] whose sets hold places in its own recording.
+type RecordedNode struct {
+	Key
+	// Uses holds 32-bit numbers, in the machine's byte order.
+	Uses    []byte  `json:"uses"`
+	Callers []ID    `json:"callers"`
+	After   []ID    `json:"after"`
+	Passed  bool    `json:"passed"`
+	Seconds float32 `json:"seconds"`
+}
+
+// A recording has these kinds in place of [Code]. The name of each but the last is a line's number.
+const (
+	// EnteredFunction and EnteredLambda start on that line.
+	EnteredFunction Kind = "function"
+	EnteredLambda   Kind = "lambda"
+	// RunningStatement is the statement on that line, while its file is loaded.
+	RunningStatement Kind = "statement"
+	// StartedScript is a file that was started as a program.
+	StartedScript Kind = "script"
+)
+
+// LibraryVariable is a recording's kind for a [Variable] that only a library has read.
+const LibraryVariable Kind = "setting"
+
+func (n RecordedNode) uses() []ID {
+	const size = 4
+	ids := make([]ID, len(n.Uses)/size)
+	for i := range ids {
+		ids[i] = ID(binary.NativeEndian.Uint32(n.Uses[i*size:]))
+	}
+	return ids
+}
+
+// line is zero if the plug-in did not know it.
+func (n RecordedNode) line() int {
+	line, _ := strconv.Atoi(n.Name)
+	return line
+}
+
+// SourcePaths returns the files of code that the process has loaded.
+func (r Recording) SourcePaths() []string {
+	var paths []string
+	for _, node := range r.Nodes {
+		if node.Kind == Load {
+			paths = append(paths, node.Path)
+		}
+	}
+	return paths
+}
+
+// Period is a start and an end, in seconds since 1970.
+type Period [2]float64
+
+// Holds reports whether an event that was noticed at a moment may have happened in the period.
+func (p Period) Holds(noticed time.Time) bool {
+	const longestDelay = 0.05
+	seconds := float64(noticed.UnixMicro()) / 1e6
+	return p[0] <= seconds && seconds <= p[1]+longestDelay
+}

@@ -1,0 +1,135 @@
+// Package trace holds what a run of a suite was seen to use. It knows no language or runner, and touches no file.
+//
+// Start reading at [Trace]. It is a graph: a test case uses functions, fixtures and files, a fixture uses others, and
+// so does a statement that ran while its module was loaded. A runner's plug-in writes a [Recording], its language's
+// parser finds each file's [Definition] values, and a [Builder] joins the two. Package reach walks the result.
+package trace
+
+import (
+	"bytes"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// Version is the format of an encoded trace. It is the encoding's first byte.
+const Version = 1
+
+// maxDecodedBytes bounds the memory that a damaged trace can take.
+const maxDecodedBytes = 1 << 30
+
+// Trace is the evidence that one passing run has left. It holds no source text, and no variable's value.
+type Trace struct {
+	// Runner names the runner that traced the tests. It is empty if the command was only watched.
+	Runner string
+	// Problem, unless empty, says why the runner's tests could not be traced.
+	Problem string
+	// Command is a digest of the test command.
+	Command string
+	// FullRunAt is when the suite last ran in full. A narrowed run's trace builds on an earlier one.
+	FullRunAt time.Time
+	// Tree holds a digest of each file that git knew, by its path.
+	Tree  map[string]string
+	Watch Watch
+
+	// Versions holds the interpreter's version and that of each installed package, by name.
+	Versions map[string]string
+	// Sources holds the project's code that was loaded, by path.
+	Sources map[string]*Source
+	// Nodes is indexed by [ID].
+	Nodes []Node
+	Traits
+}
+
+// Watch is what any process was seen to do in the checkout.
+type Watch struct {
+	// Problem, unless empty, says why nothing was seen.
+	Problem string
+	// Opened holds files and Listed holds folders.
+	Opened, Listed map[string]bool
+	// ReadGit means that the command may have learnt of files through git, without opening them.
+	ReadGit bool
+}
+
+// Traits are facts about a whole run that limit what can be left out.
+type Traits struct {
+	// Searched holds the folders in which the runner looked for tests.
+	Searched []string `json:"searched"`
+	// CollectsAnyFile means that the runner may find tests in files that are not code, such as documents.
+	CollectsAnyFile bool `json:"collects_any_file"`
+	// MaySplit means that the command may choose tests by their place among all others.
+	MaySplit bool `json:"may_split"`
+	// NativeClient, unless empty, names a library that talks to servers where no trace can see it.
+	NativeClient string `json:"native_client"`
+}
+
+// Installation is the interpreter that a command would use, and what is installed for it.
+type Installation struct {
+	// Interpreter is the program's path, and Home is the folder of its packages.
+	Interpreter, Home string
+	// Versions is as in a [Trace].
+	Versions map[string]string
+	// Variables names those that the interpreter itself reads.
+	Variables []string
+	// CannotTrace, unless empty, says why this interpreter's tests cannot be traced.
+	CannotTrace string
+	// TracesSlowly means that tracing costs too much for a narrowed run.
+	TracesSlowly bool
+}
+
+// Encode returns the trace as stores keep it.
+func (t *Trace) Encode() ([]byte, error) {
+	encoded := bytes.NewBuffer([]byte{Version})
+	compressor, err := zstd.NewWriter(encoded, zstd.WithEncoderConcurrency(1))
+	if err != nil {
+		return nil, err
+	}
+	err = gob.NewEncoder(compressor).Encode(t)
+	err = errors.Join(err, compressor.Close())
+	return encoded.Bytes(), err
+}
+
+// ErrDamaged means that a trace cannot be read.
+var ErrDamaged = errors.New("the trace is damaged")
+
+// Decode reads what [Trace.Encode] wrote.
+func Decode(encoded []byte) (*Trace, error) {
+	if len(encoded) == 0 {
+		return nil, ErrDamaged
+	}
+	if version := encoded[0]; version > Version {
+		const text = "the trace has format version %d, and this cisave reads up to %d; upgrade cisave"
+		return nil, fmt.Errorf(text, version, Version)
+	}
+	options := []zstd.DOption{zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxDecodedBytes)}
+	decompressor, err := zstd.NewReader(bytes.NewReader(encoded[1:]), options...)
+	if err != nil {
+		return nil, err
+	}
+	defer decompressor.Close()
+
+	var t Trace
+	if err := gob.NewDecoder(decompressor).Decode(&t); err != nil {
+		return nil, ErrDamaged
+	}
+	if !t.isConsistent() {
+		return nil, ErrDamaged
+	}
+	return &t, nil
+}
+
+// isConsistent reports whether every set holds only nodes that exist.
+func (t *Trace) isConsistent() bool {
+	for i := range t.Nodes {
+		node := &t.Nodes[i]
+		for _, set := range []Set{node.Uses, node.Callers, node.After} {
+			if !set.isBelow(len(t.Nodes)) {
+				return false
+			}
+		}
+	}
+	return true
+}

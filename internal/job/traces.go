@@ -1,0 +1,188 @@
+package job
+
+// This file finds the trace that a decision is made from, and puts what it says into the request.
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/evidence"
+	"github.com/cisave/cisave/internal/evidence/trace"
+	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/job/workspace"
+	"github.com/cisave/cisave/internal/runner"
+	"github.com/cisave/cisave/internal/runner/runners"
+)
+
+// Findings are what a trace says of the files on disk.
+type Findings struct {
+	// Build is the pass that has left the trace.
+	Build   history.TracedBuild
+	Trace   *trace.Trace
+	Verdict evidence.Verdict
+}
+
+// ErrNoTraces means that no pass of the suite that can vouch on this line has left a trace.
+var ErrNoTraces = errors.New("no run of this suite has left a trace")
+
+// checkout describes the files on disk and the job's environment, for package evidence.
+func (j Job) checkout(
+	ctx context.Context, w *workspace.Workspace, snapshot workspace.Snapshot,
+) (*evidence.Checkout, error) {
+	checkout, err := w.Checkout(ctx, snapshot, j.commandProcess(w))
+	if err != nil {
+		return nil, err
+	}
+	r := runners.Detect(w.Command)
+	if tracer, ok := r.(runner.Tracer); ok {
+		inspectInstallation(ctx, checkout, tracer, w.Command[:r.Match(w.Command)])
+	}
+	return checkout, nil
+}
+
+func inspectInstallation(ctx context.Context, checkout *evidence.Checkout, tracer runner.Tracer, program []string) {
+	installation, err := tracer.Installation(ctx, checkout.Process, program)
+	if err != nil {
+		installation.CannotTrace = fmt.Sprintf("cisave could not ask the command's interpreter: %v", err)
+	}
+	checkout.Tracer = tracer
+	checkout.Installation = installation
+}
+
+// tracerNamed returns nil if no runner of that name has traces.
+func tracerNamed(name string) runner.Tracer {
+	tracer, _ := runners.Named(name).(runner.Tracer)
+	return tracer
+}
+
+// findings compares the checkout with the nearest of some traces, which are newest first.
+// base is the commit that the change starts from, or empty.
+func findings(
+	ctx context.Context, w *workspace.Workspace, checkout *evidence.Checkout, builds []history.TracedBuild, base string,
+) (*Findings, error) {
+	found, err := nearestTrace(ctx, w, checkout, builds, base)
+	if err != nil {
+		return nil, err
+	}
+	if checkout.Command == "" {
+		checkout.Tracer = tracerNamed(found.Trace.Runner)
+	}
+	if tracerNamed(found.Trace.Runner) != checkout.Tracer {
+		return nil, ErrNoTraces
+	}
+	difference := checkout.Compare(ctx, found.Trace)
+	found.Verdict = evidence.NewJudge(found.Trace, w.Config.WhyDeclared).Of(difference)
+	return found, nil
+}
+
+// nearestTrace chooses between the newest trace of this line and that of the base. If neither can be read, it takes
+// the newest other one. A trace is compared by content, so any of them is safe.
+func nearestTrace(
+	ctx context.Context, w *workspace.Workspace, checkout *evidence.Checkout, builds []history.TracedBuild, base string,
+) (*Findings, error) {
+	if len(builds) == 0 {
+		return nil, ErrNoTraces
+	}
+	line := w.Line(ctx)
+	ofLine := slices.IndexFunc(builds, func(b history.TracedBuild) bool { return b.Line == line })
+	ofBase := slices.IndexFunc(builds, func(b history.TracedBuild) bool { return b.Full && b.Commit == base })
+
+	var nearest *Findings
+	var fault error
+	for _, i := range slices.Compact([]int{ofLine, max(ofBase, 0)}) {
+		if i < 0 {
+			continue
+		}
+		t, err := loadTrace(ctx, w.Store, builds[i])
+		switch {
+		case err != nil:
+			fault = cmp.Or(fault, err)
+		case nearest == nil || len(checkout.ChangedPaths(t)) < len(checkout.ChangedPaths(nearest.Trace)):
+			nearest = &Findings{Build: builds[i], Trace: t}
+		}
+	}
+	if nearest != nil {
+		return nearest, nil
+	}
+	// A store keeps only its newest traces.
+	if errors.Is(fault, history.ErrNoTrace) && ofBase > 0 {
+		return nearestTrace(ctx, w, checkout, builds[:1], "")
+	}
+	return nil, fault
+}
+
+// loadTrace joins the traces of a build's shards.
+func loadTrace(ctx context.Context, store history.Store, build history.TracedBuild) (*trace.Trace, error) {
+	var whole *trace.Trace
+	var builder *trace.Builder
+	for _, id := range build.TraceIDs {
+		encoded, err := store.Trace(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		shard, err := trace.Decode(encoded)
+		if err != nil {
+			return nil, err
+		}
+		if whole == nil {
+			whole = shard
+			continue
+		}
+		if builder == nil {
+			builder = trace.NewBuilder(whole)
+		}
+		builder.AddShard(shard)
+	}
+	return whole, nil
+}
+
+// applyTraces replaces what the import graph has estimated by what a trace shows, where there is one.
+// It returns nil if the request does not rest on a trace.
+func applyTraces(
+	ctx context.Context, w *workspace.Workspace, checkout *evidence.Checkout, inspection *workspace.Inspection,
+) *Findings {
+	request := &inspection.Request
+	found, err := findings(ctx, w, checkout, inspection.Traced, inspection.Base)
+	switch {
+	case errors.Is(err, ErrNoTraces):
+		return nil
+	case err != nil:
+		request.Impact = &infer.Impact{Unbounded: fmt.Sprintf("the last full run's trace cannot be read: %v", err)}
+		return nil
+	case found.Trace.Runner == "" && !applyWatch(request, found.Verdict):
+		if why := found.Verdict.Everything; why != nil && runners.Detect(w.Command) == runner.Unknown {
+			request.WhyWatchIsSilent = why.Text
+		}
+		return nil
+	}
+
+	verdict := found.Verdict
+	request.Impact = verdict.Impact()
+	// The suite's inputs may lack a file that its tests were seen to use.
+	request.OutsideInputs = request.OutsideInputs && verdict.Untouched
+	if verdict.Everything != nil {
+		return found
+	}
+	request.BaseRanAt = found.Trace.FullRunAt
+	inspection.Followers = found.Build.Followers
+	if found.Trace.Runner != "" {
+		request.Tests = verdict.Tests()
+	}
+	return found
+}
+
+// applyWatch reports whether a command that was only watched can be skipped.
+// The watch cannot see into a runner's cache, so a file that a test is thought to read still counts.
+func applyWatch(request *infer.Request, verdict evidence.Verdict) bool {
+	if verdict.UsedDocument != "" {
+		request.MayBeRead = verdict.UsedDocument
+		request.OutsideInputs = false
+		request.Impact = &infer.Impact{Unbounded: fmt.Sprintf("the command reads %q", verdict.UsedDocument)}
+	}
+	isThoughtToBeRead := request.MayBeRead != "" || (request.Change != nil && len(request.Change.Reach) > 0)
+	return verdict.Untouched && !isThoughtToBeRead
+}

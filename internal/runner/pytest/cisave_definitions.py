@@ -1,0 +1,375 @@
+"""Finds the definitions in a Python file, as the Go type trace.Definition describes them. Start reading at parse."""
+
+from __future__ import annotations
+
+import ast
+import collections
+import re
+import warnings
+from typing import Any, Dict, Sequence
+
+from cisave_names import CACHE_WORD, FUNCTIONS, Imports, Reader, chain_of, digest_of, written_names
+
+Definition = Dict[str, Any]
+
+# These decorators change nothing but what they decorate.
+PLAIN_DECORATORS = frozenset(
+    """property setter getter deleter staticmethod classmethod abstractmethod abstractproperty overload override final
+    wraps contextmanager asynccontextmanager dataclass total_ordering runtime_checkable unique no_type_check
+    lru_cache cache cached_property mark patch skip skipIf skipUnless expectedFailure""".split()
+)
+# pytest, unittest or Python itself calls a module's function of such a name.
+HOOK_NAME = re.compile(r"pytest_|(set_?up|tear_?down)(_?module|_function)?$|load_tests$|__getattr__$|__dir__$", re.I)
+# These run when a class or an object is made.
+CONSTRUCTORS = ("__init__", "__new__", "__init_subclass__", "__set_name__", "__post_init__")
+COMPOUND = (ast.If, ast.Try, ast.With, ast.For, ast.While)
+
+
+def parse(path: str, content: bytes) -> dict[str, Any] | None:
+    """Returns a file's module name and definitions, or None if Python cannot read it."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            tree = ast.parse(content)
+        return FileReader(path).read(tree, content)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+class FileReader:
+    """Turns each statement that runs when a file is loaded, and each function, into definitions."""
+
+    def __init__(self, path: str) -> None:
+        *folders, name = ["", *path.split("/")]
+        self.package = folders[-1]
+        self.is_package = name == "__init__.py"
+        self.is_conftest = name == "conftest.py"
+        self.imports = Imports(self.package if self.is_package else name.partition(".")[0])
+        self.definitions: list[Definition] = []
+        self.counts: collections.Counter[str] = collections.Counter()
+        self.documentation: list[str] = []
+        # These name the classes and the branches around the statement that is being read.
+        self.classes: list[str] = []
+        self.branches: list[str] = []
+
+    def read(self, tree: ast.Module, content: bytes) -> dict[str, Any]:
+        self.find_imports(tree.body)
+        self.read_block(self.without_docstring(tree.body)[0])
+        self.mark_unused_imports()
+        self.add("the docstrings and annotations", "note", None, digest_of(self.documentation), binds=["__doc__"])
+        self.add("the line numbers", "note", None, digest_of([content.hex()]), binds=["<lines>"])
+        return {"module": self.imports.module, "is_package": self.is_package, "definitions": self.definitions}
+
+    def find_imports(self, block: Sequence[ast.AST]) -> None:
+        for node in block:
+            if isinstance(node, (ast.Import, ast.ImportFrom)):
+                self.imports.add(node, self.package)
+            elif isinstance(node, (*COMPOUND, ast.ExceptHandler)):
+                self.find_imports(list(ast.iter_child_nodes(node)))
+
+    def reader(self) -> Reader:
+        reader = Reader(self.imports, self.package)
+        reader.tokens += self.branches
+        return reader
+
+    def add(self, name: str, kind: str, lines: tuple[int, int] | None, read: Reader | str, **fields: Any) -> Definition:
+        """Adds a definition. read is what has read its code, or only its digest."""
+        key = f"{kind} {'.'.join([*self.classes, name])}"
+        self.counts[key] += 1
+        definition = {"name": ".".join([*self.classes, name]), "kind": kind, "repeat": self.counts[key] - 1, **fields}
+        definition["class"] = self.classes[-1] if self.classes else ""
+        definition["line"], definition["end_line"] = lines or (0, 0)
+        definition["digest"] = read if isinstance(read, str) else read.digest()
+        if isinstance(read, Reader):
+            definition["mentions"] = sorted(read.mentions)
+            definition["loads"] = sorted(read.loads)
+        self.definitions.append(definition)
+        return definition
+
+    def without_docstring(self, body: list[ast.stmt]) -> tuple[list[ast.stmt], str]:
+        if not body or not is_text(body[0]):
+            return body, ""
+        text = self.reader().read_all(body[:1]).digest()
+        self.documentation.append(text)
+        return body[1:], text
+
+    def read_block(self, block: list[ast.stmt]) -> None:
+        for statement in block:
+            if isinstance(statement, FUNCTIONS):
+                self.read_function(statement)
+            elif isinstance(statement, ast.ClassDef):
+                self.read_class(statement)
+            elif isinstance(statement, (ast.Import, ast.ImportFrom)):
+                self.read_import(statement)
+            elif isinstance(statement, ast.If):
+                self.read_if(statement)
+            elif isinstance(statement, COMPOUND) and has_definitions(statement):
+                self.read_compound(statement)
+            elif not is_text(statement) and not isinstance(statement, ast.Pass):
+                self.read_statement(statement)
+
+    def read_import(self, statement: ast.Import | ast.ImportFrom) -> None:
+        module = getattr(statement, "module", None) or ""
+        for alias in statement.names:
+            reader = self.reader()
+            reader.note_import(statement, alias)
+            reader.tokens += [str(getattr(statement, "level", 0)), module, alias.name]
+            binds = sorted(reader.stored - {"*"})
+            is_future = module == "__future__"
+            definition = self.add(
+                alias.asname or (alias.name if binds else f"{module}.*"),
+                "statement" if is_future else "import",
+                lines_of(statement),
+                reader,
+                binds=binds,
+            )
+            if is_future or not binds:
+                definition["effect"] = "loaders"
+
+    def mark_unused_imports(self) -> None:
+        """Marks the imports that can be there only for what loading does, or to give pytest a fixture."""
+        mentioned = {name.rstrip("()") for definition in self.definitions for name in definition.get("mentions", ())}
+        for definition in self.definitions:
+            if definition["kind"] == "import" and mentioned.isdisjoint(definition["binds"]) and not self.is_package:
+                definition["effect"] = "loaders"
+                if self.is_conftest:
+                    definition["kind"] = "statement"
+
+    def read_if(self, statement: ast.If) -> None:
+        condition = ast.unparse(statement.test)
+        if condition.rpartition(".")[2] == "TYPE_CHECKING":
+            self.read_block(statement.orelse)
+        elif condition == "__name__ == '__main__'":
+            self.add("__main__", "script", lines_of(statement), self.reader().read_all(statement.body))
+            self.read_block(statement.orelse)
+        else:
+            lines = (statement.lineno, statement.test.end_lineno or statement.lineno)
+            self.read_branches(self.reader().read_all([statement.test]), lines, [statement.body, statement.orelse])
+
+    def read_compound(self, statement: ast.stmt) -> None:
+        blocks = [getattr(statement, field, []) for field in ("body", "orelse", "finalbody")]
+        blocks += [handler.body for handler in getattr(statement, "handlers", [])]
+        heads = [getattr(statement, field, None) for field in ("test", "target", "iter")]
+        heads += getattr(statement, "items", [])
+        heads += [handler.type for handler in getattr(statement, "handlers", [])]
+        self.read_branches(self.reader().read_all(heads), lines_of(statement), blocks)
+
+    def read_branches(self, head: Reader, lines: tuple[int, int], blocks: list[list[ast.stmt]]) -> None:
+        """Adds a statement that decides what else runs. It stands for all that its blocks do."""
+        first = len(self.definitions)
+        for place, block in enumerate(blocks):
+            self.branches.append(f"{head.digest()} {place}")
+            self.read_block(block)
+            self.branches.pop()
+
+        inner = self.definitions[first:]
+        own_class = self.classes[-1] if self.classes else ""
+        binds = {name for found in inner if found["class"] == own_class for name in found.get("binds", ())}
+        effects = {found.get("effect", "") for found in inner}
+        writes = {name for found in inner if found["kind"] != "function" for name in found.get("writes", ())}
+        effect = "process" if "process" in effects else ""
+        fields = {"binds": sorted(binds | head.stored), "writes": sorted(writes), "effect": effect}
+        self.add(f"condition {head.digest()[:6]}", "statement", lines, head, **fields)
+
+    def read_statement(self, statement: ast.stmt) -> None:
+        reader = self.reader()
+        reader.lambdas = []
+        reader.read(statement)
+        binds = sorted(reader.stored - parameters_and_loop_variables(statement))
+        if binds == ["__all__"]:
+            self.read_exports(statement)
+
+        writes: set[str] = set()
+        effect = ""
+        calls = reader.commands
+        for chain in [*map(chain_of, reader.mutated), *(chain_of(call)[:-1] or [""] for call in calls)]:
+            writes |= written_names(chain, self.imports) - {""}
+            is_foreign = chain[0] == "" or self.imports.has(chain[0])
+            if is_foreign and chain[0] != "pytest":
+                effect = "process"
+            elif calls:
+                effect = effect or "loaders"
+
+        name = ", ".join(binds) or f"statement {reader.digest()[:6]}"
+        kind = "variable" if binds else "statement"
+        fields = {"binds": binds, "writes": sorted(writes), "effect": effect}
+        definition = self.add(name, kind, lines_of(statement), reader, **fields)
+        if any(mention.endswith("()") and CACHE_WORD.search(mention) for mention in reader.mentions):
+            definition["state"] = "global"
+        for function in reader.lambdas:
+            self.add(f"a lambda in {name}", "lambda", lines_of(function), self.reader().read_all([function.body]))
+
+    def read_exports(self, statement: ast.stmt) -> None:
+        """Adds each name in __all__ by itself, since a star import binds those and no others."""
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                self.add(f"{node.value} in __all__", "import", None, "", binds=[node.value])
+
+    def read_class(self, statement: ast.ClassDef) -> None:
+        body, docstring = self.without_docstring(statement.body)
+        head = self.reader().read_all([*statement.bases, *statement.keywords, *getattr(statement, "type_params", [])])
+        fields = self.read_decorators(statement, head)
+        if statement.bases:
+            fields["writes"].append(".__subclasses__")
+        if fields["effect"]:
+            head.tokens.append(docstring)
+        self.add(statement.name, "class", head_lines(statement), head, description=docstring, **fields)
+
+        self.classes.append(statement.name)
+        self.read_block(body)
+        self.classes.pop()
+
+    def read_decorators(self, statement: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, head: Reader) -> Any:
+        head.read_all(statement.decorator_list, called=True)
+        chains = [chain_of(decorator) for decorator in statement.decorator_list]
+        unknown = [chain for chain in chains if PLAIN_DECORATORS.isdisjoint(chain)]
+        # A decorator such as app.route registers what it is given with its object.
+        writes = {name for chain in unknown if len(chain) > 1 for name in written_names(chain[:-1], self.imports)}
+        return {"binds": [statement.name], "writes": sorted(writes), "effect": "loaders" if unknown else ""}
+
+    def read_function(self, statement: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+        name = statement.name
+        arguments = statement.args
+        parameters = [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs, arguments.vararg, arguments.kwarg]
+        statements, docstring = self.without_docstring(statement.body)
+        body = self.reader().read_all([*arguments.defaults, *arguments.kw_defaults, *statements])
+        body.stored.update(parameter.arg for parameter in parameters if parameter)
+        signature = [parameter.arg if parameter else "" for parameter in parameters]
+        signature += [str(len(part)) for part in (arguments.posonlyargs, arguments.args, arguments.defaults)]
+        signature += [str(default is None) for default in arguments.kw_defaults]
+        signature += [type(statement).__name__, str(body.is_generator)]
+
+        head = self.reader()
+        fields = self.read_decorators(statement, head)
+        annotations = [statement.returns, *(parameter.annotation for parameter in parameters if parameter)]
+        described = [*annotations, *arguments.defaults, *arguments.kw_defaults, *getattr(statement, "type_params", [])]
+        description = digest_of([docstring, self.reader().read_all(described).digest()])
+        self.documentation.append(description)
+        is_special = bool(self.classes) and name.startswith("__") and name.endswith("__")
+        # An unknown decorator may read all that describes the function.
+        if fields["effect"]:
+            head.read_all(described).tokens.append(docstring)
+        if fields["effect"] or is_special:
+            head.tokens += signature
+        if not self.classes and HOOK_NAME.match(name):
+            fields["effect"] = "loaders"
+        # Nobody calls a special method by its name, and nobody takes a property as a value.
+        if is_special:
+            fields["binds"] = []
+        decorators = {part for decorator in statement.decorator_list for part in chain_of(decorator)}
+        if not decorators & {"property", "cached_property", "setter"}:
+            fields["description"] = description
+        kind = "test" if name.startswith("test") else "declaration"
+        self.add(name, kind, head_lines(statement), head, signature=digest_of(signature), **fields)
+
+        state = self.state_of(statement, body, decorators)
+        state["fills"] = sorted(self.registries_of(name, body))
+        body.mentions -= {local + suffix for local in self.locals_of(statement, body) for suffix in ("", "()")}
+        lines = (head_lines(statement)[0], lines_of(statement)[1])
+        self.add(name, "function", lines, body, is_constructor=name in CONSTRUCTORS, **state)
+
+    def registries_of(self, function: str, body: Reader) -> set[str]:
+        """Returns the names of what a function may add something to, if that is an object of its own or the file's."""
+        names = set()
+        for command in body.commands:
+            owner = chain_of(command)[:-1]
+            is_of_file = bool(owner) and owner[0] != "" and owner[0] not in body.stored
+            if is_of_file and "log" not in owner[0].lower():
+                names |= written_names(owner, self.imports)
+        if function not in CONSTRUCTORS:
+            chains = [chain_of(target) for target in body.mutated if isinstance(target, ast.Subscript)]
+            names.update("." + chain[1] for chain in chains if chain[0] == "self" and len(chain) > 1)
+        return names
+
+    def locals_of(self, function: ast.FunctionDef | ast.AsyncFunctionDef, body: Reader) -> set[str]:
+        """Returns names that surely are the function's own, and so no mention of the file's."""
+        defaults = self.reader().read_all([*function.args.defaults, *function.args.kw_defaults]).mentions
+        names = {parameter.arg for parameter in [*function.args.args, *function.args.kwonlyargs]}
+        return names - defaults
+
+    def state_of(self, function: ast.FunctionDef | ast.AsyncFunctionDef, body: Reader, decorators: set[str]) -> Any:
+        """Says whether a function keeps something for later calls, and through which names that can be seen."""
+        own_name = "." + function.name if self.classes else function.name
+        lasting = body.declared_global & body.stored
+        on_object = set()
+        is_closure = body.has_nonlocal or keeps_in_closure(body) or has_mutable_default(function)
+        for target in body.mutated:
+            chain = chain_of(target)
+            is_of_class = chain[0] in ("cls", "klass", "mcs", "mcls", "type") or "__class__" in chain
+            attribute = next((part for part in chain[1:] if part not in ("__class__", "__dict__")), "")
+            if is_of_class:
+                lasting |= {"." + attribute} if attribute else set(self.classes[-1:])
+            elif chain[0] == "self" and attribute and is_tested(attribute, body):
+                on_object.add("." + attribute)
+            elif chain[0] == "self" and not attribute and function.name in ("__getattr__", "__missing__"):
+                on_object.update(self.classes[-1:])
+            elif chain[0] and (chain[0] not in body.stored or chain[0] in body.declared_global):
+                lasting |= written_names(chain, self.imports)
+
+        caches = [name for name in decorators if CACHE_WORD.search(name)]
+        if any("property" in name or name == "reify" for name in caches):
+            on_object.add(own_name)
+        elif caches:
+            lasting.add(own_name)
+        if lasting:
+            return {"state": "global", "writes": sorted(lasting | on_object)}
+        if on_object:
+            return {"state": "object", "writes": sorted(on_object)}
+        return {"state": "closure" if is_closure else ""}
+
+
+def is_tested(attribute: str, body: Reader) -> bool:
+    """Reports whether a function looks at an attribute before it sets it, as one does that fills it only once."""
+    if any(mention in body.mentions for mention in (".get()", ".setdefault()")) and CACHE_WORD.search(attribute):
+        return True
+    for condition in body.conditions:
+        for node in ast.walk(condition):
+            if getattr(node, "attr", None) == attribute or getattr(node, "value", None) == attribute:
+                return True
+    return False
+
+
+def keeps_in_closure(body: Reader) -> bool:
+    """Reports whether an inner function changes a container that is not its own."""
+    for function in body.inner_functions:
+        inner = Reader(body.imports, body.package).read_all([function])
+        if any(chain_of(target)[0] not in inner.stored for target in inner.mutated):
+            return True
+    return False
+
+
+def has_mutable_default(function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    defaults = [*function.args.defaults, *function.args.kw_defaults]
+    return any(isinstance(default, (ast.Dict, ast.List, ast.Set)) for default in defaults)
+
+
+def parameters_and_loop_variables(statement: ast.stmt) -> set[str]:
+    """Returns the names that a statement sets only for its lambdas and comprehensions."""
+    names = set()
+    for node in ast.walk(statement):
+        if isinstance(node, ast.arg):
+            names.add(node.arg)
+        elif isinstance(node, ast.comprehension):
+            names.update(part.id for part in ast.walk(node.target) if isinstance(part, ast.Name))
+    targets = getattr(statement, "targets", [getattr(statement, "target", statement)])
+    return names - {target.id for target in targets if isinstance(target, ast.Name)}
+
+
+def is_text(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+
+
+def has_definitions(statement: ast.stmt) -> bool:
+    return any(isinstance(node, (*FUNCTIONS, ast.ClassDef)) for node in ast.walk(statement))
+
+
+def lines_of(node: ast.stmt | ast.expr) -> tuple[int, int]:
+    return node.lineno, node.end_lineno or node.lineno
+
+
+def head_lines(statement: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> tuple[int, int]:
+    """Returns the lines from the first decorator up to the body."""
+    first = min([statement.lineno, *(decorator.lineno for decorator in statement.decorator_list)])
+    inner = statement.body[0]
+    body_line = min([inner.lineno, *(decorator.lineno for decorator in getattr(inner, "decorator_list", []))])
+    return first, max(statement.lineno, body_line - 1)

@@ -1,0 +1,346 @@
+"""Records what code uses besides functions: files, folders, variables, other processes and modules by name."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import os
+import sys
+
+# Tests may replace these in their modules while they run, so they are taken beforehand.
+from os import O_RDWR, O_TRUNC, O_WRONLY, fsdecode, getcwd
+from os.path import isabs, join, normpath
+from time import time
+from types import CodeType, FrameType
+from typing import Any, Callable, Iterator, Sequence
+
+from cisave_tracer import LIBRARY, PROJECT, RUNNER, STANDARD, Node, Tracer, address_of, get_frame, inner_code
+
+PROCESS_EVENTS = ("subprocess.Popen", "os.system", "os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn")
+NETWORK_EVENTS = ("socket.connect", "socket.sendto", "socket.sendmsg")
+# These modules of the standard library start programs only to ask about the system.
+SYSTEM_PROBES = ("platform", "ctypes.util", "uuid")
+# A function of one of these names wants to know only whether a path is there, and what it is.
+EXISTENCE_CHECKS = frozenset(
+    "exists lexists isfile isdir islink is_file is_dir is_symlink realpath _joinrealpath resolve samefile".split()
+)
+# These files change how pytest loads the tests beside them, as soon as they exist.
+PYTEST_MARKERS = ("conftest.py", "__init__.py")
+# pytest looks for its settings in these files, before it loads any plug-in.
+SETTINGS_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
+IMPORT_MODULES = ("importlib._bootstrap", "importlib._bootstrap_external", "zipimport")
+
+# A handler takes the arguments of an event, and the frame that has caused it.
+Handler = Callable[[Sequence[Any], FrameType], None]
+
+
+class Spy:
+    """Stands in for a built-in function. Like one, it does not become a method when it is put in a class."""
+
+    def __init__(self, original: Any, inputs: Inputs, handler: Handler) -> None:
+        functools.update_wrapper(self, original)
+        self.original = original
+        self.notice = functools.partial(inputs.notice, handler)
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        # A path that starts from a descriptor cannot be placed, but the folder was listed or opened to get that.
+        if keywords.get("dir_fd") is None:
+            self.notice(arguments or [keywords.get("path")], get_frame(1))
+        return self.original(*arguments, **keywords)
+
+    def __reduce__(self) -> Any:
+        return getattr, (os, self.original.__name__)
+
+
+class Inputs:
+    """Adds a node to the tracer for each input. Python's audit events show most of them."""
+
+    def __init__(self, tracer: Tracer) -> None:
+        self.tracer = tracer
+        self.is_on = True
+        self.untraced: set[Node] = set()
+        # These are the files that Python opened, and the folders in which pytest looked for tests.
+        self.opened: set[str] = set()
+        self.searched: set[str] = set()
+        # This holds the scope that first wrote each file.
+        self.writers: dict[str, Node] = {}
+        self.on_read_of_written: Callable[[Node], None] = lambda writer: None
+        # This holds the start and the end of each period in which another process may have been at work.
+        self.periods: list[list[float]] = []
+        self.lookups: dict[str, list[Node]] = {}
+        self.imported_by_libraries: set[str] = set()
+        self.variables_to_ignore = 0
+
+        self.handlers: dict[str, Handler] = {
+            "open": self.on_open,
+            "exec": self.on_exec,
+            "os.listdir": self.on_list,
+            "os.scandir": self.on_list,
+            "sqlite3.connect": self.on_native_open,
+            "ctypes.dlopen": self.on_native_open,
+        }
+        self.handlers.update(dict.fromkeys(PROCESS_EVENTS + NETWORK_EVENTS, self.on_leaving_sight))
+
+    def start(self) -> None:
+        handlers = self.handlers
+
+        def audit(event: str, arguments: Sequence[Any]) -> None:
+            if event in handlers:
+                self.notice(handlers[event], arguments, get_frame().f_back or get_frame())
+
+        self.spy_on_multiprocessing()
+        sys.addaudithook(audit)
+        sys.meta_path.insert(0, self)
+        observer = functools.partial(self.notice, self.on_import_by_name, [])
+        self.tracer.observers[address_of(importlib.import_module.__code__)] = observer
+        self.tracer.listen(importlib.import_module.__code__)
+        self.spy_on_probes()
+        self.spy_on_variables()
+
+    def stop(self) -> None:
+        self.is_on = False
+        self.handlers.clear()
+
+    def notice(self, handler: Handler, arguments: Sequence[Any], frame: FrameType) -> None:
+        """Calls a handler. If that fails, the user's code goes on, and what it was doing gives no evidence."""
+        if not self.is_on:
+            return
+        try:
+            handler(arguments, frame)
+        except Exception:
+            self.untraced.add(self.tracer.scope)
+
+    def asker(self, frame: FrameType | None) -> int:
+        """Returns the owner of the nearest code that is not the standard library's."""
+        while frame is not None:
+            owner = self.tracer.owner(frame.f_code.co_filename)
+            if owner != STANDARD:
+                return owner
+            frame = frame.f_back
+        return LIBRARY
+
+    def use(self, node: Node, frame: FrameType) -> None:
+        """Notes an input. A library may keep what it has read, so later calls of its functions use the input too."""
+        tracer = self.tracer
+        tracer.use(node, frame)
+        caller: FrameType | None = frame
+        while caller is not None and tracer.owner(caller.f_code.co_filename) not in (PROJECT, RUNNER):
+            code = caller.f_code
+            if code.co_name == "<module>":
+                return
+            if tracer.owner(code.co_filename) == LIBRARY or code.co_filename.endswith("gettext.py"):
+                library = tracer.node("library", "", f"{caller.f_globals.get('__name__')}.{code.co_name}")
+                library.uses.add(node.index)
+                if address_of(code) not in tracer.functions:
+                    tracer.watch_function(code, library)
+            caller = caller.f_back
+
+    def on_open(self, arguments: Sequence[Any], frame: FrameType) -> None:
+        absolute = absolute_path(arguments[0])
+        if not absolute or "__pycache__" in absolute:
+            return
+        flags = arguments[2]
+        self.note_handover(absolute, flags, frame)
+        path = self.input_path(absolute)
+        if not path:
+            return
+        self.opened.add(path)
+        if flags & O_WRONLY:
+            return
+        is_runners_own = path.endswith((".py", *SETTINGS_FILES)) and self.asker(frame) == RUNNER
+        is_source = path.endswith(".py") and is_importing(frame)
+        if not is_runners_own and not is_source and ".pytest_cache" not in path:
+            self.use(self.tracer.node("content", path), frame)
+
+    def note_handover(self, path: str, flags: int, frame: FrameType) -> None:
+        """Notices a test that reads what an earlier one has written."""
+        scope = self.tracer.scope
+        if not flags & (O_WRONLY | O_TRUNC) and self.writers.get(path, scope) is not scope:
+            self.on_read_of_written(self.writers[path])
+        is_written_by_test = flags & (O_WRONLY | O_RDWR) and scope.key[0] == "case"
+        if is_written_by_test and not path.startswith("/dev/") and self.asker(frame) != RUNNER:
+            self.writers[path] = scope
+
+    def input_path(self, absolute: str) -> str:
+        """Returns a path from the repository's root, or "" for one that is outside it or installed."""
+        if not absolute or "site-packages" in absolute or "__pycache__" in absolute:
+            return ""
+        return self.tracer.project_path(absolute)
+
+    def on_native_open(self, arguments: Sequence[Any], frame: FrameType) -> None:
+        path = self.input_path(absolute_path(arguments[0]))
+        if path:
+            self.opened.add(path)
+            self.use(self.tracer.node("content", path), frame)
+
+    def on_list(self, arguments: Sequence[Any], frame: FrameType) -> None:
+        path = self.input_path(absolute_path("." if arguments[0] is None else arguments[0]))
+        if not path or is_importing(frame) or module_of(frame).startswith(("importlib.metadata", "importlib_metadata")):
+            return
+        if self.asker(frame) == RUNNER:
+            self.searched.add(path)
+        else:
+            self.use(self.tracer.node("listing", path), frame)
+
+    def spy_on_probes(self) -> None:
+        """Wraps the functions that look at a path without opening it, since they raise no audit event."""
+        abilities = (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks, os.supports_effective_ids)
+        for name in ("stat", "lstat", "access"):
+            original = getattr(os, name)
+            spy = Spy(original, self, self.on_probe)
+            setattr(os, name, spy)
+            for supporters in abilities:
+                if original in supporters:
+                    supporters.add(spy)
+        # In Python 3.10, pathlib has its own reference.
+        accessor = getattr(sys.modules.get("pathlib"), "_NormalAccessor", None)
+        if accessor:
+            accessor.stat = os.stat
+
+    def on_probe(self, arguments: Sequence[Any], frame: FrameType) -> None:
+        path = self.input_path(absolute_path(arguments[0]))
+        if not path:
+            return
+        if self.asker(frame) != RUNNER:
+            self.use(self.tracer.node("existence" if checks_existence(frame) else "content", path), frame)
+        elif path.endswith(PYTEST_MARKERS):
+            self.tracer.session.uses.add(self.tracer.node("existence", path).index)
+
+    def spy_on_variables(self) -> None:
+        environ_class: Any = type(os.environ)
+        get_variable = environ_class.__getitem__
+        iterate = environ_class.__iter__
+
+        def get_noted_variable(environ: Any, name: Any) -> Any:
+            self.notice(self.on_variable, [name], get_frame(1))
+            return get_variable(environ, name)
+
+        def iterate_unnoted(environ: Any) -> Iterator[Any]:
+            # Code that copies the environment reads every variable, and depends on none of them for that.
+            self.variables_to_ignore = len(environ)
+            names: Iterator[Any] = iterate(environ)
+            return names
+
+        environ_class.__getitem__ = get_noted_variable
+        environ_class.__iter__ = iterate_unnoted
+
+    def on_variable(self, arguments: Sequence[Any], frame: FrameType) -> None:
+        if not isinstance(arguments[0], (str, bytes)):
+            return
+        text = fsdecode(arguments[0])
+        # A variable that is asked for by name has that name in the code, or comes through a method such as get.
+        by_name = frame.f_code.co_name in ("get", "__contains__") or text in frame.f_code.co_consts
+        if self.variables_to_ignore > 0 and not by_name:
+            self.variables_to_ignore -= 1
+            return
+        asker = self.asker(frame)
+        if asker != RUNNER:
+            self.tracer.use(self.tracer.node("variable" if asker == PROJECT else "setting", "", text), frame)
+
+    def spy_on_multiprocessing(self) -> None:
+        """Wraps the function through which multiprocessing starts an interpreter, which raises no audit event."""
+        if os.name == "posix":
+            starter: Any = importlib.import_module("_posixsubprocess")
+            starter.fork_exec = Spy(starter.fork_exec, self, self.on_leaving_sight)
+
+    def on_leaving_sight(self, _arguments: Sequence[Any], frame: FrameType) -> None:
+        caller: FrameType | None = frame
+        while caller is not None and self.tracer.owner(caller.f_code.co_filename) == STANDARD:
+            if module_of(caller) in SYSTEM_PROBES:
+                return
+            caller = caller.f_back
+        if self.asker(caller) == RUNNER:
+            return
+        self.use(self.tracer.node("outside"), frame)
+        if not self.periods or self.periods[-1][1]:
+            self.periods.append([time(), 0.0])
+
+    def end_period(self) -> None:
+        if self.periods and not self.periods[-1][1]:
+            self.periods[-1][1] = time()
+
+    def on_exec(self, arguments: Sequence[Any], frame: FrameType) -> None:
+        code = arguments[0]
+        if type(code) is not CodeType:
+            return
+        tracer = self.tracer
+        filename = absolute_path(code.co_filename) if not code.co_filename.startswith("<") else ""
+        path = self.input_path(filename)
+        if path.endswith(".py") and code.co_name == "<module>":
+            tracer.watch_body(code, path)
+            self.note_computed_import(path, frame)
+        elif path:
+            # This is a template or the like, which was compiled and may be kept.
+            tracer.watch_function(code, tracer.node("content", path))
+        # No parser will see code that is made from a text, so the names in it are noted here.
+        is_from_text = module_of(frame) == "doctest" or tracer.owner(frame.f_code.co_filename) in (PROJECT, LIBRARY)
+        if is_from_text and not path.endswith(".py"):
+            for name in names_in(code):
+                tracer.use(tracer.node("name", "", name), frame)
+
+    def note_computed_import(self, path: str, frame: FrameType | None) -> None:
+        """Notes a module that is loaded through __import__ or from a file. Its user may read any name in it."""
+        while frame is not None and self.tracer.owner(frame.f_code.co_filename) in (STANDARD, RUNNER):
+            frame = frame.f_back
+        if frame is not None and {"__import__", "exec_module", "exec", "run_path"} & set(frame.f_code.co_names):
+            self.tracer.use(self.tracer.node("name", path, "*"), frame)
+
+    def on_import_by_name(self, _arguments: Sequence[Any], frame: FrameType) -> None:
+        name = frame.f_locals.get("name")
+        package = frame.f_locals.get("package")
+        asker = self.asker(frame)
+        if not isinstance(name, str) or asker == RUNNER:
+            return
+        if name.startswith(".") and isinstance(package, str):
+            name = package.rsplit(".", len(name) - len(name.lstrip(".")) - 1)[0] + "." + name.lstrip(".")
+        self.tracer.use(self.tracer.node("module", "", name), frame.f_back)
+        if asker == LIBRARY:
+            self.imported_by_libraries.add(name)
+
+    def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> None:
+        """Is called for each module that is not loaded yet. It notes where in the project the module is looked for."""
+        self.notice(self.on_lookup, [name, sys.path if path is None else path], get_frame(1))
+
+    def on_lookup(self, arguments: Sequence[Any], frame: FrameType) -> None:
+        name, entries = arguments
+        for entry in entries:
+            folder = self.input_path(absolute_path(entry or "."))
+            if folder:
+                lookup = self.tracer.node("lookup", folder, name.rpartition(".")[2])
+                self.lookups.setdefault(name, []).append(lookup)
+                self.tracer.use(lookup, frame)
+
+
+def absolute_path(path: object) -> str:
+    """Returns "" for what is no path, such as a file descriptor."""
+    if not isinstance(path, (str, bytes, os.PathLike)):
+        return ""
+    try:
+        text = fsdecode(path)
+        return normpath(text if isabs(text) else join(getcwd(), text))
+    except (OSError, TypeError, ValueError):
+        return ""
+
+
+def module_of(frame: FrameType | None) -> str:
+    return str(frame.f_globals.get("__name__")) if frame else ""
+
+
+def is_importing(frame: FrameType) -> bool:
+    """Reports whether the import system is at its own work. Other code may use its loaders to read data."""
+    return module_of(frame) in IMPORT_MODULES and module_of(frame.f_back) in IMPORT_MODULES
+
+
+def checks_existence(frame: FrameType) -> bool:
+    caller = frame.f_back
+    is_through_pathlib = frame.f_code.co_name in ("stat", "lstat")
+    if is_through_pathlib and caller is not None:
+        return checks_existence(caller)
+    return frame.f_code.co_name in EXISTENCE_CHECKS
+
+
+def names_in(code: CodeType) -> set[str]:
+    names = set(code.co_names)
+    for inner in inner_code(code):
+        names |= names_in(inner)
+    return names

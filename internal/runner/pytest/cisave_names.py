@@ -1,0 +1,242 @@
+"""Reads a piece of Python code: its digest, the names that it mentions, and the state that it writes.
+
+A name is written as the Go type trace.Mention reads it: "x" in this file, ".x" of any object, and "m.x" in module m.
+It ends in "()" where it is only called, or compared with.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from hashlib import blake2b
+from typing import Iterable
+
+DOTTED_NAME = re.compile(r"[A-Za-z_]\w*([.:][A-Za-z_]\w*)*\Z")
+CACHE_WORD = re.compile(r"cache|memo|lazy|once|singleton|reify", re.IGNORECASE)
+MUTATORS = frozenset("append appendleft add extend insert update setdefault pop remove discard clear register".split())
+# Code that mentions one of the keys may read any docstring or annotation, or any line's number.
+REFLECTION = {
+    **dict.fromkeys("__doc__ getdoc pydoc doctest help".split(), ".__doc__"),
+    **dict.fromkeys("__annotations__ get_type_hints get_annotations signature getfullargspec".split(), ".__doc__"),
+    **dict.fromkeys("f_lineno tb_lineno co_firstlineno".split(), ".<lines>"),
+    "lineno": "<lines>",
+}
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+class Imports:
+    """Says what the names that a file imports stand for."""
+
+    def __init__(self, module: str) -> None:
+        self.module = module
+        # These are by the name in the file. The first holds names that are surely modules, and the second the others.
+        self.modules: dict[str, str] = {}
+        self.members: dict[str, str] = {}
+        self.has_star = False
+
+    def add(self, statement: ast.Import | ast.ImportFrom, package: str) -> None:
+        for alias in statement.names:
+            if isinstance(statement, ast.Import):
+                bound = alias.asname or alias.name.partition(".")[0]
+                self.modules[bound] = last_part(alias.name) if alias.asname else bound
+            elif alias.name == "*":
+                self.has_star = True
+            else:
+                self.members[alias.asname or alias.name] = f"{last_part(statement.module or package)}.{alias.name}"
+
+    def has(self, name: str) -> bool:
+        return name in self.modules or name in self.members
+
+
+class Reader:
+    """Walks syntax trees. Layout, comments and the version of Python make no difference to the digest."""
+
+    def __init__(self, imports: Imports, package: str) -> None:
+        self.imports = imports
+        self.package = package
+        self.tokens: list[str] = []
+        self.mentions: set[str] = set()
+        self.loads: set[str] = set()
+        # These are the names that the code gives a value to.
+        self.stored: set[str] = set()
+        self.declared_global: set[str] = set()
+        # These are the targets of assignments and of calls such as append, if they are attributes or items.
+        self.mutated: list[ast.expr] = []
+        # These are the calls whose result is dropped, and that are therefore made for what they change.
+        self.commands: list[ast.Call] = []
+        self.conditions: list[ast.AST] = []
+        self.inner_functions: list[ast.AST] = []
+        self.is_generator = False
+        self.has_nonlocal = False
+        # Unless this is None, lambdas are put here and not read.
+        self.lambdas: list[ast.Lambda] | None = None
+
+    def digest(self) -> str:
+        return digest_of(self.tokens)
+
+    def read_all(self, nodes: Iterable[ast.AST | None], called: bool = False) -> Reader:
+        for node in nodes:
+            if node is not None:
+                self.read(node, "()" if called else "")
+        return self
+
+    def read(self, node: ast.AST, suffix: str = "") -> None:
+        kind = type(node)
+        self.tokens.append(kind.__name__)
+        if isinstance(node, ast.Name):
+            self.read_name(node, suffix)
+        elif isinstance(node, ast.Constant):
+            self.read_constant(node)
+        elif isinstance(node, ast.Attribute):
+            self.read_attribute(node, suffix)
+        elif isinstance(node, ast.Call):
+            self.read_call(node)
+        elif isinstance(node, ast.Lambda) and self.lambdas is not None:
+            self.lambdas.append(node)
+            self.read(node.args)
+        else:
+            self.note(node)
+            self.read_fields(node, suffix if kind is ast.Tuple else "")
+
+    def read_fields(self, node: ast.AST, suffix: str) -> None:
+        for field in node._fields:
+            value = getattr(node, field, None)
+            if value is None or value == [] or field == "ctx":
+                continue
+            self.tokens.append(field)
+            for item in value if isinstance(value, list) else [value]:
+                if isinstance(item, ast.AST):
+                    self.read(item, "()" if field == "type" else suffix)
+                else:
+                    self.tokens.append(repr(item))
+        self.tokens.append(")")
+
+    def note(self, node: ast.AST) -> None:
+        if isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            self.mutated.append(node)
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            self.commands.append(node.value)
+        elif isinstance(node, (ast.If, ast.IfExp)):
+            self.conditions.append(node.test)
+        elif isinstance(node, ast.Try):
+            self.conditions += node.body
+        elif isinstance(node, (ast.Yield, ast.YieldFrom)):
+            self.is_generator = True
+        elif isinstance(node, ast.Global):
+            self.declared_global.update(node.names)
+        elif isinstance(node, ast.Nonlocal):
+            self.has_nonlocal = True
+        elif isinstance(node, ast.arg):
+            self.stored.add(node.arg)
+        elif isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+            self.stored.add(node.name)
+            self.inner_functions.append(node)
+        elif isinstance(node, (ast.Import, ast.ImportFrom)):
+            self.imports.add(node, self.package)
+            for alias in node.names:
+                self.note_import(node, alias)
+
+    def note_import(self, statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> None:
+        self.stored.add(alias.asname or alias.name.partition(".")[0])
+        if isinstance(statement, ast.Import):
+            self.loads.update(alias.name.split("."))
+            return
+        module = statement.module or self.package
+        self.loads.update([*module.split("."), alias.name])
+        self.mentions.add(f"{last_part(module)}.{alias.name}")
+
+    def read_name(self, node: ast.Name, suffix: str, as_owner: bool = False) -> None:
+        name = node.id
+        self.tokens.append(name)
+        if not isinstance(node.ctx, ast.Load):
+            self.stored.add(name)
+        self.mentions.add(name + suffix)
+        if self.imports.has_star:
+            self.mentions.add(f".{name}{suffix}")
+        if name in REFLECTION and name != "lineno":
+            self.mentions.add(REFLECTION[name])
+        if name == "globals":
+            self.mentions.add(f"{self.imports.module}.*")
+        # Whoever is handed a module may read anything in it.
+        if not as_owner and not suffix and self.imports.has(name):
+            self.mentions.add(f"{self.imports.modules.get(name) or last_part(self.imports.members[name])}.*")
+
+    def read_constant(self, node: ast.Constant) -> None:
+        self.tokens.append(repr(node.value))
+        # The text may be given to getattr, to mock.patch or to a framework.
+        if isinstance(node.value, str) and len(node.value) < 200 and DOTTED_NAME.match(node.value):
+            for part in re.split("[.:]", node.value):
+                self.mentions.add("." + part)
+            if node.value in ("__doc__", "__annotations__"):
+                self.mentions.add(".__doc__")
+
+    def read_attribute(self, node: ast.Attribute, suffix: str, as_owner: bool = False) -> None:
+        self.tokens.append(node.attr)
+        if not isinstance(node.ctx, ast.Load):
+            self.mutated.append(node)
+        if node.attr in REFLECTION:
+            self.mentions.add(REFLECTION[node.attr])
+
+        owner = node.value
+        is_whole = node.attr == "__dict__"
+        module = self.imports.modules.get(owner.id, "") if isinstance(owner, ast.Name) else ""
+        self.mentions.add(f"{module}.{node.attr}{suffix}")
+        if isinstance(owner, ast.Name):
+            self.read_name(owner, "", as_owner=not is_whole)
+        elif isinstance(owner, ast.Attribute):
+            self.read_attribute(owner, "", as_owner=not is_whole)
+        else:
+            self.read(owner)
+        # In `import a.b`, a.b may be a module too.
+        if not as_owner and not suffix and root_of(node) in self.imports.modules:
+            self.mentions.add(f"{node.attr}.*")
+
+    def read_call(self, node: ast.Call) -> None:
+        function = node.func
+        name = function.id if isinstance(function, ast.Name) else ""
+        if isinstance(function, ast.Attribute) and function.attr in MUTATORS:
+            self.mutated.append(ast.Subscript(function.value, function, ast.Store()))
+        if name == "setattr" and node.args:
+            self.mutated.append(ast.Subscript(node.args[0], function, ast.Store()))
+
+        self.read(function, "()")
+        self.read_all(node.args, called=name in ("isinstance", "issubclass"))
+        self.read_all(node.keywords)
+        self.tokens.append(")")
+
+
+def digest_of(tokens: Iterable[str]) -> str:
+    text = "\0".join(tokens).encode("utf-8", "backslashreplace")
+    return blake2b(text, digest_size=8).hexdigest()
+
+
+def last_part(dotted: str) -> str:
+    return dotted.rpartition(".")[2]
+
+
+def chain_of(node: ast.AST) -> list[str]:
+    """Returns the names that lead to a value, such as ["a", "b", "c"] for a.b[0].c(). The first may be ""."""
+    if isinstance(node, ast.Name):
+        return [node.id]
+    if isinstance(node, ast.Attribute):
+        return [*chain_of(node.value), node.attr]
+    if isinstance(node, ast.Subscript):
+        return chain_of(node.value)
+    if isinstance(node, ast.Call):
+        return chain_of(node.func)
+    return [""]
+
+
+def root_of(node: ast.AST) -> str:
+    return chain_of(node)[0]
+
+
+def written_names(chain: list[str], imports: Imports) -> set[str]:
+    """Returns the names through which other code can see a change to something that a file's variable leads to."""
+    root = chain[0]
+    if root in imports.modules:
+        return {f"{imports.modules[root]}.{chain[1]}"} if len(chain) > 1 else set()
+    names = {imports.members.get(root, root)}
+    if root in imports.members and len(chain) > 1:
+        names.add(f"{last_part(imports.members[root])}.{chain[1]}")
+    return names

@@ -1,0 +1,320 @@
+"""Records which of the project's functions are entered, and by whom. Start reading at Tracer.
+
+The result is a graph in the form that the Go package internal/evidence/trace reads as a Recording.
+"""
+
+from __future__ import annotations
+
+import sys
+import sysconfig
+import threading
+from array import array
+from binascii import b2a_base64
+
+# Tests may replace these in their modules while they run, so they are taken beforehand.
+from os import readlink, sep
+from os.path import join, normpath, split
+from types import CodeType, FrameType, FunctionType
+from typing import Any, Callable
+
+# These say whose code a file holds.
+PROJECT, STANDARD, RUNNER, LIBRARY = range(4)
+RUNNER_PACKAGES = ("_pytest", "pytest", "pluggy", "xdist", "execnet", "coverage", "pytest_cov")
+# A function is watched for this many calls, and then left alone until the scope changes. Turning it off and on again
+# costs about as much as these calls, and they show more of its callers.
+WATCHED_CALLS = 6
+# A function's code has this flag. A module's and a class's has not.
+CO_OPTIMIZED = 1
+# sys.monitoring reserves no other IDs for tools.
+FREE_TOOL_IDS = (4, 3)
+
+# Unlike id(), this raises no audit event. Unlike hash(), it does not read the whole of the code.
+address_of: Callable[[object], int] = object.__hash__
+get_frame = sys._getframe
+
+
+class Node:
+    """Is something that can be used, such as a function or a file, or a scope that uses things, such as a test."""
+
+    __slots__ = ("index", "key", "uses", "callers", "calls", "packed")
+
+    def __init__(self, index: int, key: tuple[str, str, str]) -> None:
+        self.index = index
+        # This holds the kind, the path and the name.
+        self.key = key
+        self.uses: set[int] = set()
+        self.callers: set[int] = set()
+        self.calls = 0
+        self.packed = b""
+
+    def pack(self) -> None:
+        """Frees the set of uses, which would take too much memory in a large suite."""
+        self.packed += array("I", self.uses).tobytes()
+        self.uses = set()
+
+    def describe(self) -> dict[str, Any]:
+        self.pack()
+        kind, path, name = self.key
+        uses = b2a_base64(self.packed, newline=False).decode()
+        return {"kind": kind, "path": path, "name": name, "uses": uses, "callers": list(self.callers)}
+
+
+class Load:
+    """Is the body of a module, or of a class in it, while it runs."""
+
+    def __init__(self, frame: FrameType, path: str) -> None:
+        self.frame = frame
+        self.path = path
+        # Finding a frame's line is slow, so the statement is kept until the instruction changes.
+        self.instruction = -1
+        self.statement: Node | None = None
+
+
+class Tracer:
+    """Adds each function that is entered to the current scope, or to the statement that is being run on import."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root + sep
+        self.resolved: dict[str, str] = {}
+        self.standard_folder = sysconfig.get_path("stdlib") + sep
+        self.owners: dict[str, int] = {}
+        self.nodes: dict[tuple[str, str, str], Node] = {}
+        self.nodes_lock = threading.RLock()
+        self.session = self.node("session")
+        self.scope = self.session
+        self.loads: list[Load] = []
+
+        # These are by the code's address. The code is kept, so that no other takes its address.
+        self.functions: dict[int, Node] = {}
+        self.bodies: dict[int, str] = {}
+        self.observers: dict[int, Callable[[FrameType], None]] = {}
+        self.kept_code: list[CodeType] = []
+        self.resting: list[CodeType] = []
+        self.monitoring: Any = getattr(sys, "monitoring", None)
+        self.tool = -1
+        self.profiler: Any = None
+
+    def node(self, kind: str, path: str = "", name: str = "") -> Node:
+        key = (kind, path, name)
+        node = self.nodes.get(key)
+        if node is None:
+            with self.nodes_lock:
+                node = self.nodes.setdefault(key, Node(len(self.nodes), key))
+        return node
+
+    def owner(self, filename: str) -> int:
+        owner = self.owners.get(filename)
+        if owner is None:
+            owner = self.find_owner(filename)
+            self.owners[filename] = owner
+        return owner
+
+    def find_owner(self, filename: str) -> int:
+        if filename.startswith("<"):
+            return STANDARD
+        _, is_installed, installed_path = filename.replace("dist-packages", "site-packages").rpartition("site-packages")
+        if is_installed:
+            parts = installed_path.split(sep)
+            # These are pytest's old classes of paths, through which tests read files.
+            if "_py" in parts or "legacypath.py" in parts:
+                return STANDARD
+            return RUNNER if len(parts) > 1 and parts[1] in RUNNER_PACKAGES else LIBRARY
+        if filename.startswith(self.standard_folder):
+            return STANDARD
+        return PROJECT if self.project_path(filename) else LIBRARY
+
+    def project_path(self, path: str) -> str:
+        """Returns a path from the repository's root, or "" for one outside the repository."""
+        resolved = self.resolve(normpath(path)) + sep
+        if not resolved.startswith(self.root):
+            return ""
+        return resolved[len(self.root) : -1].replace(sep, "/") or "."
+
+    def resolve(self, path: str) -> str:
+        """Follows the links that lead to the repository, and none in it. Unlike realpath, it calls nothing watched."""
+        if path not in self.resolved:
+            # This ends a loop of links.
+            self.resolved[path] = path
+            self.resolved[path] = self.follow_links(path)
+        return self.resolved[path]
+
+    def follow_links(self, path: str) -> str:
+        folder, name = split(path)
+        if not name or path.startswith(self.root):
+            return path
+        folder = self.resolve(folder)
+        joined = join(folder, name)
+        if (folder + sep).startswith(self.root):
+            return joined
+        try:
+            return self.resolve(normpath(join(folder, readlink(joined))))
+        except (OSError, ValueError):
+            return joined
+
+    def start(self) -> None:
+        if self.monitoring is None:
+            self.profiler = self.new_profiler()
+            threading.setprofile(self.profiler)
+            sys.setprofile(self.profiler)
+            return
+
+        monitoring = self.monitoring
+        self.tool = next(tool for tool in FREE_TOOL_IDS if monitoring.get_tool(tool) is None)
+        monitoring.use_tool_id(self.tool, "cisave")
+        monitoring.register_callback(self.tool, monitoring.events.PY_START, self.on_start)
+        monitoring.register_callback(self.tool, monitoring.events.PY_RETURN, self.on_end)
+        monitoring.register_callback(self.tool, monitoring.events.PY_UNWIND, self.on_end)
+        monitoring.set_events(self.tool, monitoring.events.PY_UNWIND)
+
+    def was_displaced(self) -> bool:
+        """Reports whether a profiler has taken the tracer's place, so that entries were lost."""
+        if self.monitoring is not None:
+            return bool(self.monitoring.get_tool(self.tool) != "cisave")
+        return sys.getprofile() is not self.profiler
+
+    def listen(self, code: CodeType, to_end: bool = False) -> None:
+        """Asks for the events of one piece of code. All other code, such as pytest's, runs at its full speed."""
+        self.kept_code.append(code)
+        if self.monitoring is not None:
+            events = self.monitoring.events
+            wanted = events.PY_START | events.PY_RETURN if to_end else events.PY_START
+            self.monitoring.set_local_events(self.tool, code, wanted)
+
+    def watch_body(self, code: CodeType, path: str) -> None:
+        """Watches the code of a module or a class, and all that it defines."""
+        self.bodies[address_of(code)] = path
+        self.listen(code, to_end=True)
+        for inner in inner_code(code):
+            # A generic class or function is made inside a hidden function.
+            if inner.co_flags & CO_OPTIMIZED and not inner.co_name.startswith("<generic parameters"):
+                self.watch_function(inner, self.function_node(inner, path))
+            else:
+                self.watch_body(inner, path)
+
+    def function_node(self, code: CodeType, path: str) -> Node:
+        kind = "lambda" if code.co_name.startswith("<") else "function"
+        return self.node(kind, path, str(code.co_firstlineno))
+
+    def watch_function(self, code: CodeType, node: Node) -> None:
+        """Makes a call of some code, or of a function inside it, a use of the node."""
+        self.functions[address_of(code)] = node
+        self.listen(code)
+        for inner in inner_code(code):
+            self.watch_function(inner, node)
+
+    def watch_loaded_functions(self, objects: list[object]) -> None:
+        """Watches the project's functions that were loaded before the tracer started."""
+        for function in objects:
+            if type(function) is FunctionType and self.owner(function.__code__.co_filename) == PROJECT:
+                code = function.__code__
+                self.watch_function(code, self.function_node(code, self.project_path(code.co_filename)))
+
+    def switch(self, scope: Node) -> Node:
+        """Makes a scope the current one, and returns the one before."""
+        previous = self.scope
+        self.scope = scope
+        self.wake()
+        return previous
+
+    def wake(self) -> None:
+        while self.resting:
+            code = self.resting.pop()
+            self.monitoring.set_local_events(self.tool, code, 0)
+            self.monitoring.set_local_events(self.tool, code, self.monitoring.events.PY_START)
+
+    def use(self, node: Node, caller: FrameType | None) -> None:
+        """Notes that a node is being used, and which of the project's functions led to that."""
+        if self.loads:
+            self.use_while_loading(node)
+        else:
+            self.scope.uses.add(node.index)
+
+        functions = self.functions
+        while caller is not None:
+            function = functions.get(address_of(caller.f_code))
+            if function is not None and function.key[0] != "library":
+                node.callers.add(function.index)
+                return
+            caller = caller.f_back
+
+    def use_while_loading(self, node: Node) -> None:
+        load = self.loads[-1]
+        if load.statement is None or load.instruction != load.frame.f_lasti:
+            load.instruction = load.frame.f_lasti
+            load.statement = self.node("statement", load.path, str(load.frame.f_lineno))
+        load.statement.uses.add(node.index)
+        # A module may load in one thread while a test goes on in another.
+        if self.scope.key[0] in ("case", "fixture"):
+            self.scope.uses.add(node.index)
+
+    def on_start(self, code: CodeType, _offset: int) -> Any:
+        node = self.functions.get(address_of(code))
+        if node is None:
+            return self.start_other(get_frame(1))
+        self.use(node, get_frame(1).f_back)
+        node.calls += 1
+        # While a module loads, any call may be that of another statement.
+        if node.calls < WATCHED_CALLS or self.loads:
+            return None
+        node.calls = 0
+        self.resting.append(code)
+        return self.monitoring.DISABLE
+
+    def start_other(self, frame: FrameType) -> None:
+        address = address_of(frame.f_code)
+        if address in self.observers:
+            self.observers[address](frame)
+        if address not in self.bodies:
+            return
+        path = self.bodies[address]
+        self.scope.uses.add(self.node("load", path).index)
+        # Code that runs as a script is a program's whole work, and not its definitions.
+        if frame.f_globals.get("__name__") == "__main__":
+            self.use(self.node("content", path), frame.f_back)
+            self.use(self.node("script", path), frame.f_back)
+        self.loads.append(Load(frame, path))
+        self.wake()
+
+    def on_end(self, code: CodeType, _offset: int, _result: object) -> None:
+        if self.loads and address_of(code) in self.bodies:
+            self.end_load(get_frame(1))
+
+    def end_load(self, frame: FrameType) -> None:
+        self.loads[:] = [load for load in self.loads if load.frame is not frame]
+
+    def new_profiler(self) -> Callable[[FrameType, str, object], None]:
+        """Returns the callback for Python before 3.12. It is called for every call and return, so it does little."""
+        functions = self.functions
+        loads = self.loads
+        is_repeated = self.is_repeated
+
+        def profile(frame: FrameType, event: str, _argument: object) -> None:
+            if event == "call":
+                node = functions.get(address_of(frame.f_code))
+                if node is None:
+                    self.start_other(frame)
+                elif loads or not is_repeated(node):
+                    self.use(node, frame.f_back)
+            elif loads and event == "return" and loads[-1].frame is frame:
+                self.end_load(frame)
+
+        return profile
+
+    def is_repeated(self, node: Node) -> bool:
+        if node.index not in self.scope.uses:
+            node.calls = 0
+        node.calls += 1
+        return node.calls > WATCHED_CALLS
+
+    def stop(self) -> None:
+        if self.monitoring is None:
+            threading.setprofile(None)
+            sys.setprofile(None)
+            return
+        events = self.monitoring.events
+        for event in (events.PY_START, events.PY_RETURN, events.PY_UNWIND):
+            self.monitoring.register_callback(self.tool, event, None)
+
+
+def inner_code(code: CodeType) -> list[CodeType]:
+    return [constant for constant in code.co_consts if type(constant) is CodeType]
