@@ -55,8 +55,9 @@ class Spy:
 class Inputs:
     """Adds a node to the tracer for each input. Python's audit events show most of them."""
 
-    def __init__(self, tracer: Tracer) -> None:
+    def __init__(self, tracer: Tracer, own_folder: str) -> None:
         self.tracer = tracer
+        self.own_folder = own_folder
         self.is_on = True
         self.untraced: set[Node] = set()
         # These are the files that Python opened, and the folders in which pytest looked for tests.
@@ -130,14 +131,14 @@ class Inputs:
                 return
             if tracer.owner(code.co_filename) == LIBRARY or code.co_filename.endswith("gettext.py"):
                 library = tracer.node("library", "", f"{caller.f_globals.get('__name__')}.{code.co_name}")
-                library.uses.add(node.index)
+                library.add(node)
                 if address_of(code) not in tracer.functions:
                     tracer.watch_function(code, library)
             caller = caller.f_back
 
     def on_open(self, arguments: Sequence[Any], frame: FrameType) -> None:
         absolute = absolute_path(arguments[0])
-        if not absolute or "__pycache__" in absolute:
+        if not absolute or "__pycache__" in absolute or absolute.startswith(self.own_folder):
             return
         flags = arguments[2]
         self.note_handover(absolute, flags, frame)
@@ -204,7 +205,7 @@ class Inputs:
         if self.asker(frame) != RUNNER:
             self.use(self.tracer.node("existence" if checks_existence(frame) else "content", path), frame)
         elif path.endswith(PYTEST_MARKERS):
-            self.tracer.session.uses.add(self.tracer.node("existence", path).index)
+            self.tracer.session.add(self.tracer.node("existence", path))
 
     def spy_on_variables(self) -> None:
         environ_class: Any = type(os.environ)

@@ -35,14 +35,14 @@ encode_json = json.JSONEncoder().encode
 RESULTS = os.path.join(FOLDER, "results.jsonl")
 
 
-def emit(**event: Any) -> None:
-    """Appends an event to the results. If that fails, the tests go on, and cisave sees that results are missing."""
+def emit(*earlier: dict[str, Any], **event: Any) -> None:
+    """Appends events to the results. If that fails, the tests go on, and cisave sees that results are missing."""
     with contextlib.suppress(OSError):
         # The file is opened each time, since a test may close every descriptor.
         descriptor = open_file(RESULTS, O_WRONLY | O_APPEND)
         try:
-            line = encode_json(event) + "\n"
-            write(descriptor, line.encode())
+            lines = "\n".join(map(encode_json, (*earlier, event))) + "\n"
+            write(descriptor, lines.encode())
         finally:
             close(descriptor)
 
@@ -269,6 +269,12 @@ class Reporter:
     def __init__(self, root: str) -> None:
         self.root = root
         self.running: dict[str, RunningTest] = collections.defaultdict(RunningTest)
+        # A pass is written with the next event, since each write takes a good part of a quick test's time.
+        self.unwritten: list[dict[str, Any]] = []
+
+    def emit(self, **event: Any) -> None:
+        emit(*self.unwritten, **event)
+        self.unwritten.clear()
 
     def describe(self, node_id: str, file: str | None = None) -> dict[str, Any]:
         file_in_id, _, name = node_id.partition("::")
@@ -280,10 +286,13 @@ class Reporter:
         result["attempts"] = [*test.earlier_attempts, test.outcome]
         result["seconds"] = test.seconds
         result["case"] = test.case
-        emit(test=result)
+        if test.outcome == "failed":
+            self.emit(test=result)
+        else:
+            self.unwritten.append({"test": result})
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
-        emit(started=self.describe(nodeid))
+        self.emit(started=self.describe(nodeid))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         test = self.running[report.nodeid]
@@ -304,7 +313,7 @@ class Reporter:
         for node_id, test in list(self.running.items()):
             if test.outcome == "failed":
                 self.end(node_id)
-        emit(finished=True)
+        self.emit(finished=True)
 
 
 def start_tracing() -> Any:

@@ -42,15 +42,19 @@ class Node:
         self.index = index
         # This holds the kind, the path and the name.
         self.key = key
-        self.uses: set[int] = set()
-        self.callers: set[int] = set()
+        # These are sets of indexes. Unlike a set, a dict of numbers gives the garbage collector no work.
+        self.uses: dict[int, None] = {}
+        self.callers: dict[int, None] = {}
         self.calls = 0
         self.packed = b""
+
+    def add(self, used: Node) -> None:
+        self.uses[used.index] = None
 
     def pack(self) -> None:
         """Frees the set of uses, which would take too much memory in a large suite."""
         self.packed += array("I", self.uses).tobytes()
-        self.uses = set()
+        self.uses = {}
 
     def describe(self) -> dict[str, Any]:
         self.pack()
@@ -84,11 +88,13 @@ class Tracer:
         self.scope = self.session
         self.loads: list[Load] = []
 
-        # These are by the code's address. The code is kept, so that no other takes its address.
+        # These are by an object's address. The object is kept, so that no other takes its address.
         self.functions: dict[int, Node] = {}
         self.bodies: dict[int, str] = {}
         self.observers: dict[int, Callable[[FrameType], None]] = {}
-        self.kept_code: list[CodeType] = []
+        # This is True for the globals of the project's modules, and False for those below which no caller matters.
+        self.namespaces: dict[int, bool] = {}
+        self.kept: list[object] = []
         self.resting: list[CodeType] = []
         self.monitoring: Any = getattr(sys, "monitoring", None)
         self.tool = -1
@@ -174,11 +180,16 @@ class Tracer:
 
     def listen(self, code: CodeType, to_end: bool = False) -> None:
         """Asks for the events of one piece of code. All other code, such as pytest's, runs at its full speed."""
-        self.kept_code.append(code)
+        self.kept.append(code)
         if self.monitoring is not None:
             events = self.monitoring.events
             wanted = events.PY_START | events.PY_RETURN if to_end else events.PY_START
             self.monitoring.set_local_events(self.tool, code, wanted)
+
+    def add_namespace(self, namespace: dict[str, Any], is_own: bool) -> None:
+        if address_of(namespace) not in self.namespaces:
+            self.namespaces[address_of(namespace)] = is_own
+            self.kept.append(namespace)
 
     def watch_body(self, code: CodeType, path: str) -> None:
         """Watches the code of a module or a class, and all that it defines."""
@@ -207,6 +218,7 @@ class Tracer:
         for function in objects:
             if type(function) is FunctionType and self.owner(function.__code__.co_filename) == PROJECT:
                 code = function.__code__
+                self.add_namespace(function.__globals__, is_own=True)
                 self.watch_function(code, self.function_node(code, self.project_path(code.co_filename)))
 
     def switch(self, scope: Node) -> Node:
@@ -227,13 +239,16 @@ class Tracer:
         if self.loads:
             self.use_while_loading(node)
         else:
-            self.scope.uses.add(node.index)
+            self.scope.uses[node.index] = None
 
-        functions = self.functions
+        # Reading a frame's code raises an audit event, which is slow, so a frame is first judged by its module.
+        namespaces = self.namespaces
         while caller is not None:
-            function = functions.get(address_of(caller.f_code))
-            if function is not None and function.key[0] != "library":
-                node.callers.add(function.index)
+            is_own = namespaces.get(address_of(caller.f_globals))
+            if is_own is not None:
+                function = self.functions.get(address_of(caller.f_code)) if is_own else None
+                if function is not None:
+                    node.callers[function.index] = None
                 return
             caller = caller.f_back
 
@@ -242,10 +257,10 @@ class Tracer:
         if load.statement is None or load.instruction != load.frame.f_lasti:
             load.instruction = load.frame.f_lasti
             load.statement = self.node("statement", load.path, str(load.frame.f_lineno))
-        load.statement.uses.add(node.index)
+        load.statement.add(node)
         # A module may load in one thread while a test goes on in another.
         if self.scope.key[0] in ("case", "fixture"):
-            self.scope.uses.add(node.index)
+            self.scope.add(node)
 
     def on_start(self, code: CodeType, _offset: int) -> Any:
         node = self.functions.get(address_of(code))
@@ -267,7 +282,8 @@ class Tracer:
         if address not in self.bodies:
             return
         path = self.bodies[address]
-        self.scope.uses.add(self.node("load", path).index)
+        self.add_namespace(frame.f_globals, is_own=True)
+        self.scope.add(self.node("load", path))
         # Code that runs as a script is a program's whole work, and not its definitions.
         if frame.f_globals.get("__name__") == "__main__":
             self.use(self.node("content", path), frame.f_back)

@@ -29,7 +29,7 @@ class Tracing:
         self.folder = folder
         self.process_id = os.getpid()
         self.tracer = Tracer(root)
-        self.inputs = Inputs(self.tracer)
+        self.inputs = Inputs(self.tracer, folder)
         self.inputs.on_read_of_written = lambda writer: self.follow([writer])
         self.shared = SharedState()
 
@@ -42,6 +42,8 @@ class Tracing:
         self.problem = ""
         self.may_split = False
 
+        # pluggy calls every hook from this module.
+        self.tracer.add_namespace(vars(sys.modules.get("pluggy._callers", pytest)), is_own=False)
         self.tracer.start()
         self.inputs.start()
         self.preloaded = {path for path in self.loaded_files().values() if not os.path.isabs(path)}
@@ -88,7 +90,7 @@ class Tracing:
         # A doctest, or a test in another format, is all in the file's text.
         is_python = isinstance(collector, (pytest.Module, pytest.Class)) and "Doctest" not in type(collector).__name__
         if not is_python:
-            collection.uses.add(self.tracer.node("content", path).index)
+            collection.add(self.tracer.node("content", path))
 
         started = perf_counter()
         with self.within(collection):
@@ -104,9 +106,9 @@ class Tracing:
         case = self.tracer.node("case", path, name)
         item.cisave_node = case  # type: ignore[attr-defined]
         self.cases[case] = {"passed": False}
-        case.uses.add(self.tracer.node("collection", path).index)
+        case.add(self.tracer.node("collection", path))
         # The first part of the name is that of the class or the function in the file.
-        case.uses.add(self.tracer.node("name", path, name.partition("::")[0].partition("[")[0]).index)
+        case.add(self.tracer.node("name", path, name.partition("::")[0].partition("[")[0]))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Hook:
@@ -125,7 +127,7 @@ class Tracing:
         used = getattr(getattr(item, "_request", None), "_fixture_defs", {})
         for definition in used.values():
             if definition in self.fixtures:
-                self.tracer.scope.uses.add(self.fixtures[definition].index)
+                self.tracer.scope.add(self.fixtures[definition])
 
     def follow(self, writers: list[Node]) -> None:
         facts = self.cases.get(self.tracer.scope, {})
@@ -166,7 +168,7 @@ class Tracing:
             return
         fixture = self.tracer.node("fixture", fixturedef.baseid, fixturedef.argname)
         self.fixtures[fixturedef] = fixture
-        self.tracer.scope.uses.add(fixture.index)
+        self.tracer.scope.add(fixture)
         with self.within(fixture):
             yield
 
@@ -217,7 +219,7 @@ class Tracing:
                 folder = folder.rpartition("/")[0]
         paths.update(SETTINGS_FILES)
         for path in paths - {""}:
-            tracer.session.uses.add(tracer.node("settings", path).index)
+            tracer.session.add(tracer.node("settings", path))
 
     def add_modules(self) -> None:
         tracer = self.tracer
@@ -226,22 +228,23 @@ class Tracing:
         for name, path in files.items():
             # Nothing is known of what ran while such a module was loaded.
             if path in self.preloaded or ("load", path, "") not in tracer.nodes:
-                session.uses.add(tracer.node("content", path).index)
+                session.add(tracer.node("content", path))
             if path in self.preloaded and path.endswith(".py"):
-                session.uses.add(tracer.node("load", path).index)
+                session.add(tracer.node("load", path))
 
             # Code that imports a module by a computed name may read anything in it.
             if ("module", "", name) in tracer.nodes:
-                tracer.node("module", "", name).uses.add(tracer.node("name", path, "*").index)
+                tracer.node("module", "", name).add(tracer.node("name", path, "*"))
             # A library may keep what it has read for all later tests, as Django does with settings and models.
             if name in self.inputs.imported_by_libraries:
                 reader = tracer.nodes.get(("collection", path, ""), session)
-                reader.uses.add(tracer.node("name", path, "*").index)
+                reader.add(tracer.node("name", path, "*"))
 
         # A module is looked for only once if it is found. A new file could hide it from all of its users.
         for name, lookups in self.inputs.lookups.items():
-            if name in sys.modules:
-                session.uses.update(lookup.index for lookup in lookups if not is_found_by(lookup, files.get(name, "")))
+            for lookup in lookups:
+                if name in sys.modules and not is_found_by(lookup, files.get(name, "")):
+                    session.add(lookup)
 
     def write(self, config: pytest.Config) -> None:
         if any(scope not in self.cases for scope in self.inputs.untraced):
