@@ -7,6 +7,7 @@ import (
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/evidence"
+	"github.com/cisave/cisave/internal/evidence/trace"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/job/plans"
 	"github.com/cisave/cisave/internal/runner"
@@ -27,6 +28,8 @@ type execution struct {
 	outcome runner.Outcome
 	// observation is nil if the run leaves no evidence.
 	observation *evidence.Observation
+	// leftTrace is nil until the run has been recorded with a trace.
+	leftTrace *trace.Trace
 
 	// announced is the action that was expected when the command first started.
 	announced infer.Action

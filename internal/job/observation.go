@@ -86,4 +86,5 @@ func (x *execution) addTrace(ctx context.Context, record *history.Record) {
 		return
 	}
 	record.Trace = encoded
+	x.leftTrace = t
 }

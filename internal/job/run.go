@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/cisave/cisave/internal/evidence/trace"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/job/pipeline"
 	"github.com/cisave/cisave/internal/runner/runners"
@@ -39,6 +40,8 @@ type RunResult struct {
 	ExitCode int
 	// Recorded is what the history was given. It is nil outside a checkout, and after a fault in recording.
 	Recorded *history.Run
+	// Trace is the evidence that the run has left, or nil.
+	Trace *trace.Trace
 }
 
 // StartError means that the command could not be started.
@@ -67,7 +70,7 @@ func Run(ctx context.Context, options RunOptions) (RunResult, error) {
 		return RunResult{}, StartError{err}
 	}
 	recorded := x.conclude(ctx)
-	return RunResult{ExitCode: x.outcome.Code, Recorded: recorded}, nil
+	return RunResult{ExitCode: x.outcome.Code, Recorded: recorded, Trace: x.leftTrace}, nil
 }
 
 // assign finds the job's work. A signal interrupts only this stage, since later ones are passed on to the command.

@@ -153,26 +153,35 @@ func applyTraces(
 	case err != nil:
 		request.Impact = &infer.Impact{Unbounded: fmt.Sprintf("the last full run's trace cannot be read: %v", err)}
 		return nil
-	case found.Trace.Runner == "" && !applyWatch(request, found.Verdict):
+	case !found.ApplyTo(request):
 		if why := found.Verdict.Everything; why != nil && runners.Detect(w.Command) == runner.Unknown {
 			request.WhyWatchIsSilent = why.Text
 		}
 		return nil
 	}
+	if found.Verdict.Everything == nil {
+		inspection.Followers = found.Build.Followers
+	}
+	return found
+}
 
-	verdict := found.Verdict
+// ApplyTo puts the verdict into a request, and reports whether the request now rests on it.
+func (f *Findings) ApplyTo(request *infer.Request) bool {
+	verdict := f.Verdict
+	if f.Trace.Runner == "" && !applyWatch(request, verdict) {
+		return false
+	}
 	request.Impact = verdict.Impact()
 	// The suite's inputs may lack a file that its tests were seen to use.
 	request.OutsideInputs = request.OutsideInputs && verdict.Untouched
 	if verdict.Everything != nil {
-		return found
+		return true
 	}
-	request.BaseRanAt = found.Trace.FullRunAt
-	inspection.Followers = found.Build.Followers
-	if found.Trace.Runner != "" {
+	request.BaseRanAt = f.Trace.FullRunAt
+	if f.Trace.Runner != "" {
 		request.Tests = verdict.Tests()
 	}
-	return found
+	return true
 }
 
 // applyWatch reports whether a command that was only watched can be skipped.

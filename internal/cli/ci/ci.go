@@ -19,6 +19,7 @@ func Command(env cli.Env) *cobra.Command {
 		sendCommand(env),
 	)
 	root := cli.Group("cisave", "Run only the builds and tests that a change needs",
+		tryCommand(env),
 		runCommand(env),
 		decideCommand(env),
 		listCommand(env),

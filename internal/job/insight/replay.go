@@ -1,0 +1,163 @@
+package insight
+
+// This file decides each past commit as a pull request whose base is its parent.
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/features"
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/evidence"
+	"github.com/cisave/cisave/internal/evidence/reach"
+	"github.com/cisave/cisave/internal/evidence/trace"
+	"github.com/cisave/cisave/internal/job"
+	"github.com/cisave/cisave/internal/job/config"
+	"github.com/cisave/cisave/internal/job/workspace"
+	"github.com/cisave/cisave/internal/repo/mine"
+	"github.com/cisave/cisave/internal/repo/source"
+)
+
+// replay holds what all commits are decided with.
+type replay struct {
+	checkout *evidence.Checkout
+	scope    config.Scope
+	trace    *trace.Trace
+	judge    *evidence.Judge
+	engine   *infer.Engine
+	policy   infer.Policy
+	blobs    blobs
+	prices   prices
+	// tree is that of the next commit to be decided. The commits are taken newest first.
+	tree map[string]string
+	// codeFolders holds the folders from which the suite has loaded code.
+	codeFolders map[string]bool
+}
+
+func newReplay(
+	ctx context.Context, w *workspace.Workspace, checkout *evidence.Checkout, run tracedRun, commits []*pastCommit,
+) (*replay, error) {
+	r := &replay{
+		checkout:    checkout,
+		scope:       w.Scope(),
+		trace:       run.trace,
+		judge:       evidence.NewJudge(run.trace, w.Config.WhyDeclared),
+		prices:      newPrices(run, checkout.Installation),
+		tree:        map[string]string{},
+		codeFolders: map[string]bool{},
+	}
+	for file := range run.trace.Sources {
+		r.codeFolders[path.Dir(file)] = true
+	}
+	files, err := w.Repo.Tree(ctx, run.Commit)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		r.tree[file.Path] = evidence.TreeDigest(file.New)
+	}
+
+	settings, err := w.Config.With(config.Overrides{})
+	if err != nil {
+		return nil, err
+	}
+	engine, policy, err := settings.Load(w.Repo.Root())
+	if err != nil {
+		return nil, err
+	}
+	// An estimate is of evidence alone, since a prediction needs a history that these commits never had.
+	r.engine = engine
+	r.policy = infer.Policy{Guards: policy.Guards}
+	r.blobs, err = readBlobs(ctx, w.Repo, checkout, run.trace, commits)
+	return r, err
+}
+
+// next decides and prices a commit, which must be the parent of the one before.
+func (r *replay) next(commit *pastCommit) (Commit, bill) {
+	difference := r.checkout.CompareRevision(r.trace, r.stepBack(commit))
+	verdict := r.judge.Of(difference)
+	unknown := r.whyUnknown(commit)
+	if unknown != nil && verdict.Everything == nil {
+		verdict = evidence.Verdict{Everything: unknown}
+	}
+	plan := r.decide(commit, verdict)
+	charged := r.prices.bill(plan, verdict, difference)
+
+	subject, _, _ := strings.Cut(commit.header.Message, "\n")
+	return Commit{
+		Commit:          commit.id,
+		Subject:         subject,
+		Action:          plan.Action,
+		Guards:          plan.Guards,
+		Cost:            r.prices.shareOf(charged),
+		Tests:           charged.tests,
+		NewTests:        charged.newTests,
+		CollectsAll:     charged.collectsAll,
+		ChangesManifest: slices.ContainsFunc(difference.Files, isManifest),
+		IsUnknown:       unknown != nil && unknown == verdict.Everything,
+		Chain:           linksOf(charged.dearestChain()),
+	}, charged
+}
+
+func isManifest(file evidence.ChangedFile) bool {
+	return source.KindOf(file.Path, nil) == datasets.BuildFile
+}
+
+// stepBack moves the tree to the commit's parent.
+func (r *replay) stepBack(commit *pastCommit) evidence.Revision {
+	revision := evidence.Revision{After: r.tree, Before: maps.Clone(r.tree)}
+	for _, delta := range commit.deltas {
+		revision.Versions = append(revision.Versions, r.blobs.versionsOf(delta))
+		if delta.Old.Exists() {
+			revision.Before[delta.Path] = evidence.TreeDigest(delta.Old)
+		} else {
+			delete(revision.Before, delta.Path)
+		}
+	}
+	r.tree = revision.Before
+	return revision
+}
+
+// whyUnknown says why today's trace cannot tell what a commit reached, or returns nil. Such a commit counts as full.
+func (r *replay) whyUnknown(commit *pastCommit) *reach.Step {
+	for _, delta := range commit.deltas {
+		file := delta.Path
+		isCode := r.checkout.Tracer != nil && r.checkout.Tracer.IsSource(file) && !evidence.IsTestFile(file)
+		predicate := ""
+		switch {
+		case r.checkout.Ignores(file):
+		case r.blobs.lacks(delta):
+			predicate = "changed, and this clone lacks that version"
+		case isCode && r.trace.Sources[file] != nil && slices.Contains(commit.moved, file):
+			predicate = "was moved, so the trace cannot tell who used its old name"
+		case isCode && delta.Old.Exists() && r.trace.Tree[file] == "" && r.codeFolders[path.Dir(file)]:
+			predicate = "no longer exists, so the trace cannot tell who used it"
+		}
+		if predicate != "" {
+			return &reach.Step{Path: file, Text: fmt.Sprintf("%q %s", file, predicate)}
+		}
+	}
+	return nil
+}
+
+func (r *replay) decide(commit *pastCommit, verdict evidence.Verdict) infer.Plan {
+	request := infer.Request{
+		Commit:     commit.id,
+		Line:       datasets.PullRequestLine(1),
+		Time:       r.trace.FullRunAt,
+		Change:     commit.change,
+		MarkedFull: mine.AsksForFullRun(commit.header.Message),
+		UnitOf:     source.TestUnit,
+	}
+	if change := commit.change; change != nil {
+		request.OutsideInputs = len(change.Files) > 0 && !slices.ContainsFunc(change.Files, r.scope.Concerns)
+	}
+	found := job.Findings{Trace: r.trace, Verdict: verdict}
+	found.ApplyTo(&request)
+	return infer.Decide(r.engine.Situation(request, &features.History{}), r.policy).Plan()
+}
