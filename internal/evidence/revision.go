@@ -4,7 +4,6 @@ package evidence
 
 import (
 	"bytes"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -72,15 +71,14 @@ func comeOrGone(before, after *Checkout, files []ChangedFile) map[string][]strin
 		if !file.Added && !file.Deleted {
 			continue
 		}
-		for entry := file.Path; before.isKnownToGit(entry) != after.isKnownToGit(entry); entry = path.Dir(entry) {
-			paths[entry] = true
-			if entry == "." {
-				break
+		for entry := file.Path; entry != "."; entry = path.Dir(entry) {
+			if before.isKnownToGit(entry) != after.isKnownToGit(entry) {
+				paths[entry] = true
 			}
 		}
 	}
 	names := map[string][]string{}
-	for entry := range maps.Keys(paths) {
+	for entry := range paths {
 		names[path.Dir(entry)] = append(names[path.Dir(entry)], path.Base(entry))
 	}
 	return names
@@ -92,7 +90,8 @@ func (c *Checkout) isRevised(input trace.Key, versions map[string]Versions, come
 	case trace.Content:
 		return isChanged
 	case trace.Settings:
-		return isChanged && !bytes.Equal(c.settingsIn(file.Path, file.OldContent), c.settingsIn(file.Path, file.NewContent))
+		before := c.settingsIn(file.Path, file.OldContent)
+		return !bytes.Equal(before, c.settingsIn(file.Path, file.NewContent))
 	case trace.Existence:
 		return slices.Contains(comeOrGone[path.Dir(input.Path)], path.Base(input.Path))
 	case trace.Listing:

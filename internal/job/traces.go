@@ -21,9 +21,11 @@ import (
 // Findings are what a trace says of the files on disk.
 type Findings struct {
 	// Build is the pass that has left the trace.
-	Build   history.TracedBuild
-	Trace   *trace.Trace
-	Verdict evidence.Verdict
+	Build history.TracedBuild
+	Trace *trace.Trace
+	// Difference is what the verdict is about.
+	Difference evidence.Difference
+	Verdict    evidence.Verdict
 }
 
 // ErrNoTraces means that no pass of the suite that can vouch on this line has left a trace.
@@ -74,8 +76,12 @@ func findings(
 	if tracerNamed(found.Trace.Runner) != checkout.Tracer {
 		return nil, ErrNoTraces
 	}
-	difference := checkout.Compare(ctx, found.Trace)
-	found.Verdict = evidence.NewJudge(found.Trace, w.Config.WhyDeclared).Of(difference)
+	found.Difference = checkout.Compare(ctx, found.Trace)
+	// A job that stands in for `run` cannot look at what is installed, and takes that to be as it was.
+	if w.StandsInFor != nil {
+		found.Difference.IsInstalled = true
+	}
+	found.Verdict = evidence.NewJudge(found.Trace, w.Config.WhyDeclared).Of(found.Difference)
 	return found, nil
 }
 

@@ -24,6 +24,7 @@ func Command(env cli.Env) *cobra.Command {
 		decideCommand(env),
 		listCommand(env),
 		recordCommand(env),
+		explainCommand(env),
 		statusCommand(env),
 		doctorCommand(env),
 		historyCommands,

@@ -48,6 +48,6 @@ func printDiagnosis(out io.Writer, d diagnosis) {
 		fmt.Fprintln(out, "nothing keeps this set-up from saving time")
 	}
 	for _, finding := range d.Findings {
-		fmt.Fprintf(out, "- %s\n  %s\n", cli.ForLog(finding.Problem), cli.ForLog(finding.Remedy))
+		printProblem(out, finding.Problem, finding.Examples, finding.Remedy)
 	}
 }

@@ -74,7 +74,7 @@ func (g *goldenSession) gitHubFiles() []string {
 func TestGoldenHelp(t *testing.T) {
 	transcript := clitest.NewTranscript(t, "help")
 	transcript.Run(cisave, "--help")
-	for _, command := range []string{"run", "decide", "list", "record", "doctor", "score"} {
+	for _, command := range []string{"try", "run", "decide", "list", "record", "explain", "doctor", "score"} {
 		transcript.Run(cisave, command, "--help")
 	}
 }
@@ -90,6 +90,9 @@ func TestGoldenUsageErrors(t *testing.T) {
 		"decide --time soon",
 		"decide --format xml",
 		"decide --shards 0",
+		"try",
+		"try --commits 0 -- true",
+		"explain",
 		"run",
 		"run --shard 1/2 -- true",
 		"run --report [ -- true",

@@ -97,7 +97,8 @@ func printCosts(out io.Writer, e *insight.Estimate) {
 	fmt.Fprintf(out, "  cost       %.0f%% of a full run, which takes %s\n", 100*cost, roundSeconds(e.Seconds))
 	if cost < 1 {
 		saved := (1 - cost) * e.Seconds
-		fmt.Fprintf(out, "  saved      %s a commit, %s in all\n", roundSeconds(saved), roundSeconds(saved*float64(commits)))
+		inAll := saved * float64(commits)
+		fmt.Fprintf(out, "  saved      %s a commit, %s in all\n", roundSeconds(saved), roundSeconds(inAll))
 	} else {
 		fmt.Fprintln(out, "  saved      nothing")
 	}
@@ -108,14 +109,14 @@ func printCosts(out io.Writer, e *insight.Estimate) {
 	fmt.Fprintln(out)
 
 	if !e.Traced {
-		fmt.Fprintln(out, "This command was watched and not traced, so only the skips of the whole command are counted.")
+		fmt.Fprintln(out, "This command was watched and not traced, so only skips of the whole command count.")
 	}
 	if e.Unknown > 0 {
 		const text = "Today's trace cannot judge %s, counted as full, such as those to code that is gone since.\n"
 		fmt.Fprintf(out, text, insight.Count(e.Unknown, "commit"))
 	}
 	if e.Manifests > 0 {
-		const text = "%s of the skipped or narrowed changed a manifest or a lock file. An upgrade would run everything.\n"
+		const text = "Build or lock files changed in %s that did not run in full. An upgrade runs everything.\n"
 		fmt.Fprintf(out, text, insight.Count(e.Manifests, "commit"))
 	}
 }

@@ -1,7 +1,8 @@
 // Package doctor finds what keeps a set-up of cisave from saving time.
 //
 // Start reading at [Diagnose]. The checks of the job and its checkout are in job.go, those of the recorded runs in
-// history.go, and reach.go estimates how many tests a typical change makes run.
+// history.go, and those of their traces in traces.go. For a suite without traces, reach.go estimates how many tests a
+// typical change makes run.
 package doctor
 
 import (
@@ -13,7 +14,9 @@ import (
 // Finding is something that keeps a set-up from saving time, or limits the saving.
 type Finding struct {
 	Problem string `json:"problem"`
-	Remedy  string `json:"remedy"`
+	// Examples holds the files or tests that matter most, if the problem is about several.
+	Examples []string `json:"examples,omitempty"`
+	Remedy   string   `json:"remedy"`
 }
 
 // diagnosis collects the findings.
@@ -21,6 +24,10 @@ type diagnosis struct {
 	findings []Finding
 	// recognised holds the files that cisave takes for tests, in any suite. It is nil if they could not be listed.
 	recognised map[string]bool
+	// own is the job's own suite or, if the job does not tell that, the one that ran last. It may be zero.
+	own suite
+	// canTrace means that the job has a command whose tests a run would trace.
+	canTrace bool
 }
 
 func (d *diagnosis) add(problem, remedy string) {
@@ -37,10 +44,14 @@ func Diagnose(ctx context.Context, j job.Job, command []string) []Finding {
 		return d.findings
 	}
 
+	recorded, historyErr := readHistory(ctx, w)
+	d.own = recorded.suiteOf(w)
 	d.checkJob(ctx, w)
 	d.checkCommand(command)
+	d.checkInterpreter(ctx, j, w)
 	d.checkModel(w)
 	d.checkCheckout(ctx, w, j.Now())
-	d.checkHistory(ctx, w)
+	d.checkHistory(recorded, historyErr)
+	d.checkObstacles(ctx, j, w)
 	return d.findings
 }

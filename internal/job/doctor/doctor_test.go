@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,9 +31,11 @@ func recordFullPass(t *testing.T, j job.Job, reports ...string) {
 }
 
 // expectFinding looks for a text in the findings. If the text is empty, there must be none.
+// It passes over the one that every Python suite has whose runs come from Record.
 func expectFinding(t *testing.T, j job.Job, want string, command ...string) {
 	t.Helper()
-	findings := Diagnose(t.Context(), j, command)
+	lacksTrace := func(finding Finding) bool { return strings.Contains(finding.Problem, "left no trace") }
+	findings := slices.DeleteFunc(Diagnose(t.Context(), j, command), lacksTrace)
 	if (len(findings) == 0) != (want == "") || !strings.Contains(fmt.Sprint(findings), want) {
 		t.Errorf("got %q, want %q", findings, want)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/cisave/cisave/internal/history/sqlite"
 	"github.com/cisave/cisave/internal/history/status"
 	"github.com/cisave/cisave/internal/history/stores"
+	"github.com/cisave/cisave/internal/job/insight"
 	"github.com/cisave/cisave/internal/job/workspace"
 )
 
@@ -35,19 +36,23 @@ var guardRemedies = map[infer.GuardName]string{
 
 func isMost(part, whole int) bool { return 2*part > whole }
 
-func (d *diagnosis) checkHistory(ctx context.Context, w *workspace.Workspace) {
-	err := stores.Read(ctx, w.History, w.Getenv, func(db *sqlite.DB) error { return d.checkRuns(ctx, db) })
-	switch {
-	case errors.Is(err, history.ErrNoStore):
-		d.add("no run has been recorded, so there is no base",
-			"use `cisave run` on the default branch too, and keep the store between jobs")
-	case err != nil:
-		d.add(err.Error(), "restore the store or delete it to start afresh; or, for a hub, check its address and token")
-	}
+// recorded is what the history holds.
+type recorded struct {
+	// runs holds those of each suite. The suite that ran last is first.
+	runs [][]history.Run
+	// suites holds the first few of them.
+	suites []suite
 }
 
-// checkRuns returns [history.ErrNoStore] for a store without runs.
-func (d *diagnosis) checkRuns(ctx context.Context, db *sqlite.DB) error {
+// readHistory returns [history.ErrNoStore] for a store without runs.
+func readHistory(ctx context.Context, w *workspace.Workspace) (recorded, error) {
+	var r recorded
+	err := stores.Read(ctx, w.History, w.Getenv, func(db *sqlite.DB) error { return r.read(ctx, db, w.Store) })
+	return r, err
+}
+
+// read takes the traces from the store, since the copy of a hub's runs has none.
+func (r *recorded) read(ctx context.Context, db *sqlite.DB, store history.Store) error {
 	runs, err := db.Runs(ctx)
 	if err != nil {
 		return err
@@ -56,21 +61,53 @@ func (d *diagnosis) checkRuns(ctx context.Context, db *sqlite.DB) error {
 		return history.ErrNoStore
 	}
 
-	suites := history.BySuite(runs)
-	d.checkSuitesRecur(suites)
-	for _, runs := range suites[:min(len(suites), maxSuites)] {
+	r.runs = history.BySuite(runs)
+	for _, runs := range r.runs[:min(len(r.runs), maxSuites)] {
 		s := newSuite(runs)
-		d.checkSuite(s)
-		if len(s.fullPasses) == 0 {
-			continue
+		if len(s.fullPasses) > 0 {
+			s.pass, s.whyNoTrace = insight.LoadPass(ctx, store, s.lastFullPass())
+			s.details, err = db.Details(ctx, s.lastFullPass().RunIDs()...)
 		}
-		details, err := db.Details(ctx, s.lastFullPass().RunIDs()...)
 		if err != nil {
 			return err
 		}
-		d.checkProofs(s, details)
+		r.suites = append(r.suites, s)
 	}
 	return nil
+}
+
+// suiteOf returns the job's suite or, if it has neither a name nor a command, the one that ran last. It may be zero.
+func (r recorded) suiteOf(w *workspace.Workspace) suite {
+	for _, s := range r.suites {
+		if !isRecordedSuite(w) || s.lastRun.Suite.ID == w.Suite().ID {
+			return s
+		}
+	}
+	return suite{}
+}
+
+// isRecordedSuite reports whether the job tells its suite. Without a name or the command, it has another identity than
+// `cisave run` records.
+func isRecordedSuite(w *workspace.Workspace) bool { return len(w.Command) > 0 || w.SuiteName != "" }
+
+// checkHistory takes what readHistory has returned.
+func (d *diagnosis) checkHistory(r recorded, err error) {
+	d.checkSuitesRecur(r.runs)
+	for _, s := range r.suites {
+		d.checkSuite(s)
+		d.checkWatch(s)
+		if len(s.fullPasses) > 0 && !s.isTraced() {
+			d.checkMissingTrace(s)
+			d.checkProofs(s)
+		}
+	}
+	switch {
+	case errors.Is(err, history.ErrNoStore):
+		d.add("no run has been recorded, so there is no base",
+			"use `cisave run` on the default branch too, and keep the store between jobs")
+	case err != nil:
+		d.add(err.Error(), "restore the store or delete it to start afresh; or, for a hub, check its address and token")
+	}
 }
 
 func (d *diagnosis) checkSuitesRecur(suites [][]history.Run) {
@@ -94,7 +131,15 @@ type suite struct {
 	// fullPasses is oldest first.
 	fullPasses []*history.Build
 	lastRun    history.Run
+
+	// These are of the last full pass. pass is nil if that has left no trace, and whyNoTrace then says why.
+	details    []history.Details
+	pass       *insight.Pass
+	whyNoTrace error
 }
+
+// isTraced reports whether a trace, and not the import graph, chooses the suite's tests.
+func (s suite) isTraced() bool { return s.pass != nil && s.pass.IsTraced() }
 
 func newSuite(runs []history.Run) suite {
 	summary := status.Summarise(runs, history.FileLog{})
@@ -138,7 +183,7 @@ func (d *diagnosis) checkBases(s suite) {
 	switch {
 	case len(s.fullPasses) == 0:
 		d.add(s.problemf("no full run has passed"), "record one with `cisave run`, or `cisave record --full`")
-	case !s.anyFullPass(func(run history.Run) bool { return run.Uncommitted == "" }):
+	case !s.isTraced() && !s.anyFullPass(func(run history.Run) bool { return run.Uncommitted == "" }):
 		file := s.lastFullPass().First().Uncommitted
 		d.add(s.problemf("every full run that passed had uncommitted files, such as %q", file), remedyUncommitted)
 	case !s.anyFullPass(func(run history.Run) bool { return run.PullRequest == 0 }):
@@ -180,7 +225,10 @@ func (d *diagnosis) checkCausesOfFullRuns(s suite) {
 			"the first reason in their logs says why")
 	}
 	if isMost(s.summary.Unbounded, s.builds) {
-		d.add(s.problemf("%d of %d changes could affect any test", s.summary.Unbounded, s.builds),
-			"their logs name the file; keep set-up files from importing the whole project")
+		remedy := "their logs name the file; keep set-up files from importing the whole project"
+		if s.isTraced() {
+			remedy = "their logs name the file, and `cisave explain FILE` gives the whole chain"
+		}
+		d.add(s.problemf("%d of %d changes could affect any test", s.summary.Unbounded, s.builds), remedy)
 	}
 }

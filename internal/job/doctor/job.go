@@ -29,7 +29,8 @@ func (d *diagnosis) checkJob(ctx context.Context, w *workspace.Workspace) {
 	if reason := w.WhyUnidentified(); reason != "" {
 		d.add("this job has no base of its own", reason)
 	}
-	if w.Repo.Shallow {
+	// A trace is compared by content, and needs no base.
+	if w.Repo.Shallow && !d.own.isTraced() {
 		d.add("the clone is shallow, so a base may be out of reach",
 			"check out with full history (fetch-depth: 0, or GIT_DEPTH: 0)")
 	}
@@ -65,6 +66,10 @@ func (d *diagnosis) checkCheckout(ctx context.Context, w *workspace.Workspace, n
 		return
 	}
 	d.recognised = recognisedTests(inspection)
+	// The other checks are about the base and the import graph, which a trace replaces.
+	if d.own.isTraced() {
+		return
+	}
 
 	if file := inspection.Snapshot.Uncommitted; file != "" && w.CI.Service != "" {
 		const problem = "%q is not committed, so this job's runs are no base for their commits"
@@ -72,13 +77,13 @@ func (d *diagnosis) checkCheckout(ctx context.Context, w *workspace.Workspace, n
 	}
 	if len(inspection.Tests) == 0 {
 		d.add("cisave recognises no test file here, so only harmless changes can be skipped",
-			"it traces Go, Python, JavaScript, TypeScript, Ruby and Java")
+			"it follows the imports of Go, Python, JavaScript, TypeScript, Ruby and Java")
 	}
-	d.checkReach(w, inspection)
+	if !d.canTrace {
+		d.checkReach(w, inspection)
+	}
 
-	// Without a name or the command, this is not the suite that `cisave run` records.
-	isRecordedSuite := len(w.Command) > 0 || w.SuiteName != ""
-	if reason := inspection.Request.NoBase; reason != "" && isRecordedSuite && w.WhyUnidentified() == "" {
+	if reason := inspection.Request.NoBase; reason != "" && isRecordedSuite(w) && w.WhyUnidentified() == "" {
 		d.add("as things stand, everything would run", reason)
 	}
 }

@@ -22,7 +22,8 @@ func (a *amount) add(tests int, seconds float64) {
 }
 
 // checkProofs looks at the results of a suite's last full pass, which is all that can vouch for a test.
-func (d *diagnosis) checkProofs(s suite, details []history.Details) {
+func (d *diagnosis) checkProofs(s suite) {
+	details := s.details
 	proofs := history.Proofs(details...)
 	if len(proofs) == 0 {
 		d.add(s.problemf("its last full pass reported no test's file, so no test can be left out"),

@@ -23,8 +23,8 @@ type pastCommit struct {
 	header git.Header
 	// deltas is sorted by path. A file that was moved later has its last path.
 	deltas []git.Delta
-	// moved holds the files that this commit has moved.
-	moved []string
+	// moves maps the path that this commit has moved a file from to the file's last path.
+	moves map[string]string
 	// change is nil if the commit could not be mined.
 	change *features.Change
 }
@@ -57,7 +57,7 @@ func readCommits(ctx context.Context, repo *git.Repo, tip string, limit int) ([]
 		if err != nil {
 			return nil, err
 		}
-		commit.deltas, commit.moved = names.follow(deltas[i])
+		commit.deltas, commit.moves = names.follow(deltas[i])
 		if len(mined.Steps) == len(ids) {
 			commit.change = features.Fold(mined.Steps[len(ids)-1-i])
 		}
@@ -71,29 +71,19 @@ type laterNames map[string]string
 
 func (n laterNames) of(file string) string { return cmp.Or(n[file], file) }
 
-// follow takes the deltas of each commit, newest first. It returns them under their last names, with a move as one
-// delta, and the files that were moved.
-func (n laterNames) follow(deltas []git.Delta) (renamed []git.Delta, moved []string) {
-	byPath := map[string]git.Delta{}
-	moves := findMoves(deltas)
+// follow takes the deltas of each commit, newest first. It returns them, and the moves among them, under later names.
+func (n laterNames) follow(deltas []git.Delta) (renamed []git.Delta, moves map[string]string) {
 	for _, delta := range deltas {
-		if moves[delta.Path] == "" {
-			byPath[n.of(delta.Path)] = delta
-		}
+		renamed = append(renamed, git.Delta{Path: n.of(delta.Path), Old: delta.Old, New: delta.New})
 	}
-	for _, delta := range deltas {
-		if moves[delta.Path] == "" {
-			continue
-		}
-		name := n.of(moves[delta.Path])
-		byPath[name] = git.Delta{Old: delta.Old, New: byPath[name].New}
-		moved = append(moved, name)
-		n[delta.Path] = name
+	slices.SortStableFunc(renamed, func(a, b git.Delta) int { return cmp.Compare(a.Path, b.Path) })
+
+	moves = map[string]string{}
+	for from, to := range findMoves(deltas) {
+		moves[n.of(from)] = n.of(to)
+		n[from] = n.of(to)
 	}
-	for _, name := range slices.Sorted(maps.Keys(byPath)) {
-		renamed = append(renamed, git.Delta{Path: name, Old: byPath[name].Old, New: byPath[name].New})
-	}
-	return renamed, moved
+	return renamed, moves
 }
 
 // findMoves maps a deleted path to the only added one that has the same content, or else the same last part.

@@ -26,25 +26,25 @@ type prices struct {
 	own float64
 	// startUp is all that is neither the collection of a file nor a case.
 	startUp, collection, cases float64
-	fileCount, caseCount       int
-	// tracing and narrowTracing are the time of a full and of a narrowed run over that of the same tests without cisave.
+	caseCount                  int
+	// tracing and narrowTracing say how many times longer tests take in a full and in a narrowed run than alone.
 	tracing, narrowTracing float64
 }
 
-func newPrices(run tracedRun, installation trace.Installation) prices {
-	p := prices{own: run.DecidingSeconds, tracing: 1, narrowTracing: 1}
-	for i := range run.trace.Nodes {
-		switch node := &run.trace.Nodes[i]; node.Kind {
+func newPrices(pass *Pass, installation trace.Installation) prices {
+	p := prices{own: pass.decidingSeconds, tracing: 1, narrowTracing: 1}
+	for i := range pass.Trace.Nodes {
+		node := &pass.Trace.Nodes[i]
+		switch node.Kind {
 		case trace.Collection:
 			p.collection += float64(node.Seconds)
-			p.fileCount++
 		case trace.Case:
 			p.cases += float64(node.Seconds)
 			p.caseCount++
 		}
 	}
 	const shortestSeconds = 0.001
-	elapsed := max(*run.Seconds, shortestSeconds)
+	elapsed := max(pass.seconds, shortestSeconds)
 	p.startUp = elapsed - p.collection - p.cases
 	// Tests that run side by side add up to more than the run took, which hides its start.
 	if p.startUp <= 0 {
@@ -52,7 +52,7 @@ func newPrices(run tracedRun, installation trace.Installation) prices {
 		p.startUp = min(usualStartUpSeconds, elapsed)
 	}
 
-	if run.trace.Runner != "" {
+	if pass.IsTraced() {
 		p.tracing = tracingFactor
 	}
 	if !installation.TracesSlowly {
@@ -145,7 +145,6 @@ func (p prices) addFiles(b *bill, verdict evidence.Verdict, newTests map[string]
 			b.add(file.Collect, file.Seconds)
 		}
 		added := newTests[file.Path]
-		remaining := len(added)
 		found := map[*reach.Step]bool{}
 		for _, test := range file.Cases {
 			isNew := added[functionOf(test.Name)]
@@ -159,10 +158,10 @@ func (p prices) addFiles(b *bill, verdict evidence.Verdict, newTests map[string]
 				b.ran = append(b.ran, trace.Key{Path: file.Path, Name: test.Name})
 			}
 		}
-		remaining -= len(found)
-		b.tests += remaining
-		b.newTests += remaining
-		b.add(nil, float64(remaining)*p.cases/float64(max(p.caseCount, 1)))
+		gone := len(added) - len(found)
+		b.tests += gone
+		b.newTests += gone
+		b.add(nil, float64(gone)*p.cases/float64(max(p.caseCount, 1)))
 	}
 }
 
@@ -205,7 +204,8 @@ func (b bill) byOrigin() []charge { return sumBy(b.charges, (*reach.Step).Origin
 // dearestChain returns the last step of the dearest chain from the dearest origin, or nil.
 func (b bill) dearestChain() *reach.Step {
 	origins := b.byOrigin()
-	for _, c := range sumBy(b.charges, func(why *reach.Step) *reach.Step { return why }) {
+	itself := func(why *reach.Step) *reach.Step { return why }
+	for _, c := range sumBy(b.charges, itself) {
 		if c.why.Origin() == origins[0].why {
 			return c.why
 		}

@@ -2,6 +2,7 @@ package insight
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/cisave/cisave/infer"
@@ -73,25 +74,34 @@ func linksOf(last *reach.Step) []Link {
 	return links
 }
 
-// estimate covers up to limit commits, from the one at which the trace was recorded.
+// span is a revision and up to a number of first-parent commits that end in it.
+type span struct {
+	tip     string
+	commits int
+}
+
 func estimate(
-	ctx context.Context, w *workspace.Workspace, checkout *evidence.Checkout, run tracedRun, limit int,
+	ctx context.Context, w *workspace.Workspace, checkout *evidence.Checkout, pass *Pass, s span,
 ) (*Estimate, error) {
-	commits, err := readCommits(ctx, w.Repo, run.Commit, limit)
+	commits, err := readCommits(ctx, w.Repo, s.tip, s.commits)
 	if err != nil {
 		return nil, err
 	}
-	r, err := newReplay(ctx, w, checkout, run, commits)
+	r, err := newReplay(ctx, w, checkout, pass, s.tip)
 	if err != nil {
 		return nil, err
+	}
+	r.blobs, err = readBlobs(ctx, w.Repo, checkout, pass.Trace, commits)
+	if err != nil {
+		return nil, fmt.Errorf("reading the past versions of the code: %w", err)
 	}
 
 	e := &Estimate{
-		Traced:   run.trace.Runner != "",
+		Traced:   pass.IsTraced(),
 		Tests:    r.prices.caseCount,
-		Seconds:  *run.Seconds / r.prices.tracing,
+		Seconds:  pass.seconds / r.prices.tracing,
 		StartUp:  r.prices.startUp / r.prices.whole(),
-		CutShort: w.Repo.Shallow && len(commits) < limit,
+		CutShort: w.Repo.Shallow && len(commits) < s.commits,
 		Commits:  []Commit{},
 	}
 	past := newLedger(r.prices)
@@ -99,7 +109,10 @@ func estimate(
 	for _, commit := range commits {
 		estimated, charged := r.next(commit)
 		e.add(estimated)
-		past.add(charged)
+		// The user can do nothing about a commit that is full only because the trace cannot judge it.
+		if !estimated.IsUnknown {
+			past.add(charged)
+		}
 		total += estimated.Cost
 	}
 	if len(commits) > 0 {

@@ -4,6 +4,7 @@ package insight
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,6 +14,8 @@ import (
 	"github.com/cisave/cisave/internal/evidence"
 	"github.com/cisave/cisave/internal/evidence/reach"
 	"github.com/cisave/cisave/internal/evidence/trace"
+	"github.com/cisave/cisave/internal/job"
+	"github.com/cisave/cisave/internal/job/workspace"
 )
 
 // Obstacle is something that makes tests run, with what the user can do about it.
@@ -43,6 +46,25 @@ const (
 	// leastShare is the part of a full run's time below which an obstacle is not worth naming.
 	leastShare = 0.02
 )
+
+// Obstacles returns those that [Try] would name, for a pass that was recorded earlier.
+// The workspace must stand in for the pass's suite.
+func Obstacles(ctx context.Context, j job.Job, w *workspace.Workspace, pass *Pass) ([]Obstacle, error) {
+	checkout, err := j.CheckoutFor(ctx, w, pass.Trace)
+	if err != nil {
+		return nil, err
+	}
+	// The trace knows nothing of later commits, but this clone may lack the one that was tested.
+	tip, err := w.Repo.ResolveCommit(ctx, pass.commit)
+	if err != nil {
+		tip = "HEAD"
+	}
+	e, err := estimate(ctx, w, checkout, pass, span{tip: tip, commits: DefaultCommits})
+	if err != nil {
+		return nil, err
+	}
+	return e.Obstacles, nil
+}
 
 // ledger sums up the bills of all commits.
 type ledger struct {
@@ -96,18 +118,19 @@ func (l *ledger) add(b bill) {
 func (r *replay) obstacles(past *ledger) []Obstacle {
 	unproven := r.casesAfter(nil, func(test reach.Case) bool { return !test.HasEvidence })
 	outside := r.outsideCases()
+	all := r.casesAfter(nil, func(reach.Case) bool { return true })
 	found := []*Obstacle{
-		unwatched(r.trace),
-		past.costlyFiles(),
-		past.slowTests(r.casesAfter(nil, func(reach.Case) bool { return true }), slices.Concat(unproven, outside)),
+		WatchFailure(r.trace),
+		past.costlyFiles(r.trace.Runner != ""),
+		past.slowTests(all, slices.Concat(unproven, outside)),
 		r.prices.ofTests(unproven, Obstacle{
 			Kind:    UnprovenTests,
-			Problem: "were not seen to pass, such as skipped ones, so they run whenever anything does",
+			Problem: "tests that were not seen to pass, such as skipped ones, run after any change to code",
 			Remedy:  "deselect them in the command, or move them to a file of their own",
 		}),
 		r.prices.ofTests(outside, Obstacle{
 			Kind:    OutsideTests,
-			Problem: "start a process or talk to a server, so they run after any change to code or data",
+			Problem: "tests that start a process or talk to a server run after any change to code",
 			Remedy:  "call the code in the test's own process where you can",
 		}),
 		sharedFiles(r.trace),
@@ -121,7 +144,8 @@ func (r *replay) obstacles(past *ledger) []Obstacle {
 	return obstacles
 }
 
-func unwatched(t *trace.Trace) *Obstacle {
+// WatchFailure returns nil if the command was watched.
+func WatchFailure(t *trace.Trace) *Obstacle {
 	if t.Watch.Problem == "" {
 		return nil
 	}
@@ -129,11 +153,11 @@ func unwatched(t *trace.Trace) *Obstacle {
 		Kind:     Unwatched,
 		Problem:  "the command could not be watched, so a change to any file may matter: " + t.Watch.Problem,
 		Examples: []string{},
-		Remedy:   "run it on Linux, on a local disk, or list the files that it never reads under ignore in .cisave.toml",
+		Remedy:   "until that is mended, list the files that it never reads under ignore in .cisave.toml",
 	}
 }
 
-func (l *ledger) costlyFiles() *Obstacle {
+func (l *ledger) costlyFiles(isTraced bool) *Obstacle {
 	shares := map[string]float64{}
 	for file, account := range l.files {
 		shares[file] = account.seconds / l.prices.whole() / float64(l.commits)
@@ -148,6 +172,9 @@ func (l *ledger) costlyFiles() *Obstacle {
 		Remedy: "keep code that changes often out of what most tests use, " +
 			"and list files that no test needs under ignore in .cisave.toml",
 	}
+	if !isTraced {
+		obstacle.Remedy = "if the command needs none of them, declare its inputs, or ignore them, in .cisave.toml"
+	}
 	for _, file := range largest(shares) {
 		account := l.files[file]
 		const text = "%s: %.0f%%, in %s; most of all, %s"
@@ -158,10 +185,10 @@ func (l *ledger) costlyFiles() *Obstacle {
 	return obstacle
 }
 
-// timedCase is a case and its time.
+// timedCase is a case, with its time and that of collecting its file.
 type timedCase struct {
-	key     trace.Key
-	seconds float64
+	key                  trace.Key
+	seconds, fileSeconds float64
 }
 
 // casesAfter returns the cases that match once some inputs have changed.
@@ -170,7 +197,8 @@ func (r *replay) casesAfter(inputs map[trace.ID]string, matches func(reach.Case)
 	for _, file := range r.judge.Of(evidence.Difference{IsInstalled: true, Inputs: inputs}).Files {
 		for _, test := range file.Cases {
 			if matches(test) {
-				cases = append(cases, timedCase{trace.Key{Path: file.Path, Name: test.Name}, test.Seconds})
+				key := trace.Key{Path: file.Path, Name: test.Name}
+				cases = append(cases, timedCase{key, test.Seconds, file.Seconds})
 			}
 		}
 	}
@@ -203,30 +231,30 @@ func (l *ledger) slowTests(all, explained []timedCase) *Obstacle {
 	})
 	return l.prices.ofTests(frequent, Obstacle{
 		Kind:    SlowTests,
-		Problem: "run in nearly every narrowed run",
+		Problem: "some tests are in nearly every narrowed run",
 		Remedy:  "make them quicker, or split them so that each uses less of the project",
 	})
 }
 
-// ofTests completes an obstacle whose problem is said of some tests. It returns nil if they take little time.
+// ofTests completes an obstacle that is about some tests. It returns nil if they take little time.
 func (p prices) ofTests(cases []timedCase, obstacle Obstacle) *Obstacle {
 	seconds := map[string]float64{}
-	files := map[string]bool{}
+	collection := map[string]float64{}
 	total := 0.0
 	for _, test := range cases {
 		seconds[testName(test.key.Path, withoutParameters(test.key.Name))] += test.seconds
 		total += test.seconds
-		if !files[test.key.Path] {
-			files[test.key.Path] = true
-			total += p.collection / float64(max(p.fileCount, 1))
-		}
+		collection[test.key.Path] = test.fileSeconds
+	}
+	for _, file := range slices.Sorted(maps.Keys(collection)) {
+		total += collection[file]
 	}
 	share := total / p.whole()
 	if share < leastShare {
 		return nil
 	}
-	const text = "%s, with %.0f%% of a full run's time, %s"
-	obstacle.Problem = fmt.Sprintf(text, Count(len(cases), "test"), 100*share, obstacle.Problem)
+	const text = "%s: %d of %d, with %.0f%% of a full run's time"
+	obstacle.Problem = fmt.Sprintf(text, obstacle.Problem, len(cases), p.caseCount, 100*share)
 	for _, name := range largest(seconds) {
 		obstacle.Examples = append(obstacle.Examples, fmt.Sprintf("%s: %.2f s", name, seconds[name]))
 	}
@@ -254,11 +282,12 @@ func sharedFiles(t *trace.Trace) *Obstacle {
 		return nil
 	}
 	slices.Sort(examples)
+	const problem = "every test depends on %s, used outside any test or by native code"
 	return &Obstacle{
 		Kind:     SharedFiles,
-		Problem:  fmt.Sprintf("every test depends on %s, since no single test was seen to use it", Count(len(examples), "input")),
+		Problem:  fmt.Sprintf(problem, Count(len(examples), "input")),
 		Examples: examples[:min(len(examples), maxExamples)],
-		Remedy:   "read such a file in the fixture that needs it, or list it under ignore in .cisave.toml if no test does",
+		Remedy:   "use each in the fixture that needs it, or list it under ignore in .cisave.toml if no test does",
 	}
 }
 

@@ -31,8 +31,9 @@ type replay struct {
 	judge    *evidence.Judge
 	engine   *infer.Engine
 	policy   infer.Policy
-	blobs    blobs
 	prices   prices
+	// blobs must be set before the first commit is decided.
+	blobs blobs
 	// tree is that of the next commit to be decided. The commits are taken newest first.
 	tree map[string]string
 	// codeFolders holds the folders from which the suite has loaded code.
@@ -40,21 +41,21 @@ type replay struct {
 }
 
 func newReplay(
-	ctx context.Context, w *workspace.Workspace, checkout *evidence.Checkout, run tracedRun, commits []*pastCommit,
+	ctx context.Context, w *workspace.Workspace, checkout *evidence.Checkout, pass *Pass, tip string,
 ) (*replay, error) {
 	r := &replay{
 		checkout:    checkout,
 		scope:       w.Scope(),
-		trace:       run.trace,
-		judge:       evidence.NewJudge(run.trace, w.Config.WhyDeclared),
-		prices:      newPrices(run, checkout.Installation),
+		trace:       pass.Trace,
+		judge:       evidence.NewJudge(pass.Trace, w.Config.WhyDeclared),
+		prices:      newPrices(pass, checkout.Installation),
 		tree:        map[string]string{},
 		codeFolders: map[string]bool{},
 	}
-	for file := range run.trace.Sources {
+	for file := range pass.Trace.Sources {
 		r.codeFolders[path.Dir(file)] = true
 	}
-	files, err := w.Repo.Tree(ctx, run.Commit)
+	files, err := w.Repo.Tree(ctx, tip)
 	if err != nil {
 		return nil, err
 	}
@@ -73,8 +74,7 @@ func newReplay(
 	// An estimate is of evidence alone, since a prediction needs a history that these commits never had.
 	r.engine = engine
 	r.policy = infer.Policy{Guards: policy.Guards}
-	r.blobs, err = readBlobs(ctx, w.Repo, checkout, run.trace, commits)
-	return r, err
+	return r, nil
 }
 
 // next decides and prices a commit, which must be the parent of the one before.
@@ -119,7 +119,11 @@ func (r *replay) stepBack(commit *pastCommit) evidence.Revision {
 			delete(revision.Before, delta.Path)
 		}
 	}
-	r.tree = revision.Before
+	r.tree = maps.Clone(revision.Before)
+	for from, to := range commit.moves {
+		r.tree[to] = r.tree[from]
+		delete(r.tree, from)
+	}
 	return revision
 }
 
@@ -133,7 +137,7 @@ func (r *replay) whyUnknown(commit *pastCommit) *reach.Step {
 		case r.checkout.Ignores(file):
 		case r.blobs.lacks(delta):
 			predicate = "changed, and this clone lacks that version"
-		case isCode && r.trace.Sources[file] != nil && slices.Contains(commit.moved, file):
+		case isCode && r.trace.Sources[commit.moves[file]] != nil:
 			predicate = "was moved, so the trace cannot tell who used its old name"
 		case isCode && delta.Old.Exists() && r.trace.Tree[file] == "" && r.codeFolders[path.Dir(file)]:
 			predicate = "no longer exists, so the trace cannot tell who used it"

@@ -2,6 +2,7 @@
 //
 // Start reading at [Try], which estimates what past commits would have cost. It reads those in commits.go, decides
 // each in replay.go and prices it in cost.go. obstacles.go names what makes tests run needlessly, for doctor too.
+// [Explain] says why a test runs after the change on disk, or why it need not.
 package insight
 
 import (
@@ -10,12 +11,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/evidence"
-	"github.com/cisave/cisave/internal/evidence/trace"
 	"github.com/cisave/cisave/internal/history"
-	"github.com/cisave/cisave/internal/history/sqlite"
-	"github.com/cisave/cisave/internal/history/stores"
 	"github.com/cisave/cisave/internal/job"
 	"github.com/cisave/cisave/internal/job/workspace"
 )
@@ -39,12 +36,6 @@ func (e FailedError) Error() string {
 	return fmt.Sprintf("the command failed with status %d, and only a run that passes shows what tests use", e.ExitCode)
 }
 
-// tracedRun is a full pass and its trace.
-type tracedRun struct {
-	history.Run
-	trace *trace.Trace
-}
-
 // Try runs the command in full, records that, and estimates what the last commits would have cost.
 // The error may be a [FailedError], or one that [job.Run] returns.
 func Try(ctx context.Context, options TryOptions) (*Estimate, error) {
@@ -60,77 +51,56 @@ func Try(ctx context.Context, options TryOptions) (*Estimate, error) {
 		return nil, err
 	}
 
-	run, err := options.tracedRun(ctx, w, checkout)
+	if reason := checkout.Installation.CannotTrace; reason != "" {
+		return nil, fmt.Errorf("there is no estimate, since the tests cannot be traced: %s", reason)
+	}
+
+	var pass *Pass
+	if options.Reuse {
+		pass = passOfSameFiles(ctx, w, checkout)
+	}
+	if pass == nil {
+		pass, err = options.runInFull(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if run.trace.Problem != "" {
-		return nil, fmt.Errorf("there is no estimate, since the tests were not traced: %s", run.trace.Problem)
-	}
-	return estimate(ctx, w, checkout, run, options.Commits)
+	return estimate(ctx, w, checkout, pass, span{tip: "HEAD", commits: options.Commits})
 }
 
-func (o TryOptions) tracedRun(
-	ctx context.Context, w *workspace.Workspace, checkout *evidence.Checkout,
-) (tracedRun, error) {
-	if o.Reuse {
-		if run, found := runOfSameFiles(ctx, w, checkout); found {
-			return run, nil
-		}
-	}
-
+func (o TryOptions) runInFull(ctx context.Context) (*Pass, error) {
 	// An observation runs everything, on any branch.
 	options := job.RunOptions{Job: o.Job, Command: o.Command}
 	options.Observe = new(true)
 	result, err := job.Run(ctx, options)
 	switch {
 	case err != nil:
-		return tracedRun{}, err
+		return nil, err
 	case result.ExitCode != 0:
-		return tracedRun{}, FailedError{result.ExitCode}
-	case result.Recorded == nil || result.Trace == nil:
-		return tracedRun{}, errors.New("there is no estimate, since the run left no trace: " + whyNoTrace(result.Recorded))
+		return nil, FailedError{result.ExitCode}
+	case result.Recorded == nil:
+		return nil, errors.New("there is no estimate, since the run was not recorded")
 	}
-	return tracedRun{Run: *result.Recorded, trace: result.Trace}, nil
+	pass, err := newPass(&history.Build{Runs: []history.Run{*result.Recorded}}, result.Trace)
+	if err != nil {
+		return nil, fmt.Errorf("there is no estimate, since the run left no trace: %w", err)
+	}
+	return pass, nil
 }
 
-// whyNoTrace takes nil for a run that was not recorded.
-func whyNoTrace(run *history.Run) string {
-	switch {
-	case run == nil:
-		return "it was not recorded"
-	case run.Status != history.Passed:
-		return "it did not pass"
-	case run.Tree == "":
-		return fmt.Sprintf("%q changed while it ran", run.Uncommitted)
-	default:
-		return "the runner's own settings may have left tests out"
-	}
-}
-
-// runOfSameFiles finds a full pass, without shards, since which nothing has changed.
-func runOfSameFiles(ctx context.Context, w *workspace.Workspace, checkout *evidence.Checkout) (tracedRun, bool) {
+// passOfSameFiles returns a full pass since which nothing has changed, or nil.
+func passOfSameFiles(ctx context.Context, w *workspace.Workspace, checkout *evidence.Checkout) *Pass {
 	runs, _ := storedRuns(ctx, w) // Without them, the command runs.
 	suite := w.Suite().ID
-	for _, run := range slices.Backward(runs) {
-		if run.Suite.ID != suite || !isTracedFullPass(run) || !run.Shard.IsWhole() || run.Seconds == nil {
+	builds, _ := history.Builds(slices.DeleteFunc(runs, func(run history.Run) bool { return run.Suite.ID != suite }))
+	for _, build := range slices.Backward(builds) {
+		if !build.IsFullPass() {
 			continue
 		}
-		t, err := job.StoredTrace(ctx, w.Store, history.TracedBuild{TraceIDs: []string{run.TraceID}})
-		if err == nil && t.Problem == "" && t.Command == checkout.Command && len(checkout.ChangedPaths(t)) == 0 {
-			return tracedRun{Run: run, trace: t}, true
+		pass, err := LoadPass(ctx, w.Store, build)
+		if err == nil && pass.Trace.Command == checkout.Command && len(checkout.ChangedPaths(pass.Trace)) == 0 {
+			return pass
 		}
 	}
-	return tracedRun{}, false
-}
-
-func isTracedFullPass(run history.Run) bool { return run.HasUsableTrace() && run.Action == infer.Run }
-
-// storedRuns returns the runs of all suites, oldest first.
-func storedRuns(ctx context.Context, w *workspace.Workspace) (runs []history.Run, err error) {
-	err = stores.Read(ctx, w.History, w.Getenv, func(db *sqlite.DB) (err error) {
-		runs, err = db.Runs(ctx)
-		return err
-	})
-	return runs, err
+	return nil
 }

@@ -50,6 +50,8 @@ func labelInMatrix(name, id string) string {
 // Suite identifies the job. Only the runs of its own suite can vouch for its tests.
 func (w *Workspace) Suite() history.Suite {
 	switch {
+	case w.StandsInFor != nil:
+		return *w.StandsInFor
 	case w.SuiteName == "":
 		return w.unnamedSuite()
 	case w.HasMatrixValues():
@@ -58,6 +60,16 @@ func (w *Workspace) Suite() history.Suite {
 	default:
 		return NamedSuite(w.SuiteName)
 	}
+}
+
+// StandingInFor returns a workspace without a command, which has the identity and the scope of a recorded suite.
+func (w *Workspace) StandingInFor(suite history.Suite) *Workspace {
+	other := *w
+	other.Command = nil
+	other.StandsInFor = &suite
+	// The label of a suite without a name gives one that the configuration does not have.
+	other.SuiteName = strings.TrimSuffix(suite.Label, labelInMatrix("", suite.ID))
+	return &other
 }
 
 // unnamedSuite makes an identity from the CI job, the folder, the platform and the command.

@@ -52,6 +52,8 @@ type Workspace struct {
 	Store  history.Store
 	// Folder is the job's directory, from the repository's root.
 	Folder string
+	// StandsInFor, unless nil, is the recorded suite for which a job without the command wants to know what would run.
+	StandsInFor *history.Suite
 }
 
 // ConfigError is a fault in .cisave.toml or in a hub's address. It is the user's to mend, and no cause for doubt.
