@@ -165,7 +165,7 @@ func (o *Observation) addNodes(t *trace.Trace, pass Pass) {
 	}
 }
 
-// outdated returns a function that reports whether a node of the earlier trace is about a test that no longer counts.
+// outdated returns a function that reports whether a node of the earlier trace no longer counts.
 func (o *Observation) outdated(pass Pass) func(trace.Key) bool {
 	recorded := map[trace.Key]bool{}
 	for _, recording := range pass.Recordings {
@@ -174,6 +174,9 @@ func (o *Observation) outdated(pass Pass) func(trace.Key) bool {
 		}
 	}
 	return func(key trace.Key) bool {
+		if key.Kind == trace.Watched {
+			return recorded[trace.Key{Kind: trace.Load, Path: key.Path}]
+		}
 		if key.Kind != trace.Case && key.Kind != trace.Collection {
 			return false
 		}

@@ -141,13 +141,21 @@ func (d *definition) shortName() string {
 	return d.Name[strings.LastIndex(d.Name, ".")+1:]
 }
 
+// body returns the function that a declaration makes, or nil.
+func (d *definition) body() *definition {
+	if d.Form != trace.Declaration && d.Form != trace.TestDeclaration {
+		return nil
+	}
+	return d.file.byKey[trace.DefinitionKey(trace.Function, d.Name, d.Repeat)]
+}
+
 func (d *definition) symbol() trace.Symbol { return trace.SymbolOf(d.shortName()) }
 
 // refersTo reports whether a mention may be of a name that a file binds outside its classes.
 func (c *code) refersTo(m mention, f *file) bool {
 	switch {
 	case m.IsMember:
-		return true
+		return !m.IsOwn || m.IsText
 	case m.IsLocal():
 		return m.by.file.path == f.path
 	default:

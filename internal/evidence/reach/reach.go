@@ -1,9 +1,10 @@
 // Package reach finds the tests that a change can reach, by a suite's trace. It knows no language, and touches no file.
 //
-// Start reading at [Index.Of]. The work has four parts:
+// Start reading at [Index.Of]. The work has these parts:
 //
 //   - edits.go compares the two versions of each changed file of code.
 //   - spread.go follows each edit through names, to the functions and statements that may now behave differently.
+//   - classes.go follows an edit of a member to the users of its class.
 //   - state.go and loaders.go follow it where no name shows: into caches and registries, and to all who load a file.
 //   - tests.go finds the cases that used any of that.
 //

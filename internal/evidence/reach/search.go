@@ -50,6 +50,7 @@ const (
 	changeInPlace
 	fillRegistry
 	spreadMember
+	spreadForeignMember
 	climbNode
 	reachLoadersOf
 	scanForRegistries

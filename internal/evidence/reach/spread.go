@@ -36,6 +36,7 @@ func (s *search) reachStatement(d *definition, why *Step) {
 	s.reachWritten(d, d.Writes, why)
 	s.reachFilled(d, why)
 	if d.Form == trace.Class {
+		s.reachKey(trace.Key{Kind: trace.Instances, Path: d.file.path, Name: d.Name}, why)
 		s.reachMethods(d, why)
 	}
 	if d.Class != "" {
@@ -54,33 +55,8 @@ func (s *search) reachStatement(d *definition, why *Step) {
 
 // reachBody reaches the function that a declaration makes.
 func (s *search) reachBody(d *definition, why *Step) {
-	if d.Form != trace.Declaration && d.Form != trace.TestDeclaration {
-		return
-	}
-	if body := d.file.byKey[trace.DefinitionKey(trace.Function, d.Name, d.Repeat)]; body != nil {
+	if body := d.body(); body != nil {
 		s.reachDefinition(body, why)
-	}
-}
-
-// reachMethods reaches whoever has used an object of a class, however they got it.
-func (s *search) reachMethods(class *definition, why *Step) {
-	for _, member := range class.file.members[class.shortName()] {
-		if member.Form.IsCalled() && member.isInTrace {
-			s.reachDefinition(member, member.step(why, "is in that class"))
-		}
-	}
-}
-
-// reachOwner reaches the class of a member. A library, or code that works out a name, may use a member that no code
-// of the project mentions.
-func (s *search) reachOwner(member *definition, why *Step) {
-	for _, class := range member.file.classes[member.Class] {
-		step := class.step(why, "has that member")
-		if member.Form == trace.TestDeclaration {
-			s.describe(class, step)
-		} else {
-			s.reachDefinition(class, step)
-		}
 	}
 }
 
@@ -88,14 +64,12 @@ func (s *search) reachOwner(member *definition, why *Step) {
 func (s *search) spreadBindings(d *definition, why *Step) {
 	for _, name := range d.Binds {
 		s.reachKey(trace.Key{Kind: trace.Name, Name: name}, why)
-		switch {
-		case d.Class == "":
-			s.reachKey(trace.Key{Kind: trace.Name, Path: d.file.path, Name: name}, why)
-			s.spreadName(d.file, trace.SymbolOf(name), why)
-		case !d.file.hasTests || d.Form == trace.Declaration:
-			// A test's class is used only by those who name it, and its variables often have very common names.
-			s.spreadMember(trace.SymbolOf(name), why)
+		if d.Class != "" {
+			s.spreadMemberOf(d, trace.SymbolOf(name), why)
+			continue
 		}
+		s.reachKey(trace.Key{Kind: trace.Name, Path: d.file.path, Name: name}, why)
+		s.spreadName(d.file, trace.SymbolOf(name), why)
 	}
 }
 
@@ -174,11 +148,11 @@ func (s *search) describe(d *definition, why *Step) {
 	for _, name := range d.Binds {
 		for _, m := range s.code.mentions[trace.SymbolOf(name)] {
 			isOfIt := m.IsMember || (d.Class == "" && s.code.refersTo(m, d.file))
-			if !isOfIt || m.IsCall {
+			if !isOfIt || m.IsCall || m.IsText {
 				continue
 			}
 			step := m.by.step(why, "mentions that")
-			if m.by.Form == trace.Import || m.by.Form == trace.Class {
+			if m.by.Form == trace.Import || m.by.Form == trace.Class || m.by.IsAlias {
 				s.later(func() { s.describe(m.by, step) })
 			} else {
 				s.reachDefinition(m.by, step)

@@ -43,7 +43,7 @@ func (b *Builder) Use(user Key, used ...Key) {
 	b.merge(b.ID(user), links{uses: ids})
 }
 
-// Remove takes cases and collections out of the trace. A recording may add them again.
+// Remove takes nodes out of the trace. A recording may add them again.
 func (b *Builder) Remove(matches func(Key) bool) {
 	for id := range b.trace.Nodes {
 		if node := &b.trace.Nodes[id]; matches(node.Key) {
@@ -162,7 +162,7 @@ func (b *Builder) AddRecording(recording Recording) {
 	}
 }
 
-// revive puts a removed case back in its place, where other cases may still refer to it.
+// revive puts a removed node back in its place, where others may still refer to it.
 func (b *Builder) revive(id ID, key Key) {
 	if b.trace.Nodes[id].Kind == Gone {
 		b.trace.Nodes[id].Key = key

@@ -50,6 +50,8 @@ type Definition struct {
 
 	Keeps  Keeping `json:"state"`
 	Effect Effect  `json:"effect"`
+	// IsAlias means that an assignment only gives something another name.
+	IsAlias bool `json:"is_alias"`
 	// IsConstructor means that the function runs when its class, a subclass or an object is made.
 	IsConstructor bool `json:"is_constructor"`
 }
@@ -142,24 +144,34 @@ type Mention struct {
 	IsMember bool
 	// IsCall means that the definition only calls it, and so does not see its description.
 	IsCall bool
+	// IsText means that it stands in a text, which may or may not be used as a name.
+	IsText bool
+	// IsOwn means that it is a member of the object or the class for which a method is called.
+	IsOwn bool
 }
 
 // IsLocal reports whether the name is one in the mention's own file.
 func (m Mention) IsLocal() bool { return m.Module == 0 && !m.IsMember }
 
 // ParseMention reads "x" for a name in the same file, ".x" for a member, or "m.x" for a name in the module m.
-// Each may end in "()", for a call.
+// It may end in "()" for a call or in "'" for a text, and start with "^" for a method's own member.
 func ParseMention(text string) Mention {
-	text, isCall := strings.CutSuffix(text, "()")
+	var m Mention
+	text, m.IsCall = strings.CutSuffix(text, "()")
+	text, m.IsText = strings.CutSuffix(text, "'")
+	text, m.IsOwn = strings.CutPrefix(text, "^")
+
 	module, name, isQualified := strings.Cut(text, ".")
-	switch {
-	case !isQualified:
-		return Mention{Name: SymbolOf(text), IsCall: isCall}
-	case module == "":
-		return Mention{Name: SymbolOf(name), IsMember: true, IsCall: isCall}
-	default:
-		return Mention{Name: SymbolOf(name), Module: SymbolOf(module), IsCall: isCall}
+	if !isQualified {
+		m.Name = SymbolOf(text)
+		return m
 	}
+	m.Name = SymbolOf(name)
+	m.IsMember = module == ""
+	if !m.IsMember {
+		m.Module = SymbolOf(module)
+	}
+	return m
 }
 
 // UnmarshalJSON reads a text for [ParseMention].

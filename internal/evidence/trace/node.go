@@ -60,6 +60,12 @@ const (
 	Code Kind = "code"
 	// Load is the loading of the file at Path. Only the scope that was the first to need the file uses it.
 	Load Kind = "load"
+	// Instances is the class called Name in the file at Path. It is used by making an object of it or of a subclass,
+	// and by calling a method of the class itself. Family uses that of a class and those of all its subclasses.
+	Instances Kind = "class"
+	Family    Kind = "family"
+	// Watched says of such a class that no object of it can have been made unseen. Nothing uses it.
+	Watched Kind = "watched"
 	// Name is whatever the file at Path calls Name, which may be [AnyName]. Without a path, it is that in any file.
 	Name Kind = "name"
 )
@@ -84,7 +90,7 @@ const (
 const (
 	// Outside is whatever another process, or a server, has done.
 	Outside Kind = "outside"
-	// Gone keeps the place of a case that has left the trace.
+	// Gone keeps the place of a node that has left the trace.
 	Gone Kind = "gone"
 )
 
@@ -119,6 +125,10 @@ func (k Key) String() string {
 		return fmt.Sprintf("the runner's settings in %q", k.Path)
 	case Outside:
 		return "another process or a server"
+	case Instances:
+		return fmt.Sprintf("the class %s", k.Name)
+	case Family:
+		return "code that makes very many objects"
 	case Name:
 		return fmt.Sprintf("the name %q", k.Name)
 	case Library:

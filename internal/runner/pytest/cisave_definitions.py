@@ -194,6 +194,8 @@ class FileReader:
         kind = "variable" if binds else "statement"
         fields = {"binds": binds, "writes": sorted(writes), "effect": effect}
         definition = self.add(name, kind, lines_of(statement), reader, **fields)
+        if isinstance(statement, (ast.Assign, ast.AnnAssign)) and isinstance(statement.value, (ast.Name, ast.Attribute)):
+            definition["is_alias"] = True
         if any(mention.endswith("()") and CACHE_WORD.search(mention) for mention in reader.mentions):
             definition["state"] = "global"
         for function in reader.lambdas:
@@ -232,7 +234,10 @@ class FileReader:
         arguments = statement.args
         parameters = [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs, arguments.vararg, arguments.kwarg]
         statements, docstring = self.without_docstring(statement.body)
-        body = self.reader().read_all([*arguments.defaults, *arguments.kw_defaults, *statements])
+        body = self.reader()
+        if self.classes and parameters[0] and parameters[0].arg in ("self", "cls"):
+            body.receiver = parameters[0].arg
+        body.read_all([*arguments.defaults, *arguments.kw_defaults, *statements])
         body.stored.update(parameter.arg for parameter in parameters if parameter)
         signature = [parameter.arg if parameter else "" for parameter in parameters]
         signature += [str(len(part)) for part in (arguments.posonlyargs, arguments.args, arguments.defaults)]

@@ -1,7 +1,8 @@
 """Reads a piece of Python code: its digest, the names that it mentions, and the state that it writes.
 
 A name is written as the Go type trace.Mention reads it: "x" in this file, ".x" of any object, and "m.x" in module m.
-It ends in "()" where it is only called, or compared with.
+It ends in "()" where it is only called or compared with, and in "'" where it stands in a text. It starts with "^" where
+it is taken from the object or the class for which a method is called.
 """
 
 from __future__ import annotations
@@ -68,6 +69,8 @@ class Reader:
         self.inner_functions: list[ast.AST] = []
         self.is_generator = False
         self.has_nonlocal = False
+        # This is the name of a method's first parameter, if that is its object or its class.
+        self.receiver = ""
         # Unless this is None, lambdas are put here and not read.
         self.lambdas: list[ast.Lambda] | None = None
 
@@ -166,7 +169,8 @@ class Reader:
         # The text may be given to getattr, to mock.patch or to a framework.
         if isinstance(node.value, str) and len(node.value) < 200 and DOTTED_NAME.match(node.value):
             for part in re.split("[.:]", node.value):
-                self.mentions.add("." + part)
+                # A class method looks through its class and the bases for such a name.
+                self.mentions.add(f"{'^' if self.receiver == 'cls' else ''}.{part}'")
             if node.value in ("__doc__", "__annotations__"):
                 self.mentions.add(".__doc__")
 
@@ -180,6 +184,8 @@ class Reader:
         owner = node.value
         is_whole = node.attr == "__dict__"
         module = self.imports.modules.get(owner.id, "") if isinstance(owner, ast.Name) else ""
+        if self.receiver and is_receiver(owner, self.receiver):
+            module = "^"
         self.mentions.add(f"{module}.{node.attr}{suffix}")
         if isinstance(owner, ast.Name):
             self.read_name(owner, "", as_owner=not is_whole)
@@ -225,6 +231,12 @@ def chain_of(node: ast.AST) -> list[str]:
     if isinstance(node, ast.Call):
         return chain_of(node.func)
     return [""]
+
+
+def is_receiver(node: ast.expr, receiver: str) -> bool:
+    if isinstance(node, ast.Call):
+        return isinstance(node.func, ast.Name) and node.func.id == "super"
+    return isinstance(node, ast.Name) and node.id == receiver
 
 
 def root_of(node: ast.AST) -> str:

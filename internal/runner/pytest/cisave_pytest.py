@@ -23,7 +23,7 @@ def load(name: str) -> types.ModuleType:
 
 
 if SELECTION["trace"]:
-    for needed in ("cisave_tracer", "cisave_inputs", "cisave_shared", "cisave_tracing"):
+    for needed in ("cisave_tracer", "cisave_inputs", "cisave_classes", "cisave_shared", "cisave_tracing"):
         load(needed)
 pytest_configure = load("cisave_plugin").pytest_configure
 

@@ -22,7 +22,9 @@ PROJECT, STANDARD, RUNNER, LIBRARY = range(4)
 RUNNER_PACKAGES = ("_pytest", "pytest", "pluggy", "xdist", "execnet", "coverage", "pytest_cov")
 # A function is watched for this many calls, and then left alone until the scope changes. Turning it off and on again
 # costs about as much as these calls, and they show more of its callers.
-WATCHED_CALLS = 6
+WATCHED_CALLS = 5
+# A parameter of such a name is given a class.
+CLASS_NAMES = ("cls", "klass", "mcs", "mcls")
 # A function's code has this flag. A module's and a class's has not.
 CO_OPTIMIZED = 1
 # sys.monitoring reserves no other IDs for tools.
@@ -91,11 +93,17 @@ class Tracer:
         # These are by an object's address. The object is kept, so that no other takes its address.
         self.functions: dict[int, Node] = {}
         self.bodies: dict[int, str] = {}
+        # This holds the code whose first argument is a new object or a class. on_receiver is told of each call.
+        self.receiving: set[int] = set()
+        self.on_receiver: Callable[[Node, FrameType], bool] = lambda function, frame: False
+        self.module_paths: dict[str, str] = {}
         self.observers: dict[int, Callable[[FrameType], None]] = {}
         # This is True for the globals of the project's modules, and False for those below which no caller matters.
         self.namespaces: dict[int, bool] = {}
         self.kept: list[object] = []
+        # Code rests once it has been seen often enough in a scope. Only a profiler needs the set of other code.
         self.resting: list[CodeType] = []
+        self.awake: set[int] = set()
         self.monitoring: Any = getattr(sys, "monitoring", None)
         self.tool = -1
         self.profiler: Any = None
@@ -181,10 +189,19 @@ class Tracer:
     def listen(self, code: CodeType, to_end: bool = False) -> None:
         """Asks for the events of one piece of code. All other code, such as pytest's, runs at its full speed."""
         self.kept.append(code)
-        if self.monitoring is not None:
-            events = self.monitoring.events
-            wanted = events.PY_START | events.PY_RETURN if to_end else events.PY_START
-            self.monitoring.set_local_events(self.tool, code, wanted)
+        self.turn_on(code, to_end)
+
+    def turn_on(self, code: CodeType, to_end: bool = False) -> None:
+        if self.monitoring is None:
+            self.awake.add(address_of(code))
+            return
+        events = self.monitoring.events
+        wanted = events.PY_START | events.PY_RETURN if to_end else events.PY_START
+        self.monitoring.set_local_events(self.tool, code, wanted)
+
+    def add_module(self, namespace: dict[str, Any], path: str) -> None:
+        self.module_paths[str(namespace.get("__name__"))] = path
+        self.add_namespace(namespace, is_own=True)
 
     def add_namespace(self, namespace: dict[str, Any], is_own: bool) -> None:
         if address_of(namespace) not in self.namespaces:
@@ -209,6 +226,9 @@ class Tracer:
     def watch_function(self, code: CodeType, node: Node) -> None:
         """Makes a call of some code, or of a function inside it, a use of the node."""
         self.functions[address_of(code)] = node
+        takes_receiver = code.co_argcount > 0 and (code.co_name == "__init__" or code.co_varnames[0] in CLASS_NAMES)
+        if takes_receiver and node.key[0] == "function":
+            self.receiving.add(address_of(code))
         self.listen(code)
         for inner in inner_code(code):
             self.watch_function(inner, node)
@@ -218,8 +238,9 @@ class Tracer:
         for function in objects:
             if type(function) is FunctionType and self.owner(function.__code__.co_filename) == PROJECT:
                 code = function.__code__
-                self.add_namespace(function.__globals__, is_own=True)
-                self.watch_function(code, self.function_node(code, self.project_path(code.co_filename)))
+                path = self.project_path(code.co_filename)
+                self.add_module(function.__globals__, path)
+                self.watch_function(code, self.function_node(code, path))
 
     def switch(self, scope: Node) -> Node:
         """Makes a scope the current one, and returns the one before."""
@@ -231,8 +252,10 @@ class Tracer:
     def wake(self) -> None:
         while self.resting:
             code = self.resting.pop()
-            self.monitoring.set_local_events(self.tool, code, 0)
-            self.monitoring.set_local_events(self.tool, code, self.monitoring.events.PY_START)
+            # An event that was disabled comes back only if it is turned off first.
+            if self.monitoring is not None:
+                self.monitoring.set_local_events(self.tool, code, 0)
+            self.turn_on(code)
 
     def use(self, node: Node, caller: FrameType | None) -> None:
         """Notes that a node is being used, and which of the project's functions led to that."""
@@ -263,17 +286,28 @@ class Tracer:
             self.scope.add(node)
 
     def on_start(self, code: CodeType, _offset: int) -> Any:
-        node = self.functions.get(address_of(code))
-        if node is None:
-            return self.start_other(get_frame(1))
-        self.use(node, get_frame(1).f_back)
-        node.calls += 1
-        # While a module loads, any call may be that of another statement.
-        if node.calls < WATCHED_CALLS or self.loads:
+        if self.enter(code, get_frame(1)):
             return None
-        node.calls = 0
         self.resting.append(code)
         return self.monitoring.DISABLE
+
+    def enter(self, code: CodeType, frame: FrameType) -> bool:
+        """Notes a call. Returns whether the next call of that code is of interest too, even in the same scope."""
+        address = address_of(code)
+        node = self.functions.get(address)
+        if node is None:
+            self.start_other(frame)
+            return True
+
+        node.calls += 1
+        # While a module loads, any call may be that of another statement.
+        is_rare = node.calls <= WATCHED_CALLS or bool(self.loads)
+        if is_rare or node.index not in self.scope.uses:
+            self.use(node, frame.f_back)
+        goes_on = self.on_receiver(node, frame) if address in self.receiving else is_rare
+        if not goes_on:
+            node.calls = 0
+        return goes_on
 
     def start_other(self, frame: FrameType) -> None:
         address = address_of(frame.f_code)
@@ -282,7 +316,7 @@ class Tracer:
         if address not in self.bodies:
             return
         path = self.bodies[address]
-        self.add_namespace(frame.f_globals, is_own=True)
+        self.add_module(frame.f_globals, path)
         self.scope.add(self.node("load", path))
         # Code that runs as a script is a program's whole work, and not its definitions.
         if frame.f_globals.get("__name__") == "__main__":
@@ -300,27 +334,19 @@ class Tracer:
 
     def new_profiler(self) -> Callable[[FrameType, str, object], None]:
         """Returns the callback for Python before 3.12. It is called for every call and return, so it does little."""
-        functions = self.functions
         loads = self.loads
-        is_repeated = self.is_repeated
+        awake = self.awake
 
         def profile(frame: FrameType, event: str, _argument: object) -> None:
             if event == "call":
-                node = functions.get(address_of(frame.f_code))
-                if node is None:
-                    self.start_other(frame)
-                elif loads or not is_repeated(node):
-                    self.use(node, frame.f_back)
+                code = frame.f_code
+                if address_of(code) in awake and not self.enter(code, frame):
+                    awake.discard(address_of(code))
+                    self.resting.append(code)
             elif loads and event == "return" and loads[-1].frame is frame:
                 self.end_load(frame)
 
         return profile
-
-    def is_repeated(self, node: Node) -> bool:
-        if node.index not in self.scope.uses:
-            node.calls = 0
-        node.calls += 1
-        return node.calls > WATCHED_CALLS
 
     def stop(self) -> None:
         if self.monitoring is None:

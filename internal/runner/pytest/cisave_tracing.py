@@ -12,6 +12,7 @@ from types import FunctionType
 from typing import Any, Generator, Iterator
 
 import pytest
+from cisave_classes import Classes
 from cisave_inputs import SETTINGS_FILES, Inputs, absolute_path, names_in
 from cisave_shared import NOT_STATE, SharedState
 from cisave_tracer import LIBRARY, PROJECT, Node, Tracer
@@ -32,6 +33,7 @@ class Tracing:
         self.inputs = Inputs(self.tracer, folder)
         self.inputs.on_read_of_written = lambda writer: self.follow([writer])
         self.shared = SharedState()
+        self.classes = Classes(self.tracer)
 
         # These hold what is known of each case and of each collected file, by its node.
         self.cases: dict[Node, dict[str, Any]] = {}
@@ -203,6 +205,7 @@ class Tracing:
         try:
             self.add_settings(config)
             self.add_modules()
+            self.classes.finish()
             self.write(config)
         except Exception as error:
             # The tests' verdict must stand. cisave finds that the recording is missing.
