@@ -110,7 +110,7 @@ func (p planParts) evidence() *plans.Evidence {
 	for _, file := range verdict.Files {
 		test := planned[file.Path]
 		isUnaffected := file.Collect == nil && (!test.Run || test.WouldSkip)
-		if isUnaffected && !verdict.CollectAll {
+		if isUnaffected && !verdict.CollectAll && !file.Provides {
 			result.Uncollected = append(result.Uncollected, file.Path)
 		}
 		_, isUnit := p.checkout.Tracer.Unit(file.Path)

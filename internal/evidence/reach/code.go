@@ -19,7 +19,9 @@ type code struct {
 	importers map[trace.Symbol][]*definition
 	// callables holds the functions and classes of each name.
 	callables map[trace.Symbol][]*definition
-	byNode    map[trace.ID]*definition
+	// accessors holds the functions of each name that return a variable, and assignments the variables of each name.
+	accessors, assignments map[trace.Symbol][]*definition
+	byNode                 map[trace.ID]*definition
 }
 
 // file is one version of a file of code.
@@ -28,8 +30,8 @@ type file struct {
 	path        string
 	definitions []*definition
 	byKey       map[string]*definition
-	// topLevel holds the names that the file binds outside its classes.
-	topLevel map[trace.Symbol]bool
+	// topLevel holds the definitions that bind each name outside the file's classes.
+	topLevel map[trace.Symbol][]*definition
 	// members holds the definitions in each class, and classes those that make each class.
 	members, classes map[string][]*definition
 	// callables and importers are as in [code].
@@ -55,12 +57,14 @@ type mention struct {
 
 func newCode(t *trace.Trace, ids map[trace.Key]trace.ID) *code {
 	c := &code{
-		files:     map[string]*file{},
-		byModule:  map[trace.Symbol][]*file{},
-		mentions:  map[trace.Symbol][]mention{},
-		importers: map[trace.Symbol][]*definition{},
-		callables: map[trace.Symbol][]*definition{},
-		byNode:    map[trace.ID]*definition{},
+		files:       map[string]*file{},
+		byModule:    map[trace.Symbol][]*file{},
+		mentions:    map[trace.Symbol][]mention{},
+		importers:   map[trace.Symbol][]*definition{},
+		callables:   map[trace.Symbol][]*definition{},
+		accessors:   map[trace.Symbol][]*definition{},
+		assignments: map[trace.Symbol][]*definition{},
+		byNode:      map[trace.ID]*definition{},
 	}
 	for _, path := range slices.Sorted(maps.Keys(t.Sources)) {
 		f := newFile(path, t.Sources[path], ids)
@@ -84,6 +88,15 @@ func (c *code) add(d *definition) {
 	if d.isInTrace {
 		c.byNode[d.node] = d
 	}
+	if len(d.Returns) > 0 {
+		c.accessors[d.symbol()] = append(c.accessors[d.symbol()], d)
+	}
+	for _, name := range d.Binds {
+		if d.Form == trace.Assignment && d.Class == "" {
+			symbol := trace.SymbolOf(name)
+			c.assignments[symbol] = append(c.assignments[symbol], d)
+		}
+	}
 	for _, name := range d.Mentions {
 		c.mentions[name.Name] = append(c.mentions[name.Name], mention{name, d})
 	}
@@ -98,7 +111,7 @@ func newFile(path string, source *trace.Source, ids map[trace.Key]trace.ID) *fil
 		Source:   source,
 		path:     path,
 		byKey:    make(map[string]*definition, len(source.Definitions)),
-		topLevel: map[trace.Symbol]bool{},
+		topLevel: map[trace.Symbol][]*definition{},
 		members:  map[string][]*definition{},
 		classes:  map[string][]*definition{},
 
@@ -132,8 +145,20 @@ func (f *file) add(d *definition) {
 		return
 	}
 	for _, name := range d.Binds {
-		f.topLevel[trace.SymbolOf(name)] = true
+		symbol := trace.SymbolOf(name)
+		f.topLevel[symbol] = append(f.topLevel[symbol], d)
 	}
+}
+
+// bindings returns the definitions of a form that bind a name outside the file's classes.
+func (f *file) bindings(name trace.Symbol, form trace.Form) []*definition {
+	var found []*definition
+	for _, d := range f.topLevel[name] {
+		if d.Form == form {
+			found = append(found, d)
+		}
+	}
+	return found
 }
 
 // shortName leaves out the classes around the definition.
@@ -154,17 +179,29 @@ func (d *definition) symbol() trace.Symbol { return trace.SymbolOf(d.shortName()
 // refersTo reports whether a mention may be of a name that a file binds outside its classes.
 func (c *code) refersTo(m mention, f *file) bool {
 	switch {
-	case m.IsMember:
-		return !m.IsOwn || m.IsText
 	case m.IsLocal():
 		return m.by.file.path == f.path
+	case !m.IsMember:
+		return f.isNamedBy(m.Mention) || c.passesOn(m.Mention)
+	case m.IsText:
+		return true
+	case f.hasTests:
+		// Nothing but the runner gets hold of a test file without importing it.
+		return !m.IsOwn && m.by.file.importers[f.Module] != nil
 	default:
-		return m.Module == f.Module || c.passesOn(m.Module, m.Name)
+		return !m.IsOwn
 	}
 }
 
-// passesOn reports whether a module of the project lacks a name that is asked of it, and so has it from another one.
-// It may have a star import, or load others lazily.
-func (c *code) passesOn(module, name trace.Symbol) bool {
-	return slices.ContainsFunc(c.byModule[module], func(f *file) bool { return !f.topLevel[name] })
+// isNamedBy reports whether a mention's module may be this file.
+func (f *file) isNamedBy(m trace.Mention) bool {
+	isAtTop := f.Package == trace.SymbolOf("")
+	return m.Module == f.Module && (m.Package == 0 || m.Package == f.Package || isAtTop)
+}
+
+// passesOn reports whether a module of the project lacks a name that is asked of it, and may have it from another one.
+func (c *code) passesOn(m trace.Mention) bool {
+	return slices.ContainsFunc(c.byModule[m.Module], func(f *file) bool {
+		return f.IsOpen && f.isNamedBy(m) && f.topLevel[m.Name] == nil
+	})
 }

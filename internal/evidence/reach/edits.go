@@ -2,6 +2,7 @@ package reach
 
 import (
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/cisave/cisave/internal/evidence/trace"
@@ -13,7 +14,7 @@ func (s *search) changeSources() {
 	var loaded []SourceChange
 	for _, change := range s.change.Sources {
 		switch {
-		case s.trace.Sources[change.Path] != nil || change.IsTest:
+		case s.trace.Sources[change.Path] != nil || change.IsTest || s.isLookedFor(change):
 			loaded = append(loaded, change)
 		case change.New.IsParsed():
 			unloaded[change.New.Module] = append(unloaded[change.New.Module], change)
@@ -34,6 +35,21 @@ func (s *search) changeSources() {
 	for _, change := range loaded {
 		s.changeSource(change)
 	}
+}
+
+// isLookedFor reports whether a new file is where code has looked for modules, as a package does for its plug-ins.
+func (s *search) isLookedFor(change SourceChange) bool {
+	folder := path.Dir(change.Path)
+	if change.New.IsParsed() && change.New.IsPackage {
+		folder = path.Dir(folder)
+	}
+	for id := range s.change.Inputs {
+		input := s.trace.Nodes[id].Key
+		if (input.Kind == trace.Listing || input.Kind == trace.Lookup) && input.Path == folder {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *search) changeSource(change SourceChange) {
@@ -121,9 +137,14 @@ func (s *search) edit(d *definition, why *Step) {
 
 	s.reachRegistries(d, why)
 	switch {
+	case d.Form == trace.Import && len(d.Binds) == 0:
+		s.reachLoaders(d.file, why)
 	case d.Form == trace.Import:
-		s.spreadBindings(d, why)
-		s.reachKey(trace.Key{Kind: trace.Name, Path: d.file.path, Name: trace.AnyName}, why)
+		s.reachComputedUsers(d, why)
+		for _, name := range d.Binds {
+			s.reachKey(trace.Key{Kind: trace.Name, Name: name}, why)
+			s.reachMentions(trace.SymbolOf(name), why, func(m mention) bool { return m.IsText })
+		}
 	case d.Effect == trace.OnProcess:
 		s.reachEverything(&Step{Text: "it may change a library's state for all tests", Cause: why})
 	case d.Effect == trace.OnLoaders && d.Class == "":
@@ -140,21 +161,24 @@ func (s *search) editFunction(d *definition, why *Step) {
 		}
 		return
 	}
-	s.reachWritten(d, d.Writes, why)
+	// What it writes may be new, so that no caller's state accounts for it.
+	if d.Keeps == trace.KeepsGlobally {
+		s.keepers = append(s.keepers, keeper{d, d.Writes, why})
+	}
 	if slices.ContainsFunc(s.users[d.node], func(user trace.ID) bool { return s.code.byNode[user] != nil }) {
 		s.reachRegistries(d, why)
 	}
 }
 
 // movedStatements returns the keys of the statements that are in both versions, and follow another one now.
-// The order of a file's imports and plain functions does not count, but that of fields, members and calls does.
+// The order of plain imports and functions does not count, but that of fields, members, calls and star imports does.
 func movedStatements(before, after *file) map[string]bool {
 	predecessors := func(f, other *file) map[string]string {
 		keys := map[string]string{}
 		lastInClass := map[string]string{}
 		for _, d := range f.definitions {
 			isOrdered := d.Form == trace.Assignment || d.Form == trace.Statement
-			isOrdered = isOrdered || (d.Effect != trace.NoEffect && d.Form != trace.Import)
+			isOrdered = isOrdered || (d.Effect != trace.NoEffect && (d.Form != trace.Import || len(d.Binds) == 0))
 			if key := d.Key(); isOrdered && other.byKey[key] != nil {
 				keys[key] = lastInClass[d.Class]
 				lastInClass[d.Class] = key

@@ -71,7 +71,7 @@ func (s *search) importersOf(f *file) []*definition {
 // addImport handles a new import. Nothing could use its name before, but it may load more code.
 func (s *search) addImport(d *definition, why *Step) {
 	s.spreadImport(d, why)
-	s.reachKey(trace.Key{Kind: trace.Name, Path: d.file.path, Name: trace.AnyName}, why)
+	s.reachComputedUsers(d, why)
 
 	isStar := len(d.Binds) == 0
 	if isStar || slices.ContainsFunc(d.Loads, s.isUnseenModule) || (d.Effect != trace.NoEffect && s.loadsOwnCode(d)) {
@@ -96,8 +96,7 @@ func (s *search) loadsOwnCode(d *definition) bool {
 // removeImport handles an import that is gone. What it loaded may have registered something, or may now be loaded
 // first by another file.
 func (s *search) removeImport(d *definition, after *file, why *Step) {
-	isStar := len(d.Binds) == 0
-	if isStar || (d.Effect != trace.NoEffect && s.loadsOwnCode(d)) {
+	if d.Effect != trace.NoEffect && s.loadsOwnCode(d) {
 		s.reachLoaders(d.file, why)
 	}
 	for _, module := range d.Loads {

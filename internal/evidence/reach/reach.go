@@ -5,7 +5,8 @@
 //   - edits.go compares the two versions of each changed file of code.
 //   - spread.go follows each edit through names, to the functions and statements that may now behave differently.
 //   - classes.go follows an edit of a member to the users of its class.
-//   - state.go and loaders.go follow it where no name shows: into caches and registries, and to all who load a file.
+//   - state.go, registries.go and loaders.go follow it where no name shows: into caches and registries, and to all
+//     who load a file.
 //   - tests.go finds the cases that used any of that.
 //
 // docs/evidence.md gives the rules in words.
@@ -55,7 +56,9 @@ type TestFile struct {
 	Path string
 	// Collect, unless nil, is why the runner must load the file. It is set if any case runs.
 	Collect *Step
-	Cases   []Case
+	// Provides means that loading the file does something that other files' tests may rely on.
+	Provides bool
+	Cases    []Case
 	// Seconds is the time that loading it took.
 	Seconds float64
 
@@ -113,29 +116,34 @@ type Index struct {
 	ids   map[trace.Key]trace.ID
 	// users holds the nodes, other than cases, that use each node.
 	users [][]trace.ID
+	// survivors holds the names of the nodes of that kind, by path.
+	survivors map[string][]string
 }
 
 // NewIndex prepares a trace, which must not change afterwards.
 func NewIndex(t *trace.Trace) *Index {
-	index := &Index{trace: t, ids: make(map[trace.Key]trace.ID), users: make([][]trace.ID, len(t.Nodes))}
+	index := &Index{
+		trace: t, ids: map[trace.Key]trace.ID{}, users: make([][]trace.ID, len(t.Nodes)), survivors: map[string][]string{},
+	}
 	for i := range t.Nodes {
 		node := &t.Nodes[i]
 		if node.Kind == trace.Case {
 			continue
+		}
+		if node.Kind == trace.Survivor {
+			index.survivors[node.Path] = append(index.survivors[node.Path], node.Name)
 		}
 		index.ids[node.Key] = trace.ID(i)
 		for used := range node.Uses.All() {
 			index.users[used] = append(index.users[used], trace.ID(i))
 		}
 	}
+	index.code = newCode(t, index.ids)
 	return index
 }
 
 // Of returns what a change reaches.
 func (index *Index) Of(change Change) *Result {
-	if index.code == nil && (len(change.Sources) > 0 || len(change.Inputs) > 0) {
-		index.code = newCode(index.trace, index.ids)
-	}
 	s := newSearch(index, change)
 	for id := range index.trace.Nodes {
 		if cause, changed := change.Inputs[trace.ID(id)]; changed {

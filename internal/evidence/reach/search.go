@@ -1,7 +1,9 @@
 package reach
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/cisave/cisave/internal/evidence/trace"
 )
@@ -28,8 +30,8 @@ type search struct {
 
 	// changed holds the new version of each changed file that may be loaded.
 	changed map[string]*file
-	// longLived is worked out on first use. See [search.outlivesTests].
-	longLived map[trace.Symbol]bool
+	// keepers holds the functions with state that may turn out to be above the change.
+	keepers []keeper
 }
 
 // task identifies a piece of work. Only the fields that it needs are set.
@@ -47,7 +49,6 @@ const (
 	runStatement action = iota
 	describeStatement
 	spreadName
-	changeInPlace
 	fillRegistry
 	spreadMember
 	spreadForeignMember
@@ -85,7 +86,29 @@ func (s *search) finish() {
 		work := s.queue[0]
 		s.queue = s.queue[1:]
 		work()
+		if len(s.queue) == 0 {
+			s.reachKeepers()
+		}
 	}
+}
+
+// causes returns, by node, why the tests that use it run.
+func (s *search) causes() []*Step {
+	causes := slices.Clone(s.reached)
+	for id, why := range s.marked {
+		causes[id] = cmp.Or(causes[id], why)
+	}
+	return causes
+}
+
+// firstCause returns why a case runs, or nil if it uses nothing that has been reached.
+func firstCause(test *trace.Node, causes []*Step) *Step {
+	for used := range test.Uses.All() {
+		if causes[used] != nil {
+			return causes[used]
+		}
+	}
+	return nil
 }
 
 func (s *search) reachEverything(why *Step) {

@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -26,7 +27,6 @@ func (s *search) reachStatement(d *definition, why *Step) {
 	}
 	s.mustLoad(d.file, why)
 	if d.Form == trace.Import {
-		// Whoever takes the name from any object has been reached already, where the name was defined.
 		s.spreadImport(d, why)
 		return
 	}
@@ -44,7 +44,7 @@ func (s *search) reachStatement(d *definition, why *Step) {
 		return
 	}
 
-	s.reachKey(trace.Key{Kind: trace.Name, Path: d.file.path, Name: trace.AnyName}, why)
+	s.reachComputedUsers(d, why)
 	switch {
 	case len(d.Binds) == 0 && d.Effect != trace.NoEffect:
 		s.reachLoaders(d.file, why)
@@ -52,6 +52,18 @@ func (s *search) reachStatement(d *definition, why *Step) {
 		s.reachLoaders(d.file, &Step{Text: "no code of the project names it, so a library may", Cause: why})
 	}
 }
+
+// reachComputedUsers reaches those who have imported a file by a name that they worked out, and so may read any public
+// name in it.
+func (s *search) reachComputedUsers(d *definition, why *Step) {
+	isPrivate := d.Form == trace.Assignment && !slices.ContainsFunc(d.Binds, isPublic)
+	if !isPrivate {
+		step := &Step{Text: fmt.Sprintf("%q is imported by a name that is worked out", d.file.path), Cause: why}
+		s.reachKey(trace.Key{Kind: trace.Name, Path: d.file.path, Name: trace.AnyName}, step)
+	}
+}
+
+func isPublic(name string) bool { return !strings.HasPrefix(name, "_") }
 
 // reachBody reaches the function that a declaration makes.
 func (s *search) reachBody(d *definition, why *Step) {
@@ -91,7 +103,12 @@ func (s *search) spreadImport(d *definition, why *Step) {
 		isRenamed := !slices.ContainsFunc(d.Mentions, func(m trace.Mention) bool { return m.Name == d.symbol() })
 		s.reachKey(trace.Key{Kind: trace.Name, Path: d.file.path, Name: name}, why)
 		s.reachMentions(trace.SymbolOf(name), why, func(m mention) bool {
-			return s.code.refersTo(m, d.file) && (!m.IsMember || (isRenamed && len(d.Mentions) > 0))
+			if !m.IsMember {
+				return s.code.refersTo(m, d.file) && (m.IsLocal() || d.file.isNamedBy(m.Mention))
+			}
+			// Whoever takes a name from some object has been reached where it was defined, unless it has another here.
+			mayHoldModule := m.by.file.importers[d.file.Module] != nil
+			return s.code.refersTo(m, d.file) && (mayHoldModule || (isRenamed && len(d.Mentions) > 0))
 		})
 		s.reachWholeModule(d.file, why)
 	}
@@ -120,7 +137,7 @@ func (s *search) spreadNote(note *definition, why *Step) {
 			switch {
 			case isInSight && m.by.isInTrace && m.by.Form.IsCalled():
 				s.markOnly(m.by.node, m.by.step(why, "may read them"))
-			case !m.by.Form.IsCalled() && m.by.file.path == note.file.path:
+			case !m.by.Form.IsCalled() && m.by.file.path == note.file.path && !m.IsAnnotation:
 				s.reachDefinition(m.by, m.by.step(why, "may read them"))
 			}
 		}
@@ -130,10 +147,17 @@ func (s *search) spreadNote(note *definition, why *Step) {
 func (s *search) reachMentions(name trace.Symbol, why *Step, matches func(mention) bool) {
 	for _, m := range s.code.mentions[name] {
 		wasNeverEntered := m.by.Form.IsCalled() && !m.by.isInTrace
-		if !wasNeverEntered && matches(m) {
+		if !wasNeverEntered && !s.isIdle(m) && matches(m) {
 			s.reachDefinition(m.by, m.by.step(why, "mentions that"))
 		}
 	}
+}
+
+// isIdle reports whether a mention is in an annotation that nothing reads. Those of a class may be read by its base or
+// its decorator, as a data class's are.
+func (s *search) isIdle(m mention) bool {
+	isOfField := m.by.Form == trace.Assignment && m.by.Class != ""
+	return m.IsAnnotation && (!isOfField || s.isInWatchedClass(m.by))
 }
 
 // describe notes that a function or a class does what it did, but looks different to reflection.
@@ -147,8 +171,11 @@ func (s *search) describe(d *definition, why *Step) {
 	}
 	for _, name := range d.Binds {
 		for _, m := range s.code.mentions[trace.SymbolOf(name)] {
-			isOfIt := m.IsMember || (d.Class == "" && s.code.refersTo(m, d.file))
-			if !isOfIt || m.IsCall || m.IsText {
+			isOfIt := m.IsMember
+			if d.Class == "" {
+				isOfIt = s.code.refersTo(m, d.file)
+			}
+			if !isOfIt || m.IsCall || m.IsText || s.isIdle(m) {
 				continue
 			}
 			step := m.by.step(why, "mentions that")
@@ -174,7 +201,7 @@ func (s *search) hasUnseenReader(d *definition) bool {
 		return false
 	}
 	return slices.ContainsFunc(d.Binds, func(name string) bool {
-		return !strings.HasPrefix(name, "_") && !s.isMentioned(trace.SymbolOf(name), d)
+		return isPublic(name) && !s.isMentioned(trace.SymbolOf(name), d)
 	})
 }
 

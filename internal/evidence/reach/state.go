@@ -5,6 +5,7 @@ package reach
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cisave/cisave/internal/evidence/trace"
 )
@@ -23,7 +24,7 @@ func (s *search) climb(id trace.ID, why *Step) {
 			s.climb(caller, why)
 		}
 		if d != nil {
-			s.reachKept(d, why)
+			s.noteKeeper(d, why)
 			s.climbByName(d, why)
 		}
 	})
@@ -51,17 +52,111 @@ func (s *search) imports(f *file, function *definition) bool {
 	return f.byKey[trace.DefinitionKey(trace.Import, function.Name, 0)] != nil
 }
 
-// reachKept reaches the users of what a function keeps for later calls.
-func (s *search) reachKept(function *definition, why *Step) {
-	if function.Keeps == trace.KeepsNothing || !s.outlivesTests(function) {
+// keeper is a function that keeps state, and that may be above a change.
+type keeper struct {
+	*definition
+	// kept holds the names through which the state can be seen.
+	kept []trace.Mention
+	why  *Step
+}
+
+// noteKeeper holds a function back until [search.reachKeepers] can tell whether it ran together with the change.
+func (s *search) noteKeeper(function *definition, why *Step) {
+	kept := s.touchedState(function, s.wasMutated)
+	isKeeper := function.Keeps != trace.KeepsNothing && s.outlivesTests(function)
+	if isKeeper {
+		kept = append(kept, function.Writes...)
+	}
+	if isKeeper || len(kept) > 0 {
+		s.keepers = append(s.keepers, keeper{function, kept, why})
+	}
+}
+
+// touchedState returns the variables that are state, and that a function gets hold of by their names or through a
+// function that returns them. The results name their modules.
+func (s *search) touchedState(function *definition, isState func(*definition) bool) []trace.Mention {
+	var names []trace.Mention
+	add := func(touched []trace.Mention, by *definition) {
+		for _, name := range touched {
+			for _, f := range s.ownersOf(name, by) {
+				if slices.ContainsFunc(f.bindings(name.Name, trace.Assignment), isState) {
+					names = append(names, trace.Mention{Name: name.Name, Module: f.Module})
+				}
+			}
+		}
+	}
+	add(function.Touches, function)
+	for _, name := range function.Mentions {
+		for _, callee := range s.code.accessors[name.Name] {
+			if name.IsCall {
+				add(callee.Returns, callee)
+			}
+		}
+	}
+	return names
+}
+
+func (s *search) wasMutated(variable *definition) bool {
+	return slices.ContainsFunc(variable.Binds, func(name string) bool {
+		_, known := s.ids[trace.Key{Kind: trace.Mutated, Path: variable.file.path, Name: name}]
+		return known
+	})
+}
+
+// reachKeepers reaches the users of what is kept by each function that ran in a scope which the change has reached.
+// A trace's callers are those of all tests together, so the others are above the change only on paper.
+func (s *search) reachKeepers() {
+	if len(s.keepers) == 0 {
 		return
 	}
-	step := function.step(why, "keeps state, and that ran below it")
-	if s.reached[function.node] == why {
-		step = why
+	inReachedCase := s.usedByReachedCases()
+	var waiting []keeper
+	for _, k := range s.keepers {
+		ranOutsideTests := slices.ContainsFunc(s.users[k.node], func(user trace.ID) bool { return s.reached[user] != nil })
+		if !ranOutsideTests && !inReachedCase[k.node] {
+			waiting = append(waiting, k)
+			continue
+		}
+		step := k.step(k.why, "keeps state that depends on that")
+		s.markOnly(k.node, step)
+		if ranOutsideTests {
+			s.reachWritten(k.definition, k.kept, step)
+		} else {
+			s.reachReaders(k, step)
+		}
 	}
-	s.markOnly(function.node, step)
-	s.reachWritten(function, function.Writes, step)
+	s.keepers = waiting
+}
+
+// usedByReachedCases says of each node whether a case uses it together with one that has been reached.
+func (s *search) usedByReachedCases() []bool {
+	causes := s.causes()
+	isUsed := make([]bool, len(s.trace.Nodes))
+	for id := range s.trace.Nodes {
+		node := &s.trace.Nodes[id]
+		if node.Kind != trace.Case || firstCause(node, causes) == nil {
+			continue
+		}
+		for used := range node.Uses.All() {
+			isUsed[used] = true
+		}
+	}
+	return isUsed
+}
+
+// reachReaders reaches the tests that can see what a function has kept during another test.
+// That was after the files were loaded, so what their statements made is as it was.
+func (s *search) reachReaders(k keeper, why *Step) {
+	s.forEachReader(k.definition, k.kept, func(reader *definition) {
+		step := reader.step(why, "may read that")
+		switch {
+		case reader.Form.IsCalled():
+			s.markOnly(reader.node, step)
+			s.climb(reader.node, step)
+		case reader.Form == trace.Import || reader.IsAlias:
+			s.reachDefinition(reader, step)
+		}
+	})
 }
 
 // markOnly reaches the tests and the fixtures that used a node, and nothing that was made from it when a file loaded.
@@ -77,151 +172,118 @@ func (s *search) markOnly(id trace.ID, why *Step) {
 	}
 }
 
-// outlivesTests reports whether what a function keeps may last from one test to the next. An object's does if one of
-// its class may be made, or is used, outside any test.
+// outlivesTests reports whether what a function keeps may last from one test to the next.
 func (s *search) outlivesTests(function *definition) bool {
-	isUsedOutsideTests := func(d *definition) bool { return d.isInTrace && len(s.users[d.node]) > 0 }
 	switch function.Keeps {
 	case trace.KeepsInClosure:
-		return isUsedOutsideTests(function)
+		return len(s.users[function.node]) > 0
 	case trace.KeepsInObject:
-		if s.longLived == nil {
-			s.findLongLived()
-		}
-		isMethodInUse := func(d *definition) bool { return d.Form == trace.Function && isUsedOutsideTests(d) }
-		members := function.file.members[function.Class]
-		return s.longLived[trace.SymbolOf(function.Class)] || slices.ContainsFunc(members, isMethodInUse)
+		return s.hasSurvivor(function) || s.isUsedByFixture(function)
 	default:
 		return true
 	}
 }
 
-// findLongLived finds the names that are called by code whose results last.
-func (s *search) findLongLived() {
-	s.longLived = map[trace.Symbol]bool{}
-	for _, f := range s.code.ordered {
-		for _, d := range f.definitions {
-			isUsedOutsideTests := d.isInTrace && len(s.users[d.node]) > 0
-			if d.Form.IsCalled() && !isUsedOutsideTests && d.Keeps != trace.KeepsGlobally {
-				continue
-			}
-			for _, m := range d.Mentions {
-				s.longLived[m.Name] = s.longLived[m.Name] || m.IsCall
-			}
-		}
-	}
-}
-
-// reachWritten reaches the users of some names that a definition changes.
-func (s *search) reachWritten(d *definition, names []trace.Mention, why *Step) {
-	for _, name := range names {
-		switch {
-		case name.IsMember:
-			s.spreadMember(name.Name, why)
-		case name.IsLocal():
-			s.reachVariable(d.file, name.Name, why)
-		default:
-			for _, f := range s.code.byModule[name.Module] {
-				s.reachVariable(f, name.Name, why)
-			}
-		}
-	}
-}
-
-// reachVariable reaches the users of a file's variable whose value has been changed in place.
-func (s *search) reachVariable(f *file, name trace.Symbol, why *Step) {
-	if !s.isNew(task{action: changeInPlace, path: f.path, symbol: name}) {
-		return
-	}
-	// The statements that fill it mention it too, but they do not depend on what it holds.
-	s.reachMentions(name, why, func(m mention) bool {
-		fillsIt := slices.ContainsFunc(m.by.Writes, func(written trace.Mention) bool { return written.Name == name })
-		return s.code.refersTo(m, f) && (m.by.Form.IsCalled() || !fillsIt)
+// hasSurvivor reports whether an object has outlived the tests with something in it that a method keeps.
+func (s *search) hasSurvivor(method *definition) bool {
+	class := strings.TrimSuffix(method.Name, method.shortName())
+	return slices.ContainsFunc(s.survivors[method.file.path], func(name string) bool {
+		member, isOfClass := strings.CutPrefix(name, class)
+		isKept := func(m trace.Mention) bool { return !m.IsMember || m.Name == trace.SymbolOf(member) }
+		return isOfClass && (member == trace.AnyName || slices.ContainsFunc(method.Writes, isKept))
 	})
-	s.reachWholeModule(f, why)
-	for _, d := range f.definitions {
-		bindsIt := d.Class == "" && slices.ContainsFunc(d.Binds, func(bound string) bool {
-			return trace.SymbolOf(bound) == name
+}
+
+// isUsedByFixture reports whether a shared fixture may hold an object of a method's class. That is gone by the end.
+func (s *search) isUsedByFixture(method *definition) bool {
+	isByFixture := func(id trace.ID) bool {
+		return slices.ContainsFunc(s.users[id], func(user trace.ID) bool {
+			return s.trace.Nodes[user].Kind == trace.Fixture
 		})
-		switch {
-		case bindsIt && d.Form == trace.Import:
-			s.reachWritten(d, d.Mentions, why)
-		case bindsIt && d.Form == trace.Assignment:
-			s.reachKey(trace.Key{Kind: trace.Name, Path: f.path, Name: trace.AnyName}, why)
-			s.reachKey(trace.Key{Kind: trace.Name, Name: d.Name}, why)
+	}
+	class := strings.TrimSuffix(method.Name, "."+method.shortName())
+	if id, known := s.ids[trace.Key{Kind: trace.Instances, Path: method.file.path, Name: class}]; known {
+		return isByFixture(id)
+	}
+	// Its constructor is not watched, so the class's name has to tell.
+	return slices.ContainsFunc(s.code.mentions[trace.SymbolOf(method.Class)], func(m mention) bool {
+		return m.by.isInTrace && isByFixture(m.by.node)
+	})
+}
+
+// reachWritten reaches the users of some names that a definition changes in place.
+func (s *search) reachWritten(d *definition, names []trace.Mention, why *Step) {
+	s.forEachReader(d, names, func(reader *definition) {
+		s.reachDefinition(reader, reader.step(why, "mentions what that changes"))
+	})
+	for _, name := range names {
+		for _, f := range s.ownersOf(name, d) {
+			// The variable may be one that only a library reads.
+			for _, assignment := range f.bindings(name.Name, trace.Assignment) {
+				s.reachComputedUsers(assignment, why)
+				s.reachKey(trace.Key{Kind: trace.Name, Name: assignment.Name}, why)
+			}
 		}
 	}
 }
 
-// reachFilled reaches the registries that a statement was seen to fill, through the functions that it entered.
-func (s *search) reachFilled(statement *definition, why *Step) {
-	if !statement.isInTrace {
-		return
-	}
-	for used := range s.trace.Nodes[statement.node].Uses.All() {
-		if function := s.code.byNode[used]; function != nil {
-			s.reachRegistry(function, why)
-		}
-	}
-}
-
-// reachRegistry reaches what a function stores, when a statement gives it something else than before.
-func (s *search) reachRegistry(function *definition, why *Step) {
-	names := function.Fills
-	if function.Keeps == trace.KeepsGlobally {
-		// A cached function only gains one more result.
-		isOwn := func(m trace.Mention) bool { return m.Name == function.symbol() }
-		names = slices.Concat(names, slices.DeleteFunc(slices.Clone(function.Writes), isOwn))
-	}
-	if len(names) > 0 && s.isNew(task{action: fillRegistry, path: function.file.path, key: function.Key()}) {
-		s.reachWritten(function, names, function.step(why, "stores what that gives it"))
-	}
-}
-
-// reachRegistries reaches the registries that new code may fill. No trace has seen it run, so this follows the names
-// that it calls, and those that they call.
-func (s *search) reachRegistries(d *definition, why *Step) {
-	if !s.isNew(task{action: scanForRegistries, path: d.file.path, key: d.Key() + d.Digest}) {
-		return
-	}
-	if d.Form == trace.Function {
-		s.reachRegistry(d, why)
-	}
-	for _, name := range d.Mentions {
-		// A class's bases and its metaclass run code when it is made.
-		if !name.IsCall && d.Form != trace.Class {
+// forEachReader visits the definitions that have run, and that mention some names which a writer changes in place.
+func (s *search) forEachReader(writer *definition, names []trace.Mention, visit func(*definition)) {
+	for _, name := range names {
+		owners := s.ownersOf(name, writer)
+		if name.Name == anyName {
+			s.forEachImporter(owners, visit)
 			continue
 		}
-		for _, callee := range s.callablesNamed(name, d) {
-			s.reachRegistries(callee, why)
-			if callee.Form == trace.Class {
-				s.reachConstructors(callee, d.Form == trace.Class, why)
+		for _, m := range s.code.mentions[name.Name] {
+			isOfIt := name.IsMember && m.IsMember
+			isOfIt = isOfIt || slices.ContainsFunc(owners, func(f *file) bool { return s.code.refersTo(m, f) })
+			// The statements that fill it mention it too, but they do not depend on what it holds.
+			isFilled := func(written trace.Mention) bool { return written.Name == name.Name }
+			isReader := m.by.isInTrace
+			if !m.by.Form.IsCalled() {
+				isReader = !slices.ContainsFunc(m.by.Writes, isFilled)
+			}
+			if isOfIt && isReader && !s.isIdle(m) {
+				visit(m.by)
 			}
 		}
 	}
 }
 
-// reachConstructors takes a class that is called or, if isDerived, one that another class is made from.
-func (s *search) reachConstructors(class *definition, isDerived bool, why *Step) {
-	for _, member := range class.file.members[class.shortName()] {
-		runs := !isDerived || !member.isInTrace || len(s.users[member.node]) > 0
-		if member.IsConstructor && runs {
-			s.reachRegistries(member, why)
+// forEachImporter visits the functions of the files that import some others.
+func (s *search) forEachImporter(files []*file, visit func(*definition)) {
+	for _, f := range files {
+		for _, importer := range s.code.importers[f.Module] {
+			for _, d := range importer.file.definitions {
+				if d.Form.IsCalled() && d.isInTrace {
+					visit(d)
+				}
+			}
 		}
 	}
 }
 
-// callablesNamed returns the functions and classes that a definition may mean by a name.
-func (s *search) callablesNamed(name trace.Mention, by *definition) []*definition {
-	candidates := slices.Clone(s.code.callables[name.Name])
-	for _, change := range s.change.Sources {
-		if f := s.changed[change.Path]; f != nil {
-			candidates = append(candidates, f.callables[name.Name]...)
+// ownersOf returns the files that may have a variable which a definition names, through any import that passes it on.
+func (s *search) ownersOf(name trace.Mention, by *definition) []*file {
+	var owners []*file
+	if name.IsLocal() {
+		owners = []*file{by.file}
+	}
+	addNamed := func(m trace.Mention) {
+		for _, f := range s.code.byModule[m.Module] {
+			if m.Module != 0 && f.isNamedBy(m) && !slices.Contains(owners, f) {
+				owners = append(owners, f)
+			}
 		}
 	}
-	// Very many methods share a name, so a function is taken to call only those in its own file.
-	return slices.DeleteFunc(candidates, func(callee *definition) bool {
-		isElsewhere := callee.file.path != by.file.path
-		return callee.Class != "" && (!name.IsMember || (isElsewhere && by.Form.IsCalled()))
-	})
+	addNamed(name)
+	for i := 0; i < len(owners); i++ {
+		for _, alias := range owners[i].bindings(name.Name, trace.Import) {
+			for _, origin := range alias.Mentions {
+				addNamed(origin)
+			}
+		}
+	}
+	return owners
 }

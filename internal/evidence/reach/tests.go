@@ -44,10 +44,7 @@ func (s *search) tests() *Result {
 }
 
 func (t *tally) findReached() {
-	causes := slices.Clone(t.reached)
-	for id, why := range t.marked {
-		causes[id] = cmp.Or(causes[id], why)
-	}
+	causes := t.causes()
 	isAnyReached := slices.ContainsFunc(causes, func(why *Step) bool { return why != nil })
 
 	for _, id := range t.cases {
@@ -59,16 +56,9 @@ func (t *tally) findReached() {
 		case declared != "":
 			t.runs[id] = &Step{Text: declared}
 		case isAnyReached:
-			t.checkUses(id, causes)
-		}
-	}
-}
-
-func (t *tally) checkUses(id trace.ID, causes []*Step) {
-	for used := range t.trace.Nodes[id].Uses.All() {
-		if causes[used] != nil {
-			t.runs[id] = causes[used]
-			return
+			if why := firstCause(node, causes); why != nil {
+				t.runs[id] = why
+			}
 		}
 	}
 }
@@ -166,9 +156,10 @@ func (t *tally) compareSeconds(a, b trace.ID) int {
 func (t *tally) files() []*TestFile {
 	var files []*TestFile
 	byPath := map[string]*TestFile{}
+	providers := t.providers()
 	fileAt := func(path string) *TestFile {
 		if byPath[path] == nil {
-			byPath[path] = &TestFile{Path: path, Collect: cmp.Or(t.everything, t.toCollect[path])}
+			byPath[path] = &TestFile{Path: path, Collect: cmp.Or(t.everything, t.toCollect[path]), Provides: providers[path]}
 			files = append(files, byPath[path])
 		}
 		return byPath[path]

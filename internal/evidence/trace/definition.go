@@ -13,6 +13,10 @@ type Source struct {
 	State string `json:"-"`
 	// Module is the last part of the name by which other files import this one. It is zero if the file was not parsed.
 	Module Symbol `json:"module"`
+	// Package is the part before that, as far as the file's folder shows it.
+	Package Symbol `json:"package"`
+	// IsOpen means that the file may have names that none of its definitions binds.
+	IsOpen bool `json:"is_open"`
 	// IsPackage means that the file is loaded with any file in or below its folder.
 	IsPackage   bool         `json:"is_package"`
 	Definitions []Definition `json:"definitions"`
@@ -47,11 +51,17 @@ type Definition struct {
 	Writes []Mention `json:"writes"`
 	// Fills is like Writes, for what may be a registry if the function is called while a file loads.
 	Fills []Mention `json:"fills"`
+	// Touches holds the variables that a function hands on or calls a method of, and so may change unseen.
+	// Returns holds those that it hands to its caller.
+	Touches []Mention `json:"touches"`
+	Returns []Mention `json:"returns"`
 
 	Keeps  Keeping `json:"state"`
 	Effect Effect  `json:"effect"`
 	// IsAlias means that an assignment only gives something another name.
 	IsAlias bool `json:"is_alias"`
+	// IsEmpty means that an assignment makes an empty container, which is there to be filled.
+	IsEmpty bool `json:"is_empty"`
 	// IsConstructor means that the function runs when its class, a subclass or an object is made.
 	IsConstructor bool `json:"is_constructor"`
 }
@@ -138,14 +148,16 @@ func (s *Symbol) UnmarshalJSON(encoded []byte) error {
 // Mention is a name that a definition uses.
 type Mention struct {
 	Name Symbol
-	// Module, unless zero, is the module that has the name.
-	Module Symbol
+	// Module, unless zero, is the module that has the name, and Package, unless zero, the one around that.
+	Module, Package Symbol
 	// IsMember means that the name is that of a part of some object, which may be any class or module.
 	IsMember bool
 	// IsCall means that the definition only calls it, and so does not see its description.
 	IsCall bool
 	// IsText means that it stands in a text, which may or may not be used as a name.
 	IsText bool
+	// IsAnnotation means that it stands in a type annotation, which only reflection reads.
+	IsAnnotation bool
 	// IsOwn means that it is a member of the object or the class for which a method is called.
 	IsOwn bool
 }
@@ -153,12 +165,13 @@ type Mention struct {
 // IsLocal reports whether the name is one in the mention's own file.
 func (m Mention) IsLocal() bool { return m.Module == 0 && !m.IsMember }
 
-// ParseMention reads "x" for a name in the same file, ".x" for a member, or "m.x" for a name in the module m.
-// It may end in "()" for a call or in "'" for a text, and start with "^" for a method's own member.
+// ParseMention reads "x" for a name in the same file, ".x" for a member, or "m.x" or "p/m.x" for a name in the module m.
+// It may end in "()" for a call, "'" for a text or ":" for an annotation, and start with "^" for a method's own member.
 func ParseMention(text string) Mention {
 	var m Mention
 	text, m.IsCall = strings.CutSuffix(text, "()")
 	text, m.IsText = strings.CutSuffix(text, "'")
+	text, m.IsAnnotation = strings.CutSuffix(text, ":")
 	text, m.IsOwn = strings.CutPrefix(text, "^")
 
 	module, name, isQualified := strings.Cut(text, ".")
@@ -168,6 +181,12 @@ func ParseMention(text string) Mention {
 	}
 	m.Name = SymbolOf(name)
 	m.IsMember = module == ""
+	if parent, inner, hasParent := strings.Cut(module, "/"); hasParent {
+		module = inner
+		if parent != "" {
+			m.Package = SymbolOf(parent)
+		}
+	}
 	if !m.IsMember {
 		m.Module = SymbolOf(module)
 	}

@@ -66,6 +66,12 @@ const (
 	Family    Kind = "family"
 	// Watched says of such a class that no object of it can have been made unseen. Nothing uses it.
 	Watched Kind = "watched"
+	// Survivor says that an object of a class has outlived the tests with a member filled. Its name is that of the
+	// class, a dot, and the member's or [AnyName]. Nothing uses it.
+	Survivor Kind = "survivor"
+	// Mutated says that the variable called Name in the file at Path has changed since that was loaded.
+	// Nothing uses it.
+	Mutated Kind = "mutated"
 	// Name is whatever the file at Path calls Name, which may be [AnyName]. Without a path, it is that in any file.
 	Name Kind = "name"
 )

@@ -6,8 +6,9 @@ reach the users of all of them.
 
 from __future__ import annotations
 
+import gc
 import weakref
-from types import FrameType
+from types import FrameType, GetSetDescriptorType
 from typing import Any, Iterator
 
 from cisave_tracer import WATCHED_CALLS, Node, Tracer, address_of
@@ -114,6 +115,20 @@ class Classes:
         for cls in classes:
             if ("class", *self.key_of(cls)) not in unwatched:
                 tracer.node("watched", *self.key_of(cls))
+        self.note_survivors(classes)
+
+    def note_survivors(self, classes: list[type]) -> None:
+        """Notes the attributes that are filled in objects which have outlived the tests."""
+        addresses = set(map(address_of, classes))
+        survivors = [found for found in gc.get_objects() if address_of(type(found)) in addresses]
+        filled = set()
+        for survivor in survivors:
+            cls = type(survivor)
+            filled.update((address_of(cls), name) for name in filled_attributes(survivor))
+        by_address = {address_of(cls): cls for cls in classes}
+        for address, name in filled:
+            for node in self.lineage(by_address[address]):
+                self.tracer.node("survivor", node.key[1], f"{node.key[2]}.{name}")
 
     def is_watched(self, cls: type) -> bool:
         """Reports whether a class has a constructor that is watched, and no base whose code is not."""
@@ -136,3 +151,12 @@ def all_classes() -> Iterator[type]:
                 seen.add(address_of(heir))
                 queue.append(heir)
                 yield heir
+
+
+def filled_attributes(survivor: object) -> list[str]:
+    """Returns the names of the attributes that are not None. It returns ["*"] if it cannot tell, as for slots."""
+    namespaces = [attribute(base, "__dict__") for base in attribute(type(survivor), "__mro__")]
+    descriptor = next((namespace["__dict__"] for namespace in namespaces if "__dict__" in namespace), None)
+    if type(descriptor) is not GetSetDescriptorType or any(namespace.get("__slots__") for namespace in namespaces):
+        return ["*"]
+    return [name for name, value in descriptor.__get__(survivor).items() if value is not None and type(name) is str]

@@ -8,7 +8,7 @@ import re
 import warnings
 from typing import Any, Dict, Sequence
 
-from cisave_names import CACHE_WORD, FUNCTIONS, Imports, Reader, chain_of, digest_of, written_names
+from cisave_names import CACHE_WORD, FUNCTIONS, Imports, Reader, chain_of, digest_of, holder_of, written_names
 
 Definition = Dict[str, Any]
 
@@ -20,6 +20,9 @@ PLAIN_DECORATORS = frozenset(
 )
 # pytest, unittest or Python itself calls a module's function of such a name.
 HOOK_NAME = re.compile(r"pytest_|(set_?up|tear_?down)(_?module|_function)?$|load_tests$|__getattr__$|__dir__$", re.I)
+# A module that has one of these may have names that no statement of its own binds.
+MAKES_NAMES = re.compile(rb"__getattr__|sys\.modules|globals\(\)|lazy")
+CONTAINER_NAME = re.compile(r"dict|list|set$|deque", re.IGNORECASE)
 # These run when a class or an object is made.
 CONSTRUCTORS = ("__init__", "__new__", "__init_subclass__", "__set_name__", "__post_init__")
 COMPOUND = (ast.If, ast.Try, ast.With, ast.For, ast.While)
@@ -40,32 +43,43 @@ class FileReader:
     """Turns each statement that runs when a file is loaded, and each function, into definitions."""
 
     def __init__(self, path: str) -> None:
-        *folders, name = ["", *path.split("/")]
+        *folders, name = ["", "", *path.split("/")]
         self.package = folders[-1]
         self.is_package = name == "__init__.py"
+        self.parent = folders[-2] if self.is_package else self.package
         self.is_conftest = name == "conftest.py"
         self.imports = Imports(self.package if self.is_package else name.partition(".")[0])
         self.definitions: list[Definition] = []
         self.counts: collections.Counter[str] = collections.Counter()
         self.documentation: list[str] = []
+        self.variables: set[str] = set()
         # These name the classes and the branches around the statement that is being read.
         self.classes: list[str] = []
         self.branches: list[str] = []
 
     def read(self, tree: ast.Module, content: bytes) -> dict[str, Any]:
-        self.find_imports(tree.body)
+        self.find_globals(tree.body)
         self.read_block(self.without_docstring(tree.body)[0])
         self.mark_unused_imports()
         self.add("the docstrings and annotations", "note", None, digest_of(self.documentation), binds=["__doc__"])
         self.add("the line numbers", "note", None, digest_of([content.hex()]), binds=["<lines>"])
-        return {"module": self.imports.module, "is_package": self.is_package, "definitions": self.definitions}
+        return {
+            "module": self.imports.module,
+            "package": self.parent,
+            "is_package": self.is_package,
+            "is_open": self.imports.has_star or bool(MAKES_NAMES.search(content)),
+            "definitions": self.definitions,
+        }
 
-    def find_imports(self, block: Sequence[ast.AST]) -> None:
+    def find_globals(self, block: Sequence[ast.AST]) -> None:
         for node in block:
             if isinstance(node, (ast.Import, ast.ImportFrom)):
                 self.imports.add(node, self.package)
+            elif isinstance(node, (ast.Assign, ast.AnnAssign)):
+                targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+                self.variables.update(chain_of(target)[0] for target in targets)
             elif isinstance(node, (*COMPOUND, ast.ExceptHandler)):
-                self.find_imports(list(ast.iter_child_nodes(node)))
+                self.find_globals(list(ast.iter_child_nodes(node)))
 
     def reader(self) -> Reader:
         reader = Reader(self.imports, self.package)
@@ -128,7 +142,7 @@ class FileReader:
 
     def mark_unused_imports(self) -> None:
         """Marks the imports that can be there only for what loading does, or to give pytest a fixture."""
-        mentioned = {name.rstrip("()") for definition in self.definitions for name in definition.get("mentions", ())}
+        mentioned = {name.rstrip("():") for definition in self.definitions for name in definition.get("mentions", ())}
         for definition in self.definitions:
             if definition["kind"] == "import" and mentioned.isdisjoint(definition["binds"]) and not self.is_package:
                 definition["effect"] = "loaders"
@@ -196,6 +210,7 @@ class FileReader:
         definition = self.add(name, kind, lines_of(statement), reader, **fields)
         if isinstance(statement, (ast.Assign, ast.AnnAssign)) and isinstance(statement.value, (ast.Name, ast.Attribute)):
             definition["is_alias"] = True
+        definition["is_empty"] = is_empty_container(getattr(statement, "value", None))
         if any(mention.endswith("()") and CACHE_WORD.search(mention) for mention in reader.mentions):
             definition["state"] = "global"
         for function in reader.lambdas:
@@ -225,9 +240,14 @@ class FileReader:
         head.read_all(statement.decorator_list, called=True)
         chains = [chain_of(decorator) for decorator in statement.decorator_list]
         unknown = [chain for chain in chains if PLAIN_DECORATORS.isdisjoint(chain)]
+        binds = [statement.name]
+        # A test's trace has the names of its fixtures, so only one that no test asks for by this name can surprise.
+        if any(map(is_plain_fixture, statement.decorator_list)):
+            unknown = [chain for chain in unknown if chain[-1] != "fixture"]
+            binds.append(f"fixture {statement.name}")
         # A decorator such as app.route registers what it is given with its object.
         writes = {name for chain in unknown if len(chain) > 1 for name in written_names(chain[:-1], self.imports)}
-        return {"binds": [statement.name], "writes": sorted(writes), "effect": "loaders" if unknown else ""}
+        return {"binds": binds, "writes": sorted(writes), "effect": "loaders" if unknown else ""}
 
     def read_function(self, statement: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
         name = statement.name
@@ -254,6 +274,8 @@ class FileReader:
         # An unknown decorator may read all that describes the function.
         if fields["effect"]:
             head.read_all(described).tokens.append(docstring)
+        else:
+            head.mentions |= self.annotation_mentions(annotations)
         if fields["effect"] or is_special:
             head.tokens += signature
         if not self.classes and HOOK_NAME.match(name):
@@ -268,16 +290,29 @@ class FileReader:
         self.add(name, kind, head_lines(statement), head, signature=digest_of(signature), **fields)
 
         state = self.state_of(statement, body, decorators)
+        state["touches"] = self.variables_among(body.touched, body)
+        state["returns"] = self.variables_among(body.returned, body)
         state["fills"] = sorted(self.registries_of(name, body))
         body.mentions -= {local + suffix for local in self.locals_of(statement, body) for suffix in ("", "()")}
         lines = (head_lines(statement)[0], lines_of(statement)[1])
         self.add(name, "function", lines, body, is_constructor=name in CONSTRUCTORS, **state)
 
+    def variables_among(self, names: set[str], body: Reader) -> list[str]:
+        """Returns those of some names in a function that may be variables of this file or of another."""
+        outer = names - (body.stored - body.declared_global)
+        members = self.imports.members
+        return sorted(members.get(name, name) for name in outer if name in self.variables or name in members)
+
+    def annotation_mentions(self, annotations: list[ast.expr | None]) -> set[str]:
+        reader = self.reader()
+        reader.read_annotations(annotations)
+        return reader.mentions
+
     def registries_of(self, function: str, body: Reader) -> set[str]:
         """Returns the names of what a function may add something to, if that is an object of its own or the file's."""
         names = set()
         for command in body.commands:
-            owner = chain_of(command)[:-1]
+            owner = holder_of(command.func)[:-1]
             is_of_file = bool(owner) and owner[0] != "" and owner[0] not in body.stored
             if is_of_file and "log" not in owner[0].lower():
                 names |= written_names(owner, self.imports)
@@ -297,13 +332,22 @@ class FileReader:
         own_name = "." + function.name if self.classes else function.name
         lasting = body.declared_global & body.stored
         on_object = set()
-        is_closure = body.has_nonlocal or keeps_in_closure(body) or has_mutable_default(function)
+        is_closure = body.has_nonlocal or keeps_in_closure(body)
+        if has_mutable_default(function) and (body.mutated or body.commands):
+            lasting.add(own_name)
         for target in body.mutated:
-            chain = chain_of(target)
+            chain = holder_of(target)
             is_of_class = chain[0] in ("cls", "klass", "mcs", "mcls", "type") or "__class__" in chain
             attribute = next((part for part in chain[1:] if part not in ("__class__", "__dict__")), "")
-            if is_of_class:
+            # A constant says nothing of the code below, unless it records that this has run.
+            if target in body.set_to_constant and not is_tested(attribute or chain[0], body):
+                continue
+            if chain[0] == "globals":
+                lasting.add(f"{self.imports.module}.*")
+            elif is_of_class:
                 lasting |= {"." + attribute} if attribute else set(self.classes[-1:])
+            elif chain[0] == "self" and function.name in CONSTRUCTORS:
+                continue
             elif chain[0] == "self" and attribute and is_tested(attribute, body):
                 on_object.add("." + attribute)
             elif chain[0] == "self" and not attribute and function.name in ("__getattr__", "__missing__"):
@@ -323,13 +367,25 @@ class FileReader:
         return {"state": "closure" if is_closure else ""}
 
 
+def is_empty_container(value: ast.AST | None) -> bool:
+    if isinstance(value, ast.Call):
+        name = chain_of(value)[-1]
+        return name == "defaultdict" or (not value.args and not value.keywords and bool(CONTAINER_NAME.search(name)))
+    return (isinstance(value, ast.Dict) and not value.keys) or (isinstance(value, ast.List) and not value.elts)
+
+
+def is_plain_fixture(decorator: ast.expr) -> bool:
+    keywords = {keyword.arg for keyword in getattr(decorator, "keywords", [])}
+    return chain_of(decorator)[-1] == "fixture" and keywords <= {"scope", "params", "ids"}
+
+
 def is_tested(attribute: str, body: Reader) -> bool:
     """Reports whether a function looks at an attribute before it sets it, as one does that fills it only once."""
     if any(mention in body.mentions for mention in (".get()", ".setdefault()")) and CACHE_WORD.search(attribute):
         return True
     for condition in body.conditions:
         for node in ast.walk(condition):
-            if getattr(node, "attr", None) == attribute or getattr(node, "value", None) == attribute:
+            if attribute in (getattr(node, "attr", None), getattr(node, "id", None), getattr(node, "value", None)):
                 return True
     return False
 
@@ -338,7 +394,8 @@ def keeps_in_closure(body: Reader) -> bool:
     """Reports whether an inner function changes a container that is not its own."""
     for function in body.inner_functions:
         inner = Reader(body.imports, body.package).read_all([function])
-        if any(chain_of(target)[0] not in inner.stored for target in inner.mutated):
+        own = inner.stored - {getattr(function, "name", "")}
+        if any(holder_of(target)[0] in body.stored - own for target in inner.mutated):
             return True
     return False
 

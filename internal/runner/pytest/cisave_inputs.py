@@ -11,7 +11,7 @@ import sys
 from os import O_RDWR, O_TRUNC, O_WRONLY, fsdecode, getcwd
 from os.path import isabs, join, normpath
 from time import time
-from types import CodeType, FrameType
+from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, Callable, Iterator, Sequence
 
 from cisave_tracer import LIBRARY, PROJECT, RUNNER, STANDARD, Node, Tracer, address_of, get_frame, inner_code
@@ -28,6 +28,7 @@ EXISTENCE_CHECKS = frozenset(
 PYTEST_MARKERS = ("conftest.py", "__init__.py")
 # pytest looks for its settings in these files, before it loads any plug-in.
 SETTINGS_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
+IMPORTERS_OF_ONE_NAME = ("import_string", "cached_import", "resolve_name", "_importer")
 IMPORT_MODULES = ("importlib._bootstrap", "importlib._bootstrap_external", "zipimport")
 
 # A handler takes the arguments of an event, and the frame that has caused it.
@@ -69,7 +70,6 @@ class Inputs:
         # This holds the start and the end of each period in which another process may have been at work.
         self.periods: list[list[float]] = []
         self.lookups: dict[str, list[Node]] = {}
-        self.imported_by_libraries: set[str] = set()
         self.variables_to_ignore = 0
 
         self.handlers: dict[str, Handler] = {
@@ -130,10 +130,9 @@ class Inputs:
             if code.co_name == "<module>":
                 return
             if tracer.owner(code.co_filename) == LIBRARY or code.co_filename.endswith("gettext.py"):
-                library = tracer.node("library", "", f"{caller.f_globals.get('__name__')}.{code.co_name}")
+                library = tracer.node("library", "", f"{module_of(caller)}.{code.co_name}")
                 library.add(node)
-                if address_of(code) not in tracer.functions:
-                    tracer.watch_function(code, library)
+                self.watch_library(code, library)
             caller = caller.f_back
 
     def on_open(self, arguments: Sequence[Any], frame: FrameType) -> None:
@@ -289,14 +288,39 @@ class Inputs:
     def on_import_by_name(self, _arguments: Sequence[Any], frame: FrameType) -> None:
         name = frame.f_locals.get("name")
         package = frame.f_locals.get("package")
-        asker = self.asker(frame)
-        if not isinstance(name, str) or asker == RUNNER:
+        caller = frame.f_back
+        if not isinstance(name, str) or caller is None or self.asker(caller) == RUNNER:
+            return
+        # Such a function takes one name from the module, and that stands in a text.
+        if caller.f_code.co_name in IMPORTERS_OF_ONE_NAME:
             return
         if name.startswith(".") and isinstance(package, str):
             name = package.rsplit(".", len(name) - len(name.lstrip(".")) - 1)[0] + "." + name.lstrip(".")
-        self.tracer.use(self.tracer.node("module", "", name), frame.f_back)
-        if asker == LIBRARY:
-            self.imported_by_libraries.add(name)
+        module = self.tracer.node("module", "", name)
+        self.use(module, caller)
+        if self.tracer.owner(caller.f_code.co_filename) == LIBRARY:
+            self.watch_package(module_of(caller), module)
+
+    def watch_package(self, name: str, used: Node) -> None:
+        """Makes a part of a library use what it has imported. It may keep that anywhere, as Django does with URLs."""
+        tracer = self.tracer
+        package = name.rpartition(".")[0] or name
+        is_known = ("library", "", package) in tracer.nodes
+        library = tracer.node("library", "", package)
+        library.add(used)
+        if is_known:
+            return
+        for module_name, module in list(sys.modules.items()):
+            if f"{module_name}.".startswith(f"{package}.") and type(module) is ModuleType:
+                for code in code_defined_in(module):
+                    self.watch_library(code, library)
+
+    def watch_library(self, code: CodeType, library: Node) -> None:
+        watcher = self.tracer.functions.get(address_of(code))
+        if watcher is None:
+            self.tracer.watch_function(code, library)
+        elif watcher is not library:
+            watcher.add(library)
 
     def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> None:
         """Is called for each module that is not loaded yet. It notes where in the project the module is looked for."""
@@ -345,3 +369,13 @@ def names_in(code: CodeType) -> set[str]:
     for inner in inner_code(code):
         names |= names_in(inner)
     return names
+
+
+def code_defined_in(module: ModuleType) -> Iterator[CodeType]:
+    """Yields the code of a module's functions, and of its classes' methods."""
+    values = list(vars(module).values())
+    for cls in [value for value in values if issubclass(type(value), type)]:
+        values += vars(type)["__dict__"].__get__(cls).values()
+    for value in values:
+        if type(value) is FunctionType and value.__globals__ is vars(module):
+            yield value.__code__

@@ -1,8 +1,6 @@
 """Reads a piece of Python code: its digest, the names that it mentions, and the state that it writes.
 
-A name is written as the Go type trace.Mention reads it: "x" in this file, ".x" of any object, and "m.x" in module m.
-It ends in "()" where it is only called or compared with, and in "'" where it stands in a text. It starts with "^" where
-it is taken from the object or the class for which a method is called.
+Names are written as the Go function trace.ParseMention reads them.
 """
 
 from __future__ import annotations
@@ -13,11 +11,13 @@ from hashlib import blake2b
 from typing import Iterable
 
 DOTTED_NAME = re.compile(r"[A-Za-z_]\w*([.:][A-Za-z_]\w*)*\Z")
-CACHE_WORD = re.compile(r"cache|memo|lazy|once|singleton|reify", re.IGNORECASE)
-MUTATORS = frozenset("append appendleft add extend insert update setdefault pop remove discard clear register".split())
+CACHE_WORD = re.compile(r"cache|memo|lazy|once|singleton|reify|defaultdict", re.IGNORECASE)
+MUTATORS = frozenset(
+    "append appendleft add extend insert update setdefault set put pop remove discard clear register".split()
+)
 # Code that mentions one of the keys may read any docstring or annotation, or any line's number.
 REFLECTION = {
-    **dict.fromkeys("__doc__ getdoc pydoc doctest help".split(), ".__doc__"),
+    **dict.fromkeys("__doc__ getdoc pydoc doctest".split(), ".__doc__"),
     **dict.fromkeys("__annotations__ get_type_hints get_annotations signature getfullargspec".split(), ".__doc__"),
     **dict.fromkeys("f_lineno tb_lineno co_firstlineno".split(), ".<lines>"),
     "lineno": "<lines>",
@@ -43,7 +43,7 @@ class Imports:
             elif alias.name == "*":
                 self.has_star = True
             else:
-                self.members[alias.asname or alias.name] = f"{last_part(statement.module or package)}.{alias.name}"
+                self.members[alias.asname or alias.name] = f"{source_of(statement, package)}.{alias.name}"
 
     def has(self, name: str) -> bool:
         return name in self.modules or name in self.members
@@ -63,6 +63,10 @@ class Reader:
         self.declared_global: set[str] = set()
         # These are the targets of assignments and of calls such as append, if they are attributes or items.
         self.mutated: list[ast.expr] = []
+        # These are the names whose value is handed on or has a method called, so that it may be changed unseen.
+        self.touched: set[str] = set()
+        self.returned: set[str] = set()
+        self.set_to_constant: list[ast.expr] = []
         # These are the calls whose result is dropped, and that are therefore made for what they change.
         self.commands: list[ast.Call] = []
         self.conditions: list[ast.AST] = []
@@ -94,6 +98,9 @@ class Reader:
             self.read_attribute(node, suffix)
         elif isinstance(node, ast.Call):
             self.read_call(node)
+        elif isinstance(node, ast.AnnAssign):
+            self.read_all([node.target, node.value])
+            self.read_annotations([node.annotation])
         elif isinstance(node, ast.Lambda) and self.lambdas is not None:
             self.lambdas.append(node)
             self.read(node.args)
@@ -117,6 +124,10 @@ class Reader:
     def note(self, node: ast.AST) -> None:
         if isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load):
             self.mutated.append(node)
+        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant):
+            self.set_to_constant += node.targets
+        elif isinstance(node, ast.Return) and isinstance(node.value, ast.Name):
+            self.returned.add(node.value.id)
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
             self.commands.append(node.value)
         elif isinstance(node, (ast.If, ast.IfExp)):
@@ -146,7 +157,7 @@ class Reader:
             return
         module = statement.module or self.package
         self.loads.update([*module.split("."), alias.name])
-        self.mentions.add(f"{last_part(module)}.{alias.name}")
+        self.mentions.add(f"{source_of(statement, self.package)}.{alias.name}")
 
     def read_name(self, node: ast.Name, suffix: str, as_owner: bool = False) -> None:
         name = node.id
@@ -158,6 +169,8 @@ class Reader:
             self.mentions.add(f".{name}{suffix}")
         if name in REFLECTION and name != "lineno":
             self.mentions.add(REFLECTION[name])
+        if not as_owner and not suffix:
+            self.touched.add(name)
         if name == "globals":
             self.mentions.add(f"{self.imports.module}.*")
         # Whoever is handed a module may read anything in it.
@@ -181,32 +194,60 @@ class Reader:
         if node.attr in REFLECTION:
             self.mentions.add(REFLECTION[node.attr])
 
+        if node.attr == "modules" and root_of(node) == "sys":
+            self.mentions.add(f"{self.imports.module}.*")
+
         owner = node.value
-        is_whole = node.attr == "__dict__"
         module = self.imports.modules.get(owner.id, "") if isinstance(owner, ast.Name) else ""
         if self.receiver and is_receiver(owner, self.receiver):
             module = "^"
         self.mentions.add(f"{module}.{node.attr}{suffix}")
-        if isinstance(owner, ast.Name):
-            self.read_name(owner, "", as_owner=not is_whole)
-        elif isinstance(owner, ast.Attribute):
-            self.read_attribute(owner, "", as_owner=not is_whole)
-        else:
+        if node.attr == "__dict__":
             self.read(owner)
+        else:
+            self.read_owner(owner)
         # In `import a.b`, a.b may be a module too.
         if not as_owner and not suffix and root_of(node) in self.imports.modules:
             self.mentions.add(f"{node.attr}.*")
+
+    def read_owner(self, node: ast.expr) -> None:
+        if isinstance(node, ast.Name):
+            self.read_name(node, "", as_owner=True)
+        elif isinstance(node, ast.Attribute):
+            self.read_attribute(node, "", as_owner=True)
+        else:
+            self.read(node)
+
+    def read_annotations(self, annotations: Iterable[ast.expr | None]) -> None:
+        reader = Reader(self.imports, self.package).read_all(annotations)
+        self.tokens += reader.tokens
+        # An annotation, or a part of one, may be in quotes.
+        for token in reader.tokens:
+            if token.startswith(("'", '"')):
+                reader.mentions.update(re.findall(r"\.?[A-Za-z_]\w*", token))
+        self.mentions.update(mention.rstrip("()'") + ":" for mention in reader.mentions)
 
     def read_call(self, node: ast.Call) -> None:
         function = node.func
         name = function.id if isinstance(function, ast.Name) else ""
         if isinstance(function, ast.Attribute) and function.attr in MUTATORS:
             self.mutated.append(ast.Subscript(function.value, function, ast.Store()))
+        if isinstance(function, ast.Attribute):
+            self.touched.add(holder_of(function)[0])
+        if chain_of(function)[-1] == "importorskip" and node.args and isinstance(node.args[0], ast.Constant):
+            self.loads.update(str(node.args[0].value).split("."))
+            self.mentions.add(f"{last_part(str(node.args[0].value))}.*")
         if name == "setattr" and node.args:
             self.mutated.append(ast.Subscript(node.args[0], function, ast.Store()))
 
         self.read(function, "()")
-        self.read_all(node.args, called=name in ("isinstance", "issubclass"))
+        names_member = len(node.args) > 1 and isinstance(node.args[1], ast.Constant)
+        # Such a call uses only the member that it names, and nothing else of what it is given.
+        if names_member and chain_of(function)[-1] in ("getattr", "hasattr", "setattr", "delattr", "object"):
+            self.read_owner(node.args[0])
+            self.read_all(node.args[1:])
+        else:
+            self.read_all(node.args, called=name in ("isinstance", "issubclass"))
         self.read_all(node.keywords)
         self.tokens.append(")")
 
@@ -214,6 +255,15 @@ class Reader:
 def digest_of(tokens: Iterable[str]) -> str:
     text = "\0".join(tokens).encode("utf-8", "backslashreplace")
     return blake2b(text, digest_size=8).hexdigest()
+
+
+def source_of(statement: ast.ImportFrom, package: str) -> str:
+    """Returns the module that names are imported from. That has its package in front, if the statement shows it."""
+    parts = statement.module.split(".") if statement.module else []
+    if statement.level == 1:
+        parts.insert(0, package)
+    # The name of a package further up is not known, and any module may have the name.
+    return "/".join(parts[-2:])
 
 
 def last_part(dotted: str) -> str:
@@ -241,6 +291,15 @@ def is_receiver(node: ast.expr, receiver: str) -> bool:
 
 def root_of(node: ast.AST) -> str:
     return chain_of(node)[0]
+
+
+def holder_of(target: ast.expr) -> list[str]:
+    """Is like chain_of, for something that is changed. What a call returns is not held by the function's name."""
+    node = target
+    while isinstance(node, (ast.Attribute, ast.Subscript)):
+        node = node.value
+    is_new = isinstance(node, ast.Call) and root_of(node) not in ("type", "globals")
+    return [""] if is_new else chain_of(target)
 
 
 def written_names(chain: list[str], imports: Imports) -> set[str]:

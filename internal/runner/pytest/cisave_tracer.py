@@ -96,6 +96,7 @@ class Tracer:
         # This holds the code whose first argument is a new object or a class. on_receiver is told of each call.
         self.receiving: set[int] = set()
         self.on_receiver: Callable[[Node, FrameType], bool] = lambda function, frame: False
+        self.on_loaded: Callable[[str, dict[str, Any]], None] = lambda path, namespace: None
         self.module_paths: dict[str, str] = {}
         self.observers: dict[int, Callable[[FrameType], None]] = {}
         # This is True for the globals of the project's modules, and False for those below which no caller matters.
@@ -176,6 +177,7 @@ class Tracer:
         self.tool = next(tool for tool in FREE_TOOL_IDS if monitoring.get_tool(tool) is None)
         monitoring.use_tool_id(self.tool, "cisave")
         monitoring.register_callback(self.tool, monitoring.events.PY_START, self.on_start)
+        monitoring.register_callback(self.tool, monitoring.events.PY_RESUME, self.on_start)
         monitoring.register_callback(self.tool, monitoring.events.PY_RETURN, self.on_end)
         monitoring.register_callback(self.tool, monitoring.events.PY_UNWIND, self.on_end)
         monitoring.set_events(self.tool, monitoring.events.PY_UNWIND)
@@ -196,7 +198,8 @@ class Tracer:
             self.awake.add(address_of(code))
             return
         events = self.monitoring.events
-        wanted = events.PY_START | events.PY_RETURN if to_end else events.PY_START
+        # A generator may be resumed in a later test than the one that has started it.
+        wanted = events.PY_START | (events.PY_RETURN if to_end else events.PY_RESUME)
         self.monitoring.set_local_events(self.tool, code, wanted)
 
     def add_module(self, namespace: dict[str, Any], path: str) -> None:
@@ -330,6 +333,9 @@ class Tracer:
             self.end_load(get_frame(1))
 
     def end_load(self, frame: FrameType) -> None:
+        code = frame.f_code
+        if code.co_name == "<module>":
+            self.on_loaded(self.bodies[address_of(code)], frame.f_globals)
         self.loads[:] = [load for load in self.loads if load.frame is not frame]
 
     def new_profiler(self) -> Callable[[FrameType, str, object], None]:
@@ -354,7 +360,7 @@ class Tracer:
             sys.setprofile(None)
             return
         events = self.monitoring.events
-        for event in (events.PY_START, events.PY_RETURN, events.PY_UNWIND):
+        for event in (events.PY_START, events.PY_RESUME, events.PY_RETURN, events.PY_UNWIND):
             self.monitoring.register_callback(self.tool, event, None)
 
 

@@ -14,7 +14,7 @@ from typing import Any, Generator, Iterator
 import pytest
 from cisave_classes import Classes
 from cisave_inputs import SETTINGS_FILES, Inputs, absolute_path, names_in
-from cisave_shared import NOT_STATE, SharedState
+from cisave_shared import NOT_STATE, ModuleState, SharedState
 from cisave_tracer import LIBRARY, PROJECT, Node, Tracer
 
 # These talk to servers from native code, which raises no audit event.
@@ -33,6 +33,7 @@ class Tracing:
         self.inputs = Inputs(self.tracer, folder)
         self.inputs.on_read_of_written = lambda writer: self.follow([writer])
         self.shared = SharedState()
+        self.module_state = ModuleState(self.tracer)
         self.classes = Classes(self.tracer)
 
         # These hold what is known of each case and of each collected file, by its node.
@@ -127,7 +128,8 @@ class Tracing:
 
         # This has the fixtures that were asked for while the test ran, too.
         used = getattr(getattr(item, "_request", None), "_fixture_defs", {})
-        for definition in used.values():
+        for name, definition in used.items():
+            self.tracer.scope.add(self.tracer.node("name", "", f"fixture {name}"))
             if definition in self.fixtures:
                 self.tracer.scope.add(self.fixtures[definition])
 
@@ -195,8 +197,11 @@ class Tracing:
         facts["called"] = facts.get("called", False) or report.when == "call"
         facts["passed"] = facts["called"] and not facts["doubtful"]
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_unconfigure(self, config: pytest.Config) -> None:
+    def pytest_configure(self, config: pytest.Config) -> None:
+        # This is called after the clean-up of pytest's own plug-ins, one of which collects the garbage.
+        config.add_cleanup(lambda: self.finish(config))
+
+    def finish(self, config: pytest.Config) -> None:
         self.inputs.stop()
         self.inputs.end_period()
         self.tracer.stop()
@@ -206,6 +211,7 @@ class Tracing:
             self.add_settings(config)
             self.add_modules()
             self.classes.finish()
+            self.module_state.finish()
             self.write(config)
         except Exception as error:
             # The tests' verdict must stand. cisave finds that the recording is missing.
@@ -238,10 +244,6 @@ class Tracing:
             # Code that imports a module by a computed name may read anything in it.
             if ("module", "", name) in tracer.nodes:
                 tracer.node("module", "", name).add(tracer.node("name", path, "*"))
-            # A library may keep what it has read for all later tests, as Django does with settings and models.
-            if name in self.inputs.imported_by_libraries:
-                reader = tracer.nodes.get(("collection", path, ""), session)
-                reader.add(tracer.node("name", path, "*"))
 
         # A module is looked for only once if it is found. A new file could hide it from all of its users.
         for name, lookups in self.inputs.lookups.items():
