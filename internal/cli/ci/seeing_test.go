@@ -111,6 +111,12 @@ func TestTryEstimatesEachCommit(t *testing.T) {
 	if again.Stderr != "" {
 		t.Errorf("the command ran again: %s", again.Stderr)
 	}
+
+	// A partial clone lacks old versions.
+	s.RemoveObject("HEAD^:tax.py")
+	if lacking := s.estimate(append([]string{"--reuse", "--commits=1"}, command...)...); lacking.Unknown != 1 {
+		t.Errorf("without the parent's file, got %+v", lacking)
+	}
 }
 
 func TestTryCountsTheSkipsOfAWatchedCommand(t *testing.T) {

@@ -112,7 +112,7 @@ func printCosts(out io.Writer, e *insight.Estimate) {
 		fmt.Fprintln(out, "This command was watched and not traced, so only skips of the whole command count.")
 	}
 	if e.Unknown > 0 {
-		const text = "Today's trace cannot judge %s, counted as full, such as those to code that is gone since.\n"
+		const text = "Counted as full: %s to code that is moved or gone since, or that this clone lacks.\n"
 		fmt.Fprintf(out, text, insight.Count(e.Unknown, "commit"))
 	}
 	if e.Manifests > 0 {

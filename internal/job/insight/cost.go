@@ -15,7 +15,9 @@ import (
 
 const (
 	// tracingFactor is how much longer a traced run is taken to be than a plain one, which is never timed.
-	tracingFactor = 1.1
+	tracingFactor = 1.15
+	// leastOwnSeconds is for a decision with a trace and a change to read. The timed one may have had neither.
+	leastOwnSeconds = 0.2
 	// parsingSeconds is for starting a parser and comparing the changed files of code.
 	parsingSeconds = 0.1
 )
@@ -32,7 +34,7 @@ type prices struct {
 }
 
 func newPrices(pass *Pass, installation trace.Installation) prices {
-	p := prices{own: pass.decidingSeconds, tracing: 1, narrowTracing: 1}
+	p := prices{own: max(pass.decidingSeconds, leastOwnSeconds), tracing: 1, narrowTracing: 1}
 	for i := range pass.Trace.Nodes {
 		node := &pass.Trace.Nodes[i]
 		switch node.Kind {

@@ -52,7 +52,7 @@ type Commit struct {
 	CollectsAll bool `json:"collects_all"`
 	// ChangesManifest means that the commit may have changed what is installed, which would run everything.
 	ChangesManifest bool `json:"changes_manifest"`
-	// IsUnknown means that it counts as full only because today's trace cannot judge it.
+	// IsUnknown means that it counts as full because today's trace cannot judge it.
 	IsUnknown bool `json:"unknown"`
 	// Chain explains more of the cost than any other. It starts at the change.
 	Chain []Link `json:"chain"`
@@ -109,7 +109,7 @@ func estimate(
 	for _, commit := range commits {
 		estimated, charged := r.next(commit)
 		e.add(estimated)
-		// The user can do nothing about a commit that is full only because the trace cannot judge it.
+		// The user can do nothing about a commit that is full because the trace cannot judge it.
 		if !estimated.IsUnknown {
 			past.add(charged)
 		}

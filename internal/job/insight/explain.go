@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -115,7 +116,12 @@ func newExplainer(w *workspace.Workspace, forecast job.Forecast) *explainer {
 
 // mainReasons returns a plan's guards, and its doubt or its sentence about the tests. The rest is about the risk.
 func mainReasons(plan infer.Plan) []string {
-	return plan.Reasons[:min(len(plan.Reasons), len(plan.Guards)+1)]
+	count := len(plan.Guards)
+	isForGuardsAlone := count > 0 && plan.Action == infer.Run && !plan.Doubt && !plan.Unbounded
+	if !isForGuardsAlone {
+		count++
+	}
+	return plan.Reasons[:min(len(plan.Reasons), count)]
 }
 
 func (x *explainer) notef(format string, args ...any) {
@@ -150,6 +156,10 @@ func (x *explainer) locate(w *workspace.Workspace, given string) (string, error)
 }
 
 func (x *explainer) isKnownFile(file string) bool {
+	// A test may have opened a folder, which is then among the inputs.
+	if info, err := fs.Stat(x.Checkout.Files(), file); err == nil && info.IsDir() {
+		return false
+	}
 	t := x.Trace
 	return x.Checkout.Tree[file] != "" || t.Tree[file] != "" || t.Sources[file] != nil || len(x.inputsOf(file)) > 0
 }

@@ -69,7 +69,9 @@ func (x *explainer) explainFile(file string) {
 		x.addReached(report, x.judge.Of(alone))
 	case x.Trace.Sources[file] != nil:
 		report.Users = x.enterers(file)
-		x.notef("A change to its constants, classes or imports may reach other tests. Edit it, and ask again.")
+		if len(x.result.Tests) == 0 {
+			x.notef("A change to it may reach other tests too, such as through a constant. Edit it, and ask again.")
+		}
 	default:
 		edit := evidence.Difference{
 			Files:       []evidence.ChangedFile{x.Checkout.Describe(file, false, false)},

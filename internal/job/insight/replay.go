@@ -80,10 +80,10 @@ func newReplay(
 // next decides and prices a commit, which must be the parent of the one before.
 func (r *replay) next(commit *pastCommit) (Commit, bill) {
 	difference := r.checkout.CompareRevision(r.trace, r.stepBack(commit))
-	verdict := r.judge.Of(difference)
 	unknown := r.whyUnknown(commit)
-	if unknown != nil && verdict.Everything == nil {
-		verdict = evidence.Verdict{Everything: unknown}
+	verdict := evidence.Verdict{Everything: unknown}
+	if unknown == nil {
+		verdict = r.judge.Of(difference)
 	}
 	plan := r.decide(commit, verdict)
 	charged := r.prices.bill(plan, verdict, difference)
@@ -99,7 +99,7 @@ func (r *replay) next(commit *pastCommit) (Commit, bill) {
 		NewTests:        charged.newTests,
 		CollectsAll:     charged.collectsAll,
 		ChangesManifest: slices.ContainsFunc(difference.Files, isManifest),
-		IsUnknown:       unknown != nil && unknown == verdict.Everything,
+		IsUnknown:       unknown != nil,
 		Chain:           linksOf(charged.dearestChain()),
 	}, charged
 }
