@@ -116,7 +116,8 @@ func (c *Checkout) whyUntraced(recordings []trace.Recording) string {
 // sourcesOf returns the definitions of every file that has been loaded.
 func (c *Checkout) sourcesOf(ctx context.Context, pass Pass) map[string]*trace.Source {
 	var earlier map[string]*trace.Source
-	if pass.Earlier != nil {
+	parser := c.Installation.Versions[trace.TracerVersion]
+	if pass.Earlier != nil && pass.Earlier.Versions[trace.TracerVersion] == parser {
 		earlier = pass.Earlier.Sources
 	}
 	var paths []string

@@ -79,10 +79,23 @@ func (s *search) spreadMemberOf(d *definition, name trace.Symbol, why *Step) {
 		// A test's class is used only by those who name it, and its variables often have very common names.
 	case s.isInWatchedClass(d):
 		// A method that reads its own object's member is reached through the class of that object.
-		if s.isNew(task{action: spreadForeignMember, symbol: name}) {
-			s.reachMentions(name, why, func(m mention) bool { return m.IsMember && !m.IsOwn })
+		if s.isNew(task{action: spreadForeignMember, path: d.file.path, key: d.Class, symbol: name}) {
+			s.reachMentions(name, why, func(m mention) bool { return m.IsMember && !m.IsOwn && s.mayInherit(m.Owner, d) })
 		}
 	default:
 		s.spreadMember(name, why)
 	}
+}
+
+// mayInherit reports whether the class of some name may have a member. The name is zero if it is not known.
+func (s *search) mayInherit(name trace.Symbol, member *definition) bool {
+	classes := s.code.callables[name]
+	if len(classes) == 0 || len(s.code.assignments[name]) > 0 {
+		return true
+	}
+	owner := trace.Key{Kind: trace.Instances, Path: member.file.path, Name: member.className()}
+	return slices.ContainsFunc(classes, func(class *definition) bool {
+		watched, isWatched := s.ids[trace.Key{Kind: trace.Watched, Path: class.file.path, Name: class.Name}]
+		return !isWatched || slices.Contains(s.users[s.ids[owner]], watched)
+	})
 }

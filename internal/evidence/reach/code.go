@@ -166,6 +166,19 @@ func (d *definition) shortName() string {
 	return d.Name[strings.LastIndex(d.Name, ".")+1:]
 }
 
+// keyAs returns the key of a node that says more of the definition.
+func (d *definition) keyAs(kind trace.Kind) trace.Key {
+	return trace.Key{Kind: kind, Path: d.file.path, Name: d.Key()}
+}
+
+// className returns the name of a member's class, with the classes around that.
+func (d *definition) className() string {
+	if classes := d.file.classes[d.Class]; len(classes) == 1 {
+		return classes[0].Name
+	}
+	return strings.TrimSuffix(d.Name, "."+d.shortName())
+}
+
 // body returns the function that a declaration makes, or nil.
 func (d *definition) body() *definition {
 	if d.Form != trace.Declaration && d.Form != trace.TestDeclaration {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/cisave/cisave/internal/evidence/trace"
 )
@@ -45,15 +46,26 @@ func (s *search) isLookedFor(change SourceChange) bool {
 	}
 	for id := range s.change.Inputs {
 		input := s.trace.Nodes[id].Key
-		if (input.Kind == trace.Listing || input.Kind == trace.Lookup) && input.Path == folder {
+		isByName := input.Kind == trace.Lookup && change.New.IsParsed() && trace.SymbolOf(input.Name) == change.New.Module
+		if input.Path == folder && (isByName || (input.Kind == trace.Listing && s.loadsByName(id, folder))) {
 			return true
 		}
 	}
 	return false
 }
 
+// loadsByName reports whether a folder may have been listed in order to load its files. That is so if it was listed
+// outside any test, or if one of its files was imported by a name that was worked out.
+func (s *search) loadsByName(listing trace.ID, folder string) bool {
+	return len(s.users[listing]) > 0 || slices.ContainsFunc(s.code.ordered, func(f *file) bool {
+		_, isComputed := s.ids[trace.Key{Kind: trace.Name, Path: f.path, Name: trace.AnyName}]
+		return isComputed && strings.HasPrefix(f.path, folder+"/")
+	})
+}
+
 func (s *search) changeSource(change SourceChange) {
 	before := newFile(change.Path, change.Old, s.ids)
+	s.before[change.Path] = before
 	after := s.changed[change.Path]
 	whole := &Step{Path: change.Path, Text: fmt.Sprintf("%q changed", change.Path)}
 	s.mustLoad(after, whole)
@@ -95,7 +107,7 @@ func (s *search) compare(before *file, old, now *definition, moved bool) {
 		s.spreadBindings(now, why)
 		s.reachBody(now, why)
 	case old.Description != now.Description:
-		s.describe(now, now.step(nil, "has another docstring, annotation or default"))
+		s.changeDescription(now, now.step(nil, "has another docstring, annotation or default"))
 	}
 }
 
@@ -147,8 +159,11 @@ func (s *search) edit(d *definition, why *Step) {
 		}
 	case d.Effect == trace.OnProcess:
 		s.reachEverything(&Step{Text: "it may change a library's state for all tests", Cause: why})
-	case d.Effect == trace.OnLoaders && d.Class == "":
+	case d.Class != "":
+	case d.Effect == trace.OnLoaders:
 		s.reachLoaders(d.file, why)
+	case d.Form == trace.Assignment && s.hasUnseenReader(d):
+		s.reachLoaders(d.file, &Step{Text: "no code of the project names it, so a library may", Cause: why})
 	}
 }
 
@@ -163,7 +178,7 @@ func (s *search) editFunction(d *definition, why *Step) {
 	}
 	// What it writes may be new, so that no caller's state accounts for it.
 	if d.Keeps == trace.KeepsGlobally {
-		s.keepers = append(s.keepers, keeper{d, d.Writes, why})
+		s.keepers = append(s.keepers, keeper{d, d.node, d.Writes, why})
 	}
 	if slices.ContainsFunc(s.users[d.node], func(user trace.ID) bool { return s.code.byNode[user] != nil }) {
 		s.reachRegistries(d, why)

@@ -3,6 +3,7 @@ package reach
 // This file follows a statement into the registries that it fills when its file is loaded.
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/cisave/cisave/internal/evidence/trace"
@@ -15,17 +16,27 @@ func (s *search) reachFilled(statement *definition, why *Step) {
 	}
 	for used := range s.trace.Nodes[statement.node].Uses.All() {
 		if function := s.code.byNode[used]; function != nil {
-			s.reachRegistry(function, why)
+			s.reachRegistry(function, statement, why)
 		}
 	}
 }
 
 // reachRegistry reaches what a function stores, when a statement gives it something else than before.
-func (s *search) reachRegistry(function *definition, why *Step) {
+func (s *search) reachRegistry(function, statement *definition, why *Step) {
 	names := s.registriesOf(function)
-	if len(names) > 0 && s.isNew(task{action: fillRegistry, path: function.file.path, key: function.Key()}) {
+	if !mayRegister(statement) {
+		names = slices.DeleteFunc(names, func(name trace.Mention) bool { return name.IsMember })
+	}
+	key := fmt.Sprint(function.Key(), len(names))
+	if len(names) > 0 && s.isNew(task{action: fillRegistry, path: function.file.path, key: key}) {
 		s.reachWritten(function, names, function.step(why, "stores what that gives it"))
 	}
+}
+
+// mayRegister reports whether a statement may add something to an object that was there before. One that only gives
+// a name its value fills the objects that it makes, and those are reached through that name.
+func mayRegister(d *definition) bool {
+	return d.Effect != trace.NoEffect || d.Form == trace.Class || d.Form == trace.Function
 }
 
 // registriesOf returns the names of what a function may store its arguments in.
@@ -40,38 +51,81 @@ func (s *search) registriesOf(function *definition) []trace.Mention {
 	return append(names, slices.DeleteFunc(slices.Clone(function.Writes), isOwn)...)
 }
 
-// reachRegistries reaches the registries that new code may fill. No trace has seen it run, so this follows the names
-// that it calls, and those that they call.
+// reachRegistries reaches the registries that a new or changed statement may fill, or a function that one calls.
+// No trace has seen that version run, so this follows the names that it calls and did not call before.
 func (s *search) reachRegistries(d *definition, why *Step) {
-	if !s.isNew(task{action: scanForRegistries, path: d.file.path, key: d.Key() + d.Digest}) {
-		return
+	var earlier []trace.Mention
+	if before := s.before[d.file.path]; before != nil && before.byKey[d.Key()] != nil {
+		earlier = before.byKey[d.Key()].Mentions
 	}
+	scan := registryScan{search: s, by: d, why: why}
 	if d.Form == trace.Function {
-		s.reachRegistry(d, why)
+		s.reachRegistry(d, d, why)
 	}
 	for _, name := range d.Mentions {
-		// A class's bases and its metaclass run code when it is made.
-		if !name.IsCall && d.Form != trace.Class {
+		if slices.Contains(earlier, name) {
 			continue
 		}
-		if !d.Form.IsCalled() {
-			s.followAssignments(name, why)
-		}
-		for _, callee := range s.callablesNamed(name, d) {
-			s.reachRegistries(callee, why)
-			if callee.Form == trace.Class {
-				s.reachConstructors(callee, d.Form == trace.Class, why)
-			}
+		scan.follow(name, d)
+		if name.IsCall && !d.Form.IsCalled() {
+			scan.followAssignments(name)
 		}
 	}
 }
 
-// reachConstructors takes a class that is called or, if isDerived, one that another class is made from.
-func (s *search) reachConstructors(class *definition, isDerived bool, why *Step) {
+// registryScan follows the calls of one definition.
+type registryScan struct {
+	*search
+	by  *definition
+	why *Step
+}
+
+// follow takes a name that some code mentions.
+func (r registryScan) follow(name trace.Mention, from *definition) {
+	// A class's bases and its metaclass run code when it is made.
+	derives := from.Form == trace.Class && !name.IsCall
+	if !name.IsCall && !derives {
+		return
+	}
+	for _, callee := range r.callablesNamed(name, from) {
+		if callee.Form == trace.Class {
+			r.enterClass(callee, derives)
+		} else {
+			r.enter(callee)
+		}
+	}
+}
+
+func (r registryScan) isNewFor(d *definition, how string) bool {
+	key := fmt.Sprint(d.Key(), d.Digest, how, mayRegister(r.by))
+	return r.isNew(task{action: scanForRegistries, path: d.file.path, key: key})
+}
+
+func (r registryScan) enter(function *definition) {
+	if !r.isNewFor(function, "call") {
+		return
+	}
+	r.reachRegistry(function, r.by, r.why)
+	for _, name := range function.Mentions {
+		r.follow(name, function)
+	}
+}
+
+// enterClass takes a class that is called or, if isDerived, one that another class is made from or with.
+func (r registryScan) enterClass(class *definition, isDerived bool) {
+	if !r.isNewFor(class, fmt.Sprint(isDerived)) {
+		return
+	}
 	for _, member := range class.file.members[class.shortName()] {
-		runs := !isDerived || !member.isInTrace || len(s.users[member.node]) > 0
-		if member.IsConstructor && runs {
-			s.reachRegistries(member, why)
+		if member.IsConstructor && member.MakesClasses == isDerived {
+			r.enter(member)
+		}
+	}
+	for _, name := range class.Mentions {
+		for _, base := range r.callablesNamed(name, class) {
+			if base.Form == trace.Class {
+				r.enterClass(base, isDerived)
+			}
 		}
 	}
 }
@@ -92,15 +146,15 @@ func (s *search) callablesNamed(name trace.Mention, by *definition) []*definitio
 }
 
 // followAssignments takes a name that new code calls, and that may be a variable which holds a function.
-func (s *search) followAssignments(name trace.Mention, why *Step) {
-	for _, assignment := range s.code.assignments[name.Name] {
+func (r registryScan) followAssignments(name trace.Mention) {
+	for _, assignment := range r.code.assignments[name.Name] {
 		for _, part := range assignment.Mentions {
-			for _, callee := range s.callablesNamed(part, assignment) {
+			for _, callee := range r.callablesNamed(part, assignment) {
 				switch {
 				case assignment.IsAlias:
-					s.reachRegistries(callee, why)
+					r.enter(callee)
 				case callee.Keeps == trace.KeepsInClosure:
-					s.reachDefinition(assignment, assignment.step(why, "holds a closure that may store that"))
+					r.reachDefinition(assignment, assignment.step(r.why, "holds a closure that may store that"))
 				}
 			}
 		}

@@ -28,8 +28,9 @@ type search struct {
 	// everything, unless nil, is why no test can be left out.
 	everything *Step
 
-	// changed holds the new version of each changed file that may be loaded.
-	changed map[string]*file
+	// changed holds the new version of each changed file that may be loaded, and before the old one.
+	changed, before map[string]*file
+	pairs           []pair
 	// keepers holds the functions with state that may turn out to be above the change.
 	keepers []keeper
 }
@@ -49,6 +50,7 @@ const (
 	runStatement action = iota
 	describeStatement
 	spreadName
+	readState
 	fillRegistry
 	spreadMember
 	spreadForeignMember
@@ -66,6 +68,7 @@ func newSearch(index *Index, change Change) *search {
 		marked:    map[trace.ID]*Step{},
 		toCollect: map[string]*Step{},
 		toLoad:    map[string]*Step{},
+		before:    map[string]*file{},
 		changed:   map[string]*file{},
 	}
 }

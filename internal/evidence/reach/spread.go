@@ -45,11 +45,9 @@ func (s *search) reachStatement(d *definition, why *Step) {
 	}
 
 	s.reachComputedUsers(d, why)
-	switch {
-	case len(d.Binds) == 0 && d.Effect != trace.NoEffect:
+	isDoneForEffect := len(d.Binds) == 0 || d.Form == trace.Assignment
+	if isDoneForEffect && d.Effect != trace.NoEffect {
 		s.reachLoaders(d.file, why)
-	case d.Form == trace.Assignment && s.hasUnseenReader(d):
-		s.reachLoaders(d.file, &Step{Text: "no code of the project names it, so a library may", Cause: why})
 	}
 }
 
@@ -57,7 +55,10 @@ func (s *search) reachStatement(d *definition, why *Step) {
 // name in it.
 func (s *search) reachComputedUsers(d *definition, why *Step) {
 	isPrivate := d.Form == trace.Assignment && !slices.ContainsFunc(d.Binds, isPublic)
-	if !isPrivate {
+	// What is imported for the file's own use is not meant for others, and a test file is imported only for a setting.
+	isForOwnUse := d.Form == trace.Import && d.Effect == trace.NoEffect && !d.file.IsPackage
+	isOfTests := d.file.hasTests && d.Form != trace.Assignment && d.Form != trace.Import
+	if !isPrivate && !isForOwnUse && !isOfTests {
 		step := &Step{Text: fmt.Sprintf("%q is imported by a name that is worked out", d.file.path), Cause: why}
 		s.reachKey(trace.Key{Kind: trace.Name, Path: d.file.path, Name: trace.AnyName}, step)
 	}
@@ -117,7 +118,7 @@ func (s *search) spreadImport(d *definition, why *Step) {
 // reachWholeModule reaches the code that holds a module as a value, and so may read any name in it.
 func (s *search) reachWholeModule(f *file, why *Step) {
 	if s.isNew(task{action: spreadName, path: f.path, symbol: anyName}) {
-		s.reachMentions(anyName, why, func(m mention) bool { return m.Module == f.Module })
+		s.reachMentions(anyName, why, func(m mention) bool { return f.isNamedBy(m.Mention) })
 	}
 }
 
@@ -125,22 +126,6 @@ func (s *search) reachWholeModule(f *file, why *Step) {
 func (s *search) spreadMember(name trace.Symbol, why *Step) {
 	if s.isNew(task{action: spreadMember, symbol: name}) {
 		s.reachMentions(name, why, func(m mention) bool { return m.IsMember })
-	}
-}
-
-// spreadNote reaches the code that reads docstrings or line numbers. A statement that has read some is not reached,
-// since the descriptions of what it was given reach it by their names.
-func (s *search) spreadNote(note *definition, why *Step) {
-	for _, name := range note.Binds {
-		for _, m := range s.code.mentions[trace.SymbolOf(name)] {
-			isInSight := m.IsMember || m.by.file.path == note.file.path
-			switch {
-			case isInSight && m.by.isInTrace && m.by.Form.IsCalled():
-				s.markOnly(m.by.node, m.by.step(why, "may read them"))
-			case !m.by.Form.IsCalled() && m.by.file.path == note.file.path && !m.IsAnnotation:
-				s.reachDefinition(m.by, m.by.step(why, "may read them"))
-			}
-		}
 	}
 }
 
@@ -158,40 +143,6 @@ func (s *search) reachMentions(name trace.Symbol, why *Step, matches func(mentio
 func (s *search) isIdle(m mention) bool {
 	isOfField := m.by.Form == trace.Assignment && m.by.Class != ""
 	return m.IsAnnotation && (!isOfField || s.isInWatchedClass(m.by))
-}
-
-// describe notes that a function or a class does what it did, but looks different to reflection.
-// That reaches those who hand it to other code, and not those who call it.
-func (s *search) describe(d *definition, why *Step) {
-	if !s.isNew(task{action: describeStatement, path: d.file.path, key: d.Key()}) {
-		return
-	}
-	if d.file.hasTests {
-		setOnce(s.toCollect, d.file.path, why)
-	}
-	for _, name := range d.Binds {
-		for _, m := range s.code.mentions[trace.SymbolOf(name)] {
-			isOfIt := m.IsMember
-			if d.Class == "" {
-				isOfIt = s.code.refersTo(m, d.file)
-			}
-			if !isOfIt || m.IsCall || m.IsText || s.isIdle(m) {
-				continue
-			}
-			step := m.by.step(why, "mentions that")
-			if m.by.Form == trace.Import || m.by.Form == trace.Class || m.by.IsAlias {
-				s.later(func() { s.describe(m.by, step) })
-			} else {
-				s.reachDefinition(m.by, step)
-			}
-		}
-	}
-	// A star import may bring a class's tests into another file.
-	for _, m := range s.code.mentions[anyName] {
-		if m.Module == d.file.Module && m.by.file.hasTests {
-			setOnce(s.toCollect, m.by.file.path, why)
-		}
-	}
 }
 
 // hasUnseenReader reports whether a file has a public variable that no code of the project mentions.

@@ -55,20 +55,26 @@ func (s *search) imports(f *file, function *definition) bool {
 // keeper is a function that keeps state, and that may be above a change.
 type keeper struct {
 	*definition
-	// kept holds the names through which the state can be seen.
+	// consumers is the node that is used by those who get at the state through the function.
+	consumers trace.ID
+	// kept holds the names through which the state can be seen otherwise.
 	kept []trace.Mention
 	why  *Step
 }
 
 // noteKeeper holds a function back until [search.reachKeepers] can tell whether it ran together with the change.
 func (s *search) noteKeeper(function *definition, why *Step) {
+	if reused, known := s.ids[function.keyAs(trace.Reused)]; known && function.Keeps == trace.KeepsInObject {
+		s.keepers = append(s.keepers, keeper{definition: function, consumers: reused, why: why})
+	}
+
 	kept := s.touchedState(function, s.wasMutated)
 	isKeeper := function.Keeps != trace.KeepsNothing && s.outlivesTests(function)
 	if isKeeper {
 		kept = append(kept, function.Writes...)
 	}
 	if isKeeper || len(kept) > 0 {
-		s.keepers = append(s.keepers, keeper{function, kept, why})
+		s.keepers = append(s.keepers, keeper{function, function.node, kept, why})
 	}
 }
 
@@ -118,7 +124,7 @@ func (s *search) reachKeepers() {
 			continue
 		}
 		step := k.step(k.why, "keeps state that depends on that")
-		s.markOnly(k.node, step)
+		s.markOnly(k.consumers, step)
 		if ranOutsideTests {
 			s.reachWritten(k.definition, k.kept, step)
 		} else {
@@ -147,16 +153,24 @@ func (s *search) usedByReachedCases() []bool {
 // reachReaders reaches the tests that can see what a function has kept during another test.
 // That was after the files were loaded, so what their statements made is as it was.
 func (s *search) reachReaders(k keeper, why *Step) {
-	s.forEachReader(k.definition, k.kept, func(reader *definition) {
-		step := reader.step(why, "may read that")
-		switch {
-		case reader.Form.IsCalled():
-			s.markOnly(reader.node, step)
-			s.climb(reader.node, step)
-		case reader.Form == trace.Import || reader.IsAlias:
-			s.reachDefinition(reader, step)
+	s.forEachReader(k.definition, k.kept, func(reader *definition) { s.reachReader(reader, why) })
+}
+
+func (s *search) reachReader(reader *definition, why *Step) {
+	if !s.isNew(task{action: readState, path: reader.file.path, key: reader.Key()}) {
+		return
+	}
+	step := reader.step(why, "may read that")
+	switch {
+	case reader.Form.IsCalled():
+		s.markOnly(reader.node, step)
+		s.climb(reader.node, step)
+	case reader.Form == trace.Import || reader.IsAlias:
+		for _, name := range reader.Binds {
+			alias := trace.Mention{Name: trace.SymbolOf(name), IsMember: reader.Class != ""}
+			s.forEachReader(reader, []trace.Mention{alias}, func(next *definition) { s.reachReader(next, why) })
 		}
-	})
+	}
 }
 
 // markOnly reaches the tests and the fixtures that used a node, and nothing that was made from it when a file loaded.
@@ -178,7 +192,12 @@ func (s *search) outlivesTests(function *definition) bool {
 	case trace.KeepsInClosure:
 		return len(s.users[function.node]) > 0
 	case trace.KeepsInObject:
-		return s.hasSurvivor(function) || s.isUsedByFixture(function)
+		// Most such methods are entered by each user of the object, and the trace shows who has used an older one.
+		_, isUnfollowed := s.ids[function.keyAs(trace.Unfollowed)]
+		isBypassed := slices.ContainsFunc(function.Writes, func(m trace.Mention) bool {
+			return !m.IsMember || m.Name == function.symbol()
+		})
+		return (isUnfollowed || isBypassed) && (s.hasSurvivor(function) || s.isUsedByFixture(function))
 	default:
 		return true
 	}
@@ -190,7 +209,7 @@ func (s *search) hasSurvivor(method *definition) bool {
 	return slices.ContainsFunc(s.survivors[method.file.path], func(name string) bool {
 		member, isOfClass := strings.CutPrefix(name, class)
 		isKept := func(m trace.Mention) bool { return !m.IsMember || m.Name == trace.SymbolOf(member) }
-		return isOfClass && (member == trace.AnyName || slices.ContainsFunc(method.Writes, isKept))
+		return isOfClass && slices.ContainsFunc(method.Writes, isKept)
 	})
 }
 
@@ -201,8 +220,7 @@ func (s *search) isUsedByFixture(method *definition) bool {
 			return s.trace.Nodes[user].Kind == trace.Fixture
 		})
 	}
-	class := strings.TrimSuffix(method.Name, "."+method.shortName())
-	if id, known := s.ids[trace.Key{Kind: trace.Instances, Path: method.file.path, Name: class}]; known {
+	if id, known := s.ids[trace.Key{Kind: trace.Instances, Path: method.file.path, Name: method.className()}]; known {
 		return isByFixture(id)
 	}
 	// Its constructor is not watched, so the class's name has to tell.

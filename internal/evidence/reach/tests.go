@@ -27,6 +27,7 @@ func (s *search) tests() *Result {
 		}
 	}
 	t.findReached()
+	t.addPairs()
 	t.addLaterCases()
 	t.addLoaders()
 	for _, id := range t.cases {
@@ -58,6 +59,27 @@ func (t *tally) findReached() {
 		case isAnyReached:
 			if why := firstCause(node, causes); why != nil {
 				t.runs[id] = why
+			}
+		}
+	}
+}
+
+func (t *tally) addPairs() {
+	if len(t.pairs) == 0 {
+		return
+	}
+	isUsed := func(uses []trace.ID, nodes []trace.ID) bool {
+		return slices.ContainsFunc(nodes, func(id trace.ID) bool {
+			_, found := slices.BinarySearch(uses, id)
+			return found
+		})
+	}
+	var uses []trace.ID
+	for _, id := range t.cases {
+		uses = slices.AppendSeq(uses[:0], t.trace.Nodes[id].Uses.All())
+		for _, p := range t.pairs {
+			if t.runs[id] == nil && isUsed(uses, p.second) && isUsed(uses, p.first) {
+				t.runs[id] = p.why
 			}
 		}
 	}

@@ -176,6 +176,12 @@ func (b *Builder) keysOf(node RecordedNode) []Key {
 	switch node.Kind {
 	case EnteredFunction:
 		return b.firstMatch(node, wholeFile, Form.IsCalled, isAtLoad)
+	case Reused, Unfollowed:
+		keys := b.firstMatch(node, wholeFile, Form.IsCalled)
+		for i := range keys {
+			keys[i].Kind = node.Kind
+		}
+		return keys
 	case EnteredLambda:
 		return b.firstMatch(node, wholeFile, func(form Form) bool { return form == Lambda }, isAtLoad)
 	case RunningStatement:

@@ -58,12 +58,16 @@ type Definition struct {
 
 	Keeps  Keeping `json:"state"`
 	Effect Effect  `json:"effect"`
+	// IsProperty means that a declaration's name gives what the function returns, and not the function.
+	IsProperty bool `json:"is_property"`
 	// IsAlias means that an assignment only gives something another name.
 	IsAlias bool `json:"is_alias"`
 	// IsEmpty means that an assignment makes an empty container, which is there to be filled.
 	IsEmpty bool `json:"is_empty"`
 	// IsConstructor means that the function runs when its class, a subclass or an object is made.
 	IsConstructor bool `json:"is_constructor"`
+	// MakesClasses means that such a function runs for a new class, and not for a new object.
+	MakesClasses bool `json:"makes_classes"`
 }
 
 // Key identifies the definition in every version of its file.
@@ -152,6 +156,10 @@ type Mention struct {
 	Module, Package Symbol
 	// IsMember means that the name is that of a part of some object, which may be any class or module.
 	IsMember bool
+	// Owner, unless zero, is the name of the class of which it is a member.
+	Owner Symbol
+	// IsHolder means that the definition only takes a member from it.
+	IsHolder bool
 	// IsCall means that the definition only calls it, and so does not see its description.
 	IsCall bool
 	// IsText means that it stands in a text, which may or may not be used as a name.
@@ -165,14 +173,24 @@ type Mention struct {
 // IsLocal reports whether the name is one in the mention's own file.
 func (m Mention) IsLocal() bool { return m.Module == 0 && !m.IsMember }
 
-// ParseMention reads "x" for a name in the same file, ".x" for a member, or "m.x" or "p/m.x" for a name in the module m.
-// It may end in "()" for a call, "'" for a text or ":" for an annotation, and start with "^" for a method's own member.
+// ParseMention reads a mention as parsers write it:
+//
+//	x      a name in the same file      x()  a call
+//	m.x    a name in the module m       x'   a text
+//	p/m.x  the same, in the package p   x:   an annotation
+//	.x     a member of any object       x&   a holder
+//	C>.x   a member of the class C      ^.x  a method's own member
 func ParseMention(text string) Mention {
 	var m Mention
 	text, m.IsCall = strings.CutSuffix(text, "()")
 	text, m.IsText = strings.CutSuffix(text, "'")
 	text, m.IsAnnotation = strings.CutSuffix(text, ":")
+	text, m.IsHolder = strings.CutSuffix(text, "&")
 	text, m.IsOwn = strings.CutPrefix(text, "^")
+	if owner, member, hasOwner := strings.Cut(text, ">."); hasOwner {
+		m.Owner = SymbolOf(owner)
+		text = "." + member
+	}
 
 	module, name, isQualified := strings.Cut(text, ".")
 	if !isQualified {

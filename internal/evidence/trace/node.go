@@ -64,11 +64,16 @@ const (
 	// and by calling a method of the class itself. Family uses that of a class and those of all its subclasses.
 	Instances Kind = "class"
 	Family    Kind = "family"
-	// Watched says of such a class that no object of it can have been made unseen. Nothing uses it.
+	// Watched says of such a class that no object of it can have been made unseen.
+	// It uses the class and its bases, and nothing uses it.
 	Watched Kind = "watched"
-	// Survivor says that an object of a class has outlived the tests with a member filled. Its name is that of the
-	// class, a dot, and the member's or [AnyName]. Nothing uses it.
+	// Survivor says that an object of a class has outlived the tests with a member that they filled. Its name is
+	// that of the class, a dot, and the member's. Nothing uses it.
 	Survivor Kind = "survivor"
+	// Reused is a method, named as for [Code], when it is called for an object that an earlier scope has used.
+	// Unfollowed says of a method that its objects could not be told apart. Nothing uses it.
+	Reused     Kind = "reused"
+	Unfollowed Kind = "unfollowed"
 	// Mutated says that the variable called Name in the file at Path has changed since that was loaded.
 	// Nothing uses it.
 	Mutated Kind = "mutated"

@@ -66,6 +66,9 @@ type Traits struct {
 	NativeClient string `json:"native_client"`
 }
 
+// TracerVersion is the name under which a trace's versions hold that of the runner's plug-in and parser.
+const TracerVersion = "cisave's tracer"
+
 // Installation is the interpreter that a command would use, and what is installed for it.
 type Installation struct {
 	// Interpreter is the program's path, and Home is the folder of its packages.

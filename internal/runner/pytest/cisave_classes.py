@@ -6,9 +6,8 @@ reach the users of all of them.
 
 from __future__ import annotations
 
-import gc
 import weakref
-from types import FrameType, GetSetDescriptorType
+from types import FrameType
 from typing import Any, Iterator
 
 from cisave_tracer import WATCHED_CALLS, Node, Tracer, address_of
@@ -99,10 +98,13 @@ class Classes:
         del self.calls[function.index]
         return False
 
+    def own_classes(self) -> list[type]:
+        return [cls for cls in all_classes() if self.key_of(cls)[0]]
+
     def finish(self) -> None:
         """Fills the families, and notes the classes of which no object can have been made unseen."""
         tracer = self.tracer
-        classes = [cls for cls in all_classes() if self.key_of(cls)[0]]
+        classes = self.own_classes()
         unwatched = set()
         for cls in classes:
             lineage = self.lineage(cls)
@@ -114,21 +116,9 @@ class Classes:
                 unwatched.update(node.key for node in lineage)
         for cls in classes:
             if ("class", *self.key_of(cls)) not in unwatched:
-                tracer.node("watched", *self.key_of(cls))
-        self.note_survivors(classes)
-
-    def note_survivors(self, classes: list[type]) -> None:
-        """Notes the attributes that are filled in objects which have outlived the tests."""
-        addresses = set(map(address_of, classes))
-        survivors = [found for found in gc.get_objects() if address_of(type(found)) in addresses]
-        filled = set()
-        for survivor in survivors:
-            cls = type(survivor)
-            filled.update((address_of(cls), name) for name in filled_attributes(survivor))
-        by_address = {address_of(cls): cls for cls in classes}
-        for address, name in filled:
-            for node in self.lineage(by_address[address]):
-                self.tracer.node("survivor", node.key[1], f"{node.key[2]}.{name}")
+                watched = tracer.node("watched", *self.key_of(cls))
+                for node in self.lineage(cls):
+                    watched.add(node)
 
     def is_watched(self, cls: type) -> bool:
         """Reports whether a class has a constructor that is watched, and no base whose code is not."""
@@ -151,12 +141,3 @@ def all_classes() -> Iterator[type]:
                 seen.add(address_of(heir))
                 queue.append(heir)
                 yield heir
-
-
-def filled_attributes(survivor: object) -> list[str]:
-    """Returns the names of the attributes that are not None. It returns ["*"] if it cannot tell, as for slots."""
-    namespaces = [attribute(base, "__dict__") for base in attribute(type(survivor), "__mro__")]
-    descriptor = next((namespace["__dict__"] for namespace in namespaces if "__dict__" in namespace), None)
-    if type(descriptor) is not GetSetDescriptorType or any(namespace.get("__slots__") for namespace in namespaces):
-        return ["*"]
-    return [name for name, value in descriptor.__get__(survivor).items() if value is not None and type(name) is str]

@@ -51,7 +51,6 @@ class FileReader:
         self.imports = Imports(self.package if self.is_package else name.partition(".")[0])
         self.definitions: list[Definition] = []
         self.counts: collections.Counter[str] = collections.Counter()
-        self.documentation: list[str] = []
         self.variables: set[str] = set()
         # These name the classes and the branches around the statement that is being read.
         self.classes: list[str] = []
@@ -59,9 +58,10 @@ class FileReader:
 
     def read(self, tree: ast.Module, content: bytes) -> dict[str, Any]:
         self.find_globals(tree.body)
-        self.read_block(self.without_docstring(tree.body)[0])
+        statements, docstring = self.without_docstring(tree.body)
+        self.read_block(statements)
         self.mark_unused_imports()
-        self.add("the docstrings and annotations", "note", None, digest_of(self.documentation), binds=["__doc__"])
+        self.add("the docstring", "note", None, docstring, binds=["__doc__"])
         self.add("the line numbers", "note", None, digest_of([content.hex()]), binds=["<lines>"])
         return {
             "module": self.imports.module,
@@ -103,9 +103,7 @@ class FileReader:
     def without_docstring(self, body: list[ast.stmt]) -> tuple[list[ast.stmt], str]:
         if not body or not is_text(body[0]):
             return body, ""
-        text = self.reader().read_all(body[:1]).digest()
-        self.documentation.append(text)
-        return body[1:], text
+        return body[1:], self.reader().read_all(body[:1]).digest()
 
     def read_block(self, block: list[ast.stmt]) -> None:
         for statement in block:
@@ -142,7 +140,7 @@ class FileReader:
 
     def mark_unused_imports(self) -> None:
         """Marks the imports that can be there only for what loading does, or to give pytest a fixture."""
-        mentioned = {name.rstrip("():") for definition in self.definitions for name in definition.get("mentions", ())}
+        mentioned = {name.rstrip("():&") for definition in self.definitions for name in definition.get("mentions", ())}
         for definition in self.definitions:
             if definition["kind"] == "import" and mentioned.isdisjoint(definition["binds"]) and not self.is_package:
                 definition["effect"] = "loaders"
@@ -203,6 +201,9 @@ class FileReader:
                 effect = "process"
             elif calls:
                 effect = effect or "loaders"
+
+        if any(bound.startswith(("pytest", "collect_ignore")) for bound in binds):
+            effect = effect or "loaders"
 
         name = ", ".join(binds) or f"statement {reader.digest()[:6]}"
         kind = "variable" if binds else "statement"
@@ -269,7 +270,6 @@ class FileReader:
         annotations = [statement.returns, *(parameter.annotation for parameter in parameters if parameter)]
         described = [*annotations, *arguments.defaults, *arguments.kw_defaults, *getattr(statement, "type_params", [])]
         description = digest_of([docstring, self.reader().read_all(described).digest()])
-        self.documentation.append(description)
         is_special = bool(self.classes) and name.startswith("__") and name.endswith("__")
         # An unknown decorator may read all that describes the function.
         if fields["effect"]:
@@ -280,12 +280,12 @@ class FileReader:
             head.tokens += signature
         if not self.classes and HOOK_NAME.match(name):
             fields["effect"] = "loaders"
-        # Nobody calls a special method by its name, and nobody takes a property as a value.
+        # Nobody calls a special method by its name.
         if is_special:
             fields["binds"] = []
         decorators = {part for decorator in statement.decorator_list for part in chain_of(decorator)}
-        if not decorators & {"property", "cached_property", "setter"}:
-            fields["description"] = description
+        fields["is_property"] = bool(decorators & {"property", "cached_property", "setter"})
+        fields["description"] = description
         kind = "test" if name.startswith("test") else "declaration"
         self.add(name, kind, head_lines(statement), head, signature=digest_of(signature), **fields)
 
@@ -293,8 +293,12 @@ class FileReader:
         state["touches"] = self.variables_among(body.touched, body)
         state["returns"] = self.variables_among(body.returned, body)
         state["fills"] = sorted(self.registries_of(name, body))
-        body.mentions -= {local + suffix for local in self.locals_of(statement, body) for suffix in ("", "()")}
+        body.mentions -= {local + suffix for local in self.locals_of(statement, body) for suffix in ("", "()", "&")}
         lines = (head_lines(statement)[0], lines_of(statement)[1])
+        # A metaclass's constructor is given the class's name, its bases and its members.
+        has_bases = any(parameter and "bases" in parameter.arg for parameter in parameters)
+        is_of_metaclass = has_bases or (bool(self.classes) and "meta" in self.classes[-1].lower())
+        state["makes_classes"] = name in ("__init_subclass__", "__set_name__") or is_of_metaclass
         self.add(name, "function", lines, body, is_constructor=name in CONSTRUCTORS, **state)
 
     def variables_among(self, names: set[str], body: Reader) -> list[str]:
@@ -316,7 +320,7 @@ class FileReader:
             is_of_file = bool(owner) and owner[0] != "" and owner[0] not in body.stored
             if is_of_file and "log" not in owner[0].lower():
                 names |= written_names(owner, self.imports)
-        if function not in CONSTRUCTORS:
+        if function not in ("__init__", "__new__", "__post_init__"):
             chains = [chain_of(target) for target in body.mutated if isinstance(target, ast.Subscript)]
             names.update("." + chain[1] for chain in chains if chain[0] == "self" and len(chain) > 1)
         return names

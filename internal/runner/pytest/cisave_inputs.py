@@ -11,10 +11,11 @@ import sys
 from os import O_RDWR, O_TRUNC, O_WRONLY, fsdecode, getcwd
 from os.path import isabs, join, normpath
 from time import time
-from types import CodeType, FrameType, FunctionType, ModuleType
+from types import CodeType, FrameType
 from typing import Any, Callable, Iterator, Sequence
 
-from cisave_tracer import LIBRARY, PROJECT, RUNNER, STANDARD, Node, Tracer, address_of, get_frame, inner_code
+from cisave_libraries import Libraries
+from cisave_tracer import LIBRARY, PROJECT, RUNNER, STANDARD, Node, Tracer, address_of, get_frame, inner_code, module_of
 
 PROCESS_EVENTS = ("subprocess.Popen", "os.system", "os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn")
 NETWORK_EVENTS = ("socket.connect", "socket.sendto", "socket.sendmsg")
@@ -59,6 +60,7 @@ class Inputs:
     def __init__(self, tracer: Tracer, own_folder: str) -> None:
         self.tracer = tracer
         self.own_folder = own_folder
+        self.libraries = Libraries(tracer)
         self.is_on = True
         self.untraced: set[Node] = set()
         # These are the files that Python opened, and the folders in which pytest looked for tests.
@@ -121,19 +123,13 @@ class Inputs:
         return LIBRARY
 
     def use(self, node: Node, frame: FrameType) -> None:
-        """Notes an input. A library may keep what it has read, so later calls of its functions use the input too."""
-        tracer = self.tracer
-        tracer.use(node, frame)
-        caller: FrameType | None = frame
-        while caller is not None and tracer.owner(caller.f_code.co_filename) not in (PROJECT, RUNNER):
-            code = caller.f_code
-            if code.co_name == "<module>":
-                return
-            if tracer.owner(code.co_filename) == LIBRARY or code.co_filename.endswith("gettext.py"):
-                library = tracer.node("library", "", f"{module_of(caller)}.{code.co_name}")
-                library.add(node)
-                self.watch_library(code, library)
-            caller = caller.f_back
+        self.tracer.use(node, frame)
+        if not self.is_for_session():
+            self.libraries.note_callers(node, frame)
+
+    def is_for_session(self) -> bool:
+        """Every test depends on what the session uses, so no library need be watched for that."""
+        return self.tracer.scope is self.tracer.session and not self.tracer.loads
 
     def on_open(self, arguments: Sequence[Any], frame: FrameType) -> None:
         absolute = absolute_path(arguments[0])
@@ -296,31 +292,18 @@ class Inputs:
             return
         if name.startswith(".") and isinstance(package, str):
             name = package.rsplit(".", len(name) - len(name.lstrip(".")) - 1)[0] + "." + name.lstrip(".")
+        if not self.may_be_own(name):
+            return
         module = self.tracer.node("module", "", name)
         self.use(module, caller)
-        if self.tracer.owner(caller.f_code.co_filename) == LIBRARY:
-            self.watch_package(module_of(caller), module)
+        if self.tracer.owner(caller.f_code.co_filename) == LIBRARY and not self.is_for_session():
+            self.libraries.note_package(module_of(caller), module)
 
-    def watch_package(self, name: str, used: Node) -> None:
-        """Makes a part of a library use what it has imported. It may keep that anywhere, as Django does with URLs."""
-        tracer = self.tracer
-        package = name.rpartition(".")[0] or name
-        is_known = ("library", "", package) in tracer.nodes
-        library = tracer.node("library", "", package)
-        library.add(used)
-        if is_known:
-            return
-        for module_name, module in list(sys.modules.items()):
-            if f"{module_name}.".startswith(f"{package}.") and type(module) is ModuleType:
-                for code in code_defined_in(module):
-                    self.watch_library(code, library)
-
-    def watch_library(self, code: CodeType, library: Node) -> None:
-        watcher = self.tracer.functions.get(address_of(code))
-        if watcher is None:
-            self.tracer.watch_function(code, library)
-        elif watcher is not library:
-            watcher.add(library)
+    def may_be_own(self, name: str) -> bool:
+        """Reports whether a module is the project's or, if its package is not loaded yet, may be."""
+        package = name.partition(".")[0]
+        file = getattr(sys.modules.get(package), "__dict__", {}).get("__file__")
+        return not isinstance(file, str) or self.tracer.owner(file) == PROJECT
 
     def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> None:
         """Is called for each module that is not loaded yet. It notes where in the project the module is looked for."""
@@ -347,10 +330,6 @@ def absolute_path(path: object) -> str:
         return ""
 
 
-def module_of(frame: FrameType | None) -> str:
-    return str(frame.f_globals.get("__name__")) if frame else ""
-
-
 def is_importing(frame: FrameType) -> bool:
     """Reports whether the import system is at its own work. Other code may use its loaders to read data."""
     return module_of(frame) in IMPORT_MODULES and module_of(frame.f_back) in IMPORT_MODULES
@@ -369,13 +348,3 @@ def names_in(code: CodeType) -> set[str]:
     for inner in inner_code(code):
         names |= names_in(inner)
     return names
-
-
-def code_defined_in(module: ModuleType) -> Iterator[CodeType]:
-    """Yields the code of a module's functions, and of its classes' methods."""
-    values = list(vars(module).values())
-    for cls in [value for value in values if issubclass(type(value), type)]:
-        values += vars(type)["__dict__"].__get__(cls).values()
-    for value in values:
-        if type(value) is FunctionType and value.__globals__ is vars(module):
-            yield value.__code__

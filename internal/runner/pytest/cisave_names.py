@@ -11,10 +11,13 @@ from hashlib import blake2b
 from typing import Iterable
 
 DOTTED_NAME = re.compile(r"[A-Za-z_]\w*([.:][A-Za-z_]\w*)*\Z")
+CLASS_NAME = re.compile(r"_*[A-Z]+[a-z]")
 CACHE_WORD = re.compile(r"cache|memo|lazy|once|singleton|reify|defaultdict", re.IGNORECASE)
 MUTATORS = frozenset(
     "append appendleft add extend insert update setdefault set put pop remove discard clear register".split()
 )
+# These built-in functions change nothing that they are given.
+READERS = frozenset("len isinstance getattr hasattr sorted list tuple dict set str repr iter enumerate".split())
 # Code that mentions one of the keys may read any docstring or annotation, or any line's number.
 REFLECTION = {
     **dict.fromkeys("__doc__ getdoc pydoc doctest".split(), ".__doc__"),
@@ -122,10 +125,17 @@ class Reader:
         self.tokens.append(")")
 
     def note(self, node: ast.AST) -> None:
+        if isinstance(node, (ast.Assign, ast.NamedExpr, ast.Return)) and isinstance(node.value, ast.Name):
+            self.touched.add(node.value.id)
+        if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
+            self.mentions.add(node.target.id)
+
         if isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load):
             self.mutated.append(node)
         elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant):
             self.set_to_constant += node.targets
+        elif isinstance(node, ast.AugAssign) and isinstance(node.value, ast.Constant):
+            self.set_to_constant.append(node.target)
         elif isinstance(node, ast.Return) and isinstance(node.value, ast.Name):
             self.returned.add(node.value.id)
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
@@ -164,13 +174,13 @@ class Reader:
         self.tokens.append(name)
         if not isinstance(node.ctx, ast.Load):
             self.stored.add(name)
+        if isinstance(node.ctx, ast.Store):
+            return
         self.mentions.add(name + suffix)
         if self.imports.has_star:
             self.mentions.add(f".{name}{suffix}")
         if name in REFLECTION and name != "lineno":
             self.mentions.add(REFLECTION[name])
-        if not as_owner and not suffix:
-            self.touched.add(name)
         if name == "globals":
             self.mentions.add(f"{self.imports.module}.*")
         # Whoever is handed a module may read anything in it.
@@ -184,6 +194,8 @@ class Reader:
             for part in re.split("[.:]", node.value):
                 # A class method looks through its class and the bases for such a name.
                 self.mentions.add(f"{'^' if self.receiver == 'cls' else ''}.{part}'")
+            if "." in node.value:
+                self.mentions.add("/".join(node.value.split(".")[-2:]) + ".*")
             if node.value in ("__doc__", "__annotations__"):
                 self.mentions.add(".__doc__")
 
@@ -201,20 +213,31 @@ class Reader:
         module = self.imports.modules.get(owner.id, "") if isinstance(owner, ast.Name) else ""
         if self.receiver and is_receiver(owner, self.receiver):
             module = "^"
-        self.mentions.add(f"{module}.{node.attr}{suffix}")
+        self.mentions.add(f"{module or self.class_named(owner)}.{node.attr}{suffix}")
         if node.attr == "__dict__":
             self.read(owner)
         else:
-            self.read_owner(owner)
+            # A method, or an attribute that every object has, may show all that describes its owner.
+            self.read_owner(owner, "" if suffix == "()" or node.attr.startswith("__") else "&")
         # In `import a.b`, a.b may be a module too.
         if not as_owner and not suffix and root_of(node) in self.imports.modules:
             self.mentions.add(f"{node.attr}.*")
 
-    def read_owner(self, node: ast.expr) -> None:
+    def class_named(self, node: ast.expr) -> str:
+        """Returns "C>" for what looks like a class C of this file or of a module, and otherwise ""."""
+        name = ""
         if isinstance(node, ast.Name):
-            self.read_name(node, "", as_owner=True)
+            name = last_part(self.imports.members.get(node.id, node.id))
+        elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+            is_of_module = self.imports.has(node.value.id) and node.value.id.islower()
+            name = node.attr if is_of_module else ""
+        return f"{name}>" if CLASS_NAME.match(name) else ""
+
+    def read_owner(self, node: ast.expr, suffix: str = "") -> None:
+        if isinstance(node, ast.Name):
+            self.read_name(node, suffix, as_owner=True)
         elif isinstance(node, ast.Attribute):
-            self.read_attribute(node, "", as_owner=True)
+            self.read_attribute(node, suffix, as_owner=True)
         else:
             self.read(node)
 
@@ -225,15 +248,17 @@ class Reader:
         for token in reader.tokens:
             if token.startswith(("'", '"')):
                 reader.mentions.update(re.findall(r"\.?[A-Za-z_]\w*", token))
-        self.mentions.update(mention.rstrip("()'") + ":" for mention in reader.mentions)
+        self.mentions.update(mention.rstrip("()'&") + ":" for mention in reader.mentions)
 
     def read_call(self, node: ast.Call) -> None:
         function = node.func
         name = function.id if isinstance(function, ast.Name) else ""
-        if isinstance(function, ast.Attribute) and function.attr in MUTATORS:
+        if isinstance(function, ast.Attribute) and function.attr in MUTATORS and not self.class_named(function.value):
             self.mutated.append(ast.Subscript(function.value, function, ast.Store()))
         if isinstance(function, ast.Attribute):
             self.touched.add(holder_of(function)[0])
+        if name not in READERS:
+            self.touched.update(argument.id for argument in node.args if isinstance(argument, ast.Name))
         if chain_of(function)[-1] == "importorskip" and node.args and isinstance(node.args[0], ast.Constant):
             self.loads.update(str(node.args[0].value).split("."))
             self.mentions.add(f"{last_part(str(node.args[0].value))}.*")
@@ -307,6 +332,8 @@ def written_names(chain: list[str], imports: Imports) -> set[str]:
     root = chain[0]
     if root in imports.modules:
         return {f"{imports.modules[root]}.{chain[1]}"} if len(chain) > 1 else set()
+    if len(chain) > 1 and CLASS_NAME.match(root):
+        return {"." + chain[1]}
     names = {imports.members.get(root, root)}
     if root in imports.members and len(chain) > 1:
         names.add(f"{last_part(imports.members[root])}.{chain[1]}")

@@ -23,8 +23,8 @@ def load(name: str) -> types.ModuleType:
 
 
 if SELECTION["trace"]:
-    for needed in ("cisave_tracer", "cisave_inputs", "cisave_classes", "cisave_shared", "cisave_tracing"):
-        load(needed)
+    for part in ("tracer", "libraries", "inputs", "classes", "shared", "tracing"):
+        load("cisave_" + part)
 pytest_configure = load("cisave_plugin").pytest_configure
 
 # Under `coverage run`, this file has been measured already. It will be gone by the time of the report, which would then

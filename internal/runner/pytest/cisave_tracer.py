@@ -10,6 +10,7 @@ import sysconfig
 import threading
 from array import array
 from binascii import b2a_base64
+from opcode import opmap
 
 # Tests may replace these in their modules while they run, so they are taken beforehand.
 from os import readlink, sep
@@ -25,6 +26,8 @@ RUNNER_PACKAGES = ("_pytest", "pytest", "pluggy", "xdist", "execnet", "coverage"
 WATCHED_CALLS = 5
 # A parameter of such a name is given a class.
 CLASS_NAMES = ("cls", "klass", "mcs", "mcls")
+STORES = frozenset((opmap["STORE_ATTR"], opmap["STORE_SUBSCR"]))
+MUTATORS = frozenset("setattr append appendleft add extend insert update setdefault set put register".split())
 # A function's code has this flag. A module's and a class's has not.
 CO_OPTIMIZED = 1
 # sys.monitoring reserves no other IDs for tools.
@@ -96,6 +99,9 @@ class Tracer:
         # This holds the code whose first argument is a new object or a class. on_receiver is told of each call.
         self.receiving: set[int] = set()
         self.on_receiver: Callable[[Node, FrameType], bool] = lambda function, frame: False
+        # This holds the methods that may store something in their object. on_object is told of the watched calls.
+        self.storing: set[int] = set()
+        self.on_object: Callable[[Node, FrameType], None] = lambda method, frame: None
         self.on_loaded: Callable[[str, dict[str, Any]], None] = lambda path, namespace: None
         self.module_paths: dict[str, str] = {}
         self.observers: dict[int, Callable[[FrameType], None]] = {}
@@ -232,6 +238,8 @@ class Tracer:
         takes_receiver = code.co_argcount > 0 and (code.co_name == "__init__" or code.co_varnames[0] in CLASS_NAMES)
         if takes_receiver and node.key[0] == "function":
             self.receiving.add(address_of(code))
+        elif node.key[0] == "function" and code.co_varnames[:1] == ("self",) and may_store(code):
+            self.storing.add(address_of(code))
         self.listen(code)
         for inner in inner_code(code):
             self.watch_function(inner, node)
@@ -307,6 +315,8 @@ class Tracer:
         is_rare = node.calls <= WATCHED_CALLS or bool(self.loads)
         if is_rare or node.index not in self.scope.uses:
             self.use(node, frame.f_back)
+        if is_rare and address in self.storing:
+            self.on_object(node, frame)
         goes_on = self.on_receiver(node, frame) if address in self.receiving else is_rare
         if not goes_on:
             node.calls = 0
@@ -364,5 +374,13 @@ class Tracer:
             self.monitoring.register_callback(self.tool, event, None)
 
 
+def may_store(code: CodeType) -> bool:
+    return not STORES.isdisjoint(code.co_code[::2]) or not MUTATORS.isdisjoint(code.co_names)
+
+
 def inner_code(code: CodeType) -> list[CodeType]:
     return [constant for constant in code.co_consts if type(constant) is CodeType]
+
+
+def module_of(frame: FrameType | None) -> str:
+    return str(frame.f_globals.get("__name__")) if frame else ""

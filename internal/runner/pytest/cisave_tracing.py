@@ -14,7 +14,7 @@ from typing import Any, Generator, Iterator
 import pytest
 from cisave_classes import Classes
 from cisave_inputs import SETTINGS_FILES, Inputs, absolute_path, names_in
-from cisave_shared import NOT_STATE, ModuleState, SharedState
+from cisave_shared import NOT_STATE, ModuleState, ObjectState, SharedState
 from cisave_tracer import LIBRARY, PROJECT, Node, Tracer
 
 # These talk to servers from native code, which raises no audit event.
@@ -35,6 +35,7 @@ class Tracing:
         self.shared = SharedState()
         self.module_state = ModuleState(self.tracer)
         self.classes = Classes(self.tracer)
+        self.object_state = ObjectState(self.classes)
 
         # These hold what is known of each case and of each collected file, by its node.
         self.cases: dict[Node, dict[str, Any]] = {}
@@ -116,6 +117,7 @@ class Tracing:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Hook:
         case = getattr(item, "cisave_node", self.tracer.session)
+        self.object_state.begin()
         with self.within(case):
             yield
         case.pack()
@@ -212,6 +214,7 @@ class Tracing:
             self.add_modules()
             self.classes.finish()
             self.module_state.finish()
+            self.object_state.finish()
             self.write(config)
         except Exception as error:
             # The tests' verdict must stand. cisave finds that the recording is missing.

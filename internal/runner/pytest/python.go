@@ -6,10 +6,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -65,10 +67,23 @@ func (pytest) Installation(ctx context.Context, process runner.Process, program 
 		TracesSlowly: python.minorVersion < oldestMonitor,
 	}
 	installation.Versions["the interpreter"] = python.version
+	installation.Versions[trace.TracerVersion] = tracerVersion()
 	if python.minorVersion < oldestTraced {
 		installation.CannotTrace = fmt.Sprintf("tracing needs Python 3.10 or later, and this is %s", python.version)
 	}
 	return installation, nil
+}
+
+// tracerVersion is a digest of the plug-in and the parser. What another version has recorded may mean something else.
+func tracerVersion() string {
+	digest := sha256.New()
+	digest.Write([]byte(namesModule + definitionsModule))
+	names, _ := fs.Glob(pluginFiles, "*") // Embedded files can always be read.
+	for _, name := range names {
+		content, _ := pluginFiles.ReadFile(name)
+		digest.Write(content)
+	}
+	return fmt.Sprintf("%.4x", digest.Sum(nil))
 }
 
 func describe(ctx context.Context, process runner.Process, interpreter []string) (description, error) {
