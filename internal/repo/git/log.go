@@ -128,7 +128,7 @@ type Header struct {
 	Parents     []string
 	CommittedAt time.Time
 	AuthorEmail string
-	Message string
+	Message     string
 }
 
 // Header reads the commit itself, which names its parents even where a shallow clone ends.
