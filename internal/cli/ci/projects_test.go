@@ -19,7 +19,7 @@ import (
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-// project has the modules a and b, each with a test, and a test u that cisave does not know to be one.
+// project has the modules a and b, each with a test, and a test u for which cisave never has evidence.
 //
 // A module holds the value 1, and its test fails if that is above 5. Each test appends its letter to the file $RAN, so
 // "au" means that the test of b was left out.
@@ -88,7 +88,8 @@ func pytestProject(t *testing.T) project {
 	p := project{
 		files: files{
 			"pytest.ini": "[pytest]\npython_files = test_*.py check_*.py\n",
-			"check_u.py": fill(testStart, "u"),
+			// A trace shows every test, so u skips itself, which leaves it without evidence.
+			"check_u.py": fill(testStart, "u") + "    import pytest; pytest.skip()\n",
 			".gitignore": "__pycache__\n",
 		},
 		command:        pytest,

@@ -33,7 +33,11 @@ func expectServiceTestsRun(t *testing.T, tests map[string]extraTest) {
 			p.files[p.testFile("b")] += test.code
 			s := newTestedProject(t, p, "abu")
 			s.setValue("a", 2)
-			s.with("SERVICE=up").expectFailure("abu", nil)
+			want := "abu"
+			if name == "pytest" {
+				want = "au" // A trace vouches for the other test in the file.
+			}
+			s.with("SERVICE=up").expectFailure(want, nil)
 		})
 	}
 }
