@@ -239,6 +239,9 @@ func (j *Judge) addFiles(verdict *Verdict, reached *reach.Result, d Difference) 
 			verdict.Files = append(verdict.Files, &reach.TestFile{Path: file.Path, Collect: why})
 		}
 	}
+	for id := range d.Inputs {
+		mayDiffer = mayDiffer || j.trace.Nodes[id].Kind == trace.Search
+	}
 	verdict.Files = slices.DeleteFunc(verdict.Files, func(file *reach.TestFile) bool { return deleted[file.Path] })
 	return mayDiffer
 }

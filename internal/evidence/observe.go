@@ -159,10 +159,14 @@ func (o *Observation) addNodes(t *trace.Trace, pass Pass) {
 	for _, name := range o.checkout.Installation.Variables {
 		builder.Use(session, trace.Key{Kind: trace.Variable, Name: name})
 	}
+	for _, dir := range t.Searched {
+		builder.ID(trace.Key{Kind: trace.Search, Path: dir})
+	}
 	byOthers, byUnknown := o.unaccounted(pass.Recordings)
 	builder.Use(session, byUnknown...)
-	if len(byOthers) > 0 {
-		builder.Use(trace.Key{Kind: trace.Outside}, byOthers...)
+	outside := trace.Key{Kind: trace.Outside}
+	if builder.Has(outside) {
+		builder.Use(outside, append(byOthers, trace.WholeEnvironment)...)
 	}
 }
 
@@ -247,7 +251,7 @@ func (o *Observation) addStates(t *trace.Trace) {
 	c.folders = map[string][]fs.DirEntry{}
 	for i := range t.Nodes {
 		node := &t.Nodes[i]
-		if node.Kind == trace.Listing || node.Kind == trace.Lookup {
+		if node.Kind == trace.Listing || node.Kind == trace.Lookup || node.Kind == trace.Search {
 			o.forgetOutputsIn(node.Path)
 		}
 		isOfFile := node.Kind == trace.Content || node.Kind == trace.Existence

@@ -47,6 +47,8 @@ func (c *Checkout) stateOf(input trace.Key) string {
 		return c.listingState(input.Path, func(name string) bool {
 			return name == input.Name || strings.HasPrefix(name, input.Name+".")
 		})
+	case trace.Search:
+		return c.listingState(input.Path, func(name string) bool { return c.mayHideTests(path.Join(input.Path, name)) })
 	case trace.Settings:
 		content, err := readRegularFile(c.onDisk(input.Path))
 		if err != nil {
@@ -112,6 +114,11 @@ func (c *Checkout) listingState(dir string, matches func(name string) bool) stri
 	return digest([]byte(strings.Join(names, "\x00")))
 }
 
+// mayHideTests reports whether git ignores a file or a folder in which the runner may find tests.
+func (c *Checkout) mayHideTests(file string) bool {
+	return !c.isKnownToGit(file) && (c.Tracer.MayHoldTests(file) || c.existenceState(file) == folder)
+}
+
 func (c *Checkout) entriesOf(dir string) []fs.DirEntry {
 	entries, known := c.folders[dir]
 	if !known {
@@ -148,9 +155,19 @@ func (c *Checkout) treeFolders() []string {
 // variableState is only 12 bits of a digest. That notices nearly every change, and a password cannot be found from it.
 func (c *Checkout) variableState(name string) string {
 	value, isSet := c.LookupEnv(name)
-	if !isSet {
+	if name == trace.AnyName {
+		value = strings.Join(c.lastingVariables(), "\x00")
+	} else if !isSet {
 		return absent
 	}
 	portable := strings.ReplaceAll(value, c.Root, "")
 	return digest([]byte(name + "=" + portable))[:3]
+}
+
+// lastingVariables returns, sorted, the variables that do not describe one run or one machine.
+func (c *Checkout) lastingVariables() []string {
+	return slices.DeleteFunc(slices.Sorted(slices.Values(c.Variables)), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return trace.DiffersInEachRun(name)
+	})
 }

@@ -23,7 +23,7 @@ type execution struct {
 	// runner is runner.Unknown if cisave does not know the command.
 	runner runner.Runner
 
-	// These are of the latest run of the command. A shard may have to run it twice.
+	// These are of the latest run of the command. It may have to run twice.
 	session *runner.Session
 	outcome runner.Outcome
 	// observation is nil if the run leaves no evidence.
@@ -43,10 +43,14 @@ func (x *execution) run(ctx context.Context) error {
 		return err
 	}
 	ranOnlyItsShare := !x.share.Shard.IsWhole() && x.session.WhyWhole == "" && !x.session.Selection().SkipBuild
-	if ranOnlyItsShare && x.outcome.Code == 0 {
+	switch {
+	case x.outcome.Code != 0 || x.outcome.Cancelled:
+		return nil
+	case ranOnlyItsShare:
 		return x.makeUpForSplit(ctx)
+	default:
+		return x.confirmNarrowedPass(ctx)
 	}
-	return nil
 }
 
 // runShare runs the command once, narrowed to a share of the plan.

@@ -21,8 +21,22 @@ func (x *execution) leavesEvidence(selection runner.Selection) bool {
 	if selection.Full {
 		return true
 	}
-	isNarrowedByTrace := x.findings != nil && x.plan.Evidence != nil && !x.plan.CutsTests()
-	return isNarrowedByTrace && !x.checkout.Installation.TracesSlowly
+	return x.findings != nil && x.plan.Evidence != nil && !x.plan.CutsTests()
+}
+
+// confirmNarrowedPass runs the whole suite if the tests that ran have done something new that could break the others.
+// It returns an error only if the command cannot be started.
+func (x *execution) confirmNarrowedPass(ctx context.Context) error {
+	if x.findings == nil || x.actualAction() != infer.Partial {
+		return nil
+	}
+	surprise := evidence.Surprise(x.findings.Trace, x.session.Recordings)
+	if surprise == "" {
+		return nil
+	}
+	x.options.Log.notef("%s, which may break a test that was left out; running all tests", surprise)
+	x.share = x.share.WithEverything()
+	return x.runShare(ctx, x.share)
 }
 
 // trace returns the evidence that the run has left, or nil.

@@ -3,7 +3,6 @@
 package ci
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -61,22 +60,19 @@ def database(): time.sleep(3)
 }
 
 func TestDoctorNamesWhatKeepsARealRunnerFromSaving(t *testing.T) {
-	unrecognised := files{}
-	for i := range 19 {
-		unrecognised[fmt.Sprintf("check_%d.py", i)] = "def test(): pass"
-	}
+	const manyExamples = "RSpec.describe('big') { xit('skips') {}; 95.times { |n| it(n.to_s) {} } }"
 	for want, c := range map[string]struct {
-		files files
-		extra []string
+		runner  string
+		project func(*testing.T) project
+		files   files
+		extra   []string
 	}{
-		"its command runs whole": {nil, []string{"--cov=.", "--cov-fail-under=1"}},
-		"20 of 22 tests":         {unrecognised, nil},
-		"97 of 99 tests": {files{"test_big.py": "import pytest\ndef test_skips(): pytest.skip()\n" +
-			"@pytest.mark.parametrize('n', range(95))\ndef test_many(n): pass"}, nil},
+		"its command runs whole": {"pytest", pytestProject, nil, []string{"--cov=.", "--cov-fail-under=1"}},
+		"97 of 99 tests":         {"rspec", rspecProject, files{"spec/big_spec.rb": manyExamples}, nil},
 	} {
 		t.Run(want, func(t *testing.T) {
-			parallelUnlessShort(t, "pytest")
-			p := pytestProject(t)
+			parallelUnlessShort(t, c.runner)
+			p := c.project(t)
 			p.files[".gitignore"] += ".coverage\n"
 			maps.Copy(p.files, c.files)
 			s := newTestedProject(t, p, "abu", c.extra...)

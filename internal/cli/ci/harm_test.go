@@ -66,6 +66,9 @@ func TestTestsThatShareAProcessAreReorderedOnlyOnRequest(t *testing.T) {
 			if order, _ := s.expectPass("abu", []string{"--no-guards"}); order != plain {
 				t.Errorf("the order is %s, and without cisave %s", order, plain)
 			}
+			// That pass vouches for the tests, so both change again.
+			s.setValue("a", 3)
+			s.Commit("Edit again", files{s.testFile("b"): s.files[s.testFile("b")] + "x = 2\n"})
 			if order, _ := s.expectPass("abu", []string{"--no-guards", "--reorder"}); order[2] != 'u' {
 				t.Errorf("on request, the order is %s", order)
 			}

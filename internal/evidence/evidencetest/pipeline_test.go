@@ -76,7 +76,6 @@ func TestAPlanIsFollowedWhileItsAssumptionsHold(t *testing.T) {
 	s.expect(s.fork().run("--plan", plan), "tax")
 
 	s.cisave.Stdin = "test_prices.py\ntest_rate.py\ntest_tip.py\n"
-	t.Log(s.cisave.Run(t, "list","include","-C",s.Dir,"--plan",plan,"--runner=pytest").Stderr) //DEBUG
 	for kind, want := range map[string]string{"include": "test_prices.py\n", "rest": "test_rate.py\ntest_tip.py\n"} {
 		if got := s.do("list", kind, "--plan", plan, "--runner=pytest"); got != want {
 			t.Errorf("the list %q is %q, want %q", kind, got, want)

@@ -59,7 +59,10 @@ var shapes = []shape{
 	{"def NAME():\n    yield SUM", "next(NAME())"},
 	{"if True:\n    def NAME():\n        return SUM", "NAME()"},
 	{"@functools.cache\ndef NAME():\n    return SUM", "NAME()"},
-	{"_NAME = None\ndef NAME():\n    global _NAME\n    if _NAME is None:\n        _NAME = SUM\n    return _NAME", "NAME()"},
+	{
+		"_NAME = None\ndef NAME():\n    global _NAME\n    if _NAME is None:\n        _NAME = SUM\n    return _NAME",
+		"NAME()",
+	},
 	{"class NAME:\n    of_NAME = SUM", "NAME.of_NAME"},
 	{"class _NAME:\n    def of_NAME(self):\n        return SUM\nclass NAME(_NAME):\n    pass", "NAME().of_NAME()"},
 	{"class _NAME:\n    def __init__(self):\n        self.of_NAME = SUM\nNAME = _NAME()", "NAME.of_NAME"},

@@ -75,13 +75,12 @@ func (s sandbox) run(flags ...string) result {
 }
 
 // pass runs the test command under cisave, and ends the test if it fails.
-func (s sandbox) pass(flags ...string) result {
+func (s sandbox) pass(flags ...string) {
 	s.t.Helper()
 	r := s.run(flags...)
 	if r.Code != 0 {
 		s.t.Fatalf("the command exits with %d:\n%s%s", r.Code, r.Stderr, r.Stdout)
 	}
-	return r
 }
 
 // runPlain runs the test command without cisave.
@@ -93,10 +92,12 @@ func (s sandbox) runPlain() result {
 	cmd.Env = s.cisave.Environment()
 	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		s.t.Fatal(err)
 	}
-	return newResult(clitest.Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: cmd.ProcessState.ExitCode()})
+	code := cmd.ProcessState.ExitCode()
+	return newResult(clitest.Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: code})
 }
 
 // branch commits a change on a new branch off main.

@@ -37,7 +37,7 @@ import (
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-var alone = flag.Bool("alone", false, "give each scenario its own repository, so that no other's edit can run its tests")
+var alone = flag.Bool("alone", false, "give each scenario its own repository, so that no other's edit runs its tests")
 
 func TestScenariosThatShareARepository(t *testing.T) {
 	for _, table := range []string{"names", "classes", "registries", "caches", "modules", "fixtures", "inputs"} {
@@ -165,7 +165,7 @@ const fixedDurations = `import pytest
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    report.duration = 2 * ("test_breaks" in item.name) + ("test_spared" in item.name)
+    report.duration = 2 * ("breaks" in item.name) + ("spared" in item.name)
     return report
 `
 

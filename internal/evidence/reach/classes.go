@@ -80,7 +80,8 @@ func (s *search) spreadMemberOf(d *definition, name trace.Symbol, why *Step) {
 	case s.isInWatchedClass(d):
 		// A method that reads its own object's member is reached through the class of that object.
 		if s.isNew(task{action: spreadForeignMember, path: d.file.path, key: d.Class, symbol: name}) {
-			s.reachMentions(name, why, func(m mention) bool { return m.IsMember && !m.IsOwn && s.mayInherit(m.Owner, d) })
+			isForeign := func(m mention) bool { return m.IsMember && !m.IsOwn && s.mayInherit(m.Owner, d) }
+			s.reachMentions(name, why, isForeign)
 		}
 	default:
 		s.spreadMember(name, why)

@@ -46,7 +46,8 @@ func (s *search) isLookedFor(change SourceChange) bool {
 	}
 	for id := range s.change.Inputs {
 		input := s.trace.Nodes[id].Key
-		isByName := input.Kind == trace.Lookup && change.New.IsParsed() && trace.SymbolOf(input.Name) == change.New.Module
+		hasName := change.New.IsParsed() && trace.SymbolOf(input.Name) == change.New.Module
+		isByName := input.Kind == trace.Lookup && hasName
 		if input.Path == folder && (isByName || (input.Kind == trace.Listing && s.loadsByName(id, folder))) {
 			return true
 		}
@@ -73,6 +74,12 @@ func (s *search) changeSource(change SourceChange) {
 	if change.New == nil {
 		s.collectAll = whole
 	}
+	// A runner may refuse two test files of one name, but only if it loads both.
+	for _, namesake := range s.code.byModule[after.Module] {
+		if change.Old == nil && namesake.hasTests {
+			setOnce(s.toCollect, namesake.path, whole)
+		}
+	}
 	isUnreadable := (change.Old != nil && !change.Old.IsParsed()) || (change.New != nil && !change.New.IsParsed())
 	if isUnreadable {
 		whole.Text += ", and could not be parsed"
@@ -81,7 +88,8 @@ func (s *search) changeSource(change SourceChange) {
 		s.reachLoaders(before, whole)
 	}
 
-	moved := movedStatements(before, after)
+	s.reorderImports(before, after)
+	moved := movedAmong(before, after, s.isOrdered)
 	for _, d := range after.definitions {
 		s.compare(before, before.byKey[d.Key()], d, moved[d.Key()])
 	}
@@ -157,10 +165,10 @@ func (s *search) edit(d *definition, why *Step) {
 			s.reachKey(trace.Key{Kind: trace.Name, Name: name}, why)
 			s.reachMentions(trace.SymbolOf(name), why, func(m mention) bool { return m.IsText })
 		}
-	case d.Effect == trace.OnProcess:
-		s.reachEverything(&Step{Text: "it may change a library's state for all tests", Cause: why})
+	case d.Effect == trace.OnProcess && s.isAnyForeign(d.Writes, d):
+		s.changeLibrary(why)
 	case d.Class != "":
-	case d.Effect == trace.OnLoaders:
+	case d.Effect != trace.NoEffect:
 		s.reachLoaders(d.file, why)
 	case d.Form == trace.Assignment && s.hasUnseenReader(d):
 		s.reachLoaders(d.file, &Step{Text: "no code of the project names it, so a library may", Cause: why})
@@ -178,23 +186,38 @@ func (s *search) editFunction(d *definition, why *Step) {
 	}
 	// What it writes may be new, so that no caller's state accounts for it.
 	if d.Keeps == trace.KeepsGlobally {
-		s.keepers = append(s.keepers, keeper{d, d.node, d.Writes, why})
+		s.keepers = append(s.keepers, keeper{definition: d, consumers: d.node, kept: d.Writes})
 	}
-	if slices.ContainsFunc(s.users[d.node], func(user trace.ID) bool { return s.code.byNode[user] != nil }) {
-		s.reachRegistries(d, why)
+	if !s.ranOnLoad(d) {
+		return
+	}
+	s.reachRegistries(d, why)
+	if s.isAnyForeign(d.Sets, d) {
+		s.changeLibrary(why)
 	}
 }
 
-// movedStatements returns the keys of the statements that are in both versions, and follow another one now.
-// The order of plain imports and functions does not count, but that of fields, members, calls and star imports does.
-func movedStatements(before, after *file) map[string]bool {
+// isOrdered reports whether it matters where a statement stands. It does for fields, members, calls and star imports,
+// and for tests that hand state on. It does not for plain imports and functions.
+func (s *search) isOrdered(d *definition) bool {
+	switch d.Form {
+	case trace.Assignment, trace.Statement:
+		return true
+	case trace.Import:
+		return len(d.Binds) == 0
+	default:
+		return d.Effect != trace.NoEffect || (d.Form == trace.TestDeclaration && len(s.mutated[d.file.path]) > 0)
+	}
+}
+
+// movedAmong returns the keys of some statements that are in both versions, and follow another of them now.
+func movedAmong(before, after *file, counts func(*definition) bool) map[string]bool {
 	predecessors := func(f, other *file) map[string]string {
 		keys := map[string]string{}
 		lastInClass := map[string]string{}
 		for _, d := range f.definitions {
-			isOrdered := d.Form == trace.Assignment || d.Form == trace.Statement
-			isOrdered = isOrdered || (d.Effect != trace.NoEffect && (d.Form != trace.Import || len(d.Binds) == 0))
-			if key := d.Key(); isOrdered && other.byKey[key] != nil {
+			key := d.Key()
+			if counts(d) && other.byKey[key] != nil {
 				keys[key] = lastInClass[d.Class]
 				lastInClass[d.Class] = key
 			}

@@ -126,3 +126,51 @@ func (s *search) unload(f *file, why *Step) {
 }
 
 func runsOnLoad(d *definition) bool { return !d.Form.IsCalled() }
+
+func (s *search) changeLibrary(why *Step) {
+	s.reachEverything(&Step{Text: "it may change a library's state for all tests", Cause: why})
+}
+
+// isAnyForeign reports whether one of some names, which a definition changes, is in no module of the project.
+func (s *search) isAnyForeign(names []trace.Mention, by *definition) bool {
+	isOwn := func(name trace.Mention) bool {
+		return slices.ContainsFunc(s.ownersOf(name, by), func(f *file) bool {
+			return slices.ContainsFunc(f.topLevel[name.Name], func(d *definition) bool { return d.Form != trace.Import })
+		})
+	}
+	// In a.b.c = 1, it is enough that a.b is the project's.
+	return slices.ContainsFunc(names, func(name trace.Mention) bool {
+		isInOwn := slices.ContainsFunc(names, func(outer trace.Mention) bool {
+			return outer.Name == name.Module && isOwn(outer)
+		})
+		return name.Module != 0 && !isOwn(name) && !isInOwn && !s.isOwnModule(name.Name)
+	})
+}
+
+func (s *search) isOwnModule(module trace.Symbol) bool { return len(s.code.byModule[module]) > 0 }
+
+// reorderImports reaches the registries that are filled by files which are now loaded in another order.
+func (s *search) reorderImports(before, after *file) {
+	moved := movedAmong(before, after, func(d *definition) bool { return d.Form == trace.Import })
+	for _, d := range after.definitions {
+		if !moved[d.Key()] {
+			continue
+		}
+		for _, module := range d.Loads {
+			for _, f := range s.code.byModule[module] {
+				s.reachRegistered(f, d.step(nil, "has moved"))
+			}
+		}
+	}
+}
+
+// reachRegistered reaches what a file's statements store in other files.
+func (s *search) reachRegistered(f *file, why *Step) {
+	for _, d := range f.definitions {
+		if s.servesOthers(d) {
+			step := d.step(why, "may run at another time")
+			s.reachWritten(d, d.Writes, step)
+			s.reachFilled(d, step)
+		}
+	}
+}

@@ -6,8 +6,8 @@
 //   - spread.go follows each edit through names, to the functions and statements that may now behave differently.
 //   - classes.go follows an edit of a member to the users of its class.
 //   - state.go, registries.go and loaders.go follow it where no name shows: into caches and registries, and to all
-//     who load a file.
-//   - tests.go finds the cases that used any of that.
+//     who load a file. callers.go and readers.go help them.
+//   - tests.go finds the cases that used any of that, and order.go adds those that hand state on to them.
 //
 // docs/evidence.md gives the rules in words.
 package reach
@@ -116,14 +116,18 @@ type Index struct {
 	ids   map[trace.Key]trace.ID
 	// users holds the nodes, other than cases, that use each node.
 	users [][]trace.ID
-	// survivors holds the names of the nodes of that kind, by path.
-	survivors map[string][]string
+	// These hold the names of the nodes of those kinds, by path.
+	survivors, mutated map[string][]string
 }
 
 // NewIndex prepares a trace, which must not change afterwards.
 func NewIndex(t *trace.Trace) *Index {
 	index := &Index{
-		trace: t, ids: map[trace.Key]trace.ID{}, users: make([][]trace.ID, len(t.Nodes)), survivors: map[string][]string{},
+		trace:     t,
+		ids:       map[trace.Key]trace.ID{},
+		users:     make([][]trace.ID, len(t.Nodes)),
+		survivors: map[string][]string{},
+		mutated:   map[string][]string{},
 	}
 	for i := range t.Nodes {
 		node := &t.Nodes[i]
@@ -132,6 +136,9 @@ func NewIndex(t *trace.Trace) *Index {
 		}
 		if node.Kind == trace.Survivor {
 			index.survivors[node.Path] = append(index.survivors[node.Path], node.Name)
+		}
+		if node.Kind == trace.Mutated {
+			index.mutated[node.Path] = append(index.mutated[node.Path], node.Name)
 		}
 		index.ids[node.Key] = trace.ID(i)
 		for used := range node.Uses.All() {

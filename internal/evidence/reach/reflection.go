@@ -40,8 +40,8 @@ func (s *search) reflectOn(class *definition, why *Step) {
 		}
 	}
 	step := class.step(why, "is used together with code that reads descriptions")
-	isUsedByClass := func(reader trace.ID) bool { return class.isInTrace && slices.Contains(s.users[reader], class.node) }
-	if slices.ContainsFunc(readers, isUsedByClass) {
+	isUsedByClass := func(reader trace.ID) bool { return slices.Contains(s.users[reader], class.node) }
+	if class.isInTrace && slices.ContainsFunc(readers, isUsedByClass) {
 		s.reachDefinition(class, step)
 	}
 	s.pairs = append(s.pairs, pair{s.signsOfUse(class), readers, step})
@@ -105,19 +105,7 @@ func (s *search) describe(d *definition, why *Step) {
 	}
 	for _, name := range d.Binds {
 		for _, m := range s.code.mentions[trace.SymbolOf(name)] {
-			isOfIt := m.IsMember
-			if d.Class == "" {
-				isOfIt = s.code.refersTo(m, d.file)
-			}
-			if !isOfIt || m.IsCall || m.IsText || m.IsHolder || s.isIdle(m) {
-				continue
-			}
-			step := m.by.step(why, "mentions that")
-			if m.by.Form == trace.Import || m.by.Form == trace.Class || m.by.IsAlias {
-				s.later(func() { s.describe(m.by, step) })
-			} else {
-				s.reachDefinition(m.by, step)
-			}
+			s.describeTo(m, d, why)
 		}
 	}
 	// A star import may bring a class's tests into another file.
@@ -125,5 +113,22 @@ func (s *search) describe(d *definition, why *Step) {
 		if m.Module == d.file.Module && m.by.file.hasTests {
 			setOnce(s.toCollect, m.by.file.path, why)
 		}
+	}
+}
+
+// describeTo follows another description of a definition to one mention of its name.
+func (s *search) describeTo(m mention, d *definition, why *Step) {
+	isOfIt := m.IsMember
+	if d.Class == "" {
+		isOfIt = s.code.refersTo(m, d.file)
+	}
+	if !isOfIt || m.IsCall || m.IsText || m.IsHolder || s.isIdle(m) {
+		return
+	}
+	step := m.by.step(why, "mentions that")
+	if m.by.Form == trace.Import || m.by.Form == trace.Class || m.by.IsAlias {
+		s.later(func() { s.describe(m.by, step) })
+	} else {
+		s.reachDefinition(m.by, step)
 	}
 }

@@ -166,7 +166,7 @@ func (s *search) providers() map[string]bool {
 	providers := map[string]bool{}
 	for _, f := range s.code.ordered {
 		load, known := s.ids[trace.Key{Kind: trace.Load, Path: f.path}]
-		if !known || !slices.ContainsFunc(f.definitions, s.servesOthers) {
+		if !known || (!slices.ContainsFunc(f.definitions, s.servesOthers) && !s.isUsedWithoutImport(f)) {
 			continue
 		}
 		for _, user := range s.users[load] {
@@ -176,6 +176,17 @@ func (s *search) providers() map[string]bool {
 		}
 	}
 	return providers
+}
+
+// isUsedWithoutImport reports whether code takes a module from its package, and relies on another file to import it.
+func (s *search) isUsedWithoutImport(f *file) bool {
+	isImporter := func(other *file) bool { return other.importers[f.Module] != nil }
+	if slices.ContainsFunc(s.code.byModule[f.Package], isImporter) {
+		return false
+	}
+	return slices.ContainsFunc(s.code.mentions[f.Module], func(m mention) bool {
+		return m.Module == f.Package && !isImporter(m.by.file)
+	})
 }
 
 // servesOthers reports whether a statement changes a library's state, or registers something in another file.

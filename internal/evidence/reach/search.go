@@ -33,6 +33,9 @@ type search struct {
 	pairs           []pair
 	// keepers holds the functions with state that may turn out to be above the change.
 	keepers []keeper
+	// starts holds, by node, why its callers may get another result. callees holds the calls that lead to such nodes.
+	starts  []*Step
+	callees map[trace.ID][]trace.ID
 }
 
 // task identifies a piece of work. Only the fields that it needs are set.
@@ -65,6 +68,8 @@ func newSearch(index *Index, change Change) *search {
 		change:    change,
 		done:      map[task]bool{},
 		reached:   make([]*Step, len(index.trace.Nodes)),
+		starts:    make([]*Step, len(index.trace.Nodes)),
+		callees:   map[trace.ID][]trace.ID{},
 		marked:    map[trace.ID]*Step{},
 		toCollect: map[string]*Step{},
 		toLoad:    map[string]*Step{},
@@ -148,7 +153,7 @@ func (s *search) reachNode(id trace.ID, why *Step) {
 		for _, user := range s.users[id] {
 			s.reachUser(user, why)
 		}
-		s.climb(id, why)
+		s.climbFrom(id, why)
 	})
 }
 
@@ -195,5 +200,18 @@ func (d *definition) label() string {
 func setOnce(reasons map[string]*Step, path string, why *Step) {
 	if reasons[path] == nil {
 		reasons[path] = why
+	}
+}
+
+// markOnly reaches the tests and the fixtures that used a node, and nothing that was made from it when a file loaded.
+func (s *search) markOnly(id trace.ID, why *Step) {
+	if s.marked[id] != nil {
+		return
+	}
+	s.marked[id] = why
+	for _, user := range s.users[id] {
+		if s.code.byNode[user] == nil {
+			s.reachUser(user, why)
+		}
 	}
 }

@@ -31,6 +31,9 @@ func (s *search) reachStatement(d *definition, why *Step) {
 		return
 	}
 
+	if s.isAnyForeign(d.Sets, d) {
+		s.changeLibrary(why)
+	}
 	s.spreadBindings(d, why)
 	s.reachBody(d, why)
 	s.reachWritten(d, d.Writes, why)
@@ -132,8 +135,13 @@ func (s *search) spreadMember(name trace.Symbol, why *Step) {
 func (s *search) reachMentions(name trace.Symbol, why *Step, matches func(mention) bool) {
 	for _, m := range s.code.mentions[name] {
 		wasNeverEntered := m.by.Form.IsCalled() && !m.by.isInTrace
-		if !wasNeverEntered && !s.isIdle(m) && matches(m) {
+		switch {
+		case wasNeverEntered || !matches(m):
+		case !s.isIdle(m):
 			s.reachDefinition(m.by, m.by.step(why, "mentions that"))
+		case !m.by.Form.IsCalled():
+			// An annotation may be worked out when its file is loaded, and fail.
+			s.mustLoad(m.by.file, why)
 		}
 	}
 }

@@ -13,6 +13,8 @@ import (
 type tally struct {
 	*search
 	cases []trace.ID
+	// casesByNode holds the cases that use each node. It is worked out on first use.
+	casesByNode [][]trace.ID
 	// runs holds, by node, why a case runs.
 	runs map[trace.ID]*Step
 	// mustStart, unless nil, is why the runner has to start.
@@ -35,6 +37,7 @@ func (s *search) tests() *Result {
 			t.runs[id] = NoEvidence
 		}
 	}
+	t.addFillers()
 	t.addEarlierCases()
 	return &Result{
 		Everything: s.everything,
@@ -65,55 +68,33 @@ func (t *tally) findReached() {
 }
 
 func (t *tally) addPairs() {
-	if len(t.pairs) == 0 {
-		return
-	}
-	isUsed := func(uses []trace.ID, nodes []trace.ID) bool {
-		return slices.ContainsFunc(nodes, func(id trace.ID) bool {
-			_, found := slices.BinarySearch(uses, id)
-			return found
-		})
-	}
-	var uses []trace.ID
-	for _, id := range t.cases {
-		uses = slices.AppendSeq(uses[:0], t.trace.Nodes[id].Uses.All())
-		for _, p := range t.pairs {
-			if t.runs[id] == nil && isUsed(uses, p.second) && isUsed(uses, p.first) {
+	for _, p := range t.pairs {
+		usesFirst := t.casesThatUse(p.first)
+		for id := range t.casesThatUse(p.second) {
+			if usesFirst[id] && t.runs[id] == nil {
 				t.runs[id] = p.why
 			}
 		}
 	}
 }
 
-// addLaterCases adds the cases that may use what a case which runs leaves behind.
-func (t *tally) addLaterCases() {
-	later := map[trace.ID][]trace.ID{}
-	for _, id := range t.cases {
-		for earlier := range t.trace.Nodes[id].After.All() {
-			later[earlier] = append(later[earlier], id)
-		}
-	}
-	t.addLinked(func(id trace.ID) []trace.ID { return later[id] }, "leaves state behind that it uses")
-}
-
-// addEarlierCases adds the cases whose leftovers a case which runs may need.
-func (t *tally) addEarlierCases() {
-	earlier := func(id trace.ID) []trace.ID { return slices.Collect(t.trace.Nodes[id].After.All()) }
-	t.addLinked(earlier, "runs, and may need the state that it leaves behind")
-}
-
-func (t *tally) addLinked(linked func(trace.ID) []trace.ID, predicate string) {
-	queue := slices.Sorted(maps.Keys(t.runs))
-	for i := 0; i < len(queue); i++ {
-		id := queue[i]
-		for _, other := range linked(id) {
-			if t.runs[other] == nil {
-				node := t.trace.Nodes[id].Key
-				t.runs[other] = &Step{Path: node.Path, Text: node.String() + " " + predicate, Cause: t.runs[id]}
-				queue = append(queue, other)
+// casesThatUse returns the cases that use any of some nodes.
+func (t *tally) casesThatUse(nodes []trace.ID) map[trace.ID]bool {
+	if t.casesByNode == nil {
+		t.casesByNode = make([][]trace.ID, len(t.trace.Nodes))
+		for _, id := range t.cases {
+			for used := range t.trace.Nodes[id].Uses.All() {
+				t.casesByNode[used] = append(t.casesByNode[used], id)
 			}
 		}
 	}
+	cases := map[trace.ID]bool{}
+	for _, node := range nodes {
+		for _, id := range t.casesByNode[node] {
+			cases[id] = true
+		}
+	}
+	return cases
 }
 
 // addLoaders makes sure that each file that may no longer load is loaded, by the scope that was seen to load it.
@@ -181,7 +162,8 @@ func (t *tally) files() []*TestFile {
 	providers := t.providers()
 	fileAt := func(path string) *TestFile {
 		if byPath[path] == nil {
-			byPath[path] = &TestFile{Path: path, Collect: cmp.Or(t.everything, t.toCollect[path]), Provides: providers[path]}
+			collect := cmp.Or(t.everything, t.toCollect[path])
+			byPath[path] = &TestFile{Path: path, Collect: collect, Provides: providers[path]}
 			files = append(files, byPath[path])
 		}
 		return byPath[path]

@@ -3,7 +3,6 @@ package trace
 import (
 	"maps"
 	"slices"
-	"strings"
 )
 
 // Builder adds recordings, and other traces, to a trace. A node that two of them have uses all that it does in either.
@@ -32,6 +31,12 @@ func (b *Builder) ID(key Key) ID {
 		b.trace.Nodes = append(b.trace.Nodes, Node{Key: key})
 	}
 	return id
+}
+
+// Has reports whether the trace has a node with a key.
+func (b *Builder) Has(key Key) bool {
+	_, known := b.ids[key]
+	return known
 }
 
 // Use makes one node use others.
@@ -189,7 +194,7 @@ func (b *Builder) keysOf(node RecordedNode) []Key {
 	case StartedScript:
 		return []Key{{Kind: Code, Path: node.Path, Name: DefinitionKey(Script, "__main__", 0)}}
 	case LibraryVariable:
-		if differsInEachRun(node.Name) {
+		if DiffersInEachRun(node.Name) {
 			return nil
 		}
 		return []Key{{Kind: Variable, Name: node.Name}}
@@ -232,16 +237,4 @@ func (b *Builder) definitionsAt(path string, line int) []*Definition {
 		return nil
 	}
 	return lines[line]
-}
-
-// differsInEachRun reports whether a variable describes one run or one machine. Libraries read such variables for
-// their reports and their temporary files, and every test would always run if that counted.
-func differsInEachRun(name string) bool {
-	prefixes := []string{
-		"GITHUB_", "RUNNER_", "ACTIONS_", "CI_", "GITLAB_", "CIRCLE_", "BUILDKITE_", "BUILD_", "SYSTEM_", "AGENT_",
-		"TRAVIS_", "JENKINS_", "SSH_", "XDG_", "COV_CORE_", "COVERAGE_", "PYTEST_", "CISAVE",
-	}
-	names := []string{"HOME", "HOSTNAME", "USER", "LOGNAME", "PWD", "OLDPWD", "TMPDIR", "TEMP", "TMP", "SHLVL", "_"}
-	hasPrefix := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-	return hasPrefix || slices.Contains(names, name)
 }

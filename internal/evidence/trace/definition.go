@@ -49,6 +49,8 @@ type Definition struct {
 	Loads []Symbol `json:"loads"`
 	// Writes holds the names through which others can see what it has changed, other than those that it binds.
 	Writes []Mention `json:"writes"`
+	// Sets holds the imported names whose state it clearly sets. Those that are a library's matter to all code.
+	Sets []Mention `json:"sets"`
 	// Fills is like Writes, for what may be a registry if the function is called while a file loads.
 	Fills []Mention `json:"fills"`
 	// Touches holds the variables that a function hands on or calls a method of, and so may change unseen.

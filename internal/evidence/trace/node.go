@@ -75,7 +75,7 @@ const (
 	Reused     Kind = "reused"
 	Unfollowed Kind = "unfollowed"
 	// Mutated says that the variable called Name in the file at Path has changed since that was loaded.
-	// Nothing uses it.
+	// Without a name, it says that the file has not stayed loaded. Nothing uses it.
 	Mutated Kind = "mutated"
 	// Name is whatever the file at Path calls Name, which may be [AnyName]. Without a path, it is that in any file.
 	Name Kind = "name"
@@ -93,7 +93,9 @@ const (
 	Lookup Kind = "lookup"
 	// Settings is the part of a file that configures the runner.
 	Settings Kind = "settings"
-	// Variable is a variable of the environment.
+	// Search is the names in a folder that the runner has searched for tests, as far as git does not know them.
+	Search Kind = "search"
+	// Variable is a variable of the environment. One called [AnyName] stands for the whole of that.
 	Variable Kind = "variable"
 )
 
@@ -108,13 +110,19 @@ const (
 // AnyName stands for all the names in a file.
 const AnyName = "*"
 
+// WholeEnvironment is used by code that goes through all variables, and by other processes.
+var WholeEnvironment = Key{Kind: Variable, Name: AnyName}
+
 // IsInput reports whether nodes of this kind have a state.
 func (k Kind) IsInput() bool {
-	return k == Content || k == Existence || k == Listing || k == Lookup || k == Settings || k == Variable
+	return slices.Contains([]Kind{Content, Existence, Listing, Lookup, Settings, Search, Variable}, k)
 }
 
 // String describes a node for people.
 func (k Key) String() string {
+	if k == WholeEnvironment {
+		return "the environment as a whole"
+	}
 	switch k.Kind {
 	case Session:
 		return "the runner's own process"
@@ -128,7 +136,7 @@ func (k Key) String() string {
 		return fmt.Sprintf("the file %q", k.Path)
 	case Existence:
 		return fmt.Sprintf("the presence of %q", k.Path)
-	case Listing:
+	case Listing, Search:
 		return fmt.Sprintf("the list of files in %q", k.Path)
 	case Lookup:
 		return fmt.Sprintf("the presence of a module %q in %q", k.Name, k.Path)

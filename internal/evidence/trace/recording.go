@@ -2,7 +2,9 @@ package trace
 
 import (
 	"encoding/binary"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -79,4 +81,19 @@ func (p Period) Holds(noticed time.Time) bool {
 	const longestDelay = 0.05
 	seconds := float64(noticed.UnixMicro()) / 1e6
 	return p[0] <= seconds && seconds <= p[1]+longestDelay
+}
+
+// DiffersInEachRun reports whether a variable describes one run or one machine. Libraries read such variables for
+// their reports and their temporary files, and every test would always run if that counted.
+func DiffersInEachRun(name string) bool {
+	prefixes := []string{
+		"GITHUB_", "RUNNER_", "ACTIONS_", "CI_", "GITLAB_", "CIRCLE_", "BUILDKITE_", "BUILD_", "SYSTEM_", "AGENT_",
+		"TRAVIS_", "JENKINS_", "SSH_", "XDG_", "COV_CORE_", "COVERAGE_", "PYTEST_", "CISAVE",
+	}
+	names := []string{
+		"HOME", "HOSTNAME", "USER", "LOGNAME", "PWD", "OLDPWD", "TMPDIR", "TEMP", "TMP", "SHLVL", "_",
+		"INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID",
+	}
+	hasPrefix := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return hasPrefix || slices.Contains(names, name)
 }

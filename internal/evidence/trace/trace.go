@@ -79,7 +79,7 @@ type Installation struct {
 	Variables []string
 	// CannotTrace, unless empty, says why this interpreter's tests cannot be traced.
 	CannotTrace string
-	// TracesSlowly means that tracing costs too much for a narrowed run.
+	// TracesSlowly means that tracing costs so much that a narrowed run leaves no trace.
 	TracesSlowly bool
 }
 

@@ -80,7 +80,7 @@ class Classes:
         return caller
 
     def goes_on(self, function: Node, frame: FrameType, cls: type, calls: int) -> bool:
-        """Decides on a function that is called often. If it is dropped, the scope uses all that it may be called for."""
+        """Decides on a function that is called often. If it is dropped, the scope uses all that it may serve."""
         if WATCHED_CALLS < calls < MOST_CALLS:
             return True
         name = frame.f_code.co_name
@@ -105,7 +105,7 @@ class Classes:
         """Fills the families, and notes the classes of which no object can have been made unseen."""
         tracer = self.tracer
         classes = self.own_classes()
-        unwatched = set()
+        unwatched: set[tuple[str, str, str]] = set()
         for cls in classes:
             lineage = self.lineage(cls)
             for key in [("", ""), *(node.key[1:] for node in lineage)]:

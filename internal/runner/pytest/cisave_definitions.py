@@ -25,6 +25,12 @@ MAKES_NAMES = re.compile(rb"__getattr__|sys\.modules|globals\(\)|lazy")
 CONTAINER_NAME = re.compile(r"dict|list|set$|deque", re.IGNORECASE)
 # These run when a class or an object is made.
 CONSTRUCTORS = ("__init__", "__new__", "__init_subclass__", "__set_name__", "__post_init__")
+# These built-in functions return a module's names.
+NAMESPACES = ("globals", "locals", "vars")
+# This stands for what a call may change, if no name shows it.
+UNKNOWN_STATE = "<library>.<state>"
+# A library's function of such a name changes what the library does for all its users.
+SETTER_NAME = re.compile(r"set|config|register|patch|seed|install|activate|enable|disable|.*filter|use$|basicConfig")
 COMPOUND = (ast.If, ast.Try, ast.With, ast.For, ast.While)
 
 
@@ -43,7 +49,8 @@ class FileReader:
     """Turns each statement that runs when a file is loaded, and each function, into definitions."""
 
     def __init__(self, path: str) -> None:
-        *folders, name = ["", "", *path.split("/")]
+        folders = ["", "", *path.split("/")]
+        name = folders.pop()
         self.package = folders[-1]
         self.is_package = name == "__init__.py"
         self.parent = folders[-2] if self.is_package else self.package
@@ -195,11 +202,13 @@ class FileReader:
         effect = ""
         calls = reader.commands
         for chain in [*map(chain_of, reader.mutated), *(chain_of(call)[:-1] or [""] for call in calls)]:
-            writes |= written_names(chain, self.imports) - {""}
+            names = written_names(chain, self.imports) - {""}
+            writes |= names
             is_foreign = chain[0] == "" or self.imports.has(chain[0])
             if is_foreign and chain[0] != "pytest":
                 effect = "process"
-            elif calls:
+                writes |= set() if names else {UNKNOWN_STATE}
+            elif calls or chain[0] in NAMESPACES:
                 effect = effect or "loaders"
 
         if any(bound.startswith(("pytest", "collect_ignore")) for bound in binds):
@@ -207,11 +216,11 @@ class FileReader:
 
         name = ", ".join(binds) or f"statement {reader.digest()[:6]}"
         kind = "variable" if binds else "statement"
-        fields = {"binds": binds, "writes": sorted(writes), "effect": effect}
+        fields = {"binds": binds, "writes": sorted(writes), "sets": sorted(self.settings_of(reader)), "effect": effect}
         definition = self.add(name, kind, lines_of(statement), reader, **fields)
-        if isinstance(statement, (ast.Assign, ast.AnnAssign)) and isinstance(statement.value, (ast.Name, ast.Attribute)):
-            definition["is_alias"] = True
-        definition["is_empty"] = is_empty_container(getattr(statement, "value", None))
+        value = statement.value if isinstance(statement, (ast.Assign, ast.AnnAssign)) else None
+        definition["is_alias"] = isinstance(value, (ast.Name, ast.Attribute))
+        definition["is_empty"] = is_empty_container(value)
         if any(mention.endswith("()") and CACHE_WORD.search(mention) for mention in reader.mentions):
             definition["state"] = "global"
         for function in reader.lambdas:
@@ -290,6 +299,7 @@ class FileReader:
         self.add(name, kind, head_lines(statement), head, signature=digest_of(signature), **fields)
 
         state = self.state_of(statement, body, decorators)
+        state["sets"] = sorted(self.settings_of(body))
         state["touches"] = self.variables_among(body.touched, body)
         state["returns"] = self.variables_among(body.returned, body)
         state["fills"] = sorted(self.registries_of(name, body))
@@ -300,6 +310,13 @@ class FileReader:
         is_of_metaclass = has_bases or (bool(self.classes) and "meta" in self.classes[-1].lower())
         state["makes_classes"] = name in ("__init_subclass__", "__set_name__") or is_of_metaclass
         self.add(name, "function", lines, body, is_constructor=name in CONSTRUCTORS, **state)
+
+    def settings_of(self, body: Reader) -> set[str]:
+        """Returns what a function sets in something that its file imports, which may be a library."""
+        setters = [chain_of(call) for call in body.commands if SETTER_NAME.match(chain_of(call)[-1])]
+        chains = [*map(chain_of, body.mutated), *setters]
+        imported = [chain for chain in chains if self.imports.has(chain[0])]
+        return {name for chain in imported for name in written_names(chain, self.imports)}
 
     def variables_among(self, names: set[str], body: Reader) -> list[str]:
         """Returns those of some names in a function that may be variables of this file or of another."""

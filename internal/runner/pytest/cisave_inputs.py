@@ -1,4 +1,4 @@
-"""Records what code uses besides functions: files, folders, variables, other processes and modules by name."""
+"""Records what code uses besides functions: files, folders, other processes and modules by name."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ import os
 import sys
 
 # Tests may replace these in their modules while they run, so they are taken beforehand.
-from os import O_RDWR, O_TRUNC, O_WRONLY, fsdecode, getcwd
+from os import O_RDWR, O_TRUNC, O_WRONLY, fsdecode, getcwd, listdir
 from os.path import isabs, join, normpath
 from time import time
 from types import CodeType, FrameType
-from typing import Any, Callable, Iterator, Sequence
+from typing import Any, Callable, Sequence
+from urllib.parse import unquote, urlsplit
 
 from cisave_libraries import Libraries
 from cisave_tracer import LIBRARY, PROJECT, RUNNER, STANDARD, Node, Tracer, address_of, get_frame, inner_code, module_of
@@ -50,8 +51,9 @@ class Spy:
             self.notice(arguments or [keywords.get("path")], get_frame(1))
         return self.original(*arguments, **keywords)
 
-    def __reduce__(self) -> Any:
-        return getattr, (os, self.original.__name__)
+    def __reduce__(self) -> str:
+        """Makes pickle and copy refer to it by its name, as they do for the function."""
+        return str(self.original.__name__)
 
 
 class Inputs:
@@ -72,7 +74,6 @@ class Inputs:
         # This holds the start and the end of each period in which another process may have been at work.
         self.periods: list[list[float]] = []
         self.lookups: dict[str, list[Node]] = {}
-        self.variables_to_ignore = 0
 
         self.handlers: dict[str, Handler] = {
             "open": self.on_open,
@@ -81,6 +82,7 @@ class Inputs:
             "os.scandir": self.on_list,
             "sqlite3.connect": self.on_native_open,
             "ctypes.dlopen": self.on_native_open,
+            "pickle.find_class": self.on_unpickle,
         }
         self.handlers.update(dict.fromkeys(PROCESS_EVENTS + NETWORK_EVENTS, self.on_leaving_sight))
 
@@ -98,7 +100,6 @@ class Inputs:
         self.tracer.observers[address_of(importlib.import_module.__code__)] = observer
         self.tracer.listen(importlib.import_module.__code__)
         self.spy_on_probes()
-        self.spy_on_variables()
 
     def stop(self) -> None:
         self.is_on = False
@@ -164,10 +165,18 @@ class Inputs:
         return self.tracer.project_path(absolute)
 
     def on_native_open(self, arguments: Sequence[Any], frame: FrameType) -> None:
-        path = self.input_path(absolute_path(arguments[0]))
+        name = arguments[0]
+        # SQLite takes a URI too.
+        if isinstance(name, str) and name.startswith("file:"):
+            name = unquote(urlsplit(name).path)
+        path = self.input_path(absolute_path(name))
         if path:
             self.opened.add(path)
             self.use(self.tracer.node("content", path), frame)
+
+    def on_unpickle(self, arguments: Sequence[Any], frame: FrameType) -> None:
+        for name in arguments[1].split("."):
+            self.tracer.use(self.tracer.node("name", "", name), frame)
 
     def on_list(self, arguments: Sequence[Any], frame: FrameType) -> None:
         path = self.input_path(absolute_path("." if arguments[0] is None else arguments[0]))
@@ -175,8 +184,12 @@ class Inputs:
             return
         if self.asker(frame) == RUNNER:
             self.searched.add(path)
-        else:
-            self.use(self.tracer.node("listing", path), frame)
+            return
+        self.use(self.tracer.node("listing", path), frame)
+        # The entries that scandir returns can tell a file's size and mode, and raise no audit event when they do.
+        if self.tracer.owner(frame.f_code.co_filename) == PROJECT and {"scandir", "stat"} <= names_in(frame.f_code):
+            for name in listdir(join(self.tracer.root, path)):
+                self.use(self.tracer.node("content", name if path == "." else f"{path}/{name}"), frame)
 
     def spy_on_probes(self) -> None:
         """Wraps the functions that look at a path without opening it, since they raise no audit event."""
@@ -184,6 +197,7 @@ class Inputs:
         for name in ("stat", "lstat", "access"):
             original = getattr(os, name)
             spy = Spy(original, self, self.on_probe)
+            spy.__module__ = "os"
             setattr(os, name, spy)
             for supporters in abilities:
                 if original in supporters:
@@ -201,37 +215,6 @@ class Inputs:
             self.use(self.tracer.node("existence" if checks_existence(frame) else "content", path), frame)
         elif path.endswith(PYTEST_MARKERS):
             self.tracer.session.add(self.tracer.node("existence", path))
-
-    def spy_on_variables(self) -> None:
-        environ_class: Any = type(os.environ)
-        get_variable = environ_class.__getitem__
-        iterate = environ_class.__iter__
-
-        def get_noted_variable(environ: Any, name: Any) -> Any:
-            self.notice(self.on_variable, [name], get_frame(1))
-            return get_variable(environ, name)
-
-        def iterate_unnoted(environ: Any) -> Iterator[Any]:
-            # Code that copies the environment reads every variable, and depends on none of them for that.
-            self.variables_to_ignore = len(environ)
-            names: Iterator[Any] = iterate(environ)
-            return names
-
-        environ_class.__getitem__ = get_noted_variable
-        environ_class.__iter__ = iterate_unnoted
-
-    def on_variable(self, arguments: Sequence[Any], frame: FrameType) -> None:
-        if not isinstance(arguments[0], (str, bytes)):
-            return
-        text = fsdecode(arguments[0])
-        # A variable that is asked for by name has that name in the code, or comes through a method such as get.
-        by_name = frame.f_code.co_name in ("get", "__contains__") or text in frame.f_code.co_consts
-        if self.variables_to_ignore > 0 and not by_name:
-            self.variables_to_ignore -= 1
-            return
-        asker = self.asker(frame)
-        if asker != RUNNER:
-            self.tracer.use(self.tracer.node("variable" if asker == PROJECT else "setting", "", text), frame)
 
     def spy_on_multiprocessing(self) -> None:
         """Wraps the function through which multiprocessing starts an interpreter, which raises no audit event."""

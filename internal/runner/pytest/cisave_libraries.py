@@ -27,7 +27,7 @@ class Libraries:
         return self.tracer.scope.key[0] in ("case", "fixture")
 
     def node(self, name: str) -> Node:
-        """Returns the node for a function or a package. What used it before the tests does not use what they give it."""
+        """Returns a function's or a package's node. What used it before the tests does not use what they give it."""
         return self.tracer.node("library", "during tests" if self.is_testing() else "", name)
 
     def watch(self, code: CodeType, module: str, used: Node) -> None:

@@ -133,7 +133,8 @@ class Reader:
         if isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load):
             self.mutated.append(node)
         elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant):
-            self.set_to_constant += node.targets
+            # An item's key may hold a result, even if its value is a constant.
+            self.set_to_constant += [target for target in node.targets if not isinstance(target, ast.Subscript)]
         elif isinstance(node, ast.AugAssign) and isinstance(node.value, ast.Constant):
             self.set_to_constant.append(node.target)
         elif isinstance(node, ast.Return) and isinstance(node.value, ast.Name):

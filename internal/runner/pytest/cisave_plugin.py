@@ -320,8 +320,9 @@ def start_tracing() -> Any:
     """Returns the plug-in that traces, or None. If it cannot start, the tests go on, and cisave finds no recording."""
     if not SELECTION["trace"]:
         return None
+    is_narrowed = bool(SELECTION["skip"] or SELECTION["skip_cases"])
     try:
-        return sys.modules["cisave_tracing"].Tracing(SELECTION["root"], FOLDER)
+        return sys.modules["cisave_tracing"].Tracing(SELECTION["root"], FOLDER, is_narrowed)
     except Exception as error:
         print(f"cisave: could not trace the tests: {error!r}", file=sys.stderr)
         return None

@@ -23,7 +23,7 @@ def load(name: str) -> types.ModuleType:
 
 
 if SELECTION["trace"]:
-    for part in ("tracer", "libraries", "inputs", "classes", "shared", "tracing"):
+    for part in ("tracer", "libraries", "inputs", "variables", "classes", "shared", "tracing"):
         load("cisave_" + part)
 pytest_configure = load("cisave_plugin").pytest_configure
 

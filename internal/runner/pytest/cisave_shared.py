@@ -65,11 +65,13 @@ class SharedState:
         keys = [(address_of(owner), name) for owner, name, _ in self.before]
         return [self.last_writers[key] for key in keys if key in self.last_writers]
 
-    def end(self, test: Node) -> None:
-        for owner, name, earlier in self.before:
-            if look_at(owner, name) != earlier:
-                self.last_writers[address_of(owner), name] = test
+    def end(self, test: Node) -> list[tuple[Any, str]]:
+        """Returns the places that the test has changed."""
+        changed = [(owner, name) for owner, name, earlier in self.before if look_at(owner, name) != earlier]
+        for owner, name in changed:
+            self.last_writers[address_of(owner), name] = test
         self.before = []
+        return changed
 
 
 def look_at(owner: object, name: str) -> list[object]:
@@ -88,6 +90,8 @@ class ModuleState:
         tracer.on_loaded = self.remember
         self.seen: set[int] = set()
         self.readers: dict[int, tuple[type, Callable[[object], list[tuple[str, Any]]]]] = {}
+        # This holds each module's path, its names, and a copy of those from when it was loaded.
+        self.modules: list[tuple[str, dict[str, Any], dict[str, Any]]] = []
         self.variables: list[tuple[str, dict[str, Any], str, list[object]]] = []
 
     def is_own_state(self, kind: type) -> bool:
@@ -110,13 +114,18 @@ class ModuleState:
         return [*attributes, len(get_referents(value))] if issubclass(kind, CHANGING_CONTAINERS) else attributes
 
     def remember(self, path: str, namespace: dict[str, Any]) -> None:
-        for name, value in list(namespace.items()):
-            is_new = address_of(value) not in self.seen and not name.startswith("__")
-            if value is None or (is_new and self.is_own_state(type(value))):
+        at_load = {name: value for name, value in list(namespace.items()) if not name.startswith("__")}
+        self.modules.append((path, namespace, at_load))
+        for name, value in at_load.items():
+            if address_of(value) not in self.seen and self.is_own_state(type(value)):
                 self.seen.add(address_of(value))
                 self.variables.append((path, namespace, name, fingerprint(value, self.parts_of)))
 
     def finish(self) -> None:
+        for path, namespace, at_load in self.modules:
+            for name, value in at_load.items():
+                if namespace.get(name) is not value:
+                    self.tracer.node("mutated", path, name)
         for path, namespace, name, earlier in self.variables:
             if fingerprint(namespace.get(name), self.parts_of) != earlier:
                 self.tracer.node("mutated", path, name)

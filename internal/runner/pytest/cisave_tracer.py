@@ -20,7 +20,7 @@ from typing import Any, Callable
 
 # These say whose code a file holds.
 PROJECT, STANDARD, RUNNER, LIBRARY = range(4)
-RUNNER_PACKAGES = ("_pytest", "pytest", "pluggy", "xdist", "execnet", "coverage", "pytest_cov")
+RUNNER_PACKAGES = "_pytest pytest pluggy xdist execnet coverage pytest_cov pytest_rerunfailures.py".split()
 # A function is watched for this many calls, and then left alone until the scope changes. Turning it off and on again
 # costs about as much as these calls, and they show more of its callers.
 WATCHED_CALLS = 5
@@ -82,7 +82,7 @@ class Load:
 class Tracer:
     """Adds each function that is entered to the current scope, or to the statement that is being run on import."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, is_narrowed: bool) -> None:
         self.root = root + sep
         self.resolved: dict[str, str] = {}
         self.standard_folder = sysconfig.get_path("stdlib") + sep
@@ -114,6 +114,8 @@ class Tracer:
         self.monitoring: Any = getattr(sys, "monitoring", None)
         self.tool = -1
         self.profiler: Any = None
+        # A profiler would cost a narrowed run its saving. The loads are enough to notice state that tests leave behind.
+        self.sees_only_loads = is_narrowed and self.monitoring is None
 
     def node(self, kind: str, path: str = "", name: str = "") -> Node:
         key = (kind, path, name)
@@ -175,8 +177,9 @@ class Tracer:
     def start(self) -> None:
         if self.monitoring is None:
             self.profiler = self.new_profiler()
-            threading.setprofile(self.profiler)
-            sys.setprofile(self.profiler)
+            if not self.sees_only_loads:
+                threading.setprofile(self.profiler)
+                sys.setprofile(self.profiler)
             return
 
         monitoring = self.monitoring
@@ -219,6 +222,8 @@ class Tracer:
 
     def watch_body(self, code: CodeType, path: str) -> None:
         """Watches the code of a module or a class, and all that it defines."""
+        if self.sees_only_loads and sys.getprofile() is None:
+            sys.setprofile(self.profiler)
         self.bodies[address_of(code)] = path
         self.listen(code, to_end=True)
         for inner in inner_code(code):
@@ -347,6 +352,8 @@ class Tracer:
         if code.co_name == "<module>":
             self.on_loaded(self.bodies[address_of(code)], frame.f_globals)
         self.loads[:] = [load for load in self.loads if load.frame is not frame]
+        if self.sees_only_loads and not self.loads:
+            sys.setprofile(None)
 
     def new_profiler(self) -> Callable[[FrameType, str, object], None]:
         """Returns the callback for Python before 3.12. It is called for every call and return, so it does little."""

@@ -16,9 +16,12 @@ from cisave_classes import Classes
 from cisave_inputs import SETTINGS_FILES, Inputs, absolute_path, names_in
 from cisave_shared import NOT_STATE, ModuleState, ObjectState, SharedState
 from cisave_tracer import LIBRARY, PROJECT, Node, Tracer
+from cisave_variables import Variables
 
 # These talk to servers from native code, which raises no audit event.
 NATIVE_CLIENTS = ("psycopg2", "psycopg", "MySQLdb", "pyodbc", "oracledb", "grpc", "pycurl", "zmq", "confluent_kafka")
+# This attribute of a fixture's definition holds its value.
+FIXTURE_VALUE = "cached_result"
 
 Hook = Generator[None, Any, None]
 
@@ -26,10 +29,10 @@ Hook = Generator[None, Any, None]
 class Tracing:
     """Is the pytest plug-in. The tracer starts as soon as this is made, which is before conftest.py is loaded."""
 
-    def __init__(self, root: str, folder: str) -> None:
+    def __init__(self, root: str, folder: str, is_narrowed: bool) -> None:
         self.folder = folder
         self.process_id = os.getpid()
-        self.tracer = Tracer(root)
+        self.tracer = Tracer(root, is_narrowed)
         self.inputs = Inputs(self.tracer, folder)
         self.inputs.on_read_of_written = lambda writer: self.follow([writer])
         self.shared = SharedState()
@@ -43,13 +46,14 @@ class Tracing:
         self.fixtures: dict[pytest.FixtureDef[Any], Node] = {}
         self.scopes_before_teardown: dict[pytest.FixtureDef[Any], Node] = {}
         self.names_by_function: dict[FunctionType, set[str]] = {}
-        self.problem = ""
+        self.problem = "only the loading of modules was traced" if self.tracer.sees_only_loads else ""
         self.may_split = False
 
         # pluggy calls every hook from this module.
         self.tracer.add_namespace(vars(sys.modules.get("pluggy._callers", pytest)), is_own=False)
         self.tracer.start()
         self.inputs.start()
+        Variables(self.inputs).start()
         self.preloaded = {path for path in self.loaded_files().values() if not os.path.isabs(path)}
         # pytest may itself use the project, as it does Pygments.
         if self.preloaded:
@@ -126,7 +130,12 @@ class Tracing:
     def pytest_runtest_call(self, item: pytest.Item) -> Hook:
         self.follow(self.shared.begin(self.shared_places(item)))
         yield
-        self.shared.end(self.tracer.scope)
+        for owner, name in self.shared.end(self.tracer.scope):
+            if name == FIXTURE_VALUE:
+                code = owner.func.__code__
+                self.tracer.node("mutated", self.tracer.project_path(code.co_filename), code.co_name)
+            else:
+                self.tracer.node("mutated", self.path_of(item), name)
 
         # This has the fixtures that were asked for while the test ran, too.
         used = getattr(getattr(item, "_request", None), "_fixture_defs", {})
@@ -161,14 +170,14 @@ class Tracing:
         for name in function.__code__.co_varnames[: function.__code__.co_argcount]:
             definition = used.get(name)
             if definition in self.fixtures and definition.baseid is not None and self.is_own(definition):
-                yield definition, "cached_result"
+                yield definition, FIXTURE_VALUE
 
     def is_own(self, definition: pytest.FixtureDef[Any]) -> bool:
         code = getattr(definition.func, "__code__", None)
         return code is not None and self.tracer.owner(code.co_filename) == PROJECT
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Hook:
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest) -> Hook:
         if fixturedef.scope == "function":
             yield
             return
@@ -177,6 +186,10 @@ class Tracing:
         self.tracer.scope.add(fixture)
         with self.within(fixture):
             yield
+        # It may have asked for another by name, which was set up already.
+        if "request" in fixturedef.argnames and self.is_own(fixturedef):
+            for other in getattr(request, "_fixture_defs", {}).values():
+                fixture.add(self.fixtures.get(other, fixture))
 
         def begin_teardown() -> None:
             self.scopes_before_teardown[fixturedef] = self.tracer.switch(fixture)
@@ -247,6 +260,10 @@ class Tracing:
             # Code that imports a module by a computed name may read anything in it.
             if ("module", "", name) in tracer.nodes:
                 tracer.node("module", "", name).add(tracer.node("name", path, "*"))
+
+        # Python forgets a module that has failed to load, and the importer may have caught the error.
+        for path in {path for kind, path, _ in tracer.nodes if kind == "load"} - set(files.values()):
+            tracer.node("mutated", path)
 
         # A module is looked for only once if it is found. A new file could hide it from all of its users.
         for name, lookups in self.inputs.lookups.items():

@@ -4,8 +4,8 @@
 //
 //   - cisave_plugin.py leaves tests out, and reports the results.
 //   - cisave_tracing.py tells the tracer which test is running. cisave_tracer.py records the functions entered,
-//     cisave_classes.py the classes, and cisave_inputs.py all else that is used. cisave_libraries.py and
-//     cisave_shared.py find the state that one test leaves for another.
+//     cisave_classes.py the classes, cisave_variables.py the environment, and cisave_inputs.py all else that is used.
+//     cisave_libraries.py and cisave_shared.py find the state that one test leaves for another.
 //
 // The parser runs in a process of its own. cisave_parse.py starts it, cisave_definitions.py divides a file into
 // definitions, and cisave_names.py reads each one.
@@ -28,7 +28,7 @@ import (
 // Runner is pytest.
 var Runner runner.Tracer = pytest{}
 
-//go:embed cisave_pytest.py cisave_plugin.py
+//go:embed cisave_pytest.py cisave_plugin.py cisave_variables.py
 //go:embed cisave_tracing.py cisave_tracer.py cisave_inputs.py cisave_libraries.py cisave_classes.py cisave_shared.py
 var pluginFiles embed.FS
 

@@ -52,7 +52,8 @@ const (
 
 // interpreterVariables change what Python and pytest do, and are read before any plug-in is loaded.
 var interpreterVariables = strings.Fields(`TZ LANG LC_ALL LC_CTYPE PYTHONHASHSEED PYTHONWARNINGS PYTHONOPTIMIZE
-	PYTHONDEVMODE PYTHONUTF8 PYTHONIOENCODING PYTHON_GIL PYTEST_PLUGINS PYTEST_DISABLE_PLUGIN_AUTOLOAD`)
+	PYTHONDEVMODE PYTHONUTF8 PYTHONIOENCODING PYTHON_GIL PYTHONPATH PYTHONSAFEPATH
+	PYTEST_PLUGINS PYTEST_DISABLE_PLUGIN_AUTOLOAD`)
 
 func (pytest) Installation(ctx context.Context, process runner.Process, program []string) (trace.Installation, error) {
 	python, err := describe(ctx, process, interpreterOf(process, program))
