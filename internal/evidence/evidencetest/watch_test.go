@@ -50,7 +50,8 @@ func (s sandbox) expectAfter(branch string, change files, runs bool) {
 
 func TestAWatchedCommandIsSkippedOnlyForFilesThatNothingUses(t *testing.T) {
 	t.Parallel()
-	s := newSandbox(t, watchedProject("cat docs/usage.md src/read.c examples/*.md; test -e docs/old.md"), "sh", "check.sh")
+	project := watchedProject("cat docs/usage.md src/read.c examples/*.md; test -e docs/old.md")
+	s := newSandbox(t, project, "sh", "check.sh")
 	s.onGitHub("main").pass()
 	for branch, c := range map[string]struct {
 		change files
