@@ -34,6 +34,6 @@ func Surprise(t *trace.Trace, recordings []trace.Recording) string {
 
 func binds(source *trace.Source, name string) bool {
 	return slices.ContainsFunc(source.Definitions, func(d trace.Definition) bool {
-		return slices.Contains(d.Binds, name)
+		return d.Form != trace.Import && slices.Contains(d.Binds, name)
 	})
 }

@@ -40,10 +40,13 @@ func (s *search) addCaller(callee, caller trace.ID, why *Step) {
 // climbByName adds the callers that name a function, since a trace lacks some callers of one that is called often.
 func (s *search) climbByName(function *definition, why *Step) {
 	for _, m := range s.code.mentions[function.symbol()] {
+		// Very many methods share a name, so one in another file counts only for a caller that keeps state.
 		isInSameFile := m.by.file.path == function.file.path
-		isOfIt := isInSameFile && m.IsMember == (function.Class != "")
-		if function.Class == "" && m.IsLocal() && !isInSameFile {
-			isOfIt = s.imports(m.by.file, function)
+		isNear := isInSameFile || m.by.Keeps == trace.KeepsGlobally
+		isOfIt := isNear && m.IsMember
+		if function.Class == "" {
+			isImported := m.IsLocal() && s.imports(m.by.file, function)
+			isOfIt = isImported || ((isNear || !m.IsMember) && s.code.refersTo(m, function.file))
 		}
 		switch {
 		case !isOfIt:

@@ -40,7 +40,10 @@ func (s *search) isInWatchedClass(member *definition) bool {
 // hand it to other code, and not to a registry that only holds it.
 func (s *search) alter(class, member *definition, why *Step) {
 	s.reachKey(trace.Key{Kind: trace.Instances, Path: class.file.path, Name: class.Name}, why)
-	s.reachMethods(class, why)
+	// What is made from an object, or kept of it, is reached through the code that has made the object.
+	for _, method := range class.enteredMethods() {
+		s.markOnly(method.node, method.step(why, "is in that class"))
+	}
 	s.describe(class, why)
 	if !class.isInTrace {
 		return
@@ -62,11 +65,15 @@ func mentionsAny(d *definition, names []string) bool {
 
 // reachMethods reaches whoever has entered a method of a class, however they got its object.
 func (s *search) reachMethods(class *definition, why *Step) {
-	for _, member := range class.file.members[class.shortName()] {
-		if member.Form.IsCalled() && member.isInTrace {
-			s.reachDefinition(member, member.step(why, "is in that class"))
-		}
+	for _, method := range class.enteredMethods() {
+		s.reachDefinition(method, method.step(why, "is in that class"))
 	}
+}
+
+func (d *definition) enteredMethods() []*definition {
+	return slices.DeleteFunc(slices.Clone(d.file.members[d.shortName()]), func(member *definition) bool {
+		return !member.Form.IsCalled() || !member.isInTrace
+	})
 }
 
 // spreadMemberOf reaches the users of a name that a statement binds in a class.
@@ -80,7 +87,11 @@ func (s *search) spreadMemberOf(d *definition, name trace.Symbol, why *Step) {
 	case s.isInWatchedClass(d):
 		// A method that reads its own object's member is reached through the class of that object.
 		if s.isNew(task{action: spreadForeignMember, path: d.file.path, key: d.Class, symbol: name}) {
-			isForeign := func(m mention) bool { return m.IsMember && !m.IsOwn && s.mayInherit(m.Owner, d) }
+			isForeign := func(m mention) bool {
+				// Code that takes a name from a table gets at the member through the class or an object too.
+				isInTable := m.IsText && m.by.Form == trace.Assignment
+				return m.IsMember && !m.IsOwn && !isInTable && s.mayInherit(m.Owner, d)
+			}
 			s.reachMentions(name, why, isForeign)
 		}
 	default:

@@ -187,6 +187,15 @@ func (d *definition) body() *definition {
 	return d.file.byKey[trace.DefinitionKey(trace.Function, d.Name, d.Repeat)]
 }
 
+// isTest reports whether a function is the body of a test.
+func (d *definition) isTest() bool {
+	return d.file.hasTests && d.file.byKey[trace.DefinitionKey(trace.TestDeclaration, d.Name, d.Repeat)] != nil
+}
+
+func (d *definition) writes(name trace.Symbol) bool {
+	return slices.ContainsFunc(d.Writes, func(written trace.Mention) bool { return written.Name == name })
+}
+
 func (d *definition) symbol() trace.Symbol { return trace.SymbolOf(d.shortName()) }
 
 // refersTo reports whether a mention may be of a name that a file binds outside its classes.

@@ -165,8 +165,8 @@ func (s *search) edit(d *definition, why *Step) {
 			s.reachKey(trace.Key{Kind: trace.Name, Name: name}, why)
 			s.reachMentions(trace.SymbolOf(name), why, func(m mention) bool { return m.IsText })
 		}
-	case d.Effect == trace.OnProcess && s.isAnyForeign(d.Writes, d):
-		s.changeLibrary(why)
+	case d.Effect == trace.OnProcess && len(s.foreignAmong(d.Writes, d)) > 0:
+		s.reachEverything(&Step{Text: "it may change a library's state for all tests", Cause: why})
 	case d.Class != "":
 	case d.Effect != trace.NoEffect:
 		s.reachLoaders(d.file, why)
@@ -186,14 +186,11 @@ func (s *search) editFunction(d *definition, why *Step) {
 	}
 	// What it writes may be new, so that no caller's state accounts for it.
 	if d.Keeps == trace.KeepsGlobally {
-		s.keepers = append(s.keepers, keeper{definition: d, consumers: d.node, kept: d.Writes})
+		s.keepers = append(s.keepers, keeper{definition: d, consumers: d.node, kept: s.lastingWrites(d)})
 	}
-	if !s.ranOnLoad(d) {
-		return
-	}
-	s.reachRegistries(d, why)
-	if s.isAnyForeign(d.Sets, d) {
-		s.changeLibrary(why)
+	if s.ranOnLoad(d) {
+		s.reachRegistries(d, why)
+		s.reachLibraryUsers(d, why)
 	}
 }
 

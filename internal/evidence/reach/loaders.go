@@ -127,23 +127,33 @@ func (s *search) unload(f *file, why *Step) {
 
 func runsOnLoad(d *definition) bool { return !d.Form.IsCalled() }
 
-func (s *search) changeLibrary(why *Step) {
-	s.reachEverything(&Step{Text: "it may change a library's state for all tests", Cause: why})
+// reachLibraryUsers reaches the code that uses a library in which a definition sets something while a file loads.
+func (s *search) reachLibraryUsers(d *definition, why *Step) {
+	for _, name := range s.foreignAmong(d.Sets, d) {
+		for _, importer := range s.code.importers[name.Module] {
+			step := importer.step(why, "is of a library whose state that sets")
+			if importer.Form == trace.Import {
+				s.spreadImport(importer, step)
+			} else {
+				s.reachDefinition(importer, step)
+			}
+		}
+	}
 }
 
-// isAnyForeign reports whether one of some names, which a definition changes, is in no module of the project.
-func (s *search) isAnyForeign(names []trace.Mention, by *definition) bool {
+// foreignAmong returns those of some names, which a definition changes, that are in no module of the project.
+func (s *search) foreignAmong(names []trace.Mention, by *definition) []trace.Mention {
 	isOwn := func(name trace.Mention) bool {
 		return slices.ContainsFunc(s.ownersOf(name, by), func(f *file) bool {
-			return slices.ContainsFunc(f.topLevel[name.Name], func(d *definition) bool { return d.Form != trace.Import })
+			return len(f.topLevel[name.Name]) > len(f.bindings(name.Name, trace.Import))
 		})
 	}
-	// In a.b.c = 1, it is enough that a.b is the project's.
-	return slices.ContainsFunc(names, func(name trace.Mention) bool {
+	return slices.DeleteFunc(slices.Clone(names), func(name trace.Mention) bool {
+		// In a.b.c = 1, it is enough that a.b is the project's.
 		isInOwn := slices.ContainsFunc(names, func(outer trace.Mention) bool {
 			return outer.Name == name.Module && isOwn(outer)
 		})
-		return name.Module != 0 && !isOwn(name) && !isInOwn && !s.isOwnModule(name.Name)
+		return name.Module == 0 || isOwn(name) || isInOwn || s.isOwnModule(name.Name)
 	})
 }
 

@@ -44,26 +44,43 @@ func (t *tally) addLinked(linked func(trace.ID) []trace.ID, predicate string) {
 // addFillers adds the cases that fill a variable of the project's, if a case that runs only reads it.
 func (t *tally) addFillers() {
 	for _, path := range slices.Sorted(maps.Keys(t.mutated)) {
+		f := t.code.files[path]
+		if f == nil || f.hasTests {
+			continue
+		}
 		for _, name := range t.mutated[path] {
-			if f := t.code.files[path]; f != nil && !f.hasTests {
+			isEmpty := func(variable *definition) bool { return variable.IsEmpty }
+			if slices.ContainsFunc(f.bindings(trace.SymbolOf(name), trace.Assignment), isEmpty) {
 				t.addFillersOf(f, name)
 			}
 		}
 	}
 }
 
-func (t *tally) addFillersOf(f *file, name string) {
-	var writers, readers []trace.ID
-	for _, m := range t.code.mentions[trace.SymbolOf(name)] {
-		isWritten := func(written trace.Mention) bool { return written.Name == m.Name }
+// usersOf returns the functions that fill a variable, and those that read it and would not fill it if need be.
+func (t *tally) usersOf(f *file, name trace.Symbol) (writers, readers []trace.ID) {
+	var writerNames []string
+	var others []*definition
+	for _, m := range t.code.mentions[name] {
 		switch {
 		case !m.by.Form.IsCalled() || !m.by.isInTrace || !t.code.refersTo(m, f):
-		case slices.ContainsFunc(m.by.Writes, isWritten):
+		case m.by.writes(name):
 			writers = append(writers, m.by.node)
+			writerNames = append(writerNames, m.by.shortName())
 		default:
-			readers = append(readers, m.by.node)
+			others = append(others, m.by)
 		}
 	}
+	for _, other := range others {
+		if !mentionsAny(other, writerNames) {
+			readers = append(readers, other.node)
+		}
+	}
+	return writers, readers
+}
+
+func (t *tally) addFillersOf(f *file, name string) {
+	writers, readers := t.usersOf(f, trace.SymbolOf(name))
 	if len(writers) == 0 || len(readers) == 0 {
 		return
 	}

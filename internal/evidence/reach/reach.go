@@ -118,6 +118,7 @@ type Index struct {
 	users [][]trace.ID
 	// These hold the names of the nodes of those kinds, by path.
 	survivors, mutated map[string][]string
+	mutatedNames       map[trace.Symbol]bool
 }
 
 // NewIndex prepares a trace, which must not change afterwards.
@@ -128,6 +129,8 @@ func NewIndex(t *trace.Trace) *Index {
 		users:     make([][]trace.ID, len(t.Nodes)),
 		survivors: map[string][]string{},
 		mutated:   map[string][]string{},
+
+		mutatedNames: map[trace.Symbol]bool{},
 	}
 	for i := range t.Nodes {
 		node := &t.Nodes[i]
@@ -139,6 +142,7 @@ func NewIndex(t *trace.Trace) *Index {
 		}
 		if node.Kind == trace.Mutated {
 			index.mutated[node.Path] = append(index.mutated[node.Path], node.Name)
+			index.mutatedNames[trace.SymbolOf(node.Name)] = true
 		}
 		index.ids[node.Key] = trace.ID(i)
 		for used := range node.Uses.All() {

@@ -59,10 +59,9 @@ func (s *search) forEachReader(writer *definition, names []trace.Mention, visit 
 			isOfIt := name.IsMember && m.IsMember
 			isOfIt = isOfIt || slices.ContainsFunc(owners, func(f *file) bool { return s.code.refersTo(m, f) })
 			// The statements that fill it mention it too, but they do not depend on what it holds.
-			isFilled := func(written trace.Mention) bool { return written.Name == name.Name }
 			isReader := m.by.isInTrace
 			if !m.by.Form.IsCalled() {
-				isReader = !slices.ContainsFunc(m.by.Writes, isFilled)
+				isReader = !m.by.writes(name.Name)
 			}
 			if isOfIt && isReader && !s.isIdle(m) {
 				visit(m.by)

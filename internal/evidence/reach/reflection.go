@@ -77,7 +77,7 @@ type pair struct {
 // spreadNote reaches the code that reads a file's docstring or its line numbers.
 func (s *search) spreadNote(note *definition, why *Step) {
 	if slices.Contains(note.Binds, "__doc__") {
-		s.reachWholeModule(note.file, why)
+		s.reachWholeModule(note.file, true, why)
 	}
 	for _, name := range note.Binds {
 		for _, m := range s.code.mentions[trace.SymbolOf(name)] {

@@ -41,8 +41,18 @@ func mayRegister(d *definition) bool {
 
 // registriesOf returns the names of what a function may store its arguments in.
 func (s *search) registriesOf(function *definition) []trace.Mention {
+	// Such a method only saves its object the work of the next call.
+	if function.Keeps == trace.KeepsInObject && function.isBypassed() {
+		return nil
+	}
 	mayBeRegistry := func(variable *definition) bool { return variable.IsEmpty }
-	names := slices.Concat(function.Fills, s.touchedState(function, mayBeRegistry))
+	var calls []trace.Symbol
+	for _, name := range function.Mentions {
+		if name.IsCall {
+			calls = append(calls, name.Name)
+		}
+	}
+	names := slices.Concat(function.Fills, s.touchedState(function, calls, mayBeRegistry))
 	if function.Keeps != trace.KeepsGlobally {
 		return names
 	}

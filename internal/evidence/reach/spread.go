@@ -31,9 +31,7 @@ func (s *search) reachStatement(d *definition, why *Step) {
 		return
 	}
 
-	if s.isAnyForeign(d.Sets, d) {
-		s.changeLibrary(why)
-	}
+	s.reachLibraryUsers(d, why)
 	s.spreadBindings(d, why)
 	s.reachBody(d, why)
 	s.reachWritten(d, d.Writes, why)
@@ -57,7 +55,8 @@ func (s *search) reachStatement(d *definition, why *Step) {
 // reachComputedUsers reaches those who have imported a file by a name that they worked out, and so may read any public
 // name in it.
 func (s *search) reachComputedUsers(d *definition, why *Step) {
-	isPrivate := d.Form == trace.Assignment && !slices.ContainsFunc(d.Binds, isPublic)
+	isPrivate := !slices.ContainsFunc(d.Binds, isPublic) && d.Form == trace.Assignment
+	isPrivate = isPrivate || (len(d.Binds) > 0 && !slices.ContainsFunc(d.Binds, d.file.mayExport))
 	// What is imported for the file's own use is not meant for others, and a test file is imported only for a setting.
 	isForOwnUse := d.Form == trace.Import && d.Effect == trace.NoEffect && !d.file.IsPackage
 	isOfTests := d.file.hasTests && d.Form != trace.Assignment && d.Form != trace.Import
@@ -67,7 +66,17 @@ func (s *search) reachComputedUsers(d *definition, why *Step) {
 	}
 }
 
-func isPublic(name string) bool { return !strings.HasPrefix(name, "_") }
+// isPublic reports whether a library may look for a name. None depends on the project's version.
+func isPublic(name string) bool { return !strings.HasPrefix(name, "_") && name != "VERSION" }
+
+func (f *file) mayExport(name string) bool {
+	return f.exports(trace.SymbolOf(name)) || name == "__all__"
+}
+
+// exports reports whether a file lists a name as one for others, or has no such list.
+func (f *file) exports(name trace.Symbol) bool {
+	return len(f.Exports) == 0 || slices.Contains(f.Exports, name)
+}
 
 // reachBody reaches the function that a declaration makes.
 func (s *search) reachBody(d *definition, why *Step) {
@@ -93,7 +102,7 @@ func (s *search) spreadBindings(d *definition, why *Step) {
 func (s *search) spreadName(f *file, name trace.Symbol, why *Step) {
 	if s.isNew(task{action: spreadName, path: f.path, symbol: name}) {
 		s.reachMentions(name, why, func(m mention) bool { return s.code.refersTo(m, f) })
-		s.reachWholeModule(f, why)
+		s.reachWholeModule(f, f.exports(name), why)
 	}
 }
 
@@ -114,14 +123,15 @@ func (s *search) spreadImport(d *definition, why *Step) {
 			mayHoldModule := m.by.file.importers[d.file.Module] != nil
 			return s.code.refersTo(m, d.file) && (mayHoldModule || (isRenamed && len(d.Mentions) > 0))
 		})
-		s.reachWholeModule(d.file, why)
+		s.reachWholeModule(d.file, d.file.mayExport(name), why)
 	}
 }
 
 // reachWholeModule reaches the code that holds a module as a value, and so may read any name in it.
-func (s *search) reachWholeModule(f *file, why *Step) {
-	if s.isNew(task{action: spreadName, path: f.path, symbol: anyName}) {
-		s.reachMentions(anyName, why, func(m mention) bool { return f.isNamedBy(m.Mention) })
+// A text that names the module may lead to it too, but only for a name that is exported.
+func (s *search) reachWholeModule(f *file, isExported bool, why *Step) {
+	if s.isNew(task{action: spreadName, path: f.path, symbol: anyName, key: fmt.Sprint(isExported)}) {
+		s.reachMentions(anyName, why, func(m mention) bool { return f.isNamedBy(m.Mention) && (isExported || !m.IsText) })
 	}
 }
 

@@ -33,10 +33,11 @@ func (s *search) noteKeeper(function *definition) {
 		s.noteLoadKeeper(function)
 	}
 
-	kept := s.touchedState(function, s.wasMutated)
+	kept := s.touchedState(function, function.StoresIn, s.wasMutated)
 	isKeeper := function.Keeps != trace.KeepsNothing && s.outlivesTests(function)
-	if isKeeper {
-		kept = append(kept, function.Writes...)
+	// Whoever gets at what an ordinary method has kept in its object enters that method again.
+	if isKeeper && (function.Keeps != trace.KeepsInObject || function.isBypassed()) {
+		kept = append(kept, s.lastingWrites(function)...)
 	}
 	if isKeeper || len(kept) > 0 {
 		s.keepers = append(s.keepers, keeper{definition: function, consumers: function.node, kept: kept})
@@ -45,7 +46,7 @@ func (s *search) noteKeeper(function *definition) {
 
 func (s *search) noteLoadKeeper(function *definition) {
 	k := keeper{definition: function, consumers: function.node, kept: function.Writes, isForLoads: true}
-	k.setsLibrary = s.isAnyForeign(function.Sets, function)
+	k.setsLibrary = len(s.foreignAmong(function.Sets, function)) > 0
 	if k.setsLibrary || (function.Keeps == trace.KeepsInObject && function.isBypassed()) {
 		s.keepers = append(s.keepers, k)
 	}
@@ -65,7 +66,7 @@ func (s *search) reachKeepers() {
 		case k.isForLoads && elsewhere[k.node] == nil:
 			s.keepers = append(s.keepers, k)
 		case k.setsLibrary:
-			s.changeLibrary(k.step(elsewhere[k.node], predicate))
+			s.reachLibraryUsers(k.definition, k.step(elsewhere[k.node], predicate))
 		case elsewhere[k.node] != nil:
 			step := k.step(elsewhere[k.node], predicate)
 			s.markOnly(k.consumers, step)
@@ -85,9 +86,11 @@ func (s *search) ranOnLoad(function *definition) bool {
 	return slices.ContainsFunc(s.users[function.node], func(user trace.ID) bool { return s.code.byNode[user] != nil })
 }
 
-// touchedState returns the variables that are state, and that a function gets hold of by their names or through a
-// function that returns them. The results name their modules.
-func (s *search) touchedState(function *definition, isState func(*definition) bool) []trace.Mention {
+// touchedState returns the variables that are state, and that a function gets hold of by their names or through some
+// calls that may return them. The results name their modules.
+func (s *search) touchedState(
+	function *definition, calls []trace.Symbol, isState func(*definition) bool,
+) []trace.Mention {
 	var names []trace.Mention
 	add := func(touched []trace.Mention, by *definition) {
 		for _, name := range touched {
@@ -99,11 +102,9 @@ func (s *search) touchedState(function *definition, isState func(*definition) bo
 		}
 	}
 	add(function.Touches, function)
-	for _, name := range function.Mentions {
-		for _, callee := range s.code.accessors[name.Name] {
-			if name.IsCall {
-				add(callee.Returns, callee)
-			}
+	for _, call := range calls {
+		for _, callee := range s.code.accessors[call] {
+			add(callee.Returns, callee)
 		}
 	}
 	return names
@@ -111,8 +112,36 @@ func (s *search) touchedState(function *definition, isState func(*definition) bo
 
 func (s *search) wasMutated(variable *definition) bool {
 	return slices.ContainsFunc(variable.Binds, func(name string) bool {
-		return slices.Contains(s.mutated[variable.file.path], name)
+		return slices.Contains(s.mutated[variable.file.path], name) || s.wasFilledByOthers(variable.file, name)
 	})
+}
+
+// wasFilledByOthers reports whether a variable's objects have gained an attribute that none of their methods is known to
+// keep. What a method keeps is followed through that method.
+func (s *search) wasFilledByOthers(f *file, name string) bool {
+	filled, known := s.ids[trace.Key{Kind: trace.Filled, Path: f.path, Name: name}]
+	if !known {
+		return false
+	}
+	for member := range s.trace.Nodes[filled].Uses.All() {
+		symbol := trace.SymbolOf(s.trace.Nodes[member].Name)
+		isKeeper := func(m mention) bool {
+			return m.by.isInTrace && m.by.Keeps == trace.KeepsInObject && m.by.writes(symbol)
+		}
+		if !slices.ContainsFunc(s.code.mentions[symbol], isKeeper) {
+			return true
+		}
+	}
+	return false
+}
+
+// lastingWrites returns the names through which others can see what a function keeps. Most tests put back what they
+// change, so for a test these are only the names that were seen to have changed in the end.
+func (s *search) lastingWrites(function *definition) []trace.Mention {
+	if !function.isTest() {
+		return function.Writes
+	}
+	return slices.DeleteFunc(slices.Clone(function.Writes), func(m trace.Mention) bool { return !s.mutatedNames[m.Name] })
 }
 
 // outlivesTests reports whether what a function keeps may last from one test to the next.

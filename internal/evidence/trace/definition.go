@@ -18,7 +18,9 @@ type Source struct {
 	// IsOpen means that the file may have names that none of its definitions binds.
 	IsOpen bool `json:"is_open"`
 	// IsPackage means that the file is loaded with any file in or below its folder.
-	IsPackage   bool         `json:"is_package"`
+	IsPackage bool `json:"is_package"`
+	// Exports, unless empty, holds the only names that are meant for other files.
+	Exports     []Symbol     `json:"exports"`
 	Definitions []Definition `json:"definitions"`
 }
 
@@ -57,6 +59,8 @@ type Definition struct {
 	// Returns holds those that it hands to its caller.
 	Touches []Mention `json:"touches"`
 	Returns []Mention `json:"returns"`
+	// StoresIn holds the names of the calls whose result a function may use as a cache.
+	StoresIn []Symbol `json:"stores_in"`
 
 	Keeps  Keeping `json:"state"`
 	Effect Effect  `json:"effect"`

@@ -77,6 +77,10 @@ const (
 	// Mutated says that the variable called Name in the file at Path has changed since that was loaded.
 	// Without a name, it says that the file has not stayed loaded. Nothing uses it.
 	Mutated Kind = "mutated"
+	// Filled says of such a variable that its objects have gained private attributes. It uses a Member for each, which
+	// has only a name.
+	Filled Kind = "filled"
+	Member Kind = "member"
 	// Name is whatever the file at Path calls Name, which may be [AnyName]. Without a path, it is that in any file.
 	Name Kind = "name"
 )

@@ -84,6 +84,10 @@ class Classes:
         if WATCHED_CALLS < calls < MOST_CALLS:
             return True
         name = frame.f_code.co_name
+        # A private method is called by code that has used the class already, or that names it.
+        if name.startswith("_") and not name.startswith("__"):
+            del self.calls[function.index]
+            return False
         owners = [base for base in attribute(cls, "__mro__") if name in attribute(base, "__dict__")]
         owners = [base for base in owners if self.key_of(base)[0]]
         has_heirs = not owners or bool(type.__subclasses__(owners[-1]))
@@ -94,7 +98,7 @@ class Classes:
 
         # The method of a metaclass may be called for any class.
         family = self.key_of(owners[-1]) if owners else ("", "")
-        self.tracer.use(self.tracer.node("family", *family), frame.f_back)
+        self.tracer.use(self.tracer.node("family", *family), self.first_other_caller(frame, cls))
         del self.calls[function.index]
         return False
 

@@ -8,7 +8,8 @@ import re
 import warnings
 from typing import Any, Dict, Sequence
 
-from cisave_names import CACHE_WORD, FUNCTIONS, Imports, Reader, chain_of, digest_of, holder_of, written_names
+from cisave_names import CACHE_WORD, FUNCTIONS, Imports, Reader, chain_of, digest_of, last_part, written_names
+from cisave_state import CONSTRUCTORS, StateReader, settings_of
 
 Definition = Dict[str, Any]
 
@@ -23,14 +24,10 @@ HOOK_NAME = re.compile(r"pytest_|(set_?up|tear_?down)(_?module|_function)?$|load
 # A module that has one of these may have names that no statement of its own binds.
 MAKES_NAMES = re.compile(rb"__getattr__|sys\.modules|globals\(\)|lazy")
 CONTAINER_NAME = re.compile(r"dict|list|set$|deque", re.IGNORECASE)
-# These run when a class or an object is made.
-CONSTRUCTORS = ("__init__", "__new__", "__init_subclass__", "__set_name__", "__post_init__")
 # These built-in functions return a module's names.
 NAMESPACES = ("globals", "locals", "vars")
 # This stands for what a call may change, if no name shows it.
 UNKNOWN_STATE = "<library>.<state>"
-# A library's function of such a name changes what the library does for all its users.
-SETTER_NAME = re.compile(r"set|config|register|patch|seed|install|activate|enable|disable|.*filter|use$|basicConfig")
 COMPOUND = (ast.If, ast.Try, ast.With, ast.For, ast.While)
 
 
@@ -59,6 +56,7 @@ class FileReader:
         self.definitions: list[Definition] = []
         self.counts: collections.Counter[str] = collections.Counter()
         self.variables: set[str] = set()
+        self.exports: list[str] = []
         # These name the classes and the branches around the statement that is being read.
         self.classes: list[str] = []
         self.branches: list[str] = []
@@ -75,6 +73,7 @@ class FileReader:
             "package": self.parent,
             "is_package": self.is_package,
             "is_open": self.imports.has_star or bool(MAKES_NAMES.search(content)),
+            "exports": self.exports,
             "definitions": self.definitions,
         }
 
@@ -216,7 +215,7 @@ class FileReader:
 
         name = ", ".join(binds) or f"statement {reader.digest()[:6]}"
         kind = "variable" if binds else "statement"
-        fields = {"binds": binds, "writes": sorted(writes), "sets": sorted(self.settings_of(reader)), "effect": effect}
+        fields = {"binds": binds, "writes": sorted(writes), "sets": settings_of(reader), "effect": effect}
         definition = self.add(name, kind, lines_of(statement), reader, **fields)
         value = statement.value if isinstance(statement, (ast.Assign, ast.AnnAssign)) else None
         definition["is_alias"] = isinstance(value, (ast.Name, ast.Attribute))
@@ -231,6 +230,7 @@ class FileReader:
         for node in ast.walk(statement):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
                 self.add(f"{node.value} in __all__", "import", None, "", binds=[node.value])
+                self.exports.append(node.value)
 
     def read_class(self, statement: ast.ClassDef) -> None:
         body, docstring = self.without_docstring(statement.body)
@@ -293,16 +293,13 @@ class FileReader:
         if is_special:
             fields["binds"] = []
         decorators = {part for decorator in statement.decorator_list for part in chain_of(decorator)}
+        decorators |= {last_part(self.imports.members.get(decorator, "")) for decorator in decorators}
         fields["is_property"] = bool(decorators & {"property", "cached_property", "setter"})
         fields["description"] = description
         kind = "test" if name.startswith("test") else "declaration"
         self.add(name, kind, head_lines(statement), head, signature=digest_of(signature), **fields)
 
-        state = self.state_of(statement, body, decorators)
-        state["sets"] = sorted(self.settings_of(body))
-        state["touches"] = self.variables_among(body.touched, body)
-        state["returns"] = self.variables_among(body.returned, body)
-        state["fills"] = sorted(self.registries_of(name, body))
+        state = StateReader(statement, body, self.classes[-1:], self.variables).describe(decorators)
         body.mentions -= {local + suffix for local in self.locals_of(statement, body) for suffix in ("", "()", "&")}
         lines = (head_lines(statement)[0], lines_of(statement)[1])
         # A metaclass's constructor is given the class's name, its bases and its members.
@@ -311,81 +308,16 @@ class FileReader:
         state["makes_classes"] = name in ("__init_subclass__", "__set_name__") or is_of_metaclass
         self.add(name, "function", lines, body, is_constructor=name in CONSTRUCTORS, **state)
 
-    def settings_of(self, body: Reader) -> set[str]:
-        """Returns what a function sets in something that its file imports, which may be a library."""
-        setters = [chain_of(call) for call in body.commands if SETTER_NAME.match(chain_of(call)[-1])]
-        chains = [*map(chain_of, body.mutated), *setters]
-        imported = [chain for chain in chains if self.imports.has(chain[0])]
-        return {name for chain in imported for name in written_names(chain, self.imports)}
-
-    def variables_among(self, names: set[str], body: Reader) -> list[str]:
-        """Returns those of some names in a function that may be variables of this file or of another."""
-        outer = names - (body.stored - body.declared_global)
-        members = self.imports.members
-        return sorted(members.get(name, name) for name in outer if name in self.variables or name in members)
-
     def annotation_mentions(self, annotations: list[ast.expr | None]) -> set[str]:
         reader = self.reader()
         reader.read_annotations(annotations)
         return reader.mentions
-
-    def registries_of(self, function: str, body: Reader) -> set[str]:
-        """Returns the names of what a function may add something to, if that is an object of its own or the file's."""
-        names = set()
-        for command in body.commands:
-            owner = holder_of(command.func)[:-1]
-            is_of_file = bool(owner) and owner[0] != "" and owner[0] not in body.stored
-            if is_of_file and "log" not in owner[0].lower():
-                names |= written_names(owner, self.imports)
-        if function not in ("__init__", "__new__", "__post_init__"):
-            chains = [chain_of(target) for target in body.mutated if isinstance(target, ast.Subscript)]
-            names.update("." + chain[1] for chain in chains if chain[0] == "self" and len(chain) > 1)
-        return names
 
     def locals_of(self, function: ast.FunctionDef | ast.AsyncFunctionDef, body: Reader) -> set[str]:
         """Returns names that surely are the function's own, and so no mention of the file's."""
         defaults = self.reader().read_all([*function.args.defaults, *function.args.kw_defaults]).mentions
         names = {parameter.arg for parameter in [*function.args.args, *function.args.kwonlyargs]}
         return names - defaults
-
-    def state_of(self, function: ast.FunctionDef | ast.AsyncFunctionDef, body: Reader, decorators: set[str]) -> Any:
-        """Says whether a function keeps something for later calls, and through which names that can be seen."""
-        own_name = "." + function.name if self.classes else function.name
-        lasting = body.declared_global & body.stored
-        on_object = set()
-        is_closure = body.has_nonlocal or keeps_in_closure(body)
-        if has_mutable_default(function) and (body.mutated or body.commands):
-            lasting.add(own_name)
-        for target in body.mutated:
-            chain = holder_of(target)
-            is_of_class = chain[0] in ("cls", "klass", "mcs", "mcls", "type") or "__class__" in chain
-            attribute = next((part for part in chain[1:] if part not in ("__class__", "__dict__")), "")
-            # A constant says nothing of the code below, unless it records that this has run.
-            if target in body.set_to_constant and not is_tested(attribute or chain[0], body):
-                continue
-            if chain[0] == "globals":
-                lasting.add(f"{self.imports.module}.*")
-            elif is_of_class:
-                lasting |= {"." + attribute} if attribute else set(self.classes[-1:])
-            elif chain[0] == "self" and function.name in CONSTRUCTORS:
-                continue
-            elif chain[0] == "self" and attribute and is_tested(attribute, body):
-                on_object.add("." + attribute)
-            elif chain[0] == "self" and not attribute and function.name in ("__getattr__", "__missing__"):
-                on_object.update(self.classes[-1:])
-            elif chain[0] and (chain[0] not in body.stored or chain[0] in body.declared_global):
-                lasting |= written_names(chain, self.imports)
-
-        caches = [name for name in decorators if CACHE_WORD.search(name)]
-        if any("property" in name or name == "reify" for name in caches):
-            on_object.add(own_name)
-        elif caches:
-            lasting.add(own_name)
-        if lasting:
-            return {"state": "global", "writes": sorted(lasting | on_object)}
-        if on_object:
-            return {"state": "object", "writes": sorted(on_object)}
-        return {"state": "closure" if is_closure else ""}
 
 
 def is_empty_container(value: ast.AST | None) -> bool:
@@ -398,32 +330,6 @@ def is_empty_container(value: ast.AST | None) -> bool:
 def is_plain_fixture(decorator: ast.expr) -> bool:
     keywords = {keyword.arg for keyword in getattr(decorator, "keywords", [])}
     return chain_of(decorator)[-1] == "fixture" and keywords <= {"scope", "params", "ids"}
-
-
-def is_tested(attribute: str, body: Reader) -> bool:
-    """Reports whether a function looks at an attribute before it sets it, as one does that fills it only once."""
-    if any(mention in body.mentions for mention in (".get()", ".setdefault()")) and CACHE_WORD.search(attribute):
-        return True
-    for condition in body.conditions:
-        for node in ast.walk(condition):
-            if attribute in (getattr(node, "attr", None), getattr(node, "id", None), getattr(node, "value", None)):
-                return True
-    return False
-
-
-def keeps_in_closure(body: Reader) -> bool:
-    """Reports whether an inner function changes a container that is not its own."""
-    for function in body.inner_functions:
-        inner = Reader(body.imports, body.package).read_all([function])
-        own = inner.stored - {getattr(function, "name", "")}
-        if any(holder_of(target)[0] in body.stored - own for target in inner.mutated):
-            return True
-    return False
-
-
-def has_mutable_default(function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
-    defaults = [*function.args.defaults, *function.args.kw_defaults]
-    return any(isinstance(default, (ast.Dict, ast.List, ast.Set)) for default in defaults)
 
 
 def parameters_and_loop_variables(statement: ast.stmt) -> set[str]:

@@ -69,10 +69,17 @@ class Reader:
         # These are the names whose value is handed on or has a method called, so that it may be changed unseen.
         self.touched: set[str] = set()
         self.returned: set[str] = set()
+        # These are the attributes that are read, and each variable that gets a call's result, with the call's name.
+        self.parts_read: list[ast.expr] = []
+        self.results: list[tuple[str, str]] = []
+        # These are the targets that are set to a constant, and to None.
         self.set_to_constant: list[ast.expr] = []
+        self.cleared: list[ast.expr] = []
         # These are the calls whose result is dropped, and that are therefore made for what they change.
         self.commands: list[ast.Call] = []
+        # These are the conditions of `if`, and the statements whose errors are caught.
         self.conditions: list[ast.AST] = []
+        self.tried: list[ast.AST] = []
         self.inner_functions: list[ast.AST] = []
         self.is_generator = False
         self.has_nonlocal = False
@@ -103,6 +110,7 @@ class Reader:
             self.read_call(node)
         elif isinstance(node, ast.AnnAssign):
             self.read_all([node.target, node.value])
+            self.results += [(root_of(node.target), chain_of(node.value)[-1])] if node.value else []
             self.read_annotations([node.annotation])
         elif isinstance(node, ast.Lambda) and self.lambdas is not None:
             self.lambdas.append(node)
@@ -127,14 +135,20 @@ class Reader:
     def note(self, node: ast.AST) -> None:
         if isinstance(node, (ast.Assign, ast.NamedExpr, ast.Return)) and isinstance(node.value, ast.Name):
             self.touched.add(node.value.id)
+        if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+            calls = [part for part in ast.walk(node.value) if isinstance(part, ast.Call)]
+            self.results += [(node.targets[0].id, chain_of(call)[-1]) for call in calls]
         if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
             self.mentions.add(node.target.id)
+        if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Attribute):
+            self.mentions.add(f".{node.target.attr}")
 
         if isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load):
             self.mutated.append(node)
         elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant):
             # An item's key may hold a result, even if its value is a constant.
             self.set_to_constant += [target for target in node.targets if not isinstance(target, ast.Subscript)]
+            self.cleared += node.targets if node.value.value is None else []
         elif isinstance(node, ast.AugAssign) and isinstance(node.value, ast.Constant):
             self.set_to_constant.append(node.target)
         elif isinstance(node, ast.Return) and isinstance(node.value, ast.Name):
@@ -144,7 +158,7 @@ class Reader:
         elif isinstance(node, (ast.If, ast.IfExp)):
             self.conditions.append(node.test)
         elif isinstance(node, ast.Try):
-            self.conditions += node.body
+            self.tried += node.body
         elif isinstance(node, (ast.Yield, ast.YieldFrom)):
             self.is_generator = True
         elif isinstance(node, ast.Global):
@@ -153,6 +167,8 @@ class Reader:
             self.has_nonlocal = True
         elif isinstance(node, ast.arg):
             self.stored.add(node.arg)
+        elif isinstance(node, ast.ExceptHandler) and node.name:
+            self.stored.add(node.name)
         elif isinstance(node, (*FUNCTIONS, ast.ClassDef)):
             self.stored.add(node.name)
             self.inner_functions.append(node)
@@ -196,7 +212,7 @@ class Reader:
                 # A class method looks through its class and the bases for such a name.
                 self.mentions.add(f"{'^' if self.receiver == 'cls' else ''}.{part}'")
             if "." in node.value:
-                self.mentions.add("/".join(node.value.split(".")[-2:]) + ".*")
+                self.mentions.add("/".join(node.value.split(".")[-2:]) + ".*'")
             if node.value in ("__doc__", "__annotations__"):
                 self.mentions.add(".__doc__")
 
@@ -204,6 +220,8 @@ class Reader:
         self.tokens.append(node.attr)
         if not isinstance(node.ctx, ast.Load):
             self.mutated.append(node)
+        elif not as_owner:
+            self.parts_read.append(node)
         if node.attr in REFLECTION:
             self.mentions.add(REFLECTION[node.attr])
 
@@ -214,7 +232,9 @@ class Reader:
         module = self.imports.modules.get(owner.id, "") if isinstance(owner, ast.Name) else ""
         if self.receiver and is_receiver(owner, self.receiver):
             module = "^"
-        self.mentions.add(f"{module or self.class_named(owner)}.{node.attr}{suffix}")
+        # A method that only sets its object's attribute does not depend on what that was.
+        if module != "^" or not isinstance(node.ctx, ast.Store):
+            self.mentions.add(f"{module or self.class_named(owner)}.{node.attr}{suffix}")
         if node.attr == "__dict__":
             self.read(owner)
         else:

@@ -10,6 +10,7 @@ from __future__ import annotations
 import weakref
 from collections import OrderedDict, defaultdict, deque
 from contextlib import suppress
+from functools import lru_cache
 from gc import get_objects, get_referents
 from types import (
     BuiltinFunctionType,
@@ -21,7 +22,7 @@ from types import (
     MethodType,
     ModuleType,
 )
-from typing import Any, Callable, Iterable, Iterator
+from typing import Any, Callable, Iterable, Iterator, Mapping
 
 from cisave_classes import Classes, attribute
 from cisave_tracer import Node, Tracer, address_of
@@ -30,8 +31,8 @@ from cisave_tracer import Node, Tracer, address_of
 MAX_OBJECTS = 200
 CONTAINERS = (list, dict, set, tuple, frozenset, bytearray, deque, defaultdict, OrderedDict)
 CHANGING_CONTAINERS = (list, dict, set, deque, bytearray)
-# These lead to the whole program.
-NOT_STATE = (type, ModuleType, FunctionType, BuiltinFunctionType, MethodType, CodeType)
+# These lead to the whole program. The last is the type of a function with a cache.
+NOT_STATE = (type, ModuleType, FunctionType, BuiltinFunctionType, MethodType, CodeType, type(lru_cache(len)))
 
 
 def fingerprint(value: object, parts_of: Callable[[object], list[Any]]) -> list[object]:
@@ -89,9 +90,12 @@ class ModuleState:
         self.tracer = tracer
         tracer.on_loaded = self.remember
         self.seen: set[int] = set()
+        # These are the attributes that objects may fill for themselves. At the end, filled gets those that they have.
+        self.lazy: set[tuple[int, str]] = set()
+        self.filled: set[str] | None = None
         self.readers: dict[int, tuple[type, Callable[[object], list[tuple[str, Any]]]]] = {}
-        # This holds each module's path, its names, and a copy of those from when it was loaded.
-        self.modules: list[tuple[str, dict[str, Any], dict[str, Any]]] = []
+        # This holds each module's and class's path, its names, and a copy of those from when the file was loaded.
+        self.namespaces: list[tuple[str, Mapping[str, Any], dict[str, Any]]] = []
         self.variables: list[tuple[str, dict[str, Any], str, list[object]]] = []
 
     def is_own_state(self, kind: type) -> bool:
@@ -110,25 +114,41 @@ class ModuleState:
         if address_of(kind) not in self.readers:
             self.readers[address_of(kind)] = (kind, namespace_reader(kind))
         # The referents of an object change when its __dict__ is first asked for, so its attributes are taken.
-        attributes = [part for _, part in self.readers[address_of(kind)][1](value)]
+        named = self.readers[address_of(kind)][1](value)
+        attributes = [part for name, part in named if not self.is_lazy(value, name, part)]
         return [*attributes, len(get_referents(value))] if issubclass(kind, CHANGING_CONTAINERS) else attributes
+
+    def is_lazy(self, owner: object, name: str, value: object) -> bool:
+        """Reports whether an attribute is private and was None at first. If it has a value now, it notes the name."""
+        place = (address_of(owner), name)
+        if value is None and name.startswith("_") and self.filled is None:
+            self.lazy.add(place)
+        if value is not None and place in self.lazy and self.filled is not None:
+            self.filled.add(name)
+        return place in self.lazy
 
     def remember(self, path: str, namespace: dict[str, Any]) -> None:
         at_load = {name: value for name, value in list(namespace.items()) if not name.startswith("__")}
-        self.modules.append((path, namespace, at_load))
+        self.namespaces.append((path, namespace, at_load))
         for name, value in at_load.items():
+            members = attribute(value, "__dict__") if issubclass(type(value), type) else {}
+            if members.get("__module__", "") == namespace.get("__name__"):
+                self.namespaces.append((path, members, dict(members)))
             if address_of(value) not in self.seen and self.is_own_state(type(value)):
                 self.seen.add(address_of(value))
                 self.variables.append((path, namespace, name, fingerprint(value, self.parts_of)))
 
     def finish(self) -> None:
-        for path, namespace, at_load in self.modules:
-            for name, value in at_load.items():
-                if namespace.get(name) is not value:
+        for path, names, at_load in self.namespaces:
+            for name, value in list(names.items()):
+                if at_load.get(name) is not value and not name.startswith("__") and type(value) is not ModuleType:
                     self.tracer.node("mutated", path, name)
         for path, namespace, name, earlier in self.variables:
+            self.filled = set()
             if fingerprint(namespace.get(name), self.parts_of) != earlier:
                 self.tracer.node("mutated", path, name)
+            for attribute_name in self.filled:
+                self.tracer.node("filled", path, name).add(self.tracer.node("member", "", attribute_name))
 
 
 class ObjectState:

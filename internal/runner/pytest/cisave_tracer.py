@@ -15,6 +15,7 @@ from opcode import opmap
 # Tests may replace these in their modules while they run, so they are taken beforehand.
 from os import readlink, sep
 from os.path import join, normpath, split
+from threading import get_ident
 from types import CodeType, FrameType, FunctionType
 from typing import Any, Callable
 
@@ -92,6 +93,7 @@ class Tracer:
         self.session = self.node("session")
         self.scope = self.session
         self.loads: list[Load] = []
+        self.main_thread = get_ident()
 
         # These are by an object's address. The object is kept, so that no other takes its address.
         self.functions: dict[int, Node] = {}
@@ -280,6 +282,12 @@ class Tracer:
         else:
             self.scope.uses[node.index] = None
 
+        # What a thread does is most often done for the code that is waiting in the main one.
+        if not self.add_caller(node, caller) and get_ident() != self.main_thread:
+            self.add_caller(node, sys._current_frames().get(self.main_thread))
+
+    def add_caller(self, node: Node, caller: FrameType | None) -> bool:
+        """Notes the nearest of the project's functions on a stack. Returns whether that has its code or pytest's."""
         # Reading a frame's code raises an audit event, which is slow, so a frame is first judged by its module.
         namespaces = self.namespaces
         while caller is not None:
@@ -288,8 +296,9 @@ class Tracer:
                 function = self.functions.get(address_of(caller.f_code)) if is_own else None
                 if function is not None:
                     node.callers[function.index] = None
-                return
+                return True
             caller = caller.f_back
+        return False
 
     def use_while_loading(self, node: Node) -> None:
         load = self.loads[-1]
@@ -313,6 +322,10 @@ class Tracer:
         node = self.functions.get(address)
         if node is None:
             self.start_other(frame)
+            return True
+
+        # Each `from m import x` asks the module whether it is a package, and makes no use of the answer.
+        if self.loads and code.co_name == "__getattr__" and frame.f_locals.get("name") == "__path__":
             return True
 
         node.calls += 1

@@ -8,7 +8,7 @@
 //     cisave_libraries.py and cisave_shared.py find the state that one test leaves for another.
 //
 // The parser runs in a process of its own. cisave_parse.py starts it, cisave_definitions.py divides a file into
-// definitions, and cisave_names.py reads each one.
+// definitions, cisave_names.py reads each one, and cisave_state.py finds the state that a function keeps.
 package pytest
 
 import (

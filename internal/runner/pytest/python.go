@@ -26,6 +26,8 @@ import (
 var (
 	//go:embed cisave_names.py
 	namesModule string
+	//go:embed cisave_state.py
+	stateModule string
 	//go:embed cisave_definitions.py
 	definitionsModule string
 	//go:embed cisave_parse.py
@@ -78,7 +80,7 @@ func (pytest) Installation(ctx context.Context, process runner.Process, program 
 // tracerVersion is a digest of the plug-in and the parser. What another version has recorded may mean something else.
 func tracerVersion() string {
 	digest := sha256.New()
-	digest.Write([]byte(namesModule + definitionsModule))
+	digest.Write([]byte(namesModule + stateModule + definitionsModule))
 	names, _ := fs.Glob(pluginFiles, "*") // Embedded files can always be read.
 	for _, name := range names {
 		content, _ := pluginFiles.ReadFile(name)
@@ -157,7 +159,9 @@ func (pytest) Parse(
 	ctx context.Context, process runner.Process, interpreter string, contents map[string][]byte,
 ) (map[string]*trace.Source, error) {
 	request, err := json.Marshal(map[string]any{
-		"modules":  [][2]string{{"cisave_names", namesModule}, {"cisave_definitions", definitionsModule}},
+		"modules": [][2]string{
+			{"cisave_names", namesModule}, {"cisave_state", stateModule}, {"cisave_definitions", definitionsModule},
+		},
 		"contents": contents,
 	})
 	if err != nil {
