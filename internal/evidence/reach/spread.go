@@ -131,7 +131,8 @@ func (s *search) spreadImport(d *definition, why *Step) {
 // A text that names the module may lead to it too, but only for a name that is exported.
 func (s *search) reachWholeModule(f *file, isExported bool, why *Step) {
 	if s.isNew(task{action: spreadName, path: f.path, symbol: anyName, key: fmt.Sprint(isExported)}) {
-		s.reachMentions(anyName, why, func(m mention) bool { return f.isNamedBy(m.Mention) && (isExported || !m.IsText) })
+		holdsModule := func(m mention) bool { return f.isNamedBy(m.Mention) && (isExported || !m.IsText) }
+		s.reachMentions(anyName, why, holdsModule)
 	}
 }
 

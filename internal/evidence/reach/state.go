@@ -116,8 +116,8 @@ func (s *search) wasMutated(variable *definition) bool {
 	})
 }
 
-// wasFilledByOthers reports whether a variable's objects have gained an attribute that none of their methods is known to
-// keep. What a method keeps is followed through that method.
+// wasFilledByOthers reports whether a variable's objects have gained an attribute that none of their methods is known
+// to keep. What a method keeps is followed through that method.
 func (s *search) wasFilledByOthers(f *file, name string) bool {
 	filled, known := s.ids[trace.Key{Kind: trace.Filled, Path: f.path, Name: name}]
 	if !known {
@@ -141,7 +141,8 @@ func (s *search) lastingWrites(function *definition) []trace.Mention {
 	if !function.isTest() {
 		return function.Writes
 	}
-	return slices.DeleteFunc(slices.Clone(function.Writes), func(m trace.Mention) bool { return !s.mutatedNames[m.Name] })
+	wasPutBack := func(m trace.Mention) bool { return !s.mutatedNames[m.Name] }
+	return slices.DeleteFunc(slices.Clone(function.Writes), wasPutBack)
 }
 
 // outlivesTests reports whether what a function keeps may last from one test to the next.
