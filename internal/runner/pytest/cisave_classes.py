@@ -7,7 +7,7 @@ reach the users of all of them.
 from __future__ import annotations
 
 import weakref
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, Iterator
 
 from cisave_tracer import WATCHED_CALLS, Node, Tracer, address_of
@@ -18,15 +18,17 @@ MOST_CALLS = 2000
 MOST_OVERFLOWS = 10
 # These base classes read nothing of a class that they are given.
 PLAIN_BASES = ("builtins.object", "typing.Generic", "abc.ABC")
+TYPE_ATTRIBUTES = dict(vars(type))
 
 
 def attribute(cls: type, name: str) -> Any:
     """Reads one of the attributes that every class has, without running the code of its metaclass."""
-    return vars(type)[name].__get__(cls)
+    return TYPE_ATTRIBUTES[name].__get__(cls)
 
 
-def class_in(frame: FrameType) -> type:
-    receiver = frame.f_locals.get(frame.f_code.co_varnames[0])
+def class_in(frame: FrameType, code: CodeType) -> type:
+    """Takes the frame's code too, since reading that from the frame raises an audit event."""
+    receiver = frame.f_locals.get(code.co_varnames[0])
     is_class = issubclass(type(receiver), type)
     return receiver if is_class else type(receiver)  # type: ignore[return-value]
 
@@ -57,25 +59,28 @@ class Classes:
             self.lineages[address_of(cls)] = (weakref.ref(cls), nodes)
         return nodes
 
-    def on_receiver(self, function: Node, frame: FrameType) -> bool:
+    def on_receiver(self, function: Node, code: CodeType, frame: FrameType) -> bool:
         """Notes the class for which a function is called. Returns whether its next call is of interest too."""
         tracer = self.tracer
-        cls = class_in(frame)
+        cls = class_in(frame, code)
         scope, calls = self.calls.get(function.index, (None, 0))
         calls = calls + 1 if scope is tracer.scope else 1
         self.calls[function.index] = (tracer.scope, calls)
 
         lineage = self.lineage(cls)
         if lineage and (tracer.loads or calls <= WATCHED_CALLS or lineage[0].index not in tracer.scope.uses):
-            caller = self.first_other_caller(frame, cls)
+            caller = tracer.calling_function(self.first_other_caller(frame, cls))
             for node in lineage:
-                tracer.use(node, caller)
+                tracer.use_from(node, caller)
         return bool(tracer.loads) or calls < WATCHED_CALLS or self.goes_on(function, frame, cls, calls)
 
     def first_other_caller(self, frame: FrameType, cls: type) -> FrameType | None:
         """Passes over the class's own code. Whoever gets at what that keeps uses the class anyway."""
         caller = frame.f_back
-        while caller and address_of(caller.f_code) in self.tracer.receiving and class_in(caller) is cls:
+        while caller:
+            code = caller.f_code
+            if address_of(code) not in self.tracer.receiving or class_in(caller, code) is not cls:
+                break
             caller = caller.f_back
         return caller
 

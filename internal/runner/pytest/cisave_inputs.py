@@ -74,6 +74,7 @@ class Inputs:
         # This holds the start and the end of each period in which another process may have been at work.
         self.periods: list[list[float]] = []
         self.lookups: dict[str, list[Node]] = {}
+        self.input_paths: dict[str, str] = {}
 
         self.handlers: dict[str, Handler] = {
             "open": self.on_open,
@@ -160,15 +161,18 @@ class Inputs:
 
     def input_path(self, absolute: str) -> str:
         """Returns a path from the repository's root, or "" for one that is outside it or installed."""
-        if not absolute or "site-packages" in absolute or "__pycache__" in absolute:
-            return ""
-        return self.tracer.project_path(absolute)
+        path = self.input_paths.get(absolute)
+        if path is None:
+            is_input = absolute and "site-packages" not in absolute and "__pycache__" not in absolute
+            path = self.tracer.project_path(absolute) if is_input else ""
+            self.input_paths[absolute] = path
+        return path
 
     def on_native_open(self, arguments: Sequence[Any], frame: FrameType) -> None:
         name = arguments[0]
-        # SQLite takes a URI too.
-        if isinstance(name, str) and name.startswith("file:"):
-            name = unquote(urlsplit(name).path)
+        # SQLite takes a URI too. Python 3.10 has turned that into bytes.
+        if isinstance(name, (str, bytes)) and fsdecode(name).startswith("file:"):
+            name = unquote(urlsplit(fsdecode(name)).path)
         path = self.input_path(absolute_path(name))
         if path:
             self.opened.add(path)
@@ -240,7 +244,8 @@ class Inputs:
 
     def on_exec(self, arguments: Sequence[Any], frame: FrameType) -> None:
         code = arguments[0]
-        if type(code) is not CodeType:
+        # pytest evaluates its filters anew for each test.
+        if type(code) is not CodeType or code.co_filename == "<pytest match expression>":
             return
         tracer = self.tracer
         filename = absolute_path(code.co_filename) if not code.co_filename.startswith("<") else ""
@@ -308,9 +313,15 @@ def absolute_path(path: object) -> str:
         return ""
     try:
         text = fsdecode(path)
-        return normpath(text if isabs(text) else join(getcwd(), text))
+        return normalized(text) or normpath(join(getcwd(), text))
     except (OSError, TypeError, ValueError):
         return ""
+
+
+@functools.lru_cache(maxsize=4096)
+def normalized(path: str) -> str:
+    """Returns "" for a relative path, whose meaning may change."""
+    return normpath(path) if isabs(path) else ""
 
 
 def is_importing(frame: FrameType) -> bool:

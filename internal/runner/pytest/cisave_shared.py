@@ -12,6 +12,7 @@ from collections import OrderedDict, defaultdict, deque
 from contextlib import suppress
 from functools import lru_cache
 from gc import get_objects, get_referents
+from itertools import compress
 from types import (
     BuiltinFunctionType,
     CodeType,
@@ -177,7 +178,10 @@ class ObjectState:
     def attributes(self) -> Iterator[tuple[type, tuple[int, str, int, int]]]:
         """Yields each living object's class, with the object's address and an attribute's name, address and length."""
         own = {address_of(cls): namespace_reader(cls) for cls in self.classes.own_classes()}
-        for living in [found for found in get_objects() if address_of(type(found)) in own]:
+        # There may be millions of objects, so no line of Python runs for each of them.
+        objects = get_objects()
+        are_own = map(own.__contains__, map(address_of, map(type, objects)))
+        for living in compress(objects, are_own):
             for name, value in own[address_of(type(living))](living):
                 size = len(value) if type(value) in CONTAINERS else -1
                 if value is not None and size != 0:

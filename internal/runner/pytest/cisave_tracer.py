@@ -100,7 +100,7 @@ class Tracer:
         self.bodies: dict[int, str] = {}
         # This holds the code whose first argument is a new object or a class. on_receiver is told of each call.
         self.receiving: set[int] = set()
-        self.on_receiver: Callable[[Node, FrameType], bool] = lambda function, frame: False
+        self.on_receiver: Callable[[Node, CodeType, FrameType], bool] = lambda function, code, frame: False
         # This holds the methods that may store something in their object. on_object is told of the watched calls.
         self.storing: set[int] = set()
         self.on_object: Callable[[Node, FrameType], None] = lambda method, frame: None
@@ -275,30 +275,32 @@ class Tracer:
                 self.monitoring.set_local_events(self.tool, code, 0)
             self.turn_on(code)
 
-    def use(self, node: Node, caller: FrameType | None) -> None:
+    def use(self, node: Node, frame: FrameType | None) -> None:
         """Notes that a node is being used, and which of the project's functions led to that."""
+        self.use_from(node, self.calling_function(frame))
+
+    def use_from(self, node: Node, caller: Node | None) -> None:
         if self.loads:
             self.use_while_loading(node)
         else:
             self.scope.uses[node.index] = None
+        if caller is not None:
+            node.callers[caller.index] = None
 
-        # What a thread does is most often done for the code that is waiting in the main one.
-        if not self.add_caller(node, caller) and get_ident() != self.main_thread:
-            self.add_caller(node, sys._current_frames().get(self.main_thread))
-
-    def add_caller(self, node: Node, caller: FrameType | None) -> bool:
-        """Notes the nearest of the project's functions on a stack. Returns whether that has its code or pytest's."""
+    def calling_function(self, frame: FrameType | None, follows_threads: bool = True) -> Node | None:
+        """Returns the nearest of the project's functions on a stack."""
         # Reading a frame's code raises an audit event, which is slow, so a frame is first judged by its module.
         namespaces = self.namespaces
-        while caller is not None:
-            is_own = namespaces.get(address_of(caller.f_globals))
+        while frame is not None:
+            is_own = namespaces.get(address_of(frame.f_globals))
             if is_own is not None:
-                function = self.functions.get(address_of(caller.f_code)) if is_own else None
-                if function is not None:
-                    node.callers[function.index] = None
-                return True
-            caller = caller.f_back
-        return False
+                return self.functions.get(address_of(frame.f_code)) if is_own else None
+            frame = frame.f_back
+
+        # What a thread does is most often done for the code that is waiting in the main one.
+        if follows_threads and get_ident() != self.main_thread:
+            return self.calling_function(sys._current_frames().get(self.main_thread), follows_threads=False)
+        return None
 
     def use_while_loading(self, node: Node) -> None:
         load = self.loads[-1]
@@ -332,10 +334,10 @@ class Tracer:
         # While a module loads, any call may be that of another statement.
         is_rare = node.calls <= WATCHED_CALLS or bool(self.loads)
         if is_rare or node.index not in self.scope.uses:
-            self.use(node, frame.f_back)
+            self.use_from(node, self.calling_function(frame.f_back))
         if is_rare and address in self.storing:
             self.on_object(node, frame)
-        goes_on = self.on_receiver(node, frame) if address in self.receiving else is_rare
+        goes_on = self.on_receiver(node, code, frame) if address in self.receiving else is_rare
         if not goes_on:
             node.calls = 0
         return goes_on

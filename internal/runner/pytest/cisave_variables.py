@@ -39,7 +39,9 @@ class Variables:
 
         def set_noted(environ: Any, name: Any, value: Any) -> None:
             set_variable(environ, name, value)
-            notice(self.on_write, [name, value], get_frame(1))
+            # pytest sets this three times for each test.
+            if name != "PYTEST_CURRENT_TEST":
+                notice(self.on_write, [name, value], get_frame(1))
 
         def delete_noted(environ: Any, name: Any) -> None:
             delete_variable(environ, name)
