@@ -40,9 +40,7 @@ func newTestedShop(t *testing.T) sandbox {
 		"test_rate.py": "def test_rate(): assert int(open('generated/rate.dat').read()) < 5\n",
 	}
 	s := newPytestSandbox(t, testenv.PythonPath(t), project)
-	// `list` has no command, and asks the pytest on the PATH what is installed.
-	programs := filepath.Dir(testenv.PythonPath(t)) + string(os.PathListSeparator) + os.Getenv("PATH")
-	s = s.with("PYTHONPATH=generated/site-packages", "PATH="+programs)
+	s = s.with("PYTHONPATH=generated/site-packages")
 	s.expect(s.run("--suite=unit"), everyTest)
 	return s
 }
@@ -69,7 +67,8 @@ func (s sandbox) plan(flags ...string) string {
 }
 
 func TestAPlanIsFollowedWhileItsAssumptionsHold(t *testing.T) {
-	t.Parallel()
+	// `list` has no command, and asks the pytest on the PATH what is installed.
+	t.Setenv("PATH", filepath.Dir(testenv.PythonPath(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
 	s := newTestedShop(t)
 	s.branch("topic", shopWith("tax=2"))
 	plan := s.plan()

@@ -13,7 +13,9 @@ import (
 func TestScenariosUnderPython310(t *testing.T) {
 	testenv.PythonPath(t) // It skips the test in a short run.
 	python := testenv.Variable(t, "CISAVE_OLD_PYTHON", "Python 3.10, with pytest")
-	checkTogether(t, python, readScenarios(t, "caches", "fixtures", "inputs"))
+	for _, table := range []string{"caches", "fixtures", "inputs"} {
+		t.Run(table, func(t *testing.T) { checkTogether(t, python, readScenarios(t, table)) })
+	}
 }
 
 func TestScenariosUnderXdistAndCoverage(t *testing.T) {

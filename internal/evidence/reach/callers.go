@@ -18,9 +18,10 @@ func (s *search) climbFrom(id trace.ID, why *Step) {
 func (s *search) climb(id trace.ID, why *Step) {
 	d := s.code.byNode[id]
 	isStatement := d != nil && !d.Form.IsCalled()
-	if isStatement || !s.isNew(task{action: climbNode, node: id}) {
+	if isStatement || s.climbed[id] {
 		return
 	}
+	s.climbed[id] = true
 	s.later(func() {
 		for caller := range s.trace.Nodes[id].Callers.All() {
 			s.addCaller(id, caller, why)
@@ -67,83 +68,77 @@ func (s *search) imports(f *file, function *definition) bool {
 func (s *search) confirmCallers() (inTests, elsewhere []*Step) {
 	inTests = make([]*Step, len(s.trace.Nodes))
 	elsewhere = make([]*Step, len(s.trace.Nodes))
-	walk := s.newCallWalk()
+	walk := &callWalk{
+		search:      s,
+		isKeeper:    make([]bool, len(s.trace.Nodes)),
+		unvisitedIn: make([]*trace.Node, len(s.trace.Nodes)),
+	}
+	for _, k := range s.keepers {
+		walk.isKeeper[k.node] = true
+	}
 	for id := range s.trace.Nodes {
 		scope := &s.trace.Nodes[id]
 		switch {
 		case scope.Kind == trace.Case:
-			walk.within(scope, inTests)
+			walk.confirmWithin(scope, inTests)
 		case s.reached[id] != nil:
-			walk.within(scope, elsewhere)
+			walk.confirmWithin(scope, elsewhere)
 		}
 	}
 	return inTests, elsewhere
 }
 
-// callWalk holds the calls that may lead from a keeper to the change. Its slices are indexed by node.
+// callWalk follows calls from keepers down to the change. Its slices, other than the queue, are indexed by node.
 type callWalk struct {
-	starts       []*Step
-	callers      [][]trace.ID
-	isBelowState []bool
-	// unvisitedIn holds the scope that uses a node, until the walk within that scope has come to it.
+	*search
+	isKeeper []bool
+	// unvisitedIn holds the scope that uses a node, until the node is known to lead to no change within that scope.
 	unvisitedIn []*trace.Node
-	queue       []visit
+	queue       []trace.ID
 }
 
-type visit struct {
-	node trace.ID
-	why  *Step
-}
-
-func (s *search) newCallWalk() *callWalk {
-	size := len(s.trace.Nodes)
-	w := &callWalk{
-		starts:       s.starts,
-		callers:      make([][]trace.ID, size),
-		isBelowState: make([]bool, size),
-		unvisitedIn:  make([]*trace.Node, size),
-	}
-	var below []trace.ID
-	add := func(id trace.ID) {
-		if !w.isBelowState[id] {
-			w.isBelowState[id] = true
-			below = append(below, id)
-		}
-	}
-	for _, k := range s.keepers {
-		add(k.node)
-	}
-	for i := 0; i < len(below); i++ {
-		for _, callee := range s.callees[below[i]] {
-			w.callers[callee] = append(w.callers[callee], below[i])
-			add(callee)
-		}
-	}
-	return w
-}
-
-// within climbs from the change through the nodes that a scope uses, and adds each one to found.
-func (w *callWalk) within(scope *trace.Node, found []*Step) {
-	w.queue = w.queue[:0]
+// confirmWithin adds to found the keepers that a scope uses, and that lead to the change through what else it uses.
+func (w *callWalk) confirmWithin(scope *trace.Node, found []*Step) {
+	var keepers []trace.ID
 	for used := range scope.Uses.All() {
-		switch {
-		case !w.isBelowState[used]:
-		case w.starts[used] != nil:
-			w.queue = append(w.queue, visit{used, w.starts[used]})
-		default:
-			w.unvisitedIn[used] = scope
+		if w.isKeeper[used] && found[used] == nil {
+			keepers = append(keepers, used)
 		}
 	}
-	for i := 0; i < len(w.queue); i++ {
-		here := w.queue[i]
-		if found[here.node] == nil {
-			found[here.node] = here.why
+	if len(keepers) == 0 {
+		return
+	}
+
+	usesChange := false
+	for used := range scope.Uses.All() {
+		w.unvisitedIn[used] = scope
+		usesChange = usesChange || w.starts[used] != nil
+	}
+	for _, keeper := range keepers {
+		if usesChange && w.unvisitedIn[keeper] == scope {
+			found[keeper] = w.changeBelow(keeper, scope)
 		}
-		for _, caller := range w.callers[here.node] {
-			if w.unvisitedIn[caller] == scope {
-				w.unvisitedIn[caller] = nil
-				w.queue = append(w.queue, visit{caller, here.why})
+	}
+}
+
+// changeBelow returns the nearest change that a function leads to within a scope, or nil.
+func (w *callWalk) changeBelow(function trace.ID, scope *trace.Node) *Step {
+	w.queue = append(w.queue[:0], function)
+	w.unvisitedIn[function] = nil
+	for i := 0; i < len(w.queue); i++ {
+		if why := w.starts[w.queue[i]]; why != nil {
+			// Another keeper may lead to the change through the same nodes.
+			for _, visited := range w.queue {
+				w.unvisitedIn[visited] = scope
+			}
+			return why
+		}
+		for _, callee := range w.callees[w.queue[i]] {
+			if w.unvisitedIn[callee] == scope {
+				w.unvisitedIn[callee] = nil
+				w.queue = append(w.queue, callee)
 			}
 		}
 	}
+	return nil
 }

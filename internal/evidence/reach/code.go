@@ -21,7 +21,8 @@ type code struct {
 	callables map[trace.Symbol][]*definition
 	// accessors holds the functions of each name that return a variable, and assignments the variables of each name.
 	accessors, assignments map[trace.Symbol][]*definition
-	byNode                 map[trace.ID]*definition
+	// byNode is nil for a node that is no definition.
+	byNode []*definition
 }
 
 // file is one version of a file of code.
@@ -64,7 +65,7 @@ func newCode(t *trace.Trace, ids map[trace.Key]trace.ID) *code {
 		callables:   map[trace.Symbol][]*definition{},
 		accessors:   map[trace.Symbol][]*definition{},
 		assignments: map[trace.Symbol][]*definition{},
-		byNode:      map[trace.ID]*definition{},
+		byNode:      make([]*definition, len(t.Nodes)),
 	}
 	for _, path := range slices.Sorted(maps.Keys(t.Sources)) {
 		f := newFile(path, t.Sources[path], ids)
@@ -119,8 +120,10 @@ func newFile(path string, source *trace.Source, ids map[trace.Key]trace.ID) *fil
 		importers: map[trace.Symbol][]*definition{},
 	}
 	_, f.hasTests = ids[trace.Key{Kind: trace.Collection, Path: path}]
-	for i := range source.Definitions {
-		d := &definition{Definition: &source.Definitions[i], file: f}
+	definitions := make([]definition, len(source.Definitions))
+	for i := range definitions {
+		d := &definitions[i]
+		*d = definition{Definition: &source.Definitions[i], file: f}
 		key := d.Key()
 		d.node, d.isInTrace = ids[trace.Key{Kind: trace.Code, Path: path, Name: key}]
 		f.definitions = append(f.definitions, d)

@@ -125,7 +125,7 @@ type Index struct {
 func NewIndex(t *trace.Trace) *Index {
 	index := &Index{
 		trace:     t,
-		ids:       map[trace.Key]trace.ID{},
+		ids:       make(map[trace.Key]trace.ID, len(t.Nodes)/2),
 		users:     make([][]trace.ID, len(t.Nodes)),
 		survivors: map[string][]string{},
 		mutated:   map[string][]string{},

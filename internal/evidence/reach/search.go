@@ -35,7 +35,9 @@ type search struct {
 	keepers []keeper
 	// starts holds, by node, why its callers may get another result. callees holds the calls that lead to such nodes.
 	starts  []*Step
-	callees map[trace.ID][]trace.ID
+	callees [][]trace.ID
+	// climbed says, by node, whether its callers have been looked at.
+	climbed []bool
 }
 
 // task identifies a piece of work. Only the fields that it needs are set.
@@ -44,7 +46,6 @@ type task struct {
 	path   string
 	key    string
 	symbol trace.Symbol
-	node   trace.ID
 }
 
 type action int
@@ -57,7 +58,6 @@ const (
 	fillRegistry
 	spreadMember
 	spreadForeignMember
-	climbNode
 	reachLoadersOf
 	scanForRegistries
 )
@@ -69,7 +69,8 @@ func newSearch(index *Index, change Change) *search {
 		done:      map[task]bool{},
 		reached:   make([]*Step, len(index.trace.Nodes)),
 		starts:    make([]*Step, len(index.trace.Nodes)),
-		callees:   map[trace.ID][]trace.ID{},
+		callees:   make([][]trace.ID, len(index.trace.Nodes)),
+		climbed:   make([]bool, len(index.trace.Nodes)),
 		marked:    map[trace.ID]*Step{},
 		toCollect: map[string]*Step{},
 		toLoad:    map[string]*Step{},
