@@ -133,6 +133,20 @@ func TestANarrowedPassIsEvidenceOnlyForItsOwnBranch(t *testing.T) {
 	}
 }
 
+func TestEverythingRunsAfterATestLeavesNewStateBehind(t *testing.T) {
+	t.Parallel()
+	const tests = "import shop\ndef test_buy(): shop.buy(shop.SOLD)\ndef test_empty(): assert shop.SOLD == []\n"
+	project := files{"shop.py": "SOLD = []\ndef buy(basket): pass\n", "test_shop.py": tests}
+	s := newPytestSandbox(t, testenv.PythonPath(t), project)
+	s.pass()
+	s.branch("topic", files{"shop.py": "SOLD = []\ndef buy(basket): basket.append(1)\n"})
+	r := s.run()
+	s.expect(r, "buy empty!")
+	if want := `the tests now change SOLD in "shop.py"`; !strings.Contains(r.Stderr, want) {
+		t.Errorf("cisave does not say %q:\n%s", want, r.Stderr)
+	}
+}
+
 func TestAShallowCloneNeedsNoBase(t *testing.T) {
 	t.Parallel()
 	s := newTestedShop(t)

@@ -48,6 +48,8 @@ func TestAWrongFileIsRefused(t *testing.T) {
 		"guards.audit_one_in = 0":          "guards.off",
 		"ignore = ['[']":                   "not a glob",
 		"suites.api.inputs = ['!docs']":    "not a glob",
+		"always = ['a.py::test_b']":        "name the whole file",
+		"[[depends]]\ntests = ['a.py']":    "needs both",
 	} {
 		_, err := load(t, text)
 		if err == nil || !strings.HasPrefix(err.Error(), FileName+": ") || !strings.Contains(err.Error(), want) {

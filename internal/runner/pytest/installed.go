@@ -73,8 +73,8 @@ func identify(root, metadata, version string) string {
 var otherTools = strings.Fields(`ruff mypy pyright ty pyrefly black isort flake8 pylint codespell typos bandit tox nox
 	uv pdm poetry hatch flit setuptools setuptools_scm maturin cibuildwheel towncrier bumpversion commitizen`)
 
-// iniSection finds the sections of tox.ini and setup.cfg.
-var iniSection = regexp.MustCompile(`(?m)^\[[^\]\n]+\]`)
+// iniSection finds the sections of tox.ini and setup.cfg. Its group is the heading.
+var iniSection = regexp.MustCompile(`(?:^|[\r\n\x{FEFF}])(\[[^\]\r\n]+\])`)
 
 func (pytest) Settings(file string, content []byte) []byte {
 	switch path.Base(file) {
@@ -101,15 +101,15 @@ func toolTables(content []byte) []byte {
 
 func testSections(content []byte) []byte {
 	var kept []byte
-	headers := iniSection.FindAllIndex(content, -1)
-	for i, header := range headers {
-		end := len(content)
-		if i+1 < len(headers) {
-			end = headers[i+1][0]
+	matches := iniSection.FindAllSubmatchIndex(content, -1)
+	for i, match := range matches {
+		start, end := match[2], len(content)
+		if i+1 < len(matches) {
+			end = matches[i+1][2]
 		}
-		name := string(content[header[0]:header[1]])
-		if strings.Contains(name, "pytest") || strings.Contains(name, "coverage") {
-			kept = append(kept, content[header[0]:end]...)
+		heading := string(content[start:match[3]])
+		if strings.Contains(heading, "pytest") || strings.Contains(heading, "coverage") {
+			kept = append(kept, content[start:end]...)
 		}
 	}
 	return kept
