@@ -24,7 +24,7 @@ type Node struct {
 	After Set
 	// Passed means that a case was seen to pass.
 	Passed bool
-	// Seconds is the time of a case or a collection.
+	// Seconds is the time of a case, of a collection, or of a session's start-up.
 	Seconds float32
 }
 

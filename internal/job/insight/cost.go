@@ -15,7 +15,8 @@ import (
 
 const (
 	// tracingFactor is how much longer a traced run is taken to be than a plain one, which is never timed.
-	tracingFactor = 1.15
+	// It is the mean of those in docs/evidence.md.
+	tracingFactor = 1.3
 	// leastOwnSeconds is for a decision with a trace and a change to read. The timed one may have had neither.
 	leastOwnSeconds = 0.2
 	// parsingSeconds is for starting a parser and comparing the changed files of code.
@@ -26,18 +27,22 @@ const (
 type prices struct {
 	// own is cisave's time to decide. Recording a run of the command is taken to last as long again.
 	own float64
-	// startUp is all that is neither the collection of a file nor a case.
+	// startUp is the runner's, before it collects any file.
 	startUp, collection, cases float64
 	caseCount                  int
+	// overhead says how many times longer collections and cases take with the runner's work around them.
+	overhead float64
 	// tracing and narrowTracing say how many times longer tests take in a full and in a narrowed run than alone.
 	tracing, narrowTracing float64
 }
 
 func newPrices(pass *Pass, installation trace.Installation) prices {
-	p := prices{own: max(pass.decidingSeconds, leastOwnSeconds), tracing: 1, narrowTracing: 1}
+	p := prices{own: max(pass.decidingSeconds, leastOwnSeconds), overhead: 1, tracing: 1, narrowTracing: 1}
 	for i := range pass.Trace.Nodes {
 		node := &pass.Trace.Nodes[i]
 		switch node.Kind {
+		case trace.Session:
+			p.startUp = float64(node.Seconds)
 		case trace.Collection:
 			p.collection += float64(node.Seconds)
 		case trace.Case:
@@ -47,11 +52,11 @@ func newPrices(pass *Pass, installation trace.Installation) prices {
 	}
 	const shortestSeconds = 0.001
 	elapsed := max(pass.seconds, shortestSeconds)
-	p.startUp = elapsed - p.collection - p.cases
-	// Tests that run side by side add up to more than the run took, which hides its start.
-	if p.startUp <= 0 {
-		const usualStartUpSeconds = 2
-		p.startUp = min(usualStartUpSeconds, elapsed)
+	if work := p.collection + p.cases; work > 0 {
+		// Tests that run side by side add up to more than the run took.
+		p.overhead = max((elapsed-p.startUp)/work, 1)
+	} else {
+		p.startUp = elapsed
 	}
 
 	if pass.IsTraced() {
@@ -63,7 +68,7 @@ func newPrices(pass *Pass, installation trace.Installation) prices {
 	return p
 }
 
-func (p prices) whole() float64 { return p.startUp + p.collection + p.cases }
+func (p prices) whole() float64 { return p.startUp + (p.collection+p.cases)*p.overhead }
 
 // shareOf returns a bill's cost as a share of the plain command's.
 func (p prices) shareOf(b bill) float64 {
@@ -144,7 +149,7 @@ func whyFull(plan infer.Plan, verdict evidence.Verdict) *reach.Step {
 func (p prices) addFiles(b *bill, verdict evidence.Verdict, newTests map[string]map[string]*reach.Step) {
 	for _, file := range verdict.Files {
 		if file.Collect != nil || verdict.CollectAll {
-			b.add(file.Collect, file.Seconds)
+			b.add(file.Collect, file.Seconds*p.overhead)
 		}
 		added := newTests[file.Path]
 		found := map[*reach.Step]bool{}
@@ -156,14 +161,14 @@ func (p prices) addFiles(b *bill, verdict evidence.Verdict, newTests map[string]
 			}
 			if why := cmp.Or(isNew, test.Runs); why != nil {
 				b.tests++
-				b.add(why, test.Seconds)
+				b.add(why, test.Seconds*p.overhead)
 				b.ran = append(b.ran, trace.Key{Path: file.Path, Name: test.Name})
 			}
 		}
 		gone := len(added) - len(found)
 		b.tests += gone
 		b.newTests += gone
-		b.add(nil, float64(gone)*p.cases/float64(max(p.caseCount, 1)))
+		b.add(nil, float64(gone)*p.cases*p.overhead/float64(max(p.caseCount, 1)))
 	}
 }
 

@@ -249,7 +249,7 @@ func (p prices) ofTests(cases []timedCase, obstacle Obstacle) *Obstacle {
 	for _, file := range slices.Sorted(maps.Keys(collection)) {
 		total += collection[file]
 	}
-	share := total / p.whole()
+	share := total * p.overhead / p.whole()
 	if share < leastShare {
 		return nil
 	}

@@ -60,6 +60,8 @@ class FileReader:
         # These name the classes and the branches around the statement that is being read.
         self.classes: list[str] = []
         self.branches: list[str] = []
+        # This holds the variables of each class, by its name and theirs. An alias has the chain of its original.
+        self.members: dict[tuple[str, ...], list[str]] = {}
 
     def read(self, tree: ast.Module, content: bytes) -> dict[str, Any]:
         self.find_globals(tree.body)
@@ -201,6 +203,13 @@ class FileReader:
         effect = ""
         calls = reader.commands
         for chain in [*map(chain_of, reader.mutated), *(chain_of(call)[:-1] or [""] for call in calls)]:
+            # A statement that changes a variable of its class gives that another value, as an assignment would.
+            original = self.members.get((*self.classes, chain[0]))
+            if original is not None:
+                binds = sorted({*binds, chain[0]})
+                if not original:
+                    continue
+                chain = [*original, *chain[1:]]
             names = written_names(chain, self.imports) - {""}
             writes |= names
             is_foreign = chain[0] == "" or self.imports.has(chain[0])
@@ -220,6 +229,9 @@ class FileReader:
         value = statement.value if isinstance(statement, (ast.Assign, ast.AnnAssign)) else None
         definition["is_alias"] = isinstance(value, (ast.Name, ast.Attribute))
         definition["is_empty"] = is_empty_container(value)
+        if self.classes and value:
+            for bound in reader.stored:
+                self.members[(*self.classes, bound)] = chain_of(value) if definition["is_alias"] else []
         if any(mention.endswith("()") and CACHE_WORD.search(mention) for mention in reader.mentions):
             definition["state"] = "global"
         for function in reader.lambdas:

@@ -7,7 +7,7 @@ import gc
 import json
 import os
 import sys
-from time import perf_counter
+from time import perf_counter, process_time
 from types import FunctionType
 from typing import Any, Generator, Iterator
 
@@ -40,9 +40,9 @@ class Tracing:
         self.classes = Classes(self.tracer)
         self.object_state = ObjectState(self.classes)
 
-        # These hold what is known of each case and of each collected file, by its node.
+        # These hold what is known of each case, and the time of the start-up and of each file's collection.
         self.cases: dict[Node, dict[str, Any]] = {}
-        self.collection_seconds: dict[Node, float] = {}
+        self.seconds: dict[Node, float] = {}
         self.fixtures: dict[pytest.FixtureDef[Any], Node] = {}
         self.scopes_before_teardown: dict[pytest.FixtureDef[Any], Node] = {}
         self.names_by_function: dict[FunctionType, set[str]] = {}
@@ -88,6 +88,11 @@ class Tracing:
         path = str(getattr(node, "path", None) or node.fspath)
         return self.tracer.project_path(path) or path
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self) -> None:
+        # Python cannot tell when its process began, but it waits for little until now.
+        self.seconds[self.tracer.session] = process_time()
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Hook:
         if not isinstance(collector, (pytest.File, pytest.Class)) or isinstance(collector, pytest.Package):
@@ -103,7 +108,7 @@ class Tracing:
         started = perf_counter()
         with self.within(collection):
             outcome = yield
-        self.collection_seconds[collection] = self.collection_seconds.get(collection, 0) + perf_counter() - started
+        self.seconds[collection] = self.seconds.get(collection, 0) + perf_counter() - started
         # A file that skips itself may have any tests on another day.
         if outcome.excinfo is not None or not outcome.get_result().passed:
             self.cases[self.tracer.node("case", path)] = {"passed": False}
@@ -280,7 +285,7 @@ class Tracing:
             described = node.describe()
             described["passed"] = facts.get("passed", False) and node not in self.inputs.untraced
             described["after"] = facts.get("after", [])
-            described["seconds"] = facts.get("seconds", self.collection_seconds.get(node, 0))
+            described["seconds"] = facts.get("seconds", self.seconds.get(node, 0))
             nodes.append(described)
         recording = {
             "installation": sys.prefix,
