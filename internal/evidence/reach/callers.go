@@ -16,12 +16,14 @@ func (s *search) climbFrom(id trace.ID, why *Step) {
 
 // climb goes up through all callers that any test has shown, and notes those that keep state.
 func (s *search) climb(id trace.ID, why *Step) {
-	d := s.code.byNode[id]
-	isStatement := d != nil && !d.Form.IsCalled()
-	if isStatement || s.climbed[id] {
+	if s.climbed[id] {
 		return
 	}
 	s.climbed[id] = true
+	d := s.code.byNode[id]
+	if isStatement := d != nil && !d.Form.IsCalled(); isStatement {
+		return
+	}
 	s.later(func() {
 		for caller := range s.trace.Nodes[id].Callers.All() {
 			s.addCaller(id, caller, why)

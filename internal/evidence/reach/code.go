@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cisave/cisave/internal/evidence/trace"
+	"github.com/cisave/cisave/internal/parallel"
 )
 
 // code indexes the definitions of a trace.
@@ -67,10 +68,11 @@ func newCode(t *trace.Trace, ids map[trace.Key]trace.ID) *code {
 		assignments: map[trace.Symbol][]*definition{},
 		byNode:      make([]*definition, len(t.Nodes)),
 	}
-	for _, path := range slices.Sorted(maps.Keys(t.Sources)) {
-		f := newFile(path, t.Sources[path], ids)
-		c.files[path] = f
-		c.ordered = append(c.ordered, f)
+	paths := slices.Sorted(maps.Keys(t.Sources))
+	c.ordered = make([]*file, len(paths))
+	parallel.Each(len(paths), func(i int) { c.ordered[i] = newFile(paths[i], t.Sources[paths[i]], ids) })
+	for _, f := range c.ordered {
+		c.files[f.path] = f
 		c.byModule[f.Module] = append(c.byModule[f.Module], f)
 		for _, d := range f.definitions {
 			c.add(d)

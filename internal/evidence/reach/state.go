@@ -25,9 +25,10 @@ type keeper struct {
 
 // noteKeeper holds a function back until [search.reachKeepers] can tell whether it ran above the change.
 func (s *search) noteKeeper(function *definition) {
-	reused, isReused := s.ids[function.keyAs(trace.Reused)]
-	if isReused && function.Keeps == trace.KeepsInObject {
-		s.keepers = append(s.keepers, keeper{definition: function, consumers: reused})
+	if function.Keeps == trace.KeepsInObject {
+		if reused, isReused := s.ids[function.keyAs(trace.Reused)]; isReused {
+			s.keepers = append(s.keepers, keeper{definition: function, consumers: reused})
+		}
 	}
 	if s.ranOnLoad(function) {
 		s.noteLoadKeeper(function)

@@ -5,21 +5,7 @@
 // parser finds each file's [Definition] values, and a [Builder] joins the two. Package reach walks the result.
 package trace
 
-import (
-	"bytes"
-	"encoding/gob"
-	"errors"
-	"fmt"
-	"time"
-
-	"github.com/klauspost/compress/zstd"
-)
-
-// Version is the format of an encoded trace. It is the encoding's first byte.
-const Version = 1
-
-// maxDecodedBytes bounds the memory that a damaged trace can take.
-const maxDecodedBytes = 1 << 30
+import "time"
 
 // Trace is the evidence that one passing run has left. It holds no source text, and no variable's value.
 type Trace struct {
@@ -81,58 +67,4 @@ type Installation struct {
 	CannotTrace string
 	// TracesSlowly means that tracing costs so much that a narrowed run leaves no trace.
 	TracesSlowly bool
-}
-
-// Encode returns the trace as stores keep it.
-func (t *Trace) Encode() ([]byte, error) {
-	encoded := bytes.NewBuffer([]byte{Version})
-	compressor, err := zstd.NewWriter(encoded, zstd.WithEncoderConcurrency(1))
-	if err != nil {
-		return nil, err
-	}
-	err = gob.NewEncoder(compressor).Encode(t)
-	err = errors.Join(err, compressor.Close())
-	return encoded.Bytes(), err
-}
-
-// ErrDamaged means that a trace cannot be read.
-var ErrDamaged = errors.New("the trace is damaged")
-
-// Decode reads what [Trace.Encode] wrote.
-func Decode(encoded []byte) (*Trace, error) {
-	if len(encoded) == 0 {
-		return nil, ErrDamaged
-	}
-	if version := encoded[0]; version > Version {
-		const text = "the trace has format version %d, and this cisave reads up to %d; upgrade cisave"
-		return nil, fmt.Errorf(text, version, Version)
-	}
-	options := []zstd.DOption{zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxDecodedBytes)}
-	decompressor, err := zstd.NewReader(bytes.NewReader(encoded[1:]), options...)
-	if err != nil {
-		return nil, err
-	}
-	defer decompressor.Close()
-
-	var t Trace
-	if err := gob.NewDecoder(decompressor).Decode(&t); err != nil {
-		return nil, ErrDamaged
-	}
-	if !t.isConsistent() {
-		return nil, ErrDamaged
-	}
-	return &t, nil
-}
-
-// isConsistent reports whether every set holds only nodes that exist.
-func (t *Trace) isConsistent() bool {
-	for i := range t.Nodes {
-		node := &t.Nodes[i]
-		for _, set := range []Set{node.Uses, node.Callers, node.After} {
-			if !set.isBelow(len(t.Nodes)) {
-				return false
-			}
-		}
-	}
-	return true
 }

@@ -51,6 +51,8 @@ func usesOf(t *Trace, user Key) []Key {
 
 func TestATraceIsReadAsItWasWritten(t *testing.T) {
 	want := traceOf(taxTest, "one")
+	want.Sources = map[string]*Source{"shop.py": {State: "two"}, "tax.py": {Definitions: []Definition{{Name: "tax"}}}}
+	want.Nodes = append(want.Nodes, make([]Node, nodesPerPart)...)
 	got := testenv.Must(Decode(testenv.Must(want.Encode())(t)))(t)
 	if difference := cmp.Diff(want, got); difference != "" {
 		t.Error(difference)
@@ -60,13 +62,12 @@ func TestATraceIsReadAsItWasWritten(t *testing.T) {
 func TestADamagedOrNewerTraceIsRefused(t *testing.T) {
 	encoded := testenv.Must(traceOf(taxTest, "one").Encode())(t)
 	dangling := &Trace{Nodes: []Node{{Key: taxTest, Uses: NewSet([]ID{1})}}}
-	for name, damaged := range map[string][]byte{
-		"empty":        nil,
-		"cut short":    encoded[:len(encoded)/2],
-		"inconsistent": testenv.Must(dangling.Encode())(t),
-	} {
-		if _, err := Decode(damaged); !errors.Is(err, ErrDamaged) {
-			t.Errorf("a trace that is %s gives %v", name, err)
+	if _, err := Decode(testenv.Must(dangling.Encode())(t)); !errors.Is(err, ErrDamaged) {
+		t.Errorf("a trace that lacks a node gives %v", err)
+	}
+	for size := range encoded {
+		if _, err := Decode(encoded[:size]); !errors.Is(err, ErrDamaged) {
+			t.Errorf("the first %d bytes give %v", size, err)
 		}
 	}
 
