@@ -20,7 +20,7 @@ const (
 	// casesPerTest is the number of parameters of a test function.
 	casesPerTest    = 4
 	callsInFunction = 4
-	// usesPerCase is more than the mean in any project of docs/evidence.md.
+	// In the projects of docs/evaluating-evidence.md, the mean case uses between 20 and 238 nodes.
 	usesPerCase = 150
 )
 

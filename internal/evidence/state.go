@@ -42,13 +42,14 @@ func (c *Checkout) stateOf(input trace.Key) string {
 	case trace.Existence:
 		return c.existenceState(input.Path)
 	case trace.Listing:
-		return c.listingState(input.Path, func(string) bool { return true })
+		return c.listingState(input.Path, "", func(string) bool { return true })
 	case trace.Lookup:
-		return c.listingState(input.Path, func(name string) bool {
+		return c.listingState(input.Path, input.Name, func(name string) bool {
 			return name == input.Name || strings.HasPrefix(name, input.Name+".")
 		})
 	case trace.Search:
-		return c.listingState(input.Path, func(name string) bool { return c.mayHideTests(path.Join(input.Path, name)) })
+		mayHideTests := func(name string) bool { return c.mayHideTests(path.Join(input.Path, name)) }
+		return c.listingState(input.Path, "", mayHideTests)
 	case trace.Settings:
 		content, err := readRegularFile(c.onDisk(input.Path))
 		if err != nil {
@@ -99,12 +100,20 @@ func (c *Checkout) existenceState(file string) string {
 	}
 }
 
-// listingState covers the matching names in a folder. It leaves out the hidden files and the caches that git ignores,
-// since those depend on which tools have run in the checkout.
-func (c *Checkout) listingState(dir string, matches func(name string) bool) string {
+// listingState covers the names in a folder that have a prefix, and match. It leaves out the hidden files and the
+// caches that git ignores, since those depend on which tools have run in the checkout.
+func (c *Checkout) listingState(dir, prefix string, matches func(name string) bool) string {
+	// Each module in a folder is looked up there, so going through the whole folder would take quadratic time.
+	entries := c.entriesOf(dir)
+	first, _ := slices.BinarySearchFunc(entries, prefix, func(entry fs.DirEntry, name string) int {
+		return strings.Compare(entry.Name(), name)
+	})
 	var names []string
-	for _, entry := range c.entriesOf(dir) {
+	for _, entry := range entries[first:] {
 		name := entry.Name()
+		if !strings.HasPrefix(name, prefix) {
+			break
+		}
 		file := path.Join(dir, name)
 		isLitter := strings.HasPrefix(name, ".") || name == "__pycache__"
 		if matches(name) && !c.Ignores(file) && (!isLitter || c.isKnownToGit(file)) {
@@ -119,6 +128,7 @@ func (c *Checkout) mayHideTests(file string) bool {
 	return !c.isKnownToGit(file) && (c.Tracer.MayHoldTests(file) || c.existenceState(file) == folder)
 }
 
+// entriesOf returns a folder's entries, sorted by name.
 func (c *Checkout) entriesOf(dir string) []fs.DirEntry {
 	entries, known := c.folders[dir]
 	if !known {

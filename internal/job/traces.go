@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/evidence"
@@ -76,12 +77,17 @@ func findings(
 	if tracerNamed(found.Trace.Runner) != checkout.Tracer {
 		return nil, ErrNoTraces
 	}
+	// The trace is indexed while the parser is at work.
+	var judge *evidence.Judge
+	var indexing sync.WaitGroup
+	indexing.Go(func() { judge = evidence.NewJudge(found.Trace, w.Config.WhyDeclared) })
 	found.Difference = checkout.Compare(ctx, found.Trace)
+	indexing.Wait()
 	// A job that stands in for `run` cannot look at what is installed, and takes that to be as it was.
 	if w.StandsInFor != nil {
 		found.Difference.IsInstalled = true
 	}
-	found.Verdict = evidence.NewJudge(found.Trace, w.Config.WhyDeclared).Of(found.Difference)
+	found.Verdict = judge.Of(found.Difference)
 	return found, nil
 }
 
