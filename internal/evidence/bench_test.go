@@ -129,7 +129,8 @@ func (s *syntheticSuite) define(path string, form trace.Form, name string, calle
 		s.trace.Sources[path] = source
 	}
 	digest := func() string { return fmt.Sprintf("%016x", s.random.Uint64()) }
-	declaration := trace.Definition{Name: name, Form: form, Digest: digest(), Signature: digest(), Binds: []string{name}}
+	declaration := trace.Definition{Name: name, Form: form, Digest: digest(), Signature: digest()}
+	declaration.Binds = []string{name}
 	body := trace.Definition{Name: name, Form: trace.Function, Digest: digest()}
 	for _, callee := range callees {
 		module := trace.SymbolOf(codePath(int(callee) / functionsPerFile))
@@ -145,12 +146,14 @@ func (s *syntheticSuite) define(path string, form trace.Form, name string, calle
 func (s *syntheticSuite) addTests(file int) {
 	path := testPath(file)
 	collection := trace.Key{Kind: trace.Collection, Path: path}
-	s.builder.Use(collection, trace.Key{Kind: trace.Load, Path: path}, trace.Key{Kind: trace.Load, Path: codePath(file)})
+	s.builder.Use(collection, trace.Key{Kind: trace.Load, Path: path})
+	s.builder.Use(collection, trace.Key{Kind: trace.Load, Path: codePath(file)})
 	for test := range casesPerFile / casesPerTest {
 		name := fmt.Sprint("test_", test)
 		first := s.anyFunctionIn(file)
 		body := s.define(path, trace.TestDeclaration, name, []trace.ID{first})
-		own := []trace.ID{s.builder.ID(collection), s.builder.ID(trace.Key{Kind: trace.Code, Path: path, Name: body.Key()})}
+		function := trace.Key{Kind: trace.Code, Path: path, Name: body.Key()}
+		own := []trace.ID{s.builder.ID(collection), s.builder.ID(function)}
 		for place := range casesPerTest {
 			caseName := fmt.Sprintf("%s[%d/%d]", name, place+1, casesPerTest)
 			id := s.builder.ID(trace.Key{Kind: trace.Case, Path: path, Name: caseName})

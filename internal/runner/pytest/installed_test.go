@@ -39,7 +39,7 @@ func TestInstallationsDifferOnlyIfTheirCodeMay(t *testing.T) {
 		"an upgrade":    {plain, installation{"money-2.dist-info/RECORD": code}, false},
 		"another build": {plain, installation{record: "money.py,sha256=two,1\n"}, false},
 		"a removal":     {plain, installation{}, false},
-		"another place": {plain, installation{record: code + "../../bin/money,sha256=x,1\n__pycache__/m.pyc,,\n"}, true},
+		"another place": {plain, installation{record: code + "../bin/money,sha256=x,1\n__pycache__/m.pyc,,\n"}, true},
 
 		"an editable's version": {inPlace, installation{"shop-2.dist-info/direct_url.json": editable}, true},
 		"an editable's entry points": {inPlace, installation{
