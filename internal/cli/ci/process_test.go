@@ -30,6 +30,12 @@ func TestMain(m *testing.M) {
 	if os.Getenv("BE_CISAVE") != "" {
 		cli.Main(Command)
 	}
+	// `list` has no command, and asks the pytest on the PATH what is installed.
+	if python := os.Getenv("CISAVE_PYTHON"); python != "" {
+		if err := os.Setenv("PATH", filepath.Dir(python)+string(os.PathListSeparator)+os.Getenv("PATH")); err != nil {
+			panic(err)
+		}
+	}
 	m.Run()
 }
 
