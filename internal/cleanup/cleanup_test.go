@@ -31,7 +31,8 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		panic(err)
 	}
-	KillIfOrphaned(victim)
+	aim, _ := KillIfOrphaned()
+	aim(victim)
 	fmt.Println(folder.Path)
 }
 
@@ -67,7 +68,8 @@ func TestWatchdogsCleanUpAfterAProcessThatDies(t *testing.T) {
 
 func TestADismissedWatchdogDoesNothing(t *testing.T) {
 	process, input := startWaiting(t)
-	dismiss := KillIfOrphaned(process.Process.Pid)
+	aim, dismiss := KillIfOrphaned()
+	aim(process.Process.Pid)
 	dismiss()
 
 	testenv.Check(t, input.Close())

@@ -30,7 +30,7 @@ func NewFolder() (*Folder, error) {
 			continue
 		}
 
-		dismiss := startWatchdog(removeScript, path)
+		_, dismiss := startWatchdog("read -r line || { "+removeScript+"; }", path)
 		release := func() {
 			dismiss()
 			unlock()

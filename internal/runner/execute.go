@@ -37,6 +37,8 @@ func (p Process) Filter(ctx context.Context, command []string, input []byte) ([]
 		return fmt.Errorf("%s: %w: %.200q", filepath.Base(command[0]), err, stderr.String())
 	}
 
+	aimWatchdog, dismissWatchdog := killIfOrphaned()
+	defer dismissWatchdog()
 	cmd, err := p.start(ctx, command, func(cmd *exec.Cmd) {
 		cmd.Stdin = bytes.NewReader(input)
 		cmd.Stdout = &stdout
@@ -45,8 +47,7 @@ func (p Process) Filter(ctx context.Context, command []string, input []byte) ([]
 	if err != nil {
 		return nil, describe(err)
 	}
-	dismissWatchdog := killIfOrphaned(cmd)
-	defer dismissWatchdog()
+	aimWatchdog(cmd)
 
 	if err := cmd.Wait(); err != nil {
 		return nil, describe(err)
@@ -59,12 +60,13 @@ func (p Process) execute(ctx context.Context, command []string) (code int, cance
 	signals := catchSignals()
 	defer signal.Stop(signals)
 
+	aimWatchdog, dismissWatchdog := killIfOrphaned()
+	defer dismissWatchdog()
 	cmd, err := p.start(ctx, command, p.attach)
 	if err != nil {
 		return 0, false, err
 	}
-	dismissWatchdog := killIfOrphaned(cmd)
-	defer dismissWatchdog()
+	aimWatchdog(cmd)
 
 	received, err := waitAndForward(cmd, signals)
 	if err != nil {

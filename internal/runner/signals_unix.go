@@ -47,8 +47,9 @@ func forward(cmd *exec.Cmd, sig syscall.Signal) {
 	}
 }
 
-// killIfOrphaned ends a command that has started if cisave is killed, until the function that it returns is called.
+// killIfOrphaned ends the command that aim is told of if cisave is killed, until dismiss is called.
 // Whoever kills a job's process group cannot reach a command that is in a group of its own.
-func killIfOrphaned(cmd *exec.Cmd) (dismiss func()) {
-	return cleanup.KillIfOrphaned(signalTarget(cmd))
+func killIfOrphaned() (aim func(*exec.Cmd), dismiss func()) {
+	aimAt, dismiss := cleanup.KillIfOrphaned()
+	return func(cmd *exec.Cmd) { aimAt(signalTarget(cmd)) }, dismiss
 }

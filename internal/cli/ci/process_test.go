@@ -214,7 +214,11 @@ func TestAKilledJobLeavesNoTestAndNoFolderBehind(t *testing.T) {
 	s := newTestedShop(t).with("TMPDIR=" + temp)
 	// It has the name of a runner with a plug-in, so that cisave makes a folder for it.
 	pytest := filepath.Join(t.TempDir(), "pytest")
-	testenv.Check(t, os.WriteFile(pytest, []byte("#!/bin/sh\nsh -c 'echo ready; exec sleep 1000' & wait"), 0o700))
+	const script = `#!/bin/sh
+		trap 'echo' TERM
+		sh -c 'trap "" TERM; echo ready; exec sleep 1000' &
+		wait; wait`
+	testenv.Check(t, os.WriteFile(pytest, []byte(script), 0o700))
 	cmd := s.process(noSetUp, "run", "--", pytest)
 	stdout := startUntilReady(t, cmd)
 	isEmpty := func() bool { return len(testenv.Must(os.ReadDir(temp))(t)) == 0 }
@@ -222,6 +226,9 @@ func TestAKilledJobLeavesNoTestAndNoFolderBehind(t *testing.T) {
 		t.Fatal("cisave has made no folder")
 	}
 
+	// A CI service asks first. The answer shows that cisave has finished starting the command.
+	testenv.Check(t, cmd.Process.Signal(syscall.SIGTERM))
+	testenv.Must(stdout.Read(make([]byte, 1)))(t)
 	testenv.Check(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL))
 	var ended atomic.Bool
 	go func() {
