@@ -15,7 +15,7 @@ import (
 
 const (
 	// tracingFactor is how much longer a traced run is taken to be than a plain one, which is never timed.
-	// It is the mean of those in docs/evaluating-evidence.md.
+	// It is about what docs/evaluating-evidence.md gives, without cisave's own time.
 	tracingFactor = 1.3
 	// leastOwnSeconds is for a decision with a trace and a change to read. The timed one may have had neither.
 	leastOwnSeconds = 0.2
