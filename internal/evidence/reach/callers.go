@@ -71,7 +71,8 @@ func (s *search) confirmCallers() (inTests, elsewhere []*Step) {
 	inTests = make([]*Step, len(s.trace.Nodes))
 	elsewhere = make([]*Step, len(s.trace.Nodes))
 	walk := &callWalk{
-		search:      s,
+		starts:      s.starts,
+		callees:     s.callees,
 		isKeeper:    make([]bool, len(s.trace.Nodes)),
 		unvisitedIn: make([]*trace.Node, len(s.trace.Nodes)),
 	}
@@ -92,7 +93,9 @@ func (s *search) confirmCallers() (inTests, elsewhere []*Step) {
 
 // callWalk follows calls from keepers down to the change. Its slices, other than the queue, are indexed by node.
 type callWalk struct {
-	*search
+	// starts and callees are as in a [search].
+	starts   []*Step
+	callees  [][]trace.ID
 	isKeeper []bool
 	// unvisitedIn holds the scope that uses a node, until the node is known to lead to no change within that scope.
 	unvisitedIn []*trace.Node
@@ -116,8 +119,11 @@ func (w *callWalk) confirmWithin(scope *trace.Node, found []*Step) {
 		w.unvisitedIn[used] = scope
 		usesChange = usesChange || w.starts[used] != nil
 	}
+	if !usesChange {
+		return
+	}
 	for _, keeper := range keepers {
-		if usesChange && w.unvisitedIn[keeper] == scope {
+		if w.unvisitedIn[keeper] == scope {
 			found[keeper] = w.changeBelow(keeper, scope)
 		}
 	}

@@ -334,7 +334,7 @@ class Tracer:
         # While a module loads, any call may be that of another statement.
         is_rare = node.calls <= WATCHED_CALLS or bool(self.loads)
         if is_rare or node.index not in self.scope.uses:
-            self.use_from(node, self.calling_function(frame.f_back))
+            self.use(node, frame.f_back)
         if is_rare and address in self.storing:
             self.on_object(node, frame)
         goes_on = self.on_receiver(node, code, frame) if address in self.receiving else is_rare
