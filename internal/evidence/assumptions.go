@@ -29,7 +29,7 @@ func (c *Checkout) Assume(t *trace.Trace) Assumptions {
 	assumptions := Assumptions{Runner: t.Runner, Command: t.Command, Versions: t.Versions}
 	add := func(input trace.Key, tracedState string) {
 		switch {
-		case input.Kind == trace.Variable:
+		case input.Kind.IsSeenByCommand():
 			assumptions.Inputs = append(assumptions.Inputs, AssumedInput{input, tracedState})
 		case tracedState != output && !c.isRegularInTree(input.Path):
 			assumptions.Inputs = append(assumptions.Inputs, AssumedInput{input, c.stateOf(input)})

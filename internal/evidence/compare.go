@@ -38,8 +38,8 @@ type ChangedFile struct {
 	Path           string
 	Added, Deleted bool
 	Role           inert.Role
-	// IsSource and MayHoldTests are as the runner says.
-	IsSource, MayHoldTests bool
+	// These are as the runner says.
+	IsSource, MayHoldTests, IsSettings bool
 }
 
 // ChangedPaths returns the files in which the checkout differs from a trace, sorted.
@@ -68,6 +68,7 @@ func (c *Checkout) Describe(path string, added, deleted bool) ChangedFile {
 	if c.Tracer != nil {
 		file.IsSource = c.Tracer.IsSource(path)
 		file.MayHoldTests = c.Tracer.MayHoldTests(path)
+		file.IsSettings = c.Tracer.IsSettings(path)
 	}
 	return file
 }
@@ -125,7 +126,7 @@ func (c *Checkout) changedInputs(t *trace.Trace) map[trace.ID]string {
 	changed := map[trace.ID]string{}
 	for id := range t.Nodes {
 		node := &t.Nodes[id]
-		isUnknown := node.Kind == trace.Variable && c.Command == ""
+		isUnknown := node.Kind.IsSeenByCommand() && c.Command == ""
 		if node.Kind.IsInput() && !isUnknown && c.differs(node.Key, node.State) {
 			changed[trace.ID(id)] = ""
 		}
@@ -134,7 +135,7 @@ func (c *Checkout) changedInputs(t *trace.Trace) map[trace.ID]string {
 }
 
 func (c *Checkout) differs(input trace.Key, state string) bool {
-	if input.Kind != trace.Variable && c.Ignores(input.Path) {
+	if !input.Kind.IsSeenByCommand() && c.Ignores(input.Path) {
 		return false
 	}
 	// What the tests write is no input of theirs, until somebody commits it.
@@ -161,8 +162,8 @@ func (c *Checkout) changedSources(ctx context.Context, t *trace.Trace, files []C
 	parsed := c.parse(ctx, paths)
 	changes := make([]reach.SourceChange, len(paths))
 	for i, path := range paths {
-		isNewTest := t.Tree[path] == "" && IsTestFile(path)
-		changes[i] = reach.SourceChange{Path: path, Old: t.Sources[path], New: parsed[path], IsTest: isNewTest}
+		isLoaded := t.Builds || (t.Tree[path] == "" && IsTestFile(path))
+		changes[i] = reach.SourceChange{Path: path, Old: t.Sources[path], New: parsed[path], IsLoaded: isLoaded}
 	}
 	return changes
 }

@@ -77,7 +77,7 @@ func (c *Checkout) parse(ctx context.Context, paths []string) map[string]*trace.
 	var found map[string]*trace.Source
 	if len(contents) > 0 {
 		// Without a parser, a change is one to the whole file.
-		found, _ = c.Tracer.Parse(ctx, c.Process, c.Installation.Interpreter, contents)
+		found, _ = c.Tracer.Parse(ctx, c.Process, c.Installation, contents)
 	}
 	for path := range contents {
 		source := found[path]

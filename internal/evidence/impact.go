@@ -13,6 +13,7 @@ func (v Verdict) Impact() *infer.Impact {
 	impact := &infer.Impact{
 		Observed:  true,
 		Untouched: v.Untouched,
+		Compile:   v.Compile,
 		Tests:     map[string]string{},
 		Cases:     map[string]infer.CaseCount{},
 		Required:  map[string]bool{},
@@ -22,7 +23,9 @@ func (v Verdict) Impact() *infer.Impact {
 		return impact
 	}
 	for _, file := range v.Files {
-		impact.Cases[file.Path] = infer.CaseCount{Known: len(file.Cases), LeftOut: len(LeftOutCases(file))}
+		if !file.IsOneCase() {
+			impact.Cases[file.Path] = infer.CaseCount{Known: len(file.Cases), LeftOut: len(LeftOutCases(file))}
+		}
 		if file.Collect == nil || v.Untouched {
 			continue
 		}

@@ -24,6 +24,8 @@ type Verdict struct {
 	Files []*reach.TestFile
 	// CollectAll is as in a [reach.Result].
 	CollectAll bool
+	// Compile holds the folders of changed code that must be compiled, or have its types checked, even if no test runs.
+	Compile []string
 	// UsedDocument, unless empty, is a changed file of a harmless kind that the suite was seen to read.
 	UsedDocument string
 	// Required holds the test files that the user says must run.
@@ -168,6 +170,10 @@ func (j *Judge) whyBeyondTrace(file ChangedFile, d Difference) string {
 		return "may change the machine on which the tests run"
 	case !d.IsInstalled && source.KindOf(file.Path, nil) == datasets.BuildFile:
 		return "may change what is installed; `cisave run` would look at that"
+	case file.Added && file.IsSettings:
+		return "is new, and may configure the runner"
+	case t.Builds && file.Role == inert.Consumed && !file.IsSource:
+		return "changed, and the build may make something of it"
 	case isUnseen && !file.IsSource && t.NativeClient != "":
 		return fmt.Sprintf("may be used by a server, to which the tests talk through %s", t.NativeClient)
 	case isUnseen && !file.IsSource && t.Watch.Problem != "":
@@ -192,17 +198,43 @@ func (j *Judge) ofTraced(d Difference) Verdict {
 		inputs[j.outside] = cause
 	}
 	exists := func(module trace.Symbol) bool { return d.Modules[module] }
-	reached := j.index.Of(reach.Change{Sources: d.Sources, Inputs: inputs, Declared: verdict.Required, Exists: exists})
+	reached := j.index.Of(reach.Change{
+		Sources:   d.Sources,
+		Inputs:    inputs,
+		Declared:  verdict.Required,
+		Exists:    exists,
+		AddsFiles: slices.ContainsFunc(d.Files, func(file ChangedFile) bool { return file.Added }),
+	})
 	if reached.Everything != nil {
 		return Verdict{Everything: reached.Everything, UsedDocument: verdict.UsedDocument}
 	}
 
 	mayHaveOtherTests := j.addFiles(&verdict, reached, d)
 	verdict.CollectAll = reached.CollectAll || j.trace.MaySplit || d.HasOtherCommand
-	if !mayHaveOtherTests && reached.MustStart == nil && !d.HasOtherCommand {
+	verdict.Compile = j.foldersToCheck(d)
+	if !mayHaveOtherTests && reached.MustStart == nil && !d.HasOtherCommand && verdict.Compile == nil {
 		verdict.Untouched = isUntouched(verdict.Files, d)
 	}
 	return verdict
+}
+
+// foldersToCheck returns the folders of the changed files that the command may refuse before it runs any test.
+func (j *Judge) foldersToCheck(d Difference) []string {
+	if !j.trace.ChecksCode {
+		return nil
+	}
+	var folders []string
+	for _, file := range d.Files {
+		// A build has more steps than compiling, and they may check any file that they open.
+		if file.Role != inert.Inert || (j.trace.Builds && j.whyMayMatter(file) != "") {
+			folders = append(folders, path.Dir(file.Path))
+		}
+	}
+	for _, change := range d.Sources {
+		folders = append(folders, path.Dir(change.Path))
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
 }
 
 // whyOutsideChanged names a changed file that another process or a server may use, or returns "".
@@ -248,7 +280,7 @@ func (j *Judge) addFiles(verdict *Verdict, reached *reach.Result, d Difference) 
 
 func (j *Judge) isInSearchedFolder(file string) bool {
 	_, isSearched := slices.BinarySearch(j.trace.Searched, j.nearestTracedFolder(file))
-	return isSearched
+	return isSearched || j.trace.SearchesAnywhere
 }
 
 // isUntouched reports whether the runner need not start. A test without evidence, such as one that skips itself,

@@ -162,8 +162,16 @@ func (o *Observation) addNodes(t *trace.Trace, pass Pass) {
 	for _, dir := range t.Searched {
 		builder.ID(trace.Key{Kind: trace.Search, Path: dir})
 	}
+	for _, file := range slices.Sorted(maps.Keys(o.checkout.Tree)) {
+		if o.checkout.Tracer.IsSettings(file) {
+			builder.Use(session, trace.Key{Kind: trace.Settings, Path: file})
+		}
+	}
 	byOthers, byUnknown := o.unaccounted(pass.Recordings)
-	builder.Use(session, byUnknown...)
+	// After a change to any file that a build consumes, everything runs anyway.
+	if !t.Builds {
+		builder.Use(session, byUnknown...)
+	}
 	outside := trace.Key{Kind: trace.Outside}
 	if builder.Has(outside) {
 		builder.Use(outside, append(byOthers, trace.WholeEnvironment)...)
@@ -209,6 +217,7 @@ func (o *Observation) unaccounted(recordings []trace.Recording) (byOthers, byUnk
 	for _, file := range slices.Sorted(maps.Keys(o.seen.Opened)) {
 		key := trace.Key{Kind: trace.Content, Path: file}
 		switch {
+		case o.checkout.Tree[file] != "" && o.checkout.Tracer.IsSettings(file):
 		case accounted[file] || (o.seen.Written[file] && o.checkout.Tree[file] == ""):
 		// The watch counts every link as opened, and sees the file that it leads to as well.
 		case !o.checkout.isLink(file) && slices.ContainsFunc(o.seen.Opened[file], isOutsidePeriods):
@@ -228,7 +237,7 @@ func (o *Observation) accounted(recordings []trace.Recording) map[string]bool {
 			accounted[file] = true
 		}
 		for _, node := range recording.Nodes {
-			if node.Kind == trace.Content || node.Kind == trace.Settings || node.Kind == trace.Load {
+			if slices.Contains([]trace.Kind{trace.Content, trace.Installed, trace.Settings, trace.Load}, node.Kind) {
 				accounted[node.Path] = true
 			}
 		}
@@ -254,7 +263,7 @@ func (o *Observation) addStates(t *trace.Trace) {
 		if node.Kind == trace.Listing || node.Kind == trace.Lookup || node.Kind == trace.Search {
 			o.forgetOutputsIn(node.Path)
 		}
-		isOfFile := node.Kind == trace.Content || node.Kind == trace.Existence
+		isOfFile := node.Kind == trace.Content || node.Kind == trace.Installed || node.Kind == trace.Existence
 		switch {
 		case isOfFile && o.isOutput(node.Path):
 			node.State = output

@@ -4,6 +4,7 @@ package evidence
 
 import (
 	"bytes"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -42,8 +43,8 @@ func (c *Checkout) CompareRevision(t *trace.Trace, revision Revision) Difference
 		changed := c.Describe(file.Path, revision.Before[file.Path] == "", revision.After[file.Path] == "")
 		d.Files = append(d.Files, changed)
 		if changed.IsSource {
-			isNewTest := changed.Added && IsTestFile(file.Path)
-			change := reach.SourceChange{Path: file.Path, Old: file.Old, New: file.New, IsTest: isNewTest}
+			isLoaded := t.Builds || (changed.Added && IsTestFile(file.Path))
+			change := reach.SourceChange{Path: file.Path, Old: file.Old, New: file.New, IsLoaded: isLoaded}
 			d.Sources = append(d.Sources, change)
 		}
 	}
@@ -94,12 +95,12 @@ func (c *Checkout) isRevised(input trace.Key, versions map[string]Versions, come
 		return !bytes.Equal(before, c.settingsIn(file.Path, file.NewContent))
 	case trace.Existence:
 		return slices.Contains(comeOrGone[path.Dir(input.Path)], path.Base(input.Path))
-	case trace.Listing:
-		return len(comeOrGone[input.Path]) > 0
-	case trace.Lookup:
-		return slices.ContainsFunc(comeOrGone[input.Path], func(name string) bool {
-			return name == input.Name || strings.HasPrefix(name, input.Name+".")
-		})
+	case trace.Listing, trace.Lookup:
+		return slices.ContainsFunc(comeOrGone[input.Path], input.Covers)
+	case trace.Package:
+		// Only a manifest says which version a past commit had.
+		mentionsIt := func(manifest Versions) bool { return manifest.changesLineWith(input.Name) }
+		return slices.ContainsFunc(slices.Collect(maps.Values(versions)), mentionsIt)
 	default:
 		return false
 	}
@@ -111,4 +112,13 @@ func (c *Checkout) settingsIn(file string, content []byte) []byte {
 		return nil
 	}
 	return c.Tracer.Settings(file, content)
+}
+
+// changesLineWith reports whether a file of settings differs in the lines that hold a word.
+func (v Versions) changesLineWith(word string) bool {
+	linesOf := func(content []byte) []string {
+		lines := strings.Split(string(content), "\n")
+		return slices.DeleteFunc(lines, func(line string) bool { return !slices.Contains(strings.Fields(line), word) })
+	}
+	return !slices.Equal(linesOf(v.OldContent), linesOf(v.NewContent))
 }

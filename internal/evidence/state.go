@@ -37,16 +37,16 @@ func digest(content []byte) string { return fmt.Sprintf("%.8x", sha256.Sum256(co
 // stateOf returns the state of an input.
 func (c *Checkout) stateOf(input trace.Key) string {
 	switch input.Kind {
-	case trace.Content:
+	case trace.Content, trace.Installed:
 		return c.contentState(input.Path)
 	case trace.Existence:
 		return c.existenceState(input.Path)
 	case trace.Listing:
-		return c.listingState(input.Path, "", func(string) bool { return true })
+		return c.listingState(input.Path, "", input.Covers)
 	case trace.Lookup:
-		return c.listingState(input.Path, input.Name, func(name string) bool {
-			return name == input.Name || strings.HasPrefix(name, input.Name+".")
-		})
+		return c.listingState(input.Path, input.Name, input.Covers)
+	case trace.Package:
+		return c.Installation.Packages[input.Name]
 	case trace.Search:
 		mayHideTests := func(name string) bool { return c.mayHideTests(path.Join(input.Path, name)) }
 		return c.listingState(input.Path, "", mayHideTests)

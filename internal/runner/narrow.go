@@ -46,6 +46,23 @@ func (s *Session) CopyFile(files fs.FS, name string) (string, error) {
 	return s.WriteFile(name, content)
 }
 
+// CopyFolder copies a runner's embedded files to a folder of some name in the session's temporary folder.
+func (s *Session) CopyFolder(files fs.FS, folder string) error {
+	return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := fs.ReadFile(files, name)
+		if err == nil {
+			_, err = s.WriteFile(filepath.Join(folder, name), content)
+		}
+		return err
+	})
+}
+
+// TempPath returns the path of a file that has been written or copied.
+func (s *Session) TempPath(name string) string { return filepath.Join(s.temp.Path, name) }
+
 // RunWhole gives up the selection. Unlike an error from [Runner.Narrow], it keeps the session's other changes, such as
 // the plug-ins that report the results.
 func (s *Session) RunWhole(reason string) {

@@ -37,6 +37,12 @@ func (p Process) LookupEnv(name string) (value string, isSet bool) {
 	return "", false
 }
 
+// SetVariable gives a variable another value for this copy of the process.
+func (p *Process) SetVariable(name, value string) {
+	isOfIt := func(variable string) bool { return strings.HasPrefix(variable, name+"=") }
+	p.Variables = append(slices.DeleteFunc(slices.Clone(p.Variables), isOfIt), name+"="+value)
+}
+
 // LookPath returns the file that a command's first word starts, or "" if there is none.
 func (p Process) LookPath(name string) string {
 	if name != filepath.Base(name) && !filepath.IsAbs(name) {
@@ -57,6 +63,14 @@ func (p Process) FromRoot(file string) string {
 	resolved := p.resolveUpToRoot(filepath.Clean(file))
 	relative, _ := filepath.Rel(p.Root, resolved) // This fails for a file on another drive, which no plan has.
 	return filepath.ToSlash(relative)
+}
+
+// PathInTrace is like FromRoot, but leaves a path outside the repository absolute.
+func (p Process) PathInTrace(file string) string {
+	if relative := p.FromRoot(file); filepath.IsLocal(relative) {
+		return relative
+	}
+	return file
 }
 
 // resolveUpToRoot resolves the links in an absolute path from left to right, until the path enters the repository.

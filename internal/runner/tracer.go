@@ -2,6 +2,9 @@ package runner
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
 
 	"github.com/cisave/cisave/internal/evidence/trace"
 )
@@ -19,13 +22,15 @@ type Tracer interface {
 	// ModuleOf returns the name that a [trace.Source] has for such a file.
 	ModuleOf(file string) trace.Symbol
 	// Parse returns the definitions in some files, by path. A file that cannot be parsed is absent.
-	// interpreter is that of an installation. If it is empty, one is looked for on the PATH.
+	// If the installation is zero, the parser is looked for on the PATH.
 	Parse(
-		ctx context.Context, process Process, interpreter string, contents map[string][]byte,
+		ctx context.Context, process Process, installation trace.Installation, contents map[string][]byte,
 	) (map[string]*trace.Source, error)
 
 	// MayHoldTests reports whether the runner may find tests in a file, with its default collectors.
 	MayHoldTests(file string) bool
+	// IsSettings reports whether a file may configure the runner wherever it lies, even if no process was seen to read it.
+	IsSettings(file string) bool
 	// Settings returns the part of a file's content that can change how tests run.
 	Settings(file string, content []byte) []byte
 }
@@ -35,4 +40,19 @@ type CaseResult struct {
 	File, Name string
 	Seconds    float64
 	Failed     bool
+}
+
+// DigestOfFiles returns the version of a tracer whose plug-in and parser are some embedded files. What another version
+// has recorded may mean something else.
+func DigestOfFiles(folders ...fs.FS) string {
+	digest := sha256.New()
+	for _, folder := range folders {
+		// Embedded files can always be read, and a folder adds nothing.
+		_ = fs.WalkDir(folder, ".", func(name string, _ fs.DirEntry, _ error) error {
+			content, _ := fs.ReadFile(folder, name)
+			digest.Write(content)
+			return nil
+		})
+	}
+	return fmt.Sprintf("%.4x", digest.Sum(nil))
 }

@@ -3,12 +3,14 @@ package reach
 // This file finds the functions that have run above a change.
 
 import (
+	"slices"
+
 	"github.com/cisave/cisave/internal/evidence/trace"
 )
 
 // climbFrom notes that a node's callers may now get another result from it.
 func (s *search) climbFrom(id trace.ID, why *Step) {
-	if s.starts[id] == nil {
+	if s.starts[id] == nil && !s.trace.Isolates {
 		s.starts[id] = why
 		s.climb(id, why)
 	}
@@ -28,8 +30,13 @@ func (s *search) climb(id trace.ID, why *Step) {
 		for caller := range s.trace.Nodes[id].Callers.All() {
 			s.addCaller(id, caller, why)
 		}
-		if d != nil {
-			s.noteKeeper(d)
+		if d == nil {
+			return
+		}
+		s.noteKeeper(d)
+		if s.trace.LacksCallers {
+			s.climbByAnyName(d, why)
+		} else {
 			s.climbByName(d, why)
 		}
 	})
@@ -57,6 +64,33 @@ func (s *search) climbByName(function *definition, why *Step) {
 			s.addCaller(function.node, m.by.node, why)
 		case !m.by.Form.IsCalled() && m.by.Keeps == trace.KeepsGlobally:
 			s.reachDefinition(m.by, m.by.step(why, "keeps results of code that leads to that"))
+		}
+	}
+}
+
+// climbByAnyName adds as callers all the functions that name another, directly or through an import.
+func (s *search) climbByAnyName(function *definition, why *Step) {
+	type binding struct {
+		name trace.Symbol
+		file *file
+	}
+	bindings := []binding{{function.symbol(), function.file}}
+	for i := 0; i < len(bindings); i++ {
+		for _, m := range s.code.mentions[bindings[i].name] {
+			switch {
+			case m.IsLocal() && m.by.file != bindings[i].file:
+			case m.by.Form.IsCalled() && m.by.isInTrace:
+				s.addCaller(function.node, m.by.node, why)
+			case m.by.Form.IsCalled():
+			case m.by.Keeps == trace.KeepsGlobally:
+				s.reachDefinition(m.by, m.by.step(why, "keeps results of code that leads to that"))
+			case m.by.Form == trace.Import || m.by.IsAlias:
+				for _, name := range m.by.Binds {
+					if next := (binding{trace.SymbolOf(name), m.by.file}); !slices.Contains(bindings, next) {
+						bindings = append(bindings, next)
+					}
+				}
+			}
 		}
 	}
 }

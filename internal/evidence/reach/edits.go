@@ -15,7 +15,7 @@ func (s *search) changeSources() {
 	var loaded []SourceChange
 	for _, change := range s.change.Sources {
 		switch {
-		case s.trace.Sources[change.Path] != nil || change.IsTest || s.isLookedFor(change):
+		case s.trace.Sources[change.Path] != nil || change.IsLoaded || s.isLookedFor(change):
 			loaded = append(loaded, change)
 		case change.New.IsParsed():
 			unloaded[change.New.Module] = append(unloaded[change.New.Module], change)
@@ -70,6 +70,10 @@ func (s *search) changeSource(change SourceChange) {
 	after := s.changed[change.Path]
 	whole := &Step{Path: change.Path, Text: fmt.Sprintf("%q changed", change.Path)}
 	s.mustLoad(after, whole)
+	// No test had the file. Those that have it now are reached through what loads it.
+	if s.trace.Isolates && s.trace.Sources[change.Path] == nil {
+		return
+	}
 
 	if change.New == nil {
 		s.collectAll = whole
@@ -149,6 +153,10 @@ func (s *search) remove(d *definition, after *file) {
 
 // edit handles a definition that is itself new, gone or changed. That can do more than a change in what it uses.
 func (s *search) edit(d *definition, why *Step) {
+	if d.Form == trace.Dependency {
+		s.editDependency(d, why)
+		return
+	}
 	s.reachDefinition(d, why)
 	if d.Form.IsCalled() {
 		s.editFunction(d, why)
@@ -176,6 +184,9 @@ func (s *search) edit(d *definition, why *Step) {
 }
 
 func (s *search) editFunction(d *definition, why *Step) {
+	if s.trace.Isolates {
+		return
+	}
 	if !d.isInTrace {
 		// Code that is never entered may still be compiled by a library, such as Numba.
 		declaration := d.file.byKey[trace.DefinitionKey(trace.Declaration, d.Name, d.Repeat)]
@@ -198,7 +209,7 @@ func (s *search) editFunction(d *definition, why *Step) {
 // and for tests that hand state on. It does not for plain imports and functions.
 func (s *search) isOrdered(d *definition) bool {
 	switch d.Form {
-	case trace.Assignment, trace.Statement:
+	case trace.Assignment, trace.Statement, trace.Dependency:
 		return true
 	case trace.Import:
 		return len(d.Binds) == 0

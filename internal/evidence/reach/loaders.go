@@ -28,6 +28,9 @@ func (s *search) reachLoaders(f *file, why *Step) {
 	step := &Step{Path: f.path, Text: fmt.Sprintf("that may matter to all who load %q", f.path), Cause: why}
 	s.later(func() {
 		s.reachKey(trace.Key{Kind: trace.Load, Path: f.path}, step)
+		if s.trace.Isolates {
+			return
+		}
 		s.reachKey(trace.Key{Kind: trace.Collection, Path: f.path}, step)
 		s.reachKey(trace.Key{Kind: trace.Name, Path: f.path, Name: trace.AnyName}, step)
 		for _, d := range f.definitions {
@@ -66,6 +69,52 @@ func (s *search) importersOf(f *file) []*definition {
 		}
 	}
 	return importers
+}
+
+// editDependency handles a module that is now loaded before a file, or no longer is, or is at another time.
+func (s *search) editDependency(d *definition, why *Step) {
+	s.mustLoad(d.file, why)
+	modules := slices.Clone(d.Loads)
+	seen := map[trace.Symbol]bool{}
+	for i := 0; i < len(modules); i++ {
+		if seen[modules[i]] {
+			continue
+		}
+		seen[modules[i]] = true
+		files := s.versionsOf(modules[i])
+		// Nothing is known of a library. In a cycle, the first file to be loaded decides what each one finds.
+		matters := len(files) == 0 || modules[i] == d.file.Module
+		for _, f := range files {
+			for _, other := range f.definitions {
+				matters = matters || (other.Effect != trace.NoEffect && runsOnLoad(other))
+				modules = append(modules, other.Loads...)
+			}
+		}
+		if matters {
+			s.reachLoaders(d.file, why)
+			return
+		}
+	}
+}
+
+// versionsOf returns the files that may be a module, before the change and after it.
+func (s *search) versionsOf(module trace.Symbol) []*file {
+	files := slices.Clone(s.code.byModule[module])
+	for _, change := range s.change.Sources {
+		if f := s.changed[change.Path]; f != nil && f.Module == module {
+			files = append(files, f)
+		}
+	}
+	return files
+}
+
+// reachSearchers reaches those who load a file that may find a new one.
+func (s *search) reachSearchers() {
+	for _, f := range s.code.ordered {
+		if f.Searches && s.change.AddsFiles {
+			s.reachLoaders(f, &Step{Path: f.path, Text: fmt.Sprintf("a file is new, and %q may look for it", f.path)})
+		}
+	}
 }
 
 // addImport handles a new import. Nothing could use its name before, but it may load more code.

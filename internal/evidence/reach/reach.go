@@ -8,6 +8,7 @@
 //   - state.go, registries.go and loaders.go follow it where no name shows: into caches and registries, and to all
 //     who load a file. callers.go and readers.go help them.
 //   - tests.go finds the cases that used any of that, and order.go adds those that hand state on to them.
+//   - isolation.go and static.go have the rules for the traces with those traits.
 //
 // docs/evidence.md gives the rules in words.
 package reach
@@ -29,14 +30,16 @@ type Change struct {
 	Declared map[string]string
 	// Exists reports whether the project has a file of code for a module, loaded or not.
 	Exists func(module trace.Symbol) bool
+	// AddsFiles means that some file is new, of any kind.
+	AddsFiles bool
 }
 
 // SourceChange is two versions of a file. Either is nil if the file was absent, or Old if it was never loaded.
 type SourceChange struct {
 	Path     string
 	Old, New *trace.Source
-	// IsTest means that the runner will load the file, even if no other file does.
-	IsTest bool
+	// IsLoaded means that the runner will load the file, even if no other file does.
+	IsLoaded bool
 }
 
 // Result says what must run.
@@ -65,6 +68,9 @@ type TestFile struct {
 	// hasReachedCase means that Collect is the reason of a case that the change reaches, which says most.
 	hasReachedCase bool
 }
+
+// IsOneCase reports whether the runner cannot tell the file's tests apart, so that they run or are left out together.
+func (f *TestFile) IsOneCase() bool { return len(f.Cases) == 1 && f.Cases[0].Name == "" }
 
 // Case is one test.
 type Case struct {
@@ -162,6 +168,8 @@ func (index *Index) Of(change Change) *Result {
 		}
 	}
 	s.changeSources()
+	s.reachSearchers()
+	s.reachLeavers()
 	s.finish()
 	return s.tests()
 }

@@ -174,6 +174,9 @@ func (r registryScan) followAssignments(name trace.Mention) {
 // providers returns the test files whose collection has loaded code that does something for other files' tests.
 func (s *search) providers() map[string]bool {
 	providers := map[string]bool{}
+	if s.trace.Isolates {
+		return providers
+	}
 	for _, f := range s.code.ordered {
 		load, known := s.ids[trace.Key{Kind: trace.Load, Path: f.path}]
 		if !known || (!slices.ContainsFunc(f.definitions, s.servesOthers) && !s.isUsedWithoutImport(f)) {

@@ -182,7 +182,7 @@ func (d *definition) label() string {
 		return "the declaration of " + d.Name
 	case trace.Class:
 		return "the class " + d.Name
-	case trace.Import:
+	case trace.Import, trace.Dependency:
 		return "the import of " + d.Name
 	case trace.Assignment:
 		return "the variable " + d.Name

@@ -129,9 +129,12 @@ func (s *search) spreadImport(d *definition, why *Step) {
 
 // reachWholeModule reaches the code that holds a module as a value, and so may read any name in it.
 // A text that names the module may lead to it too, but only for a name that is exported.
+// Code that holds a module which its parser could not name mentions any name as a member.
 func (s *search) reachWholeModule(f *file, isExported bool, why *Step) {
 	if s.isNew(task{action: spreadName, path: f.path, symbol: anyName, key: fmt.Sprint(isExported)}) {
-		holdsModule := func(m mention) bool { return f.isNamedBy(m.Mention) && (isExported || !m.IsText) }
+		holdsModule := func(m mention) bool {
+			return (m.IsMember || f.isNamedBy(m.Mention)) && (isExported || !m.IsText)
+		}
 		s.reachMentions(anyName, why, holdsModule)
 	}
 }

@@ -40,9 +40,18 @@ func (s *search) noteKeeper(function *definition) {
 	if isKeeper && (function.Keeps != trace.KeepsInObject || function.isBypassed()) {
 		kept = append(kept, s.lastingWrites(function)...)
 	}
-	if isKeeper || len(kept) > 0 {
+	if isKeeper || len(kept) > 0 || s.callsBackThroughKeeper(function) {
 		s.keepers = append(s.keepers, keeper{definition: function, consumers: function.node, kept: kept})
 	}
+}
+
+// callsBackThroughKeeper reports whether a function gives a callback to one that keeps state. Without callers, nothing
+// else shows that the keeper is above the callback.
+func (s *search) callsBackThroughKeeper(function *definition) bool {
+	isKeeper := func(callee *definition) bool { return callee.isInTrace && callee.Keeps != trace.KeepsNothing }
+	return s.trace.LacksCallers && slices.ContainsFunc(function.StoresIn, func(name trace.Symbol) bool {
+		return slices.ContainsFunc(s.code.callables[name], isKeeper)
+	})
 }
 
 func (s *search) noteLoadKeeper(function *definition) {

@@ -32,11 +32,8 @@ func (s *search) tests() *Result {
 	t.addPairs()
 	t.addLaterCases()
 	t.addLoaders()
-	for _, id := range t.cases {
-		if t.runs[id] == nil && !s.trace.Nodes[id].Passed {
-			t.runs[id] = NoEvidence
-		}
-	}
+	t.addSharers()
+	t.addUnproven()
 	t.addFillers()
 	t.addEarlierCases()
 	return &Result{
@@ -47,8 +44,19 @@ func (s *search) tests() *Result {
 	}
 }
 
+// addUnproven adds the cases that were not seen to pass.
+func (t *tally) addUnproven() {
+	maySkip := t.casesThatMaySkip()
+	for _, id := range t.cases {
+		if t.runs[id] == nil && (!t.trace.Nodes[id].Passed || maySkip[id]) {
+			t.runs[id] = NoEvidence
+		}
+	}
+}
+
 func (t *tally) findReached() {
 	causes := t.causes()
+	isExposed := t.exposure()
 	isAnyReached := slices.ContainsFunc(causes, func(why *Step) bool { return why != nil })
 
 	for _, id := range t.cases {
@@ -59,7 +67,7 @@ func (t *tally) findReached() {
 			t.runs[id] = t.everything
 		case declared != "":
 			t.runs[id] = &Step{Text: declared}
-		case isAnyReached:
+		case isAnyReached && isExposed(node):
 			if why := firstCause(node, causes); why != nil {
 				t.runs[id] = why
 			}
@@ -99,6 +107,10 @@ func (t *tally) casesThatUse(nodes []trace.ID) map[trace.ID]bool {
 
 // addLoaders makes sure that each file that may no longer load is loaded, by the scope that was seen to load it.
 func (t *tally) addLoaders() {
+	// Compiling shows that, except for the statements with an effect, which reach all loaders.
+	if t.trace.IsStatic {
+		return
+	}
 	// This holds the nodes of which at least one user must run.
 	needed := map[trace.ID]*Step{}
 	for _, path := range slices.Sorted(maps.Keys(t.toLoad)) {
@@ -183,6 +195,10 @@ func (t *tally) files() []*TestFile {
 		if t.runs[id] != nil && (f.Collect == nil || node.Passed && !f.hasReachedCase) {
 			f.Collect = t.runs[id]
 			f.hasReachedCase = node.Passed
+		}
+		if node.Name == "" {
+			last := &f.Cases[len(f.Cases)-1]
+			last.Runs = cmp.Or(last.Runs, f.Collect)
 		}
 	}
 	return files

@@ -129,10 +129,17 @@ func (w Watch) With(other Watch) Watch {
 
 func (t Traits) with(other Traits) Traits {
 	return Traits{
-		Searched:        slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.Searched, other.Searched)))),
-		CollectsAnyFile: t.CollectsAnyFile || other.CollectsAnyFile,
-		MaySplit:        t.MaySplit || other.MaySplit,
-		NativeClient:    max(t.NativeClient, other.NativeClient),
+		Searched:         slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.Searched, other.Searched)))),
+		SearchesAnywhere: t.SearchesAnywhere || other.SearchesAnywhere,
+		CollectsAnyFile:  t.CollectsAnyFile || other.CollectsAnyFile,
+		MaySplit:         t.MaySplit || other.MaySplit,
+		NativeClient:     max(t.NativeClient, other.NativeClient),
+		Isolates:         t.Isolates || other.Isolates,
+		LacksCallers:     t.LacksCallers || other.LacksCallers,
+		IsStatic:         t.IsStatic || other.IsStatic,
+		HidesSkips:       t.HidesSkips || other.HidesSkips,
+		ChecksCode:       t.ChecksCode || other.ChecksCode,
+		Builds:           t.Builds || other.Builds,
 	}
 }
 
@@ -172,69 +179,4 @@ func (b *Builder) revive(id ID, key Key) {
 	if b.trace.Nodes[id].Kind == Gone {
 		b.trace.Nodes[id].Key = key
 	}
-}
-
-// keysOf returns what a recorded node stands for. Code that cannot be placed stands for as much as is safe.
-func (b *Builder) keysOf(node RecordedNode) []Key {
-	isAtLoad := func(form Form) bool { return !form.IsCalled() }
-	wholeFile := Key{Kind: Content, Path: node.Path}
-	switch node.Kind {
-	case EnteredFunction:
-		return b.firstMatch(node, wholeFile, Form.IsCalled, isAtLoad)
-	case Reused, Unfollowed:
-		keys := b.firstMatch(node, wholeFile, Form.IsCalled)
-		for i := range keys {
-			keys[i].Kind = node.Kind
-		}
-		return keys
-	case EnteredLambda:
-		return b.firstMatch(node, wholeFile, func(form Form) bool { return form == Lambda }, isAtLoad)
-	case RunningStatement:
-		return b.firstMatch(node, Key{Kind: Session}, isAtLoad, func(form Form) bool { return form == Script })
-	case StartedScript:
-		return []Key{{Kind: Code, Path: node.Path, Name: DefinitionKey(Script, "__main__", 0)}}
-	case LibraryVariable:
-		if DiffersInEachRun(node.Name) {
-			return nil
-		}
-		return []Key{{Kind: Variable, Name: node.Name}}
-	default:
-		return []Key{node.Key}
-	}
-}
-
-// firstMatch returns the definitions on a node's line that pass the first test that any passes, or else the fallback.
-func (b *Builder) firstMatch(node RecordedNode, fallback Key, tests ...func(Form) bool) []Key {
-	for _, matches := range tests {
-		var keys []Key
-		for _, definition := range b.definitionsAt(node.Path, node.line()) {
-			if matches(definition.Form) {
-				keys = append(keys, Key{Kind: Code, Path: node.Path, Name: definition.Key()})
-			}
-		}
-		if len(keys) > 0 {
-			return keys
-		}
-	}
-	return []Key{fallback}
-}
-
-func (b *Builder) definitionsAt(path string, line int) []*Definition {
-	lines, known := b.lines[path]
-	if source := b.trace.Sources[path]; !known && source != nil {
-		for i := range source.Definitions {
-			definition := &source.Definitions[i]
-			for len(lines) <= definition.EndLine {
-				lines = append(lines, nil)
-			}
-			for covered := max(definition.Line, 1); covered <= definition.EndLine; covered++ {
-				lines[covered] = append(lines[covered], definition)
-			}
-		}
-		b.lines[path] = lines
-	}
-	if line < 0 || line >= len(lines) {
-		return nil
-	}
-	return lines[line]
 }

@@ -11,7 +11,7 @@ import (
 type Source struct {
 	// State is that of the file's content.
 	State string `json:"-"`
-	// Module is the last part of the name by which other files import this one. It is zero if the file was not parsed.
+	// Module is the last part of the name by which other files refer to this one. It is zero if the file was not parsed.
 	Module Symbol `json:"module"`
 	// Package is the part before that, as far as the file's folder shows it.
 	Package Symbol `json:"package"`
@@ -19,6 +19,8 @@ type Source struct {
 	IsOpen bool `json:"is_open"`
 	// IsPackage means that the file is loaded with any file in or below its folder.
 	IsPackage bool `json:"is_package"`
+	// Searches means that the file may load one that does not exist yet, by a pattern or by a name that it tries.
+	Searches bool `json:"searches"`
 	// Exports, unless empty, holds the only names that are meant for other files.
 	Exports     []Symbol     `json:"exports"`
 	Definitions []Definition `json:"definitions"`
@@ -37,6 +39,9 @@ type Definition struct {
 	Class   string `json:"class"`
 	Line    int    `json:"line"`
 	EndLine int    `json:"end_line"`
+	// Column and EndColumn count from zero. They are set only for a function whose entries are recorded by position.
+	Column    int `json:"column"`
+	EndColumn int `json:"end_column"`
 
 	// Digest covers all that the definition does. Two more cover parts of a declaration that matter less:
 	// Signature covers how a function may be called, and Description covers what only reflection can see.
@@ -59,7 +64,7 @@ type Definition struct {
 	// Returns holds those that it hands to its caller.
 	Touches []Mention `json:"touches"`
 	Returns []Mention `json:"returns"`
-	// StoresIn holds the names of the calls whose result a function may use as a cache.
+	// StoresIn holds the names of the calls whose result a function may use as a cache, or that are given a callback.
 	StoresIn []Symbol `json:"stores_in"`
 
 	Keeps  Keeping `json:"state"`
@@ -78,6 +83,13 @@ type Definition struct {
 
 // Key identifies the definition in every version of its file.
 func (d *Definition) Key() string { return DefinitionKey(d.Form, d.Name, d.Repeat) }
+
+// holds reports whether a position is inside the definition.
+func (d *Definition) holds(p Position) bool {
+	isAfterStart := p.Line > d.Line || (p.Line == d.Line && p.Column >= d.Column)
+	isBeforeEnd := p.Line < d.EndLine || (p.Line == d.EndLine && p.Column < d.EndColumn)
+	return isAfterStart && isBeforeEnd
+}
 
 // DefinitionKey returns the key of a definition that has these fields.
 func DefinitionKey(form Form, name string, repeat int) string {
@@ -106,6 +118,8 @@ const (
 	TestDeclaration Form = "test"
 	// Class makes a class. Its members are definitions of their own.
 	Class Form = "class"
+	// Dependency has another module loaded before this file, and binds no name.
+	Dependency Form = "dependency"
 	// Import passes on a name from another file.
 	Import     Form = "import"
 	Assignment Form = "variable"
@@ -224,3 +238,13 @@ func (m *Mention) UnmarshalJSON(encoded []byte) error {
 	*m = ParseMention(text)
 	return err
 }
+
+// A parser for a static trace has a definition mention these names to say what it may do.
+const (
+	// Sharing is the use of state that all tests in a process have in common, other than the project's variables.
+	Sharing = "<sharing>"
+	// Skipping is a call with which a test skips itself.
+	Skipping = "<skipping>"
+	// Leaving is the start of another process.
+	Leaving = "<leaving>"
+)

@@ -4,7 +4,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+	"path"
 	"slices"
+	"strings"
 )
 
 // ID is a node's place in [Trace.Nodes].
@@ -44,7 +46,7 @@ const (
 	Session Kind = "session"
 	// Collection is the finding of the tests in the file at Path.
 	Collection Kind = "collection"
-	// Case is the test called Name in the file at Path. Without a name, it stands for a file that skipped itself.
+	// Case is the test called Name in the file at Path. Without a name, it stands for all the tests of that file.
 	Case Kind = "case"
 	// Fixture is set-up that several tests share.
 	Fixture Kind = "fixture"
@@ -91,7 +93,11 @@ const (
 	Content Kind = "content"
 	// Existence is a path that was only looked for.
 	Existence Kind = "existence"
-	// Listing is the names in a folder.
+	// Installed is a file that was read, and that is there only once packages have been installed.
+	Installed Kind = "installed"
+	// Package is the version of the package called Name, as [Installation.Packages] gives it.
+	Package Kind = "package"
+	// Listing is the names in a folder. If it has a name, that holds patterns for [Key.Covers].
 	Listing Kind = "listing"
 	// Lookup is a module called Name that was looked for in the folder at Path.
 	Lookup Kind = "lookup"
@@ -119,7 +125,27 @@ var WholeEnvironment = Key{Kind: Variable, Name: AnyName}
 
 // IsInput reports whether nodes of this kind have a state.
 func (k Kind) IsInput() bool {
-	return slices.Contains([]Kind{Content, Existence, Listing, Lookup, Settings, Search, Variable}, k)
+	return k.IsSeenByCommand() || slices.Contains([]Kind{Content, Existence, Listing, Lookup, Settings, Search}, k)
+}
+
+// IsSeenByCommand reports whether only a job that has the test command can tell the state of an input of this kind.
+func (k Kind) IsSeenByCommand() bool { return k == Variable || k == Installed || k == Package }
+
+// Covers reports whether a name in the folder of a [Listing] or a [Lookup] is a part of its state.
+// A listing's patterns are separated by spaces. The first that matches decides, and one that starts with ! excludes.
+func (k Key) Covers(name string) bool {
+	if k.Kind == Lookup {
+		// A module's tests are often named after it, and are never found in its place.
+		isOfTests := strings.Contains(name, ".test.") || strings.Contains(name, ".spec.")
+		return name == k.Name || (strings.HasPrefix(name, k.Name+".") && (!isOfTests || strings.Contains(k.Name, ".")))
+	}
+	for pattern := range strings.FieldsSeq(k.Name) {
+		pattern, excludes := strings.CutPrefix(pattern, "!")
+		if matches, _ := path.Match(pattern, name); matches {
+			return !excludes
+		}
+	}
+	return k.Name == ""
 }
 
 // String describes a node for people.
@@ -133,10 +159,13 @@ func (k Key) String() string {
 	case Collection:
 		return fmt.Sprintf("the collection of %q", k.Path)
 	case Case:
+		if k.Name == "" {
+			return fmt.Sprintf("the tests in %q", k.Path)
+		}
 		return fmt.Sprintf("the test %q", k.Path+"::"+k.Name)
 	case Load:
 		return fmt.Sprintf("the loading of %q", k.Path)
-	case Content:
+	case Content, Installed:
 		return fmt.Sprintf("the file %q", k.Path)
 	case Existence:
 		return fmt.Sprintf("the presence of %q", k.Path)

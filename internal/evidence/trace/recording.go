@@ -31,7 +31,12 @@ type RecordedNode struct {
 	After   []ID    `json:"after"`
 	Passed  bool    `json:"passed"`
 	Seconds float32 `json:"seconds"`
+	// Positions is for the two kinds that name it.
+	Positions []Position `json:"-"`
 }
+
+// Position is a place in a file of code. Lines count from one, and columns from zero.
+type Position struct{ Line, Column int }
 
 // A recording has these kinds in place of [Code]. The name of each but the last is a line's number.
 const (
@@ -42,6 +47,15 @@ const (
 	RunningStatement Kind = "statement"
 	// StartedScript is a file that was started as a program.
 	StartedScript Kind = "script"
+)
+
+// These kinds are for code that was compiled from its file before it ran, and that a source map leads back to it.
+const (
+	// EnteredPositions is a compiled function. Its positions are those that its own code came from.
+	EnteredPositions Kind = "positions"
+	// UnmappedFunctions has all the positions of a map. It stands for the functions that hold none of them,
+	// of which nobody can tell whether they were entered.
+	UnmappedFunctions Kind = "unmapped"
 )
 
 // LibraryVariable is a recording's kind for a [Variable] that only a library has read.
@@ -89,10 +103,11 @@ func DiffersInEachRun(name string) bool {
 	prefixes := []string{
 		"GITHUB_", "RUNNER_", "ACTIONS_", "CI_", "GITLAB_", "CIRCLE_", "BUILDKITE_", "BUILD_", "SYSTEM_", "AGENT_",
 		"TRAVIS_", "JENKINS_", "SSH_", "XDG_", "COV_CORE_", "COVERAGE_", "PYTEST_", "CISAVE",
+		"npm_", "JEST_WORKER_", "VITEST_", "TINYPOOL_", "NODE_CHANNEL_", "MAKE", "MFLAGS",
 	}
 	names := []string{
 		"HOME", "HOSTNAME", "USER", "LOGNAME", "PWD", "OLDPWD", "TMPDIR", "TEMP", "TMP", "SHLVL", "_",
-		"INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID",
+		"INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID", "INIT_CWD", "GOTMPDIR",
 	}
 	hasPrefix := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	return hasPrefix || slices.Contains(names, name)

@@ -44,12 +44,29 @@ type Watch struct {
 type Traits struct {
 	// Searched holds the folders in which the runner looked for tests.
 	Searched []string `json:"searched"`
+	// SearchesAnywhere means that it may find a new test file in any other folder too.
+	SearchesAnywhere bool `json:"searches_anywhere"`
 	// CollectsAnyFile means that the runner may find tests in files that are not code, such as documents.
 	CollectsAnyFile bool `json:"collects_any_file"`
 	// MaySplit means that the command may choose tests by their place among all others.
 	MaySplit bool `json:"may_split"`
 	// NativeClient, unless empty, names a library that talks to servers where no trace can see it.
 	NativeClient string `json:"native_client"`
+
+	// Isolates means that no code stays loaded from one unit of tests to the next. Each case then uses the [Load] of
+	// every file that it had, by itself or through a fixture.
+	Isolates bool `json:"isolates"`
+	// LacksCallers means that no node has callers, so that the names which functions mention have to stand in.
+	LacksCallers bool `json:"lacks_callers"`
+	// IsStatic means that entries were not recorded. Each case uses only its own definition, and the parser gives
+	// every function a form that is followed through names.
+	IsStatic bool `json:"is_static"`
+	// HidesSkips means that a case which counts as passed may have skipped itself, if it leads to [Skipping].
+	HidesSkips bool `json:"hides_skips"`
+	// ChecksCode means that the command compiles code or checks its types, and so may fail although no test does.
+	ChecksCode bool `json:"checks_code"`
+	// Builds means that the command compiles all files of code, and may make what it tests from any other file.
+	Builds bool `json:"builds"`
 }
 
 // TracerVersion is the name under which a trace's versions hold that of the runner's plug-in and parser.
@@ -59,8 +76,12 @@ const TracerVersion = "cisave's tracer"
 type Installation struct {
 	// Interpreter is the program's path, and Home is the folder of its packages.
 	Interpreter, Home string
+	// Libraries holds the folders in which the parser may find packages that it needs.
+	Libraries []string
 	// Versions is as in a [Trace].
 	Versions map[string]string
+	// Packages holds more versions, of which each matters only to the tests that use its [Package].
+	Packages map[string]string
 	// Variables names those that the interpreter itself reads.
 	Variables []string
 	// CannotTrace, unless empty, says why this interpreter's tests cannot be traced.

@@ -164,7 +164,7 @@ func readBlobs(
 	if err != nil || len(code) == 0 {
 		return b, err
 	}
-	b.sources, err = checkout.Tracer.Parse(ctx, checkout.Process, checkout.Installation.Interpreter, code)
+	b.sources, err = checkout.Tracer.Parse(ctx, checkout.Process, checkout.Installation, code)
 	return b, err
 }
 

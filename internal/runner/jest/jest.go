@@ -1,7 +1,8 @@
-// Package jest narrows Jest. Its unit is a file.
+// Package jest narrows and traces Jest. Its unit is a file.
 //
 // It first asks Jest for its configuration (config.go). It then adds a test sequencer that leaves files out
-// (sequencer.cjs), and a reporter that writes the results (reporter.cjs).
+// (sequencer.cjs), and a reporter that writes the results (reporter.cjs). preload.cjs traces the test files, and
+// typecheck.cjs has ts-jest check those that are left out.
 package jest
 
 import (
@@ -10,53 +11,36 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cisave/cisave/internal/repo/source"
 	"github.com/cisave/cisave/internal/runner"
 	"github.com/cisave/cisave/internal/runner/filelist"
+	"github.com/cisave/cisave/internal/runner/nodejs"
 	"github.com/cisave/cisave/internal/runner/plugin"
-	"github.com/cisave/cisave/internal/runner/reports"
 )
 
 // Runner is Jest.
-var Runner runner.Runner = jest{}
+var Runner runner.Tracer = jest{nodejs.Base{Package: "jest"}}
 
-//go:embed reporter.cjs sequencer.cjs
+//go:embed *.cjs
 var pluginFiles embed.FS
 
-// These are the launchers in the command's pattern.
-const (
-	packageManager = `PROGRAM(npx|yarn|pnpm) (?:exec |--no-install )?`
-	node           = `PROGRAM(node) (?:--[\w-]+(?:=[^\x00]*)? )*`
-)
-
-var pattern = runner.NewCommandPattern(`(?:` + packageManager + `|` + node + `)?PROGRAM(jest|jest\.js)`)
+var pattern = runner.NewCommandPattern(nodejs.Launcher + `PROGRAM(jest|jest\.js)`)
 
 // exitNoTests is Jest's exit code for a run in which it found no test file.
 const exitNoTests = 1
 
-type jest struct{}
+type jest struct{ nodejs.Base }
 
 func (jest) Name() string               { return "jest" }
 func (jest) Command() string            { return "jest" }
-func (jest) Language() source.Language  { return source.JavaScript }
-func (jest) SharesProcess() bool        { return false }
 func (jest) Match(command []string) int { return pattern.Match(command) }
 func (jest) ListsTests() bool           { return true }
 func (jest) NothingToRun() string       { return "--version" }
-
-func (jest) Unit(file string) (string, bool) {
-	return filelist.Unit(file, ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
-}
 
 func (jest) ReadList(process runner.Process, _, lines []string) []runner.Candidate {
 	return filelist.Read(process, lines)
 }
 
-func (jest) Exclusions(process runner.Process, files []string) []string {
-	return filelist.Arguments(process, files)
-}
-
-func (jest) Narrow(ctx context.Context, session *runner.Session) error {
+func (j jest) Narrow(ctx context.Context, session *runner.Session) error {
 	config, err := readConfig(ctx, session)
 	if err != nil {
 		session.Incomplete = true
@@ -81,7 +65,7 @@ func (jest) Narrow(ctx context.Context, session *runner.Session) error {
 	if config.hasOwnSequencer() && !session.Selection().OrderAsked {
 		session.KeepOrder()
 	}
-	return addPlugin(session, config)
+	return j.addPlugin(session, config)
 }
 
 // sequencerSettings is what sequencer.cjs needs besides the selection.
@@ -93,12 +77,9 @@ type sequencerSettings struct {
 	HasReporters bool `json:"hasReporters"`
 }
 
-func addPlugin(session *runner.Session, config globalConfig) error {
-	installed, err := plugin.Install(session, pluginFiles)
+func (j jest) addPlugin(session *runner.Session, config globalConfig) error {
+	installed, err := nodejs.Install(session, pluginFiles, session.Selection().Trace)
 	if err != nil {
-		return err
-	}
-	if err := plugin.WriteSelection(session); err != nil {
 		return err
 	}
 	settings := sequencerSettings{Sequencer: config.TestSequencer, HasReporters: config.Reporters != nil}
@@ -108,7 +89,7 @@ func addPlugin(session *runner.Session, config globalConfig) error {
 
 	var args []string
 	if !settings.HasReporters {
-		args = append(args, "--reporters=default", "--reporters="+installed.Path("reporter.cjs"))
+		args = append(args, "--reporters=default", "--reporters="+nodejs.ScriptPath(session, "reporter.cjs"))
 	}
 	// Jest must not fail just because cisave has left every file out.
 	addsPassWithNoTests := config.failsWithoutTests() && !session.Selection().IsWhole()
@@ -116,14 +97,17 @@ func addPlugin(session *runner.Session, config globalConfig) error {
 		args = append(args, "--passWithNoTests=true")
 	}
 	// This comes last, since --reporters would take a word that followed it.
-	args = append(args, "--testSequencer="+installed.Path("sequencer.cjs"))
+	args = append(args, "--testSequencer="+nodejs.ScriptPath(session, "sequencer.cjs"))
 	session.Args = withoutSequencerFlag(session.Args)
 	session.InsertArgs(args...)
 
 	session.Finish = func(code int) (int, error) {
 		progress, err := installed.ReadResults(code)
 		if config.filtersByName() {
-			markSkipsAsFiltered(&session.Report)
+			nodejs.MarkSkipsAsFiltered(&session.Report)
+		}
+		if code == 0 && err == nil {
+			err = j.ReadLogs(session, installed, progress)
 		}
 		foundNoTests := progress.Finished && len(session.Offered) == 0
 		if code == 0 && foundNoTests && addsPassWithNoTests {
@@ -148,13 +132,4 @@ func withoutSequencerFlag(args []string) []string {
 		return slices.Concat(args[:i], args[end:])
 	}
 	return args
-}
-
-// markSkipsAsFiltered is for a run with a pattern of names. Jest reports the tests that do not match as skipped.
-func markSkipsAsFiltered(report *reports.Report) {
-	for _, test := range report.Tests {
-		if test.Outcome() == reports.Skipped {
-			report.Unfinished.Add(test.File)
-		}
-	}
 }

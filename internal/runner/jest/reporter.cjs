@@ -1,33 +1,8 @@
 // Reports the results of a Jest run to cisave file by file, since Jest may stop at the first failure.
-// The Go package internal/runner/plugin describes the events.
-const fs = require("fs");
-const path = require("path");
+const { emit, testEvent } = require("../nodejs/events.cjs");
 
 /** @typedef {import("@jest/test-result").TestResult} FileResult */
 /** @typedef {import("@jest/test-result").AssertionResult} CaseResult */
-
-const MILLISECONDS_PER_SECOND = 1000;
-
-/** @param {object[]} events */
-function emit(events) {
-  const lines = events.map((event) => JSON.stringify(event) + "\n");
-  try {
-    fs.appendFileSync(path.join(__dirname, "results.jsonl"), lines.join(""));
-  } catch {
-    // A fault here must not fail the tests. cisave sees that results are missing.
-  }
-}
-
-/**
- * Returns the outcome of each attempt at a test. Jest tries a test again only if it has failed.
- * @param {CaseResult} test
- */
-function attemptsOf(test) {
-  const retries = Math.max(0, (test.invocations ?? 1) - 1);
-  const ran = test.status === "passed" || test.status === "failed";
-  const outcome = ran ? test.status : "skipped";
-  return [...Array(retries).fill("failed"), outcome];
-}
 
 /**
  * Returns each test's share of the milliseconds that its file took outside the tests.
@@ -54,15 +29,15 @@ function emitResults(result) {
     if (test.status === "todo") {
       continue; // It has no body that could fail.
     }
-    const seconds = ((test.duration ?? 0) + overhead) / MILLISECONDS_PER_SECOND;
-    events.push({ test: { file, name: test.fullName, attempts: attemptsOf(test), seconds } });
+    const outcome = test.status === "passed" || test.status === "failed" ? test.status : "skipped";
+    const retries = Math.max(0, (test.invocations ?? 1) - 1);
+    events.push(testEvent(file, test.fullName, outcome, (test.duration ?? 0) + overhead, retries));
   }
   emit(events);
 }
 
 module.exports = class Reporter {
-  // The sequencer uses these two.
-  static emit = emit;
+  // The sequencer uses this.
   static emitResults = emitResults;
 
   /**

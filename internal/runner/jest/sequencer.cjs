@@ -1,31 +1,14 @@
 // Leaves out Jest's test files as cisave has planned. All else is left to the sequencer that Jest would have used.
 const { pathToFileURL } = require("url");
+const { FOLDER, emit, narrow, runs } = require("../nodejs/events.cjs");
 const Reporter = require("./reporter.cjs");
+const { checksTypes, compiles } = require("./typecheck.cjs");
 
-// cisave writes these two files for each run. The Go package internal/runner/plugin describes the first, and jest.go
-// the second.
-/** @type {{run: string[], skip: string[], unknown: boolean, reorder: boolean}} */
-const selection = require(`${__dirname}/selection.json`);
+// jest.go writes and describes this file.
 /** @type {{sequencer: string, hasReporters: boolean}} */
-const settings = require(`${__dirname}/settings.json`);
+const settings = require(`${FOLDER}/settings.json`);
 
 /** @typedef {import("@jest/test-result").Test} Test */
-
-const ranks = new Map(selection.run.map((file, rank) => [file, rank]));
-const skipped = new Set(selection.skip);
-
-/** @param {Test} test */
-function runs(test) {
-  return ranks.has(test.path) || (selection.unknown && !skipped.has(test.path));
-}
-
-/**
- * Returns the position of a test file in the selection. Unknown files come last.
- * @param {Test} test
- */
-function rankOf(test) {
-  return ranks.get(test.path) ?? ranks.size;
-}
 
 /**
  * Loads a CommonJS or ES module, and returns its default export.
@@ -70,13 +53,11 @@ module.exports = class Sequencer {
     /** @type {Test[]} */
     const sorted = await this.original.sort(tests);
 
-    const offers = sorted.map((test) => ({ offered: { file: test.path, runs: runs(test) } }));
-    Reporter.emit([...offers, { finished: true }]);
-
-    const kept = sorted.filter(runs);
-    if (selection.reorder) {
-      kept.sort((a, b) => rankOf(a) - rankOf(b));
-    }
+    // Jest reports an error in types through the tests that load the file, so all of them run if there is one.
+    const typed = sorted.filter((test) => checksTypes(test.context.config));
+    const isSound = await compiles(typed.filter((test) => !runs(test.path)));
+    const kept = narrow(sorted, (test) => test.path, () => !isSound);
+    emit([{ finished: true, checks_code: typed.length > 0 }]);
     return kept;
   }
 

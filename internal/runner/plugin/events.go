@@ -20,6 +20,12 @@ type event struct {
 	Incomplete bool `json:"incomplete"`
 	// MeasuresCoverage means that the runner writes coverage.
 	MeasuresCoverage bool `json:"measures_coverage"`
+	// FiltersByName means that the runner passes over the tests whose names do not match a pattern.
+	FiltersByName bool `json:"filters_by_name"`
+	// ChecksCode means that the runner checks types, and so may fail although no test does.
+	ChecksCode bool `json:"checks_code"`
+	// WhyWhole, unless empty, says why the plug-in has left nothing out.
+	WhyWhole string `json:"why_whole"`
 	// CoverageThreshold means that the runner checks a threshold, so that the plug-in has left nothing out.
 	CoverageThreshold bool `json:"coverage_threshold"`
 }

@@ -37,14 +37,8 @@ func Install(session *runner.Session, files fs.FS) (Plugin, error) {
 		return Plugin{}, err
 	}
 
-	entries, err := fs.ReadDir(files, ".")
-	if err != nil {
+	if err := session.CopyFolder(files, "."); err != nil {
 		return Plugin{}, err
-	}
-	for _, entry := range entries {
-		if _, err := session.CopyFile(files, entry.Name()); err != nil {
-			return Plugin{}, err
-		}
 	}
 	return Plugin{Folder: filepath.Dir(results), session: session}, nil
 }

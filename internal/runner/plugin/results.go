@@ -17,6 +17,8 @@ type Progress struct {
 	Loaded bool
 	// Finished means that the runner did not stop before the plug-in had done its work.
 	Finished bool
+	// These are as in an event.
+	FiltersByName, ChecksCode bool
 }
 
 // ReadResults fills the session's report, and corrects what was expected of the run, by the plug-in's events.
@@ -101,9 +103,13 @@ func (l *eventLog) add(e event) {
 		l.running = nil
 	case e.CoverageThreshold:
 		session.WhyWhole = ChecksCoverage
+	case e.WhyWhole != "":
+		session.WhyWhole = e.WhyWhole
 	}
 
 	l.Loaded = l.Loaded || e.Loaded
+	l.FiltersByName = l.FiltersByName || e.FiltersByName
+	l.ChecksCode = l.ChecksCode || e.ChecksCode
 	l.Finished = l.Finished || e.Finished
 	session.Incomplete = session.Incomplete || e.Incomplete
 	session.MeasuresCoverage = session.MeasuresCoverage || e.MeasuresCoverage

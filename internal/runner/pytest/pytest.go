@@ -16,7 +16,6 @@ import (
 	"embed"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/cisave/cisave/internal/repo/source"
@@ -87,8 +86,7 @@ func (pytest) Narrow(_ context.Context, session *runner.Session) error {
 func appendToPythonPath(session *runner.Session, folder string) {
 	folders := filepath.SplitList(session.Getenv("PYTHONPATH"))
 	folders = append(folders, folder)
-	variable := "PYTHONPATH=" + strings.Join(folders, string(os.PathListSeparator))
-	session.Variables = append(slices.Clip(session.Variables), variable)
+	session.SetVariable("PYTHONPATH", strings.Join(folders, string(os.PathListSeparator)))
 }
 
 func finish(session *runner.Session, installed plugin.Plugin, code int) (int, error) {

@@ -6,12 +6,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -32,6 +30,8 @@ var (
 	definitionsModule string
 	//go:embed cisave_parse.py
 	parseProgram string
+	//go:embed *.py
+	allScripts embed.FS
 )
 
 // describeProgram prints a [description]. It imports nothing that is not loaded already, since it runs on every build.
@@ -70,23 +70,11 @@ func (pytest) Installation(ctx context.Context, process runner.Process, program 
 		TracesSlowly: python.minorVersion < oldestMonitor,
 	}
 	installation.Versions["the interpreter"] = python.version
-	installation.Versions[trace.TracerVersion] = tracerVersion()
+	installation.Versions[trace.TracerVersion] = runner.DigestOfFiles(allScripts)
 	if python.minorVersion < oldestTraced {
 		installation.CannotTrace = fmt.Sprintf("tracing needs Python 3.10 or later, and this is %s", python.version)
 	}
 	return installation, nil
-}
-
-// tracerVersion is a digest of the plug-in and the parser. What another version has recorded may mean something else.
-func tracerVersion() string {
-	digest := sha256.New()
-	digest.Write([]byte(namesModule + stateModule + definitionsModule))
-	names, _ := fs.Glob(pluginFiles, "*") // Embedded files can always be read.
-	for _, name := range names {
-		content, _ := pluginFiles.ReadFile(name)
-		digest.Write(content)
-	}
-	return fmt.Sprintf("%.4x", digest.Sum(nil))
 }
 
 func describe(ctx context.Context, process runner.Process, interpreter []string) (description, error) {
@@ -155,8 +143,11 @@ func (p pytest) MayHoldTests(file string) bool {
 	return p.IsSource(file) || isDoctest
 }
 
+// IsSettings returns false, since the plug-in names the places in which pytest looks for its settings.
+func (pytest) IsSettings(string) bool { return false }
+
 func (pytest) Parse(
-	ctx context.Context, process runner.Process, interpreter string, contents map[string][]byte,
+	ctx context.Context, process runner.Process, installation trace.Installation, contents map[string][]byte,
 ) (map[string]*trace.Source, error) {
 	request, err := json.Marshal(map[string]any{
 		"modules": [][2]string{
@@ -168,7 +159,7 @@ func (pytest) Parse(
 		return nil, err
 	}
 	// With -I and -S, Python loads nothing of the project's or of what is installed.
-	command := []string{cmp.Or(interpreter, "python3"), "-I", "-S", "-B", "-c", parseProgram}
+	command := []string{cmp.Or(installation.Interpreter, "python3"), "-I", "-S", "-B", "-c", parseProgram}
 	output, err := process.Filter(ctx, command, request)
 	if err != nil {
 		return nil, err

@@ -101,6 +101,24 @@ type Report struct {
 	passedGoPackages []string
 }
 
+// FileResult sums up the tests of one file.
+type FileResult struct {
+	// Passed means that every test of the file has run, and has passed at its first attempt.
+	Passed  bool
+	Seconds float64
+}
+
+// ByFile returns the results of the files that have any.
+func (r *Report) ByFile() map[string]FileResult {
+	results := map[string]FileResult{}
+	for _, test := range r.Tests {
+		result, known := results[test.File]
+		passed := test.Outcome() == Passed && !test.EverFailed() && !r.Unfinished[test.File]
+		results[test.File] = FileResult{passed && (result.Passed || !known), result.Seconds + test.Seconds}
+	}
+	return results
+}
+
 // document is a report file.
 type document struct {
 	// modified is zero for a pipe.

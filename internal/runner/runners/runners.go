@@ -7,8 +7,11 @@ import (
 	"github.com/cisave/cisave/internal/runner/gradle"
 	"github.com/cisave/cisave/internal/runner/jest"
 	"github.com/cisave/cisave/internal/runner/maven"
+	"github.com/cisave/cisave/internal/runner/mocha"
+	"github.com/cisave/cisave/internal/runner/nodetest"
 	"github.com/cisave/cisave/internal/runner/pytest"
 	"github.com/cisave/cisave/internal/runner/rspec"
+	"github.com/cisave/cisave/internal/runner/vitest"
 )
 
 // All returns every runner, in the order in which help texts name them and [Detect] tries them.
@@ -17,6 +20,9 @@ func All() []runner.Runner {
 		gotest.Runner,
 		pytest.Runner,
 		jest.Runner,
+		vitest.Runner,
+		mocha.Runner,
+		nodetest.Runner,
 		rspec.Runner,
 		maven.Runner,
 		gradle.Runner,

@@ -1,0 +1,82 @@
+// Tells by the stack whether a file or a variable is used for the tests, or by the runner to load them.
+const { FOLDER, selection } = require("./events.cjs");
+const { fileURLToPath } = require("url");
+const path = require("path");
+
+/** The number of frames that are looked at. */
+const DEPTH = 40;
+
+/** These packages go through all the files of a project, whether any test uses them or not. */
+const INDEXERS = /\/node_modules\/(jest-haste-map|@jest\/reporters)\//;
+/** These find, compile and load modules. */
+const LOADERS = new RegExp(
+  "^node:internal/(modules|source_map)/|/node_modules/(jest-(runtime|resolve|runner|message-util)|@jest/transform|" +
+    "source-map-support|vite-node|vitest/dist|vite/dist/node/module-runner)",
+);
+/** These call tests, so a library that they call directly is a test. */
+const FRAMEWORKS = /\/node_modules\/(jest-circus|jest-jasmine2|@vitest\/runner|mocha\/lib\/runnable)/;
+
+/**
+ * Returns the path for a script's name, which may be a URL, and may have a query.
+ * @param {string} name
+ */
+function pathOf(name) {
+  return name.startsWith("file:") ? fileURLToPath(name) : name.replace(/\?.*/, "");
+}
+
+/** @param {string} file */
+function isInstalled(file) {
+  return file.includes(`${path.sep}node_modules${path.sep}`);
+}
+
+/** @param {string} file */
+function isInProject(file) {
+  const folder = file + path.sep;
+  return folder.startsWith(selection.root + path.sep) && !isInstalled(folder) && !folder.startsWith(FOLDER);
+}
+
+/** @returns {NodeJS.CallSite[]} */
+function frames() {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  Error.prepareStackTrace = (_error, sites) => sites;
+  Error.stackTraceLimit = DEPTH;
+  const holder = { stack: [] };
+  Error.captureStackTrace(holder);
+  const sites = holder.stack;
+  Error.prepareStackTrace = prepareStackTrace;
+  Error.stackTraceLimit = stackTraceLimit;
+  return Array.isArray(sites) ? sites : [];
+}
+
+/**
+ * Returns for whom the current call is made.
+ * @param {boolean} isTesting Whether a test file is at work, which is then behind any call that shows no other cause.
+ * @returns {"tests" | "runner" | "index"}
+ */
+function purpose(isTesting) {
+  const sites = frames();
+  for (const site of sites) {
+    const file = pathOf(site.getFileName() ?? "");
+    const portable = file.replaceAll("\\", "/");
+    if (INDEXERS.test(portable)) {
+      return "index";
+    }
+    if (isInProject(file) || FRAMEWORKS.test(portable)) {
+      return "tests";
+    }
+    if (LOADERS.test(portable)) {
+      // Jest reads a JSON module again for each test file that imports it.
+      return sites.some((other) => other.getFunctionName() === "transformJson") ? "tests" : "runner";
+    }
+  }
+  return isTesting ? "tests" : "runner";
+}
+
+/** Reports whether the project's own code has made the current call, and not a library. */
+function isCalledByProject() {
+  const files = frames().map((site) => pathOf(site.getFileName() ?? ""));
+  const caller = files.find((file) => file !== "" && !file.startsWith(FOLDER));
+  return caller !== undefined && isInProject(caller);
+}
+
+module.exports = { pathOf, isInstalled, isInProject, purpose, isCalledByProject };
