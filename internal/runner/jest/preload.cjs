@@ -62,9 +62,8 @@ if (isMain || !isMainThread || WORKER_PROGRAM.test(program)) {
   if (!isMain) {
     withdrawFrom(process.env);
   }
-  tracer.start();
-  if (isMain) {
-    tracer.ownAllScripts();
-  }
+  tracer.start({ hasSandboxes: true });
+  tracer.begin("");
+  process.prependListener("exit", () => tracer.save());
   traceRuntimes();
 }

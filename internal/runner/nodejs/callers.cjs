@@ -3,8 +3,9 @@ const { FOLDER, selection } = require("./events.cjs");
 const { fileURLToPath } = require("url");
 const path = require("path");
 
-/** The number of frames that are looked at. */
-const DEPTH = 40;
+/** Each frame takes time to look at, and the nearest few tell nearly always. */
+const NEAR = 8;
+const FAR = 40;
 
 /** These packages go through all the files of a project, whether any test uses them or not. */
 const INDEXERS = /\/node_modules\/(jest-haste-map|@jest\/reporters)\//;
@@ -35,11 +36,14 @@ function isInProject(file) {
   return folder.startsWith(selection.root + path.sep) && !isInstalled(folder) && !folder.startsWith(FOLDER);
 }
 
-/** @returns {NodeJS.CallSite[]} */
-function frames() {
+/**
+ * @param {number} depth
+ * @returns {NodeJS.CallSite[]}
+ */
+function frames(depth) {
   const { prepareStackTrace, stackTraceLimit } = Error;
   Error.prepareStackTrace = (_error, sites) => sites;
-  Error.stackTraceLimit = DEPTH;
+  Error.stackTraceLimit = depth;
   const holder = { stack: [] };
   Error.captureStackTrace(holder);
   const sites = holder.stack;
@@ -48,35 +52,55 @@ function frames() {
   return Array.isArray(sites) ? sites : [];
 }
 
+/** @typedef {"tests" | "runner" | "index"} Purpose */
+
+/** @type {Map<string, Purpose | undefined>} */
+const purposes = new Map();
+
+/**
+ * Returns for whom a script works, if that is always the same.
+ * @param {string} name
+ */
+function purposeOfScript(name) {
+  if (!purposes.has(name)) {
+    const file = pathOf(name);
+    const portable = file.replaceAll("\\", "/");
+    if (INDEXERS.test(portable)) {
+      purposes.set(name, "index");
+    } else if (isInProject(file) || FRAMEWORKS.test(portable)) {
+      purposes.set(name, "tests");
+    } else {
+      purposes.set(name, LOADERS.test(portable) ? "runner" : undefined);
+    }
+  }
+  return purposes.get(name);
+}
+
+/** @param {number} depth */
+function purposeWithin(depth) {
+  const found = frames(depth).map((site) => purposeOfScript(site.getFileName() ?? ""));
+  return found.find(Boolean);
+}
+
 /**
  * Returns for whom the current call is made.
  * @param {boolean} isTesting Whether a test file is at work, which is then behind any call that shows no other cause.
- * @returns {"tests" | "runner" | "index"}
+ * @returns {Purpose}
  */
 function purpose(isTesting) {
-  const sites = frames();
-  for (const site of sites) {
-    const file = pathOf(site.getFileName() ?? "");
-    const portable = file.replaceAll("\\", "/");
-    if (INDEXERS.test(portable)) {
-      return "index";
-    }
-    if (isInProject(file) || FRAMEWORKS.test(portable)) {
-      return "tests";
-    }
-    if (LOADERS.test(portable)) {
-      // Jest reads a JSON module again for each test file that imports it.
-      return sites.some((other) => other.getFunctionName() === "transformJson") ? "tests" : "runner";
-    }
-  }
-  return isTesting ? "tests" : "runner";
+  return purposeWithin(NEAR) ?? purposeWithin(FAR) ?? (isTesting ? "tests" : "runner");
+}
+
+/** Reports whether Jest is loading a JSON module, which it reads again for each test file that imports it. */
+function isLoadingJSON() {
+  return frames(FAR).some((site) => site.getFunctionName() === "transformJson");
 }
 
 /** Reports whether the project's own code has made the current call, and not a library. */
 function isCalledByProject() {
-  const files = frames().map((site) => pathOf(site.getFileName() ?? ""));
+  const files = frames(NEAR).map((site) => pathOf(site.getFileName() ?? ""));
   const caller = files.find((file) => file !== "" && !file.startsWith(FOLDER));
   return caller !== undefined && isInProject(caller);
 }
 
-module.exports = { pathOf, isInstalled, isInProject, purpose, isCalledByProject };
+module.exports = { pathOf, isInstalled, isInProject, purpose, isLoadingJSON, isCalledByProject };

@@ -14,7 +14,11 @@ const { record, watch } = require("./inputs.cjs");
 /**
  * A script of the project's. The session's folder has its code under the name in `code`, which is empty if the entries
  * are not known. Each function has its start, its end, and 1 if it was entered.
- * @typedef {{path: string, code: string, functions: number[][]}} Script
+ * @typedef {{path: string, code: string, functions: number[][], test?: string}} Script
+ */
+/**
+ * The code that a runner has compiled from one of the project's files, and the test file that was at work.
+ * @typedef {{path: string, code: string, test: string}} Compilation
  */
 
 /** The inspector's number for the context in which a process starts. */
@@ -30,8 +34,13 @@ const state = {
   isUsers: Boolean(process.env.NODE_V8_COVERAGE),
   /** Whether a function is reported after each reading in which it was entered, and not only after the first. */
   repeats: false,
-  /** @type {Map<string, string>} The code that a runner has compiled, by path. */
+  /** Whether the tests run in sandboxes, so that what Node.js itself loads is the runner's own. */
+  hasSandboxes: false,
+  /** The test file that is at work, or "". */
+  test: "",
+  /** @type {Map<string, Compilation>} V8 tells only a script's path and its length, so those are the key. */
   compiled: new Map(),
+  compilations: 0,
   /** @type {inspector.Profiler.ScriptCoverage[]} */
   readings: [],
 };
@@ -101,52 +110,47 @@ function isOfProject(script) {
  */
 function watchCompilers(onCompile) {
   /**
-   * @param {unknown} code
+   * @param {any[]} args The first is the code.
    * @param {any} options
    * @param {object} [context]
    */
-  const keep = (code, options, context) => {
+  const keep = (args, options, context) => {
     const file = pathOf(String(options?.filename ?? options?.identifier ?? options));
-    if (isInProject(file)) {
-      onCompile(context);
-      // Entries cannot be placed in a file that has been compiled in two ways.
-      const isSame = (state.compiled.get(file) ?? code) === code;
-      state.compiled.set(file, isSame ? String(code) : "");
+    if (!isInProject(file) || typeof args[0] !== "string") {
+      return;
     }
+    onCompile(context);
+    const compilation = { path: file, code: args[0], test: state.test };
+    // V8 would take the same code for a script that it has seen, and not report its functions again.
+    args[0] += `\n// ${++state.compilations}`;
+    while (state.compiled.has(`${file} ${args[0].length}`)) {
+      args[0] += " ";
+    }
+    state.compiled.set(`${file} ${args[0].length}`, compilation);
   };
-  watch(vm, "compileFunction", ([code, _parameters, options]) => keep(code, options));
-  watch(vm, "runInContext", ([code, context, options]) => keep(code, options, context));
+  watch(vm, "compileFunction", (args) => keep(args, args[2]));
+  watch(vm, "runInContext", (args) => keep(args, args[2], args[1]));
   for (const name of ["runInThisContext", "Script", "SourceTextModule"]) {
-    watch(vm, name, ([code, options]) => keep(code, options));
+    watch(vm, name, (args) => keep(args, args[1]));
   }
 }
 
 /**
- * @param {boolean} repeats
  * @param {(context?: any) => void} onCompile
  */
-function start(repeats, onCompile) {
-  state.repeats = repeats;
+function start(onCompile) {
   session.connect();
   ask("Profiler.enable");
   listen();
   watchCompilers(onCompile);
 }
 
-/** Starts to count. Unless it has been stopped since, V8 does not report again what it has reported. */
+/** Starts to count. That goes through the whole heap, so it is done once. */
 function resume() {
   if (!state.isOn) {
     state.isOn = true;
     turnOn();
   }
-}
-
-function pause() {
-  if (!state.isUsers) {
-    ask("Profiler.stopPreciseCoverage");
-  }
-  state.isOn = false;
-  state.compiled.clear();
 }
 
 /**
@@ -202,11 +206,19 @@ function take() {
     if (!isInProject(file)) {
       continue;
     }
-    const code = codeNames.get(script.scriptId) ?? store(state.compiled.get(file) ?? nativeCode(script));
+    const compilation = state.compiled.get(`${file} ${script.functions[0].ranges[0].endOffset}`);
+    if (state.hasSandboxes && !compilation) {
+      // A sandbox's script that has been reported before has only run on after its tests.
+      if (!codeNames.has(script.scriptId)) {
+        record({ kind: "content", path: file }, false);
+      }
+      continue;
+    }
+    const code = codeNames.get(script.scriptId) ?? store(compilation?.code ?? nativeCode(script));
     codeNames.set(script.scriptId, code);
     const ranges = script.functions.map((entry) => entry.ranges[0]);
     const functions = ranges.map((range) => [range.startOffset, range.endOffset, Math.sign(range.count)]);
-    scripts.push({ path: file, code, functions });
+    scripts.push({ path: file, code, functions, test: compilation?.test });
   }
   ask("Debugger.disable");
   return scripts;
@@ -227,4 +239,9 @@ function listScripts() {
   return files;
 }
 
-module.exports = { state, start, resume, pause, take, listScripts };
+/** Returns the project's files that a runner has compiled. */
+function listCompiled() {
+  return [...state.compiled.values()].map((compilation) => compilation.path);
+}
+
+module.exports = { state, start, resume, take, listScripts, listCompiled };

@@ -7,7 +7,7 @@ const os = require("os");
 const path = require("path");
 const { fileURLToPath } = require("url");
 const workerThreads = require("worker_threads");
-const { isCalledByProject, isInProject, isInstalled, purpose } = require("./callers.cjs");
+const { isCalledByProject, isInProject, isInstalled, isLoadingJSON, purpose } = require("./callers.cjs");
 
 /**
  * An input has a kind, as in the Go package internal/evidence/trace, and a path or a name. Two more kinds are for
@@ -16,7 +16,7 @@ const { isCalledByProject, isInProject, isInstalled, purpose } = require("./call
  */
 
 /** Looking at the stack is slow, and a library may read a variable in a loop. */
-const LOOKS_PER_VARIABLE = 20;
+const LOOKS_PER_VARIABLE = 3;
 /** What these hold is made by the run, or describes the machine at one moment. */
 const TRANSIENT_FOLDERS = [os.tmpdir(), "/proc", "/sys", "/dev"].map((folder) => folder + path.sep);
 const KINDS_BY_FUNCTION = {
@@ -113,9 +113,9 @@ function noteFile(kind, [argument, options]) {
     return;
   }
 
-  const isSnapshot = state.isTesting && file.endsWith(".snap");
+  const isLoadedAnew = file.endsWith(".snap") || (file.endsWith(".json") && isLoadingJSON());
   const use = state.isReporting ? "index" : purpose(state.isTesting);
-  if (use === "tests" || isSnapshot) {
+  if (use === "tests" || (state.isTesting && isLoadedAnew)) {
     const isAnyFile = kind === "outside" || options?.recursive;
     record(isAnyFile ? { kind: "outside" } : { kind, path: file });
   } else if (kind === "content" && isOwn) {
@@ -159,7 +159,7 @@ function noteVariable(name) {
   state.looks.set(name, isByProject ? LOOKS_PER_VARIABLE : looks + 1);
   if (isByProject) {
     record({ kind: "variable", name });
-  } else if (name !== "*" && state.isTesting && purpose(true) === "tests") {
+  } else if (name !== "*" && state.isTesting && (looks + 1 === LOOKS_PER_VARIABLE || purpose(true) === "tests")) {
     record({ kind: "setting", name });
   }
 }

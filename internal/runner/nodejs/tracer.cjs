@@ -7,10 +7,13 @@ const coverage = require("./coverage.cjs");
 const { FOLDER } = require("./events.cjs");
 const inputs = require("./inputs.cjs");
 
-/** The test file that is at work, or "". */
-let current = "";
-/** When it began, in milliseconds since 1970. */
+/** Reading V8's counters takes as long as a small test file does, so it is done for several sandboxes at once. */
+const SANDBOXES_PER_READING = 12;
+
+/** When the current test file began, in milliseconds since 1970. */
 let began = 0;
+/** @type {{test: string, period: number[], inputs: object[], scripts: object[]}[]} These wait for their scripts. */
+const waiting = [];
 /** @type {Set<string>} The scripts that have been recorded as the runner's own. */
 const ownScripts = new Set();
 
@@ -60,10 +63,12 @@ function logSession() {
  * Starts to record in this process.
  * @param {object} [options]
  * @param {boolean} [options.repeats] Whether entries are read many times from code that stays loaded.
+ * @param {boolean} [options.hasSandboxes] Whether each test file has a sandbox, which is then thrown away.
  * @param {(context?: any) => void} [options.onCompile] It is called before a runner compiles a file of the project.
  */
-function start({ repeats = false, onCompile = () => {} } = {}) {
-  coverage.start(repeats, onCompile);
+function start({ repeats = false, hasSandboxes = false, onCompile = () => {} } = {}) {
+  Object.assign(coverage.state, { repeats, hasSandboxes });
+  coverage.start(onCompile);
   inputs.start();
   process.on("exit", () => quietly(logSession));
 }
@@ -78,11 +83,16 @@ function ownAllScripts() {
  * @param {string} file
  */
 function begin(file) {
-  current = file;
+  coverage.state.test = file;
   began = Date.now();
   inputs.state.isTesting = file !== "";
   inputs.state.looks.clear();
   quietly(coverage.resume);
+}
+
+function closeEntry() {
+  const period = [began, Date.now()].map((moment) => moment / 1000);
+  waiting.push({ test: coverage.state.test, period, inputs: inputs.drain(inputs.state.ofTests), scripts: [] });
 }
 
 /**
@@ -91,24 +101,36 @@ function begin(file) {
  * @param {boolean} [options.inherits] Whether the file may use what earlier ones have left loaded in the process.
  */
 function save({ inherits = false } = {}) {
+  closeEntry();
+  const entries = waiting.splice(0);
+  const last = entries[entries.length - 1];
   quietly(() => {
+    /** @type {import("./coverage.cjs").Script[]} */
     const scripts = coverage.take();
     // Node.js keeps the counters to itself, so each file that was loaded counts as a whole.
     if (process.env.NODE_V8_COVERAGE) {
-      const loaded = [...coverage.state.compiled.keys(), ...coverage.listScripts()].filter(isInProject);
-      scripts.push(...loaded.map((file) => ({ path: file, code: "", functions: [] })));
+      const native = coverage.listScripts().map((file) => ({ path: file }));
+      const loaded = [...coverage.state.compiled.values(), ...native].filter((script) => isInProject(script.path));
+      scripts.push(...loaded.map((script) => ({ ...script, code: "", functions: [] })));
     }
-    const period = [began, Date.now()].map((moment) => moment / 1000);
-    log({ test: current, inherits, period, scripts, inputs: inputs.drain(inputs.state.ofTests) });
+    for (const script of scripts) {
+      const owner = entries.find((entry) => entry.test === script.test) ?? last;
+      owner.scripts.push(script);
+    }
+    entries.forEach((entry) => log({ ...entry, inherits }));
     logSession();
   });
 }
 
-/** Ends a test file whose code is then thrown away. */
+/** Ends a test file whose sandbox is then thrown away. If the process is killed, the last few have no trace. */
 function end() {
-  save();
-  quietly(coverage.pause);
-  inputs.state.isTesting = false;
+  if (waiting.length + 1 < SANDBOXES_PER_READING) {
+    closeEntry();
+  } else {
+    save();
+    coverage.state.compiled.clear();
+  }
+  begin("");
 }
 
 module.exports = { start, ownAllScripts, useAsRunner, begin, save, end, log, quietly };

@@ -4,7 +4,11 @@ const tracer = require("../nodejs/tracer.cjs");
 
 /**
  * The part of a worker's state that matters here.
- * @typedef {{filepath?: string, rpc: object, onCleanup?: (listener: () => void) => void}} WorkerState
+ * @typedef {object} WorkerState
+ * @property {string} [filepath]
+ * @property {object} rpc
+ * @property {{isolate?: boolean, poolOptions?: Record<string, {isolate?: boolean}>}} config
+ * @property {(listener: () => void) => void} [onCleanup]
  */
 
 /** The test file that is at work, or "". */
@@ -13,7 +17,7 @@ let current = "";
 const followed = new WeakSet();
 
 function save() {
-  // Modules may stay loaded for the next file, and V8 reports each function only once.
+  // Modules may stay loaded for the next file, with what this one has left in them.
   tracer.save({ inherits: true });
 }
 
@@ -46,8 +50,10 @@ function onCompile(context) {
     return;
   }
   if (current === "") {
+    const settings = [state.config, ...Object.values(state.config.poolOptions ?? {})];
+    coverage.state.repeats = settings.some((setting) => setting?.isolate === false);
     // What has been loaded so far, such as a custom environment, serves all tests.
-    tracer.useAsRunner([...coverage.state.compiled.keys(), ...Object.keys(require.cache)]);
+    tracer.useAsRunner([...coverage.listCompiled(), ...Object.keys(require.cache)]);
   } else {
     save();
   }
