@@ -82,7 +82,13 @@ func (d *Decision) explainTrace() string {
 			leftOut += count.LeftOut
 		}
 	}
-	return fmt.Sprintf("the trace vouches for %d of %d tests; the others run, and so do new ones", leftOut, known)
+	const text = "the trace vouches for %d of %d %s; the others run, and so do new ones"
+	// Some runners leave out only whole files.
+	if known == 0 {
+		isUnaffected := func(test *candidate) bool { return test.unaffected }
+		return fmt.Sprintf(text, countTests(d.tests, isUnaffected), len(d.tests), "test files")
+	}
+	return fmt.Sprintf(text, leftOut, known, "tests")
 }
 
 // explainStrategy returns one sentence, or none if cisave's own strategy has cut nothing.

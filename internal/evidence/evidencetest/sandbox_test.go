@@ -30,6 +30,8 @@ type sandbox struct {
 	t       *testing.T
 	cisave  clitest.Runner
 	command []string
+	// readOutcomes finds in the command's output how each test ended.
+	readOutcomes func(printed string) map[string]outcome
 }
 
 // newSandbox commits a project on main. Unless the project says otherwise, there are no audits.
@@ -39,10 +41,11 @@ func newSandbox(t *testing.T, project files, command ...string) sandbox {
 		t.Skip("needs the file watch, which only Linux has")
 	}
 	repo := gittest.New(t)
-	repo.Write(files{".cisave.toml": jobtest.NoAudits, ".gitignore": "generated*\n.coverage*\n__pycache__\n"})
+	ignored := "generated*\n.coverage*\n__pycache__\nnode_modules\ncoverage\ntarget\nbuild\n.gradle\n.tox\n.venv\n"
+	repo.Write(files{".cisave.toml": jobtest.NoAudits, ".gitignore": ignored})
 	repo.Commit("Start", project)
 	cisave := clitest.Runner{Program: ci.Command}.With("CISAVE_HISTORY=" + t.TempDir())
-	return sandbox{Repo: repo, t: t, cisave: cisave, command: command}
+	return sandbox{Repo: repo, t: t, cisave: cisave, command: command, readOutcomes: pytestOutcomes}
 }
 
 // newPytestSandbox has pytest load no plug-in but those that the arguments name.
@@ -71,7 +74,7 @@ func (s sandbox) do(command string, args ...string) string {
 func (s sandbox) run(flags ...string) result {
 	s.t.Helper()
 	args := slices.Concat([]string{"run", "-C", s.Dir}, flags, []string{"--"}, s.command)
-	return newResult(s.cisave.Run(s.t, args...))
+	return s.newResult(s.cisave.Run(s.t, args...))
 }
 
 // pass runs the test command under cisave, and ends the test if it fails.
@@ -97,7 +100,7 @@ func (s sandbox) runPlain() result {
 		s.t.Fatal(err)
 	}
 	code := cmd.ProcessState.ExitCode()
-	return newResult(clitest.Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: code})
+	return s.newResult(clitest.Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: code})
 }
 
 // branch commits a change on a new branch off main.
@@ -121,16 +124,43 @@ type result struct {
 
 var summaryLine = regexp.MustCompile(`(?m)^(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS) (\S+)`)
 
-func newResult(printed clitest.Result) result {
-	r := result{Result: printed, outcomes: map[string]outcome{}}
-	for _, match := range summaryLine.FindAllStringSubmatch(printed.Stdout, -1) {
+func (s sandbox) newResult(printed clitest.Result) result {
+	return result{Result: printed, outcomes: s.readOutcomes(printed.Stdout + printed.Stderr)}
+}
+
+func pytestOutcomes(printed string) map[string]outcome {
+	outcomes := map[string]outcome{}
+	for _, match := range summaryLine.FindAllStringSubmatch(printed, -1) {
 		id := match[2]
 		// A test that passes and then fails in its tear-down has two lines.
-		if !r.outcomes[id].isFailure() {
-			r.outcomes[id] = outcome(match[1])
+		if !outcomes[id].isFailure() {
+			outcomes[id] = outcome(match[1])
 		}
 	}
-	return r
+	return outcomes
+}
+
+var scenarioTest = regexp.MustCompile(`(breaks|holds|spared)[a-z0-9]*_\d+`)
+
+// outcomesIn is for another runner than pytest. It takes the patterns of the lines that say that a scenario's test has
+// passed or failed, and gives the test such an ID as pytest would.
+func outcomesIn(passLine, failLine string) func(string) map[string]outcome {
+	passed, failed := regexp.MustCompile(passLine), regexp.MustCompile(failLine)
+	return func(printed string) map[string]outcome {
+		outcomes := map[string]outcome{}
+		for line := range strings.Lines(printed) {
+			name := scenarioTest.FindString(strings.ToLower(line))
+			id := "::test_" + name
+			switch {
+			case name == "":
+			case failed.MatchString(line):
+				outcomes[id] = "FAILED"
+			case passed.MatchString(line) && outcomes[id] == "":
+				outcomes[id] = "PASSED"
+			}
+		}
+		return outcomes
+	}
 }
 
 func (r result) ids() []string { return slices.Sorted(maps.Keys(r.outcomes)) }

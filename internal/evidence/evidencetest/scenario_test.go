@@ -10,7 +10,7 @@ package evidencetest
 //	def test_breaks(): assert lib.LIMIT == 1
 //	def test_spared(): pass
 //
-// A file's name may be followed by "(new)" or "(deleted)". Lines below the title may give pytest arguments, as
+// A file's name may be followed by "(new)" or "(deleted)". Lines below the title may give the runner arguments, as
 // "args: -n 2", and variables, as "env: MODE=«a→b»".
 //
 // The project must pass before the edit. After it, cisave must give each test the outcome that the plain command does,
@@ -19,6 +19,8 @@ package evidencetest
 //   - test_breaks must fail.
 //   - test_holds must run and pass.
 //   - test_spared must be left out.
+//
+// In the other languages, which have a folder each, such a name starts with the word itself or with "Test".
 
 import (
 	"flag"
@@ -41,13 +43,54 @@ var alone = flag.Bool("alone", false, "give each scenario its own repository, so
 
 func TestScenariosThatShareARepository(t *testing.T) {
 	for _, table := range []string{"names", "classes", "registries", "caches", "modules", "fixtures", "inputs"} {
-		t.Run(table, func(t *testing.T) { checkTogether(t, testenv.PythonPath(t), readScenarios(t, table)) })
+		t.Run(table, func(t *testing.T) {
+			checkTogether(t, pytestUnder(testenv.PythonPath(t)), readScenarios(t, table))
+		})
 	}
 }
 
 // These edits may reach every test, or would be hidden by any other edit.
 func TestScenariosThatNeedTheirOwnRepository(t *testing.T) {
-	checkEachAlone(t, testenv.PythonPath(t), readScenarios(t, "alone"))
+	checkEachAlone(t, pytestUnder(testenv.PythonPath(t)), readScenarios(t, "alone"))
+}
+
+// stage is a runner on which scenarios can be played.
+type stage struct {
+	// open commits a project, with whatever else the runner needs.
+	open func(t *testing.T, project files, args []string) sandbox
+	// bystander has one test that no scenario reaches, whose ID is bystanderID.
+	bystander   files
+	bystanderID string
+	// expand, unless nil, makes a file from the short form in which scenarios have it.
+	expand func(name, content string) string
+}
+
+// otherBystanderID is for another runner than pytest.
+const otherBystanderID = "::test_spared_999"
+
+func pytestUnder(python string) stage {
+	open := func(t *testing.T, project files, args []string) sandbox {
+		return newPytestSandbox(t, python, together(files{"conftest.py": fixedDurations}, project), args...)
+	}
+	bystander := files{"test_bystander.py": "def test_spared(): pass\n"}
+	return stage{open: open, bystander: bystander, bystanderID: "test_bystander.py::test_spared"}
+}
+
+// together returns the files of both, and prefers the second.
+func together(first, second files) files {
+	both := maps.Clone(first)
+	maps.Copy(both, second)
+	return both
+}
+
+func (on stage) expanded(project files) files {
+	project = maps.Clone(project)
+	for name, content := range project {
+		if on.expand != nil && content != gittest.Deleted {
+			project[name] = on.expand(name, content)
+		}
+	}
+	return project
 }
 
 // scenario is a project and an edit to it.
@@ -65,7 +108,8 @@ var (
 	editMark = regexp.MustCompile(`(?s)«(.*?)→(.*?)»`)
 	// A change spreads by names, so these get a suffix in each scenario. That keeps apart those in one repository.
 	commonName = regexp.MustCompile(
-		`\b(test_)?(lib|mid|extra|pkg|LIMIT|TABLE|limit|table|compute|helper|fetch|thing|Thing|Base)\b`)
+		`\b(test_)?(lib|mid|extra|pkg|LIMIT|TABLE|limit|table|compute|helper|fetch|thing|Thing|Base)\b|` +
+			`\b(Test)?([Bb]reaks|[Hh]olds|[Ss]pared)[A-Za-z0-9]*`)
 )
 
 func beforeEdit(text string) string { return editMark.ReplaceAllString(text, "$1") }
@@ -123,13 +167,13 @@ func (s scenario) addFile(heading, content string) {
 }
 
 // checkTogether puts the scenarios in one repository, and makes all of their edits at once.
-func checkTogether(t *testing.T, python string, scenarios []scenario) {
+func checkTogether(t *testing.T, on stage, scenarios []scenario) {
 	if *alone {
-		checkEachAlone(t, python, scenarios)
+		checkEachAlone(t, on, scenarios)
 		return
 	}
 	t.Parallel()
-	all := scenario{before: files{"test_bystander.py": "def test_spared(): pass\n"}, edit: files{}}
+	all := scenario{before: maps.Clone(on.bystander), edit: files{}}
 	for _, s := range scenarios {
 		maps.Copy(all.before, s.before)
 		maps.Copy(all.edit, s.edit)
@@ -137,8 +181,11 @@ func checkTogether(t *testing.T, python string, scenarios []scenario) {
 		all.variablesBefore = append(all.variablesBefore, s.variablesBefore...)
 		all.variablesAfter = append(all.variablesAfter, s.variablesAfter...)
 	}
-	plain, narrowed := all.play(t, python)
-	if narrowed.outcomes["test_bystander.py::test_spared"] != "" {
+	plain, narrowed := all.play(t, on)
+	if plain.outcomes[on.bystanderID] != "PASSED" {
+		t.Fatalf("the plain command did not get to the tests:\n%s%s", plain.Stderr, plain.Stdout)
+	}
+	if narrowed.outcomes[on.bystanderID] != "" {
 		t.Fatalf("everything ran:\n%s", narrowed.Stderr)
 	}
 	for _, s := range scenarios {
@@ -146,11 +193,11 @@ func checkTogether(t *testing.T, python string, scenarios []scenario) {
 	}
 }
 
-func checkEachAlone(t *testing.T, python string, scenarios []scenario) {
+func checkEachAlone(t *testing.T, on stage, scenarios []scenario) {
 	for _, s := range scenarios {
 		t.Run(s.title, func(t *testing.T) {
 			t.Parallel()
-			plain, narrowed := s.play(t, python)
+			plain, narrowed := s.play(t, on)
 			checkOutcomes(t, plain, narrowed)
 			if t.Failed() {
 				t.Log(narrowed.Stderr)
@@ -170,15 +217,13 @@ def pytest_runtest_makereport(item):
 `
 
 // play records a pass, makes the edit, and then runs the command without cisave and with it.
-func (s scenario) play(t *testing.T, python string) (plain, narrowed result) {
+func (s scenario) play(t *testing.T, on stage) (plain, narrowed result) {
 	t.Helper()
-	before := files{"conftest.py": fixedDurations}
-	maps.Copy(before, s.before)
-	project := newPytestSandbox(t, python, before, s.args...)
+	project := on.open(t, on.expanded(s.before), s.args)
 	project.with(s.variablesBefore...).pass()
 	// Everything runs if git sees no change, and an edit may be only to variables or to ignored files.
 	project.Write(files{"NOTES.md": "Edited\n"})
-	project.branch("topic", s.edit)
+	project.branch("topic", on.expanded(s.edit))
 	project = project.with(s.variablesAfter...)
 	narrowed = project.run()
 	plain = project.runPlain()
@@ -234,4 +279,13 @@ func checkSameVerdicts(t *testing.T, plain, narrowed result) {
 			t.Errorf("%s fails, and was left out", id)
 		}
 	}
+}
+
+// tablesIn returns the names of some tables in a language's folder, which are separated by spaces.
+func tablesIn(folder, names string) []string {
+	var tables []string
+	for name := range strings.FieldsSeq(names) {
+		tables = append(tables, folder+"/"+name)
+	}
+	return tables
 }

@@ -14,14 +14,14 @@ func TestScenariosUnderPython310(t *testing.T) {
 	testenv.PythonPath(t) // It skips the test in a short run.
 	python := testenv.Variable(t, "CISAVE_OLD_PYTHON", "Python 3.10, with pytest")
 	for _, table := range []string{"caches", "fixtures", "inputs"} {
-		t.Run(table, func(t *testing.T) { checkTogether(t, python, readScenarios(t, table)) })
+		t.Run(table, func(t *testing.T) { checkTogether(t, pytestUnder(python), readScenarios(t, table)) })
 	}
 }
 
 func TestScenariosUnderXdistAndCoverage(t *testing.T) {
 	scenarios := readScenarios(t, "caches")
 	scenarios[0].args = []string{"-p", "xdist", "-n2", "-p", "pytest_cov", "--cov=."}
-	checkTogether(t, testenv.PythonPath(t), scenarios)
+	checkTogether(t, pytestUnder(testenv.PythonPath(t)), scenarios)
 }
 
 var duration = regexp.MustCompile(`in [\d.]+s.*`)

@@ -178,6 +178,10 @@ func (s *search) edit(d *definition, why *Step) {
 	case d.Class != "":
 	case d.Effect != trace.NoEffect:
 		s.reachLoaders(d.file, why)
+	case s.trace.Isolates:
+		if s.isLoadedUnseen(d.file) {
+			s.reachLoaders(d.file, &Step{Text: "no code of the project imports its file, so a library may", Cause: why})
+		}
 	case d.Form == trace.Assignment && s.hasUnseenReader(d):
 		s.reachLoaders(d.file, &Step{Text: "no code of the project names it, so a library may", Cause: why})
 	}

@@ -49,3 +49,8 @@ func (s *search) exposure() func(test *trace.Node) bool {
 		return false
 	}
 }
+
+// isLoadedUnseen reports whether something else than an import has loaded a file, and so may read any name in it.
+func (s *search) isLoadedUnseen(f *file) bool {
+	return !s.trace.IsStatic && !s.trace.Builds && !f.hasTests && len(s.importersOf(f)) == 0
+}

@@ -126,6 +126,7 @@ func (t *tally) addLoaders() {
 			switch {
 			case scope.Kind == trace.Session:
 				t.mustStart = why
+				delete(needed, load)
 			case scope.Kind == trace.Collection && scope.Path == path:
 				// A changed test file is collected anyway, and may have only new tests to run.
 				delete(needed, user)

@@ -22,7 +22,8 @@ const FRAMEWORKS = /\/node_modules\/(jest-circus|jest-jasmine2|@vitest\/runner|m
  * @param {string} name
  */
 function pathOf(name) {
-  return name.startsWith("file:") ? fileURLToPath(name) : name.replace(/\?.*/, "");
+  const file = name.startsWith("file:") ? fileURLToPath(name) : name;
+  return file.replace(/\?.*/, "");
 }
 
 /** @param {string} file */

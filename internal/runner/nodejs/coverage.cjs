@@ -49,24 +49,25 @@ const state = {
  * Sends a request, which a session in its own process answers at once.
  * @param {string} method
  * @param {object} [params]
+ * @param {inspector.Session} [asker]
  * @returns {any}
  */
-function ask(method, params) {
+function ask(method, params, asker = session) {
   let answer;
-  post.call(session, method, params, (/** @type {Error} */ _error, /** @type {unknown} */ result) => (answer = result));
+  post.call(asker, method, params, (/** @type {Error} */ _error, /** @type {unknown} */ result) => (answer = result));
   return answer;
 }
 
 function turnOn() {
   if (state.isOn && !state.isUsers) {
-    // Counting blocks lets V8 go on optimising, which counting calls alone does not.
-    ask("Profiler.startPreciseCoverage", { callCount: state.repeats, detailed: state.repeats });
+    // Counting blocks would let V8 go on optimising, but it then loses the calls of optimised functions.
+    ask("Profiler.startPreciseCoverage", { callCount: state.repeats, detailed: false });
   }
 }
 
 function read() {
   if (state.isOn && !state.isUsers) {
-    state.readings.push(...ask("Profiler.takePreciseCoverage").result);
+    state.readings.push(...(ask("Profiler.takePreciseCoverage")?.result ?? []));
   }
 }
 
@@ -89,8 +90,9 @@ function listen() {
         reply(error, answer);
       };
     } else if (method === "Profiler.stopPreciseCoverage" && state.isUsers) {
+      // Only a session that has started to count may read.
+      state.readings.push(...(ask("Profiler.takePreciseCoverage", {}, this)?.result ?? []));
       state.isUsers = false;
-      read();
     }
     post.call(this, method, ...rest);
     if (method === "Profiler.stopPreciseCoverage") {

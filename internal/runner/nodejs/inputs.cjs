@@ -34,6 +34,8 @@ const SPAWNERS = ["spawn", "spawnSync", "exec", "execSync", "execFile", "execFil
 const state = {
   /** Whether a test file is at work. */
   isTesting: false,
+  /** Whether that file has the process to itself. */
+  isAlone: false,
   /** Whether the runner only goes through the files for a report. */
   isReporting: false,
   /** @type {Map<string, Input>} What the current test file has used. */
@@ -113,7 +115,7 @@ function noteFile(kind, [argument, options]) {
     return;
   }
 
-  const isLoadedAnew = file.endsWith(".snap") || (file.endsWith(".json") && isLoadingJSON());
+  const isLoadedAnew = file.endsWith(".snap") || (file.endsWith(".json") && (state.isAlone || isLoadingJSON()));
   const use = state.isReporting ? "index" : purpose(state.isTesting);
   if (use === "tests" || (state.isTesting && isLoadedAnew)) {
     const isAnyFile = kind === "outside" || options?.recursive;

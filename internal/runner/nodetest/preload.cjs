@@ -67,6 +67,7 @@ function runOrLeaveOut(file) {
   reportAtExit(file);
   if (selection.trace) {
     const tracer = require("../nodejs/tracer.cjs");
+    require("../nodejs/inputs.cjs").state.isAlone = true;
     tracer.start();
     tracer.begin(file);
     process.prependListener("exit", () => tracer.save());
