@@ -39,7 +39,7 @@ func (r *Recorder) Use(user Key, used ...Key) {
 }
 
 // AddTestFile adds a file whose tests run or are left out together, and returns the key of their one case.
-// Any edit to the file reaches them.
+// Any edit to the file reaches them. A test in it that has skipped itself does so again, unless what it used changes.
 func (r *Recorder) AddTestFile(path string, passed bool, seconds float64) Key {
 	tests := Key{Kind: Case, Path: path}
 	r.Use(tests, Key{Kind: Collection, Path: path}, Key{Kind: Content, Path: path})

@@ -8,6 +8,7 @@ const path = require("path");
 const { fileURLToPath } = require("url");
 const workerThreads = require("worker_threads");
 const { isCalledByProject, isInProject, isInstalled, isLoadingJSON, purpose } = require("./callers.cjs");
+const { selection } = require("./events.cjs");
 
 /**
  * An input has a kind, as in the Go package internal/evidence/trace, and a path or a name. Two more kinds are for
@@ -111,7 +112,9 @@ function noteFile(kind, [argument, options]) {
     }
     return;
   }
-  if (!isOwn && (kind !== "content" || TRANSIENT_FOLDERS.some((folder) => file.startsWith(folder)))) {
+  // A test may skip itself unless it finds a file on the machine. The folders above the project only lead to it.
+  const mayMatter = kind === "content" || (kind === "existence" && !selection.root.startsWith(file));
+  if (!isOwn && (!mayMatter || TRANSIENT_FOLDERS.some((folder) => (file + path.sep).startsWith(folder)))) {
     return;
   }
 

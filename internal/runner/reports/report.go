@@ -103,7 +103,7 @@ type Report struct {
 
 // FileResult sums up the tests of one file.
 type FileResult struct {
-	// Passed means that every test of the file has run, and has passed at its first attempt.
+	// Passed means that the runner got to every test of the file, and that none failed, even at a first attempt.
 	Passed  bool
 	Seconds float64
 }
@@ -113,7 +113,7 @@ func (r *Report) ByFile() map[string]FileResult {
 	results := map[string]FileResult{}
 	for _, test := range r.Tests {
 		result, known := results[test.File]
-		passed := test.Outcome() == Passed && !test.EverFailed() && !r.Unfinished[test.File]
+		passed := !test.EverFailed() && !r.Unfinished[test.File]
 		results[test.File] = FileResult{passed && (result.Passed || !known), result.Seconds + test.Seconds}
 	}
 	return results
