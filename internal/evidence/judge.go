@@ -204,6 +204,7 @@ func (j *Judge) ofTraced(d Difference) Verdict {
 		Declared:  verdict.Required,
 		Exists:    exists,
 		AddsFiles: slices.ContainsFunc(d.Files, func(file ChangedFile) bool { return file.Added }),
+		Data:      j.changedData(d),
 	})
 	if reached.Everything != nil {
 		return Verdict{Everything: reached.Everything, UsedDocument: verdict.UsedDocument}
@@ -211,15 +212,25 @@ func (j *Judge) ofTraced(d Difference) Verdict {
 
 	mayHaveOtherTests := j.addFiles(&verdict, reached, d)
 	verdict.CollectAll = reached.CollectAll || j.trace.MaySplit || d.HasOtherCommand
-	verdict.Compile = j.foldersToCheck(d)
+	verdict.Compile = j.foldersToCheck(d, reached)
 	if !mayHaveOtherTests && reached.MustStart == nil && !d.HasOtherCommand && verdict.Compile == nil {
 		verdict.Untouched = isUntouched(verdict.Files, d)
 	}
 	return verdict
 }
 
-// foldersToCheck returns the folders of the changed files that the command may refuse before it runs any test.
-func (j *Judge) foldersToCheck(d Difference) []string {
+func (j *Judge) changedData(d Difference) string {
+	for _, file := range d.Files {
+		isManifest := source.KindOf(file.Path, nil) == datasets.BuildFile
+		if !file.IsSource && !isManifest && j.whyMayMatter(file) != "" {
+			return file.Path
+		}
+	}
+	return ""
+}
+
+// foldersToCheck returns the folders of the files that the command may refuse before it runs any test.
+func (j *Judge) foldersToCheck(d Difference, reached *reach.Result) []string {
 	if !j.trace.ChecksCode {
 		return nil
 	}
@@ -232,6 +243,14 @@ func (j *Judge) foldersToCheck(d Difference) []string {
 	}
 	for _, change := range d.Sources {
 		folders = append(folders, path.Dir(change.Path))
+	}
+	for _, file := range reached.MayNotCompile {
+		folders = append(folders, path.Dir(file))
+	}
+	for id := range d.Inputs {
+		if input := j.trace.Nodes[id]; input.Kind == trace.Package {
+			folders = append(folders, input.Path)
+		}
 	}
 	slices.Sort(folders)
 	return slices.Compact(folders)

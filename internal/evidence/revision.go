@@ -4,13 +4,13 @@ package evidence
 
 import (
 	"bytes"
-	"maps"
 	"path"
 	"slices"
-	"strings"
 
+	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/internal/evidence/reach"
 	"github.com/cisave/cisave/internal/evidence/trace"
+	"github.com/cisave/cisave/internal/repo/source"
 )
 
 // Revision is what one commit has changed. Its paths are those that the files have in the trace's tree.
@@ -58,7 +58,7 @@ func (c *Checkout) CompareRevision(t *trace.Trace, revision Revision) Difference
 	comeOrGone := comeOrGone(before, after, d.Files)
 	d.Inputs = map[trace.ID]string{}
 	for id := range t.Nodes {
-		if c.isRevised(t.Nodes[id].Key, versions, comeOrGone) {
+		if c.isRevised(t.Nodes[id].Key, d.Files, versions, comeOrGone) {
 			d.Inputs[trace.ID(id)] = ""
 		}
 	}
@@ -85,7 +85,9 @@ func comeOrGone(before, after *Checkout, files []ChangedFile) map[string][]strin
 	return names
 }
 
-func (c *Checkout) isRevised(input trace.Key, versions map[string]Versions, comeOrGone map[string][]string) bool {
+func (c *Checkout) isRevised(
+	input trace.Key, files []ChangedFile, versions map[string]Versions, comeOrGone map[string][]string,
+) bool {
 	file, isChanged := versions[input.Path]
 	switch input.Kind {
 	case trace.Content:
@@ -98,9 +100,8 @@ func (c *Checkout) isRevised(input trace.Key, versions map[string]Versions, come
 	case trace.Listing, trace.Lookup:
 		return slices.ContainsFunc(comeOrGone[input.Path], input.Covers)
 	case trace.Package:
-		// Only a manifest says which version a past commit had.
-		mentionsIt := func(manifest Versions) bool { return manifest.changesLineWith(input.Name) }
-		return slices.ContainsFunc(slices.Collect(maps.Values(versions)), mentionsIt)
+		// Nothing says what a package was built from at a past commit, so this takes the worst.
+		return slices.ContainsFunc(files, func(file ChangedFile) bool { return mayChangeBuild(file, input.Path) })
 	default:
 		return false
 	}
@@ -114,11 +115,11 @@ func (c *Checkout) settingsIn(file string, content []byte) []byte {
 	return c.Tracer.Settings(file, content)
 }
 
-// changesLineWith reports whether a file of settings differs in the lines that hold a word.
-func (v Versions) changesLineWith(word string) bool {
-	linesOf := func(content []byte) []string {
-		lines := strings.Split(string(content), "\n")
-		return slices.DeleteFunc(lines, func(line string) bool { return !slices.Contains(strings.Fields(line), word) })
+// mayChangeBuild reports whether a file may change which files and modules the package in a folder is built from.
+func mayChangeBuild(file ChangedFile, folder string) bool {
+	if source.KindOf(file.Path, nil) == datasets.BuildFile {
+		return true
 	}
-	return !slices.Equal(linesOf(v.OldContent), linesOf(v.NewContent))
+	mayBeImported := !file.MayHoldTests || path.Dir(file.Path) == folder
+	return file.IsSource && (file.Added || file.Deleted) && mayBeImported
 }

@@ -59,6 +59,9 @@ func (x *execution) runShare(ctx context.Context, share plans.Share) error {
 	selection := x.plan.Selection(x.runner, share)
 	isObserved := x.leavesEvidence(selection)
 	selection.Trace = isObserved && x.checkout.Tracer != nil && x.checkout.Installation.CannotTrace == ""
+	if x.checkout != nil && !x.workspace.IsOff() {
+		selection.Installation = x.checkout.Installation
+	}
 	process := x.options.commandProcess(x.workspace)
 	x.session = runner.Prepare(ctx, x.runner, x.options.Command, selection, process, x.options.ReportGlobs)
 	defer x.session.Close()

@@ -113,8 +113,9 @@ func (p planParts) evidence() *plans.Evidence {
 		if isUnaffected && !verdict.CollectAll && !file.Provides {
 			result.Uncollected = append(result.Uncollected, file.Path)
 		}
-		_, isUnit := p.checkout.Tracer.Unit(file.Path)
-		if test.Partly || (isUnaffected && !isUnit && len(file.Cases) > 0) {
+		// A file that is only a part of a unit, such as a package, cannot be left out by its name.
+		unit, _ := p.checkout.Tracer.Unit(file.Path)
+		if test.Partly || (isUnaffected && unit != file.Path && len(file.Cases) > 0 && !file.IsOneCase()) {
 			result.SkipCases[file.Path] = evidence.LeftOutCases(file)
 		}
 	}

@@ -42,15 +42,16 @@ func (j Job) checkout(
 	}
 	r := runners.Detect(w.Command)
 	if tracer, ok := r.(runner.Tracer); ok {
-		inspectInstallation(ctx, checkout, tracer, w.Command[:r.Match(w.Command)])
+		inspectInstallation(ctx, checkout, tracer, w.Command)
 	}
 	return checkout, nil
 }
 
-func inspectInstallation(ctx context.Context, checkout *evidence.Checkout, tracer runner.Tracer, program []string) {
-	installation, err := tracer.Installation(ctx, checkout.Process, program)
+func inspectInstallation(ctx context.Context, checkout *evidence.Checkout, tracer runner.Tracer, command []string) {
+	words := tracer.Match(command)
+	installation, err := tracer.Installation(ctx, checkout.Process, command[:words], command[words:])
 	if err != nil {
-		installation.CannotTrace = fmt.Sprintf("cisave could not ask the command's interpreter: %v", err)
+		installation.CannotTrace = fmt.Sprintf("cisave could not find out what the command runs with: %v", err)
 	}
 	checkout.Tracer = tracer
 	checkout.Installation = installation

@@ -68,7 +68,9 @@ func (s *Session) TempPath(name string) string { return filepath.Join(s.temp.Pat
 func (s *Session) RunWhole(reason string) {
 	s.WhyWhole = reason
 	s.LeavesOut = false
-	s.selection = Selection{RunUnknown: true, Full: true, Trace: s.selection.Trace}
+	s.selection = Selection{
+		RunUnknown: true, Full: true, Trace: s.selection.Trace, Installation: s.selection.Installation,
+	}
 }
 
 // RunUnguarded adds the unguarded units and the unknown tests to the selection. It is for a command that picks tests by

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"io"
 	"os/exec"
 	"path/filepath"
@@ -71,6 +72,14 @@ func (p Process) PathInTrace(file string) string {
 		return relative
 	}
 	return file
+}
+
+// IsTransient reports whether a path outside the repository is made by a run, or describes the machine at one moment.
+func (p Process) IsTransient(file string) bool {
+	folders := []string{cmp.Or(p.Getenv("TMPDIR"), "/tmp"), "/tmp", "/proc", "/sys", "/dev"}
+	return slices.ContainsFunc(folders, func(folder string) bool {
+		return strings.HasPrefix(file+"/", filepath.Clean(folder)+"/")
+	})
 }
 
 // resolveUpToRoot resolves the links in an absolute path from left to right, until the path enters the repository.

@@ -1,6 +1,10 @@
 package runner
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/cisave/cisave/internal/evidence/trace"
+)
 
 // Selection is one job's share of a plan, in a runner's units.
 type Selection struct {
@@ -23,6 +27,8 @@ type Selection struct {
 	Uncollected []string
 	// Trace asks a [Tracer] to record what each test uses.
 	Trace bool
+	// Installation is what the tracer has said of the command. It is zero if it was not asked, and never if Trace is set.
+	Installation trace.Installation
 	// Full means that the plan runs every test, in this job or in another shard.
 	Full bool
 	// Reorder means that tests run in the order of Run.

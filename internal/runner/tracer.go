@@ -13,9 +13,9 @@ import (
 // fills [Session.Recordings]. Package evidence does all else with those, and with the answers of these methods.
 type Tracer interface {
 	Runner
-	// Installation finds out what a command would run with. program holds the command's words that start the runner.
-	// If it is empty, the runner is looked for on the PATH.
-	Installation(ctx context.Context, process Process, program []string) (trace.Installation, error)
+	// Installation finds out what a command would run with. program and args are as in a [Session].
+	// If program is empty, the runner is looked for on the PATH.
+	Installation(ctx context.Context, process Process, program, args []string) (trace.Installation, error)
 
 	// IsSource reports whether a file is code that Parse can read.
 	IsSource(file string) bool

@@ -24,19 +24,8 @@ func (s *search) exposure() func(test *trace.Node) bool {
 	}
 	for _, f := range s.code.ordered {
 		load, isLoaded := s.ids[trace.Key{Kind: trace.Load, Path: f.path}]
-		if isLoaded && (s.changed[f.path] != nil || (f.Searches && s.change.AddsFiles)) {
+		if isLoaded && (s.changed[f.path] != nil || s.readsEarly[f.path] || (f.Searches && s.change.AddsFiles)) {
 			add(load)
-		}
-	}
-	// The other processes of a static trace belong to the code that starts them, and no case lists them.
-	if s.trace.IsStatic && s.outsideCause() != nil {
-		for d := range s.code.leadingTo(s.code.mentioning(trace.Leaving)) {
-			if d.isInTrace {
-				isChanged[d.node] = true
-			}
-			if load, isLoaded := s.ids[trace.Key{Kind: trace.Load, Path: d.file.path}]; isLoaded && d.Effect != trace.NoEffect {
-				add(load)
-			}
 		}
 	}
 

@@ -32,6 +32,8 @@ type Change struct {
 	Exists func(module trace.Symbol) bool
 	// AddsFiles means that some file is new, of any kind.
 	AddsFiles bool
+	// Data, unless empty, is a changed file that is no code, and that the command may notice.
+	Data string
 }
 
 // SourceChange is two versions of a file. Either is nil if the file was absent, or Old if it was never loaded.
@@ -52,6 +54,8 @@ type Result struct {
 	CollectAll bool
 	// Files holds the files that the runner collected, in the trace's order.
 	Files []*TestFile
+	// MayNotCompile holds the files of a static trace that have changed, or that name something which has.
+	MayNotCompile []string
 }
 
 // TestFile is a file in which the runner has looked for tests.
@@ -169,7 +173,7 @@ func (index *Index) Of(change Change) *Result {
 	}
 	s.changeSources()
 	s.reachSearchers()
-	s.reachLeavers()
+	s.reachEarlyReaders()
 	s.finish()
 	return s.tests()
 }

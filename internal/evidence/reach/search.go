@@ -31,6 +31,8 @@ type search struct {
 	// changed holds the new version of each changed file that may be loaded, and before the old one.
 	changed, before map[string]*file
 	pairs           []pair
+	// readsEarly holds the files of a static trace that may read a changed one as they are loaded.
+	readsEarly map[string]bool
 	// keepers holds the functions with state that may turn out to be above the change.
 	keepers []keeper
 	// starts holds, by node, why its callers may get another result. callees holds the calls that lead to such nodes.
@@ -76,6 +78,8 @@ func newSearch(index *Index, change Change) *search {
 		toLoad:    map[string]*Step{},
 		before:    map[string]*file{},
 		changed:   map[string]*file{},
+
+		readsEarly: map[string]bool{},
 	}
 }
 

@@ -55,22 +55,20 @@ func testsAmong(definitions map[*definition]bool) map[*definition]bool {
 	return definitions
 }
 
-// outsideCause returns why another process may behave differently, or nil.
-func (s *search) outsideCause() *Step {
-	if outside, known := s.ids[trace.Key{Kind: trace.Outside}]; known {
-		return s.reached[outside]
-	}
-	return nil
-}
-
-// reachLeavers reaches the code that starts processes, if they may behave differently.
-func (s *search) reachLeavers() {
-	why := s.outsideCause()
-	if !s.trace.IsStatic || why == nil {
+// reachEarlyReaders reaches the code that may read files before any test begins, which no static trace has seen.
+func (s *search) reachEarlyReaders() {
+	if !s.trace.IsStatic || s.change.Data == "" {
 		return
 	}
-	for _, d := range s.code.mentioning(trace.Leaving) {
-		s.reachDefinition(d, d.step(why, "starts a process"))
+	why := &Step{Path: s.change.Data, Text: fmt.Sprintf("%q changed", s.change.Data)}
+	readers := s.code.leadingTo(s.code.mentioning(trace.Reading))
+	for _, f := range s.code.ordered {
+		for _, d := range f.definitions {
+			if readers[d] && d.Effect != trace.NoEffect {
+				s.readsEarly[f.path] = true
+				s.reachLoaders(f, d.step(why, "may read files before the tests begin"))
+			}
+		}
 	}
 }
 
@@ -87,33 +85,25 @@ func (t *tally) casesOf(tests map[*definition]bool) map[trace.ID]bool {
 	return cases
 }
 
-func (t *tally) casesThatMaySkip() map[trace.ID]bool {
-	if !t.trace.HidesSkips {
-		return nil
-	}
-	return t.casesOf(testsAmong(t.code.leadingTo(t.code.mentioning(trace.Skipping))))
-}
-
 // sharers returns the tests that can get at state which outlives them.
 func (c *code) sharers() map[*definition]bool {
 	targets := c.mentioning(trace.Sharing)
 	for _, f := range c.ordered {
 		for _, d := range f.definitions {
-			targets = append(targets, c.variablesAmong(d.Writes, d, true)...)
-			targets = append(targets, c.variablesAmong(d.Touches, d, false)...)
+			targets = append(targets, c.variablesWrittenBy(d)...)
+			if d.Keeps != trace.KeepsNothing {
+				targets = append(targets, d)
+			}
 		}
 	}
 	return testsAmong(c.leadingTo(targets))
 }
 
-// variablesAmong returns the variables that a definition means by some names. Unless they are assigned to, it leaves
-// out those whose value cannot change in place.
-func (c *code) variablesAmong(names []trace.Mention, by *definition, areAssigned bool) []*definition {
+func (c *code) variablesWrittenBy(d *definition) []*definition {
 	var variables []*definition
-	for _, name := range names {
+	for _, name := range d.Writes {
 		for _, variable := range c.assignments[name.Name] {
-			mayChange := areAssigned || variable.Keeps != trace.KeepsNothing
-			if mayChange && c.refersTo(mention{name, by}, variable.file) {
+			if c.refersTo(mention{name, d}, variable.file) {
 				variables = append(variables, variable)
 			}
 		}

@@ -36,19 +36,22 @@ func (s *search) tests() *Result {
 	t.addUnproven()
 	t.addFillers()
 	t.addEarlierCases()
-	return &Result{
+	result := &Result{
 		Everything: s.everything,
 		MustStart:  cmp.Or(t.mustStart, s.collectAll),
 		CollectAll: s.collectAll != nil,
 		Files:      t.files(),
 	}
+	if s.trace.IsStatic {
+		result.MayNotCompile = slices.Sorted(maps.Keys(s.toLoad))
+	}
+	return result
 }
 
 // addUnproven adds the cases that were not seen to pass.
 func (t *tally) addUnproven() {
-	maySkip := t.casesThatMaySkip()
 	for _, id := range t.cases {
-		if t.runs[id] == nil && (!t.trace.Nodes[id].Passed || maySkip[id]) {
+		if t.runs[id] == nil && !t.trace.Nodes[id].Passed {
 			t.runs[id] = NoEvidence
 		}
 	}

@@ -137,7 +137,6 @@ func (t Traits) with(other Traits) Traits {
 		Isolates:         t.Isolates || other.Isolates,
 		LacksCallers:     t.LacksCallers || other.LacksCallers,
 		IsStatic:         t.IsStatic || other.IsStatic,
-		HidesSkips:       t.HidesSkips || other.HidesSkips,
 		ChecksCode:       t.ChecksCode || other.ChecksCode,
 		Builds:           t.Builds || other.Builds,
 	}

@@ -243,8 +243,6 @@ func (m *Mention) UnmarshalJSON(encoded []byte) error {
 const (
 	// Sharing is the use of state that all tests in a process have in common, other than the project's variables.
 	Sharing = "<sharing>"
-	// Skipping is a call with which a test skips itself.
-	Skipping = "<skipping>"
-	// Leaving is the start of another process.
-	Leaving = "<leaving>"
+	// Reading is a call that may look at a file or a folder.
+	Reading = "<reading>"
 )

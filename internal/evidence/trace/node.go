@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
-	"path"
 	"slices"
 	"strings"
 )
@@ -95,9 +94,9 @@ const (
 	Existence Kind = "existence"
 	// Installed is a file that was read, and that is there only once packages have been installed.
 	Installed Kind = "installed"
-	// Package is the version of the package called Name, as [Installation.Packages] gives it.
+	// Package is all that the package in the folder at Path is built from, as [Installation.Packages] has it under Name.
 	Package Kind = "package"
-	// Listing is the names in a folder. If it has a name, that holds patterns for [Key.Covers].
+	// Listing is the names in a folder.
 	Listing Kind = "listing"
 	// Lookup is a module called Name that was looked for in the folder at Path.
 	Lookup Kind = "lookup"
@@ -132,20 +131,13 @@ func (k Kind) IsInput() bool {
 func (k Kind) IsSeenByCommand() bool { return k == Variable || k == Installed || k == Package }
 
 // Covers reports whether a name in the folder of a [Listing] or a [Lookup] is a part of its state.
-// A listing's patterns are separated by spaces. The first that matches decides, and one that starts with ! excludes.
 func (k Key) Covers(name string) bool {
-	if k.Kind == Lookup {
-		// A module's tests are often named after it, and are never found in its place.
-		isOfTests := strings.Contains(name, ".test.") || strings.Contains(name, ".spec.")
-		return name == k.Name || (strings.HasPrefix(name, k.Name+".") && (!isOfTests || strings.Contains(k.Name, ".")))
+	if k.Kind == Listing {
+		return true
 	}
-	for pattern := range strings.FieldsSeq(k.Name) {
-		pattern, excludes := strings.CutPrefix(pattern, "!")
-		if matches, _ := path.Match(pattern, name); matches {
-			return !excludes
-		}
-	}
-	return k.Name == ""
+	// A module's tests are often named after it, and are never found in its place.
+	isOfTests := strings.Contains(name, ".test.") || strings.Contains(name, ".spec.")
+	return name == k.Name || (strings.HasPrefix(name, k.Name+".") && (!isOfTests || strings.Contains(k.Name, ".")))
 }
 
 // String describes a node for people.
@@ -175,6 +167,8 @@ func (k Key) String() string {
 		return fmt.Sprintf("the presence of a module %q in %q", k.Name, k.Path)
 	case Settings:
 		return fmt.Sprintf("the runner's settings in %q", k.Path)
+	case Package:
+		return fmt.Sprintf("the list of files and modules that %s is built from", k.Name)
 	case Outside:
 		return "another process or a server"
 	case Instances:

@@ -61,8 +61,6 @@ type Traits struct {
 	// IsStatic means that entries were not recorded. Each case uses only its own definition, and the parser gives
 	// every function a form that is followed through names.
 	IsStatic bool `json:"is_static"`
-	// HidesSkips means that a case which counts as passed may have skipped itself, if it leads to [Skipping].
-	HidesSkips bool `json:"hides_skips"`
 	// ChecksCode means that the command compiles code or checks its types, and so may fail although no test does.
 	ChecksCode bool `json:"checks_code"`
 	// Builds means that the command compiles all files of code, and may make what it tests from any other file.
@@ -82,6 +80,8 @@ type Installation struct {
 	Versions map[string]string
 	// Packages holds more versions, of which each matters only to the tests that use its [Package].
 	Packages map[string]string
+	// Details holds whatever else the runner has found out on the way, and needs again to narrow the command.
+	Details any
 	// Variables names those that the interpreter itself reads.
 	Variables []string
 	// CannotTrace, unless empty, says why this interpreter's tests cannot be traced.

@@ -1,13 +1,9 @@
 package gotest
 
 import (
-	"context"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/cisave/cisave/internal/runner"
 )
 
 var (
@@ -18,6 +14,9 @@ var (
 		mutexprofilefraction outputdir parallel run shuffle skip timeout trace`)
 	switches = strings.Fields(`a n race msan asan cover v work x buildvcs linkshared modcacherw trimpath c json
 		artifacts benchmem failfast fullpath short`)
+	// uncachedFlags turn off go's cache of results, and so does any flag that is the tests' own.
+	uncachedFlags = strings.Fields(`count shuffle benchmem blockprofile blockprofilerate cpuprofile memprofile
+		memprofilerate mutexprofile mutexprofilefraction trace artifacts`)
 	// flagsForList change which packages and files there are, so `go list` needs them too.
 	flagsForList = strings.Fields(`C mod modfile overlay tags race msan asan`)
 )
@@ -30,21 +29,12 @@ type arguments struct {
 	goFlags []string
 	// listFlags holds those of goFlags that `go list` needs.
 	listFlags []string
+	// hasTestsOwn means that some words are for the tests themselves.
+	hasTestsOwn bool
+	// hasUncachedProfile means that the command writes coverage, under a Go that then caches no result.
+	hasUncachedProfile bool
 	// values holds the value of each flag that was given, by name. A switch has "true".
 	values map[string]string
-}
-
-// readArguments parses the session's arguments, and adds the values of the flags in GOFLAGS. It asks go for that
-// setting, which may be in a file as well as in a variable.
-func readArguments(ctx context.Context, session *runner.Session) arguments {
-	// If go cannot start, nor can the tests, and the user sees that error.
-	setting, _ := session.Output(ctx, []string{session.Program[0], "env", "GOFLAGS"})
-	values := parseArguments(strings.Fields(string(setting))).values
-
-	args := parseArguments(session.Args)
-	maps.Copy(values, args.values)
-	args.values = values
-	return args
 }
 
 // parseArguments follows the go command. The packages are the first run of plain words, and must come before any flag
@@ -62,6 +52,7 @@ func parseArguments(words []string) arguments {
 	args.after = words[end:]
 
 	next := args.readGoFlags(words, end)
+	args.hasTestsOwn = next < len(words)
 	for next < len(words) && isFlag(words[next]) && !endsGoFlags(words[next]) {
 		// This flag is one of the tests' own. More of go's may follow it.
 		next = args.readGoFlags(words, next+1)
@@ -133,7 +124,8 @@ func (a *arguments) has(flag string) bool {
 
 // mayUseCache reports whether go's own cache of results may be on. It is off unless the command names packages.
 func (a *arguments) mayUseCache() bool {
-	return len(a.packages) > 0 && !a.has("count")
+	hasUncachedFlag := a.hasTestsOwn || a.hasUncachedProfile || slices.ContainsFunc(uncachedFlags, a.has)
+	return len(a.packages) > 0 && !hasUncachedFlag
 }
 
 // filtersTests reports whether the command picks tests by their names.
@@ -141,14 +133,19 @@ func (a *arguments) filtersTests() bool {
 	return a.values["run"] != "" || a.values["skip"] != ""
 }
 
+func (a *arguments) filtersSubtests() bool {
+	return strings.Contains(a.values["run"]+a.values["skip"], "/")
+}
+
+// hasOwnSkip reports whether a flag -skip goes straight to the tests, where it would replace any other.
+func (a *arguments) hasOwnSkip() bool { return a.hasTestsOwn && a.has("skip") }
+
 // nameFilter returns a function that reports whether the command is sure to run a top-level test in full.
 func (a *arguments) nameFilter() func(test string) bool {
-	runPattern := a.values["run"]
 	skipPattern := a.values["skip"]
-	run, runErr := regexp.Compile(runPattern)
+	run, runErr := regexp.Compile(a.values["run"])
 	skip, skipErr := regexp.Compile(skipPattern)
-	filtersSubtests := strings.Contains(runPattern, "/") || strings.Contains(skipPattern, "/")
-	if runErr != nil || skipErr != nil || filtersSubtests {
+	if runErr != nil || skipErr != nil || a.filtersSubtests() {
 		return func(string) bool { return false }
 	}
 
@@ -156,4 +153,15 @@ func (a *arguments) nameFilter() func(test string) bool {
 		isSkipped := skipPattern != "" && skip.MatchString(test)
 		return run.MatchString(test) && !isSkipped
 	}
+}
+
+// mayRun reports whether the command may run any part of a top-level test.
+func (a *arguments) mayRun(test string) bool { return a.filtersSubtests() || a.nameFilter()(test) }
+
+// with returns the words for testing some packages, with more flags. Those come after the user's own, and so prevail.
+func (a *arguments) with(packages []string, flags ...string) []string {
+	if len(packages) == 0 || a.hasTestsOwn {
+		return slices.Concat(a.before, flags, packages, a.after)
+	}
+	return slices.Concat(a.before, packages, a.after, flags)
 }

@@ -1,9 +1,10 @@
-// Package gotest narrows `go test`. Its unit is a package, named by its folder.
+// Package gotest narrows and traces `go test`. Its unit is a package, named by its folder.
 //
-// It needs no plug-in. It asks `go list` what the user's patterns mean, puts the selected packages in their place,
-// and reads the results from the command's output. Start reading at the method Narrow.
+// It needs no plug-in. It asks `go list` what the user's patterns mean (build.go), puts the selected packages in their
+// place, and reads the results from the command's output. Start reading at the method Narrow.
 //
-// It adds no flag to the command, so that Go's test cache and the output are as they are without cisave.
+// A trace (recording.go) joins the packages' files, the names in their code (definitions.go), and the log that each
+// test program writes (testlog.go). Where Go's cache of results may be used, the command gets no flag.
 package gotest
 
 import (
@@ -19,7 +20,7 @@ import (
 )
 
 // Runner is `go test`.
-var Runner runner.Runner = goTest{}
+var Runner runner.Tracer = goTest{}
 
 var pattern = runner.NewCommandPattern(`PROGRAM(go) test`)
 
@@ -45,37 +46,72 @@ func (goTest) Unit(file string) (string, bool) {
 func isTestFile(file string) bool { return strings.HasSuffix(file, "_test.go") }
 
 func (goTest) PrepareSkip(ctx context.Context, session *runner.Session) {
-	args := readArguments(ctx, session)
+	args := buildOf(ctx, session).args
 	session.CachesResults = args.mayUseCache()
 	leaveEmptyProfile(session, args)
 }
 
+// buildOf returns the session's command. Its packages may not have been listed yet.
+func buildOf(ctx context.Context, session *runner.Session) *build {
+	if b, isKnown := session.Selection().Installation.Details.(*build); isKnown {
+		return b
+	}
+	return readCommand(ctx, session.Process, session.Program[0], session.Args)
+}
+
 func (goTest) Narrow(ctx context.Context, session *runner.Session) error {
-	args := readArguments(ctx, session)
+	b := buildOf(ctx, session)
+	args := b.args
 	session.Incomplete = args.has("c") || args.has("n") || args.has("list")
 	session.MeasuresCoverage = args.has("coverprofile")
 	session.CachesResults = args.mayUseCache()
-	if err := checkTestsPackages(args); err != nil {
-		return err
-	}
-
-	lister := packageLister{process: session.Process, program: session.Program[0], args: args}
-	listed, err := lister.list(ctx, "-find", "-json=Dir,ImportPath,TestGoFiles,XTestGoFiles")
-	if err != nil {
-		return err
+	if b.named == nil {
+		if err := b.listPackages(ctx, session.Process); err != nil {
+			return err
+		}
 	}
 	if args.filtersTests() {
 		session.RunUnguarded()
 	}
-	tested, compiled := selectPackages(session.Process, session.Selection(), listed)
-	session.Offered = offeredFiles(session.Process, listed)
-	session.LeavesOut = len(tested) < len(listed)
+	tested, compiled := b.selectPackages(session.Process, session.Selection())
+	skipped := b.testsToSkip(session.Process, session.Selection(), tested)
+	session.Offered = offeredFiles(session.Process, b.named)
 
-	if err := setCommands(session, args, tested, compiled); err != nil {
+	logs, err := askForLogs(session, b)
+	if err != nil {
 		return err
 	}
-	watchOutput(ctx, session, lister, tested)
+	commands, err := b.testCommands(session, tested, slices.Concat(logs.flags, skipFlag(args, skipped)))
+	if err != nil {
+		return err
+	}
+	session.Commands = slices.Concat(commands, b.compileCommands(session, compiled))
+	session.LeavesOut = len(tested) < len(b.named) || len(skipped) > 0
+
+	finishReading := b.watchOutput(session, tested, runner.SetOf(skipped))
+	usedServer := func() bool { return false }
+	if session.Selection().Trace && !session.HasNoCommand() {
+		usedServer = watchServers()
+	}
+	session.Finish = func(code int) (int, error) {
+		results := finishReading(code == 0)
+		logsByPackage := logs.read()
+		wasServerUsed := usedServer()
+		if code == 0 && session.Selection().Trace {
+			b.record(session, results, logsByPackage, wasServerUsed)
+		}
+		return code, nil
+	}
 	return nil
+}
+
+// skipFlag returns the flag that leaves out some tests, and those that the user's own would.
+func skipFlag(args arguments, names []string) []string {
+	if len(names) == 0 {
+		return nil
+	}
+	pattern := "^(" + strings.Join(names, "|") + ")$"
+	return []string{"-skip=" + strings.TrimPrefix(args.values["skip"]+"|"+pattern, "|")}
 }
 
 // checkTestsPackages returns the reason why a command cannot be narrowed, unless it simply tests some packages.
@@ -93,33 +129,39 @@ func checkTestsPackages(args arguments) error {
 	return nil
 }
 
-// setCommands replaces the user's command with those that test some packages, and those that only compile others.
-func setCommands(session *runner.Session, args arguments, tested, compiled []goPackage) error {
+// testCommands returns what takes the place of the user's command.
+func (b *build) testCommands(session *runner.Session, tested []goPackage, flags []string) ([][]string, error) {
 	// The user's patterns stay if they mean just the packages to test. So does a command without any, which tests its
 	// own folder: naming that package would turn on Go's cache and change the output.
+	args := b.args
 	batches := [][]string{args.packages}
-	changesPackages := session.LeavesOut || session.Selection().Reorder
+	changesPackages := len(tested) < len(b.named) || session.Selection().Reorder
 	if len(tested) == 0 || (changesPackages && len(args.packages) > 0) {
 		batches = inBatches(importPaths(tested))
 	}
 	if len(batches) > 1 && args.has("coverprofile") {
-		return runner.CannotNarrow(
+		return nil, runner.CannotNarrow(
 			"the packages do not fit on one command line, and a second would replace the coverage profile")
 	}
 	if len(batches) == 0 {
 		leaveEmptyProfile(session, args)
 	}
 
-	session.Commands = nil
+	var commands [][]string
 	for _, batch := range batches {
-		session.Commands = append(session.Commands, slices.Concat(session.Program, args.before, batch, args.after))
+		commands = append(commands, slices.Concat(session.Program, args.with(batch, flags...)))
 	}
-	// This builds and vets the tests as the command would, and starts none, not even TestMain.
+	return commands, nil
+}
+
+// compileCommands build and vet some packages' tests as the user's command would, and start none, not even TestMain.
+func (b *build) compileCommands(session *runner.Session, compiled []goPackage) [][]string {
 	compileOnly := []string{"-c", "-o", os.DevNull}
+	var commands [][]string
 	for _, batch := range inBatches(importPaths(compiled)) {
-		session.Commands = append(session.Commands, slices.Concat(session.Program, args.goFlags, compileOnly, batch))
+		commands = append(commands, slices.Concat(session.Program, b.args.goFlags, compileOnly, batch))
 	}
-	return nil
+	return commands
 }
 
 // These many bytes of packages keep a command line well within the system's limit.

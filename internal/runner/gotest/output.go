@@ -2,7 +2,6 @@ package gotest
 
 import (
 	"bytes"
-	"context"
 	"io"
 	"os"
 	"path"
@@ -21,42 +20,69 @@ type outputReader interface {
 	finish(runPassed bool)
 }
 
+// result is how a top-level test has ended.
+type result struct {
+	failed  bool
+	seconds float64
+}
+
+// results holds the tests of each package that has ended, by import path and then by name.
+type results map[string]map[string]result
+
+// eventLog passes events on to a report, and keeps what a recording needs of them.
+type eventLog struct {
+	stream  reports.GoStream
+	results results
+}
+
+func (l *eventLog) add(event reports.GoEvent) {
+	l.stream.Add(event)
+	if event.Action != "pass" && event.Action != "fail" && event.Action != "skip" {
+		return
+	}
+	if l.results[event.Package] == nil {
+		l.results[event.Package] = map[string]result{}
+	}
+	if tests := l.results[event.Package]; event.Test != "" {
+		tests[event.Test] = result{failed: tests[event.Test].failed || event.Action == "fail", seconds: event.Elapsed}
+	}
+}
+
 // watchOutput arranges for the results to be read from the command's output, which reaches the user unchanged.
+// isSkipped holds the names of the tests that cisave leaves out. The caller calls finish after the command.
 //
 // -json would report each test, but cisave never adds it. It is part of the key of Go's test cache, it makes
 // testing.Verbose true, and the plain output cannot be made from it again.
-func watchOutput(ctx context.Context, session *runner.Session, lister packageLister, tested []goPackage) {
-	args := lister.args
-	var reader outputReader
-	if args.has("json") {
-		reader = &jsonReader{stream: reports.GoStream{Report: &session.Report}}
-	} else {
-		reader = newTextReader(ctx, session, lister, tested)
+func (b *build) watchOutput(
+	session *runner.Session, tested []goPackage, isSkipped map[string]bool,
+) (finish func(runPassed bool) results) {
+	log := &eventLog{stream: reports.GoStream{Report: &session.Report}, results: results{}}
+	var reader outputReader = jsonReader{log}
+	if !b.args.has("json") {
+		reader = newTextReader(session, b, log, tested, isSkipped)
 	}
 
 	session.Stdout = io.MultiWriter(session.Stdout, &lineWriter{handle: reader.readLine})
-	session.Finish = func(code int) (int, error) {
-		reader.finish(code == 0)
+	return func(runPassed bool) results {
+		reader.finish(runPassed)
 		markFilesOutsideBuild(session)
-		if args.filtersTests() {
-			markFilteredFiles(session, args, tested)
+		if b.args.filtersTests() {
+			markFilteredFiles(session, b.args, tested)
 		}
-		return code, nil
+		return log.results
 	}
 }
 
 // jsonReader reads the output of a command to which the user has given -json.
-type jsonReader struct {
-	stream reports.GoStream
-}
+type jsonReader struct{ log *eventLog }
 
-func (r *jsonReader) readLine(line []byte) {
+func (r jsonReader) readLine(line []byte) {
 	if event, ok := reports.ParseGoEvent(line); ok {
-		r.stream.Add(event)
+		r.log.add(event)
 	}
 }
 
-func (r *jsonReader) finish(bool) { r.stream.Close() }
+func (r jsonReader) finish(bool) { r.log.stream.Close() }
 
 // markFilesOutsideBuild marks as unfinished the test files that build tags keep out of a package of which other test
 // files are built.

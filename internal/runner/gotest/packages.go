@@ -1,22 +1,85 @@
 package gotest
 
 import (
-	"bytes"
-	"context"
-	"encoding/json"
+	"fmt"
+	"maps"
 	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/cisave/cisave/internal/runner"
 )
 
-// goPackage is what `go list` says of a package. Only the fields that were asked for are set.
+// listedFields names the fields of a [goPackage].
+const listedFields = "ImportPath,Dir,ForTest,DefaultGODEBUG,Standard,Module,Match,Imports,Deps," +
+	"GoFiles,TestGoFiles,XTestGoFiles,IgnoredGoFiles,CgoFiles,CFiles,CXXFiles,MFiles,HFiles,FFiles,SFiles,SysoFiles," +
+	"SwigFiles,SwigCXXFiles,EmbedFiles"
+
+// goPackage is what `go list` says of a package. One that is compiled again for a test is listed as "PATH [TEST]".
 type goPackage struct {
-	ImportPath, Dir           string
-	Standard                  bool
-	GoFiles, CgoFiles         []string
-	TestGoFiles, XTestGoFiles []string
-	Imports, Deps             []string
+	ImportPath, Dir, ForTest, DefaultGODEBUG string
+	Standard                                 bool
+	Module                                   *goModule
+	Match, Imports, Deps                     []string
+
+	GoFiles, TestGoFiles, XTestGoFiles, IgnoredGoFiles                    []string
+	CgoFiles, CFiles, CXXFiles, MFiles, HFiles, FFiles, SFiles, SysoFiles []string
+	SwigFiles, SwigCXXFiles, EmbedFiles                                   []string
+}
+
+// goModule is nil for the standard library, and outside any module.
+type goModule struct {
+	Path, Version, GoVersion, Sum, Dir string
+	Replace                            *goModule
+}
+
+// describe says which version of a module is used.
+func (m *goModule) describe() string {
+	if m == nil {
+		return ""
+	}
+	return fmt.Sprintln(m.Path, m.Version, m.GoVersion, m.Sum, m.Replace.describe())
+}
+
+func (m *goModule) folder() string {
+	if m == nil {
+		return ""
+	}
+	return m.Dir
+}
+
+func (m *goModule) isVendored() bool { return m != nil && m.Dir == "" }
+
+// isOnDisk reports whether a package's files may change while its module's version does not.
+func (p goPackage) isOnDisk(process runner.Process) bool {
+	if p.Standard || strings.HasSuffix(p.ImportPath, ".test") {
+		return false
+	}
+	if p.Module == nil || filepath.IsLocal(process.FromRoot(p.Dir)) && p.Module.isVendored() {
+		return true
+	}
+	used := p.Module
+	if used.Replace != nil {
+		used = used.Replace
+	}
+	return used.Version == ""
+}
+
+// otherFiles returns the names of what a package is built from, besides plain Go files.
+func (p goPackage) otherFiles() []string {
+	return slices.Concat(p.CgoFiles, p.CFiles, p.CXXFiles, p.MFiles, p.HFiles, p.FFiles, p.SFiles, p.SysoFiles,
+		p.SwigFiles, p.SwigCXXFiles, p.EmbedFiles)
+}
+
+// paths returns the paths that a trace has for some of the package's files.
+func (p goPackage) paths(process runner.Process, names ...[]string) []string {
+	folder := process.PathInTrace(p.Dir)
+	files := slices.Concat(names...)
+	for i, name := range files {
+		files[i] = path.Join(folder, name)
+	}
+	return files
 }
 
 // testFiles returns the package's test files that the build includes, by their paths from the repository's root.
@@ -37,37 +100,6 @@ func importPaths(packages []goPackage) []string {
 	return paths
 }
 
-// packageLister runs `go list` on the packages of the user's command. It holds no reference to the session, so it may
-// be used while the session changes.
-type packageLister struct {
-	process runner.Process
-	// program is the go command, as the user has named it.
-	program string
-	args    arguments
-}
-
-const errNoPackages = runner.CannotNarrow("go list could not name the packages")
-
-// list returns at least one package, or an error. The flags must ask for JSON.
-func (l packageLister) list(ctx context.Context, flags ...string) ([]goPackage, error) {
-	command := slices.Concat([]string{l.program, "list"}, l.args.listFlags, flags, l.args.packages)
-	listing, err := l.process.Output(ctx, command)
-	if err != nil || len(listing) == 0 {
-		return nil, errNoPackages
-	}
-
-	var packages []goPackage
-	decoder := json.NewDecoder(bytes.NewReader(listing))
-	for decoder.More() {
-		var p goPackage
-		if err := decoder.Decode(&p); err != nil {
-			return nil, errNoPackages
-		}
-		packages = append(packages, p)
-	}
-	return packages, nil
-}
-
 // offeredFiles returns the set of the packages' test files.
 func offeredFiles(process runner.Process, packages []goPackage) map[string]bool {
 	offered := map[string]bool{}
@@ -81,14 +113,12 @@ func offeredFiles(process runner.Process, packages []goPackage) map[string]bool 
 
 // selectPackages returns the packages to give to the command, and those with tests that are only to be compiled.
 // A package without tests is compiled by giving it to the command.
-func selectPackages(
-	process runner.Process, selection runner.Selection, listed []goPackage,
-) (tested, compiled []goPackage) {
+func (b *build) selectPackages(process runner.Process, selection runner.Selection) (tested, compiled []goPackage) {
 	toRun := runner.SetOf(selection.Run)
 	toSkip := runner.SetOf(selection.Skip)
 	toCompile := runner.SetOf(selection.Compile)
 
-	for _, p := range listed {
+	for _, p := range b.named {
 		folder := process.FromRoot(p.Dir)
 		files := p.testFiles(process)
 		switch {
@@ -97,7 +127,7 @@ func selectPackages(
 			if toRun[folder] || mustCompile {
 				tested = append(tested, p)
 			}
-		case runsAnyFile(selection, files, toRun[folder]):
+		case b.runsAnyFile(process, selection, files, toRun[folder]):
 			tested = append(tested, p)
 		case toCompile[folder]:
 			compiled = append(compiled, p)
@@ -111,10 +141,17 @@ func selectPackages(
 
 // runsAnyFile reports whether the selection runs one of a package's test files. It does not go by the package alone,
 // since the plan may want that only for a file which this build's tags leave out.
-func runsAnyFile(selection runner.Selection, files []string, packageIsToRun bool) bool {
+func (b *build) runsAnyFile(
+	process runner.Process, selection runner.Selection, files []string, packageIsToRun bool,
+) bool {
 	for _, file := range files {
 		runs, known := selection.Files[file]
-		if (runs && packageIsToRun) || (!known && selection.RunUnknown) {
+		if runs && packageIsToRun {
+			return true
+		}
+		// A trace does not list a file of helpers, nor one whose tests the command passes over.
+		isUnknown := !known && selection.RunUnknown
+		if isUnknown && slices.ContainsFunc(parseTestFile(process.Root, file).Tests, b.args.mayRun) {
 			return true
 		}
 	}
@@ -136,4 +173,34 @@ func sortPackages(process runner.Process, packages []goPackage, folders []string
 		ranks[p.ImportPath] = rank
 	}
 	slices.SortStableFunc(packages, func(a, b goPackage) int { return ranks[a.ImportPath] - ranks[b.ImportPath] })
+}
+
+// maxPatternBytes is below Linux's limit for one argument. On Windows no trace names tests that are not cached.
+const maxPatternBytes = 100 << 10
+
+// testsToSkip returns the names of the tests to leave out of the packages that are tested. One pattern serves all
+// packages, so a name is there only if none of them has to run a test of that name.
+func (b *build) testsToSkip(process runner.Process, selection runner.Selection, tested []goPackage) []string {
+	// Go's cache has results only for the very same flags, and is of more use.
+	if len(selection.SkipCases) == 0 || b.args.mayUseCache() || !b.isAtLeast("go1.21") || b.args.hasOwnSkip() {
+		return nil
+	}
+	mustRun := map[string]bool{}
+	for _, p := range tested {
+		for _, file := range p.testFiles(process) {
+			isLeftOut := runner.SetOf(selection.SkipCases[file])
+			for _, name := range parseTestFile(process.Root, file).Tests {
+				mustRun[name] = mustRun[name] || !isLeftOut[name]
+			}
+		}
+	}
+	var names []string
+	room := maxPatternBytes
+	for _, name := range slices.Sorted(maps.Keys(mustRun)) {
+		if !mustRun[name] && len(name) < room {
+			names = append(names, name)
+			room -= len(name) + len("|")
+		}
+	}
+	return names
 }

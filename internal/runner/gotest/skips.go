@@ -1,7 +1,6 @@
 package gotest
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,23 +13,12 @@ import (
 var skipMethod = regexp.MustCompile(`\.\s*Skip(f|Now)?\b`)
 
 // packagesThatNeverSkip returns the set of the import paths of the packages whose tests have no way to skip themselves.
-// Only for those does a plain "ok" show that every test passed. The set is empty if the packages cannot be listed.
-func packagesThatNeverSkip(ctx context.Context, lister packageLister) map[string]bool {
-	listed, err := lister.list(ctx, "-deps", "-test", "-json=ImportPath,Dir,Standard,GoFiles,CgoFiles,Imports,Deps")
-	if err != nil {
-		return nil
-	}
-	finder := skipFinder{packages: map[string]goPackage{}, mentions: map[string]bool{}}
-	for _, p := range listed {
-		finder.packages[p.ImportPath] = p
-	}
-
+// Only for those does a plain "ok" show that every test passed.
+func (b *build) packagesThatNeverSkip() map[string]bool {
+	finder := skipFinder{packages: b.all, mentions: map[string]bool{}}
 	neverSkip := map[string]bool{}
-	for _, p := range listed {
-		// The program that runs a package's tests is listed as "PATH.test".
-		if importPath, ok := strings.CutSuffix(p.ImportPath, ".test"); ok {
-			neverSkip[importPath] = !finder.maySkip(importPath, p.Deps)
-		}
+	for _, p := range b.named {
+		neverSkip[p.ImportPath] = !finder.maySkip(p.ImportPath, b.testProgram(p).Deps)
 	}
 	return neverSkip
 }

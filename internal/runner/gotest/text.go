@@ -1,7 +1,6 @@
 package gotest
 
 import (
-	"context"
 	"regexp"
 	"strconv"
 	"strings"
@@ -23,10 +22,13 @@ var (
 type textReader struct {
 	session *runner.Session
 	args    arguments
+	log     *eventLog
+	// isSkipped holds the names of the tests that cisave leaves out.
+	isSkipped map[string]bool
 	// packages holds those that are tested, by import path.
 	packages map[string]goPackage
 	// neverSkipping waits for the set of the packages whose tests cannot skip themselves, and returns it.
-	// The set is empty if it is not needed or could not be found.
+	// The set is empty if it is not needed.
 	neverSkipping func() map[string]bool
 
 	// pendingTests holds the results that have been printed since the last package's line.
@@ -44,10 +46,14 @@ type packageResult struct {
 	tests     []reports.GoEvent
 }
 
-func newTextReader(ctx context.Context, session *runner.Session, lister packageLister, tested []goPackage) *textReader {
+func newTextReader(
+	session *runner.Session, b *build, log *eventLog, tested []goPackage, isSkipped map[string]bool,
+) *textReader {
 	reader := &textReader{
 		session:       session,
-		args:          lister.args,
+		args:          b.args,
+		log:           log,
+		isSkipped:     isSkipped,
 		packages:      map[string]goPackage{},
 		neverSkipping: func() map[string]bool { return nil },
 	}
@@ -56,8 +62,8 @@ func newTextReader(ctx context.Context, session *runner.Session, lister packageL
 	}
 
 	// Only a full run can become a base, and with -v the output itself shows the tests that skip themselves.
-	if session.Selection().Full && !lister.args.has("v") && len(tested) > 0 {
-		reader.neverSkipping = sync.OnceValue(func() map[string]bool { return packagesThatNeverSkip(ctx, lister) })
+	if session.Selection().Full && !b.args.has("v") && len(tested) > 0 {
+		reader.neverSkipping = sync.OnceValue(b.packagesThatNeverSkip)
 		// The search takes a while, so it goes on while the tests run.
 		go reader.neverSkipping()
 	}
@@ -105,7 +111,6 @@ func parseTestLine(line string) (test reports.GoEvent, ok bool) {
 // A test may print what looks like a failure. So a package's failure counts only if the run has failed, and a test's
 // only if its package has.
 func (r *textReader) finish(runPassed bool) {
-	stream := &reports.GoStream{Report: &r.session.Report}
 	for _, result := range r.results {
 		if result.failed && runPassed {
 			continue
@@ -113,27 +118,27 @@ func (r *textReader) finish(runPassed bool) {
 		if !result.failed && !r.args.has("v") {
 			result.tests = r.inferPasses(result)
 		}
-		result.addTo(stream)
+		result.addTo(r.log)
 	}
 }
 
-func (p packageResult) addTo(stream *reports.GoStream) {
+func (p packageResult) addTo(log *eventLog) {
 	for _, test := range p.tests {
 		if test.Action == "fail" && !p.failed {
 			continue
 		}
 		test.Package = p.ImportPath
-		stream.Add(test)
+		log.add(test)
 	}
 	if p.cached {
-		stream.Add(reports.GoEvent{Action: "output", Package: p.ImportPath, Output: "ok  \t\t(cached)"})
+		log.add(reports.GoEvent{Action: "output", Package: p.ImportPath, Output: "ok  \t\t(cached)"})
 	}
 
 	verdict := reports.GoEvent{Action: "pass", Package: p.ImportPath}
 	if p.failed {
 		verdict.Action = "fail"
 	}
-	stream.Add(verdict)
+	log.add(verdict)
 }
 
 // inferPasses is for a package that has passed without naming its tests. It returns a pass for each test that the
@@ -153,7 +158,7 @@ func (r *textReader) inferPasses(result packageResult) []reports.GoEvent {
 		// TestMain may exit without running the tests.
 		maySkip = maySkip || declared.HasTestMain
 		for _, name := range declared.Tests {
-			if runsInFull(name) {
+			if runsInFull(name) && !r.isSkipped[name] {
 				passes = append(passes, reports.GoEvent{Action: "pass", Test: name})
 			}
 		}

@@ -29,7 +29,9 @@ var runnerVariables = strings.Fields(`TZ LANG LC_ALL CI NODE_ENV NODE_OPTIONS NO
 	FORCE_COLOR NO_COLOR MOCHA_OPTIONS`)
 
 // Installation implements [runner.Tracer].
-func (b Base) Installation(ctx context.Context, process runner.Process, program []string) (trace.Installation, error) {
+func (b Base) Installation(
+	ctx context.Context, process runner.Process, program, _ []string,
+) (trace.Installation, error) {
 	node := "node"
 	if len(program) > 0 && strings.HasPrefix(filepath.Base(program[0]), node) {
 		node = program[0]

@@ -92,7 +92,9 @@ var settingsName = regexp.MustCompile(`^(package\.json|[tj]sconfig.*\.json|\.env
 	`\.(babel|swc|mocha|postcss|browserslist)rc.*|(jest|vite|vitest|babel|postcss)\.(config|workspace|projects)\..*)$`)
 
 // IsSettings implements [runner.Tracer]. A mock may take the place of a module by just being there.
-func (Base) IsSettings(file string) bool { return settingsName.MatchString(path.Base(file)) || isMock(file) }
+func (Base) IsSettings(file string) bool {
+	return settingsName.MatchString(path.Base(file)) || isMock(file)
+}
 
 func isMock(file string) bool { return strings.Contains("/"+file, "/__mocks__/") }
 

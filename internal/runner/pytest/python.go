@@ -57,7 +57,9 @@ var interpreterVariables = strings.Fields(`TZ LANG LC_ALL LC_CTYPE PYTHONHASHSEE
 	PYTHONDEVMODE PYTHONUTF8 PYTHONIOENCODING PYTHON_GIL PYTHONPATH PYTHONSAFEPATH
 	PYTEST_PLUGINS PYTEST_DISABLE_PLUGIN_AUTOLOAD`)
 
-func (pytest) Installation(ctx context.Context, process runner.Process, program []string) (trace.Installation, error) {
+func (pytest) Installation(
+	ctx context.Context, process runner.Process, program, _ []string,
+) (trace.Installation, error) {
 	python, err := describe(ctx, process, interpreterOf(process, program))
 	if err != nil {
 		return trace.Installation{}, err

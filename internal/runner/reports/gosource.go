@@ -28,6 +28,11 @@ type GoTestFile struct {
 func ParseGoTestFile(content []byte) GoTestFile {
 	const mode = parser.ParseComments | parser.SkipObjectResolution
 	syntax, _ := parser.ParseFile(token.NewFileSet(), "", string(content), mode)
+	return DescribeGoTestFile(syntax)
+}
+
+// DescribeGoTestFile takes a test file that has been parsed with its comments.
+func DescribeGoTestFile(syntax *ast.File) GoTestFile {
 	file := GoTestFile{External: strings.HasSuffix(syntax.Name.Name, "_test")}
 
 	for _, declaration := range syntax.Decls {
