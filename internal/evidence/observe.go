@@ -265,14 +265,14 @@ func (o *Observation) addStates(t *trace.Trace) {
 		}
 		isOfFile := node.Kind == trace.Content || node.Kind == trace.Installed || node.Kind == trace.Existence
 		switch {
-		case isOfFile && o.isOutput(node.Path):
+		case (isOfFile && o.isOutput(node.Path)) || (t.Builds && o.isBuilt(node.Key)):
 			node.State = output
 		case node.Kind.IsInput():
 			node.State = c.stateOf(node.Key)
 		}
 	}
 	for file, source := range t.Sources {
-		if o.isOutput(file) {
+		if o.isOutput(file) || (t.Builds && o.isBuilt(trace.Key{Kind: trace.Content, Path: file})) {
 			source.State = output
 		}
 	}
@@ -293,4 +293,10 @@ func (o *Observation) isOutput(file string) bool {
 	}
 	info, err := os.Lstat(o.checkout.onDisk(file))
 	return o.seen.Written[file] || (err == nil && info.ModTime().After(o.began))
+}
+
+// isBuilt reports whether an input may have been left by an earlier build. The next one may start without it.
+func (o *Observation) isBuilt(input trace.Key) bool {
+	isOfPath := input.Kind == trace.Content || input.Kind == trace.Existence || input.Kind == trace.Listing
+	return isOfPath && filepath.IsLocal(input.Path) && !o.checkout.isKnownToGit(input.Path)
 }

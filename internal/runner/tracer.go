@@ -5,8 +5,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
+	"maps"
+	"slices"
 
 	"github.com/cisave/cisave/internal/evidence/trace"
+	"github.com/cisave/cisave/internal/parallel"
 )
 
 // Tracer is a [Runner] whose plug-in can record what each test uses. If [Selection.Trace] is set, its Finish function
@@ -55,4 +58,21 @@ func DigestOfFiles(folders ...fs.FS) string {
 		})
 	}
 	return fmt.Sprintf("%.4x", digest.Sum(nil))
+}
+
+// ParseEach helps to implement [Tracer.Parse] with a parser in Go, which returns nil for a file that it cannot read.
+func ParseEach(
+	contents map[string][]byte, parse func(path string, content []byte) *trace.Source,
+) map[string]*trace.Source {
+	paths := slices.Collect(maps.Keys(contents))
+	parsed := make([]*trace.Source, len(paths))
+	parallel.Each(len(paths), func(i int) { parsed[i] = parse(paths[i], contents[paths[i]]) })
+
+	sources := map[string]*trace.Source{}
+	for i, source := range parsed {
+		if source != nil {
+			sources[paths[i]] = source
+		}
+	}
+	return sources
 }

@@ -63,6 +63,8 @@ type stage struct {
 	bystanderID string
 	// expand, unless nil, makes a file from the short form in which scenarios have it.
 	expand func(name, content string) string
+	// place, unless nil, returns the path of a file that they only name.
+	place func(name string) string
 }
 
 // otherBystanderID is for another runner than pytest.
@@ -84,13 +86,17 @@ func together(first, second files) files {
 }
 
 func (on stage) expanded(project files) files {
-	project = maps.Clone(project)
+	whole := files{}
 	for name, content := range project {
 		if on.expand != nil && content != gittest.Deleted {
-			project[name] = on.expand(name, content)
+			content = on.expand(name, content)
 		}
+		if on.place != nil {
+			name = on.place(name)
+		}
+		whole[name] = content
 	}
-	return project
+	return whole
 }
 
 // scenario is a project and an edit to it.

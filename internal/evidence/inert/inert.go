@@ -74,7 +74,7 @@ func (c Checkout) roleByName(file string) Role {
 		return Machine
 	case packagingFiles.match(lower) || cisaveFiles.match(lower):
 		return Consumed
-	case isProse(file) || settings.match(lower) || source.KindOf(file, nil) == datasets.Meta:
+	case isProse(file) || mavenProse.match(file) || settings.match(lower) || source.KindOf(file, nil) == datasets.Meta:
 		return Inert
 	case c.job.mayOwn(lower):
 		return Machine
@@ -106,7 +106,8 @@ func isInCIFolder(file string) bool {
 func (c Checkout) mayBeConsumed(file string) bool {
 	// Prose has one of these kinds only among the product, the tests or the dependencies.
 	neighbour := source.KindOf(path.Join(path.Dir(file), "any.md"), nil)
-	if neighbour == datasets.Other || neighbour == datasets.BuildFile {
+	isOfSite := mavenProse.match(path.Join(path.Dir(file), "any.xml"))
+	if !isOfSite && (neighbour == datasets.Other || neighbour == datasets.BuildFile) {
 		return true
 	}
 	// A link or a submodule can stand for anything.

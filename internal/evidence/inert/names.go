@@ -7,7 +7,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// patterns are globs for whole paths. All but proseFiles are in lower case.
+// patterns are globs for whole paths. All but those of prose are in lower case.
 type patterns []string
 
 // globs takes patterns that are separated by white space.
@@ -36,6 +36,8 @@ var (
 
 	// proseFiles are those that source.KindOf does not know.
 	proseFiles = globs(`**/{LICENSE,LICENCE,COPYING}[-.]{APACHE,MIT,BSD,GPL,LGPL,LESSER,CC}* LICENSES/*.txt UNLICENSE`)
+	// mavenProse is what Maven makes a project's site and its release notes from.
+	mavenProse = globs(`**/src/{changes,site}/**/*.{xml,vm,apt}`)
 
 	// settings are read by an editor, or by a service that is not the job.
 	settings = globs(`

@@ -212,7 +212,7 @@ func (c *code) refersTo(m mention, f *file) bool {
 		return f.isNamedBy(m.Mention) || c.passesOn(m.Mention)
 	case m.IsText:
 		return true
-	case f.hasTests:
+	case f.hasTests && !f.IsGlobal:
 		// Nothing but the runner gets hold of a test file without importing it.
 		return !m.IsOwn && m.by.file.importers[f.Module] != nil
 	default:

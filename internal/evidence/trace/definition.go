@@ -19,6 +19,8 @@ type Source struct {
 	IsOpen bool `json:"is_open"`
 	// IsPackage means that the file is loaded with any file in or below its folder.
 	IsPackage bool `json:"is_package"`
+	// IsGlobal means that any other file may use its names, without importing it.
+	IsGlobal bool `json:"is_global"`
 	// Searches means that the file may load one that does not exist yet, by a pattern or by a name that it tries.
 	Searches bool `json:"searches"`
 	// Exports, unless empty, holds the only names that are meant for other files.

@@ -75,3 +75,26 @@ func (list tokenList) dottedName(i int) (name string, last int) {
 	}
 	return joined.String(), i
 }
+
+// Token is a word, a string or a sign, outside any comment.
+type Token struct {
+	Text              string
+	Line              int
+	IsWord, IsLiteral bool
+	// FollowsSpace means that white space stands before it on its line.
+	FollowsSpace bool
+}
+
+// TokensOf splits a file of code. It reports false if something may have been taken for a comment that is none.
+func TokensOf(file, text string) (tokens []Token, ok bool) {
+	lexer := newLexer(languages[LanguageOf(file)].syntax, pooled, strings.TrimPrefix(text, "\ufeff"))
+	line := 1
+	for !lexer.atEnd() {
+		t := lexer.next()
+		if !t.isComment() && !t.isNewline() {
+			tokens = append(tokens, Token{t.text, line, t.kind == word, t.kind == literal, t.space != ""})
+		}
+		line += strings.Count(t.text, "\n")
+	}
+	return tokens, lexer.isReliable()
+}

@@ -17,7 +17,6 @@ import (
 	"strings"
 
 	"github.com/cisave/cisave/internal/evidence/trace"
-	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/internal/runner"
 	"github.com/cisave/cisave/internal/runner/reports"
 )
@@ -33,17 +32,7 @@ func (goTest) Settings(_ string, content []byte) []byte { return content }
 func (goTest) Parse(
 	_ context.Context, _ runner.Process, _ trace.Installation, contents map[string][]byte,
 ) (map[string]*trace.Source, error) {
-	paths := slices.Collect(maps.Keys(contents))
-	parsed := make([]*trace.Source, len(paths))
-	parallel.Each(len(paths), func(i int) { parsed[i] = parseSource(paths[i], contents[paths[i]]) })
-
-	sources := map[string]*trace.Source{}
-	for i, source := range parsed {
-		if source != nil {
-			sources[paths[i]] = source
-		}
-	}
-	return sources, nil
+	return runner.ParseEach(contents, parseSource), nil
 }
 
 // namesLine matches a file that may expect a call to be on a certain line.

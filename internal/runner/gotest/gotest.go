@@ -17,6 +17,7 @@ import (
 
 	"github.com/cisave/cisave/internal/repo/source"
 	"github.com/cisave/cisave/internal/runner"
+	"github.com/cisave/cisave/internal/runner/servers"
 )
 
 // Runner is `go test`.
@@ -91,7 +92,7 @@ func (goTest) Narrow(ctx context.Context, session *runner.Session) error {
 	finishReading := b.watchOutput(session, tested, runner.SetOf(skipped))
 	usedServer := func() bool { return false }
 	if session.Selection().Trace && !session.HasNoCommand() {
-		usedServer = watchServers()
+		usedServer = servers.Watch()
 	}
 	session.Finish = func(code int) (int, error) {
 		results := finishReading(code == 0)

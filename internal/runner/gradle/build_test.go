@@ -3,13 +3,11 @@ package gradle
 // These tests run the real Gradle, with every cache that it has.
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/cisave/cisave/internal/cleanup"
 	"github.com/cisave/cisave/internal/runner/jvm/jvmtest"
 	"github.com/cisave/cisave/internal/runner/runnertest"
 	"github.com/cisave/cisave/internal/testenv"
@@ -40,21 +38,8 @@ func newBuild(t *testing.T, program string) gradleBuild {
 	})
 	build.setExtraScript("")
 
-	home := newGradleHome(t)
-	build.Variables = append(build.Variables, "GRADLE_USER_HOME="+home)
-	t.Cleanup(func() {
-		// The test's context has ended by now.
-		_, err := build.Output(context.WithoutCancel(t.Context()), []string{program, "--stop"})
-		testenv.Check(t, err)
-	})
+	build.Variables = append(build.Variables, "GRADLE_USER_HOME="+jvmtest.GradleHome(t, program))
 	return build
-}
-
-// newGradleHome does not use t.TempDir, which would fail the test: the daemon writes here even as it stops.
-func newGradleHome(t *testing.T) string {
-	home := testenv.Must(cleanup.NewFolder())(t)
-	t.Cleanup(home.Remove)
-	return home.Path
 }
 
 // setExtraScript adds a text to the build's script, in place of what an earlier call has added.

@@ -1,8 +1,8 @@
-// Package gradle narrows Gradle's test tasks, with two init scripts. Its unit is a class.
+// Package gradle narrows and traces Gradle's test tasks, with init scripts. Its unit is a class.
 //
-// cisave-report.gradle tells which tasks took part in the build, and cisave-narrow.gradle leaves classes out.
-// They look for the run's files only when a task is about to run, so that Gradle's configuration cache holds nothing
-// of one run that could mislead the next. Package jvm describes those files.
+// cisave-report.gradle tells which tasks took part in the build, cisave-narrow.gradle leaves classes out, and
+// cisave-trace.gradle adds the agent. They look for the run's files only when a task is about to run, so that Gradle's
+// configuration cache holds nothing of one run that could mislead the next. Package jvm describes those files.
 package gradle
 
 import (
@@ -14,9 +14,9 @@ import (
 )
 
 // Runner is Gradle.
-var Runner runner.Runner = gradle{}
+var Runner runner.Tracer = gradle{}
 
-//go:embed cisave-report.gradle cisave-narrow.gradle
+//go:embed *.gradle
 var initScripts embed.FS
 
 var pattern = runner.NewCommandPattern(`PROGRAM(gradle|gradlew)`)
@@ -36,13 +36,16 @@ func (gradle) Exclusions(_ runner.Process, classes []string) []string {
 	return patterns
 }
 
-func (gradle) Narrow(_ context.Context, session *runner.Session) error {
-	folder, err := jvm.WatchBuild(session, "**/test-results/**/TEST-*.xml")
+func (gradle) Narrow(ctx context.Context, session *runner.Session) error {
+	folder, err := jvm.WatchBuild(ctx, session, "**/test-results/**/TEST-*.xml")
 	if err != nil {
 		return err
 	}
 
 	scripts := []string{"cisave-report.gradle"}
+	if session.Selection().Trace {
+		scripts = append(scripts, "cisave-trace.gradle")
+	}
 	skipped := session.Selection().Skip
 	if len(skipped) > 0 {
 		scripts = append(scripts, "cisave-narrow.gradle")

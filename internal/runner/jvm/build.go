@@ -1,6 +1,7 @@
 package jvm
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"maps"
@@ -38,15 +39,23 @@ const (
 type eventLog map[eventKind][]string
 
 // WatchBuild makes the session learn, once the build has ended, what the build did and how its tests fared.
-// reportGlob matches the build's reports. The folder that it returns is where the plug-in must find its two files.
-func WatchBuild(session *runner.Session, reportGlob string) (folder string, err error) {
+// reportGlob matches the build's reports. The folder that it returns is where the plug-in must find its files.
+func WatchBuild(ctx context.Context, session *runner.Session, reportGlob string) (folder string, err error) {
 	session.ReportGlobs = append(session.ReportGlobs, reportGlob)
 	file, err := session.WriteFile(eventsFile, nil)
 	if err != nil {
 		return "", err
 	}
 
+	record, err := traceTests(ctx, session)
+	if err != nil {
+		return "", err
+	}
+
 	session.Finish = func(code int) (int, error) {
+		if code == 0 {
+			record()
+		}
 		events, eventsErr := readEvents(file)
 		reportsErr := readReports(session, events)
 		correctExpectations(session, events)

@@ -2,6 +2,9 @@
 //
 // Their plug-ins run inside the build tool. They read what to leave out from excludes.txt, and append what they did
 // to events.txt. The results come from the build's own JUnit reports. Start reading at [WatchBuild].
+//
+// For a trace, the plug-ins give each JVM that runs tests the options in agent.txt. agent.go makes that agent,
+// recording.go reads its logs, and definitions.go reads the project's code.
 package jvm
 
 import (
@@ -10,7 +13,7 @@ import (
 	"github.com/cisave/cisave/internal/repo/source"
 )
 
-// BuildTool has the methods of [runner.Runner] that are the same for every build tool. A runner embeds it.
+// BuildTool has the methods of [runner.Tracer] that are the same for every build tool. A runner embeds it.
 type BuildTool struct{}
 
 // Language returns Java, which stands for all languages on the JVM.

@@ -32,7 +32,7 @@ func finishBuild(t *testing.T, events string, passed bool) *runner.Session {
 	project := runnertest.NewProject(t, runnertest.Files{"results/TEST-a.xml": report})
 	session := project.Prepare(runner.Unknown, runner.Selection{RunUnknown: true}, "build")
 	session.WhyWhole = ""
-	folder := testenv.Must(WatchBuild(session, "nothing/*.xml"))(t)
+	folder := testenv.Must(WatchBuild(t.Context(), session, "nothing/*.xml"))(t)
 
 	events = strings.ReplaceAll(events, "FOLDER", project.Path("results"))
 	testenv.Check(t, os.WriteFile(filepath.Join(folder, eventsFile), []byte(events), 0o600))

@@ -11,6 +11,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
@@ -28,7 +29,8 @@ import org.codehaus.plexus.classworlds.realm.ClassRealm;
 
 /**
  * Adds the patterns in excludes.txt to each execution of Surefire, once Maven has configured it, and says in events.txt
- * what it did. Both files are beside this class, and the Go package internal/runner/jvm describes them.
+ * what it did. It adds the options in agent.txt too. The files are beside this class, and the Go package
+ * internal/runner/jvm describes them.
  *
  * <p>Surefire's classes are not visible to an extension, so its settings are read and changed by reflection.
  */
@@ -53,6 +55,7 @@ public class CisaveExtension implements MojoExecutionListener {
             return;
         }
         try {
+            addAgent(event.getMojo());
             narrow(event);
         } catch (Exception | LinkageError fault) {
             // A fault of cisave's own must not fail the build.
@@ -66,8 +69,20 @@ public class CisaveExtension implements MojoExecutionListener {
     @Override
     public void afterExecutionFailure(MojoExecutionEvent event) {}
 
+    /** The options come last, so that an agent of the user's sees each class first. */
+    private static void addAgent(Mojo surefire) throws Exception {
+        for (String option : Files.readAllLines(fileBeside("agent.txt"))) {
+            String earlier = Objects.toString(get(surefire, "getArgLine"), "");
+            surefire.getClass().getMethod("setArgLine", String.class).invoke(surefire, earlier + " \"" + option + "\"");
+        }
+    }
+
     private void narrow(MojoExecutionEvent event) throws Exception {
         Mojo surefire = event.getMojo();
+        List<Object> excludes = new ArrayList<>(Files.readAllLines(fileBeside("excludes.txt")));
+        if (excludes.isEmpty()) {
+            return;
+        }
         if (isSet(surefire, "isSkip") || isSet(surefire, "isSkipTests") || isSet(surefire, "isSkipExec")) {
             return;
         }
@@ -79,7 +94,6 @@ public class CisaveExtension implements MojoExecutionListener {
             return;
         }
 
-        List<Object> excludes = new ArrayList<>(Files.readAllLines(fileBeside("excludes.txt")));
         excludes.addAll(ownExcludes(surefire));
         // The event comes first, so that a fault in writing it cannot make a narrowed run look whole.
         report("narrowed", event.getProject().getId());

@@ -2,7 +2,7 @@ package maven
 
 import (
 	"context"
-	_ "embed" // The extension's two files are embedded.
+	"embed"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/cisave/cisave/internal/runner"
+	"github.com/cisave/cisave/internal/runner/jvm"
 )
 
 // extensionsProperty is the one way to give Maven an extension without changing the checkout.
@@ -21,7 +22,7 @@ const errPropertyTaken = runner.CannotNarrow(
 
 var (
 	//go:embed CisaveExtension.java
-	extensionSource []byte
+	extensionSource embed.FS
 	// Maven finds the extension's class through this descriptor.
 	//
 	//go:embed components.xml
@@ -44,16 +45,16 @@ func addExtension(ctx context.Context, session *runner.Session, folder string) e
 		return err
 	}
 
-	sourceFile, err := session.WriteFile("CisaveExtension.java", extensionSource)
+	compiler := []string{tools.javac, "-classpath", tools.classpath}
+	classes, err := jvm.Compile(ctx, session.Process, extensionSource, string(version), compiler...)
 	if err != nil {
-		return err
-	}
-	if _, err := session.WriteFile("META-INF/plexus/components.xml", extensionDescriptor); err != nil {
-		return err
-	}
-	compile := []string{tools.javac, "-proc:none", "-classpath", tools.classpath, "-d", folder, sourceFile}
-	if _, err := session.Output(ctx, compile); err != nil {
 		return fmt.Errorf("cisave's extension does not compile for this Maven: %w", err)
+	}
+	classes["META-INF/plexus/components.xml"] = extensionDescriptor
+	for name, content := range classes {
+		if _, err := session.WriteFile(name, content); err != nil {
+			return err
+		}
 	}
 
 	session.InsertArgs("-D" + extensionsProperty + "=" + folder)

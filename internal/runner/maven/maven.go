@@ -1,6 +1,6 @@
-// Package maven narrows the tests that Maven runs with Surefire. Its unit is a class.
+// Package maven narrows and traces the tests that Maven runs with Surefire. Its unit is a class.
 //
-// It adds an extension to Maven, CisaveExtension.java, which extension.go compiles for each run. A property could not
+// It adds an extension to Maven, CisaveExtension.java, which extension.go compiles. A property could not
 // do the work: any exclusion replaces Surefire's default one, and only Maven knows whether that applies in a module,
 // after all parents, profiles and settings. Package jvm describes the files that the extension reads and writes.
 package maven
@@ -18,7 +18,7 @@ import (
 )
 
 // Runner is Maven.
-var Runner runner.Runner = maven{}
+var Runner runner.Tracer = maven{}
 
 var pattern = runner.NewCommandPattern(`PROGRAM(mvn|mvnw)`)
 
@@ -38,12 +38,12 @@ func (maven) Exclusions(_ runner.Process, classes []string) []string {
 }
 
 func (maven) Narrow(ctx context.Context, session *runner.Session) error {
-	folder, err := jvm.WatchBuild(session, "**/{surefire,failsafe}-reports/TEST-*.xml")
+	folder, err := jvm.WatchBuild(ctx, session, "**/{surefire,failsafe}-reports/TEST-*.xml")
 	if err != nil {
 		return err
 	}
 	skipped := session.Selection().Skip
-	if len(skipped) == 0 {
+	if len(skipped) == 0 && !session.Selection().Trace {
 		return nil
 	}
 

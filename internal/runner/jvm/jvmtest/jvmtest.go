@@ -5,13 +5,16 @@
 package jvmtest
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/cisave/cisave/internal/cleanup"
 	"github.com/cisave/cisave/internal/runner"
 	"github.com/cisave/cisave/internal/runner/runnertest"
 	"github.com/cisave/cisave/internal/testenv"
@@ -66,6 +69,19 @@ func Libraries(t *testing.T) string {
 	t.Helper()
 	const what = "a Maven repository filled by building internal/runner/maven/testdata/project"
 	return testenv.Variable(t, "CISAVE_MAVEN_RELEASES", what)
+}
+
+// GradleHome returns a folder for Gradle's own files. The daemon that uses it is stopped when the test ends.
+func GradleHome(t *testing.T, program string) string {
+	// t.TempDir would fail the test, since the daemon writes here even as it stops.
+	home := testenv.Must(cleanup.NewFolder())(t)
+	t.Cleanup(func() {
+		// The test's context has ended by now.
+		stop := exec.CommandContext(context.WithoutCancel(t.Context()), program, "--gradle-user-home", home.Path, "--stop")
+		testenv.Check(t, stop.Run())
+		home.Remove()
+	})
+	return home.Path
 }
 
 // Run is one run of the build, and what is expected of it.

@@ -1,8 +1,10 @@
-package gotest
-
-// This file notices when the tests talk to a server that they have not started. Go's test log does not show that.
+// Package servers tells whether tests talk to a server that they have not started. Such a server may run the project's
+// code, where no trace can see it. Only Linux lists its sockets, and elsewhere every server counts.
+package servers
 
 import (
+	"fmt"
+	"net/netip"
 	"os"
 	"strings"
 	"sync"
@@ -70,8 +72,19 @@ func (before sockets) reachesServer(now sockets) bool {
 	return false
 }
 
-// watchServers returns a function that ends the watch, and reports whether any process may have used a server.
-func watchServers() (stop func() bool) {
+// Existing returns a function that reports whether a connection may be to a server that is already there now.
+func Existing() func(host string, port int) bool {
+	before, err := readSockets()
+	return func(host string, port int) bool {
+		address, _ := netip.ParseAddr(host) // A name has no address here.
+		isLocal := host == "localhost" || address.IsLoopback() || address.IsUnspecified()
+		return err != nil || !isLocal || before.listening[fmt.Sprintf("%04X", port)]
+	}
+}
+
+// Watch returns a function that ends the watch, and reports whether any process may have used a server.
+// It is for a runner whose connections cannot be seen from inside.
+func Watch() (stop func() bool) {
 	before, err := readSockets()
 	wasUsed := err != nil
 	look := func() {
