@@ -2,8 +2,8 @@ package jvm
 
 // This file makes a recording from the logs that the agent writes, one for each JVM.
 //
-// A line has a kind, a number and a text, separated by tabs. One of the kinds "session", "tests" and "initialiser"
-// starts a scope, and those that follow say what that has used. A source is named by its package and its file.
+// A line of the kind "session", "tests" or "initialiser" starts a scope, and those that follow say what that has used.
+// A source is named by its package and its file.
 
 import (
 	"bytes"
@@ -19,6 +19,7 @@ import (
 
 	"github.com/cisave/cisave/internal/evidence/trace"
 	"github.com/cisave/cisave/internal/runner"
+	"github.com/cisave/cisave/internal/runner/plugin"
 	"github.com/cisave/cisave/internal/runner/servers"
 )
 
@@ -99,8 +100,8 @@ type logReader struct {
 }
 
 func readLogs(session *runner.Session, isExistingServer func(string, int) bool) []trace.Recording {
-	names, _ := fs.Glob(os.DirFS(session.TempPath(".")), "log-*.txt") // The pattern is well formed.
-	if len(names) == 0 {
+	lines, err := plugin.ReadLogs(session)
+	if err != nil || len(lines) == 0 {
 		return nil
 	}
 	// The build may have generated more code.
@@ -113,17 +114,8 @@ func readLogs(session *runner.Session, isExistingServer func(string, int) bool) 
 			r.ID(trace.Key{Kind: trace.Load, Path: file})
 		}
 	}
-	for _, name := range names {
-		log, err := os.ReadFile(session.TempPath(name))
-		if err != nil {
-			r.Problem = err.Error()
-		}
-		for line := range strings.Lines(string(log)) {
-			kind, rest, _ := strings.Cut(strings.TrimRight(line, "\r\n"), "\t")
-			digits, text, _ := strings.Cut(rest, "\t")
-			number, _ := strconv.Atoi(digits) // Most kinds have none.
-			r.read(kind, number, text)
-		}
+	for _, line := range lines {
+		r.read(line.Kind, line.Number, line.Text)
 	}
 	if !slices.ContainsFunc(r.Nodes, func(node trace.RecordedNode) bool { return node.Kind == trace.Case }) {
 		r.Problem = max(r.Problem, "no class of Java ran under JUnit")

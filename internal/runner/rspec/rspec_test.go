@@ -2,11 +2,9 @@ package rspec
 
 import (
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/cisave/cisave/internal/runner"
-	"github.com/cisave/cisave/internal/runner/plugin"
 	"github.com/cisave/cisave/internal/runner/runnertest"
 )
 
@@ -33,20 +31,5 @@ func TestListsHoldPaths(t *testing.T) {
 	}
 	if excluded := runner.Exclude(Runner, project.Process, selection); !slices.Equal(excluded, selection.Skip) {
 		t.Errorf("excluded %q", excluded)
-	}
-}
-
-func TestEncodeSelection(t *testing.T) {
-	records := encodeSelection(plugin.Selection{
-		Root:        "/r",
-		Run:         []string{"/r/b", "/r/a"},
-		Skip:        []string{"/r/c"},
-		Unknown:     true,
-		PassedTests: map[string]int{"/r/c": 7},
-	})
-	const want = "setting|root|/r|setting|unknown|true|setting|reorder|false|" +
-		"run|/r/b|0|run|/r/a|1|skip|/r/c|true|passed_tests|/r/c|7|"
-	if got := strings.ReplaceAll(string(records), "\x00", "|"); got != want {
-		t.Errorf("got %q", got)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/cisave/cisave/internal/runner/gradle"
 	"github.com/cisave/cisave/internal/runner/jest"
 	"github.com/cisave/cisave/internal/runner/maven"
+	"github.com/cisave/cisave/internal/runner/minitest"
 	"github.com/cisave/cisave/internal/runner/mocha"
 	"github.com/cisave/cisave/internal/runner/nodetest"
 	"github.com/cisave/cisave/internal/runner/pytest"
@@ -24,6 +25,7 @@ func All() []runner.Runner {
 		mocha.Runner,
 		nodetest.Runner,
 		rspec.Runner,
+		minitest.Runner,
 		maven.Runner,
 		gradle.Runner,
 	}
