@@ -26,6 +26,8 @@ type Env struct {
 	// Variables holds NAME=VALUE pairs.
 	Variables []string
 	Now       func() time.Time
+	// Executable is the program's own file. It is empty in a test's process.
+	Executable string
 }
 
 // Getenv returns a variable's last value, or "" if it is not set.
@@ -44,6 +46,7 @@ type Program func(Env) *cobra.Command
 // Main runs a program in the real process, and exits.
 func Main(program Program) {
 	env := Env{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Variables: os.Environ(), Now: time.Now}
+	env.Executable, _ = os.Executable() // Only a run through a wrapper needs it.
 	os.Exit(Run(context.Background(), program, env, os.Args[1:]...))
 }
 

@@ -34,11 +34,14 @@ func (c *Checkout) Observe() *Observation {
 	return o
 }
 
-// Stop ends the watch.
-func (o *Observation) Stop() {
+// Stop ends the watch. ownWork holds the times in which cisave itself has used git, from inside the command.
+func (o *Observation) Stop(ownWork []trace.Period) {
 	if o.watchErr == nil {
 		o.seen, o.watchErr = o.watch.Stop()
 	}
+	o.seen.ReadGit = slices.DeleteFunc(o.seen.ReadGit, func(moment time.Time) bool {
+		return slices.ContainsFunc(ownWork, func(period trace.Period) bool { return period.Holds(moment) })
+	})
 }
 
 // Pass is what is known of a run that has passed.
@@ -92,7 +95,7 @@ func (o *Observation) watched() trace.Watch {
 		opened[file] = true
 	}
 	maps.Copy(opened, o.seen.Written)
-	return trace.Watch{Opened: opened, Listed: o.seen.Listed, ReadGit: o.seen.ReadGit}
+	return trace.Watch{Opened: opened, Listed: o.seen.Listed, ReadGit: len(o.seen.ReadGit) > 0}
 }
 
 func (c *Checkout) whyUntraced(recordings []trace.Recording) string {

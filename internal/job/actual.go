@@ -56,7 +56,7 @@ func (x *execution) actualAction() infer.Action {
 	if x.share.Everything || (action == infer.Partial && leavesNothingOut) {
 		action = infer.Run
 	}
-	if action == infer.Run && x.session.Incomplete {
+	if action == infer.Run && (x.session.Incomplete || x.innerLeftTestsOut()) {
 		return infer.Partial
 	}
 	return action

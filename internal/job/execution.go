@@ -10,6 +10,7 @@ import (
 	"github.com/cisave/cisave/internal/evidence/trace"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/job/plans"
+	"github.com/cisave/cisave/internal/job/wrapper"
 	"github.com/cisave/cisave/internal/runner"
 )
 
@@ -28,6 +29,8 @@ type execution struct {
 	outcome runner.Outcome
 	// observation is nil if the run leaves no evidence.
 	observation *evidence.Observation
+	// inner holds what was done for each runner that the command has started, if it is a wrapper.
+	inner []wrapper.Report
 	// leftTrace is nil until the run has been recorded with a trace.
 	leftTrace *trace.Trace
 
@@ -70,13 +73,17 @@ func (x *execution) runShare(ctx context.Context, share plans.Share) error {
 		x.announce()
 	}
 
+	if x.mayWrap(selection) {
+		defer x.addHooks()()
+	}
+
 	x.observation = nil
 	if isObserved {
 		x.observation = x.checkout.Observe()
 	}
 	outcome, err := x.session.Run(ctx)
 	if isObserved {
-		x.observation.Stop()
+		x.observation.Stop(x.innerOwnWork())
 	}
 	if err != nil {
 		return err

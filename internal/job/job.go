@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/hub/api"
 	"github.com/cisave/cisave/internal/job/workspace"
 	"github.com/cisave/cisave/internal/runner"
@@ -28,11 +29,22 @@ type Job struct {
 
 	// Variables is the whole environment, as NAME=VALUE pairs.
 	Variables []string
-	Now       func() time.Time
+	// Inside, unless nil, means that a wrapper has started the command.
+	Inside *Inside
+	// Executable is cisave's own file. Without it, no runner is reached through a wrapper.
+	Executable string
+	Now        func() time.Time
 	// The test command gets these streams. If one goes to a new file in the checkout, that is no part of the change.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Log            Log
+}
+
+// Inside describes a runner inside a wrapper.
+type Inside struct {
+	Suite history.Suite
+	// Variables holds those that the wrapper has given the runner.
+	Variables []string
 }
 
 // Log receives the messages for people while a job is under way. A nil function drops its messages.
@@ -83,7 +95,17 @@ func (j Job) Open(ctx context.Context, command, outputs []string) (*workspace.Wo
 	if errors.As(err, &workspace.ConfigError{}) {
 		return nil, UsageError{err}
 	}
+	if err == nil && j.Inside != nil {
+		w.Inner = &j.Inside.Suite
+	}
 	return w, err
+}
+
+func (j Job) commandVariables() []string {
+	if j.Inside != nil {
+		return j.Inside.Variables
+	}
+	return j.Variables
 }
 
 // filesBehind describes those of the streams that are open files.
@@ -117,7 +139,7 @@ func (j Job) commandProcess(w *workspace.Workspace) runner.Process {
 	process.Stdout = j.Stdout
 	process.Stderr = j.Stderr
 	// The hub's token stays out of the tests' environment, and so out of their logs.
-	process.Variables = slices.DeleteFunc(slices.Clone(j.Variables), func(variable string) bool {
+	process.Variables = slices.DeleteFunc(slices.Clone(j.commandVariables()), func(variable string) bool {
 		return strings.HasPrefix(variable, api.TokenVariable+"=")
 	})
 	return process

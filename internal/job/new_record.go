@@ -58,7 +58,7 @@ func (j Job) newRecord(ctx context.Context, w *workspace.Workspace, finished fin
 	}
 
 	// The details share the report's tests, so this keeps the environment's secrets out of their names too.
-	finished.report.HideValues(j.Variables)
+	finished.report.HideValues(slices.Concat(j.Variables, j.commandVariables()))
 	record.Details.TidyNames()
 	return record, nil
 }

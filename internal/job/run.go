@@ -6,7 +6,9 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
+	"time"
 
+	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/evidence/trace"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/job/pipeline"
@@ -42,6 +44,11 @@ type RunResult struct {
 	Recorded *history.Run
 	// Trace is the evidence that the run has left, or nil.
 	Trace *trace.Trace
+	// Action is what was done. StartedAt and EndedAt enclose the runs of the command.
+	Action             infer.Action
+	StartedAt, EndedAt time.Time
+	// InnerSuites holds those of the runners that a wrapper has started.
+	InnerSuites []history.Suite
 }
 
 // StartError means that the command could not be started.
@@ -70,7 +77,16 @@ func Run(ctx context.Context, options RunOptions) (RunResult, error) {
 		return RunResult{}, StartError{err}
 	}
 	recorded := x.conclude(ctx)
-	return RunResult{ExitCode: x.outcome.Code, Recorded: recorded, Trace: x.leftTrace}, nil
+	result := RunResult{
+		ExitCode: x.outcome.Code, Recorded: recorded, Trace: x.leftTrace,
+		Action: x.actualAction(), StartedAt: x.startedAt, EndedAt: x.endedAt,
+	}
+	for _, report := range x.inner {
+		if report.Suite.ID != "" {
+			result.InnerSuites = append(result.InnerSuites, report.Suite)
+		}
+	}
+	return result, nil
 }
 
 // assign finds the job's work. A signal interrupts only this stage, since later ones are passed on to the command.

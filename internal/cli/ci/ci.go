@@ -29,6 +29,7 @@ func Command(env cli.Env) *cobra.Command {
 		doctorCommand(env),
 		historyCommands,
 		scoreCommand(env),
+		wrappedCommand(env),
 	)
 	root.Version = cli.Version()
 	return root

@@ -80,6 +80,7 @@ func (o jobOptions) newJob(env cli.Env) job.Job {
 		Branch:      o.branch,
 		PullRequest: o.pullRequest,
 		Variables:   env.Variables,
+		Executable:  env.Executable,
 		Now:         env.Now,
 		Stdin:       env.Stdin,
 		Stdout:      env.Stdout,

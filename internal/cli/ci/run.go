@@ -42,8 +42,9 @@ func runCommand(env cli.Env) *cobra.Command {
 		Long: `Run decides, narrows the command, runs it and records the result. It exits with
 the command's status, or with 0 if there is nothing to run.
 
-It can narrow ` + job.NarrowableCommands("and") + `. Any other command
-is run whole or skipped whole.`,
+It can narrow ` + job.NarrowableCommands("and") + `,
+also through a wrapper such as npm, make, tox or rake. Any other command is run
+whole or skipped whole.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: cli.Action(func(ctx context.Context, command []string) error { return o.run(ctx, env, command) }),
 	}
@@ -80,10 +81,7 @@ func (o runOptions) run(ctx context.Context, env cli.Env, command []string) erro
 	if err := o.check(); err != nil {
 		return err
 	}
-	// Otherwise a message of cisave's own would end the process, once nobody reads stderr any more.
-	brokenPipes := make(chan os.Signal, 1)
-	signal.Notify(brokenPipes, syscall.SIGPIPE)
-	defer signal.Stop(brokenPipes)
+	defer surviveBrokenPipes()()
 
 	options := job.RunOptions{
 		Job:         o.job.newJob(env),
@@ -101,6 +99,17 @@ func (o runOptions) run(ctx context.Context, env cli.Env, command []string) erro
 	}
 
 	result, err := job.Run(ctx, options)
+	return exitOfRun(env, result.ExitCode, err)
+}
+
+// surviveBrokenPipes keeps a message of cisave's own from ending the process, once nobody reads stderr any more.
+func surviveBrokenPipes() (stop func()) {
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
+	return func() { signal.Stop(brokenPipes) }
+}
+
+func exitOfRun(env cli.Env, code int, err error) error {
 	if errors.As(err, &job.StartError{}) {
 		env.Notef("cisave: %v", err)
 		return exitCodeOfStartError(err)
@@ -108,7 +117,7 @@ func (o runOptions) run(ctx context.Context, env cli.Env, command []string) erro
 	if err != nil {
 		return commandError(err)
 	}
-	return cli.Exit(result.ExitCode)
+	return cli.Exit(code)
 }
 
 // announce prints the decision to stderr, since stdout is the command's.

@@ -22,6 +22,8 @@ type Runner struct {
 	Program   cli.Program
 	Variables map[string]string
 	Stdin     string
+	// Executable, unless empty, is the built program, for a command that starts it again.
+	Executable string
 	// Clock, unless zero, is the time at which the program's clock stands still.
 	Clock time.Time
 	// Later is added to the clock.
@@ -73,11 +75,12 @@ func (r Runner) Run(t testing.TB, args ...string) Result {
 	t.Helper()
 	var stdout, stderr testenv.Output
 	env := cli.Env{
-		Stdin:     strings.NewReader(r.Stdin),
-		Stdout:    &stdout,
-		Stderr:    &stderr,
-		Variables: r.Environment(),
-		Now:       r.now,
+		Stdin:      strings.NewReader(r.Stdin),
+		Stdout:     &stdout,
+		Stderr:     &stderr,
+		Variables:  r.Environment(),
+		Now:        r.now,
+		Executable: r.Executable,
 	}
 	code := cli.Run(t.Context(), r.Program, env, args...)
 	return Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: code}

@@ -90,10 +90,15 @@ func (r Recording) SourcePaths() []string {
 // Period is a start and an end, in seconds since 1970.
 type Period [2]float64
 
+// PeriodOf returns the period between two moments.
+func PeriodOf(start, end time.Time) Period { return Period{secondsOf(start), secondsOf(end)} }
+
+func secondsOf(moment time.Time) float64 { return float64(moment.UnixMicro()) / 1e6 }
+
 // Holds reports whether an event that was noticed at a moment may have happened in the period.
 func (p Period) Holds(noticed time.Time) bool {
 	const longestDelay = 0.05
-	seconds := float64(noticed.UnixMicro()) / 1e6
+	seconds := secondsOf(noticed)
 	return p[0] <= seconds && seconds <= p[1]+longestDelay
 }
 

@@ -26,15 +26,19 @@ type Seen struct {
 	Listed map[string]bool
 	// Written holds the files and folders that were created, modified, moved or deleted, or given other attributes.
 	Written map[string]bool
-	// ReadGit means that git's index or one of its objects was opened, so that the command may know the name or the
-	// content of any file. Reading a commit counts, since a commit's file cannot be told from a blob's.
-	ReadGit bool
+	// ReadGit holds the times at which git's index or one of its objects was opened, after which the command may know
+	// the name or the content of any file. Reading a commit counts, since a commit's file cannot be told from a blob's.
+	ReadGit []time.Time
 }
 
 // noteOpened takes times in order.
 func (s *Seen) noteOpened(file string, now time.Time) {
-	times := s.Opened[file]
-	if len(times) == 0 || now.Sub(times[len(times)-1]) >= Resolution {
-		s.Opened[file] = append(times, now)
+	s.Opened[file] = withTime(s.Opened[file], now)
+}
+
+func withTime(times []time.Time, now time.Time) []time.Time {
+	if len(times) > 0 && now.Sub(times[len(times)-1]) < Resolution {
+		return times
 	}
+	return append(times, now)
 }

@@ -144,7 +144,7 @@ func (w *Watch) note(e event) {
 	}
 	revealsFiles, isInGit := w.gitFolders[e.watch]
 	if isInGit && !e.is(unix.IN_ISDIR) && e.is(unix.IN_OPEN) && revealsFiles(e.name) {
-		w.seen.ReadGit = true
+		w.seen.ReadGit = withTime(w.seen.ReadGit, time.Now())
 	}
 	if e.name == ".git" {
 		return

@@ -145,7 +145,7 @@ func TestReadsOfGit(t *testing.T) {
 				"git show HEAD:README.md":       true,
 			} {
 				seen := watched(t, filepath.Join(origin, "build/it"), command)
-				if seen.ReadGit != want || seen.Opened[".git"] != nil {
+				if (len(seen.ReadGit) > 0) != want || seen.Opened[".git"] != nil {
 					t.Errorf("%s: ReadGit is %v, and opened are %q", command, seen.ReadGit, names(seen.Opened))
 				}
 			}

@@ -12,6 +12,9 @@ type Seconds float64
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *Seconds) UnmarshalText(text []byte) error { return s.Set(string(text)) }
 
+// MarshalText implements encoding.TextMarshaler.
+func (s Seconds) MarshalText() ([]byte, error) { return fmt.Append(nil, float64(s)), nil }
+
 // Set implements pflag.Value.
 func (s *Seconds) Set(text string) error {
 	if seconds, err := strconv.ParseFloat(text, 64); err == nil {

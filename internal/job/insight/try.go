@@ -59,33 +59,75 @@ func Try(ctx context.Context, options TryOptions) (*Estimate, error) {
 	if options.Reuse {
 		pass = passOfSameFiles(ctx, w, checkout)
 	}
+	var inner []history.Suite
 	if pass == nil {
-		pass, err = options.runInFull(ctx)
+		pass, inner, err = options.runInFull(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
+	if len(inner) > 0 {
+		return options.estimateInside(ctx, w, inner)
+	}
 	return estimate(ctx, w, checkout, pass, span{tip: "HEAD", commits: options.Commits})
 }
 
-func (o TryOptions) runInFull(ctx context.Context) (*Pass, error) {
+// estimateInside is for a wrapper, and estimates the slowest of the runners that it has started.
+func (o TryOptions) estimateInside(ctx context.Context, w *workspace.Workspace, inner []history.Suite) (*Estimate, error) {
+	runs, err := storedRuns(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	var slowest *history.Run
+	for _, suite := range inner {
+		for i, run := range slices.Backward(runs) {
+			if run.Suite.ID != suite.ID {
+				continue
+			}
+			if slowest == nil || *run.Seconds > *slowest.Seconds {
+				slowest = &runs[i]
+			}
+			break
+		}
+	}
+	if slowest == nil {
+		return nil, errors.New("there is no estimate, since the runner inside the command was not recorded")
+	}
+	pass, err := LoadPass(ctx, w.Store, &history.Build{Runs: []history.Run{*slowest}})
+	if err != nil {
+		return nil, fmt.Errorf("there is no estimate, since the run left no trace: %w", err)
+	}
+	if o.Log.Note != nil {
+		o.Log.Note(fmt.Sprintf("the estimate is of the suite %q alone, without the command's other steps", slowest.Suite.Label))
+	}
+
+	w = w.StandingInFor(slowest.Suite)
+	checkout, err := o.CheckoutFor(ctx, w, pass.Trace)
+	if err != nil {
+		return nil, err
+	}
+	return estimate(ctx, w, checkout, pass, span{tip: "HEAD", commits: o.Commits})
+}
+
+// runInFull also returns the suites of the runners that the command has started, if it is a wrapper.
+func (o TryOptions) runInFull(ctx context.Context) (*Pass, []history.Suite, error) {
 	// An observation runs everything, on any branch.
 	options := job.RunOptions{Job: o.Job, Command: o.Command}
 	options.Observe = new(true)
 	result, err := job.Run(ctx, options)
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, nil, err
 	case result.ExitCode != 0:
-		return nil, FailedError{result.ExitCode}
+		return nil, nil, FailedError{result.ExitCode}
 	case result.Recorded == nil:
-		return nil, errors.New("there is no estimate, since the run was not recorded")
+		return nil, nil, errors.New("there is no estimate, since the run was not recorded")
 	}
 	pass, err := newPass(&history.Build{Runs: []history.Run{*result.Recorded}}, result.Trace)
 	if err != nil {
-		return nil, fmt.Errorf("there is no estimate, since the run left no trace: %w", err)
+		return nil, nil, fmt.Errorf("there is no estimate, since the run left no trace: %w", err)
 	}
-	return pass, nil
+	return pass, result.InnerSuites, nil
 }
 
 // passOfSameFiles returns a full pass since which nothing has changed, or nil.

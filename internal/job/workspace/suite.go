@@ -52,6 +52,8 @@ func (w *Workspace) Suite() history.Suite {
 	switch {
 	case w.StandsInFor != nil:
 		return *w.StandsInFor
+	case w.Inner != nil:
+		return *w.Inner
 	case w.SuiteName == "":
 		return w.unnamedSuite()
 	case w.HasMatrixValues():
@@ -127,11 +129,16 @@ func (w *Workspace) WhyUnidentified() string {
 
 // commandParts returns the command, and the values of the variables that act as its flags.
 func (w *Workspace) commandParts() []string {
-	parts := slices.Clone(w.Command)
+	return slices.Concat(w.Command, RunnerOptions(w.Getenv))
+}
+
+// RunnerOptions returns the values of the variables that act as a runner's flags.
+func RunnerOptions(getenv func(string) string) []string {
+	var values []string
 	for _, name := range runnerOptions {
-		parts = append(parts, w.Getenv(name))
+		values = append(values, getenv(name))
 	}
-	return parts
+	return values
 }
 
 // portableDigest leaves out the repository's path, since machines check out to different ones.

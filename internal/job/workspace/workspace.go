@@ -54,6 +54,8 @@ type Workspace struct {
 	Folder string
 	// StandsInFor, unless nil, is the recorded suite for which a job without the command wants to know what would run.
 	StandsInFor *history.Suite
+	// Inner, unless nil, is the suite of a runner that a wrapper has started.
+	Inner *history.Suite
 }
 
 // ConfigError is a fault in .cisave.toml or in a hub's address. It is the user's to mend, and no cause for doubt.

@@ -21,10 +21,9 @@ var Runner runner.Tracer = minitest{}
 var pluginFiles embed.FS
 
 var (
-	pattern = runner.NewCommandPattern(ruby.Launcher +
-		`(?:(?:PROGRAM(ruby[\d.]*) )?PROGRAM(rails) (?:test|t|test:\w+)|PROGRAM(minitest))`)
+	pattern = runner.NewCommandPattern(ruby.Launcher + `(?:PROGRAM(rails) (?:test|t|test:\w+)|PROGRAM(minitest))`)
 	// Ruby itself counts only if its arguments name tests.
-	rubyPattern = runner.NewCommandPattern(ruby.Launcher + `PROGRAM(ruby[\d.]*)`)
+	rubyPattern = runner.NewCommandPattern(`(?:PROGRAM(bundle) exec )?PROGRAM(ruby[\d.]*)`)
 	namesTests  = regexp.MustCompile(`_test\.rb|\btest_[^/]*\.rb|rake_test_loader|minitest`)
 )
 

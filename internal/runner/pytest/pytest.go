@@ -36,11 +36,12 @@ var pluginFiles embed.FS
 const (
 	launcher    = `PROGRAM(uv|poetry|pipenv|pdm) run (?:--[\w-]+(?:=[^\x00]*)? )*`
 	direct      = `PROGRAM(pytest|py\.test)`
-	viaPython   = `PROGRAM(python[\d.]*|py) (?:-[BubsO]+ |-[XW] [^\x00]+ )*-m (?:coverage run -m )?pytest`
-	viaCoverage = `PROGRAM(coverage) run -m pytest`
+	viaPython   = `PROGRAM(python[\d.]*|py) (?:-[BubsO]+ |-[XW] [^\x00]+ )*`
+	viaCoverage = `(?:-m coverage|PROGRAM(coverage)) run (?:-p |-a |--[\w-]+(?:=[^\x00]*)? )*-m pytest`
 )
 
-var pattern = runner.NewCommandPattern(`(?:` + launcher + `)?(?:` + direct + `|` + viaPython + `|` + viaCoverage + `)`)
+var pattern = runner.NewCommandPattern(
+	`(?:` + launcher + `)?(?:` + viaPython + `-m pytest|(?:` + viaPython + `)?(?:` + direct + `|` + viaCoverage + `))`)
 
 // exitNoTests is pytest's exit code for a run in which there was no test.
 const exitNoTests = 5

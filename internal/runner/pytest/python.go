@@ -71,6 +71,11 @@ func (pytest) Installation(
 		Variables:    interpreterVariables,
 		TracesSlowly: python.minorVersion < oldestMonitor,
 	}
+	// tox draws another seed for each run.
+	if process.Getenv("TOX_ENV_NAME") != "" {
+		isSeed := func(name string) bool { return name == "PYTHONHASHSEED" }
+		installation.Variables = slices.DeleteFunc(slices.Clone(interpreterVariables), isSeed)
+	}
 	installation.Versions["the interpreter"] = python.version
 	installation.Versions[trace.TracerVersion] = runner.DigestOfFiles(allScripts)
 	if python.minorVersion < oldestTraced {

@@ -17,7 +17,7 @@ var Runner runner.Tracer = rspec{}
 //go:embed cisave_rspec.rb
 var pluginFiles embed.FS
 
-var pattern = runner.NewCommandPattern(ruby.Launcher + `(?:PROGRAM(ruby[\d.]*) (?:-[^\x00]+ )*)?PROGRAM(rspec)`)
+var pattern = runner.NewCommandPattern(ruby.Launcher + `PROGRAM(rspec)`)
 
 type rspec struct{ ruby.Base }
 

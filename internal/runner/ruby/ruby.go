@@ -34,7 +34,9 @@ var (
 )
 
 // Launcher is the part of a [runner.CommandPattern] for the words that may stand before a runner's program.
-const Launcher = `(?:PROGRAM(bundle) exec )?`
+const Launcher = `(?:` + interpreter + `)?(?:PROGRAM(bundle) exec (?:` + interpreter + `)?)?`
+
+const interpreter = `PROGRAM(ruby[\d.]*) (?:-[^\x00]+ )*`
 
 const oldestTraced = "2.7"
 

@@ -33,9 +33,10 @@ class Reading
     # Code that is made from a text may use any word in that.
     words = @names.grep(/eval\z/).empty? ? texts.grep(/\A[\w:]+[?!=]?\z/) : texts
     all = @names + words.flat_map { |text| text.scan(/[[:alpha:]_]\w*[?!]?/) }
-    all << "*" if (all & LOOKUPS).any?
-    # Some methods are named by signs, of which a mention has its own.
-    all.uniq.grep(/\A[@$]*[[:word:]]+[?!=]?\z|\A\*\z/).map { |name| ".#{name}" }
+    # A method that is named by signs is reached through its class.
+    names = all.uniq.grep(/\A[@$]*[[:word:]]+[?!=]?\z/)
+    names << "*" if (names & LOOKUPS).any?
+    names.map { |name| ".#{name}" }
   end
 
   # Returns the names of the methods and constants that it may define.

@@ -1,0 +1,229 @@
+package job
+
+// This file has both halves of a run through a wrapper, such as `npm test`. See package wrapper for how they meet.
+//
+// The wrapper is a suite that can only run or be skipped. Each run of a runner inside it is a suite of its own.
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/evidence/trace"
+	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/job/workspace"
+	"github.com/cisave/cisave/internal/job/wrapper"
+	"github.com/cisave/cisave/internal/repo/git"
+	"github.com/cisave/cisave/internal/runner"
+	"github.com/cisave/cisave/internal/runner/runners"
+)
+
+// cachingWrappers holds the programs that keep a task's result, by a variable that they give the task.
+// They would take a partial run for a whole one, and replay it on the default branch.
+var cachingWrappers = map[string]string{
+	"TURBO_HASH": "Turborepo", "NX_TASK_HASH": "Nx", "MOON_TARGET": "moon", "LAGE_PACKAGE_NAME": "Lage",
+}
+
+// outerJob is what the job that runs a wrapper tells those inside it.
+type outerJob struct {
+	Root, History, SuiteName, Branch string
+	PullRequest                      int64
+	Suite                            history.Suite
+	// Variables holds the job's own. A wrapper may hide those of the CI service from its runner.
+	Variables []string
+	Choices   Choices
+	IsQuiet   bool
+}
+
+// mayWrap reports whether the command may be a wrapper, whose runners may be narrowed or traced.
+func (x *execution) mayWrap(selection runner.Selection) bool {
+	isOwnDecision := x.workspace != nil && !x.workspace.IsOff() && x.options.PlanFile == ""
+	return x.runner == runner.Unknown && isOwnDecision && !selection.SkipBuild && x.options.Executable != ""
+}
+
+// addHooks has the session's command hand its runners over to cisave. It returns a function to call afterwards.
+func (x *execution) addHooks() (closeHooks func()) {
+	w, session := x.workspace, x.session
+	// The runners may start in any folder.
+	settings := outerJob{
+		Root: session.Root, History: w.History, SuiteName: w.SuiteName, Branch: w.Branch, PullRequest: w.PullRequest,
+		Suite: w.Suite(), Variables: x.options.Variables, Choices: x.options.Choices, IsQuiet: x.options.Log.Note == nil,
+	}
+	if !strings.Contains(w.History, "://") {
+		settings.History = workspace.RealPath(w.History)
+	}
+	if model := &settings.Choices.Model; *model != "" {
+		*model = workspace.RealPath(*model)
+	}
+	outer, err := wrapper.Open(&session.Process, wrapper.Options{
+		Executable: x.options.Executable,
+		Command:    x.options.Command,
+		IsRunner:   func(command []string) bool { return runners.Detect(command) != runner.Unknown },
+		Settings:   settings,
+		Messages:   x.options.Stderr,
+	})
+	if err != nil {
+		x.options.Log.notef("the command runs whole, since no runner can be reached through it: %v", err)
+		return func() {}
+	}
+
+	closeHooks = sync.OnceFunc(func() { x.inner = outer.Close() })
+	session.Commands = [][]string{outer.Command}
+	session.Finish = func(code int) (int, error) {
+		closeHooks()
+		x.takeInnerReports(code)
+		return code, nil
+	}
+	return closeHooks
+}
+
+func (x *execution) takeInnerReports(code int) {
+	const unreached = "no test runner that cisave knows was reached through it; one in another container cannot be"
+	whyWhole := ""
+	leavesOut, hasFailed := false, false
+	for _, report := range x.inner {
+		whyWhole = cmp.Or(whyWhole, report.WhyWhole)
+		leavesOut = leavesOut || report.LeavesOut
+		hasFailed = hasFailed || !report.Passed
+	}
+	switch {
+	case len(x.inner) == 0:
+		x.options.Log.notef("the command ran whole: %s", unreached)
+	case leavesOut && code != 0 && !hasFailed:
+		const reason = "a later step failed, and may need all of the tests, as a check of coverage does"
+		x.options.Log.notef("running the command again, whole: %s", reason)
+		x.session.RerunPlain(reason)
+		x.inner = nil
+	case whyWhole != "":
+		x.options.Log.notef("a runner ran whole: %s", whyWhole)
+	}
+}
+
+// innerLeftTestsOut reports whether the command is a wrapper in which some runner was narrowed or skipped.
+func (x *execution) innerLeftTestsOut() bool {
+	return slices.ContainsFunc(x.inner, func(report wrapper.Report) bool { return report.LeavesOut })
+}
+
+func (x *execution) innerOwnWork() []trace.Period {
+	var periods []trace.Period
+	for _, report := range x.inner {
+		periods = append(periods, report.OwnWork...)
+	}
+	return periods
+}
+
+// WrappedOptions are the options of [RunWrapped].
+type WrappedOptions struct {
+	// Folder holds the hooks of the job that runs the wrapper.
+	Folder string
+	// Process has the runner's folder, variables and streams, and no root.
+	runner.Process
+	Command []string
+	Now     func() time.Time
+	// Speak sets the log and the announcements of a run, which must be written to messages.
+	Speak func(options *RunOptions, messages io.Writer, isQuiet bool)
+}
+
+// RunWrapped is like [Run] for a runner that a hook has handed over. It returns the exit code.
+// The runner runs as it is if it is none that cisave knows, or if the wrapper's job cannot be asked.
+func RunWrapped(ctx context.Context, o WrappedOptions) (int, error) {
+	began := o.Now()
+	o.Variables = wrapper.WithoutHooks(o.Variables, o.Folder)
+	o.Dir = workspace.RealPath(o.Dir)
+	r := runners.Detect(o.Command)
+	repo, err := git.Open(ctx, o.Dir)
+	if r == runner.Unknown || err != nil {
+		return o.runPlain(ctx)
+	}
+	o.Root = workspace.RealPath(repo.Root())
+	key := o.key(r)
+	link, answer, err := wrapper.Greet[outerJob](o.Folder, wrapper.Greeting{Key: key})
+	if err != nil {
+		return o.runPlain(ctx)
+	}
+
+	outer := answer.Settings
+	if reason := o.whyWhole(outer); reason != "" {
+		code, err := o.runPlain(ctx)
+		link.Close(wrapper.Report{WhyWhole: reason, Passed: code == 0 && err == nil})
+		return code, err
+	}
+	id := workspace.Digest("wrapped", outer.Suite.ID, key, strconv.Itoa(answer.Earlier))
+	label := fmt.Sprintf("%s in %s under %s %.6s", r.Name(), o.FromRoot(o.Dir), outer.Suite.Label, id)
+	options := o.runOptions(outer, history.Suite{ID: id, Label: label})
+	o.Speak(&options, link, outer.IsQuiet)
+
+	result, err := Run(ctx, options)
+	link.Close(wrapper.Report{
+		Suite:     options.Inside.Suite,
+		LeavesOut: result.Action != infer.Run,
+		Passed:    result.ExitCode == 0 && err == nil,
+		OwnWork:   []trace.Period{trace.PeriodOf(began, result.StartedAt), trace.PeriodOf(result.EndedAt, o.Now())},
+	})
+	return result.ExitCode, err
+}
+
+func (o WrappedOptions) whyWhole(outer outerJob) string {
+	if o.Root != outer.Root {
+		return "it works in another repository"
+	}
+	if o.Getenv("npm_lifecycle_script") == "wireit" {
+		return "Wireit would keep a partial run as a whole one"
+	}
+	for variable, name := range cachingWrappers {
+		if o.Getenv(variable) != "" {
+			return name + " would keep a partial run as a whole one"
+		}
+	}
+	return ""
+}
+
+// key tells this run of a runner from others in the same wrapper. It leaves out the test files that a glob has put in
+// the command, and the places of programs that are not the project's.
+func (o WrappedOptions) key(r runner.Runner) string {
+	words := r.Match(o.Command)
+	parts := []string{r.Name(), o.FromRoot(o.Dir)}
+	for i, word := range o.Command {
+		_, err := os.Stat(filepath.Join(o.Root, o.FromRoot(word)))
+		_, isTest := r.Unit(o.FromRoot(word))
+		switch {
+		case i >= words && isTest && err == nil:
+		case filepath.IsAbs(o.PathInTrace(word)) && (i < words || isTest):
+			parts = append(parts, filepath.Base(word))
+		default:
+			parts = append(parts, strings.ReplaceAll(word, o.Root+"/", ""))
+		}
+	}
+	return workspace.Digest(slices.Concat(parts, workspace.RunnerOptions(o.Getenv))...)
+}
+
+func (o WrappedOptions) runOptions(outer outerJob, suite history.Suite) RunOptions {
+	return RunOptions{
+		Job: Job{
+			Dir: o.Dir, History: outer.History, Suite: outer.SuiteName, Branch: outer.Branch, PullRequest: outer.PullRequest,
+			Variables: outer.Variables, Inside: &Inside{Suite: suite, Variables: o.Variables},
+			Now: o.Now, Stdin: o.Stdin, Stdout: o.Stdout, Stderr: o.Stderr,
+		},
+		Command: o.Command,
+		Choices: outer.Choices,
+	}
+}
+
+func (o WrappedOptions) runPlain(ctx context.Context) (int, error) {
+	session := runner.Prepare(ctx, runner.Unknown, o.Command, runner.Selection{RunUnknown: true}, o.Process, nil)
+	defer session.Close()
+	outcome, err := session.Run(ctx)
+	if err != nil {
+		return 0, StartError{err}
+	}
+	return outcome.Code, nil
+}
