@@ -108,6 +108,9 @@ func TestAWrappersOtherStepsStillRun(t *testing.T) {
 		"\ttest ! -e strict || grep -q Spared generated.log\n"
 	project := on.open(t, on.expanded(together(wrappedGo, files{"Makefile": makefile, "README.md": ""})), nil)
 	project = project.through("make")
+	// git opens a file that is as new as its index, which the watch would take for the wrapper's use.
+	project.makeOld("README.md")
+	project.Git("add", "README.md")
 	project.pass()
 	harmless := strings.Replace(wrappedGo["lib/a.go"], "return 1", "return 0 + 1", 1)
 
