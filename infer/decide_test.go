@@ -19,22 +19,36 @@ func suiteWithEvidence() *sampleSuite {
 	edit := &datasets.FileChange{Path: "cart", Kind: datasets.Source, Edit: datasets.Content, UsedByTest: true}
 	suite.request.Unmined = false
 	suite.request.Change = features.Fold(&datasets.Commit{Files: []*datasets.FileChange{edit}})
-	suite.request.Impact = &infer.Impact{Tests: map[string]string{"a": "imports cart"}}
-	suite.request.Proofs = map[string]infer.Proof{"a": infer.AllPassed, "b": infer.AllReported, "c": infer.AllPassed}
+	suite.request.Impact = &infer.Impact{Observed: true, Tests: map[string]string{"a": "enters cart", "b": "skips"}}
 	return suite
 }
 
-func TestOnlyATestThatPassedAndHasNoLinkIsLeftOut(t *testing.T) {
+func TestOnlyATestThatATraceVouchesForIsLeftOut(t *testing.T) {
 	suite := suiteWithEvidence()
 	policy := infer.Policy{Guards: infer.Guards(true)}
 	suite.expect(t, policy, "ab|c")
-	want := []string{"1 of 3 test files may be affected, and 1 more were not seen to pass in full at the base"}
+	want := []string{"the trace vouches for 1 of 3 test files; the others run, and so do new ones"}
 	if plan := suite.plan(t, policy); plan.Action != infer.Partial || !slices.Equal(plan.Reasons, want) {
 		t.Errorf("got %s because %q", plan.Action, plan.Reasons)
 	}
 
 	suite.request.Impact.Unbounded = "a fixture changed"
 	suite.expect(t, policy, "abc")
+	suite.request.Impact = &infer.Impact{}
+	suite.expect(t, policy, "abc")
+}
+
+func TestGligoric15GoesByATraceWhereThereIsOne(t *testing.T) {
+	policy := infer.Policy{Gate: infer.GateSetting{Gate: infer.GateGligoric15, Threshold: 0.5}}
+	// No test imports the changed file.
+	suite := suiteWithEvidence()
+	if plan := suite.plan(t, policy); plan.Action != infer.Partial {
+		t.Errorf("with a test that enters the change, got %s because %q", plan.Action, plan.Reasons)
+	}
+	suite.request.Impact = nil
+	if plan := suite.plan(t, policy); plan.Action != infer.Skip {
+		t.Errorf("without a trace, got %s because %q", plan.Action, plan.Reasons)
+	}
 }
 
 func TestObservingRunsEverythingAndNotesWhatWouldBeLeftOut(t *testing.T) {
@@ -71,6 +85,8 @@ func TestEachGuardRunsEverything(t *testing.T) {
 		},
 	} {
 		suite := suiteWithEvidence()
+		// A trace answers the guards that are about kinds of file.
+		suite.request.Impact = nil
 		provoke(suite)
 		plan := suite.plan(t, infer.Policy{Guards: infer.Guards(true)})
 		if plan.Action != infer.Run || !slices.Equal(plan.Guards, []infer.GuardName{guard}) {

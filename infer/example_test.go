@@ -30,7 +30,7 @@ func ExampleDecide() {
 		Line:   "topic",
 		Change: features.Fold(&datasets.Commit{Files: []*datasets.FileChange{edit}}),
 		Tests:  []datasets.TestID{{File: "test_cart.py"}, {File: "test_user.py"}},
-		Impact: &infer.Impact{Tests: map[string]string{"test_cart.py": "imports cart.py"}},
+		Impact: &infer.Impact{Observed: true, Tests: map[string]string{"test_cart.py": "enters cart.py"}},
 	}
 
 	plan := infer.Decide(engine.Situation(request, history), infer.Policy{Guards: infer.Guards(true)}).Plan()
@@ -40,6 +40,6 @@ func ExampleDecide() {
 	}
 	// Output:
 	// partial
-	// test_cart.py: runs=true, imports cart.py
+	// test_cart.py: runs=true, enters cart.py
 	// test_user.py: runs=false, has no link to the change
 }

@@ -43,10 +43,6 @@ func (d *Decision) reasons() []string {
 func explainDoubt(problem string) string { return "in doubt, everything runs: " + problem }
 
 func (d *Decision) explainEvidence() string {
-	total := len(d.tests)
-	unproven := countTests(d.tests, func(test *candidate) bool { return test.unproven })
-	affected := countTests(d.tests, func(test *candidate) bool { return test.link != "" }) - unproven
-
 	none := "no test can be left out: "
 	if d.policy.Tests.Cut.Kind != NoCut {
 		none = "no test can be ruled out: "
@@ -56,18 +52,8 @@ func (d *Decision) explainEvidence() string {
 		return none + d.situation.Impact.Unbounded
 	case d.observed:
 		return d.explainTrace()
-	case total == 0:
-		return none + "cisave recognises none here"
-	case affected == total:
-		return none + "the change may affect every one"
-	case len(d.situation.Proofs) == 0 && unproven > 0:
-		return none + "the base's run reported no test's file; give `record` the reports, or `run` --report"
-	case unproven > 0:
-		const text = "%d of %d test files may be affected, and %d more were not seen to pass in full at the base"
-		return fmt.Sprintf(text, affected, total, unproven)
 	default:
-		const text = "%d of %d test files may be affected; nothing links the others to the change"
-		return fmt.Sprintf(text, affected, total)
+		return none + "no trace shows what the tests use; a full run of this suite by `cisave run` records one"
 	}
 }
 

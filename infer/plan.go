@@ -90,7 +90,7 @@ func (d Decision) Plan() Plan {
 		plan.Would = d.intended
 	}
 	if impact := situation.Impact; impact != nil {
-		plan.Unbounded = impact.Unbounded != "" && (d.usedEvidence() || d.intended == Partial)
+		plan.Unbounded = (impact.Unbounded != "" && d.usedEvidence()) || (!impact.isObserved() && d.intended == Partial)
 		if d.intended == Partial {
 			plan.Compile = slices.Clone(impact.Compile)
 		}

@@ -76,8 +76,8 @@ type Impact struct {
 	// Required holds those of Tests that no prediction may leave out.
 	Required map[string]bool
 
-	// Observed means that the impact comes from what a passing run was seen to use, and not from an estimate.
-	// It then accounts for every changed file and for the tests that have no proof, and needs no base.
+	// Observed means that the impact comes from what a passing run was seen to use. It then accounts for every changed
+	// file, and needs no base. Otherwise it has only the tests that the user requires, and rules out no other.
 	Observed bool
 	// Untouched means that the command need not start.
 	Untouched bool
@@ -96,7 +96,7 @@ func (i *Impact) isObserved() bool { return i != nil && i.Observed && i.Unbounde
 // Proof is what a run has shown of the tests in one file. Each value shows more than the one before.
 type Proof uint8
 
-// The proofs. Only AllPassed lets a file be left out without a prediction.
+// The proofs.
 const (
 	// NoProof means that the run did not report the file, or passed over some of its tests.
 	NoProof Proof = iota

@@ -9,9 +9,9 @@ func usesEvidence(situation *Situation, setting TestSetting) bool {
 	return situation.Impact != nil && setting.Strategy.orDefault().TakesCut()
 }
 
-// leaveOutUnaffected leaves out the tests that nothing links to the change.
+// leaveOutUnaffected leaves out the tests that a trace shows the change not to reach.
 func (s *suite) leaveOutUnaffected() {
-	if !usesEvidence(s.Situation, s.setting) || s.Impact.Unbounded != "" {
+	if !usesEvidence(s.Situation, s.setting) || !s.Impact.isObserved() {
 		return
 	}
 	for _, test := range s.tests {

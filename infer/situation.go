@@ -101,6 +101,9 @@ func (s *Situation) score(gate Gate) float64 {
 		return engine.gate.Predict(s.ownFeatures().Row())
 	case gate == GateHybridCISave:
 		return engine.combiner.Risk(s.Evidence(), s.Votes(), s.Build(), s.History)
+	case gate == GateGligoric15 && s.Impact != nil && s.Impact.Observed:
+		// As a voter it keeps to the imports, since the models that take its vote were trained on those.
+		return features.Bit(s.Impact.Unbounded != "" || len(s.Impact.Tests)+len(s.Impact.Compile) > 0)
 	case gate.IsBaseline():
 		return s.Votes()[slices.Index(Baselines[:], gate)]
 	default:

@@ -34,8 +34,6 @@ type candidate struct {
 
 	// link says why the change concerns it, or is empty.
 	link string
-	// unproven means that its only link is that the base's pass does not vouch for it.
-	unproven bool
 	// failedLately means that all of its cases run.
 	failedLately bool
 	// open means that it is failing on the line.
@@ -116,9 +114,6 @@ func (s *suite) linkToChange(test *candidate, failedLately bool) {
 		test.link = s.Impact.Tests[file]
 	case reaches:
 		test.link = fmt.Sprintf("reaches the change at distance %d", distance)
-	case s.Proofs != nil && s.Proofs[file] != AllPassed:
-		test.link = "was not seen to pass in full at the base"
-		test.unproven = true
 	}
 }
 

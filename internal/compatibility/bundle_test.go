@@ -45,7 +45,7 @@ func TestTheBundleStillDecides(t *testing.T) {
 	repo := shopRepository(t)
 	bundle := frozen(t, "bundle")
 	plan := printed[decided](t, withFrozenStore(t), "decide", "-C", repo.Dir, "--suite", "unit", "--model", bundle)
-	expectNarrowed(t, plan)
+	expectBase(t, plan)
 	if plan.Risk <= 0 || plan.Risk >= 1 {
 		t.Errorf("the risk is %v, want a probability from the bundle's gate", plan.Risk)
 	}

@@ -98,7 +98,7 @@ func TestAHubKeepsItsRunsAndStillGivesABase(t *testing.T) {
 	onEachHub(t, func(t *testing.T, h frozenHub) {
 		reader := h.job(t, h.tokens.Reader)
 		expect(t, "runs", exportRuns(t, reader), frozenRuns)
-		expectNarrowed(t, printed[decided](t, reader, "decide", "-C", repo.Dir, "--suite", "unit"))
+		expectBase(t, printed[decided](t, reader, "decide", "-C", repo.Dir, "--suite", "unit"))
 
 		h.job(t, h.tokens.Writer).OK(t, "history", "merge", frozen(t, "history.db"))
 		expect(t, "runs after uploading them again", exportRuns(t, reader), frozenRuns)

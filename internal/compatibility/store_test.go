@@ -168,23 +168,23 @@ type decided struct {
 	}
 }
 
-// expectNarrowed checks a decision for the branch "both", whose change only the test of the stock does not reach.
-func expectNarrowed(t *testing.T, plan decided) {
+// expectBase checks a decision for the branch "both". The stored runs have no traces, so every test runs.
+func expectBase(t *testing.T, plan decided) {
 	t.Helper()
 	runs := map[string]bool{}
 	for _, test := range plan.Tests {
 		runs[test.ID] = test.Run
 	}
-	expect(t, "action", plan.Action, "partial")
+	expect(t, "action", plan.Action, "run")
 	expect(t, "base", plan.Base, mainCommit)
-	expect(t, "which tests run", runs, map[string]bool{cartTest: true, taxTest: true, stockTest: false})
+	expect(t, "which tests run", runs, map[string]bool{cartTest: true, taxTest: true, stockTest: true})
 }
 
-func TestTheStoreStillGivesABaseAndANarrowedDecision(t *testing.T) {
+func TestTheStoreStillGivesABase(t *testing.T) {
 	repo := shopRepository(t)
 	for _, suite := range []string{"unit", "sharded"} {
 		t.Run(suite, func(t *testing.T) {
-			expectNarrowed(t, printed[decided](t, withFrozenStore(t), "decide", "-C", repo.Dir, "--suite", suite))
+			expectBase(t, printed[decided](t, withFrozenStore(t), "decide", "-C", repo.Dir, "--suite", suite))
 		})
 	}
 }

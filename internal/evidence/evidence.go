@@ -5,7 +5,7 @@
 // [Judge], which touches no file.
 //
 // The packages below have the parts: trace has the data, reach the rules for code, watch the view of what any process
-// opens, and inert the files that no build consumes. Package impact estimates from imports, for runners without traces.
+// opens, and inert the files that no build consumes.
 package evidence
 
 import (

@@ -25,7 +25,7 @@ func TestUntestedCodeIsCarried(t *testing.T) {
 	for name, then := range map[string]func(s sandbox){
 		"never built":          func(sandbox) {},
 		"cancelled":            func(s sandbox) { s.recordFull(history.Cancelled) },
-		"partial":              func(s sandbox) { s.decideAndRecord(byRules, history.Passed) },
+		"partial":              func(s sandbox) { s.decideAndRecord(byHalf, history.Passed) },
 		"of unknown extent":    func(s sandbox) { s.record(RecordOptions{Status: history.Passed}) },
 		"another suite":        func(s sandbox) { s.asSuite("lint").recordFull(history.Passed) },
 		"another matrix value": func(s sandbox) { s.with("CISAVE_MATRIX=3.9").recordFull(history.Passed) },
@@ -61,7 +61,7 @@ func TestUntestedCodeIsCarried(t *testing.T) {
 			s.Commit("Docs", jobtest.Docs)
 			plan := s.decide(byRules)
 			s.expectBase(plan, "main")
-			jobtest.ExpectPlan(t, plan, infer.Partial, `"shop/tax.py"`)
+			jobtest.ExpectPlan(t, plan, infer.Run, `"shop/tax.py"`)
 		})
 	}
 }
@@ -151,7 +151,7 @@ func TestAPullRequestsLastMergeIsABase(t *testing.T) {
 	s.passBothTests()
 	s.Git("checkout", "-q", "topic")
 	latest := s.pullRequestJob()
-	jobtest.ExpectPlan(t, latest.decide(byRules), infer.Partial, "test_other.py")
+	jobtest.ExpectPlan(t, latest.decide(byRules), infer.Run, "test_other.py")
 	jobtest.ExpectPlan(t, latest.with("GITHUB_RUN_ATTEMPT=2").decide(byRules), infer.Run, "re-run")
 	jobtest.ExpectPlan(t, latest.with("GITHUB_REF=refs/pull/8/merge").decide(byRules), infer.Run, "requirements.txt")
 }
@@ -189,7 +189,7 @@ func TestAShallowCloneThatFetchedTheBaseWorks(t *testing.T) {
 	jobtest.ExpectPlan(t, shallow.decide(byRules), infer.Skip, "only documents")
 
 	shallow.Write(jobtest.Code)
-	jobtest.ExpectPlan(t, shallow.decide(byRules), infer.Partial, `"shop/tax.py"`)
+	jobtest.ExpectPlan(t, shallow.decide(byRules), infer.Run, `"shop/tax.py"`)
 }
 
 func TestAJobThatMayBeInAMatrixHasNoBaseUntilItSaysWhich(t *testing.T) {

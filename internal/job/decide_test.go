@@ -200,8 +200,8 @@ func TestAPlanReadsBackAsItWasMade(t *testing.T) {
 	s := newTestedShop(t)
 	s.Commit("Code", jobtest.Code)
 	file := filepath.Join(t.TempDir(), "plan.json")
-	made := s.decideWith(DecideOptions{Shards: 2, PlanFile: file})
-	if made.Shards != 2 || made.Full || made.PassedTests["tests/test_other.py"] != 1 || len(made.Sharing.Proofs) != 2 {
+	made := s.decideWith(DecideOptions{Choices: Choices{Overrides: byHalf}, Shards: 2, PlanFile: file})
+	if made.Shards != 2 || made.Full || len(made.Sharing.Proofs) != 2 {
 		t.Errorf("got %+v", made)
 	}
 
@@ -251,7 +251,7 @@ ignore = ['api/notes.yml']
 		{files{"web/app.js": "x", "web/package.json": "{}"}, infer.Skip, "none of the suite's inputs"},
 		{files{"api/notes.yml": "x", "a.generated": "x"}, infer.Skip, "none of the suite's inputs"},
 		{files{"api/settings.yml": "x"}, infer.Run, "unknown-files"},
-		{jobtest.Code, infer.Partial, "shop/tax.py"}, // It is not listed, but a test imports it.
+		{jobtest.Code, infer.Run, "shop/tax.py"}, // It is not listed, but a test imports it.
 		{files{"requirements.txt": "x"}, infer.Run, "build-files"},
 		{files{".gitlab-ci.yml": "x"}, infer.Run, "build-files"},
 	} {

@@ -62,7 +62,7 @@ func (x *execution) runShare(ctx context.Context, share plans.Share) error {
 	selection := x.plan.Selection(x.runner, share)
 	isObserved := x.leavesEvidence(selection)
 	selection.Trace = isObserved && x.checkout.Tracer != nil && x.checkout.Installation.CannotTrace == ""
-	if x.checkout != nil && !x.workspace.IsOff() {
+	if x.checkout != nil {
 		selection.Installation = x.checkout.Installation
 	}
 	process := x.options.commandProcess(x.workspace)

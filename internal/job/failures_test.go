@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/config"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/job/jobtest"
 )
@@ -64,6 +65,9 @@ func TestAFailedTestRunsUntilItPassesAndForAWeekAfter(t *testing.T) {
 	s.Commit("Docs", jobtest.Docs)
 	s.recordFull(history.Failed, jobtest.JUnit(t, "test_tax", "test_other!"))
 
+	// Under this budget only a test that a guard protects runs, or else the first.
+	inNoTime := config.Overrides{Percent: new(1.0)}
+
 	for _, step := range []struct {
 		name    string
 		sandbox sandbox
@@ -76,8 +80,8 @@ func TestAFailedTestRunsUntilItPassesAndForAWeekAfter(t *testing.T) {
 		{"it has passed", s, true, false, nil},
 		{"a week on", s.after(8 * day), false, false, nil},
 	} {
-		s.Commit(step.name, files{"NEWS": step.name})
-		plan := step.sandbox.decideAndRecord(byRules, history.Passed, step.reports...)
+		s.Commit(step.name, files{"shop/tax.py": fmt.Sprintf("RATE = %q\n", step.name)})
+		plan := step.sandbox.decideAndRecord(inNoTime, history.Passed, step.reports...)
 		i := slices.IndexFunc(plan.Tests, func(test infer.TestPlan) bool { return test.File == "tests/test_other.py" })
 		other := plan.Tests[i]
 		if other.Run != step.runs || other.Failing != step.failing || plan.Full {

@@ -38,7 +38,7 @@ func TestReportsOverruleTheStatusAndThePlan(t *testing.T) {
 func TestAnObservationSaysWhatWouldHaveBeenSavedAndMissed(t *testing.T) {
 	s := newTestedShop(t)
 	s.Commit("Code", jobtest.Code)
-	_, planFile := s.writePlan(config.Overrides{Observe: new(true)})
+	_, planFile := s.writePlan(observing(byHalf))
 
 	for _, c := range []struct {
 		tests          []string

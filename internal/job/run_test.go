@@ -24,7 +24,7 @@ var (
 func TestRunRecordsWhatRanAndLeavesThePlanAsItWas(t *testing.T) {
 	s := newTestedShop(t)
 	s.Commit("Code", jobtest.Code)
-	_, planFile := s.writePlan(byRules)
+	_, planFile := s.writePlan(byHalf)
 
 	var told []Actual
 	result := s.run(RunOptions{
@@ -73,7 +73,7 @@ func TestASkippedCommandDoesNotStart(t *testing.T) {
 func TestAnObservationOfACommandThatRunsWholeWouldSaveNothing(t *testing.T) {
 	s := newTestedShop(t)
 	s.Commit("Code", jobtest.Code)
-	plan, planFile := s.writePlan(config.Overrides{Observe: new(true)})
+	plan, planFile := s.writePlan(observing(byHalf))
 	s.run(RunOptions{Command: failingCommand, PlanFile: planFile})
 
 	record := jobtest.LastRecord(t, s.job.History)
@@ -109,7 +109,7 @@ func TestACommandThatCannotStartIsAStartError(t *testing.T) {
 func TestListFollowsThePlanUnlessAGuardOverrulesIt(t *testing.T) {
 	s := newTestedShop(t)
 	s.Commit("Code", jobtest.Code)
-	_, planFile := s.writePlan(byRules)
+	_, planFile := s.writePlan(byHalf)
 	const other, tax = "tests/test_other.py", "tests/test_tax.py"
 
 	for _, c := range []struct {

@@ -24,6 +24,14 @@ const day = 24 * time.Hour
 // byRules chooses the technique that skips exactly the harmless changes, and so shows which files a decision saw.
 var byRules = config.Overrides{Technique: infer.Technique(infer.GateAbdalkareem19)}
 
+// byHalf runs the riskier half of the tests, and so gives a partial plan without a trace.
+var byHalf = config.Overrides{Percent: new(50.0)}
+
+func observing(overrides config.Overrides) config.Overrides {
+	overrides.Observe = new(true)
+	return overrides
+}
+
 // sandbox is a job in a real repository, with a store elsewhere. The methods that return one change only their copy.
 type sandbox struct {
 	*gittest.Repo

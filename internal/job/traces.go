@@ -153,7 +153,7 @@ func loadTrace(ctx context.Context, store history.Store, build history.TracedBui
 	return whole, nil
 }
 
-// applyTraces replaces what the import graph has estimated by what a trace shows, where there is one.
+// applyTraces puts into the request what a trace shows, where there is one.
 // It returns nil if the request does not rest on a trace.
 func applyTraces(
 	ctx context.Context, w *workspace.Workspace, checkout *evidence.Checkout, inspection *workspace.Inspection,

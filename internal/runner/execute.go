@@ -33,26 +33,32 @@ func (p Process) Output(ctx context.Context, command []string) ([]byte, error) {
 // Filter is like Output, for a command that reads some input.
 func (p Process) Filter(ctx context.Context, command []string, input []byte) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
-	describe := func(err error) error {
-		return fmt.Errorf("%s: %w: %.200q", filepath.Base(command[0]), err, stderr.String())
+	if err := p.capture(ctx, command, input, &stdout, &stderr); err != nil {
+		return nil, fmt.Errorf("%s: %w: %.200q", filepath.Base(command[0]), err, stderr.String())
 	}
+	return stdout.Bytes(), nil
+}
 
+// Messages is like Output, but returns what the command has printed on both streams, however it has ended.
+func (p Process) Messages(ctx context.Context, command []string) string {
+	var printed bytes.Buffer
+	_ = p.capture(ctx, command, nil, &printed, &printed)
+	return printed.String()
+}
+
+func (p Process) capture(ctx context.Context, command []string, input []byte, stdout, stderr *bytes.Buffer) error {
 	aimWatchdog, dismissWatchdog := killIfOrphaned()
 	defer dismissWatchdog()
 	cmd, err := p.start(ctx, command, func(cmd *exec.Cmd) {
 		cmd.Stdin = bytes.NewReader(input)
-		cmd.Stdout = &stdout
-		cmd.Stderr = &stderr
+		cmd.Stdout = stdout
+		cmd.Stderr = stderr
 	})
 	if err != nil {
-		return nil, describe(err)
+		return err
 	}
 	aimWatchdog(cmd)
-
-	if err := cmd.Wait(); err != nil {
-		return nil, describe(err)
-	}
-	return stdout.Bytes(), nil
+	return cmd.Wait()
 }
 
 // execute runs a command on the process's streams, passes signals on to it, and returns its exit code as a shell would.

@@ -51,7 +51,7 @@ func TestEmbeddedModel(t *testing.T) {
 	jobtest.ExpectPlan(t, harmless, infer.Skip, "is below the threshold")
 
 	s.Commit("Change the rate", jobtest.Code)
-	risky := s.decide("--base", "main")
+	risky := s.decide("--base", "main", byHalf)
 	jobtest.ExpectPlan(t, risky, infer.Partial, "1 untried")
 	tax := risky.Tests[0]
 	other := risky.Tests[1]
@@ -65,7 +65,7 @@ func TestEmbeddedModel(t *testing.T) {
 	jobtest.ExpectPlan(t, hybrid, infer.Run, "reached by 1 of 2 test files")
 
 	const lastLine = `"tests/test_tax.py": reaches the change at distance 1` + "\n"
-	text := s.do("decide", "--base", "main").Stdout
+	text := s.do("decide", "--base", "main", byHalf).Stdout
 	if !strings.HasPrefix(text, "decision: partial\nrisk: 0.") || !strings.HasSuffix(text, lastLine) {
 		t.Errorf("got %q", text)
 	}
@@ -88,7 +88,7 @@ func TestNamesStayTextOnGitHub(t *testing.T) {
 	s := newTestedShop(t, "GITHUB_OUTPUT="+outputsFile, "GITHUB_STEP_SUMMARY="+summaryFile)
 	s.Commit("Test", files{name: "def test_a(): pass"})
 
-	log := s.do("decide", "--format=github").Stdout
+	log := s.do("decide", "--format=github", "--percent=1").Stdout
 	if strings.Contains(log, "\n::") || strings.Contains(log, "##[") {
 		t.Errorf("the log is %s", log)
 	}

@@ -3,7 +3,6 @@
 package ci
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -60,21 +59,18 @@ def database(): time.sleep(3)
 }
 
 func TestDoctorNamesWhatKeepsARealRunnerFromSaving(t *testing.T) {
-	const manyExamples = "RSpec.describe('big') { xit('skips') {}; 95.times { |n| it(n.to_s) {} } }"
 	for want, c := range map[string]struct {
 		runner  string
 		project func(*testing.T) project
-		files   files
 		extra   []string
 	}{
-		"its command runs whole": {"pytest", pytestProject, nil, []string{"--cov=.", "--cov-fail-under=1"}},
-		"97 of 99 tests":         {"rspec", rspecProject, files{"spec/big_spec.rb": manyExamples}, nil},
+		"its command runs whole":        {"pytest", pytestProject, []string{"--cov=.", "--cov-fail-under=1"}},
+		"every test depends on 1 input": {"rspec", rspecProject, nil},
 	} {
 		t.Run(want, func(t *testing.T) {
 			parallelUnlessShort(t, c.runner)
 			p := c.project(t)
 			p.files[".gitignore"] += ".coverage\n"
-			maps.Copy(p.files, c.files)
 			s := newTestedProject(t, p, "abu", c.extra...)
 			s.setValue("a", 2)
 			s.do("run", slices.Concat([]string{"--suite=unit", "--"}, s.command, c.extra)...)

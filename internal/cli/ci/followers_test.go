@@ -101,7 +101,7 @@ func TestOneJobThatFollowsAPlanDoesNotVouchForAnother(t *testing.T) {
 			s.decideByRules("--out", plan)
 			s.with(c.passed...).record("--status=passed", "--plan", plan, jobtest.JUnit(t, "test_tax", "test_other"))
 			s.Commit("More code", files{"shop/tax.py": "RATE = 7\n"})
-			s.decideByRules("--out", plan)
+			s.decide(byHalf, "--out", plan)
 
 			s.Stdin = tests
 			list := []string{"include", "--runner=pytest", "--plan", plan}

@@ -135,10 +135,10 @@ func TestGoldenDecide(t *testing.T) {
 	g.show("decide --suite unit --technique hybridcisave --recall 0.9")
 	g.show("decide --suite unit --model", g.folder)
 	g.show("decide --suite unit --technique prio --format json")
-	g.show("decide --suite unit --shards 2 --format json --out", g.file("plan.json"))
+	g.show("decide --suite unit --percent 50 --shards 2 --format json --out", g.file("plan.json"))
 	g.showFile("plan.json")
 	for _, flags := range []string{"", "--observe"} {
-		g.showWith(g.gitHubFiles(), "decide --suite unit --format github "+flags)
+		g.showWith(g.gitHubFiles(), "decide --suite unit --percent 50 --format github "+flags)
 		g.showFile("outputs")
 		g.showFile("summary")
 	}
@@ -192,7 +192,7 @@ func TestGoldenList(t *testing.T) {
 	g := newGoldenShop(t, "list")
 	g.Commit("Code", jobtest.Code)
 	plan := g.file("plan.json")
-	g.do("decide", "--suite=unit", "--out", plan)
+	g.do("decide", "--suite=unit", byHalf, "--out", plan)
 	g.Stdin = "tests/test_other.py\ntests/test_tax.py\n"
 	for _, kind := range []string{"include", "exclude", "rest"} {
 		g.show("list "+kind+" --runner pytest --plan", plan)
@@ -202,7 +202,7 @@ func TestGoldenList(t *testing.T) {
 	g.show("list exclude --runner pytest --format json --plan", g.file("missing.json"))
 	g.showWith([]string{"CISAVE=off"}, "list include --runner pytest --plan", plan)
 
-	g.do("decide", "--suite=unit", "--shards=2", "--out", plan)
+	g.do("decide", "--suite=unit", byHalf, "--shards=2", "--out", plan)
 	g.show("list include --runner pytest --shard 2/2 --plan", plan)
 	g.Stdin = "tests/test_tax.py\n"
 	g.show("list include --runner pytest --shard 2/2 --plan", plan)
@@ -215,7 +215,7 @@ func TestGoldenRecord(t *testing.T) {
 	g.Commit("Code", jobtest.Code)
 	passing := jobtest.JUnit(t, "test_tax", "test_other")
 	plan := g.file("plan.json")
-	g.do("decide", "--suite=unit", "--out", plan)
+	g.do("decide", "--suite=unit", byHalf, "--out", plan)
 
 	g.show("record --status passed --dry-run")
 	repeatsAName := jobtest.JUnit(t, "test_tax!", "test_tax", "test_other!")

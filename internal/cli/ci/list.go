@@ -42,8 +42,8 @@ tests from stdin, and keep those that the plan runs, or leaves out. So a test
 that cisave does not know about still runs. If none is left they print an
 argument that makes the runner do nothing, since an empty list would run everything.
 
-"exclude" prints what the runner must leave out, and reads nothing. ` + runnersWithoutLists() +
-			` cannot list their tests, so for them there is no "include".`,
+"exclude" prints what the runner must leave out, and reads nothing. These runners
+cannot list their tests, and so have no "include": ` + runnersWithoutLists() + ".",
 		ValidArgs: []string{string(job.Include), string(job.Exclude), string(job.Rest)},
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE: cli.Action(func(ctx context.Context, args []string) error {
@@ -71,15 +71,15 @@ func runnerNames() []string {
 	return names
 }
 
-// runnersWithoutLists names the runners that cannot list their tests. The help text's line ends after each "and".
+// runnersWithoutLists names the runners that cannot list their tests.
 func runnersWithoutLists() string {
 	var names []string
 	for _, r := range runners.All() {
 		if !r.ListsTests() {
-			names = append(names, strings.ToUpper(r.Name()[:1])+r.Name()[1:])
+			names = append(names, r.Name())
 		}
 	}
-	return strings.Join(names, " and\n")
+	return strings.Join(names, ", ")
 }
 
 func (o listOptions) list(ctx context.Context, env cli.Env, kind job.ListKind) error {

@@ -3,7 +3,6 @@ package ci
 // This file has a small project for each real runner, and the sandbox in which cisave runs its tests.
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,14 +11,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cisave/cisave/internal/cleanup"
 	"github.com/cisave/cisave/internal/cli/clitest"
 	"github.com/cisave/cisave/internal/job/jobtest"
 	"github.com/cisave/cisave/internal/repo/gittest"
+	"github.com/cisave/cisave/internal/runner/jvm/jvmtest"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-// project has the modules a and b, each with a test, and a test u for which cisave never has evidence.
+// project has the modules a and b, each with a test, and a test u that git may not know of. That starts
+// a process or skips itself, and so runs after any change to code.
 //
 // A module holds the value 1, and its test fails if that is above 5. Each test appends its letter to the file $RAN, so
 // "au" means that the test of b was left out.
@@ -60,7 +60,7 @@ func goProject(*testing.T) project {
 	p := project{
 		files: files{
 			"go.mod":      "module example.invalid/m\ngo 1.22\n",
-			"u/u_test.go": fill(testStart, "u") + " }\n",
+			"u/u_test.go": fill(testStart, "u") + `; os.Getenv("PATH") }`,
 			// Git does not see the test u, as if a step had generated it.
 			".gitignore": "u/\n",
 		},
@@ -109,7 +109,7 @@ func jestProject(t *testing.T) project {
 	p := project{
 		files: files{
 			"package.json": `{"jest": {"testRegex": "(test|check)\\.js$"}}`,
-			"u.check.js":   fill(testStart, "u") + "});",
+			"u.check.js":   fill(testStart, "u") + `require("child_process").execSync("true"); });`,
 		},
 		command:        []string{jest, "--runInBand"},
 		modulePath:     "<x>.js",
@@ -130,7 +130,7 @@ func rspecProject(t *testing.T) project {
 		files: files{
 			".rspec":             "--require spec_helper\n",
 			"lib/spec_helper.rb": helper,
-			"spec/u_spec.rb":     fill(testStart, "u") + "}\nend\n",
+			"spec/u_spec.rb":     fill(testStart, "u") + "system('true') }\nend\n",
 			".gitignore":         "u_spec.rb\n",
 		},
 		command:        []string{rspec},
@@ -150,7 +150,7 @@ func javaProject() project {
 		`try (var f = new java.io.FileWriter(System.getenv("RAN"), true)) { f.write("<x>"); }`
 	p := project{
 		files: files{
-			"src/test/java/shop/UTest.java": fill(testStart, "u") + " } }",
+			"src/test/java/shop/UTest.java": fill(testStart, "u") + ` new ProcessBuilder("true").start(); } }`,
 			".gitignore":                    "target\nbuild\n.gradle\nUTest.java\n",
 		},
 		modulePath: "src/main/java/shop/<X>.java",
@@ -184,7 +184,7 @@ func mavenProject(t *testing.T) project {
 
 	maven := testenv.Program(t, "mvn")
 	libraries := "-Dmaven.repo.local=" + javaLibraries(t)
-	p.command = []string{maven, "--offline", "--quiet", "-DforkCount=0", libraries, "test"}
+	p.command = []string{maven, "--offline", "--quiet", libraries, "test"}
 	p.variables = []string{"MAVEN_OPTS=-XX:TieredStopAtLevel=1"}
 	p.onlyB = []string{"-Dtest=BTest"}
 	return p
@@ -202,22 +202,9 @@ test.outputs.upToDateWhen { false }
 	p.files["build.gradle"] = fmt.Sprintf(script, javaLibraries(t))
 	p.files["settings.gradle"] = ""
 	p.command = []string{gradle, "--offline", "--info", "test"}
-	p.variables = []string{"GRADLE_USER_HOME=" + newGradleHome(t, gradle)}
+	p.variables = []string{"GRADLE_USER_HOME=" + jvmtest.GradleHome(t, gradle)}
 	p.onlyB = []string{"--tests", "*BTest"}
 	return p
-}
-
-// newGradleHome returns a folder whose daemon is stopped when the test ends.
-// The daemon writes there even as it stops, which would make the removal of a t.TempDir fail.
-func newGradleHome(t *testing.T, gradle string) string {
-	home := testenv.Must(cleanup.NewFolder())(t)
-	t.Cleanup(home.Remove)
-	t.Cleanup(func() {
-		stop := exec.CommandContext(context.WithoutCancel(t.Context()), gradle, "--stop")
-		stop.Env = append(os.Environ(), "GRADLE_USER_HOME="+home.Path)
-		testenv.Check(t, stop.Run())
-	})
-	return home.Path
 }
 
 // parallelUnlessShort runs a test in parallel. In a short run it skips the test, unless the runner's name is Go's.

@@ -33,7 +33,7 @@ func TestCachedPassesWouldSaveNothing(t *testing.T) {
 		s := newRunnerSandbox(t, goProject(t))
 		s.setValue("a", 2)
 		plan := newPlanFile(t)
-		s.decideByRules("--base=HEAD~", "--no-guards", "--observe", "--out", plan)
+		s.decide(byHalf, "--base=HEAD~", "--no-guards", "--observe", "--out", plan)
 		report := testenv.WriteFile(t, "go.json", fmt.Sprintf(events, printedTime))
 		s.record("--status=passed", "--seconds=5", "--plan", plan, report)
 		if got := s.lastRecord().Plan.WouldSaveSeconds; got != want {
@@ -59,7 +59,7 @@ func TestADryRunNeedsNoCheckoutAndStoresNothing(t *testing.T) {
 
 func TestObservingRunsEverythingAndCountsMisses(t *testing.T) {
 	s := newTestedShop(t)
-	s.Commit("Configure", files{".cisave.toml": "observe = true\nguards.off = ['audit', 'failed-tests']"})
+	s.Commit("Configure", files{".cisave.toml": "observe = true\npercent = 50\nguards.off = ['audit', 'failed-tests']"})
 	bothPass := jobtest.JUnit(t, "test_tax", "test_other")
 	s.decideAndRecord("passed", bothPass)
 

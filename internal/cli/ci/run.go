@@ -42,9 +42,9 @@ func runCommand(env cli.Env) *cobra.Command {
 		Long: `Run decides, narrows the command, runs it and records the result. It exits with
 the command's status, or with 0 if there is nothing to run.
 
-It can narrow ` + job.NarrowableCommands("and") + `,
-also through a wrapper such as npm, make, tox or rake. Any other command is run
-whole or skipped whole.`,
+It can narrow these runners, also through a wrapper such as npm, make or tox:
+` + job.NarrowableCommands("and") + `.
+Any other command is run whole or skipped whole.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: cli.Action(func(ctx context.Context, command []string) error { return o.run(ctx, env, command) }),
 	}

@@ -2,6 +2,7 @@ package ci
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,7 +18,10 @@ import (
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-// fromLastCommit selects tests by the last commit alone, without a recorded base.
+// byHalf runs the riskier half of the tests, and so gives a partial plan without a trace.
+const byHalf = "--percent=50"
+
+// fromLastCommit decides by the last commit alone.
 var fromLastCommit = []string{"--base=HEAD~", "--no-guards", "--threshold=0"}
 
 // Traps 14, 16, 17, 18, 19 and 23, and the runners' own.
@@ -48,12 +52,14 @@ func TestRealRunners(t *testing.T) {
 }
 
 func (s runnerSandbox) checkFilters() {
-	flags := []string{"--base=main", "--history", s.t.TempDir(), "--threshold=0"}
-	if s.listsTests() {
+	store := s.t.TempDir()
+	testenv.Check(s.t, os.CopyFS(store, os.DirFS(s.Variables["CISAVE_HISTORY"])))
+	flags := []string{"--history", store, "--threshold=0"}
+	if s.listsTests() && s.command[0] != "go" {
 		// The user wants only b, and the change cannot affect it.
 		s.expectPass("", flags, s.onlyB...)
 	} else {
-		// These runners' filters replace exclusions, so the command is left alone.
+		// These runners' filters replace exclusions, or count as other settings, so the command is left alone.
 		s.expectPass("b", flags, s.onlyB...)
 	}
 }
@@ -186,9 +192,9 @@ import "example.invalid/m/a"
 var small int8 = a.Value * 100
 func main() {}
 `
-	s := newRunnerSandbox(t, p)
+	s := newTestedProject(t, p, "abu")
 	s.setValue("a", 2)
-	_, output := s.expectFailure("au", fromLastCommit)
+	_, output := s.expectFailure("au", nil)
 	if results := s.lastRecord().Results; !strings.Contains(output, "overflows") || results.OnlyTestsFailed {
 		t.Errorf("got %+v after %s", results, output)
 	}
@@ -205,7 +211,7 @@ def test_flaky(name):
     tries.append(name)
     assert len(tries) > 1
 `
-	s := newRunnerSandbox(t, p)
+	s := newTestedProject(t, p, "abu", "--reruns=2", "-n", "2")
 	s.setValue("a", 2)
 	s.expectPass("au", fromLastCommit, "--reruns=2", "-n", "2")
 	tests := s.lastRecord().Details.Tests

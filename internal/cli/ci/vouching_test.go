@@ -11,9 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cisave/cisave/internal/hub/hubtest"
-	"github.com/cisave/cisave/internal/hub/store"
-	"github.com/cisave/cisave/internal/job/jobtest"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -130,33 +127,6 @@ func TestAFileThatAFilterRanInPartIsNotLeftOut(t *testing.T) {
 	}
 }
 
-func TestAPassVouchesOnlyForWhatItsReportsShow(t *testing.T) {
-	bothTests := []string{jobtest.JUnit(t, "test_tax", "test_other")}
-	oneTest := []string{jobtest.JUnit(t, "test_tax")}
-	usersWord := []string{"--base=main"}
-	for name, c := range map[string]struct {
-		reports, flags []string
-		want           string
-	}{
-		"both tests":                     {reports: bothTests, want: "tax"},
-		"one test":                       {reports: oneTest, want: "other tax"},
-		"no report":                      {want: "other tax"},
-		"no report, and the user's word": {flags: usersWord, want: "tax"},
-		"one test, and the user's word":  {reports: oneTest, flags: usersWord, want: "other tax"},
-	} {
-		inFile := []string{"CISAVE_HISTORY=" + t.TempDir()}
-		onHub := hubtest.Start(t, hubtest.SQLite(t)).Variables("shop", store.Write)
-		for _, history := range [][]string{inFile, onHub} {
-			s := newTestedShop(t).with(history...)
-			s.record(append([]string{"--status=passed", "--full", "--branch=main"}, c.reports...)...)
-			s.Commit("Code", jobtest.Code)
-			plan := s.decideByRules(c.flags...)
-			if got := sortWords(jobtest.Running(plan)); got != c.want {
-				t.Errorf("%s, with %s: %q run, for %q", name, history[0], got, plan.Reasons)
-			}
-		}
-	}
-}
 
 func TestALinkToATestIsATestOfItsOwn(t *testing.T) {
 	p := pytestProject(t)

@@ -20,12 +20,13 @@ func TestIt(t *testing.T) { if text, _ := os.ReadFile(%s); %s { t.Fail() } }
 `
 	repo := gittest.New(t)
 	repo.Commit("Start", gittest.Files{
+		// The user is wrong to say that this file never matters.
+		".cisave.toml":     "ignore = ['a/testdata/x.txt']\n",
 		"go.mod":           "module m\n",
 		"a/a.go":           "package a\nconst On = true\n",
 		"a/a_test.go":      fmt.Sprintf(testSource, "a", `""`, "!On || text != nil"),
 		"a/testdata/x.txt": "word",
-		// Nothing in this test shows which file it reads.
-		"b/b_test.go": fmt.Sprintf(testSource, "b", `os.Getenv("HIDDEN")`, `string(text) != "word"`),
+		"b/b_test.go":      fmt.Sprintf(testSource, "b", `os.Getenv("HIDDEN")`, `string(text) != "word"`),
 	})
 
 	runner := lab.With("HIDDEN=" + filepath.Join(repo.Dir, "a/testdata/x.txt"))

@@ -80,7 +80,7 @@ func TestDemo(t *testing.T) {
 	}
 	out := lab.OK(t, "demo").Stdout
 	skip := strings.Index(out, "decision: skip")
-	run := strings.Index(out, "decision: partial")
+	run := strings.Index(out, "decision: run")
 	if !strings.HasPrefix(out, syntheticNotice) || !strings.Contains(out, "hybridcisave@") || skip < 0 || run < skip {
 		t.Errorf("the demo printed:\n%s", out)
 	}

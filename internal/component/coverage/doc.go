@@ -7,5 +7,5 @@
 //
 // Coverage shows which code ran, and nothing else. A change to anything but the body of a function, or to a file that
 // the provider may read as data, therefore calls for all tests. Most of the package tells those cases apart: start in
-// edits.go, which leads to goedits.go for Go, blockedits.go for other languages, and datafiles.go.
+// edits.go, which leads to functions.go and datafiles.go.
 package coverage

@@ -3,11 +3,13 @@ package coverage
 import (
 	"bytes"
 	"context"
+	"os"
 	"strings"
 
-	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/internal/evidence/trace"
 	"github.com/cisave/cisave/internal/repo/git"
-	"github.com/cisave/cisave/internal/repo/source"
+	"github.com/cisave/cisave/internal/runner"
+	"github.com/cisave/cisave/internal/runner/runners"
 )
 
 // Edit is a change to one function of a provider. Its line numbers are those of the old version.
@@ -16,11 +18,9 @@ import (
 // a new case or an early return changes the path of tests that never ran those lines.
 type Edit struct {
 	File string `json:"file"`
-	// Function is the function, or other top-level block, that holds the change.
-	// It is zero if the change may affect any test.
+	// Function is the function that holds the change. It is zero if the change may affect any test.
 	Function Span `json:"function"`
-	// Lines holds the changed lines if the bounds of Function are only a guess, so that [Profile.Select]
-	// can check the guess against the coverage. Otherwise it is zero.
+	// Lines is set only by a client that has guessed the function's bounds. Such an edit calls for all tests.
 	Lines Span `json:"lines"`
 }
 
@@ -116,10 +116,10 @@ func editsOfFile(ctx context.Context, repo *git.Repo, delta git.Delta) ([]Edit, 
 		return nil, nil
 	}
 
-	language := source.LanguageOf(delta.Path)
+	tracer := tracerFor(delta.Path)
 	wasRegularFile := (delta.Old.Mode &^ executableBits) == regularFileMode
 	onlyContentChanged := wasRegularFile && delta.Old.Mode == delta.New.Mode
-	if !onlyContentChanged || language == source.NotCode {
+	if !onlyContentChanged || tracer == nil {
 		return mayAffectAnyTest(delta.Path), nil
 	}
 
@@ -127,14 +127,23 @@ func editsOfFile(ctx context.Context, repo *git.Repo, delta git.Delta) ([]Edit, 
 	if err != nil {
 		return nil, err
 	}
-	// Only in Go is it known which comments matter. Elsewhere any tool may obey one, so comments count as code.
-	if language != source.Go {
-		return blockEdits(ctx, repo, delta, string(oldText))
+	process := runner.Process{Root: repo.Root(), Dir: repo.Root(), Variables: os.Environ()}
+	parse := func(text []byte) *trace.Source {
+		// Without a parser, the change is one to the whole file.
+		sources, _ := tracer.Parse(ctx, process, trace.Installation{}, map[string][]byte{delta.Path: text})
+		return sources[delta.Path]
 	}
-	if onlyCommentsOrFormattingDiffer(delta.Path, oldText, newText) {
-		return nil, nil
+	return functionEdits(delta.Path, parse(oldText), parse(newText)), nil
+}
+
+// tracerFor returns nil if no runner can read a file's definitions.
+func tracerFor(file string) runner.Tracer {
+	for _, r := range runners.All() {
+		if tracer, isTracer := r.(runner.Tracer); isTracer && tracer.IsSource(file) {
+			return tracer
+		}
 	}
-	return goEdits(delta.Path, string(oldText), string(newText)), nil
+	return nil
 }
 
 func readBothVersions(ctx context.Context, repo *git.Repo, delta git.Delta) (oldText, newText []byte, err error) {
@@ -143,10 +152,4 @@ func readBothVersions(ctx context.Context, repo *git.Repo, delta git.Delta) (old
 		texts[i] = bytes.Clone(content)
 	})
 	return texts[0], texts[1], err
-}
-
-func onlyCommentsOrFormattingDiffer(file string, oldText, newText []byte) bool {
-	scanner, _ := source.ScannerFor(file)
-	kind := source.EditBetween(scanner.Scan(oldText), scanner.Scan(newText))
-	return kind == datasets.Comments || kind == datasets.Formatting
 }

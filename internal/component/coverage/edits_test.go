@@ -55,6 +55,14 @@ def low(n):
 
 def high(n):
     return n > LIMIT
+
+class Box:
+    def size(self):
+        return 1
+
+    def name(self):
+        return """
+a line that starts no block"""
 `,
 }
 
@@ -63,24 +71,26 @@ var providerProfile = Profile{
 	Measured: Lines{
 		"a.go": {{5, 9}, {12, 14}, {16, 18}},
 		"b.c":  {{3, 5}, {8, 9}},
-		"c.py": {{1, 1}, {3, 4}, {6, 7}},
+		"c.py": {{1, 1}, {3, 4}, {6, 7}, {9, 11}, {13, 14}},
 	},
 	Tests: map[string]Lines{
 		"tax":  {"a.go": {{5, 6}, {9, 9}}},
 		"tip":  {"a.go": {{12, 14}}},
 		"area": {"b.c": {{3, 5}}},
 		"side": {"b.c": {{8, 9}}},
+		"size": {"c.py": {{9, 11}, {13, 13}}},
 		"low":  {"c.py": {{1, 1}, {3, 4}, {6, 6}}},
 	},
 }
 
 func TestWhichTestsAChangeCallsFor(t *testing.T) {
+	testenv.Program(t, "python3")
 	r := gittest.New(t)
 	base := r.Commit("Start", providerFiles)
 	unknownCommit := strings.Repeat("0", len(base))
 	repo := testenv.Must(git.Open(t.Context(), r.Dir))(t)
 
-	const all = "area low side tax tip"
+	const all = "area low side size tax tip"
 	for _, c := range []struct{ file, old, replacement, want string }{
 		{"a.go", "n / 10", "n / 5", "tip"},
 		// The test never ran this line, but an edit stands for its whole function.
@@ -93,16 +103,16 @@ func TestWhichTestsAChangeCallsFor(t *testing.T) {
 		{"a.go", "Unused()", "Unused(int)", all},
 		{"a.go", "return 7", "return (", all},
 		{"a.go", "package a", "//go:build linux\n\npackage a", all},
-		{"b.c", "  n++;\n", "", "area"},
-		{"b.c", "  n++;\n", "  n++;\n  n++;\n", "area"},
-		{"b.c", "n * SIZE", "n + SIZE", "side"},
-		{"b.c", "SIZE 4", "SIZE 5", all},
-		{"b.c", "}\n\nint side", "}\n#undef SIZE\nint side", all},
+		{"a.go", "package a", "package a\nimport \"image/png\"\nfunc Added() { png.Decode(nil) }", all},
+		{"a.go", "func Tip", "func min(a, b int) int { return a }\n\nfunc Tip", all},
+		{"b.c", "n * SIZE", "n + SIZE", all},
 		{"c.py", "n < LIMIT", "n <= LIMIT", "low"},
 		{"c.py", "n > LIMIT", "n >= LIMIT", ""},
-		{"c.py", "high(n)", "high(n, m=1)", "low"},
+		{"c.py", "high(n)", "high(n, m=1)", all},
 		{"c.py", "LIMIT = 5", "# cython: cdivision=True\nLIMIT = 5", all},
-		{"c.py", "n < LIMIT", "n < LIMIT  # Strictly.", "low"},
+		{"c.py", "n < LIMIT", "n < LIMIT  # Strictly.", all},
+		{"c.py", "return 1\n", "return 2\n", "size"},
+		{"c.py", "def high", "def added():\n    pass\n\ndef high", ""},
 		{"rates.json", "1", "2", all},
 		{"new.go", "", "package a\n", all},
 		{"README.md", "Words", "More", ""},

@@ -73,7 +73,7 @@ func findHintsInGo(file, text string) readHints {
 	var tokens scanner.Scanner
 	positions := token.NewFileSet().AddFile(file, -1, len(text))
 	tokens.Init(positions, []byte(text), nil, scanner.ScanComments)
-	commentsAreCode := strings.Contains(text, cgoImport)
+	commentsAreCode := strings.Contains(text, `"C"`)
 
 	var embeds []string
 	var literals, names strings.Builder

@@ -16,10 +16,6 @@ func (s Span) overlaps(other Span) bool {
 	return s.first() <= other.last() && other.first() <= s.last()
 }
 
-func (s Span) contains(other Span) bool {
-	return s.first() <= other.first() && other.last() <= s.last()
-}
-
 // Lines holds spans, by the path of their file in the provider's repository.
 type Lines map[string][]Span
 
@@ -65,23 +61,7 @@ func (p Profile) Select(edits []Edit) (tests []string, unmeasured string) {
 
 // measures reports whether the profile would show every test that depends on an edit.
 func (p Profile) measures(edit Edit) bool {
-	var inFunction []Span
-	for _, span := range p.Measured[edit.File] {
-		if span.overlaps(edit.Function) {
-			inFunction = append(inFunction, span)
-		}
-	}
-	if len(inFunction) == 0 {
-		return false
-	}
-	if edit.Lines == (Span{}) {
-		return true
-	}
-
-	// The function's bounds are a guess. A line before its first measured one, or after its last,
-	// may be a declaration that any test depends on.
-	measured := Span{inFunction[0].first(), inFunction[len(inFunction)-1].last()}
-	return measured.contains(edit.Lines) && edit.Function.contains(edit.Lines)
+	return edit.Lines == (Span{}) && slices.ContainsFunc(p.Measured[edit.File], edit.Function.overlaps)
 }
 
 // reaches reports whether any of the lines is in an edit's function.

@@ -69,11 +69,11 @@ func TestGosCacheOfResultsStaysInUseAndGivesTheLogs(t *testing.T) {
 		"b/b_test.go": reader + "check TestSpared_1 read() == \"1\"\n",
 	}), nil)
 	project.makeOld("a/in.txt", "b/in.txt")
-	project.pass("--history", t.TempDir())
+	project.runPlain()
 
 	full := project.run()
-	if strings.Count(full.Stdout, "(cached)") != 2 || strings.Contains(full.Stderr, "testcache") {
-		t.Errorf("the results were not taken quietly from the cache:\n%s%s", full.Stdout, full.Stderr)
+	if strings.Count(full.Stdout, "(cached)") != 2 {
+		t.Errorf("the results were not taken from the cache:\n%s%s", full.Stdout, full.Stderr)
 	}
 	project.branch("topic", files{"a/in.txt": "2"})
 	project.expect(project.run(), "breaks_1!")

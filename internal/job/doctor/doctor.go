@@ -22,8 +22,6 @@ type Finding struct {
 // diagnosis collects the findings.
 type diagnosis struct {
 	findings []Finding
-	// recognised holds the files that cisave takes for tests, in any suite. It is nil if they could not be listed.
-	recognised map[string]bool
 	// own is the job's own suite or, if the job does not tell that, the one that ran last. It may be zero.
 	own suite
 	// canTrace means that the job has a command whose tests a run would trace.

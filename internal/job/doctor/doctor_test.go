@@ -68,36 +68,10 @@ func TestFindingsAboutTheRecordedRuns(t *testing.T) {
 		testenv.Must(job.Record(t.Context(), job.RecordOptions{Job: j, Status: history.Passed, PlanFile: planFile}))(t)
 	}
 	expectFinding(t, j, "unknown-files fired in 6 of 7")
-	expectFinding(t, j, "reported no test's file")
 
 	dirty := j
 	dirty.Suite = "dirty"
 	repo.Write(gittest.Files{"downloaded.bin": "x"})
 	recordFullPass(t, dirty)
 	expectFinding(t, j, `uncommitted files, such as "downloaded.bin"`)
-}
-
-func TestFindingsAboutTestsThatAlwaysRun(t *testing.T) {
-	for _, c := range []struct{ test, want string }{
-		{test: "def test(): pass"},
-		{
-			test: "import subprocess\ndef test(): subprocess.run([])",
-			want: `runs 19 of 20 test files, or 95% of the tests; "tests/test_0.py": lists folders or starts`,
-		},
-		{
-			test: "def test(): pass\ndef test_filtered_out(): pass",
-			want: "18 of 20 tests, which take 90% of the time, always run",
-		},
-	} {
-		j, repo := newTestedShop(t)
-		names := []string{"test_tax", "test_other"}
-		for i := range 18 {
-			name := fmt.Sprint("test_", i)
-			names = append(names, name)
-			repo.Write(gittest.Files{"tests/" + name + ".py": c.test})
-		}
-		repo.Commit("Tests", nil)
-		recordFullPass(t, j, jobtest.JUnit(t, names...))
-		expectFinding(t, j, c.want)
-	}
 }

@@ -98,7 +98,6 @@ func (d *diagnosis) checkHistory(r recorded, err error) {
 		d.checkWatch(s)
 		if len(s.fullPasses) > 0 && !s.isTraced() {
 			d.checkMissingTrace(s)
-			d.checkProofs(s)
 		}
 	}
 	switch {

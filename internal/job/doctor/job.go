@@ -38,8 +38,8 @@ func (d *diagnosis) checkJob(ctx context.Context, w *workspace.Workspace) {
 
 func (d *diagnosis) checkCommand(command []string) {
 	if len(command) > 0 && runners.Detect(command) == runner.Unknown {
-		d.add("cisave cannot narrow this command, and can only skip it whole",
-			"call "+job.NarrowableCommands("or")+" directly, or use `cisave list`")
+		d.add("this command is narrowed only if it starts a runner that cisave knows, on this machine",
+			"`cisave run` says whether it has reached one of "+job.NarrowableCommands("or"))
 	}
 }
 
@@ -60,13 +60,12 @@ func loadModel(w *workspace.Workspace) error {
 
 // checkCheckout inspects the checkout as a decision would.
 func (d *diagnosis) checkCheckout(ctx context.Context, w *workspace.Workspace, now time.Time) {
-	inspection, err := w.Inspect(ctx, workspace.InspectOptions{Now: now, ListTests: true})
+	inspection, err := w.Inspect(ctx, workspace.InspectOptions{Now: now})
 	if err != nil {
 		d.add(err.Error(), "until then, everything runs")
 		return
 	}
-	d.recognised = recognisedTests(inspection)
-	// The other checks are about the base and the import graph, which a trace replaces.
+	// The other checks are about the base, which a trace replaces.
 	if d.own.isTraced() {
 		return
 	}
@@ -75,26 +74,8 @@ func (d *diagnosis) checkCheckout(ctx context.Context, w *workspace.Workspace, n
 		const problem = "%q is not committed, so this job's runs are no base for their commits"
 		d.add(fmt.Sprintf(problem, file), remedyUncommitted)
 	}
-	if len(inspection.Tests) == 0 {
-		d.add("cisave recognises no test file here, so only harmless changes can be skipped",
-			"it follows the imports of Go, Python, JavaScript, TypeScript, Ruby and Java")
-	}
-	if !d.canTrace {
-		d.checkReach(w, inspection)
-	}
 
 	if reason := inspection.Request.NoBase; reason != "" && isRecordedSuite(w) && w.WhyUnidentified() == "" {
 		d.add("as things stand, everything would run", reason)
 	}
-}
-
-func recognisedTests(inspection *workspace.Inspection) map[string]bool {
-	if inspection.Graph == nil {
-		return nil
-	}
-	files := map[string]bool{}
-	for _, test := range inspection.Graph.Tests() {
-		files[test.Path] = true
-	}
-	return files
 }

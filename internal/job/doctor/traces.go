@@ -39,8 +39,8 @@ func (d *diagnosis) checkMissingTrace(s suite) {
 	case s.whyNoTrace != nil:
 		d.add(s.problemf("its last full pass left no trace: %v", s.whyNoTrace), remedy)
 	case hasTraceableTests(s):
-		d.add(s.problemf("its tests are not traced, since its command hides the runner"),
-			"give `cisave run` the runner itself, and not a script or another tool that starts it")
+		d.add(s.problemf("its own trace has no tests, since its command is not the runner"),
+			"if `cisave run` does not reach the runner through this command, give it the runner itself")
 	}
 }
 

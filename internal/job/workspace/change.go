@@ -1,15 +1,11 @@
 package workspace
 
 import (
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/evidence/impact"
 	"github.com/cisave/cisave/internal/job/config"
 	"github.com/cisave/cisave/internal/repo/graph"
 	"github.com/cisave/cisave/internal/repo/mine"
@@ -41,7 +37,7 @@ func (in *inspector) describeChange(checkout mine.Checkout) {
 	request.OutsideInputs = len(change.Files) == 0 && len(whole.Files) > 0
 	request.MayBeRead = firstHarmlessButUsed(change.Files, mayBeUsed)
 	if in.options.Select == config.Dependencies {
-		request.Impact = in.impactOf(change, whole, checkout)
+		request.Impact = in.untracedImpact(whole)
 	}
 }
 
@@ -65,47 +61,18 @@ func firstHarmlessButUsed(files []*datasets.FileChange, mayBeUsed map[string]boo
 	return ""
 }
 
-// impactOf returns the tests that a change can affect. whole is the change before it was cut down.
-func (in *inspector) impactOf(change, whole *features.Change, checkout mine.Checkout) *infer.Impact {
-	tree := in.ImpactTree(checkout.Graph)
-	tree.Previous = checkout.Previous
-	affected := impact.Of(change.Files, tree)
-	if affected.Unbounded != "" {
-		return affected
-	}
-	in.addDeclared(affected, whole)
-
-	// The graph has no imports for a test that is a symbolic link, so any change may affect it.
-	// A link is never scanned, and so has no cases.
-	for _, test := range in.result.Tests {
-		if test.Cases == 0 && in.isLink(test.Path) {
-			affected.Tests[test.Path] = "is a link, whose imports are not followed"
-		}
-	}
-	return affected
-}
-
-// addDeclared adds the tests that the user says must run.
-func (in *inspector) addDeclared(affected *infer.Impact, whole *features.Change) {
+// untracedImpact is that of a change until a trace says more. It has the tests that the user says must run.
+func (in *inspector) untracedImpact(whole *features.Change) *infer.Impact {
+	impact := &infer.Impact{Tests: map[string]string{}, Required: map[string]bool{}}
 	var changed []string
 	for _, file := range whole.Files {
 		changed = append(changed, file.Path)
 	}
-	affected.Required = map[string]bool{}
 	for _, test := range in.result.Tests {
 		if reason := in.Config.WhyDeclared(test.Path, changed); reason != "" {
-			affected.Tests[test.Path] = reason
-			affected.Required[test.Path] = true
+			impact.Tests[test.Path] = reason
+			impact.Required[test.Path] = true
 		}
 	}
-}
-
-// ImpactTree describes the checkout and the job's command, for working out what a change affects.
-func (w *Workspace) ImpactTree(imports *graph.Graph) impact.Tree {
-	return impact.Tree{Graph: imports, FS: w.Files(), Command: w.Command, Folder: w.Folder}
-}
-
-func (w *Workspace) isLink(file string) bool {
-	info, err := os.Lstat(filepath.Join(w.Repo.Root(), file))
-	return err == nil && info.Mode()&fs.ModeSymlink != 0
+	return impact
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -226,39 +225,4 @@ func readTree(out *bufio.Reader) ([]Delta, error) {
 		files = append(files, Delta{Path: path, New: parseEntry(fields[mode], fields[id])})
 	}
 	return files, nil
-}
-
-// hunkHeader captures a hunk's first old line and, unless it is one, the number of its old lines.
-var hunkHeader = regexp.MustCompile(`(?m)^@@ -(\d+)(?:,(\d+))? `)
-
-// Hunks returns the first and last old line of each change between two blobs, counted from one.
-// For an insertion they are the lines around it, of which the first is zero at the start of the file.
-func (r *Repo) Hunks(ctx context.Context, oldBlob, newBlob string) ([][2]int, error) {
-	if err := r.unstored.store(ctx, []string{oldBlob, newBlob}); err != nil {
-		return nil, err
-	}
-	patch, err := r.output(ctx,
-		"diff", "--no-ext-diff", "--no-textconv", "--no-color", "--unified=0", "--inter-hunk-context=0",
-		oldBlob, newBlob)
-	if err != nil {
-		return nil, err
-	}
-
-	var hunks [][2]int
-	for _, header := range hunkHeader.FindAllStringSubmatch(patch, -1) {
-		first, _ := strconv.Atoi(header[1])
-		hunks = append(hunks, [2]int{first, lastLineOfHunk(first, header[2])})
-	}
-	return hunks, nil
-}
-
-func lastLineOfHunk(first int, oldLines string) int {
-	switch oldLines {
-	case "":
-		return first
-	case "0":
-		return first + 1 // The hunk is an insertion after the first line.
-	}
-	count, _ := strconv.Atoi(oldLines)
-	return first + count - 1
 }

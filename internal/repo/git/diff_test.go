@@ -89,13 +89,3 @@ func TestAMissingObjectIsNeverAnEmptyChange(t *testing.T) {
 		t.Errorf("without a blob, got %v; want git's complaint", err)
 	}
 }
-
-func TestHunks(t *testing.T) {
-	repo := gittest.New(t)
-	repo.Commit("Start", files{"a": "1\n2\n3\n4\n5\n6\n7\n8\n"})
-	repo.Commit("Edit", files{"a": "first\n1\ntwo\n3\n6\n7\ninserted\n8\n"})
-
-	hunks, err := open(t, repo).Hunks(t.Context(), repo.Git("rev-parse", "HEAD~:a"), repo.Git("rev-parse", "HEAD:a"))
-	testenv.Check(t, err)
-	checkEqual(t, hunks, [][2]int{{0, 1}, {2, 2}, {4, 5}, {7, 8}})
-}

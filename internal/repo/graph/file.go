@@ -13,10 +13,6 @@ type File struct {
 	Kind     datasets.FileKind
 	Language source.Language
 	Links    source.Links
-	// Hazards holds the ways in which the file may be linked that Links does not show.
-	Hazards source.Hazards
-	// Packages holds the names that the file imports without a relative path, as in [source.Facts].
-	Packages []string
 
 	// test is nil unless the file is a test.
 	test *datasets.TestFile
@@ -36,12 +32,10 @@ func NewFile(name string, facts *source.Facts) *File {
 		Kind:     kind,
 		Language: source.LanguageOf(name),
 		Links:    source.LinksOf(name, facts, isTest),
-		Hazards:  source.HazardsOf(name, facts, isTest),
 	}
 
 	testCases := 0
 	if facts != nil {
-		file.Packages = facts.Packages
 		file.codeLines = facts.CodeLines
 		file.module = facts.Module
 		file.symbols = facts.Symbols()

@@ -28,34 +28,6 @@ func (g *Graph) Reach(changes []Changed) []datasets.Reach {
 	return reached
 }
 
-// User is a file that depends on another through Distance links.
-type User struct {
-	*File
-	Distance int
-}
-
-// Users returns the changed files and all that depend on them, nearest first.
-// It is more cautious than Reach: it also follows the loose links of [source.LooseKeys].
-func (g *Graph) Users(changes []Changed) []User {
-	var found []User
-	g.walkUsers(changes, g.providedLoosely, func(n *node, distance int) {
-		found = append(found, User{File: n.file, Distance: distance})
-	})
-	return found
-}
-
-// LooseKeys returns all that either version of a changed file provides, through loose links too.
-// Its direct users are the files that need one of these keys.
-func (g *Graph) LooseKeys(change Changed) []source.Key {
-	var keys []source.Key
-	for _, version := range g.versions(change) {
-		for _, list := range g.providedLoosely(version) {
-			keys = append(keys, list.key)
-		}
-	}
-	return keys
-}
-
 // linkFunc returns the lists of the files that use a node directly. It decides which links a search follows.
 type linkFunc func(*node) []*users
 

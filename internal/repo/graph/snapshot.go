@@ -13,8 +13,6 @@ type FileSnapshot struct {
 	Path      string
 	Kind      datasets.FileKind
 	Language  source.Language
-	Hazards   source.Hazards
-	Packages  []string
 	TestCases int
 	CodeLines int
 	Module    string
@@ -30,8 +28,6 @@ func (f *File) Snapshot() FileSnapshot {
 		Path:      f.Path,
 		Kind:      f.Kind,
 		Language:  f.Language,
-		Hazards:   f.Hazards,
-		Packages:  f.Packages,
 		CodeLines: f.codeLines,
 		Module:    f.module,
 		Provides:  packKeys(f.Links.Provides),
@@ -51,8 +47,6 @@ func (s *FileSnapshot) Restore() *File {
 		Kind:      s.Kind,
 		Language:  s.Language,
 		Links:     source.Links{Provides: s.Provides.unpack(), Needs: s.Needs.unpack()},
-		Hazards:   s.Hazards,
-		Packages:  s.Packages,
 		codeLines: s.CodeLines,
 		module:    s.Module,
 		symbols:   s.Symbols.unpack(),

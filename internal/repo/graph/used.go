@@ -7,7 +7,7 @@ func (g *Graph) UsedByTests(changes []Changed) map[string]bool {
 }
 
 // LooselyUsedBy is like UsedByTests, but for the files that isUser matches.
-// As Users does, it also follows loose links.
+// It is more cautious, and also follows the loose links of [source.LooseKeys].
 func (g *Graph) LooselyUsedBy(changes []Changed, isUser func(*File) bool) map[string]bool {
 	return g.usedBy(changes, g.providedLoosely, isUser)
 }

@@ -3,7 +3,6 @@ package graph
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"testing"
 
@@ -58,7 +57,7 @@ func TestOneWalkAgreesWithAWalkFromEachChangeInANewGraph(t *testing.T) {
 				if len(fresh.Reach([]Changed{change})) > 0 {
 					wantUsed[change.Path] = true
 				}
-				if slices.ContainsFunc(fresh.Users([]Changed{change}), func(u User) bool { return isUser(u.File) }) {
+				if fresh.LooselyUsedBy([]Changed{change}, isUser)[change.Path] {
 					wantLoosely[change.Path] = true
 				}
 			}

@@ -1,10 +1,13 @@
 package mine
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/cisave/cisave/internal/repo/gittest"
+	"github.com/cisave/cisave/internal/repo/graph"
+	"github.com/cisave/cisave/internal/repo/source"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -13,6 +16,9 @@ func TestChainKeepsTheBasesVersionOfEachChangedFile(t *testing.T) {
 	base := r.Commit("Start", files{"a.js": "import 'at-base'\n", "same.js": ""})
 	first := r.Commit("First", files{"a.js": "import 'at-first'\n", "new.js": ""})
 	second := r.Commit("Second", files{"a.js": "import 'at-second'\n"})
+
+	scanner, _ := source.ScannerFor("a.js")
+	atBase := graph.NewFile("a.js", scanner.Scan([]byte("import 'at-base'\n")))
 
 	for _, withAncestry := range []bool{false, true} {
 		checkout, err := Chain(t.Context(), open(t, r), []string{second, first}, base, withAncestry, &ScanCache{})
@@ -24,7 +30,7 @@ func TestChainKeepsTheBasesVersionOfEachChangedFile(t *testing.T) {
 			t.Errorf("a step has an ancestry: %t, want %t", hasAncestry, withAncestry)
 		}
 		previous := checkout.Previous
-		if len(previous) != 2 || previous["new.js"] != nil || previous["a.js"].Packages[0] != "at-base" {
+		if len(previous) != 2 || previous["new.js"] != nil || !slices.Equal(previous["a.js"].Links.Needs, atBase.Links.Needs) {
 			t.Errorf("the previous versions are %+v, want the base's a.js and no new.js", previous)
 		}
 	}

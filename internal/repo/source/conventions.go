@@ -22,8 +22,6 @@ type conventions struct {
 	testFolders string
 	// metaNames are files that no build reads.
 	metaNames string
-	// importingExtensions are those of files that are not code, but may import some.
-	importingExtensions string
 
 	// directiveMarks occur in comments that a tool obeys, so that editing one can change what a build does.
 	// A chance match only makes a comment count as code. Each mark has at least two bytes.
@@ -52,15 +50,14 @@ var commonConventions = conventions{
 
 // pooledConventions holds the conventions of all languages, ready to be looked up.
 type pooledConventions struct {
-	buildNames          *regexp.Regexp
-	buildExtensions     set
-	buildFolders        set
-	vendorFolders       []string
-	testFolders         set
-	metaNames           set
-	importingExtensions set
-	directiveMarks      markIndex
-	operandKeywords     set
+	buildNames      *regexp.Regexp
+	buildExtensions set
+	buildFolders    set
+	vendorFolders   []string
+	testFolders     set
+	metaNames       set
+	directiveMarks  markIndex
+	operandKeywords set
 	// versionFiles is indexed by a file's name, or by a star and its extension.
 	versionFiles map[string]*versionFile
 }
@@ -74,13 +71,12 @@ func poolConventions() *pooledConventions {
 	}
 
 	pool := &pooledConventions{
-		buildExtensions:     set{},
-		buildFolders:        set{},
-		testFolders:         set{},
-		metaNames:           set{},
-		importingExtensions: set{},
-		operandKeywords:     set{},
-		versionFiles:        map[string]*versionFile{},
+		buildExtensions: set{},
+		buildFolders:    set{},
+		testFolders:     set{},
+		metaNames:       set{},
+		operandKeywords: set{},
+		versionFiles:    map[string]*versionFile{},
 	}
 	buildNames := set{}
 	for _, own := range all {
@@ -91,7 +87,6 @@ func poolConventions() *pooledConventions {
 		pool.vendorFolders = append(pool.vendorFolders, strings.Fields(own.vendorFolders)...)
 		pool.testFolders.add(own.testFolders)
 		pool.metaNames.add(own.metaNames)
-		pool.importingExtensions.add(own.importingExtensions)
 		pool.directiveMarks.add(own.directiveMarks)
 		pool.operandKeywords.add(own.operandKeywords)
 		for _, file := range own.versionFiles {

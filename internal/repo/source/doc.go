@@ -5,7 +5,7 @@
 // follow is never called cosmetic, and an unfamiliar path is never called harmless.
 //
 // A file is read in two steps. [ScannerFor] and [Scanner.Scan] turn its text into [Facts], which do not
-// depend on its folder. [KindOf], [LinksOf] and [HazardsOf] then combine those facts with its path.
+// depend on its folder. [KindOf] and [LinksOf] then combine those facts with its path.
 //
 // # Adding a language
 //

@@ -14,10 +14,6 @@ type Facts struct {
 	TestCases int
 	// Module is the name that a manifest, such as go.mod or package.json, declares.
 	Module string
-	// Packages holds the names that the file imports without a relative path. Only JavaScript's scanner sets it.
-	Packages []string
-
-	hazards Hazards
 
 	provides      []Key
 	needs         []Key

@@ -4,7 +4,6 @@ import (
 	"go/parser"
 	gotoken "go/token"
 	"path"
-	"regexp"
 	"strings"
 
 	"golang.org/x/mod/modfile"
@@ -22,12 +21,8 @@ var golang = definition{
 		skipString:       skipGoString,
 		mayEndStatement:  func(before, _ token) bool { return !before.awaitsMore() },
 	},
-	isTraced: true,
-	manifest: &manifest{fileName: goManifest, declaredName: GoModulePath, importKey: goImportKey},
-	hazards: hazardRules{
-		exploringWords: setOf("Walk WalkDir Caller Getwd"),
-		ofLiteral:      goHazardsOfLiteral,
-	},
+	isTraced:         true,
+	manifest:         &manifest{fileName: goManifest, declaredName: GoModulePath, importKey: goImportKey},
 	loggedExtensions: []string{".go"},
 	testUnit:         goTestUnit,
 	isSubtest:        func(name string) bool { return strings.Contains(name, "/") },
@@ -115,7 +110,6 @@ func scanGoEmbeds(facts *Facts, tokens tokenList) {
 		if !isEmbed {
 			continue
 		}
-		facts.hazards |= Embeds
 		for quoted := range strings.FieldsSeq(patterns) {
 			pattern := strings.TrimPrefix(strings.Trim(quoted, "\"`"), "all:")
 			facts.needRelative(byPath, pattern)
@@ -164,29 +158,4 @@ func goImportKey(modules Modules, folder string) (Key, bool) {
 		return goImportTail.key(folder), true
 	}
 	return goImport.key(importPath), true
-}
-
-// goToolImport matches the packages with which a test starts programs, or reads other packages' code.
-var goToolImport = regexp.MustCompile(
-	`^(os/exec|plugin|go/build|go/parser)$|/(testscript|go/packages|icmd|gexec|analysistest)$`)
-
-func goHazardsOfLiteral(code tokenList, i int) Hazards {
-	text := code[i].unquoted()
-	switch text {
-	case "testing":
-		return supportsTests
-	case "go":
-		runsGoTool := code.at(i-2).is("Command") || code.at(i-4).is("CommandContext")
-		return LoadsCode.onlyIf(runsGoTool)
-	case "testdata":
-		// As a later argument of filepath.Join, it lies in some other folder.
-		return Explores.onlyIf(code.at(i - 1).is(","))
-	}
-	return Explores.onlyIf(leavesGoPackage(text) || goToolImport.MatchString(text))
-}
-
-// leavesGoPackage reports whether a path leads from a package's folder, where its tests start, to another's files.
-func leavesGoPackage(file string) bool {
-	isOthersTestdata := strings.Index(file, "/testdata") > len(".")
-	return file == ".." || strings.HasPrefix(file, "../") || isOthersTestdata
 }

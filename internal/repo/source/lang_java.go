@@ -20,14 +20,7 @@ var java = definition{
 		hasBlockComments: true,
 		skipString:       skipPlainOrTripleQuoted,
 	},
-	isTraced: true,
-	hazards: hazardRules{
-		loadingWords: setOf(`loadClass ServiceLoader ClassPath SelectPackages
-			springframework quarkus micronaut archunit reflections classgraph arquillian cucumber hibernate`),
-		exploringWords: setOf("ProcessBuilder exec walk walkFileTree listFiles newDirectoryStream"),
-		ofWord:         javaHazardsOfWord,
-		ofLiteral:      javaHazardsOfLiteral,
-	},
+	isTraced:         true,
 	loggedExtensions: []string{".java"},
 	conventions: conventions{
 		buildNames:      `pom\.xml build\.xml ivy\.xml gradle\.properties gradlew.* mvnw.*`,
@@ -56,7 +49,6 @@ var otherJVM = definition{
 		skipString:       skipPlainOrTripleQuoted,
 		isIncomplete:     true,
 	},
-	hazards:          hazardRules{testsDoNotExplore: true},
 	loggedExtensions: []string{".groovy"},
 	conventions:      conventions{buildExtensions: ".sbt"},
 }
@@ -180,26 +172,6 @@ func (s *javaScanner) needQualifiedType(name string) {
 			return
 		}
 	}
-}
-
-func javaHazardsOfWord(code tokenList, i int) Hazards {
-	switch code[i].text {
-	case "forName":
-		loadsUnknownName := isCalledWithComputedName(code, i) || isPassedOn(code, i)
-		return LoadsCode.onlyIf(loadsUnknownName && !code.at(i-2).is("Charset"))
-	case "enterprise", "persistence":
-		// These frameworks find classes by their annotations.
-		qualifier := code.at(i - 2)
-		return LoadsCode.onlyIf(qualifier.is("jakarta") || qualifier.is("javax"))
-	case "MethodSource":
-		namesOtherClass := strings.Contains(code.at(i+2).text, "#")
-		return LoadsCode.onlyIf(namesOtherClass)
-	}
-	return 0
-}
-
-func javaHazardsOfLiteral(code tokenList, i int) Hazards {
-	return LoadsCode.onlyIf(code[i].unquoted() == "java.class.path")
 }
 
 // maskGradleVersion leaves an indented "version" alone, which may be a plug-in's. Android's own names are indented.

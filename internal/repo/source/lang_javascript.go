@@ -22,24 +22,16 @@ var javaScript = definition{
 		skipOwnToken:     skipJavaScriptToken,
 		mayEndStatement:  mayEndScriptStatement,
 	},
-	isTraced:        true,
-	hasBuildScripts: true,
-	manifest:        &manifest{fileName: npmManifest, declaredName: npmPackageName, importKey: npmImportKey},
-	looseKeys:       javaScriptLooseKeys,
-	hazards: hazardRules{
-		loadingWords: setOf("Worker execPath requireContext"),
-		exploringWords: setOf(`readdir readdirSync opendirSync glob globSync globby
-			execa execSync execFile execFileSync spawn spawnSync`),
-		ofWord:    javaScriptHazardsOfWord,
-		ofLiteral: javaScriptHazardsOfLiteral,
-	},
+	isTraced:         true,
+	hasBuildScripts:  true,
+	manifest:         &manifest{fileName: npmManifest, declaredName: npmPackageName, importKey: npmImportKey},
+	looseKeys:        javaScriptLooseKeys,
 	loggedExtensions: []string{".js", ".jsx", ".ts", ".tsx"},
 	conventions: conventions{
 		buildNames: `package(-lock)?\.json npm-shrinkwrap\.json pnpm-.*\.yaml bun\.lockb \.npmrc \.nvmrc \.yarnrc.*
 			\.babelrc.* [tj]sconfig.*\.json .*\.config\.[cm]?[jt]s`,
-		vendorFolders:       "node_modules",
-		testFolders:         "__tests__ __mocks__ __snapshots__ __fixtures__",
-		importingExtensions: ".mdx .astro",
+		vendorFolders: "node_modules",
+		testFolders:   "__tests__ __mocks__ __snapshots__ __fixtures__",
 		directiveMarks: `<reference //# eslint jshint tslint istanbul webpack __pure__
 			@ts- @flow @jsx @jest- @vite`,
 		operandKeywords: "return typeof case in of void delete throw yield await else do",
@@ -124,9 +116,6 @@ func leadingRegexp(line string) string {
 	return ""
 }
 
-// ownJestEnvironment matches a docblock that has Jest load a file of the project.
-var ownJestEnvironment = regexp.MustCompile(`@jest-environment\s+[./<]`)
-
 func scanJavaScript(facts *Facts, file *content) {
 	code := file.code
 	for i, t := range code {
@@ -134,11 +123,6 @@ func scanJavaScript(facts *Facts, file *content) {
 			scanJavaScriptString(facts, code, i)
 		} else if isJavaScriptTestCase(code, i) {
 			facts.TestCases++
-		}
-	}
-	for _, t := range file.all {
-		if t.kind == directive && ownJestEnvironment.MatchString(t.text) {
-			facts.hazards |= LoadsCode
 		}
 	}
 }
@@ -180,7 +164,6 @@ func scanJavaScriptString(facts *Facts, code tokenList, i int) {
 
 // needJavaScriptPackage covers a workspace's package, and the aliases such as @/ and ~/ that stand for a source root.
 func needJavaScriptPackage(facts *Facts, specifier string) {
-	facts.Packages = append(facts.Packages, strings.Clone(specifier))
 	facts.need(javaScriptModule, specifier)
 
 	first, below, _ := strings.Cut(specifier, "/")
@@ -269,24 +252,4 @@ func maskNPMVersion(text string) (string, bool) {
 		return "", false
 	}
 	return ownVersion.ReplaceAllString(text, `"version"`), true
-}
-
-func javaScriptHazardsOfWord(code tokenList, i int) Hazards {
-	switch code[i].text {
-	case "require":
-		return LoadsCode.onlyIf(isCalledWithComputedName(code, i) || isPassedOn(code, i))
-	case "import", "requireActual", "importActual":
-		return LoadsCode.onlyIf(isCalledWithComputedName(code, i))
-	case "context":
-		// Webpack's require.context loads a whole folder.
-		return LoadsCode.onlyIf(code.at(i - 2).is("require"))
-	case "glob":
-		// So does Vite's import.meta.glob.
-		return LoadsCode.onlyIf(code.at(i - 2).is("meta"))
-	}
-	return 0
-}
-
-func javaScriptHazardsOfLiteral(code tokenList, i int) Hazards {
-	return LoadsCode.onlyIf(strings.HasSuffix(code[i].unquoted(), "child_process"))
 }

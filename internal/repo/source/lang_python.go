@@ -17,18 +17,9 @@ var python = definition{
 		skipString:         skipPythonString,
 		indentationMatters: true,
 	},
-	isTraced:        true,
-	hasBuildScripts: true,
-	looseKeys:       pythonLooseKeys,
-	hazards: hazardRules{
-		loadingWords: setOf(`__import__ spec_from_file_location SourceFileLoader load_source walk_packages
-			iter_modules resolve_name entry_points iter_entry_points runpy django stevedore`),
-		exploringWords: setOf(`subprocess system popen pexpect glob rglob iglob listdir scandir walk iterdir
-			exec doctest pytester testdir`),
-		ofWord:            pythonHazardsOfWord,
-		ofLiteral:         pythonHazardsOfLiteral,
-		sharedFixtureName: pytestFixtures,
-	},
+	isTraced:         true,
+	hasBuildScripts:  true,
+	looseKeys:        pythonLooseKeys,
 	loggedExtensions: []string{".py"},
 	conventions: conventions{
 		buildNames: `setup\.(py|cfg) pyproject\.toml tox\.ini pytest\.ini noxfile\.py pipfile manifest\.in
@@ -199,33 +190,4 @@ func pythonLooseKeys(file string, _ func(string) bool) []Key {
 		keys = append(keys, pythonEntryPoint.key(tail))
 	}
 	return keys
-}
-
-func pythonHazardsOfWord(code tokenList, i int) Hazards {
-	switch code[i].text {
-	case "import_module":
-		isRenamed := code.at(i+1).is("as") || isPassedOn(code, i)
-		return LoadsCode.onlyIf(isRenamed || importsUnknownPythonModule(code, i))
-	case "importorskip":
-		// A plain name without dots is not followed either, but is rarely that of the project's own module.
-		return LoadsCode.onlyIf(importsUnknownPythonModule(code, i))
-	case "def":
-		isPytestHook := strings.HasPrefix(code.at(i+1).text, "pytest_")
-		return ServesAll.onlyIf(isPytestHook)
-	case "executable":
-		return LoadsCode.onlyIf(code.at(i - 2).is("sys"))
-	}
-	return 0
-}
-
-// importsUnknownPythonModule reports a call at i with a computed or relative name, which the scanner cannot follow.
-func importsUnknownPythonModule(code tokenList, i int) bool {
-	isRelative := code.at(i+1).is("(") && strings.HasPrefix(code.at(i+2).unquoted(), ".")
-	return isRelative || isCalledWithComputedName(code, i)
-}
-
-func pythonHazardsOfLiteral(code tokenList, i int) Hazards {
-	text := code[i].text
-	isDoctestWithImports := strings.Contains(text, ">>>") && strings.Contains(text, "import ")
-	return Explores.onlyIf(isDoctestWithImports)
 }

@@ -21,13 +21,7 @@ var ruby = definition{
 		// foo -1, foo [1] and foo (1) all differ from their tight forms.
 		spacingMatters: true,
 	},
-	isTraced: true,
-	hazards: hazardRules{
-		loadingWords:   setOf("const_get const_missing constantize safe_constantize Zeitwerk Rails Hanami RbConfig"),
-		exploringWords: setOf("system spawn popen Open3 PTY Aruba glob Find children entries"),
-		ofWord:         rubyHazardsOfWord,
-		ofLiteral:      rubyHazardsOfLiteral,
-	},
+	isTraced:         true,
 	loggedExtensions: []string{".rb"},
 	conventions: conventions{
 		buildNames:      `gemfile.* rakefile appraisals \.rspec \.ruby-version`,
@@ -324,66 +318,4 @@ func provideRubyFile(links *Links, name string, isTest bool) {
 	for folder := range ancestors(path.Dir(name)) {
 		links.provide(rubyBelowFolder, folder)
 	}
-}
-
-func rubyHazardsOfLiteral(code tokenList, i int) Hazards {
-	runsShell := strings.HasPrefix(code[i].text, "`") || strings.HasPrefix(code[i].text, "%x")
-	return Explores.onlyIf(runsShell)
-}
-
-func rubyHazardsOfWord(code tokenList, i int) Hazards {
-	t := code[i]
-	switch t.text {
-	case "shared_examples", "shared_examples_for", "shared_context":
-		// An indented one belongs to the group around it.
-		isTopLevel := t.space == "" && code.startsLine(i)
-		return ServesAll.onlyIf(isTopLevel || code.at(i-2).is("RSpec"))
-	}
-
-	if !rubyLoaders[t.text] || code.at(i-1).is("def") || isNearRubyGlob(code, i) {
-		return 0
-	}
-	if t.text == "Dir" {
-		return Explores.onlyIf(code.at(i + 1).is("["))
-	}
-	isOtherMethod := code.at(i - 1).is(".")
-	return LoadsCode.onlyIf(!isOtherMethod && loadsComputedRubyPath(code, i))
-}
-
-// isNearRubyGlob reports whether the loader at i may be in a loop over Ruby files, which scanRubyLoad follows.
-func isNearRubyGlob(code tokenList, i int) bool {
-	const reach = 40
-	nearby := code[max(0, i-reach):min(len(code), i+reach)]
-	return slices.ContainsFunc(nearby, func(t token) bool {
-		return t.kind == literal && strings.Contains(t.text, "*") && strings.HasSuffix(t.unquoted(), ".rb")
-	})
-}
-
-var (
-	rubyArgumentEnds = setOf("if unless rescue } ;")
-	// rubyPathWords build a path from the file's own, which scanRubyLoad can follow.
-	rubyPathWords = setOf("File join expand_path dirname __dir__ __FILE__")
-)
-
-// loadsComputedRubyPath reports whether the loader at i is called with more than fixed strings and the file's own path.
-func loadsComputedRubyPath(code tokenList, i int) bool {
-	nearby := code[i+1 : min(len(code), i+maxRubyLoadTokens)]
-	arguments := nearby.upTo(func(t token) bool { return t.isNewline() || rubyArgumentEnds[t.text] })
-	isCall := len(arguments) > 0 && (arguments[0].kind != symbol || arguments[0].isOneOf("(:"))
-	if !isCall {
-		return false
-	}
-
-	hasString := false
-	for j, t := range arguments {
-		if t.kind == literal {
-			hasString = true
-		}
-		isInterpolated := t.kind == literal && strings.Contains(withoutLeadingInterpolation(t), rubyInterpolation)
-		isVariable := t.kind == word && !rubyPathWords[t.text] && !arguments.at(j-1).is(":")
-		if isInterpolated || isVariable {
-			return true
-		}
-	}
-	return !hasString
 }

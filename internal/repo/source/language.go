@@ -63,7 +63,6 @@ type definition struct {
 	manifest *manifest
 	// looseKeys, unless nil, adds to the result of [LooseKeys].
 	looseKeys func(file string, exists func(file string) bool) []Key
-	hazards   hazardRules
 
 	// loggedExtensions are those by which a build log's name of a failed test is known to be a path.
 	loggedExtensions []string

@@ -81,7 +81,6 @@ func scanTokens(facts *Facts, language *definition, text string) {
 		facts.withoutFormatting, facts.withoutComments = digestsOfTokens(language.syntax, file.all)
 	}
 	facts.CodeLines = countCodeLines(file.code)
-	facts.hazards = language.hazards.find(file.code)
 	for _, t := range file.code {
 		if t.kind == literal {
 			needNamedFile(facts, t.unquoted())

@@ -152,7 +152,7 @@ func (goTest) Installation(
 		installation.Packages[p.ImportPath] = b.digestOf(p)
 	}
 	isNative := b.settings["GOOS"] == b.settings["GOHOSTOS"] && b.settings["GOARCH"] == b.settings["GOHOSTARCH"]
-	if b.args.has("exec") || (!b.args.mayUseCache() && (!isNative || b.settings["GOOS"] == "windows")) {
+	if b.args.has("exec") || !isNative || b.settings["GOOS"] == "windows" {
 		installation.CannotTrace = "cisave cannot start the test programs, and so cannot have them log what they use"
 	}
 	return installation, nil

@@ -86,9 +86,11 @@ func parseSource(name string, content []byte) *trace.Source {
 
 var majorVersion = regexp.MustCompile(`[/.]v\d+$`)
 
+func pathOf(spec *ast.ImportSpec) string { return strings.Trim(spec.Path.Value, "\"`") }
+
 func (f *sourceFile) readImports() {
 	for _, spec := range f.syntax.Imports {
-		importPath := strings.Trim(spec.Path.Value, "\"`")
+		importPath := pathOf(spec)
 		name := path.Base(majorVersion.ReplaceAllString(importPath, ""))
 		if spec.Name != nil {
 			name = spec.Name.Name
@@ -98,6 +100,8 @@ func (f *sourceFile) readImports() {
 	}
 }
 
+var fileDirective = regexp.MustCompile(`^//(go:(debug|build|linkname)|line |\s*\+build)`)
+
 // addHeader adds what may matter to all the file's code: its package, directives, and imports that no name leads to.
 func (f *sourceFile) addHeader() {
 	parts := []string{f.syntax.Name.Name}
@@ -106,15 +110,23 @@ func (f *sourceFile) addHeader() {
 			parts = append(parts, f.imports[name])
 		}
 	}
+	usesC := f.imports["C"] != ""
 	for _, group := range f.syntax.Comments {
 		for _, comment := range group.List {
-			if strings.HasPrefix(comment.Text, "//go:debug") || strings.HasPrefix(comment.Text, "//go:build") {
+			// A comment is C only if no empty line parts it from the import.
+			if usesC {
+				parts = append(parts, fmt.Sprint(f.lines.Line(comment.End())-f.lines.Line(f.syntax.Imports[0].Pos())))
+			}
+			if usesC || fileDirective.MatchString(comment.Text) {
 				parts = append(parts, comment.Text)
 			}
 		}
 	}
 	header := trace.Definition{Form: trace.Statement, Name: "header", Line: 1, EndLine: 1, Effect: trace.OnLoaders}
 	header.Digest = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
+	for _, spec := range f.syntax.Imports {
+		header.Loads = append(header.Loads, trace.SymbolOf(pathOf(spec)))
+	}
 	f.definitions = append(f.definitions, header)
 }
 
@@ -134,6 +146,10 @@ func (f *sourceFile) addFunction(function *ast.FuncDecl) {
 		d = trace.Definition{Form: trace.Statement, Name: name, Effect: trace.OnLoaders}
 	case slices.Contains(f.tests, name):
 		d.Form = trace.TestDeclaration
+	}
+	if d.Form == trace.Declaration && function.Body != nil {
+		heading := &ast.FuncDecl{Recv: function.Recv, Name: function.Name, Type: function.Type}
+		d.Signature = fmt.Sprintf("%.8x", sha256.Sum256(f.tokensOf(heading, false)))
 	}
 	f.add(d, function, function.Doc)
 }

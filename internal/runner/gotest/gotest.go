@@ -78,9 +78,12 @@ func (goTest) Narrow(ctx context.Context, session *runner.Session) error {
 	skipped := b.testsToSkip(session.Process, session.Selection(), tested)
 	session.Offered = offeredFiles(session.Process, b.named)
 
-	logs, err := askForLogs(session, b)
-	if err != nil {
-		return err
+	var logs testLogs
+	if session.Selection().Trace {
+		var err error
+		if logs, err = askForLogs(ctx, session, b); err != nil {
+			return err
+		}
 	}
 	commands, err := b.testCommands(session, tested, slices.Concat(logs.flags, skipFlag(args, skipped)))
 	if err != nil {
@@ -96,10 +99,9 @@ func (goTest) Narrow(ctx context.Context, session *runner.Session) error {
 	}
 	session.Finish = func(code int) (int, error) {
 		results := finishReading(code == 0)
-		logsByPackage := logs.read()
 		wasServerUsed := usedServer()
 		if code == 0 && session.Selection().Trace {
-			b.record(session, results, logsByPackage, wasServerUsed)
+			b.record(session, results, logs.read(commands), wasServerUsed)
 		}
 		return code, nil
 	}

@@ -6,11 +6,12 @@ package gotest
 // starts each program, and asks for it.
 
 import (
-	"bytes"
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cisave/cisave/internal/evidence/trace"
@@ -26,27 +27,29 @@ printf %s "$PWD" >"$0.$$.folder"
 exec "$program" "-test.testlogfile=$0.$$.log" "$@"
 `
 
+const toolScript = `case "$1 $2" in */link\ -V=full) ;; */link\ *) exit 1 ;; esac
+exec "$@"
+`
+
 // testLogs finds the logs of one session.
 type testLogs struct {
 	// flags are to be added to the command.
 	flags []string
-	// read returns the logs by their packages' import paths, once the commands have ended.
-	read func() map[string]string
+	// read returns the logs by their packages' import paths, once some commands have passed.
+	read func(commands [][]string) map[string]string
 }
 
-func askForLogs(session *runner.Session, b *build) (testLogs, error) {
-	selection := session.Selection()
-	switch {
-	// A run that leaves no trace must have the same settings, or it would not find the others' results in the cache.
-	case b.args.mayUseCache() && selection.Installation.Details != nil:
-		return testLogs{read: b.watchCache(session)}, nil
-	case selection.Trace:
-		script, err := session.WriteFile("start", []byte(startScript))
-		read := func() map[string]string { return b.logsBeside(script) }
-		return testLogs{flags: []string{`-exec=/bin/sh "` + script + `"`}, read: read}, err
-	default:
-		return testLogs{read: func() map[string]string { return nil }}, nil
+func askForLogs(ctx context.Context, session *runner.Session, b *build) (testLogs, error) {
+	if b.args.mayUseCache() {
+		script, err := session.WriteFile("tool", []byte(toolScript))
+		read := func(commands [][]string) map[string]string {
+			return b.cachedLogs(ctx, session.Process, script, commands)
+		}
+		return testLogs{read: read}, err
 	}
+	script, err := session.WriteFile("start", []byte(startScript))
+	read := func([][]string) map[string]string { return b.logsBeside(script) }
+	return testLogs{flags: []string{`-exec=/bin/sh "` + script + `"`}, read: read}, err
 }
 
 func (b *build) logsBeside(script string) map[string]string {
@@ -66,33 +69,27 @@ func (b *build) logsBeside(script string) map[string]string {
 	return logs
 }
 
-var cacheKeyLine = regexp.MustCompile(`^testcache: (\S+): test ID [0-9a-f]+ => ([0-9a-f]{64})\n`)
+var cacheKeyLine = regexp.MustCompile(`(?m)^testcache: (\S+): test ID [0-9a-f]+ => ([0-9a-f]{64})$`)
 
-// watchCache has go say under which key it keeps each log, and keeps those messages from the user.
-func (b *build) watchCache(session *runner.Session) (read func() map[string]string) {
-	session.SetVariable("GODEBUG", strings.TrimPrefix(session.Getenv("GODEBUG")+",gocachetest=1", ","))
-	stderr := session.Stderr
-	keys := map[string][]string{}
-	lines := &lineWriter{handle: func(line []byte) {
-		if match := cacheKeyLine.FindSubmatch(line); match != nil {
-			keys[string(match[1])] = append(keys[string(match[1])], string(match[2]))
-		}
-		if !bytes.HasPrefix(line, []byte("testcache: ")) {
-			_, _ = stderr.Write(line) // The tests go on if nobody reads the messages.
-		}
-	}}
-	session.Stderr = lines
-
-	return func() map[string]string {
-		lines.handle(lines.line)
-		logs := map[string]string{}
-		for importPath, ownKeys := range keys {
-			for _, key := range ownKeys {
-				logs[importPath] = cmp.Or(b.cached(key), logs[importPath])
-			}
-		}
-		return logs
+// cachedLogs has go say under which key it keeps each log. The setting for that is itself a part of the key of the
+// results, so the user's command cannot have it. Instead the command is repeated with a linker that fails.
+func (b *build) cachedLogs(
+	ctx context.Context, process runner.Process, script string, commands [][]string,
+) map[string]string {
+	process.SetVariable("GODEBUG", strings.TrimPrefix(process.Getenv("GODEBUG")+",gocachetest=1", ","))
+	flags := []string{`-toolexec=/bin/sh "` + script + `"`}
+	// The user's profile would be emptied. Its path is no part of the key.
+	if b.args.has("coverprofile") {
+		flags = append(flags, "-coverprofile="+script+".profile")
 	}
+	logs := map[string]string{}
+	for _, command := range commands {
+		printed := process.Messages(ctx, slices.Concat(command, flags))
+		for _, match := range cacheKeyLine.FindAllStringSubmatch(printed, -1) {
+			logs[match[1]] = cmp.Or(b.cached(match[2]), logs[match[1]])
+		}
+	}
+	return logs
 }
 
 // cached returns what Go's cache holds under a key, or "". The key's own file names the one with the content.

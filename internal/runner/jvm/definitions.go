@@ -317,6 +317,11 @@ func (f *javaFile) readMethod(rest span, parameters int, annotations []span, own
 	// The types in a signature matter only to code that has their objects, and that is reached where it makes them.
 	declaration := d
 	declaration.Binds = []string{name}
+	// Such a method overrides none, so it matters only to the code that names it, and not to all users of its class.
+	isNamedByCallers := f.find(heading, "private", "static") < parameters && name != owner.name
+	if isNamedByCallers && len(annotations) == 0 && !slices.Contains(foundByName, name) {
+		declaration.Class = ""
+	}
 	f.add(declaration, heading, span{})
 	for _, annotation := range annotations {
 		last := &f.definitions[len(f.definitions)-1]

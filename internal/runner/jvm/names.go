@@ -18,6 +18,9 @@ var (
 	// className matches a string that may name a class, or one of its methods.
 	className = regexp.MustCompile(`^"[\w.]+\.([A-Z][\w$#]*)"$`)
 	mutator   = regexp.MustCompile(`^(put|add|set|compute|merge|register|remove|clear|offer|push|getAnd|compareAnd)`)
+	// foundByName holds the private and static methods that Java or common libraries call by reflection.
+	foundByName = strings.Fields(`readObject readObjectNoData writeObject readResolve writeReplace main suite provider
+		valueOf fromString of parse`)
 	// plainAnnotations are of the compiler, of checkers or of JUnit. No framework looks for the classes that have them.
 	plainAnnotations = strings.Fields(`Deprecated SuppressWarnings FunctionalInterface Retention Target Documented
 		Inherited Repeatable Immutable ThreadSafe NullMarked CheckReturnValue Generated

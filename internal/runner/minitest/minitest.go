@@ -30,7 +30,7 @@ var (
 type minitest struct{ ruby.Base }
 
 func (minitest) Name() string    { return "minitest" }
-func (minitest) Command() string { return "Minitest" }
+func (minitest) Command() string { return "minitest" }
 
 func (minitest) Match(command []string) int {
 	if words := pattern.Match(command); words > 0 || !slices.ContainsFunc(command, namesTests.MatchString) {

@@ -68,7 +68,7 @@ func (Base) Exclusions(process runner.Process, files []string) []string {
 func (Base) ListsTests() bool { return false }
 
 // NothingToRun implements [runner.Runner].
-func (Base) NothingToRun() string { return "" }
+func (Base) NothingToRun() string { return "--version" }
 
 // IsSource implements [runner.Tracer].
 func (Base) IsSource(file string) bool { return slices.Contains(extensions, path.Ext(file)) }
