@@ -1,12 +1,13 @@
 package job
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/internal/config"
 	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/job/config"
 	"github.com/cisave/cisave/internal/job/jobtest"
 )
 

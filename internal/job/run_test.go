@@ -9,7 +9,6 @@ import (
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/history"
-	"github.com/cisave/cisave/internal/job/config"
 	"github.com/cisave/cisave/internal/job/jobtest"
 	"github.com/cisave/cisave/internal/runner/runners"
 	"github.com/cisave/cisave/internal/testenv"

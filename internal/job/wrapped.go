@@ -56,7 +56,8 @@ func (x *execution) addHooks() (closeHooks func()) {
 	// The runners may start in any folder.
 	settings := outerJob{
 		Root: session.Root, History: w.History, SuiteName: w.SuiteName, Branch: w.Branch, PullRequest: w.PullRequest,
-		Suite: w.Suite(), Variables: x.options.Variables, Choices: x.options.Choices, IsQuiet: x.options.Log.Note == nil,
+		Suite: w.Suite(), Variables: x.options.Variables, Choices: x.options.Choices,
+		IsQuiet: x.options.Log.Note == nil,
 	}
 	if !strings.Contains(w.History, "://") {
 		settings.History = workspace.RealPath(w.History)
@@ -209,7 +210,8 @@ func (o WrappedOptions) key(r runner.Runner) string {
 func (o WrappedOptions) runOptions(outer outerJob, suite history.Suite) RunOptions {
 	return RunOptions{
 		Job: Job{
-			Dir: o.Dir, History: outer.History, Suite: outer.SuiteName, Branch: outer.Branch, PullRequest: outer.PullRequest,
+			Dir: o.Dir, History: outer.History, Suite: outer.SuiteName,
+			Branch: outer.Branch, PullRequest: outer.PullRequest,
 			Variables: outer.Variables, Inside: &Inside{Suite: suite, Variables: o.Variables},
 			Now: o.Now, Stdin: o.Stdin, Stdout: o.Stdout, Stderr: o.Stderr,
 		},

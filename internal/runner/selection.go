@@ -27,7 +27,7 @@ type Selection struct {
 	Uncollected []string
 	// Trace asks a [Tracer] to record what each test uses.
 	Trace bool
-	// Installation is what the tracer has said of the command. It is zero if it was not asked, and never if Trace is set.
+	// Installation is what the tracer has said of the command, or zero if it was not asked. Trace needs it.
 	Installation trace.Installation
 	// Full means that the plan runs every test, in this job or in another shard.
 	Full bool

@@ -32,7 +32,7 @@ type Tracer interface {
 
 	// MayHoldTests reports whether the runner may find tests in a file, with its default collectors.
 	MayHoldTests(file string) bool
-	// IsSettings reports whether a file may configure the runner wherever it lies, even if no process was seen to read it.
+	// IsSettings reports whether a file may configure the runner wherever it lies, even if no read of it was seen.
 	IsSettings(file string) bool
 	// Settings returns the part of a file's content that can change how tests run.
 	Settings(file string, content []byte) []byte

@@ -127,7 +127,6 @@ func TestAFileThatAFilterRanInPartIsNotLeftOut(t *testing.T) {
 	}
 }
 
-
 func TestALinkToATestIsATestOfItsOwn(t *testing.T) {
 	p := pytestProject(t)
 	p.files["pytest.ini"] += "pythonpath = .\naddopts = --import-mode=importlib\n"

@@ -51,7 +51,8 @@ func functionEdits(file string, before, after *trace.Source) []Edit {
 func isGoFile(file string) bool { return path.Ext(file) == ".go" }
 
 func withoutNotes(source *trace.Source) []trace.Definition {
-	return slices.DeleteFunc(slices.Clone(source.Definitions), func(d trace.Definition) bool { return d.Form == trace.Note })
+	isNote := func(d trace.Definition) bool { return d.Form == trace.Note }
+	return slices.DeleteFunc(slices.Clone(source.Definitions), isNote)
 }
 
 // isHarmlessNews reports whether a definition is new, and only changed code can come to it.

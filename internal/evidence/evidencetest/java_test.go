@@ -67,7 +67,8 @@ func TestMain(m *testing.M) {
 
 func mavenStage(args ...string) stage {
 	build := func(t *testing.T) (files, []string) {
-		pom := testenv.Must(os.ReadFile(filepath.Join(testenv.Root(), "internal/runner/maven/testdata/project/pom.xml")))(t)
+		pomFile := filepath.Join(testenv.Root(), "internal/runner/maven/testdata/project/pom.xml")
+		pom := testenv.Must(os.ReadFile(pomFile))(t)
 		command := []string{testenv.Program(t, "mvn"), "--offline", "-B", "-Dmaven.repo.local=" + jvmtest.Libraries(t)}
 		return files{"pom.xml": string(pom)}, slices.Concat(command, args)
 	}
@@ -88,7 +89,8 @@ func gradleStage() stage {
 	build := func(t *testing.T) (files, []string) {
 		script := fmt.Sprintf(gradleScript, jvmtest.Libraries(t))
 		settings := files{
-			"settings.gradle": "", "build.gradle": script, "gradle.properties": "org.gradle.jvmargs=-XX:TieredStopAtLevel=1",
+			"settings.gradle": "", "build.gradle": script,
+			"gradle.properties": "org.gradle.jvmargs=-XX:TieredStopAtLevel=1",
 		}
 		program := testenv.Program(t, "gradle")
 		home := "--gradle-user-home=" + jvmtest.GradleHome(t, program)

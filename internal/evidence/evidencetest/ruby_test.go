@@ -45,7 +45,8 @@ var (
 		outcomesIn(`^  checks `, `FAILED`), "rspec", "-I.", "--format=documentation", "--pattern=**/*_test.rb", ".")
 	minitestOutcomes = outcomesIn(`= \.\n`, `= [EF]\n`)
 	minitestStage    = rubyStage(
-		"require 'minitest/autorun'\nclass Test%[1]s < Minitest::Test; def test_it; assert(($1)); end; end", minitestOutcomes,
+		"require 'minitest/autorun'\nclass Test%[1]s < Minitest::Test; def test_it; assert(($1)); end; end",
+		minitestOutcomes,
 		"ruby", "-I.", "-e", `Dir["test/*_test.rb"].each { |file| require file }`, "--", "--verbose")
 )
 
@@ -111,7 +112,8 @@ ActiveRecord::Base.connection.create_table(:items) { |table| table.integer :cart
 
 func TestARailsApplication(t *testing.T) {
 	t.Parallel()
-	const test = "require 'test_helper'\nclass Test%s < ActionDispatch::IntegrationTest\ntest('it') { assert(($1)) }\nend"
+	const test = "require 'test_helper'\nclass Test%s < ActionDispatch::IntegrationTest\n" +
+		"test('it') { assert(($1)) }\nend"
 	on := rubyStage(test, minitestOutcomes, "ruby", "bin/rails", "test", "--verbose")
 	application := files{
 		"test/holds_1_test.rb": "check Cart.new.label == 'cart'\n",

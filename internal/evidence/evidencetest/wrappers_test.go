@@ -51,7 +51,8 @@ var (
 )
 
 func withScript(script string) files {
-	return together(wrappedJavaScript, files{"package.json": `{"type": "module", "scripts": {"test": "` + script + `"}}`})
+	manifest := `{"type": "module", "scripts": {"test": "` + script + `"}}`
+	return together(wrappedJavaScript, files{"package.json": manifest})
 }
 
 // withFault returns the project's code with another result for the first function.
@@ -83,7 +84,8 @@ func TestRunnersAreNarrowedThroughWrappers(t *testing.T) {
 		{[]string{"pnpm", "test"}, vitest.stage(), withScript(strings.Join(vitest.command, " "))},
 		{[]string{"yarn", "test"}, mocha.stage(), withScript("mocha --reporter=tap *.test.js")},
 		{[]string{"npm", "run", "test"}, nodeTest.stage(), withScript(strings.Join(nodeTest.command, " "))},
-		{[]string{"make"}, goStage("go"), together(wrappedGo, files{"Makefile": "test:\n\tgo test -v -count=1 ./...\n"})},
+		{[]string{"make"}, goStage("go"),
+			together(wrappedGo, files{"Makefile": "test:\n\tgo test -v -count=1 ./...\n"})},
 		{[]string{"tox"}, pytestUnder(python), together(wrappedPython, files{"tox.ini": tox})},
 		{[]string{"uv", "run", "--offline", "--python", python, "python", "-m", "pytest"}, pytestUnder(python), wrappedPython},
 		{[]string{"env", "A=b", "timeout", "300", python, "-m", "pytest"}, pytestUnder(python), wrappedPython},
@@ -142,7 +144,8 @@ func TestTryEstimatesTheRunnerInsideAWrapper(t *testing.T) {
 	project := on.open(t, on.expanded(wrappedGo), nil).through("sh", "-c", "go test -count=1 ./...")
 	project.Commit("Edit", on.expanded(files{"lib/a.go": strings.Replace(wrappedGo["lib/a.go"], "1", "0 + 1", 1)}))
 
-	if got := project.do("try", slices.Concat([]string{"--"}, project.command)...); !strings.Contains(got, "1 narrowed") {
+	got := project.do("try", slices.Concat([]string{"--"}, project.command)...)
+	if !strings.Contains(got, "1 narrowed") {
 		t.Errorf("the commit would not have been narrowed:\n%s", got)
 	}
 }

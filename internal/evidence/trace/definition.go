@@ -11,7 +11,7 @@ import (
 type Source struct {
 	// State is that of the file's content.
 	State string `json:"-"`
-	// Module is the last part of the name by which other files refer to this one. It is zero if the file was not parsed.
+	// Module is the last part of the name by which other files refer to this one, or zero if it was not parsed.
 	Module Symbol `json:"module"`
 	// Package is the part before that, as far as the file's folder shows it.
 	Package Symbol `json:"package"`

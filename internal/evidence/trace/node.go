@@ -94,7 +94,7 @@ const (
 	Existence Kind = "existence"
 	// Installed is a file that was read, and that is there only once packages have been installed.
 	Installed Kind = "installed"
-	// Package is all that the package in the folder at Path is built from, as [Installation.Packages] has it under Name.
+	// Package is all that the package in the folder at Path is built from: [Installation.Packages] at Name.
 	Package Kind = "package"
 	// Listing is the names in a folder.
 	Listing Kind = "listing"

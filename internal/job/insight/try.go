@@ -73,7 +73,9 @@ func Try(ctx context.Context, options TryOptions) (*Estimate, error) {
 }
 
 // estimateInside is for a wrapper, and estimates the slowest of the runners that it has started.
-func (o TryOptions) estimateInside(ctx context.Context, w *workspace.Workspace, inner []history.Suite) (*Estimate, error) {
+func (o TryOptions) estimateInside(
+	ctx context.Context, w *workspace.Workspace, inner []history.Suite,
+) (*Estimate, error) {
 	runs, err := storedRuns(ctx, w)
 	if err != nil {
 		return nil, err
@@ -98,7 +100,8 @@ func (o TryOptions) estimateInside(ctx context.Context, w *workspace.Workspace, 
 		return nil, fmt.Errorf("there is no estimate, since the run left no trace: %w", err)
 	}
 	if o.Log.Note != nil {
-		o.Log.Note(fmt.Sprintf("the estimate is of the suite %q alone, without the command's other steps", slowest.Suite.Label))
+		const note = "the estimate is of the suite %q alone, without the command's other steps"
+		o.Log.Note(fmt.Sprintf(note, slowest.Suite.Label))
 	}
 
 	w = w.StandingInFor(slowest.Suite)

@@ -20,7 +20,7 @@ import (
 	"github.com/cisave/cisave/internal/runner"
 )
 
-// InnerCommand is the hidden command of cisave that the hooks start. It takes the folder, and then the runner's command.
+// InnerCommand is the hidden command of cisave that the hooks start. It takes the folder and the runner's command.
 const InnerCommand = "wrapped"
 
 const (
@@ -117,14 +117,16 @@ func (o *Outer) listen(inner []string, process *runner.Process) (err error) {
 	if err := install(o.folder.Path, inner, &hooked); err != nil {
 		return err
 	}
-	if o.listener, err = net.Listen("unix", filepath.Join(o.folder.Path, socketName)); err == nil {
-		*process = hooked
+	o.listener, err = net.ListenUnix("unix", socketIn(o.folder.Path))
+	if err != nil {
+		return err
 	}
-	return err
+	*process = hooked
+	return nil
 }
 
 func (o *Outer) serve(connection net.Conn, settings any) {
-	defer connection.Close()
+	defer func() { _ = connection.Close() }()
 	decoder := json.NewDecoder(connection)
 	var greeting Greeting
 	if decoder.Decode(&greeting) != nil {
@@ -173,12 +175,13 @@ type Inner struct {
 // Greet connects to the cisave whose hooks are in a folder. The caller must call [Inner.Close].
 func Greet[Settings any](folder string, greeting Greeting) (*Inner, Answer[Settings], error) {
 	var answer Answer[Settings]
-	connection, err := net.Dial("unix", filepath.Join(folder, socketName))
+	connection, err := net.DialUnix("unix", nil, socketIn(folder))
 	if err != nil {
 		return nil, answer, err
 	}
 	inner := &Inner{connection: connection, encoder: json.NewEncoder(connection)}
-	if err = inner.encoder.Encode(greeting); err == nil {
+	err = inner.encoder.Encode(greeting)
+	if err == nil {
 		err = json.NewDecoder(connection).Decode(&answer)
 	}
 	if err != nil {
@@ -195,4 +198,8 @@ func (i *Inner) Write(message []byte) (int, error) {
 func (i *Inner) Close(report Report) {
 	_ = i.encoder.Encode(packet{Report: &report})
 	_ = i.connection.Close()
+}
+
+func socketIn(folder string) *net.UnixAddr {
+	return &net.UnixAddr{Net: "unix", Name: filepath.Join(folder, socketName)}
 }

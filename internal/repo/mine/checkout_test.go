@@ -30,7 +30,8 @@ func TestChainKeepsTheBasesVersionOfEachChangedFile(t *testing.T) {
 			t.Errorf("a step has an ancestry: %t, want %t", hasAncestry, withAncestry)
 		}
 		previous := checkout.Previous
-		if len(previous) != 2 || previous["new.js"] != nil || !slices.Equal(previous["a.js"].Links.Needs, atBase.Links.Needs) {
+		if len(previous) != 2 || previous["new.js"] != nil ||
+			!slices.Equal(previous["a.js"].Links.Needs, atBase.Links.Needs) {
 			t.Errorf("the previous versions are %+v, want the base's a.js and no new.js", previous)
 		}
 	}

@@ -69,7 +69,8 @@ func (b *build) listPackages(ctx context.Context, process runner.Process) error 
 		return err
 	}
 	flags := []string{"-deps", "-test", "-json=" + listedFields}
-	listing, err := process.Output(ctx, slices.Concat([]string{b.program, "list"}, b.args.listFlags, flags, b.args.packages))
+	command := slices.Concat([]string{b.program, "list"}, b.args.listFlags, flags, b.args.packages)
+	listing, err := process.Output(ctx, command)
 	if err != nil || len(listing) == 0 {
 		return errNoPackages
 	}
@@ -87,7 +88,8 @@ func (b *build) listPackages(ctx context.Context, process runner.Process) error 
 	}
 	// The list has each package after those that it imports, and the command's own order is that of its patterns.
 	slices.SortFunc(b.named, func(x, y goPackage) int {
-		if byPattern := slices.Index(b.args.packages, x.Match[0]) - slices.Index(b.args.packages, y.Match[0]); byPattern != 0 {
+		byPattern := slices.Index(b.args.packages, x.Match[0]) - slices.Index(b.args.packages, y.Match[0])
+		if byPattern != 0 {
 			return byPattern
 		}
 		return slices.Compare(strings.Split(x.ImportPath, "/"), strings.Split(y.ImportPath, "/"))

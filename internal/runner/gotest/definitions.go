@@ -65,7 +65,8 @@ func parseSource(name string, content []byte) *trace.Source {
 	}
 	f := &sourceFile{
 		syntax: syntax, lines: files.File(syntax.Package), content: content,
-		imports: map[string]string{}, aliases: map[string]bool{}, usedImports: map[string]bool{}, counts: map[string]int{},
+		imports: map[string]string{}, aliases: map[string]bool{}, usedImports: map[string]bool{},
+		counts: map[string]int{},
 	}
 	if isTestFile(name) {
 		f.tests = reports.DescribeGoTestFile(syntax).Tests

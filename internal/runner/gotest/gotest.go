@@ -81,7 +81,8 @@ func (goTest) Narrow(ctx context.Context, session *runner.Session) error {
 	var logs testLogs
 	if session.Selection().Trace {
 		var err error
-		if logs, err = askForLogs(ctx, session, b); err != nil {
+		logs, err = askForLogs(ctx, session, b)
+		if err != nil {
 			return err
 		}
 	}

@@ -73,7 +73,7 @@ func (u uses) visit(node ast.Node) bool {
 
 // isGlobal reports whether a name is declared outside any function, or imported.
 func (u uses) isGlobal(name *ast.Ident) bool {
-	//nolint:staticcheck // The parser may be wrong only about the keys of a struct, which name nothing that matters.
+	// The parser may be wrong only about the keys of a struct, which name nothing that matters.
 	return name.Name != "_" && (name.Obj == nil || u.file.syntax.Scope.Lookup(name.Name) == name.Obj)
 }
 
@@ -202,7 +202,8 @@ func mayHaveEffect(value ast.Expr) bool {
 				return false
 			}
 			_, makesSlice := n.Fun.(*ast.ArrayType)
-			hasEffect = hasEffect || !(makesSlice || slices.Contains(harmlessCalls, calleeOf(n)))
+			isHarmless := makesSlice || slices.Contains(harmlessCalls, calleeOf(n))
+			hasEffect = hasEffect || !isHarmless
 		case *ast.IndexExpr, *ast.SliceExpr, *ast.StarExpr, *ast.TypeAssertExpr:
 			hasEffect = true
 		}

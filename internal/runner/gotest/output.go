@@ -43,7 +43,8 @@ func (l *eventLog) add(event reports.GoEvent) {
 	if l.results[event.Package] == nil {
 		l.results[event.Package] = map[string]result{}
 	}
-	if tests := l.results[event.Package]; event.Test != "" {
+	if event.Test != "" {
+		tests := l.results[event.Package]
 		tests[event.Test] = result{failed: tests[event.Test].failed || event.Action == "fail", seconds: event.Elapsed}
 	}
 }

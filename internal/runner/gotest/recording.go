@@ -94,7 +94,8 @@ func (r *recorder) addTests(p goPackage, tests map[string]result, log string) {
 				continue
 			}
 			test := trace.Key{Kind: trace.Case, Path: file, Name: name}
-			definition := trace.Key{Kind: trace.Code, Path: file, Name: trace.DefinitionKey(trace.TestDeclaration, name, 0)}
+			declaration := trace.DefinitionKey(trace.TestDeclaration, name, 0)
+			definition := trace.Key{Kind: trace.Code, Path: file, Name: declaration}
 			r.Use(test, collection, program, definition)
 			node := r.Node(test)
 			node.Passed = hasRun && !result.failed && strings.HasPrefix(log, logHeader)

@@ -185,7 +185,8 @@ func (f *javaFile) readMembers(body span, owner *class) {
 func (f *javaFile) readMember(rest span, owner *class) int {
 	var annotations []span
 	for position := rest.start; position < rest.end; {
-		switch text := f.text(position); {
+		text := f.text(position)
+		switch {
 		case text == "@" && f.text(position+1) != "interface":
 			annotations = append(annotations, span{position, f.skipAnnotation(position)})
 			position = f.skipAnnotation(position)
@@ -199,7 +200,8 @@ func (f *javaFile) readMember(rest span, owner *class) int {
 			return f.readMethod(rest, position, annotations, owner)
 		case text == "{":
 			block := span{rest.start, f.next(position)}
-			f.add(trace.Definition{Form: trace.Statement, Name: owner.path + ".<block>", Class: owner.name}, block, block)
+			definition := trace.Definition{Form: trace.Statement, Name: owner.path + ".<block>", Class: owner.name}
+			f.add(definition, block, block)
 			return block.end
 		default:
 			return f.readField(span{rest.start, f.find(span{position, rest.end}, ";")}, owner)
@@ -281,7 +283,7 @@ func (f *javaFile) namesOfFields(code span) []string {
 		if isInValue {
 			mayBeName = f.text(position-1) == ","
 		}
-		if f.tokens[position].IsWord && mayBeName && (strings.Contains("=,;", following) || f.isArrayName(position)) {
+		if f.tokens[position].IsWord && mayBeName && (endsVariableName(following) || f.isArrayName(position)) {
 			names = append(names, text)
 		}
 		openAngles += strings.Count(text, "<") - strings.Count(text, ">")
@@ -296,7 +298,7 @@ func (f *javaFile) isArrayName(position int) bool {
 	for f.text(after) == "[" {
 		after = f.next(after)
 	}
-	return after > position+1 && strings.Contains("=,;", f.text(after))
+	return after > position+1 && endsVariableName(f.text(after))
 }
 
 // readMethod adds a declaration, and the function if that has a body.
@@ -360,4 +362,9 @@ func (f *javaFile) importsFor(code span) []span {
 		imports = append(imports, f.imports[name])
 	}
 	return imports
+}
+
+// endsVariableName reports whether a token may follow the name in a declaration of variables. The file may end there.
+func endsVariableName(token string) bool {
+	return slices.Contains([]string{"=", ",", ";", ""}, token)
 }

@@ -111,7 +111,8 @@ func (f *javaFile) addWrites() {
 					written[name] = true
 				}
 			}
-			if d := &f.definitions[m.definition]; len(written) > 0 {
+			if len(written) > 0 {
+				d := &f.definitions[m.definition]
 				d.Keeps = trace.KeepsGlobally
 				d.Writes = asMembers(written)
 			}

@@ -2,7 +2,8 @@
 // whatever a file does as it loads is still done.
 const { emit, narrow, selection, testEvent, withdrawFrom } = require("../nodejs/events.cjs");
 
-/** @typedef {import("mocha").Runner & {_delay?: boolean, _grep?: RegExp, isParallelMode(): boolean}} Runner */
+/** @typedef {Pick<import("mocha").Runner, "on" | "suite" | "total" | "grepTotal">} PublicRunner */
+/** @typedef {PublicRunner & {_delay?: boolean, _grep?: RegExp, isParallelMode(): boolean}} Runner */
 /** @typedef {import("mocha").Suite | import("mocha").Test} Item */
 
 /** @param {Item} item */

@@ -45,6 +45,7 @@ function frames(depth) {
   const { prepareStackTrace, stackTraceLimit } = Error;
   Error.prepareStackTrace = (_error, sites) => sites;
   Error.stackTraceLimit = depth;
+  /** @type {{stack: NodeJS.CallSite[]}} */
   const holder = { stack: [] };
   Error.captureStackTrace(holder);
   const sites = holder.stack;

@@ -25,7 +25,7 @@ const { record, watch } = require("./inputs.cjs");
 const MAIN_CONTEXT = 1;
 
 const session = new inspector.Session();
-/** @type {(this: inspector.Session, method: string, params?: object, reply?: Function) => void} */
+/** @type {Function} */
 const post = inspector.Session.prototype.post;
 
 const state = {

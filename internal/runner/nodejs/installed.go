@@ -57,7 +57,8 @@ func (b Base) Installation(
 	installation.Versions["Node.js"] = version
 	installation.Versions[trace.TracerVersion] = runner.DigestOfFiles(sharedFiles, parserFiles)
 	if major < oldestTraced {
-		installation.CannotTrace = fmt.Sprintf("tracing needs Node.js %d or later, and this is %s", oldestTraced, version)
+		const tooOld = "tracing needs Node.js %d or later, and this is %s"
+		installation.CannotTrace = fmt.Sprintf(tooOld, oldestTraced, version)
 	}
 	return installation, nil
 }

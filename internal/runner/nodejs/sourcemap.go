@@ -124,7 +124,7 @@ func decodeMappings(encoded, code string) []mapping {
 	return mappings
 }
 
-// appendNumbers reads Base64 VLQ. A digit has five bits and a flag that more follow, and a number's last bit is its sign.
+// appendNumbers reads Base64 VLQ. A digit has five bits and a flag that more follow. A number's last bit is its sign.
 func appendNumbers(numbers []int, segment string) []int {
 	const digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 	const bits, continues = 5, 1 << 5

@@ -22,7 +22,8 @@ var pluginFiles embed.FS
 
 var (
 	// An option before --test may have its value in the next word.
-	pattern = runner.NewCommandPattern(`PROGRAM(node) (?:(?:--import|--require|-r|--loader) [^\x00]+ |-[^\x00]+ )*--test`)
+	pattern = runner.NewCommandPattern(
+		`PROGRAM(node) (?:(?:--import|--require|-r|--loader) [^\x00]+ |-[^\x00]+ )*--test`)
 
 	sharesProcess     = regexp.MustCompile(`^--(experimental-)?test-isolation|^--watch`)
 	coverageThreshold = regexp.MustCompile(`^--test-coverage-(lines|branches|functions)`)

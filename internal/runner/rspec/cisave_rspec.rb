@@ -12,7 +12,8 @@ module Cisave
         files_to_run = choose_files(groups)
         Cisave.report_coverage
         Cisave.events << { incomplete: partial_run?(config) }
-        config.reporter.register_listener(self, :example_group_started, :example_group_finished, :example_finished, :stop)
+        notifications = %i[example_group_started example_group_finished example_finished stop]
+        config.reporter.register_listener(self, *notifications)
 
         kept = groups.select { |group| files_to_run[file_of(group.metadata)] }
         # RSpec has found examples, so it must not fail if cisave leaves them all out.

@@ -185,7 +185,10 @@ func (r *logReader) listingsFor(glob string) []trace.Key {
 	}
 	// A folder that cannot be read has none below it.
 	_ = fs.WalkDir(os.DirFS(r.session.Root), top, func(folder string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() || folder == top {
+		if err != nil {
+			return fs.SkipDir
+		}
+		if !entry.IsDir() || folder == top {
 			return nil
 		}
 		if strings.HasPrefix(path.Base(folder), ".") {

@@ -101,8 +101,10 @@ func (Base) Installation(ctx context.Context, process runner.Process, _, _ []str
 	}
 	engine, release, _ := strings.Cut(string(printed), " ")
 	installation := trace.Installation{
-		Home:      release,
-		Versions:  map[string]string{"Ruby": release, trace.TracerVersion: runner.DigestOfFiles(sharedFiles, parserFiles)},
+		Home: release,
+		Versions: map[string]string{
+			"Ruby": release, trace.TracerVersion: runner.DigestOfFiles(sharedFiles, parserFiles),
+		},
 		Variables: interpreterVariables,
 	}
 	// Ruby numbers its releases as Go does.

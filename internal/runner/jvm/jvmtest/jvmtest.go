@@ -77,7 +77,8 @@ func GradleHome(t *testing.T, program string) string {
 	home := testenv.Must(cleanup.NewFolder())(t)
 	t.Cleanup(func() {
 		// The test's context has ended by now.
-		stop := exec.CommandContext(context.WithoutCancel(t.Context()), program, "--gradle-user-home", home.Path, "--stop")
+		ctx := context.WithoutCancel(t.Context())
+		stop := exec.CommandContext(ctx, program, "--gradle-user-home", home.Path, "--stop")
 		testenv.Check(t, stop.Run())
 		home.Remove()
 	})
