@@ -59,9 +59,7 @@ func List(ctx context.Context, options ListOptions) ([]string, error) {
 	case r.ListsTests():
 		return options.filterCandidates(work, process)
 	default:
-		// Such a runner takes patterns of tests to run in the same form as those of tests to leave out.
-		rest := work.plan.Rest(r, work.share)
-		return runner.Exclude(r, process, runner.Selection{Skip: rest.Run}), nil
+		return runner.Pick(r, process, work.plan.Rest(r, work.share).Run), nil
 	}
 }
 

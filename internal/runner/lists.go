@@ -33,6 +33,14 @@ func Exclude(r Runner, process Process, selection Selection) []string {
 	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
 }
 
+// Pick returns the arguments that make a runner without a list of its own run some units.
+func Pick(r Runner, process Process, units []string) []string {
+	if picker, ok := r.(Picker); ok {
+		return picker.Inclusions(process, units)
+	}
+	return Exclude(r, process, Selection{Skip: units})
+}
+
 // Include takes the lines of the runner's own list of tests, and returns the arguments for those that the selection
 // runs. They keep the list's order, unless the selection reorders. It returns [ErrNoCandidates] if no line is a test.
 func Include(r Runner, process Process, selection Selection, lines []string) ([]string, error) {

@@ -56,6 +56,12 @@ type Lister interface {
 	ReadList(process Process, units, lines []string) []Candidate
 }
 
+// Picker is a [Runner] that cannot list its tests, and names those to run in another form than those to leave out.
+type Picker interface {
+	// Inclusions returns the arguments that run some units.
+	Inclusions(process Process, units []string) []string
+}
+
 // SkipPreparer is a [Runner] that has something to do even if the whole build is skipped, such as to leave a file that
 // later steps of the pipeline expect.
 type SkipPreparer interface {

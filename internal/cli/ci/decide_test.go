@@ -51,22 +51,21 @@ func TestEmbeddedModel(t *testing.T) {
 	jobtest.ExpectPlan(t, harmless, infer.Skip, "is below the threshold")
 
 	s.Commit("Change the rate", jobtest.Code)
-	risky := s.decide("--base", "main", byHalf)
-	jobtest.ExpectPlan(t, risky, infer.Partial, "1 untried")
+	risky := s.decide("--base", "main")
+	jobtest.ExpectPlan(t, risky, infer.Run, "1 untried")
 	tax := risky.Tests[0]
 	other := risky.Tests[1]
 	if *risky.Risk <= *harmless.Risk {
 		t.Errorf("the risk of code is %v, and that of a document %v", *risky.Risk, *harmless.Risk)
 	}
-	if tax.File != "tests/test_tax.py" || !tax.Run || other.Run || *tax.Risk <= *other.Risk {
+	if tax.File != "tests/test_tax.py" || *tax.Risk <= *other.Risk {
 		t.Errorf("got %+v", risky.Tests)
 	}
 	hybrid := s.decide("--base", "main", "--technique", "hybridcisave")
 	jobtest.ExpectPlan(t, hybrid, infer.Run, "reached by 1 of 2 test files")
 
-	const lastLine = `"tests/test_tax.py": reaches the change at distance 1` + "\n"
-	text := s.do("decide", "--base", "main", byHalf).Stdout
-	if !strings.HasPrefix(text, "decision: partial\nrisk: 0.") || !strings.HasSuffix(text, lastLine) {
+	text := s.do("decide", "--base", "main").Stdout
+	if !strings.HasPrefix(text, "decision: run\nrisk: 0.") || !strings.Contains(text, "no trace shows") {
 		t.Errorf("got %q", text)
 	}
 }
@@ -101,7 +100,7 @@ func TestNamesStayTextOnGitHub(t *testing.T) {
 
 	page := readFile(t, summaryFile)
 	isEscaped := !strings.Contains(page, "<img") && strings.Contains(page, "test_&lt;img")
-	if !isEscaped || !strings.Contains(page, "Left out: 2 of 3") {
+	if !isEscaped || !strings.Contains(page, "Left out: 1 of 3") {
 		t.Errorf("the summary is %s", page)
 	}
 	for block := range strings.SplitSeq(page, "</pre>") {

@@ -16,11 +16,11 @@ import (
 	"github.com/cisave/cisave/internal/testenv"
 )
 
-// decideAndRecord decides by the rules, and records that the plan was followed.
-func (s sandbox) decideAndRecord(status, report string) plans.Plan {
+// decideAndRecord decides with some flags, and records that the plan was followed.
+func (s sandbox) decideAndRecord(status, report string, flags ...string) plans.Plan {
 	s.t.Helper()
 	file := newPlanFile(s.t)
-	plan := s.decideByRules("--out", file)
+	plan := s.decide(append(flags, "--out", file)...)
 	s.record("--status", status, "--plan", file, report)
 	return plan
 }
@@ -70,14 +70,16 @@ func TestObservingRunsEverythingAndCountsMisses(t *testing.T) {
 		// One failure is in a build that would be skipped, and one in a test that would be.
 		change := files{"shop/tax.py": fmt.Sprint("RATE = 9", i)}
 		failing := "test_tax!"
+		var flags []string
 		switch i {
 		case 0:
 			change = jobtest.Docs
+			flags = []string{"--technique=abdalkareem19"}
 		case 1:
 			failing = "test_other!"
 		}
 		s.Commit("Work", change)
-		plan := s.decideAndRecord("failed", jobtest.JUnit(t, failing))
+		plan := s.decideAndRecord("failed", jobtest.JUnit(t, failing), flags...)
 		leftOut := s.lastRecord().Details.LeftOut
 		if !plan.Full || plan.Would == infer.Run || !slices.Contains(leftOut, "tests/test_other.py") {
 			t.Fatalf("got %+v, and recorded %q as left out", plan, leftOut)

@@ -99,10 +99,10 @@ func (s runnerSandbox) list(kind, plan string) []string {
 
 func (s runnerSandbox) checkLists() {
 	plan := newPlanFile(s.t)
-	s.do("decide", "--suite=unit", "--threshold=0", "--out", plan)
+	decided := s.do("decide", "--suite=unit", "--threshold=0", "--out", plan)
 	excluded := s.list("exclude", plan)
-	if !strings.Contains(strings.ToLower(excluded[0]), "b") || len(excluded) > 2 {
-		s.t.Errorf("the exclusions are %q", excluded)
+	if len(excluded) == 0 || len(excluded) > 2 || !strings.Contains(strings.ToLower(excluded[0]), "b") {
+		s.t.Fatalf("the exclusions are %q, after %s%s", excluded, decided.Stdout, decided.Stderr)
 	}
 
 	if !s.listsTests() {

@@ -44,7 +44,7 @@ func expectFinding(t *testing.T, j job.Job, want string, command ...string) {
 func TestFindingsAboutTheJob(t *testing.T) {
 	j, repo := newTestedShop(t)
 	expectFinding(t, j, "")
-	expectFinding(t, j, "cannot narrow", "make", "test")
+	expectFinding(t, j, "only if it starts a runner", "make", "test")
 
 	withoutRuns := j
 	withoutRuns.History = t.TempDir()

@@ -61,7 +61,7 @@ type Outer struct {
 	Command []string
 
 	folder   *cleanup.Folder
-	listener net.Listener
+	listener *net.UnixListener
 	messages io.Writer
 	serving  sync.WaitGroup
 

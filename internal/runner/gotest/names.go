@@ -18,7 +18,8 @@ var (
 		`\.(Default|Set|Register|Local$)`)
 	fileReader = regexp.MustCompile(`^(Open|Read(File|Dir)|Load|Parse(Files|Glob)|Glob|Walk|DirFS|Stat$|Lstat$)`)
 	// immutableCalls give values that never change. harmlessCalls cannot fail, and change nothing else.
-	immutableCalls = strings.Fields(`errors.New fmt.Errorf fmt.Sprintf reflect.TypeOf reflect.TypeFor regexp.MustCompile`)
+	immutableCalls = strings.Fields(`errors.New fmt.Errorf fmt.Sprintf reflect.TypeOf reflect.TypeFor
+		regexp.MustCompile`)
 	harmlessCalls  = strings.Fields(`errors.New fmt.Errorf fmt.Sprintf reflect.TypeOf reflect.TypeFor
 		make new len string byte rune int int32 int64 uint uint8 uint16 uint32 uint64 float64`)
 )

@@ -270,7 +270,26 @@ func (f *javaFile) readField(code span, owner *class) int {
 	}
 	d.Name = owner.path + "." + d.Binds[0]
 	f.add(d, code, code)
+	// To declare a name is not to use it. Otherwise a field would depend on every other field of its name.
+	added := &f.definitions[len(f.definitions)-1]
+	for _, name := range d.Binds {
+		if f.count(code, name) == 1 {
+			isName := func(mention trace.Mention) bool { return mention.Name == trace.SymbolOf(name) }
+			added.Mentions = slices.DeleteFunc(added.Mentions, isName)
+		}
+	}
 	return code.end + 1
+}
+
+// count returns how often a word occurs in some code, at any depth.
+func (f *javaFile) count(code span, word string) int {
+	count := 0
+	for position := code.start; position < code.end; position++ {
+		if f.text(position) == word {
+			count++
+		}
+	}
+	return count
 }
 
 func (f *javaFile) namesOfFields(code span) []string {

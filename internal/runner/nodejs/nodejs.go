@@ -67,6 +67,11 @@ func (Base) Exclusions(process runner.Process, files []string) []string {
 // ListsTests implements [runner.Runner].
 func (Base) ListsTests() bool { return false }
 
+// Inclusions implements [runner.Picker].
+func (Base) Inclusions(process runner.Process, files []string) []string {
+	return filelist.Arguments(process, files)
+}
+
 // NothingToRun implements [runner.Runner].
 func (Base) NothingToRun() string { return "--version" }
 
