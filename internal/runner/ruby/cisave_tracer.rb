@@ -21,8 +21,10 @@ module Cisave
     @last_file = nil
     @left_at = nil
     @fired = []
+    # Whether the tests at work have loaded any of the project's code.
+    @has_loaded = false
     @projects_files = {}
-    # This holds where each of the project's classes and modules is opened.
+    # This holds an entry of the log for each place where one of the project's classes or modules is opened.
     @openings = {}.compare_by_identity
     @of_libraries = {}.compare_by_identity
     @watched_constructors = {}
@@ -39,7 +41,10 @@ module Cisave
 
       # Charges what follows to a test file. Of those that run side by side, each is charged for all.
       def start_tests(file)
-        @running = [] if @busy_threads == 0
+        unless testing?
+          @running = []
+          @has_loaded = false
+        end
         @busy_threads += 1
         @running |= [["tests", 0, file]]
         rearm if file != @last_file
@@ -77,14 +82,20 @@ module Cisave
 
       # Notes a use for the tests that are at work, and for each statement that is being loaded.
       # Returns whether there is such a statement.
-      def charge(entry, frames = caller_locations)
+      def charge(entry, frames = nil)
+        charge_all([entry], frames)
+      end
+
+      def charge_all(entries, frames = nil)
+        # Reading the stack costs more than all else here, and a test has a statement on it only if it loads code.
+        frames ||= testing? && !@has_loaded ? [] : caller_locations
         statements = frames.select { |frame| LOADING.match?(frame.label) && project?(frame.path) }
         # A script that starts the tests, or that ends in a block which does, is at work all the time.
         statements.reject! { |frame| frame.label == "<main>" } if testing?
         scopes = statements.map { |frame| ["statement", frame.lineno, frame.path] }
         scopes.concat(@running) if testing?
         scopes << SESSION if scopes.empty?
-        scopes.each { |scope| use(scope, entry) }
+        scopes.product(entries) { |scope, entry| use(scope, entry) }
         statements.any?
       end
 
@@ -109,6 +120,7 @@ module Cisave
         code = event.instruction_sequence
         return unless project?(code.path)
 
+        @has_loaded = true
         if event.eval_script
           arm_all_in(code) if File.file?(code.path)
           use(SESSION, ["compiled", 0, code.path])
@@ -144,8 +156,9 @@ module Cisave
         Inputs.watch_sockets if path.end_with?("/socket.rb")
         return @of_libraries[opened] = true unless project?(path)
 
+        @has_loaded = true
         name = NAME_OF.bind_call(opened).to_s
-        (@openings[opened] ||= []) << "#{name.split('::').last} #{path}"
+        (@openings[opened] ||= []) << ["class", 0, "#{name.split('::').last} #{path}"]
         # A library may call whatever is added to one of its own classes.
         use(SESSION, ["content", 0, path]) if @of_libraries[opened] || native?(name)
         watch_constructor(opened) if Class === opened
@@ -174,9 +187,8 @@ module Cisave
         return if @made[its_class]
 
         @made[its_class] = testing?
-        its_class.ancestors.each do |ancestor|
-          @openings[ancestor]&.each { |opening| charge(["class", 0, opening]) }
-        end
+        entries = its_class.ancestors.flat_map { |ancestor| @openings.fetch(ancestor, []) }
+        charge_all(entries) if entries.any?
       end
 
       def write_log
