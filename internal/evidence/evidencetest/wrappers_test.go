@@ -86,6 +86,8 @@ func TestRunnersAreNarrowedThroughWrappers(t *testing.T) {
 		{[]string{"npm", "run", "test"}, nodeTest.stage(), withScript(strings.Join(nodeTest.command, " "))},
 		{[]string{"make"}, goStage("go"),
 			together(wrappedGo, files{"Makefile": "test:\n\tgo test -v -count=1 ./...\n"})},
+		{[]string{"gotestsum", "--format=standard-verbose", "--", "-count=1", "./..."},
+			goStage("gotestsum"), wrappedGo},
 		{[]string{"tox"}, pytestUnder(python), together(wrappedPython, files{"tox.ini": tox})},
 		{[]string{"uv", "run", "--offline", "--python", python, "python", "-m", "pytest"},
 			pytestUnder(python), wrappedPython},
