@@ -156,8 +156,8 @@ func javaProject() project {
 		modulePath: "src/main/java/shop/<X>.java",
 		testPath:   "src/test/java/shop/<X>Test.java",
 	}
-	const module = "package shop;\nclass <X> { static int value = 1; }\n"
-	p.addModules(module, testStart+` if (<X>.value > 5) throw new Error("too big"); } }`)
+	const module = "package shop;\nclass <X> { static int value<X> = 1; }\n"
+	p.addModules(module, testStart+` if (<X>.value<X> > 5) throw new Error("too big"); } }`)
 	return p
 }
 
