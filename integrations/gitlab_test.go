@@ -62,6 +62,7 @@ func TestGitLabReplacesADamagedCache(t *testing.T) {
 	testenv.Check(t, os.WriteFile(filepath.Join(folder, "history.db"), []byte("damaged"), 0o600))
 	g.caches["cisave-branch-main"] = folder
 	g.expect("a push", gitLabPipeline{source: repo}, passes, ran{"a": 1, "b": 1})
+	g.expect("the next push, which is traced", gitLabPipeline{source: repo}, passes, ran{"a": 1, "b": 1})
 	repo.Git("checkout", "-qb", "topic")
 	repo.Commit("Change a", setValue("a", "2"))
 	g.expect("a merge request", gitLabPipeline{source: repo, request: "1"}, passes, ran{"a": 1})

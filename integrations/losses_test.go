@@ -62,7 +62,9 @@ func TestLostFailureRunsEverything(t *testing.T) {
 			if c.between != nil {
 				c.between(g)
 			}
-			repo.Commit("Mend a", setValue("a", "3"))
+			// The code is now as on the default branch, so only the loss can make the tests run.
+			repo.Commit("Mend a", setValue("a", "1"))
+			repo.Commit("Tell of it", files{"NEWS": "mended"})
 			g.expect("after the loss", g.pullRequest(repo, 1, c.afterwards...), passes, ran{"a": 1, "b": 1})
 			repo.Commit("Change b", setValue("b", "2"))
 			g.expect("after a full pass", g.pullRequest(repo, 1), passes, ran{"b": 1})

@@ -104,7 +104,8 @@ func TestGoFromTheToolCache(t *testing.T) {
 		"RUNNER_TOOL_CACHE=" + tools,
 		"PROGRAM=" + filepath.Join(g.bin, "cisave"),
 	}
-	g.setCommand(`[ "$PATH" = "$OWN_PATH" ]`)
+	// The first folder holds the hooks that every wrapper gets.
+	g.setCommand(`[ "${PATH#*:}" = "$OWN_PATH" ]`)
 	g.expect("the command sees its own path", push(newProject(t)), passes, ran{})
 	g.expectLinesOnMain("main")
 }

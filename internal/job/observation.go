@@ -45,6 +45,9 @@ func (x *execution) trace(ctx context.Context, run history.Run) *trace.Trace {
 		return nil
 	}
 	pass := evidence.Pass{At: x.startedAt, Recordings: x.session.Recordings}
+	if run.Action == infer.Run && x.session.HasNoCommand() {
+		return &trace.Trace{Problem: trace.EmptyShard, FullRunAt: x.startedAt}
+	}
 	if run.Action == infer.Run {
 		pass.Earlier = x.earlierTrace(ctx)
 		return x.observation.Finish(ctx, pass)
@@ -91,7 +94,7 @@ func (x *execution) addTrace(ctx context.Context, record *history.Record) {
 	if t == nil {
 		return
 	}
-	if t.Problem != "" {
+	if t.Problem != "" && t.Problem != trace.EmptyShard {
 		x.options.Log.advisef("the tests were not traced, so none can be left out on this run's word: %s", t.Problem)
 	}
 	encoded, err := t.Encode()

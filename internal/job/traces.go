@@ -92,8 +92,8 @@ func findings(
 	return found, nil
 }
 
-// nearestTrace chooses between the newest trace of this line and that of the base. If neither can be read, it takes
-// the newest other one. A trace is compared by content, so any of them is safe.
+// nearestTrace chooses between the newest trace of this line and that of the base, or else of the newest full
+// run. If neither can be read, it takes the newest one. A trace is compared by content, so any of them is safe.
 func nearestTrace(
 	ctx context.Context, w *workspace.Workspace, checkout *evidence.Checkout, builds []history.TracedBuild, base string,
 ) (*Findings, error) {
@@ -103,6 +103,9 @@ func nearestTrace(
 	line := w.Line(ctx)
 	ofLine := slices.IndexFunc(builds, func(b history.TracedBuild) bool { return b.Line == line })
 	ofBase := slices.IndexFunc(builds, func(b history.TracedBuild) bool { return b.Full && b.Commit == base })
+	if ofBase < 0 {
+		ofBase = slices.IndexFunc(builds, func(b history.TracedBuild) bool { return b.Full })
+	}
 
 	var nearest *Findings
 	var fault error
@@ -141,8 +144,11 @@ func loadTrace(ctx context.Context, store history.Store, build history.TracedBui
 		if err != nil {
 			return nil, err
 		}
-		if whole == nil {
+		if whole == nil || whole.Problem == trace.EmptyShard {
 			whole = shard
+			continue
+		}
+		if shard.Problem == trace.EmptyShard {
 			continue
 		}
 		if builder == nil {

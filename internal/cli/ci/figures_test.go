@@ -30,16 +30,15 @@ func TestStatusClaimsNothingThatGosCacheMayHaveSaved(t *testing.T) {
 	}
 }
 
-func TestAnObservationClaimsNoFileOfAGoPackageThatWouldRun(t *testing.T) {
+func TestAnObservationClaimsOnlyTheGoTestsThatWouldBeLeftOut(t *testing.T) {
 	t.Parallel()
 	p := jsonGoProject(t)
-	p.files["b/skip_test.go"] = "package b\nimport \"testing\"\nfunc TestSkip(t *testing.T) { t.Skip() }"
-	p.files["b/slow_test.go"] = "package b\nimport (\"testing\"; \"time\")\n" +
-		"func TestSlow(t *testing.T) { time.Sleep(50 * time.Millisecond) }"
+	p.files["a/slow_test.go"] = "package a\nimport (\"testing\"; \"time\")\n" +
+		"func TestSlow(t *testing.T) { time.Sleep(Value * 500 * time.Millisecond) }"
 	s := newTestedProject(t, p, "abu")
 	s.setValue("a", 2)
 	s.expectPass("abu", []string{"--observe"})
-	if summary := s.summary(); summary.Misses.Checked > 1 || summary.WouldSaveSeconds != 0 {
+	if summary := s.summary(); summary.Misses.Checked > 1 || summary.WouldSaveSeconds >= 0.5 {
 		t.Errorf("got %+v", summary)
 	}
 }

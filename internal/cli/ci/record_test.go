@@ -75,7 +75,7 @@ func TestObservingRunsEverythingAndCountsMisses(t *testing.T) {
 		case 0:
 			change = jobtest.Docs
 			flags = []string{"--technique=abdalkareem19"}
-		case 1:
+		case status.MinFailures - 1:
 			failing = "test_other!"
 		}
 		s.Commit("Work", change)

@@ -87,7 +87,7 @@ func TestATestsOwnFlagDoesNotReachTheGoCompiler(t *testing.T) {
 	for _, letter := range []string{"a", "b", "u"} {
 		file := p.testFile(letter)
 		p.files[file] = strings.Replace(p.files[file], `("os";`, `("flag"; "os";`, 1)
-		p.files[file] += `var _ = flag.Bool("update", false, "")`
+		p.files[file] += "\n" + `var _ = flag.Bool("update", false, "")`
 	}
 	s := newTestedProject(t, p, "abu", "-update")
 	s.setValue("b", 2)

@@ -47,8 +47,8 @@ func newTimedShop(t *testing.T, configuration string) sandbox {
 func TestEveryTechniqueCanBeNamed(t *testing.T) {
 	s := newTimedShop(t, "")
 	wantRunning := map[infer.Technique]string{
-		"cisave":               "tax slow",
-		"abdalkareem19":        "tax slow",
+		"cisave":               "tax other slow",
+		"abdalkareem19":        "tax other slow",
 		"freqselect":           "other",
 		"assocfreqselect_prio": "other",
 		"theoselect":           "other",
@@ -75,10 +75,10 @@ func TestEveryTechniqueCanBeNamed(t *testing.T) {
 func TestCutsInAPipeline(t *testing.T) {
 	s := newTimedShop(t, "time = '1m'")
 	for flags, want := range map[string]string{
-		"":                 "tax",
-		"--time=10m":       "slow tax",
-		"--percent=50":     "tax",
-		"--recall=1":       "slow tax",
+		"":                 "other tax",
+		"--time=10m":       "other slow tax",
+		"--percent=50":     "other tax",
+		"--recall=1":       "other slow tax",
 		"--select=all":     "other slow tax",
 		"--technique=prio": "other slow tax",
 	} {

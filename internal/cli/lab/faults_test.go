@@ -2,7 +2,6 @@ package lab
 
 import (
 	"fmt"
-	"path/filepath"
 	"testing"
 
 	"github.com/cisave/cisave/internal/cli"
@@ -13,24 +12,21 @@ import (
 )
 
 func TestFaultsFindsWhatSelectionMisses(t *testing.T) {
-	// The test reads the file that one expression names, and fails if another is true.
+	// The test asks for the size of a file, in a way that no trace shows, and fails if an expression is true.
 	const testSource = `package %s
-import ("os"; "testing")
-func TestIt(t *testing.T) { if text, _ := os.ReadFile(%s); %s { t.Fail() } }
+import ("syscall"; "testing")
+func TestIt(t *testing.T) { var file syscall.Stat_t; syscall.Stat("../a/testdata/x.txt", &file); if %s { t.Fail() } }
 `
 	repo := gittest.New(t)
 	repo.Commit("Start", gittest.Files{
-		// The user is wrong to say that this file never matters.
-		".cisave.toml":     "ignore = ['a/testdata/x.txt']\n",
 		"go.mod":           "module m\n",
 		"a/a.go":           "package a\nconst On = true\n",
-		"a/a_test.go":      fmt.Sprintf(testSource, "a", `""`, "!On || text != nil"),
+		"a/a_test.go":      fmt.Sprintf(testSource, "a", "!On"),
 		"a/testdata/x.txt": "word",
-		"b/b_test.go":      fmt.Sprintf(testSource, "b", `os.Getenv("HIDDEN")`, `string(text) != "word"`),
+		"b/b_test.go":      fmt.Sprintf(testSource, "b", "file.Size != 4"),
 	})
 
-	runner := lab.With("HIDDEN=" + filepath.Join(repo.Dir, "a/testdata/x.txt"))
-	result := runner.Run(t, "faults", "-C", repo.Dir, "--count=1", "--format=json",
+	result := lab.Run(t, "faults", "-C", repo.Dir, "--count=1", "--format=json",
 		"--", "go", "test", "-count=1", "-vet=off", "./...")
 
 	trials := clitest.Decode[[]faulttrial.Trial](t, result.Stdout)

@@ -7,6 +7,9 @@ package trace
 
 import "time"
 
+// EmptyShard is the Problem of a shard that had no tests to run. It takes nothing from the other shards' traces.
+const EmptyShard = "the shard had no tests"
+
 // Trace is the evidence that one passing run has left. It holds no source text, and no variable's value.
 type Trace struct {
 	// Runner names the runner that traced the tests. It is empty if the command was only watched.

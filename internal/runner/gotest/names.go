@@ -20,7 +20,7 @@ var (
 	// immutableCalls give values that never change. harmlessCalls cannot fail, and change nothing else.
 	immutableCalls = strings.Fields(`errors.New fmt.Errorf fmt.Sprintf reflect.TypeOf reflect.TypeFor
 		regexp.MustCompile`)
-	harmlessCalls  = strings.Fields(`errors.New fmt.Errorf fmt.Sprintf reflect.TypeOf reflect.TypeFor
+	harmlessCalls = strings.Fields(`errors.New fmt.Errorf fmt.Sprintf reflect.TypeOf reflect.TypeFor
 		make new len string byte rune int int32 int64 uint uint8 uint16 uint32 uint64 float64`)
 )
 

@@ -66,7 +66,10 @@ func (b Base) Installation(
 // packageFolders returns the folders in which the project and the runner find packages.
 func (b Base) packageFolders(process runner.Process, program []string) []string {
 	starts := []string{process.Dir}
-	if b.Package != "" && len(program) > 0 {
+	if len(program) == 0 {
+		program = []string{b.Package}
+	}
+	if b.Package != "" {
 		// A runner that is installed elsewhere is a link into a folder of packages.
 		if file, err := filepath.EvalSymlinks(process.LookPath(program[len(program)-1])); err == nil {
 			starts = append(starts, file)
