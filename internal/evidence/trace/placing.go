@@ -20,7 +20,10 @@ func (b *Builder) keysOf(node RecordedNode) []Key {
 	case EnteredLambda:
 		return b.firstMatch(node, wholeFile, func(form Form) bool { return form == Lambda }, isAtLoad)
 	case RunningStatement:
-		return b.firstMatch(node, Key{Kind: Session}, isAtLoad, func(form Form) bool { return form == Script })
+		isScript := func(form Form) bool { return form == Script }
+		// A compiler makes classes inside a function, as for a switch on an enum. Only that function's users load them.
+		isAround := func(form Form) bool { return b.trace.Builds && form.IsCalled() }
+		return b.firstMatch(node, Key{Kind: Session}, isAtLoad, isScript, isAround)
 	case EnteredPositions, UnmappedFunctions:
 		if !b.trace.Sources[node.Path].IsParsed() {
 			return []Key{wholeFile}
