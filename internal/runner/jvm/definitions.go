@@ -43,6 +43,9 @@ func (BuildTool) Parse(
 // hiddenSyntax matches the escapes that can end a comment or a string, since the compiler reads them first.
 var hiddenSyntax = regexp.MustCompile(`\\u+00(0[aAdD]|2[27aAfF]|5[cC])`)
 
+// enumConstants ends the name of the definition that holds all constants of an enum.
+const enumConstants = ".<constants>"
+
 // span is the tokens from start up to, and not including, end.
 type span struct{ start, end int }
 
@@ -57,8 +60,8 @@ type class struct {
 }
 
 type field struct {
-	name     string
-	isStatic bool
+	name                string
+	isStatic, isPrivate bool
 }
 
 type method struct {
@@ -94,7 +97,9 @@ func parseJava(name string, content []byte) *trace.Source {
 	if f.isMalformed {
 		return nil
 	}
-	f.addWrites()
+	privateNames := f.privateNames(name)
+	f.addWrites(privateNames)
+	f.hidePrivateFields(privateNames)
 	return &trace.Source{Module: trace.SymbolOf(name), IsGlobal: true, Definitions: f.definitions}
 }
 
@@ -245,7 +250,7 @@ func (f *javaFile) readConstants(body span, owner *class) int {
 	if constants.start == constants.end {
 		return constants.end
 	}
-	d := trace.Definition{Form: trace.Assignment, Name: owner.path + ".<constants>", Class: owner.name}
+	d := trace.Definition{Form: trace.Assignment, Name: owner.path + enumConstants, Class: owner.name}
 	for position := constants.start; position < constants.end; position = f.next(position) {
 		if f.tokens[position].IsWord && f.text(position-1) != "@" {
 			d.Binds = append(d.Binds, f.text(position))
@@ -257,13 +262,14 @@ func (f *javaFile) readConstants(body span, owner *class) int {
 
 func (f *javaFile) readField(code span, owner *class) int {
 	isStatic := f.find(code, "static") < code.end
+	isPrivate := f.find(code, "private") < code.end
 	d := trace.Definition{Form: trace.Assignment, Class: owner.name, Binds: f.namesOfFields(code)}
 	if len(d.Binds) == 0 {
 		f.isMalformed = true
 		return code.end
 	}
 	for _, name := range d.Binds {
-		owner.fields = append(owner.fields, field{name, isStatic})
+		owner.fields = append(owner.fields, field{name, isStatic, isPrivate})
 	}
 	for _, c := range f.classes {
 		c.isShared = c.isShared || (isStatic && f.find(code, c.name) < code.end)

@@ -94,7 +94,7 @@ func (f *javaFile) addAnnotations(c *class, annotations []span) {
 }
 
 // addWrites marks the methods that keep something for later tests: in a static field, or in an object that one holds.
-func (f *javaFile) addWrites() {
+func (f *javaFile) addWrites(privateNames map[string]string) {
 	isLasting := map[string]bool{}
 	for _, c := range f.classes {
 		for _, field := range c.fields {
@@ -107,7 +107,14 @@ func (f *javaFile) addWrites() {
 			for position := m.body.start; position < m.body.end; position++ {
 				name := f.text(position)
 				isOfClass := f.text(position-1) == "." && startsUpper(f.text(position-2))
-				if (isLasting[name] || isOfClass) && f.isChanged(position) {
+				if (!isLasting[name] && !isOfClass) || !f.isChanged(position) {
+					continue
+				}
+				if privateNames[name] != "" {
+					written[privateNames[name]] = true
+				}
+				mayBeOfOtherFile := f.text(position-1) == "." && f.text(position-2) != "this"
+				if privateNames[name] == "" || mayBeOfOtherFile {
 					written[name] = true
 				}
 			}
@@ -136,5 +143,46 @@ func (f *javaFile) isChanged(position int) bool {
 		return second == "=" || (second == first && (first == "+" || first == "-"))
 	default:
 		return false
+	}
+}
+
+// privateNames returns a name that no other file has, for each name that only private fields have in this one.
+func (f *javaFile) privateNames(file string) map[string]string {
+	var fields []field
+	for _, c := range f.classes {
+		fields = append(fields, c.fields...)
+	}
+	names := map[string]string{}
+	for _, field := range fields {
+		names[field.name] = field.name + " of " + file
+	}
+	for _, field := range fields {
+		if !field.isPrivate {
+			delete(names, field.name)
+		}
+	}
+	return names
+}
+
+// hidePrivateFields binds those fields under their private names, so that a namesake in another file is no use of them.
+// A mention keeps its plain name too, since it may be of such a namesake.
+func (f *javaFile) hidePrivateFields(privateNames map[string]string) {
+	privateSymbols := map[trace.Symbol]trace.Symbol{}
+	for name, private := range privateNames {
+		privateSymbols[trace.SymbolOf(name)] = trace.SymbolOf(private)
+	}
+	for i := range f.definitions {
+		d := &f.definitions[i]
+		for _, mention := range d.Mentions {
+			if symbol, isPrivate := privateSymbols[mention.Name]; isPrivate {
+				d.Mentions = append(d.Mentions, trace.Mention{Name: symbol, IsMember: true})
+			}
+		}
+		isField := d.Form == trace.Assignment && !strings.HasSuffix(d.Name, enumConstants)
+		for place, name := range d.Binds {
+			if isField && privateNames[name] != "" {
+				d.Binds[place] = privateNames[name]
+			}
+		}
 	}
 }
