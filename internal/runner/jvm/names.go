@@ -103,21 +103,7 @@ func (f *javaFile) addWrites(privateNames map[string]string) {
 	}
 	for _, c := range f.classes {
 		for _, m := range c.methods {
-			written := map[string]bool{}
-			for position := m.body.start; position < m.body.end; position++ {
-				name := f.text(position)
-				isOfClass := f.text(position-1) == "." && startsUpper(f.text(position-2))
-				if (!isLasting[name] && !isOfClass) || !f.isChanged(position) {
-					continue
-				}
-				if privateNames[name] != "" {
-					written[privateNames[name]] = true
-				}
-				mayBeOfOtherFile := f.text(position-1) == "." && f.text(position-2) != "this"
-				if privateNames[name] == "" || mayBeOfOtherFile {
-					written[name] = true
-				}
-			}
+			written := f.writtenIn(m.body, isLasting, privateNames)
 			if len(written) > 0 {
 				d := &f.definitions[m.definition]
 				d.Keeps = trace.KeepsGlobally
@@ -125,6 +111,27 @@ func (f *javaFile) addWrites(privateNames map[string]string) {
 			}
 		}
 	}
+}
+
+// writtenIn returns the names of the lasting fields that some code changes.
+func (f *javaFile) writtenIn(code span, isLasting map[string]bool, privateNames map[string]string) map[string]bool {
+	written := map[string]bool{}
+	for position := code.start; position < code.end; position++ {
+		name := f.text(position)
+		isQualified := f.text(position-1) == "."
+		isOfClass := isQualified && startsUpper(f.text(position-2))
+		if (!isLasting[name] && !isOfClass) || !f.isChanged(position) {
+			continue
+		}
+		if privateNames[name] != "" {
+			written[privateNames[name]] = true
+		}
+		mayBeOfOtherFile := isQualified && f.text(position-2) != "this"
+		if privateNames[name] == "" || mayBeOfOtherFile {
+			written[name] = true
+		}
+	}
+	return written
 }
 
 // isChanged reports whether the variable at a position is assigned to, or has something stored in it.
