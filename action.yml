@@ -4,17 +4,19 @@ description: Run only the builds and tests that a change needs, and keep their h
 inputs:
   step:
     description: >-
-      "run" runs a command. "decide" writes a plan for shards. "collect", in a
-      last job, saves the history of the whole workflow run.
+      "run" runs a command. "gate" says before a job's set-up whether its tests
+      can be skipped. "decide" writes a plan for shards. "culprit", after a
+      failure, names the commit that caused it. "collect", in a last job, saves
+      the history of the whole workflow run.
     default: run
   command:
     description: The test command, as a shell would read it.
     default: ""
   flags:
-    description: More flags for cisave run or cisave decide, such as --observe.
+    description: More flags for the cisave command of the step, such as --observe.
     default: ""
   suite:
-    description: A name for the suite. It joins a plan to its shards.
+    description: A name for the suite. It joins a plan to its shards, and "gate" and "culprit" to "run".
     default: ""
   shards:
     description: For "decide", the number of jobs that will share the plan.
@@ -26,7 +28,7 @@ inputs:
     description: The folder in which the command runs.
     default: .
   token:
-    description: For "collect", a token that can read this repository's Actions.
+    description: For "collect" and for pushes to reduced branches, a token that can read this repository's Actions.
     default: ${{ github.token }}
 
 outputs:
@@ -34,8 +36,11 @@ outputs:
     description: run, partial or skip.
     value: ${{ steps.cisave.outputs.action }}
   full:
-    description: true if nothing was left out. Deploy only on that.
+    description: true if nothing was left out. Deploy only on that, or on already-passed.
     value: ${{ steps.cisave.outputs.full }}
+  already-passed:
+    description: true if nothing ran because the very same files have passed the whole suite.
+    value: ${{ steps.cisave.outputs.already-passed }}
 
 # integrations/github/common.sh explains how the history is kept. Only the step "cisave" may fail the job.
 runs:
@@ -100,6 +105,18 @@ runs:
         key: ${{ steps.prepare.outputs.target }}
         restore-keys: ${{ steps.prepare.outputs.target }}
         enableCrossOsArchive: true
+    # A pull request's records reach the branch's cache only after this job, so those of these files are fetched.
+    - id: same-files
+      if: steps.prepare.outputs.same-files != ''
+      continue-on-error: true
+      uses: actions/github-script@v8
+      with:
+        github-token: ${{ inputs.token }}
+        script: await require(process.env.SCRIPT).downloadSameFiles({github, context, core})
+      env:
+        SCRIPT: ${{ steps.prepare.outputs.scripts }}/api.js
+        FOLDER: ${{ steps.prepare.outputs.folder }}
+        ARTIFACT: ${{ steps.prepare.outputs.same-files }}
     - id: load
       if: steps.prepare.outcome == 'success' && inputs.step != 'collect' && inputs.shard == ''
       continue-on-error: true
@@ -151,7 +168,7 @@ runs:
 
     # Upload this job's record. These steps also run after a failure, whose record matters most.
     - id: export
-      if: always() && steps.prepare.outputs.marker != '' && inputs.step == 'run'
+      if: always() && steps.prepare.outputs.marker != '' && (inputs.step == 'run' || inputs.step == 'gate')
       continue-on-error: true
       shell: sh
       run: . "$GITHUB_ACTION_PATH/integrations/github/export.sh"
@@ -173,7 +190,7 @@ runs:
     # Only a marker's key matters, but a cache must hold a file.
     - id: marker
       if: >-
-        always() && steps.export.outcome != 'skipped' &&
+        always() && steps.export.outcome != 'skipped' && steps.cisave.outputs.already-failed != 'true' &&
         (steps.cisave.outcome == 'failure' || steps.upload.outcome != 'success')
       continue-on-error: true
       shell: sh
@@ -202,7 +219,7 @@ runs:
       with:
         github-token: ${{ inputs.token }}
         retries: 2
-        script: await require(process.env.SCRIPT)({github, context, core})
+        script: await require(process.env.SCRIPT).collect({github, context, core})
       env:
         SCRIPT: ${{ steps.prepare.outputs.scripts }}/api.js
         FOLDER: ${{ steps.prepare.outputs.folder }}
@@ -240,6 +257,15 @@ runs:
       uses: actions/upload-artifact@v7
       with:
         name: cisave-shared
+        path: ${{ steps.prepare.outputs.folder }}/shared.db
+        if-no-files-found: ignore
+        overwrite: true
+        retention-days: 7
+    - if: steps.collect.outputs.same-files != ''
+      continue-on-error: true
+      uses: actions/upload-artifact@v7
+      with:
+        name: ${{ steps.collect.outputs.same-files }}
         path: ${{ steps.prepare.outputs.folder }}/shared.db
         if-no-files-found: ignore
         overwrite: true

@@ -22,6 +22,8 @@ type Experiment struct {
 
 	// Settings are the ways to skip whole builds. Each is replayed on every project.
 	Settings []infer.GateSetting
+	// Batches are the ways of batching the default branch that are compared with the first watched setting.
+	Batches []replay.Batch
 
 	// TestPolicies are the ways to order and select tests. Each is replayed on the projects with per-test results.
 	TestPolicies []TestPolicy
@@ -42,6 +44,8 @@ type Result struct {
 type ProjectResult struct {
 	// Builds is in the order of the experiment's settings.
 	Builds []replay.Result
+	// Batches is empty unless the experiment has some. [Result.Metrics] makes sense of it.
+	Batches []replay.Result
 	// Tests is nil unless the experiment has policies for tests, and the project has per-test results.
 	Tests *TestResult
 	// InSample means that a model which decided the project was trained on it, so the results look too good.

@@ -23,6 +23,8 @@ type Metrics struct {
 	Seed        uint64 `json:"seed"`
 	Guards      bool   `json:"guards"`
 	AwaitFinish bool   `json:"await_finish"`
+	// Reduce holds the globs of the branches that were reduced.
+	Reduce infer.Branches `json:"reduce_branches,omitempty"`
 	// Folds has the names of each fold's projects.
 	Folds [][]string `json:"folds"`
 	// InSample names the projects that were decided by a model that was trained on them.
@@ -30,6 +32,8 @@ type Metrics struct {
 	Coverage datasets.Coverage `json:"coverage"`
 	// Settings is in the order of the experiment's settings.
 	Settings []SettingMetrics `json:"settings"`
+	// Batches is empty unless batching was replayed.
+	Batches []BatchMetrics `json:"batches,omitempty"`
 	// Recommendation is only for a single project. The caller sets it.
 	Recommendation *Recommendation `json:"recommendation,omitempty"`
 	// Tests is nil unless per-test results were replayed.
@@ -44,6 +48,7 @@ func (r *Result) Metrics() *Metrics {
 		Seed:        r.Seed,
 		Guards:      r.Guards.Enabled,
 		AwaitFinish: r.AwaitFinish,
+		Reduce:      r.Reduce,
 		Folds:       make([][]string, r.Folds.Count()),
 		InSample:    []string{},
 		Settings:    make([]SettingMetrics, len(r.Settings)),
@@ -60,6 +65,7 @@ func (r *Result) Metrics() *Metrics {
 		}
 	}
 	parallel.Each(len(r.Settings), func(s int) { metrics.Settings[s] = r.measureSetting(s, durations) })
+	metrics.Batches = r.batchMetrics(durations)
 	return metrics
 }
 
@@ -67,9 +73,11 @@ func (r *Result) Metrics() *Metrics {
 func (r *Result) measureSetting(setting int, durations [][]float64) SettingMetrics {
 	projects := make([]ProjectMetrics, len(r.Projects))
 	for p, project := range r.Projects {
-		projects[p] = measureProject(project, durations[p], r.ProjectResults[p].Builds[setting].Skipped)
+		costs := CostsOf(project, durations[p], r.ProjectResults[p].Builds[setting], r.Guards.Enabled)
+		projects[p] = measureProject(project, costs)
 	}
 	metrics := summariseProjects(r.Settings[setting], projects)
+	metrics.Guards = r.reviewGuards(setting, durations)
 
 	// A study names each of HybridCISave's ablations by adding to the gate's name.
 	if strings.HasPrefix(string(metrics.Gate), string(infer.GateHybridCISave)) {
@@ -94,7 +102,7 @@ func (m *Metrics) Best(gate infer.Gate, leastSeen float64) *SettingMetrics {
 }
 
 // Headline returns the settings that are worth a line in a short table. Those are all the settings of a gate that has
-// few. Of a sweep, they are the two usual recalls, and the [Metrics.Best] at several levels of safety.
+// few. Of a sweep, they are the usual recalls, and the [Metrics.Best] at several levels of safety.
 func (m *Metrics) Headline() []SettingMetrics {
 	const few = 8
 	settingCounts := map[infer.Gate]int{}
@@ -104,13 +112,16 @@ func (m *Metrics) Headline() []SettingMetrics {
 
 	var headline []SettingMetrics
 	for i, setting := range m.Settings {
-		isUsualRecall := setting.AimedRecall == infer.CautiousRecall || setting.AimedRecall == 0.95
+		isUsualRecall := slices.Contains(usualRecalls, setting.AimedRecall)
 		if settingCounts[setting.Gate] <= few || isUsualRecall || m.isBestAtSomeLevel(&m.Settings[i]) {
 			headline = append(headline, setting)
 		}
 	}
 	return headline
 }
+
+// usualRecalls starts with evidence alone, and ends with what --recall 0.95 leaves the gate, with and without a cut.
+var usualRecalls = []Number{1, infer.CautiousRecall, 0.975, 0.95}
 
 // headlineLevels are shares of failing builds seen. They include those at which HybridCISave's paper compares.
 var headlineLevels = []float64{1, 0.99, 0.96, 0.90, 0.81}

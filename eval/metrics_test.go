@@ -13,20 +13,22 @@ import (
 func TestProjectMetrics(t *testing.T) {
 	project, skipped := eightBuilds()
 	want := ProjectMetrics{
-		Project:               "=a/b",
-		Builds:                8,
-		Skipped:               5,
-		Failed:                6,
-		Missed:                4,
-		SavedDuration:         110.0 / 200,
-		ObservedBuildFailures: 2.0 / 6,
-		ObservedTestFailures:  5.0 / 10,
-		ObservedFirstFailures: 1.0 / 3,
-		Lateness:              Lateness{FoundLate: 2, NeverFound: 2, MedianBuildsLate: 1.5, MaxBuildsLate: 2},
-		Misses:                []Miss{{Build: 1, BuildsLate: 2}, {Build: 2}, {Build: 3, BuildsLate: 1}, {Build: 7}},
-		firstFailures:         3,
+		Project:                   "=a/b",
+		Builds:                    8,
+		Skipped:                   5,
+		Failed:                    6,
+		Missed:                    4,
+		SavedDuration:             110.0 / 200,
+		SkippedDuration:           110.0 / 200,
+		ObservedRemainingFailures: 2.0 / 6,
+		ObservedBuildFailures:     2.0 / 6,
+		ObservedTestFailures:      5.0 / 10,
+		ObservedFirstFailures:     1.0 / 3,
+		Lateness:                  Lateness{FoundLate: 2, NeverFound: 2, MedianBuildsLate: 1.5, MaxBuildsLate: 2},
+		Misses:                    []Miss{{Build: 1, BuildsLate: 2}, {Build: 2}, {Build: 3, BuildsLate: 1}, {Build: 7}},
+		firstFailures:             3,
 	}
-	got := measureProject(project, Durations(project), skipped)
+	got := measureProject(project, costsOfSkipping(project, skipped))
 	if diff := cmp.Diff(want, got, within(1e-12), cmp.AllowUnexported(want)); diff != "" {
 		t.Error(diff)
 	}
@@ -36,8 +38,8 @@ func TestProjectWithoutFailuresIsLeftOutOfSafety(t *testing.T) {
 	project, skipped := eightBuilds()
 	spotless := &datasets.Project{Builds: []datasets.Build{{Seconds: 5}}}
 	metrics := summariseProjects(infer.GateSetting{}, []ProjectMetrics{
-		measureProject(project, Durations(project), skipped),
-		measureProject(spotless, Durations(spotless), []bool{true}),
+		measureProject(project, costsOfSkipping(project, skipped)),
+		measureProject(spotless, costsOfSkipping(spotless, []bool{true})),
 	})
 
 	got := map[string]Number{

@@ -16,8 +16,15 @@ type ProjectMetrics struct {
 	Failed  int `json:"failed"`
 	Missed  int `json:"missed"`
 
-	// SavedDuration is the share of all build time that was in skipped builds.
-	SavedDuration Number `json:"saved_duration"`
+	// These are shares of all build time. SavedDuration is that of the skipped builds, less the other two: the scheduled
+	// runs that caught up with the default branch, and the searches for culprits.
+	SavedDuration   Number `json:"saved_duration"`
+	SkippedDuration Number `json:"skipped_duration"`
+	CatchUpDuration Number `json:"catch_up_duration"`
+	SearchDuration  Number `json:"search_duration"`
+	// ObservedRemainingFailures is like ObservedBuildFailures, but leaves out the builds that evidence excused.
+	// It is the share that a recall aims at.
+	ObservedRemainingFailures Number `json:"observed_remaining_failures"`
 	// These are the shares of the failed builds, of the failed tests and of the first failures that were in builds
 	// which ran. A first failure is a failed build whose line did not fail in its previous build.
 	// Each is undefined if the project has no such failure.
@@ -94,14 +101,13 @@ func failedTestCount(build datasets.Build) float64 {
 	return float64(len(build.FailedTests))
 }
 
-// measureProject takes the duration of each build, and whether it was skipped.
-func measureProject(project *datasets.Project, durations []float64, skipped []bool) ProjectMetrics {
-	var saved, buildsSeen, testsSeen, firstsSeen Ratio
+// measureProject counts a skipped failure as missed even if a scheduled run finds it, since its build had passed.
+func measureProject(project *datasets.Project, costs []BuildCost) ProjectMetrics {
+	var buildsSeen, remainingSeen, testsSeen, firstsSeen Ratio
 	skippedBuilds := 0
 	tracker := missTracker{failingLines: map[string][]int{}}
 	for i, build := range project.Builds {
-		saved.Add(durations[i], skipped[i])
-		if skipped[i] {
+		if costs[i].Skipped {
 			skippedBuilds++
 		}
 		line := build.Line()
@@ -110,7 +116,10 @@ func measureProject(project *datasets.Project, durations []float64, skipped []bo
 			continue
 		}
 
-		ran := !skipped[i]
+		ran := !costs[i].Skipped
+		if !costs[i].Excused {
+			remainingSeen.Add(1, ran)
+		}
 		buildsSeen.Add(1, ran)
 		testsSeen.Add(failedTestCount(build), ran)
 		if !tracker.isFailing(line) {
@@ -121,22 +130,46 @@ func measureProject(project *datasets.Project, durations []float64, skipped []bo
 		} else {
 			tracker.missed(line, i)
 		}
+		if !ran && costs[i].hasRun() {
+			tracker.seen(line)
+		}
 	}
 
-	return ProjectMetrics{
-		Project:               project.Name,
-		Builds:                len(project.Builds),
-		Skipped:               skippedBuilds,
-		Failed:                int(buildsSeen.Whole),
-		Missed:                len(tracker.misses),
-		SavedDuration:         saved.Share(),
-		ObservedBuildFailures: buildsSeen.Share(),
-		ObservedTestFailures:  testsSeen.Share(),
-		ObservedFirstFailures: firstsSeen.Share(),
-		Lateness:              newLateness(tracker.misses),
-		Misses:                tracker.misses,
-		firstFailures:         int(firstsSeen.Whole),
+	metrics := ProjectMetrics{
+		Project:                   project.Name,
+		Builds:                    len(project.Builds),
+		Skipped:                   skippedBuilds,
+		Failed:                    int(buildsSeen.Whole),
+		Missed:                    len(tracker.misses),
+		ObservedRemainingFailures: remainingSeen.Share(),
+		ObservedBuildFailures:     buildsSeen.Share(),
+		ObservedTestFailures:      testsSeen.Share(),
+		ObservedFirstFailures:     firstsSeen.Share(),
+		Lateness:                  newLateness(tracker.misses),
+		Misses:                    tracker.misses,
+		firstFailures:             int(firstsSeen.Whole),
 	}
+	metrics.addDurations(costs)
+	return metrics
+}
+
+func (m *ProjectMetrics) addDurations(costs []BuildCost) {
+	var total, saved, skipped, catchUp, search float64
+	for _, cost := range costs {
+		total += cost.Seconds
+		saved += cost.Saved()
+		search += cost.searchSeconds()
+		if cost.Skipped {
+			skipped += cost.Seconds
+		}
+		if cost.Skipped && cost.hasRun() {
+			catchUp += cost.Seconds
+		}
+	}
+	m.SavedDuration = Number(saved / total)
+	m.SkippedDuration = Number(skipped / total)
+	m.CatchUpDuration = Number(catchUp / total)
+	m.SearchDuration = Number(search / total)
 }
 
 // missTracker is told the true outcome of each build in turn, and works out when each missed failure is found.

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/eval/bootstrap"
 	"github.com/cisave/cisave/infer"
@@ -18,7 +16,7 @@ import (
 type Recommendation struct {
 	// Target is the share of failing builds that must be seen.
 	Target float64 `json:"target"`
-	// Recall is nil if the earlier builds have too few failures to choose by. At 1, nothing is skipped.
+	// Recall is nil if the earlier builds have too few failures to choose by. At 1, nothing is predicted.
 	Recall  *float64 `json:"recall"`
 	Earlier Period   `json:"earlier"`
 	Later   Period   `json:"later"`
@@ -35,6 +33,8 @@ type Period struct {
 	Missed    int      `json:"missed"`
 	Saved     Estimate `json:"saved_duration"`
 	Seen      Estimate `json:"observed_build_failures"`
+	// SeenRemaining leaves out the builds that evidence excused. It is the share that must meet the target.
+	SeenRemaining Number `json:"observed_remaining_failures"`
 }
 
 // minBreakages is the fewest by which to choose. With fewer, even no miss at all leaves room for one in four.
@@ -43,26 +43,28 @@ const minBreakages = 10
 // Recommend picks the recall that saved most in a project while it kept the target. It never picks one below the
 // target, because a lucky stretch is no promise.
 //
-// Of the conditions it takes the guards and the seed. An outcome is known only once its build has finished, as in CI.
+// Of the conditions it takes the guards, the branches and the seed.
+// An outcome is known only once its build has finished, as in CI.
 func Recommend(
 	engine *infer.Engine, project *datasets.Project, conditions replay.Conditions, target float64,
 ) *Recommendation {
 	settings := recallsDownTo(target)
-	asInCI := replay.Conditions{Guards: conditions.Guards, AwaitFinish: true}
+	asInCI := replay.Conditions{Guards: conditions.Guards, Reduce: conditions.Reduce, AwaitFinish: true}
 	replayed := replay.Builds(engine, project, settings, asInCI)
 	durations := Durations(project)
 	period := func(setting, from, to int) Period {
-		skipped := replayed[setting].Skipped
-		return newPeriod(project.Builds[from:to], durations[from:to], skipped[from:to], conditions.Seed)
+		costs := CostsOf(project, durations, replayed[setting], conditions.Guards.Enabled)
+		return newPeriod(project.Builds[from:to], costs[from:to], conditions.Seed)
 	}
 
 	split := len(project.Builds) * 2 / 3
-	chosen := 0 // The first setting skips nothing.
+	chosen := 0 // The first setting predicts nothing.
 	recommendation := &Recommendation{Target: target, Earlier: period(chosen, 0, split)}
 	if recommendation.Earlier.Breakages >= minBreakages {
 		for s := range settings {
 			candidate := period(s, 0, split)
-			if float64(candidate.Seen.Value) >= target && candidate.Saved.Value > recommendation.Earlier.Saved.Value {
+			keepsTarget := float64(candidate.SeenRemaining) >= target
+			if keepsTarget && candidate.Saved.Value > recommendation.Earlier.Saved.Value {
 				recommendation.Earlier = candidate
 				chosen = s
 			}
@@ -73,9 +75,9 @@ func Recommend(
 	return recommendation
 }
 
-// recallsDownTo returns the recall 1, then those of the sweep that are above the target, and then the target.
+// recallsDownTo returns the recalls of the sweep that are above the target, and then the target.
 func recallsDownTo(target float64) []infer.GateSetting {
-	settings := []infer.GateSetting{infer.AtRecall(1)}
+	var settings []infer.GateSetting
 	for _, setting := range Sweep(infer.GateCISave) {
 		if setting.Recall > target {
 			settings = append(settings, setting)
@@ -84,16 +86,18 @@ func recallsDownTo(target float64) []infer.GateSetting {
 	return append(settings, infer.AtRecall(target))
 }
 
-func newPeriod(builds []datasets.Build, durations []float64, skipped []bool, seed uint64) Period {
-	metrics := measureProject(&datasets.Project{Builds: builds}, durations, skipped)
+func newPeriod(builds []datasets.Build, costs []BuildCost, seed uint64) Period {
+	metrics := measureProject(&datasets.Project{Builds: builds}, costs)
 	seen := metrics.ObservedBuildFailures
 	period := Period{
 		Builds:    len(builds),
 		Failed:    metrics.Failed,
 		Breakages: metrics.firstFailures,
 		Missed:    metrics.Missed,
-		Saved:     Estimate{Value: metrics.SavedDuration, Interval: savedInterval(durations, skipped, seed)},
+		Saved:     Estimate{Value: metrics.SavedDuration, Interval: savedInterval(costs, seed)},
 		Seen:      Estimate{Value: seen, Interval: seenInterval(seen, metrics.firstFailures)},
+
+		SeenRemaining: metrics.ObservedRemainingFailures,
 	}
 	if len(builds) > 0 {
 		period.FirstBuild = builds[0].ID
@@ -114,14 +118,16 @@ func seenInterval(seen Number, breakages int) Interval {
 }
 
 // savedInterval resamples blocks of neighbouring builds, because skips come in spells.
-func savedInterval(durations []float64, skipped []bool, seed uint64) Interval {
+func savedInterval(costs []BuildCost, seed uint64) Interval {
 	const blockCount = 12
-	if len(durations) < blockCount || floats.HasNaN(durations) {
+	if len(costs) < blockCount || math.IsNaN(costs[0].Seconds) {
 		return NoInterval()
 	}
 	var blocks [blockCount]Ratio
-	for b, seconds := range durations {
-		blocks[b*blockCount/len(durations)].Add(seconds, skipped[b])
+	for b, cost := range costs {
+		block := &blocks[b*blockCount/len(costs)]
+		block.Part += cost.Saved()
+		block.Whole += cost.Seconds
 	}
 
 	shares := bootstrap.Repeat(seed, func(sampler bootstrap.Sampler) float64 {
@@ -144,7 +150,7 @@ func (r *Recommendation) Text() (summary string, details []string) {
 		return fmt.Sprintf(format, r.Earlier.Builds, r.Earlier.Breakages, minBreakages), nil
 	}
 	if *r.Recall == 1 {
-		const format = "recommended: --threshold 0, which skips no build; " +
+		const format = "recommended: --threshold 0, which skips no build on a prediction; " +
 			"in the first %d builds, no recall saved time and saw %s of failures"
 		return fmt.Sprintf(format, r.Earlier.Builds, target), nil
 	}
@@ -154,7 +160,7 @@ func (r *Recommendation) Text() (summary string, details []string) {
 		fmt.Sprintf("chosen on the first %d builds: %s", r.Earlier.Builds, r.Earlier),
 		fmt.Sprintf("checked on the last %d builds: %s", r.Later.Builds, r.Later),
 	}
-	if float64(r.Later.Seen.Value) < r.Target {
+	if float64(r.Later.SeenRemaining) < r.Target {
 		details = append(details, "the check fell short of the target; to be safer, raise --target")
 	}
 	details = append(details, "intervals are at 95%, and an outcome counts only once its build has finished")
@@ -163,5 +169,9 @@ func (r *Recommendation) Text() (summary string, details []string) {
 
 // String says what was saved and seen.
 func (p Period) String() string {
-	return fmt.Sprintf("saved %s, and saw %s of %d failures", p.Saved.Percent(), p.Seen.Percent(), p.Failed)
+	text := fmt.Sprintf("saved %s, and saw %s of %d failures", p.Saved.Percent(), p.Seen.Percent(), p.Failed)
+	if p.SeenRemaining.Defined() && p.SeenRemaining != p.Seen.Value {
+		text += fmt.Sprintf(", or %s of those that evidence did not excuse", p.SeenRemaining.Percent())
+	}
+	return text
 }

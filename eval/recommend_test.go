@@ -11,7 +11,7 @@ import (
 
 func TestPeriodCountsABreakageOnce(t *testing.T) {
 	project, skipped := eightBuilds()
-	got := newPeriod(project.Builds, Durations(project), skipped, 1)
+	got := newPeriod(project.Builds, costsOfSkipping(project, skipped), 1)
 	// Two of six failures is one of three breakages, whose Wilson interval is 0.0615 to 0.7923.
 	if got.Breakages != 3 || got.Seen.Percent() != "33.3% (6.1% to 79.2%)" || got.Saved.Percent() != "55.0%" {
 		t.Errorf("in %d breakages, it %s", got.Breakages, got)

@@ -50,6 +50,7 @@ func (r *Replayer) Replay(project *datasets.Project) ProjectResult {
 	if len(r.experiment.Settings) > 0 {
 		result.Builds = replay.Builds(r.engine, project, r.experiment.Settings, r.experiment.Conditions)
 	}
+	result.Batches = r.replayBatches(project)
 	result.InSample = r.wasTrainedOn(project)
 	return result
 }

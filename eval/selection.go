@@ -20,7 +20,8 @@ type Selection struct {
 	Thresholds []float64
 	// Cuts are for the strategies that take one. Those by recall are also the settings of cisave's own gate.
 	Cuts []infer.Cut
-	// BatchSizes and RevealSkipped are as in an [Experiment].
+	// These are as in an [Experiment].
+	Batches       []replay.Batch
 	BatchSizes    []int
 	RevealSkipped bool
 }
@@ -55,6 +56,7 @@ func (s Selection) Experiment(projects []*datasets.Project, conditions replay.Co
 	experiment := Experiment{
 		Projects:      projects,
 		Conditions:    conditions,
+		Batches:       s.Batches,
 		BatchSizes:    sortedSet(s.BatchSizes),
 		RevealSkipped: s.RevealSkipped,
 	}
@@ -67,6 +69,9 @@ func (s Selection) Experiment(projects []*datasets.Project, conditions replay.Co
 		if dataSuitsGates || (gatesRequested && gate != infer.GateCISave) {
 			experiment.Settings = append(experiment.Settings, s.settingsOf(gate)...)
 		}
+	}
+	if len(s.Batches) > 0 && len(experiment.Settings) == 0 {
+		return Experiment{}, errors.New("batches are of whole builds, and no technique for those is being replayed")
 	}
 	if hasTestResults {
 		experiment.TestPolicies = s.testPolicies(dataSuitsGates || gatesRequested)

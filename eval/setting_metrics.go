@@ -17,10 +17,16 @@ type SettingMetrics struct {
 	AimedRecall Number `json:"aimed_recall"`
 
 	// These are the medians of the shares in [ProjectMetrics], over the projects for which each is defined.
-	SavedDuration         Number `json:"saved_duration"`
-	ObservedBuildFailures Number `json:"observed_build_failures"`
-	ObservedTestFailures  Number `json:"observed_test_failures"`
-	ObservedFirstFailures Number `json:"observed_first_failures"`
+	SavedDuration             Number `json:"saved_duration"`
+	ObservedBuildFailures     Number `json:"observed_build_failures"`
+	ObservedTestFailures      Number `json:"observed_test_failures"`
+	ObservedFirstFailures     Number `json:"observed_first_failures"`
+	SkippedDuration           Number `json:"skipped_duration"`
+	CatchUpDuration           Number `json:"catch_up_duration"`
+	SearchDuration            Number `json:"search_duration"`
+	ObservedRemainingFailures Number `json:"observed_remaining_failures"`
+	// P10Remaining is the tenth percentile of ObservedRemainingFailures.
+	P10Remaining Number `json:"p10_observed_remaining_failures"`
 
 	// These say more of SavedDuration and ObservedBuildFailures: the intervals of their medians, the tenth
 	// percentile of the second, and their means over projects.
@@ -39,6 +45,9 @@ type SettingMetrics struct {
 	// Partial is nil except for HybridCISave. None of the numbers above includes it.
 	Partial *PartialEstimate `json:"estimated_partial_builds,omitempty"`
 
+	// Guards is only for the settings that the replay has watched.
+	Guards []GuardReview `json:"guard_review,omitempty"`
+
 	Projects []ProjectMetrics `json:"projects"`
 }
 
@@ -50,6 +59,7 @@ func summariseProjects(setting infer.GateSetting, projects []ProjectMetrics) Set
 	buildsSeen := Values(projects, func(p ProjectMetrics) Number { return p.ObservedBuildFailures })
 	testsSeen := Values(projects, func(p ProjectMetrics) Number { return p.ObservedTestFailures })
 	firstsSeen := Values(projects, func(p ProjectMetrics) Number { return p.ObservedFirstFailures })
+	remainingSeen := Values(projects, func(p ProjectMetrics) Number { return p.ObservedRemainingFailures })
 	var misses []Miss
 	for _, project := range projects {
 		misses = append(misses, project.Misses...)
@@ -75,6 +85,13 @@ func summariseProjects(setting infer.GateSetting, projects []ProjectMetrics) Set
 		Recall:                Number(evaluation.GetRecall(failClass, confusion)),
 		F1:                    Number(evaluation.GetF1Score(failClass, confusion)),
 		Projects:              projects,
+
+		SkippedDuration: Median(Values(projects, func(p ProjectMetrics) Number { return p.SkippedDuration })),
+		CatchUpDuration: Median(Values(projects, func(p ProjectMetrics) Number { return p.CatchUpDuration })),
+		SearchDuration:  Median(Values(projects, func(p ProjectMetrics) Number { return p.SearchDuration })),
+
+		ObservedRemainingFailures: Median(remainingSeen),
+		P10Remaining:              tenthPercentile(remainingSeen),
 	}
 	if setting.ByRecall {
 		metrics.Threshold = Undefined()

@@ -14,7 +14,8 @@ type stretch struct{ last, step int }
 
 var (
 	// missedShares is one less each of the recalls that are swept.
-	missedShares = thousandths(2, []stretch{
+	missedShares = thousandths(0, []stretch{
+		{last: 2, step: 2},
 		{last: 5, step: 3},
 		{last: 15, step: 1},
 		{last: 80, step: 5},
@@ -39,7 +40,8 @@ func thousandths(first int, stretches []stretch) []int {
 
 // Sweep returns a gate's whole range of settings, the safest first.
 //
-// Those of cisave's own gate are recalls from 0.998 to 0.5. HybridCISave's are its paper's 101 thresholds up to 0.1,
+// Those of cisave's own gate are recalls from 1, which skips only on evidence, to 0.5.
+// HybridCISave's are its paper's 101 thresholds up to 0.1,
 // and coarser ones from there to 1. A rival has the same, unless it lists its own. A baseline has only one setting.
 func Sweep(gate infer.Gate) []infer.GateSetting {
 	rival, isRival := rivals.Named(gate)

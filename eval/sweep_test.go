@@ -27,8 +27,8 @@ func TestSweepOfRecallsHasTheUsualOnes(t *testing.T) {
 	if !slices.Contains(sweep, infer.AtRecall(0.99)) || !slices.Contains(sweep, infer.AtRecall(0.95)) {
 		t.Errorf("0.99 or 0.95 is missing from %v", sweep)
 	}
-	if sweep[0].String() != "cisave@0.998" || sweep[len(sweep)-1].String() != "cisave@0.5" {
-		t.Errorf("the ends of %v are not 0.998 and 0.5", sweep)
+	if sweep[0].String() != "cisave@1" || sweep[len(sweep)-1].String() != "cisave@0.5" {
+		t.Errorf("the ends of %v are not 1 and 0.5", sweep)
 	}
 }
 

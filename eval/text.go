@@ -3,6 +3,8 @@ package eval
 import (
 	"fmt"
 	"io"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -40,12 +42,17 @@ func (m *Metrics) writeBuilds(out io.Writer) {
 	if m.AwaitFinish {
 		conditions += ", outcomes known on finishing"
 	}
+	if len(m.Reduce) > 0 {
+		conditions += ", branches " + strings.Join(m.Reduce, ",") + " reduced"
+	}
 	projects := len(m.Settings[0].Projects)
 	fmt.Fprintf(out, "%d builds, %s; medians over %d projects\n", m.Coverage.Builds, conditions, projects)
 
 	headline := m.Headline()
 	writeSettings(out, headline)
 	writePartialEstimates(out, headline)
+	m.writeCostsAndGuards(out)
+	writeBatches(out, m.Batches)
 
 	if m.Recommendation != nil {
 		summary, details := m.Recommendation.Text()
@@ -58,7 +65,7 @@ func (m *Metrics) writeBuilds(out io.Writer) {
 
 func writeSettings(out io.Writer, settings []SettingMetrics) {
 	writeRow(out, "setting", "saved", "failures seen", "test failures", "first failures", "p10 project",
-		"builds late", "never found")
+		"builds late", "never found", "remaining seen", "its p10")
 	for _, setting := range settings {
 		writeRow(out,
 			setting.Setting,
@@ -69,6 +76,49 @@ func writeSettings(out io.Writer, settings []SettingMetrics) {
 			setting.P10Observed.Percent(),
 			setting.MedianBuildsLate.shortest(),
 			fmt.Sprintf("%d of %d", setting.NeverFound, setting.Missed()),
+			setting.ObservedRemainingFailures.Percent(),
+			setting.P10Remaining.Percent(),
+		)
+	}
+	fmt.Fprintln(out, "the remaining failures are those in builds that evidence did not excuse; a recall is of those")
+}
+
+// writeCostsAndGuards describes the first setting whose guards were reviewed.
+func (m *Metrics) writeCostsAndGuards(out io.Writer) {
+	place := slices.IndexFunc(m.Settings, func(setting SettingMetrics) bool { return len(setting.Guards) > 0 })
+	if !m.Guards || place < 0 {
+		return
+	}
+	setting := m.Settings[place]
+	const costs = "\n%s skips %s of build time; scheduled runs take back %s, and searches for culprits %s\n"
+	fmt.Fprintf(out, costs, setting.Setting,
+		setting.SkippedDuration.Percent(), setting.CatchUpDuration.Percent(), setting.SearchDuration.Percent())
+
+	writeRow(out, "guard", "builds that only it ran", "their time, mean", "failed")
+	for _, guard := range setting.Guards {
+		writeRow(out,
+			string(guard.Guard),
+			strconv.Itoa(guard.Builds),
+			guard.MeanDuration.Percent(),
+			guard.FailureRate().Percent(),
+		)
+	}
+}
+
+func writeBatches(out io.Writer, batches []BatchMetrics) {
+	if len(batches) == 0 {
+		return
+	}
+	fmt.Fprintln(out)
+	writeRow(out, "default branch", "builds saved", "time saved", "culprits named", "minutes to name one", "p90")
+	for _, batch := range batches {
+		writeRow(out,
+			batch.Name(),
+			batch.SavedBuilds.Percent(),
+			batch.SavedDuration.Percent(),
+			batch.Named.Percent(),
+			Number(math.Round(float64(batch.MedianDelay))).shortest(),
+			Number(math.Round(float64(batch.P90Delay))).shortest(),
 		)
 	}
 }

@@ -10,7 +10,9 @@ import (
 // Base is a subject that a suite tested in full, and that passed. A change is measured from one.
 type Base struct {
 	Subject string
-	RanAt   time.Time
+	// Line is the one on which it ran.
+	Line  string
+	RanAt time.Time
 	// Runs are the stored runs in which it passed.
 	Runs []StoredRun
 }
@@ -21,6 +23,8 @@ type subjectRecords struct {
 	Arrivals largeMap[subjectOnLine, int]
 	// LastTests has a line in its key only for a pull request, whose runs vouch for no other line.
 	LastTests largeMap[subjectOnLine, lastTest]
+	// Trees is like LastTests, but by tree. It has a line in its key only for a pull request that may be a fork's.
+	Trees largeMap[subjectOnLine, lastTest]
 }
 
 type subjectOnLine struct{ Subject, Line string }
@@ -28,6 +32,7 @@ type subjectOnLine struct{ Subject, Line string }
 // lastTest is the latest run of a subject that was full, or failed.
 type lastTest struct {
 	Passed bool
+	Line   string
 	RanAt  time.Time
 	// Runs is never modified, so clones of a history share it.
 	Runs []StoredRun
@@ -49,18 +54,23 @@ func (s *subjectRecords) observe(run Run) {
 	if run.Imported || !isConclusive {
 		return
 	}
-	key := subjectOnLine{Subject: run.Subject}
-	if run.OnPullRequest {
-		key.Line = run.Line
-	}
+	key := subjectKey(run)
 	put(&s.LastTests, key, s.LastTests[key].after(run))
+	s.observeTree(run)
+}
+
+func subjectKey(run Run) subjectOnLine {
+	if run.OnPullRequest {
+		return subjectOnLine{Subject: run.Subject, Line: run.Line}
+	}
+	return subjectOnLine{Subject: run.Subject}
 }
 
 // after returns what is known of a subject once another run has tested it.
 // Several commands may follow one plan, so the latest pass of each is kept, until any of them fails.
 func (t lastTest) after(run Run) lastTest {
 	if run.Failed {
-		return lastTest{RanAt: run.Time}
+		return lastTest{Line: run.Line, RanAt: run.Time}
 	}
 	passes := slices.Clone(run.Stored)
 	for _, earlier := range t.Runs {
@@ -69,7 +79,11 @@ func (t lastTest) after(run Run) lastTest {
 			passes = append(passes, earlier)
 		}
 	}
-	return lastTest{Passed: true, RanAt: run.Time, Runs: passes}
+	return lastTest{Passed: true, Line: run.Line, RanAt: run.Time, Runs: passes}
+}
+
+func (t lastTest) of(subject string) Base {
+	return Base{Subject: subject, Line: t.Line, RanAt: t.RanAt, Runs: t.Runs}
 }
 
 // lastTestFor prefers a pull request's own run to one that counts for every line.
@@ -82,7 +96,7 @@ func (s *subjectRecords) lastTestFor(subject, line string) (test lastTest, found
 }
 
 func (s *subjectRecords) clone() subjectRecords {
-	return subjectRecords{Arrivals: maps.Clone(s.Arrivals), LastTests: maps.Clone(s.LastTests)}
+	return subjectRecords{Arrivals: maps.Clone(s.Arrivals), LastTests: maps.Clone(s.LastTests), Trees: maps.Clone(s.Trees)}
 }
 
 // WasBuilt reports whether a subject has come up on a line before, even if that build was skipped.
@@ -94,7 +108,7 @@ func (h *History) WasBuilt(subject, line string) bool {
 // Passed returns the base that a subject makes for a line, and whether its last run that counts there passed.
 func (h *History) Passed(subject, line string) (Base, bool) {
 	test, _ := h.state.Subjects.lastTestFor(subject, line)
-	return Base{Subject: subject, RanAt: test.RanAt, Runs: test.Runs}, test.Passed
+	return test.of(subject), test.Passed
 }
 
 // NearestBase returns the first of the ancestors that passed, or the zero Base.
@@ -103,7 +117,7 @@ func (h *History) NearestBase(ancestors iter.Seq[string], line string) (base Bas
 	for subject := range ancestors {
 		test, ran := h.state.Subjects.lastTestFor(subject, line)
 		if test.Passed && subject != "" {
-			return Base{Subject: subject, RanAt: test.RanAt, Runs: test.Runs}, failures
+			return test.of(subject), failures
 		}
 		if ran {
 			failures++

@@ -15,8 +15,9 @@ type Change struct {
 	// counts are summed over the commits, as Jin20 accumulates them.
 	Files []*datasets.FileChange
 	// Reach is sorted by path, with each test's least distance in any commit.
-	Reach   []datasets.Reach
-	Commits int
+	Reach []datasets.Reach
+	// Steps counts the first parents that are folded, and Commits also counts the commits that merges bring in.
+	Steps, Commits int
 	// Merges, MarkedFull and Incomplete hold if they do for any commit.
 	Merges, MarkedFull, Incomplete bool
 	// Size is that of the newest tree.
@@ -50,6 +51,7 @@ func (c *Change) With(commit *datasets.Commit) *Change {
 	next := &Change{
 		Files:      foldFiles(c.Files, commit.Files),
 		Reach:      foldReach(c.Reach, commit),
+		Steps:      c.Steps + 1,
 		Commits:    c.Commits + commit.Commits,
 		Merges:     c.Merges || len(commit.Parents) > 1,
 		MarkedFull: c.MarkedFull || commit.MarkedFull,

@@ -19,6 +19,9 @@ func (h *History) Observe(run Run) {
 	line.countReduced(run)
 	state.Builds.observe(run, &line.Tally)
 	state.Misses.observe(run)
+	if run.AlreadyPassed {
+		h.adoptPass(run, &line, arrival)
+	}
 	if !run.Skipped {
 		state.Tests.observe(run)
 		state.Subjects.observe(run)

@@ -1,6 +1,9 @@
 package features
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // line is all that is known of one branch or pull request.
 //
@@ -15,6 +18,8 @@ type line struct {
 	Failure *openFailure
 	// ReducedRuns counts the skipped and partial builds since the last full one.
 	ReducedRuns int
+	// LastFullRun is zero if the line has had none.
+	LastFullRun time.Time
 }
 
 // openFailure is never modified, so clones of a history share it.
@@ -28,11 +33,14 @@ type openFailure struct {
 	// Arrival and CommittedAt are those of the newest subject that failed.
 	Arrival     int
 	CommittedAt int64
+	// RanAt is the time of the latest run that failed.
+	RanAt time.Time
 }
 
 func (l *line) countReduced(run Run) {
 	if run.isFull() {
 		l.ReducedRuns = 0
+		l.LastFullRun = later(l.LastFullRun, run.Time)
 	} else {
 		l.ReducedRuns++
 	}
@@ -84,6 +92,7 @@ func addFailure(earlier *openFailure, run Run, arrival int) *openFailure {
 		Imported:     earlier.Imported && run.Imported,
 		Arrival:      max(earlier.Arrival, arrival),
 		CommittedAt:  max(earlier.CommittedAt, run.CommittedAt.Unix()),
+		RanAt:        later(earlier.RanAt, run.Time),
 	}
 }
 
@@ -100,3 +109,6 @@ func (h *History) OpenTests(line string) []string {
 
 // ReducedRuns counts a line's skipped and partial builds since its last full one.
 func (h *History) ReducedRuns(line string) int { return h.state.Lines[line].ReducedRuns }
+
+// LastFullRun returns when a line's last full run started, or zero if it has had none.
+func (h *History) LastFullRun(line string) time.Time { return h.state.Lines[line].LastFullRun }

@@ -15,11 +15,17 @@ type Run struct {
 	// OnPullRequest keeps the run from vouching for other lines. It may have
 	// tested a merge and not the commit, and it may have been a fork's.
 	OnPullRequest bool
-	Time          time.Time
+	// SameRepository means that the pull request is known not to be a fork's. Its Tree then counts on every line.
+	SameRepository bool
+	Time           time.Time
 	// CommittedAt may be zero if builds are observed in the order of their commits.
 	CommittedAt time.Time
 	// Skipped means that nothing ran, and Partial that only some tests did. A run with neither was full.
 	Skipped, Partial bool
+	// AlreadyPassed means that the build was skipped because an earlier run of its Tree had passed in full.
+	AlreadyPassed bool
+	// Tree names the files that were to be tested. It is empty if they are unknown.
+	Tree string
 	// Prediction is zero if the build had no plan.
 	Prediction
 
@@ -37,8 +43,6 @@ type Run struct {
 	// Stored names the records in a store that the run consists of. A replay has none.
 	Stored []StoredRun
 
-	// Tree names the files that were tested. It is empty if they are unknown.
-	Tree string
 	// Results has each test that really ran, once. It is empty if tests were not recorded one by one.
 	Results []datasets.TestResult
 	// LeftOut names the tests that the plan skipped.

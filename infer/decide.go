@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -23,6 +24,9 @@ type Decision struct {
 	Action Action
 	// Risk is the gate's estimate of the chance that the build fails. It is NaN without a gate, and in doubt.
 	Risk float64
+	// AlreadyFailed means that a scheduled run would only repeat a failure of the same files. The action is still Run,
+	// so that nothing takes the build for a pass.
+	AlreadyFailed bool
 
 	situation *Situation
 	policy    Policy
@@ -35,6 +39,10 @@ type Decision struct {
 	observed bool
 	// gateIsHeld means that the gate may not skip the build, although no guard is named for that.
 	gateIsHeld bool
+	// wantsToSkip means that evidence or the gate would skip the build if no guard fired.
+	wantsToSkip bool
+	// testsAreCheap means that the guard cheap-tests has fired, so that no prediction leaves a test out.
+	testsAreCheap bool
 	// intended is what the action would be if this were no audit or observation.
 	intended Action
 	// selected means that tests were allowed to be left out.
@@ -51,6 +59,7 @@ func Decide(situation *Situation, policy Policy) Decision {
 	}
 	d.guards, d.audited = situation.checkGuards(&policy)
 	d.applyObservation()
+	d.applyEarlierRun()
 
 	// The build is first decided as if there were no audit, so that one can tell what would have been missed.
 	d.applyGate()
@@ -64,11 +73,12 @@ func Decide(situation *Situation, policy Policy) Decision {
 }
 
 // applyObservation lets an observed impact answer what is otherwise a doubt, or a matter for a guard.
-// Those still hold the gate, which goes by a model and not by what was observed.
+// Those guards still hold a gate, unless that aims at a recall.
 func (d *Decision) applyObservation() {
 	situation := d.situation
 	impact := situation.Impact
-	d.gateIsHeld = impact != nil && len(impact.Required) > 0
+	// A model would take a document that a test may read for harmless.
+	d.gateIsHeld = (impact != nil && len(impact.Required) > 0) || (d.policy.Gate.ByRecall && situation.MayBeRead != "")
 	d.observed = usesEvidence(situation, d.policy.Tests) && impact.isObserved()
 	if !d.observed {
 		return
@@ -77,14 +87,35 @@ func (d *Decision) applyObservation() {
 		d.doubt = ""
 	}
 	if slices.ContainsFunc(d.guards, Guard.isAboutKindOfFile) {
-		d.gateIsHeld = true
+		d.gateIsHeld = d.gateIsHeld || !d.policy.Gate.ByRecall
 		d.guards = slices.DeleteFunc(slices.Clone(d.guards), Guard.isAboutKindOfFile)
 	}
 }
 
+// applyEarlierRun lets a run of the very same files answer any doubt about the change.
+// A scheduled run has no other purpose than to test files that have had no such run.
+func (d *Decision) applyEarlierRun() {
+	situation := d.situation
+	if situation.treeOutcome == features.Passed {
+		d.doubt = ""
+		return
+	}
+	if !situation.Scheduled {
+		return
+	}
+	hasFailedHere := situation.treeOutcome == features.Failed && situation.treeRun.Line == situation.Line
+	mustRun := d.policy.Observe || slices.ContainsFunc(d.guards, Guard.isAboutKindOfRun)
+	d.AlreadyFailed = hasFailedHere && !mustRun
+	reason := "this run is scheduled, and these files have not passed in full"
+	others := slices.DeleteFunc(slices.Clone(d.guards), func(guard Guard) bool { return guard.Name == GuardCatchUp })
+	d.guards = append(others, Guard{Name: GuardCatchUp, Reason: reason})
+}
+
 // canScore reports whether the gate can estimate a risk.
 func (d *Decision) canScore() bool {
-	return d.doubt == "" && (!d.observed || d.situation.doubt() == "")
+	// What has answered a doubt does not give the gate the change that it reads.
+	isAnswered := d.observed || d.situation.treeOutcome == features.Passed
+	return d.doubt == "" && (!isAnswered || d.situation.doubt() == "")
 }
 
 // applyGate skips a build only if its risk is known to be below the threshold, or if nothing that it uses changed.
@@ -93,22 +124,61 @@ func (d *Decision) applyGate() {
 	if d.canScore() {
 		d.Risk = d.situation.risk(d.policy.Gate.Gate)
 	}
-	if d.doubt != "" || len(d.guards) > 0 {
+	if d.doubt != "" {
 		return
 	}
-	isLowRisk := !d.gateIsHeld && d.Risk < d.situation.threshold(d.policy.Gate)
-	if d.isExcused() || isLowRisk {
+	d.wantsToSkip = d.Excused()
+	if !d.wantsToSkip && !d.gateIsHeld && d.Risk < d.situation.threshold(d.policy.Gate) {
+		d.wantsToSkip = true
+		d.guardPrediction()
+	}
+	if d.wantsToSkip && len(d.guards) == 0 {
 		d.intended = Skip
 	}
 }
 
-// isExcused reports whether the build is not needed, whatever its risk.
-func (d *Decision) isExcused() bool {
-	if d.observed {
-		return d.situation.Impact.Untouched
+// guardPrediction settles the guards of a build that the gate would skip.
+func (d *Decision) guardPrediction() {
+	if d.policy.Gate.Gate.HasRange() && d.policy.Guards.applies(GuardCheapTests) && len(d.situation.Tests) > 0 {
+		seconds := newSuite(d.situation, d.policy).affectedSeconds()
+		if seconds < float64(d.policy.Guards.CheapSeconds) {
+			reason := fmt.Sprintf("the affected tests take about %.1f s, which is not worth the risk of a skip", seconds)
+			d.guards = append(slices.Clip(d.guards), Guard{Name: GuardCheapTests, Reason: reason})
+			d.testsAreCheap = true
+		}
 	}
-	impact := d.situation.Impact
-	return d.situation.OutsideInputs && (impact == nil || len(impact.Required) == 0)
+
+	// A gate that aims at a recall has weighed the kinds of the changed files. If another guard runs the build anyway,
+	// the guards about those stay, since they also say which tests may be left out.
+	isAboutMore := func(guard Guard) bool { return !guard.isAboutKindOfFile() }
+	if d.policy.Gate.ByRecall && !slices.ContainsFunc(d.guards, isAboutMore) {
+		d.guards = nil
+	}
+}
+
+// Excused reports whether evidence shows that the build is not needed, whatever its risk. A guard may still run it.
+func (d *Decision) Excused() bool {
+	switch impact := d.situation.Impact; {
+	case d.situation.treeOutcome == features.Passed:
+		return true
+	case d.observed:
+		return impact.Untouched
+	default:
+		return d.situation.OutsideInputs && (impact == nil || len(impact.Required) == 0)
+	}
+}
+
+// AlreadyPassed reports whether the build is skipped because the very same files have passed in full.
+func (d *Decision) AlreadyPassed() bool {
+	return d.Action == Skip && d.situation.treeOutcome == features.Passed
+}
+
+// OnlyGuard returns the guard without which the build would have been skipped, or "" if there is no such single one.
+func (d *Decision) OnlyGuard() GuardName {
+	if guards := d.allGuards(); d.wantsToSkip && len(guards) == 1 {
+		return guards[0].Name
+	}
+	return ""
 }
 
 // applyStrategy orders the tests. If the build runs and nothing calls for all of it, it also leaves out what it can.
@@ -123,6 +193,9 @@ func (d *Decision) applyStrategy() {
 	suite.rank()
 	if d.selected {
 		suite.leaveOutUnaffected()
+	}
+	// A budget is the user's own limit, and holds however little it saves.
+	if d.selected && (!d.testsAreCheap || d.policy.Tests.Cut.Kind != ByRecall) {
 		suite.leaveOutByStrategy()
 	}
 	d.tests = suite.tests
@@ -137,13 +210,13 @@ func (d Decision) Guarded() bool { return d.audited || len(d.guards) > 0 }
 // Prediction returns what is to be kept with the build's run, for later decisions.
 func (d Decision) Prediction() features.Prediction {
 	return features.Prediction{
-		Footprint: features.NewFootprint(d.situation.Tip, d.situation.Change),
+		Footprint: d.situation.Footprint(),
 		Forecast:  d.forecast(),
 	}
 }
 
 func (d *Decision) forecast() features.Forecast {
-	riskCannotMatter := d.isExcused() || slices.ContainsFunc(d.guards, Guard.isAboutKindOfRun)
+	riskCannotMatter := d.Excused() || slices.ContainsFunc(d.guards, Guard.isAboutKindOfRun)
 	if d.policy.Gate.Gate != GateCISave || riskCannotMatter {
 		return features.Forecast{}
 	}

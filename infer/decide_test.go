@@ -151,3 +151,34 @@ func TestAJobOverrulesAnEarlierDecision(t *testing.T) {
 		t.Error("without the guard for re-runs, only CISAVE=off is to overrule the decision")
 	}
 }
+
+func TestOnlyTheAffectedTestsCountAsCheap(t *testing.T) {
+	policy := infer.Policy{Gate: infer.GateSetting{Gate: infer.GateCISave, Threshold: 2}, Guards: infer.Guards(true)}
+	policy.Guards.CheapSeconds = 4
+	// The tests a and b are affected, and take 3 of the suite's 6 seconds.
+	suite := suiteWithEvidence()
+	suite.expect(t, policy, "ab|c")
+	policy.Guards.CheapSeconds = 3
+	suite.expect(t, policy, "|abc")
+}
+
+func TestARecallWeighsTheKindsOfFileThatHoldAnyOtherGate(t *testing.T) {
+	suite := newSampleSuite(nil, 1, pastBuild{})
+	edit := &datasets.FileChange{Path: "Makefile", Kind: datasets.BuildFile, Edit: datasets.Content}
+	suite.request.Change = features.Fold(&datasets.Commit{Files: []*datasets.FileChange{edit}})
+	engine := enginetest.Default(t)
+	actionAt := func(gate infer.GateSetting) infer.Action {
+		policy := infer.Policy{Gate: gate, Guards: infer.Guards(true)}
+		return infer.Decide(engine.Situation(suite.request, &suite.history), policy).Action
+	}
+	if got := actionAt(infer.GateSetting{Gate: infer.GateCISave, Threshold: 1}); got != infer.Run {
+		t.Errorf("at a fixed threshold, got %s", got)
+	}
+	if got := actionAt(infer.AtRecall(0.1)); got != infer.Skip {
+		t.Errorf("at a recall, got %s", got)
+	}
+	suite.request.MayBeRead = "README.md"
+	if got := actionAt(infer.AtRecall(0.1)); got != infer.Run {
+		t.Errorf("with a document that a test may read, got %s", got)
+	}
+}

@@ -3,6 +3,8 @@ package infer
 import (
 	"fmt"
 	"math"
+
+	"github.com/cisave/cisave/features"
 )
 
 // reasons returns the sentences of a plan: first about doubt and guards, then about the tests, and last about the gate.
@@ -14,7 +16,11 @@ func (d *Decision) reasons() []string {
 	for _, guard := range d.allGuards() {
 		reasons = append(reasons, fmt.Sprintf("guard %s: %s", guard.Name, guard.Reason))
 	}
-	if d.observed && d.intended == Skip && d.isExcused() {
+	switch {
+	case d.intended == Skip && d.situation.treeOutcome == features.Passed:
+		when := d.situation.treeRun.RanAt.UTC().Format("2006-01-02 15:04 MST")
+		reasons = append(reasons, "the very same files passed this suite in full at "+when)
+	case d.intended == Skip && d.observed && d.Excused():
 		reasons = append(reasons, "nothing has changed that the command was seen to use")
 	}
 	// An observed impact that is unbounded says more exactly than a guard why everything runs.

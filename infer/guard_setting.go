@@ -11,7 +11,7 @@ import (
 // GuardName identifies a rule that runs a build whatever its risk.
 type GuardName string
 
-// The guards. The last two call only for some tests, and the others for all.
+// The guards. The last three call only for some tests, and the others for all.
 const (
 	GuardOff          GuardName = "off"
 	GuardOwnFiles     GuardName = "cisave-files"
@@ -19,6 +19,7 @@ const (
 	GuardRerun        GuardName = "re-run"
 	GuardOpenFailure  GuardName = "open-failure"
 	GuardManySkips    GuardName = "many-skips"
+	GuardCatchUp      GuardName = "catch-up"
 	GuardOldBase      GuardName = "old-base"
 	GuardAudit        GuardName = "audit"
 	GuardMarkedFull   GuardName = "ci-full"
@@ -26,14 +27,15 @@ const (
 	GuardUnknownFiles GuardName = "unknown-files"
 	GuardChangedTests GuardName = "changed-tests"
 	GuardFailedTests  GuardName = "failed-tests"
+	GuardCheapTests   GuardName = "cheap-tests"
 )
 
 // OptionalGuards lists those that configuration may turn off.
 // A change to the configuration cannot excuse itself, and CISAVE=off always works.
 func OptionalGuards() []GuardName {
 	return []GuardName{
-		GuardProtected, GuardRerun, GuardOpenFailure, GuardManySkips, GuardOldBase, GuardAudit,
-		GuardMarkedFull, GuardBuildFiles, GuardUnknownFiles, GuardChangedTests, GuardFailedTests,
+		GuardProtected, GuardRerun, GuardOpenFailure, GuardManySkips, GuardCatchUp, GuardOldBase, GuardAudit,
+		GuardMarkedFull, GuardBuildFiles, GuardUnknownFiles, GuardChangedTests, GuardFailedTests, GuardCheapTests,
 	}
 }
 
@@ -50,17 +52,29 @@ type GuardLimits struct {
 	AuditOneIn int
 	// MaxReducedRuns is the number of reduced runs in a row after which many-skips fires.
 	MaxReducedRuns int
+	// CatchUpCommits and CatchUpHours are the longest that a reduced default branch goes without a full run.
+	CatchUpCommits, CatchUpHours int
 	// MaxBaseDays is the age of a base at which old-base fires.
 	MaxBaseDays int
 	// RecentFailureDays is how long failed-tests goes on running a test that has failed.
 	RecentFailureDays int
+	// CheapSeconds is the time below which the affected tests are not worth the risk of a prediction.
+	CheapSeconds int
 }
 
 const defaultAuditOneIn = 20
 
 // Guards returns the default guards, or none.
 func Guards(enabled bool) GuardSetting {
-	limits := GuardLimits{AuditOneIn: defaultAuditOneIn, MaxReducedRuns: 10, MaxBaseDays: 7, RecentFailureDays: 7}
+	limits := GuardLimits{
+		AuditOneIn:        defaultAuditOneIn,
+		MaxReducedRuns:    10,
+		CatchUpCommits:    10,
+		CatchUpHours:      24,
+		MaxBaseDays:       7,
+		RecentFailureDays: 7,
+		CheapSeconds:      30,
+	}
 	return GuardSetting{Enabled: enabled, GuardLimits: limits}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/features"
 )
 
 // Guard is a guard that fired.
@@ -16,7 +17,7 @@ type Guard struct {
 }
 
 func (g Guard) runsEverything() bool {
-	return g.Name != GuardChangedTests && g.Name != GuardFailedTests
+	return g.Name != GuardChangedTests && g.Name != GuardFailedTests && g.Name != GuardCheapTests
 }
 
 // isAboutKindOfFile reports whether the guard stands in for knowing what the changed files do.
@@ -35,13 +36,18 @@ type guardRule struct {
 	check func(*Situation, *GuardSetting) string
 }
 
+// overrulesPass holds the guards that run a build although the very same files have passed.
+var overrulesPass = []GuardName{GuardOff, GuardProtected, GuardRerun, GuardOldBase, GuardMarkedFull}
+
 // guardRules is in the order in which a plan names them. The audit is apart, since it leaves the decision as it is.
+// So is cheap-tests, which is checked only once a model would skip the build.
 var guardRules = []guardRule{
 	{GuardOff, checkOff},
 	{GuardProtected, checkProtected},
 	{GuardRerun, checkRerun},
 	{GuardOpenFailure, checkOpenFailure},
 	{GuardManySkips, checkManySkips},
+	{GuardCatchUp, checkCatchUp},
 	{GuardOldBase, checkOldBase},
 	{GuardMarkedFull, checkMarkedFull},
 	{GuardOwnFiles, checkOwnFiles},
@@ -73,9 +79,11 @@ func (s *Situation) checkGuards(policy *Policy) (guards []Guard, audited bool) {
 
 func (s *Situation) fireGuards(setting GuardSetting) *firedGuards {
 	fired := &firedGuards{setting: setting}
-	fired.drawnForAudit = !setting.isOff(GuardAudit) && setting.drawsForAudit(s.Commit)
+	// An audit checks an inference, and there is none in a pass of the same files.
+	hasPassed := s.treeOutcome == features.Passed
+	fired.drawnForAudit = !hasPassed && !setting.isOff(GuardAudit) && setting.drawsForAudit(s.Commit)
 	for _, rule := range guardRules {
-		if !setting.applies(rule.name) {
+		if !setting.applies(rule.name) || (hasPassed && !slices.Contains(overrulesPass, rule.name)) {
 			continue
 		}
 		if reason := rule.check(s, &fired.setting); reason != "" {
@@ -119,7 +127,8 @@ func checkOff(s *Situation, _ *GuardSetting) string {
 func checkProtected(s *Situation, _ *GuardSetting) string { return s.Protected }
 
 func checkRerun(s *Situation, _ *GuardSetting) string {
-	if s.Rerun || s.History.WasBuilt(s.subject(), s.Line) {
+	// A scheduled run is meant to come back to a commit.
+	if s.Rerun || (!s.Scheduled && s.History.WasBuilt(s.subject(), s.Line)) {
 		return rerunReason
 	}
 	return ""
@@ -144,17 +153,53 @@ func checkManySkips(s *Situation, setting *GuardSetting) string {
 	return fmt.Sprintf("the last %d runs on this line were reduced", reduced)
 }
 
-func checkOldBase(s *Situation, setting *GuardSetting) string {
-	const day = 24 * time.Hour
-	age := s.Time.Sub(s.BaseRanAt)
-	if s.BaseRanAt.IsZero() || age < time.Duration(setting.MaxBaseDays)*day {
+func checkCatchUp(s *Situation, setting *GuardSetting) string {
+	if !s.OnDefaultBranch {
 		return ""
 	}
-	return fmt.Sprintf("the base was tested %d days ago", age/day)
+	lastFullRun := s.History.LastFullRun(s.Line)
+	hours := int(s.Time.Sub(lastFullRun).Hours())
+	// A shallow clone may not reach the base, and then each build counts as one commit.
+	commits := s.History.ReducedRuns(s.Line) + 1
+	if s.Change != nil {
+		commits = max(commits, s.Change.Steps)
+	}
+	switch {
+	case lastFullRun.IsZero():
+		return "the default branch has had no full run"
+	case commits >= setting.CatchUpCommits:
+		return fmt.Sprintf("the default branch's last full pass was %d commits ago", commits)
+	case hours >= setting.CatchUpHours:
+		return fmt.Sprintf("the default branch's last full run was %d hours ago", hours)
+	default:
+		return ""
+	}
+}
+
+func checkOldBase(s *Situation, setting *GuardSetting) string {
+	whyOld := func(what string, when time.Time) string {
+		const day = 24 * time.Hour
+		age := s.Time.Sub(when)
+		if when.IsZero() || age < time.Duration(setting.MaxBaseDays)*day {
+			return ""
+		}
+		return fmt.Sprintf("%s %d days ago", what, age/day)
+	}
+	if s.Scheduled {
+		return ""
+	}
+	if s.treeOutcome != features.Passed {
+		return whyOld("the base was tested", s.BaseRanAt)
+	}
+	// A pull request's trace serves no other line, so a default branch that only adopted passes would get no new one.
+	if reason := whyOld("the tests were traced", s.TracedAt); reason != "" && s.OnDefaultBranch {
+		return reason
+	}
+	return whyOld("these files were tested", s.treeRun.RanAt)
 }
 
 func checkMarkedFull(s *Situation, _ *GuardSetting) string {
-	if s.MarkedFull || (s.Change != nil && s.Change.MarkedFull) {
+	if !s.Scheduled && (s.MarkedFull || (s.Change != nil && s.Change.MarkedFull)) {
 		return "a commit message says [ci full]"
 	}
 	return ""

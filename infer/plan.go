@@ -22,6 +22,12 @@ type Plan struct {
 	Unbounded bool `json:"unbounded,omitempty"`
 	// Would is set if the run is an audit or an observation. It is what would have been done otherwise.
 	Would Action `json:"would,omitempty"`
+	// AlreadyPassed means that the build is skipped because the very same files have passed the whole suite.
+	AlreadyPassed bool `json:"already_passed"`
+	// AlreadyFailed is as in a [Decision].
+	AlreadyFailed bool `json:"already_failed,omitempty"`
+	// Scheduled is as in a [Request].
+	Scheduled bool `json:"scheduled,omitempty"`
 	// Compile lists the affected folders in which no test runs, and whose code must still be built.
 	Compile []string `json:"compile,omitempty"`
 	// Changed holds the paths that later decisions are to associate with this run's failures.
@@ -79,6 +85,10 @@ func (d Decision) Plan() Plan {
 		Changed:    situation.History.UntestedPaths(situation.Commits),
 		Prediction: d.Prediction(),
 		Tests:      d.testPlans(),
+
+		AlreadyPassed: d.AlreadyPassed(),
+		AlreadyFailed: d.AlreadyFailed,
+		Scheduled:     situation.Scheduled,
 	}
 	if !situation.OutsideInputs {
 		plan.Risk = unlessNaN(d.Risk)
@@ -103,7 +113,7 @@ func (d *Decision) runsAnyway() bool { return d.audited || d.policy.Observe }
 
 // usedEvidence reports whether tests were selected by the request's impact.
 func (d *Decision) usedEvidence() bool {
-	return d.selected && usesEvidence(d.situation, d.policy.Tests)
+	return d.selected && usesEvidence(d.situation, d.policy.Tests) && !d.situation.Impact.KeepsAllTests
 }
 
 func (d *Decision) allGuards() []Guard {

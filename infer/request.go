@@ -19,6 +19,8 @@ type Request struct {
 	Time time.Time
 	// Tip is zero if the commit is not at hand.
 	Tip features.Tip
+	// Tree, unless empty, names the files to be tested, and lets an earlier run of those files stand for this one.
+	Tree string
 
 	// Change is everything since the base. It is nil if there is no base.
 	Change *features.Change
@@ -28,6 +30,8 @@ type Request struct {
 	NoBase string
 	// BaseRanAt is when the base was tested, or zero if that is unknown.
 	BaseRanAt time.Time
+	// TracedAt is when the suite's tests were last traced in a full run, or zero.
+	TracedAt time.Time
 	// FailuresSinceBase counts the commits between the base and this one that failed.
 	FailuresSinceBase int
 	// OutsideInputs means that files changed, but none that the suite declares it uses.
@@ -44,6 +48,10 @@ type Request struct {
 
 	// Protected says why runs of this kind are never reduced, or is empty.
 	Protected string
+	// OnDefaultBranch means that this is a run of the default branch, and that the branch is reduced.
+	OnDefaultBranch bool
+	// Scheduled means that a timer has started this run of a reduced branch, to test its tip if that has had no full run.
+	Scheduled bool
 	// Rerun means that CI says it has run this build before.
 	Rerun bool
 	// Off means that the user has turned cisave off.
@@ -62,8 +70,11 @@ type Request struct {
 	Impact *Impact
 }
 
-// OnlyPullRequests is the reason why a push is protected in CI.
-const OnlyPullRequests = "in CI only pull requests are reduced"
+// These are reasons why a push is protected.
+const (
+	OnlyPullRequests = "in CI only pull requests are reduced"
+	TagsRunInFull    = "a run for a tag is never reduced"
+)
 
 // Impact is what a change can affect.
 type Impact struct {
@@ -81,6 +92,8 @@ type Impact struct {
 	Observed bool
 	// Untouched means that the command need not start.
 	Untouched bool
+	// KeepsAllTests means that the impact may only skip the whole build. If that runs, all of its tests do.
+	KeepsAllTests bool
 	// Cases counts the cases of each test file, if they are known.
 	Cases map[string]CaseCount
 }
@@ -114,6 +127,21 @@ func (r Request) Build() features.Build {
 		Change:            r.Change,
 		FailuresSinceBase: r.FailuresSinceBase,
 	}
+}
+
+// Footprint returns what later decisions are to remember of the build.
+func (r *Request) Footprint() features.Footprint { return features.NewFootprint(r.Tip, r.Change) }
+
+// HasPassed reports whether the very same files have passed in full.
+func (r *Request) HasPassed(history *features.History) bool {
+	_, outcome := history.TreeOutcome(r.Tree, r.Line)
+	return outcome == features.Passed
+}
+
+// IsExcused reports whether the files have passed, or the command was seen not to use those that changed.
+// Only the other builds are left to a gate.
+func (r *Request) IsExcused(history *features.History) bool {
+	return r.HasPassed(history) || (r.Impact.isObserved() && r.Impact.Untouched)
 }
 
 // subject names what is to be tested, as a [features.Run] does.

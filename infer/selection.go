@@ -1,5 +1,10 @@
 package infer
 
+import (
+	"math"
+	"slices"
+)
+
 // noLink is the reason for leaving out a test on evidence.
 const noLink = "has no link to the change"
 
@@ -11,7 +16,7 @@ func usesEvidence(situation *Situation, setting TestSetting) bool {
 
 // leaveOutUnaffected leaves out the tests that a trace shows the change not to reach.
 func (s *suite) leaveOutUnaffected() {
-	if !usesEvidence(s.Situation, s.setting) || !s.Impact.isObserved() {
+	if !usesEvidence(s.Situation, s.setting) || !s.Impact.isObserved() || s.Impact.KeepsAllTests {
 		return
 	}
 	for _, test := range s.tests {
@@ -28,4 +33,23 @@ func (s *suite) leaveOutByStrategy() {
 	if selects := s.setting.Strategy.orDefault().definition().selects; selects != nil {
 		selects(s)
 	}
+}
+
+// affectedSeconds estimates the time of the tests that evidence does not rule out. It is NaN if no test has been timed.
+func (s *suite) affectedSeconds() float64 {
+	if !slices.ContainsFunc(s.tests, (*candidate).isTimed) {
+		return math.NaN()
+	}
+	s.leaveOutUnaffected()
+	seconds := 0.0
+	for _, test := range s.tests {
+		switch {
+		case test.partly:
+			cases := s.Impact.Cases[test.id.File]
+			seconds += test.cost * float64(cases.Known-cases.LeftOut) / float64(cases.Known)
+		case !test.isLeftOut():
+			seconds += test.cost
+		}
+	}
+	return seconds
 }

@@ -21,6 +21,9 @@ type Situation struct {
 	Replay Replay
 
 	engine *Engine
+	// treeRun is the last run of the request's Tree, and treeOutcome what it showed.
+	treeRun     features.Base
+	treeOutcome features.Outcome
 	// Each of these is worked out on first use.
 	examination  *hybrid.Examination
 	gateFeatures *features.GateFeatures
@@ -47,7 +50,9 @@ type Replay interface {
 
 // Situation returns the situation of a request, for [Decide].
 func (e *Engine) Situation(request Request, history *features.History) *Situation {
-	return &Situation{Request: request, History: history, engine: e, lastRisk: gateRisk{gate: NoGate, risk: math.NaN()}}
+	s := &Situation{Request: request, History: history, engine: e, lastRisk: gateRisk{gate: NoGate, risk: math.NaN()}}
+	s.treeRun, s.treeOutcome = history.TreeOutcome(request.Tree, request.Line)
+	return s
 }
 
 // Outlook returns the features of cisave's own gate for the request, given a history.
@@ -128,5 +133,9 @@ func (s *Situation) threshold(setting GateSetting) float64 {
 }
 
 func (s *Situation) thresholdAtRecall(recall float64) (float64, *features.MissAccount) {
-	return thresholdForMisses(s.History.Misses(), s.engine.calibration.Aim(recall))
+	threshold, account := thresholdForMisses(s.History.Misses(), s.engine.calibration.Aim(recall))
+	if s.OnDefaultBranch {
+		threshold *= worthOnDefaultBranch
+	}
+	return threshold, account
 }

@@ -6,6 +6,10 @@ import (
 	"github.com/cisave/cisave/features"
 )
 
+// worthOnDefaultBranch is what a skip saves there, as a share of what it saves elsewhere.
+// A scheduled run later tests some of the tips that were skipped, so misses are better spent on other lines.
+const worthOnDefaultBranch = 0.8
+
 // thresholdForMisses returns the lowest risk at which a build runs, if a share of the failures may be missed.
 // That is the lower of what the suite's two accounts allow, and the account that gives it is returned too.
 func thresholdForMisses(misses *features.Misses, missShare float64) (float64, *features.MissAccount) {
@@ -24,11 +28,11 @@ func thresholdForMisses(misses *features.Misses, missShare float64) (float64, *f
 // are ahead of that share, and at most doubles while they lag.
 func thresholdOfAccount(account *features.MissAccount, missShare float64) float64 {
 	const (
-		scale = 0.35
+		scale = 0.6
 		// A new suite is taken to have had a few failures in some builds.
 		assumedFailures, assumedBuilds = 4.6, 40
 		// The threshold moves by a factor of e for the misses that this many failures would allow.
-		slackFailures = 200
+		slackFailures = 60
 		maxGrowth     = 2
 	)
 	if missShare <= 0 {

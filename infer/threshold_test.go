@@ -29,8 +29,8 @@ func thresholdAt95(misses *features.Misses) float64 {
 }
 
 func TestThresholdOfANewSuite(t *testing.T) {
-	// That is 0.35 × √(0.01 × 4.6 / 40).
-	if got := fmt.Sprintf("%.5f", thresholdOfAccount(&features.MissAccount{}, 0.01)); got != "0.01187" {
+	// That is 0.6 × √(0.01 × 4.6 / 40).
+	if got := fmt.Sprintf("%.5f", thresholdOfAccount(&features.MissAccount{}, 0.01)); got != "0.02035" {
 		t.Errorf("at a recall of 0.99, got %s", got)
 	}
 	if got := thresholdOfAccount(&features.MissAccount{}, 0); got != 0 {

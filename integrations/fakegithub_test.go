@@ -33,6 +33,8 @@ type gitHub struct {
 	runs      []workflowRun
 	// requests counts the calls to the REST API, which has an hourly limit.
 	requests int
+	// setUps counts the steps with the ID "set-up" that have run.
+	setUps int
 	// outputs are those of the last "run" or "decide".
 	outputs contexts
 }
@@ -51,6 +53,16 @@ type workflowRun struct {
 	// broken lists what fails. An entry is a job's name, or "JOB PART" for a part of a job. A part is a step's ID,
 	// the action of a step without an ID, or the last element of an API request's path.
 	broken []string
+}
+
+func (r workflowRun) payload() string {
+	head := 1
+	if r.fromFork {
+		head = 2
+	}
+	const text = `{"repository": {"default_branch": "main"},
+		"pull_request": {"head": {"repo": {"id": %d}}, "base": {"repo": {"id": 1}}}}`
+	return fmt.Sprintf(text, head)
 }
 
 // step, workflow and action hold the parts of the YAML files that the fake reads.
@@ -132,6 +144,7 @@ func (g *gitHub) runJob(run workflowRun, name string, results contexts) bool {
 			"github.run_id":       fmt.Sprint(run.id),
 			"github.run_attempt":  "1",
 			"github.event.action": run.eventAction,
+			"github.event_name":   run.event,
 		}
 		maps.Copy(c, results)
 		running := &runningJob{gitHub: g, run: run, name: name, workspace: g.t.TempDir(), temp: g.t.TempDir()}
@@ -176,16 +189,23 @@ type runningStep struct {
 }
 
 // runSteps reports whether the steps pass, and adds their outcomes and outputs to the contexts.
-// After a failure, it runs only the steps whose condition has always().
+// After a failure, it runs only the steps whose condition has always() or failure().
 func (j *runningJob) runSteps(steps []step, c contexts) bool {
 	passed := true
 	for _, s := range steps {
 		c["steps."+s.ID+".outcome"] = "skipped"
-		if !passed && !strings.Contains(s.If, "always()") {
+		if !passed && !strings.Contains(s.If, "always()") && !strings.Contains(s.If, "failure()") {
 			continue
+		}
+		c["failure()"] = ""
+		if !passed {
+			c["failure()"] = "true"
 		}
 		if s.If != "" && c.evaluate(s.If) == "" {
 			continue
+		}
+		if s.ID == "set-up" {
+			j.setUps++
 		}
 		running := j.prepareStep(s, c)
 		succeeded := j.execute(running, c)
@@ -215,6 +235,7 @@ func (j *runningJob) prepareStep(s step, c contexts) runningStep {
 		"GITHUB_WORKFLOW=CI",
 		"GITHUB_JOB=" + j.name,
 		"GITHUB_EVENT_NAME=" + j.run.event,
+		"GITHUB_EVENT_PATH=" + testenv.WriteFile(j.t, "event.json", j.run.payload()),
 		"GITHUB_REF=" + j.run.ref,
 		"GITHUB_BASE_REF=" + j.run.target,
 		"GITHUB_RUN_ID=" + fmt.Sprint(j.run.id),
@@ -266,6 +287,7 @@ func (j *runningJob) checkOut(s runningStep) {
 // useAction runs the steps of action.yml.
 func (j *runningJob) useAction(s runningStep, c contexts) bool {
 	inner := maps.Clone(c)
+	maps.DeleteFunc(inner, func(name, _ string) bool { return strings.HasPrefix(name, "steps.") })
 	for input, definition := range j.action.Inputs {
 		inner["inputs."+input] = cmp.Or(s.with[input], c.expand(definition.Default))
 	}
@@ -274,6 +296,7 @@ func (j *runningJob) useAction(s runningStep, c contexts) bool {
 		j.outputs = contexts{}
 		for name, output := range j.action.Outputs {
 			j.outputs[name] = inner.expand(output.Value)
+			c["steps."+s.ID+".outputs."+name] = j.outputs[name]
 		}
 	}
 	return passed

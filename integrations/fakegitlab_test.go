@@ -53,7 +53,10 @@ type gitLab struct {
 type gitLabPipeline struct {
 	source *gittest.Repo
 	// request is the number of the merge request. It is empty on the default branch.
-	request string
+	request  string
+	fromFork bool
+	// scheduled means that a timer has started a pipeline of the default branch.
+	scheduled bool
 	// broken names what fails: a whole job, "JOB artifacts", or "JOB KEY" for the extraction of a cache.
 	broken string
 
@@ -88,6 +91,16 @@ func (g *gitLab) trigger(p gitLabPipeline) bool {
 		"CI_JOB_STARTED_AT":                   time.Now().UTC().Format(time.RFC3339Nano),
 		"CI_MERGE_REQUEST_IID":                p.request,
 		"CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+	}
+	if p.request != "" {
+		p.values["CI_MERGE_REQUEST_PROJECT_ID"] = "1"
+		p.values["CI_MERGE_REQUEST_SOURCE_PROJECT_ID"] = "1"
+	}
+	if p.fromFork {
+		p.values["CI_MERGE_REQUEST_SOURCE_PROJECT_ID"] = "2"
+	}
+	if p.scheduled {
+		p.values["CI_PIPELINE_SOURCE"] = "schedule"
 	}
 	rule := g.file.Workflow.Rules[0]
 	if p.request == "" {

@@ -36,7 +36,7 @@ func (g *gitHub) setCommand(command string) {
 
 func (g *gitHub) expectFullOutputs() {
 	g.t.Helper()
-	if !maps.Equal(g.outputs, contexts{"action": "run", "full": "true"}) {
+	if !maps.Equal(g.outputs, contexts{"action": "run", "full": "true", "already-passed": ""}) {
 		g.t.Errorf("the outputs are %v, want those of a full run", g.outputs)
 	}
 }

@@ -45,6 +45,10 @@ func traceSynthetically(ctx context.Context) error {
 		subject.Line = fmt.Sprint("pull request ", subject.PullRequest)
 	}
 	store := sqlite.Store{Path: cmp.Or(flagValue("--history"), sqlite.DefaultFolder)}
+	// A gate is followed by a run, which reads the same traces.
+	if os.Args[1] == "decide" && flagValue("--shards") == "" {
+		return nil
+	}
 	if err := listTraces(ctx, store, subject); err != nil || os.Args[1] == "decide" {
 		return err
 	}

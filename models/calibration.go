@@ -4,8 +4,8 @@ package models
 // was set to miss. It is sorted by Aim, and is empty if that was not measured.
 type Calibration []CalibrationPoint
 
-// CalibrationPoint is one setting of the gate. Its fields are shares of a project's failing builds, measured with
-// audits as the only guard.
+// CalibrationPoint is one setting of the gate. Its fields are shares of a project's failing builds that evidence did
+// not excuse, measured with audits as the only guard.
 type CalibrationPoint struct {
 	// Aim is the share that the gate was set to miss.
 	Aim float64 `json:"aim"`

@@ -60,23 +60,27 @@ func missedAtEachAim(engine *infer.Engine, project *datasets.Project) []float64 
 		settings = append(settings, infer.AtRecall(1-aim))
 	}
 	var missed []float64
-	for _, result := range replay.Builds(engine, project, settings, replay.Conditions{AwaitFinish: true}) {
-		missed = append(missed, missedShare(project, result.Skipped))
+	// The guards only keep builds from being skipped, so a calibration without them holds with them too.
+	conditions := replay.Conditions{Reduce: infer.AllBranches, AwaitFinish: true}
+	for _, result := range replay.Builds(engine, project, settings, conditions) {
+		missed = append(missed, missedShare(project, result))
 	}
 	return missed
 }
 
-func missedShare(project *datasets.Project, skipped []bool) float64 {
+// missedShare is of the failures in the builds that evidence has not excused.
+func missedShare(project *datasets.Project, result replay.Result) float64 {
 	var failed, missed float64
 	for i, build := range project.Builds {
-		if build.Failed {
-			failed++
+		if !build.Failed || result.Excused[i] {
+			continue
 		}
-		if build.Failed && skipped[i] {
+		failed++
+		if result.Skipped[i] {
 			missed++
 		}
 	}
-	return missed / failed
+	return missed / max(failed, 1)
 }
 
 // calibrationPoint sums up the share of failures that each project missed at an aim. It sorts the shares.

@@ -38,6 +38,10 @@ func drawGate(project *datasets.Project, random *rand.Rand) []Sample {
 	failures := reservoir{size: failuresPerProject}
 	for _, walk := range gateWalks {
 		visit := func(build int, request infer.Request, history *features.History) (skip bool) {
+			// The gate is never asked about such a build, and its failures are flaky ones.
+			if request.IsExcused(history) {
+				return walk.skipBelow > 0
+			}
 			if !infer.Judgeable(request.Change) {
 				return false
 			}

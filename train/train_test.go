@@ -92,8 +92,10 @@ func TestNothingToLearnMeansRun(t *testing.T) {
 		infer.AtRecall(0),
 	}
 	for s, replayed := range replay.Builds(engine, projects[0], settings, replay.Conditions{}) {
-		if slices.Contains(replayed.Skipped, true) {
-			t.Errorf("a bundle that learnt nothing skips builds at %s", settings[s])
+		for build, skipped := range replayed.Skipped {
+			if skipped && !replayed.Excused[build] {
+				t.Fatalf("a bundle that learnt nothing skips builds at %s", settings[s])
+			}
 		}
 	}
 }

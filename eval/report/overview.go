@@ -26,7 +26,7 @@ func Overview(result *eval.Result, metrics *eval.Metrics, target float64, extra 
 		o.featuredIndex = slices.Index(o.Settings, eval.Featured(o.Settings, target))
 		page.Answer = o.answer()
 		page.Sections = append(page.Sections, o.savingsSection(), o.spreadSection())
-		page.Sections = append(page.Sections, o.riskSections()...)
+		page.Sections = slices.Concat(page.Sections, o.pipelineSections(), o.riskSections())
 		longTables = []Section{o.projectsSection(), o.missedSection()}
 	}
 	if metrics.Tests != nil {
@@ -119,9 +119,12 @@ func (o overview) warnings() []string {
 
 func (o overview) conditions() string {
 	text := "A replay of history in which what was skipped taught nothing. Model: " + o.metrics.Model + "."
-	if o.Guards.Enabled {
+	switch {
+	case o.Guards.Enabled && len(o.Reduce) > 0:
+		text += " The default guards were on, and these branches were reduced: " + strings.Join(o.Reduce, ", ") + "."
+	case o.Guards.Enabled:
 		text += " The default guards were on: only pull requests are reduced, and anything doubtful runs."
-	} else {
+	default:
 		text += " The guards were off, as in the papers, so a pipeline with the default guards saves less."
 	}
 	if o.hasGates() && !o.AwaitFinish {

@@ -11,7 +11,8 @@ func (o overview) savingsSection() Section {
 	if !o.hasOneProject() {
 		charts = append(charts, o.tenthPercentileSavingsChart())
 	}
-	const caption = "The usual recalls, and the settings that save most at each level of safety, picked with hindsight."
+	const caption = "The usual recalls, and the settings that save most at each level of safety, picked with " +
+		"hindsight. A recall is of the remaining failures: those in builds that evidence did not excuse."
 	return Section{
 		ID:         "savings",
 		ShortTitle: "Savings",
@@ -54,6 +55,7 @@ func (o overview) settingRow(setting eval.SettingMetrics) []Cell {
 		Text("Setting", setting.Setting),
 		Interval("Saved", Share, saved),
 		Interval("Failures seen", Share, seen),
+		Number("Remaining failures seen", Share, setting.ObservedRemainingFailures),
 		Number("First failures seen", Share, setting.ObservedFirstFailures),
 		Number("Missed", Count, setting.Missed()),
 		Number("Never found", Count, setting.NeverFound),

@@ -86,19 +86,21 @@ func rankedSavingsChart(savings []eval.Number) Chart {
 func (o overview) overTimeChart() Chart {
 	const maxPoints = 200
 	project := o.Projects[0]
-	skipped := o.ProjectResults[0].Builds[o.featuredIndex].Skipped
-	buildsPerPoint := len(skipped)/maxPoints + 1
+	replayed := o.ProjectResults[0].Builds[o.featuredIndex]
+	costs := eval.CostsOf(project, eval.Durations(project), replayed, o.Guards.Enabled)
+	buildsPerPoint := len(costs)/maxPoints + 1
 
 	saved := Series{Name: "build time saved"}
 	seen := Series{Name: "failing builds seen"}
 	var savedTime, seenFailures eval.Ratio
-	for b, seconds := range eval.Durations(project) {
-		savedTime.Add(seconds, skipped[b])
+	for b, cost := range costs {
+		savedTime.Part += cost.Saved()
+		savedTime.Whole += cost.Seconds
 		if project.Builds[b].Failed {
-			seenFailures.Add(1, !skipped[b])
+			seenFailures.Add(1, !cost.Skipped)
 		}
 		// Points are spaced from the end, so that the last build always has one.
-		buildsLeft := len(skipped) - 1 - b
+		buildsLeft := len(costs) - 1 - b
 		if buildsLeft%buildsPerPoint == 0 {
 			saved.Points = append(saved.Points, Point{X: eval.Number(b + 1), Y: savedTime.Share()})
 			seen.Points = append(seen.Points, Point{X: eval.Number(b + 1), Y: seenFailures.Share()})
@@ -108,7 +110,7 @@ func (o overview) overTimeChart() Chart {
 		Name:    "over-time",
 		Title:   "Running totals at " + o.featured().Setting,
 		Caption: "Each share is of all builds until then, so it settles as they add up.",
-		X:       Axis{Label: "Builds", Plain: true, Max: float64(len(skipped))},
+		X:       Axis{Label: "Builds", Plain: true, Max: float64(len(costs))},
 		Y:       Axis{Label: "Share so far", Max: 1},
 		Series:  []Series{saved, seen},
 	}

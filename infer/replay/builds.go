@@ -3,37 +3,12 @@ package replay
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/infer/hybrid"
 )
-
-// Conditions are what all the settings of a replay of whole builds have in common.
-type Conditions struct {
-	Guards infer.GuardSetting
-	Team   features.Team
-	// AwaitFinish hides a build's outcome from the builds that started before it had finished.
-	AwaitFinish bool
-	// WithoutRules are those that HybridTestSkip does not ask.
-	WithoutRules hybrid.TestRules
-	// Watched are the settings whose risks are kept.
-	Watched []infer.GateSetting
-	// Seed is for the rivals that draw lots.
-	Seed uint64
-}
-
-// Result is what one setting did to a project's builds.
-type Result struct {
-	// Skipped is by a build's place in the project.
-	Skipped []bool
-	// Partial holds the builds that HybridCISave ran, but not in full.
-	// They are estimates, so the replay goes on as if they had been full.
-	Partial []PartialBuild
-	// Risks is nil unless the setting is watched. A build whose change is in doubt has NaN.
-	Risks []float32
-}
 
 // Builds decides a project's builds in order under each setting, and returns a result for each.
 // A setting learns the outcomes of only the builds that it ran.
@@ -63,6 +38,8 @@ type buildReplay struct {
 	engine   *infer.Engine
 	project  *datasets.Project
 	timeline *timeline
+	pipeline pipeline
+	schedule schedule
 	// results is by a setting's place in settings.
 	settings []infer.GateSetting
 	results  []Result
@@ -77,6 +54,9 @@ type cohort struct {
 	settings []int
 	// keepsFootprints is set if a gate reads them. They make a history slow to clone.
 	keepsFootprints bool
+	// usesWatch is set for cisave's own gate. The papers' techniques decide alone, as they do when they are evaluated.
+	usesWatch bool
+	branch    defaultBranch
 	// lastSeconds is the time of the last timed build that ran, or NaN.
 	lastSeconds float64
 }
@@ -86,6 +66,8 @@ type group struct {
 	settings []int
 	// prediction is that of the first setting. The others differ only in their thresholds.
 	prediction features.Prediction
+	// alreadyPassed is the same for all of them.
+	alreadyPassed bool
 }
 
 func newBuildReplay(
@@ -94,7 +76,10 @@ func newBuildReplay(
 	results := make([]Result, len(settings))
 	for i, setting := range settings {
 		results[i].Skipped = make([]bool, len(project.Builds))
+		results[i].Excused = make([]bool, len(project.Builds))
+		results[i].Batched = map[int]Batched{}
 		if slices.Contains(conditions.Watched, setting) {
+			results[i].Guarded = map[infer.GuardName][]int{}
 			results[i].Risks = make([]float32, len(project.Builds))
 		}
 	}
@@ -103,6 +88,8 @@ func newBuildReplay(
 		engine:     engine,
 		project:    project,
 		timeline:   newTimeline(project.Commits),
+		pipeline:   newPipeline(project, conditions.Reduce),
+		schedule:   newSchedule(project.Builds),
 		settings:   settings,
 		results:    results,
 	}
@@ -117,6 +104,9 @@ func (r *buildReplay) run() []Result {
 			next = r.step(next, cohort, build)
 		}
 		cohorts = next
+	}
+	for _, cohort := range cohorts {
+		r.runTimers(&cohort, never)
 	}
 	return r.results
 }
@@ -135,30 +125,56 @@ func (r *buildReplay) firstCohorts() []cohort {
 			others = append(others, i)
 		}
 	}
-	schedule := newSchedule(r.project.Builds, r.AwaitFinish)
 	var cohorts []cohort
 	for _, settings := range [][]int{others, byThreshold, byRecall} {
 		if len(settings) == 0 {
 			continue
 		}
+		isOwnGate := r.settings[settings[0]].Gate == infer.GateCISave
 		cohorts = append(cohorts, cohort{
-			past:            newPast(schedule),
+			past:            newPast(r.AwaitFinish),
 			settings:        settings,
-			keepsFootprints: r.settings[settings[0]].Gate == infer.GateCISave || r.visit != nil,
+			keepsFootprints: isOwnGate || r.visit != nil,
+			usesWatch:       isOwnGate,
+			branch:          newDefaultBranch(),
 			lastSeconds:     math.NaN(),
 		})
 	}
 	return cohorts
 }
 
+// request returns the one that CI would have made for a build, given what a cohort has seen.
+func (r *buildReplay) request(current *cohort, place int) infer.Request {
+	build := r.project.Builds[place]
+	request, _ := r.timeline.request(build, current.history)
+	r.pipeline.configure(&request, build)
+	if !current.usesWatch {
+		return request
+	}
+	addWatch(&request, build)
+	// The guards that count hours would otherwise learn from a build's start that it was restarted.
+	if decided := r.schedule.decided[place]; decided != never {
+		request.Time = time.Unix(decided, 0)
+	}
+	return request
+}
+
 // step decides a build in one cohort, and appends to next the one or two cohorts that follow from it.
 func (r *buildReplay) step(next []cohort, current cohort, build *currentBuild) []cohort {
-	current.advanceTo(build.place)
-	request, _ := r.timeline.request(build.Build, current.history)
+	now := r.schedule.decided[build.place]
+	r.runTimers(&current, now)
+	current.advanceTo(now)
+	request := r.request(&current, build.place)
 	situation := r.engine.Situation(request, current.history)
 	situation.Replay = build
 	running, skipping := r.decide(current, situation, build)
 
+	if r.pipeline.isDefaultBranch(build.Build) {
+		current.branch.tip = build.place
+	}
+	if request.OnDefaultBranch {
+		current.branch.scheduled = nextScheduledRun(now)
+	}
 	if len(skipping.settings) > 0 {
 		skipped := current
 		skipped.settings = skipping.settings
@@ -167,20 +183,34 @@ func (r *buildReplay) step(next []cohort, current cohort, build *currentBuild) [
 		}
 		run := skippedRun(request)
 		run.Prediction = skipping.prediction
-		skipped.add(build.place, run)
+		run.AlreadyPassed = skipping.alreadyPassed
+		skipped.add(run, now)
 		next = append(next, skipped)
 	}
 	if len(running.settings) > 0 {
 		current.settings = running.settings
-		if !math.IsNaN(build.Seconds) {
-			current.lastSeconds = build.Seconds
-		}
 		run := fullRun(request, build.Build, build.failing)
 		run.Prediction = running.prediction
-		current.add(build.place, run)
+		r.runOrWait(&current, build, run)
 		next = append(next, current)
 	}
 	return next
+}
+
+// runOrWait runs a build that a cohort has decided to run, or has it wait for a batch.
+func (r *buildReplay) runOrWait(current *cohort, build *currentBuild, run features.Run) {
+	if !math.IsNaN(build.Seconds) {
+		current.lastSeconds = build.Seconds
+	}
+	isDefaultBranch := r.pipeline.isDefaultBranch(build.Build)
+	if isDefaultBranch {
+		current.branch.scheduled = never
+	}
+	if isDefaultBranch && r.Batch.Size > 1 && r.schedule.decided[build.place] != never {
+		r.addToBatch(current, waitingPush{build: build.place, run: run})
+		return
+	}
+	current.add(run, r.schedule.finished[build.place])
 }
 
 // decide applies each of a cohort's settings to a build, notes the results, and groups the settings by their choice.
@@ -216,8 +246,13 @@ func (r *buildReplay) decide(cohort cohort, situation *infer.Situation, build *c
 
 func (r *Result) note(build int, decision *infer.Decision) {
 	r.Skipped[build] = decision.Action == infer.Skip
-	if r.Risks != nil {
-		r.Risks[build] = float32(decision.Risk)
+	r.Excused[build] = decision.Excused()
+	if r.Risks == nil {
+		return
+	}
+	r.Risks[build] = float32(decision.Risk)
+	if guard := decision.OnlyGuard(); guard != "" {
+		r.Guarded[guard] = append(r.Guarded[guard], build)
 	}
 }
 
@@ -225,5 +260,6 @@ func (g *group) add(setting int, decision *infer.Decision, keepsPrediction bool)
 	if len(g.settings) == 0 && keepsPrediction {
 		g.prediction = decision.Prediction()
 	}
+	g.alreadyPassed = decision.AlreadyPassed()
 	g.settings = append(g.settings, setting)
 }

@@ -80,7 +80,7 @@ func TestSettingsReplayedTogetherDecideAsAlone(t *testing.T) {
 	for _, gate := range allGates() {
 		settings = append(settings, eval.Sweep(gate)...)
 	}
-	for _, conditions := range []replay.Conditions{{}, {AwaitFinish: true}} {
+	for _, conditions := range []replay.Conditions{{}, {AwaitFinish: true, Reduce: infer.AllBranches}} {
 		for i, together := range replay.Builds(engine, project, settings, conditions) {
 			alone := replay.Builds(engine, project, settings[i:i+1], conditions)[0]
 			if !slices.Equal(alone.Skipped, together.Skipped) {

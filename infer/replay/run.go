@@ -10,7 +10,7 @@ import (
 
 // skippedRun is what the history learns of a build that did not run.
 func skippedRun(request infer.Request) features.Run {
-	return features.Run{Subject: request.Commit, Line: request.Line, Skipped: true}
+	return features.Run{Subject: request.Commit, Line: request.Line, Time: request.Time, Tree: request.Tree, Skipped: true}
 }
 
 // fullRun is what the history learns of a build that ran in full, apart from the results of single tests.
@@ -20,6 +20,7 @@ func fullRun(request infer.Request, build datasets.Build, failing []*datasets.Te
 		Line:          request.Line,
 		OnPullRequest: build.PullRequest != 0,
 		Time:          request.Time,
+		Tree:          request.Tree,
 		Failed:        build.Failed,
 		FailingTests:  failing,
 	}

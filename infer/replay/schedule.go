@@ -10,17 +10,18 @@ import (
 )
 
 // schedule says when each build of a project was decided and when it finished, in Unix seconds.
-// The zero value finishes each build before the next is decided.
-type schedule struct{ decided, finished []int64 }
+type schedule struct {
+	decided, finished []int64
+	// seconds holds each build's duration. One that is unknown is that of the build before.
+	seconds []int64
+}
 
 // newSchedule allows for restarts, which move a build's recorded start. Such a build was decided no later than any
 // build after it, but its outcome dates from the restart.
-func newSchedule(builds []datasets.Build, awaitFinish bool) schedule {
-	if !awaitFinish {
-		return schedule{}
-	}
-	s := schedule{decided: make([]int64, len(builds)), finished: make([]int64, len(builds))}
-	earliest := int64(math.MaxInt64)
+func newSchedule(builds []datasets.Build) schedule {
+	count := len(builds)
+	s := schedule{decided: make([]int64, count), finished: make([]int64, count), seconds: make([]int64, count)}
+	earliest := int64(never)
 	for i, build := range slices.Backward(builds) {
 		if !build.StartedAt.IsZero() {
 			earliest = min(earliest, build.StartedAt.Unix())
@@ -28,24 +29,39 @@ func newSchedule(builds []datasets.Build, awaitFinish bool) schedule {
 		s.decided[i] = earliest
 	}
 
-	// A build of unknown duration takes as long as the one before.
-	var duration time.Duration
+	var seconds int64
 	for i, build := range builds {
 		if !math.IsNaN(build.Seconds) {
-			duration = time.Duration(build.Seconds * float64(time.Second))
+			seconds = int64(build.Seconds)
 		}
+		s.seconds[i] = seconds
 		s.finished[i] = s.decided[i]
 		if !build.StartedAt.IsZero() {
-			s.finished[i] = build.StartedAt.Add(duration).Unix()
+			s.finished[i] = build.StartedAt.Unix() + seconds
 		}
 	}
 	return s
 }
 
-// past is a history that learns of each run only once the schedule says that it has finished.
+// DecidedAt returns the time at which a replay decides each build, which allows for restarts.
+// It is zero for a build from which on no start is known.
+func DecidedAt(project *datasets.Project) []time.Time {
+	times := make([]time.Time, len(project.Builds))
+	for i, decided := range newSchedule(project.Builds).decided {
+		if decided != never {
+			times[i] = time.Unix(decided, 0)
+		}
+	}
+	return times
+}
+
+// never is later than any time. A build is decided then if neither it nor any later one has a start.
+const never = math.MaxInt64
+
+// past is a history that, with awaitFinish, learns of each run only once that has finished.
 type past struct {
-	history  *features.History
-	schedule schedule
+	history     *features.History
+	awaitFinish bool
 	// unfinished holds the builds that are running, the first to finish first.
 	unfinished []unfinishedRun
 }
@@ -55,23 +71,24 @@ type unfinishedRun struct {
 	run      features.Run
 }
 
-func newPast(schedule schedule) past { return past{history: &features.History{}, schedule: schedule} }
+func newPast(awaitFinish bool) past {
+	return past{history: &features.History{}, awaitFinish: awaitFinish}
+}
 
-// advanceTo shows the history the runs that had finished when a build was decided.
-func (p *past) advanceTo(build int) {
-	for len(p.unfinished) > 0 && p.unfinished[0].finishes <= p.schedule.decided[build] {
+// advanceTo shows the history the runs that had finished by a time.
+func (p *past) advanceTo(now int64) {
+	for len(p.unfinished) > 0 && p.unfinished[0].finishes <= now {
 		p.history.Observe(p.unfinished[0].run)
 		p.unfinished = p.unfinished[1:]
 	}
 }
 
-// add takes the run of a build that has just been decided. A skip is known at once.
-func (p *past) add(build int, run features.Run) {
-	if p.schedule.finished == nil || run.Skipped {
+// add takes a run that has just been decided, and the time at which it finishes. A skip is known at once.
+func (p *past) add(run features.Run, finishes int64) {
+	if !p.awaitFinish || run.Skipped {
 		p.history.Observe(run)
 		return
 	}
-	finishes := p.schedule.finished[build]
 	place := len(p.unfinished)
 	for place > 0 && p.unfinished[place-1].finishes > finishes {
 		place--
@@ -80,5 +97,5 @@ func (p *past) add(build int, run features.Run) {
 }
 
 func (p *past) clone() past {
-	return past{history: p.history.Clone(), schedule: p.schedule, unfinished: slices.Clone(p.unfinished)}
+	return past{history: p.history.Clone(), awaitFinish: p.awaitFinish, unfinished: slices.Clone(p.unfinished)}
 }

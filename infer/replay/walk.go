@@ -15,23 +15,30 @@ func Walk(project *datasets.Project, visit func(build int, request infer.Request
 }
 
 // WalkSkipping is like [Walk], except that choose may skip a build. awaitFinish is as in [Conditions].
+// A request has the evidence that it would have in a pipeline which reduces every branch.
 func WalkSkipping(
 	project *datasets.Project,
 	awaitFinish bool,
 	choose func(build int, request infer.Request, history *features.History) (skip bool),
 ) {
 	timeline := newTimeline(project.Commits)
-	past := newPast(newSchedule(project.Builds, awaitFinish))
+	pipeline := newPipeline(project, infer.AllBranches)
+	schedule := newSchedule(project.Builds)
+	past := newPast(awaitFinish)
 	for i, build := range project.Builds {
-		past.advanceTo(i)
+		past.advanceTo(schedule.decided[i])
 		request, _ := timeline.request(build, past.history)
+		pipeline.configure(&request, build)
+		addWatch(&request, build)
 		if choose(i, request, past.history) {
-			past.add(i, skippedRun(request))
+			run := skippedRun(request)
+			run.AlreadyPassed = request.HasPassed(past.history)
+			past.add(run, schedule.decided[i])
 			continue
 		}
 		run := fullRun(request, build, project.FailingTests(build))
-		run.Footprint = features.NewFootprint(request.Tip, request.Change)
-		past.add(i, run)
+		run.Footprint = request.Footprint()
+		past.add(run, schedule.finished[i])
 	}
 }
 

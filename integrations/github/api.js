@@ -1,4 +1,4 @@
-// Makes the requests of the step "collect" to GitHub's REST API. It runs under actions/github-script, which
+// Makes the action's requests to GitHub's REST API. It runs under actions/github-script, which
 // brings its own Node.js and knows the server's address, so the runner needs neither gh nor jq.
 const fs = require('fs');
 const path = require('path');
@@ -20,18 +20,50 @@ const trustedEvents = ['push', 'pull_request', 'merge_group'];
 /** @typedef {(route: string, parameters: object) => Promise<any>} Get */
 /** @typedef {{id: number, repository_id?: number, head_repository_id?: number}} Run */
 /** @typedef {{id: number, expired: boolean, workflow_run: Run}} Artifact */
+/** @typedef {{github: GitHub, context: Context, core: Core}} Script */
 
-/** @param {{github: GitHub, context: Context, core: Core}} script */
-module.exports = async function ({github, context, core}) {
-  /** @type {Get} */
-  async function get(route, parameters) {
+/**
+ * @param {Script} script
+ * @returns {Get}
+ */
+function connect({github, context}) {
+  return async function (route, parameters) {
     const response = await github.request(`GET /repos/{owner}/{repo}/actions/${route}`, {
       ...context.repo,
       ...parameters,
     });
     return response.data;
-  }
+  };
+}
 
+/**
+ * Downloads the records of the workflow runs that have tested the files that are checked out.
+ * It keeps all of them or none, since the one that is missing may be a failure.
+ * @param {Script} script
+ */
+exports.downloadSameFiles = async function (script) {
+  const get = connect(script);
+  const folder = path.join(/** @type {string} */ (process.env.FOLDER), 'same-files');
+  try {
+    /** @type {{artifacts: Artifact[]}} */
+    const listing = await get('artifacts', {name: process.env.ARTIFACT, per_page: pageSize, page: 1});
+    fs.mkdirSync(folder);
+    for (const artifact of listing.artifacts.filter((artifact) => !artifact.expired && !isFromFork(artifact))) {
+      await downloadIfTrusted(get, artifact, folder);
+    }
+  } catch (error) {
+    fs.rmSync(folder, {recursive: true, force: true});
+    script.core.warning(`cisave: ${error.message}; to reuse a pull request's pass, give the job "actions: read"`);
+  }
+};
+
+/**
+ * Does the requests of the step "collect".
+ * @param {Script} script
+ */
+exports.collect = async function (script) {
+  const {context, core} = script;
+  const get = connect(script);
   try {
     if (!process.env.RESTORED) {
       await checkForCache(get, context, core);
@@ -75,16 +107,25 @@ async function downloadOtherRuns(get, core) {
   fs.mkdirSync(path.join(folder, 'others'), {recursive: true});
   for (const artifact of wanted.slice(0, maxRuns)) {
     try {
-      const run = await get('runs/{run_id}', {run_id: artifact.workflow_run.id});
-      if (trustedEvents.includes(run.event)) {
-        const archive = await get('artifacts/{artifact_id}/zip', {artifact_id: artifact.id});
-        const store = unzipOnlyFile(Buffer.from(archive));
-        fs.writeFileSync(path.join(folder, 'others', `${artifact.id}.db`), store);
-      }
+      await downloadIfTrusted(get, artifact, path.join(folder, 'others'));
       fs.appendFileSync(path.join(folder, 'collected'), `${artifact.id}\n`);
     } catch (error) {
       core.warning(`cisave: the records of run ${artifact.workflow_run.id} were not downloaded: ${error.message}`);
     }
+  }
+}
+
+/**
+ * Writes an artifact's store to a folder, unless the event of its run is one under which a fork's code may run.
+ * @param {Get} get
+ * @param {Artifact} artifact
+ * @param {string} folder
+ */
+async function downloadIfTrusted(get, artifact, folder) {
+  const run = await get('runs/{run_id}', {run_id: artifact.workflow_run.id});
+  if (trustedEvents.includes(run.event)) {
+    const archive = await get('artifacts/{artifact_id}/zip', {artifact_id: artifact.id});
+    fs.writeFileSync(path.join(folder, `${artifact.id}.db`), unzipOnlyFile(Buffer.from(archive)));
   }
 }
 

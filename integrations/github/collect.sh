@@ -24,9 +24,10 @@ gather_downloads() {
 }
 
 merge_this_run() {
-  mkdir -p "$folder/downloads" "$folder/db" "$folder/notes"
+  mkdir -p "$folder/downloads" "$folder/db" "$folder/notes" "$folder/files"
   gather_downloads db
   gather_downloads notes
+  gather_downloads files
   if ! "$cisave" history merge --history "$this_run" "$folder/db" || [ "$DOWNLOAD" != success ]; then
     record_loss "run-$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT" "some records of this run could not be downloaded or read"
   fi
@@ -71,6 +72,16 @@ export_shared() {
   fi
 }
 
+# name_shared_by_files lets the push that merges a pull request find the shared file by the tree that was tested.
+name_shared_by_files() {
+  case $GITHUB_EVENT_NAME in
+    pull_request | merge_group)
+      name=$(print_files "$folder/files"/* | grep -x 'cisave-files-[0-9a-f]*' | head -n 1)
+      set_output same-files "$name"
+      ;;
+  esac
+}
+
 # write_cache keeps all losses, but only the newest notes and artifact IDs. A forgotten note only
 # costs one full run, and a forgotten ID one download.
 write_cache() {
@@ -107,6 +118,7 @@ mkdir "$new"
 merge_this_run
 merge_old_cache
 export_shared
+name_shared_by_files
 
 # actions/cache/restore only warns of a failure, which then looks like a miss.
 if [ -z "$RESTORED" ] && [ "$FIRST" != true ]; then

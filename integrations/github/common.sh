@@ -57,3 +57,15 @@ print_files() {
     fi
   done
 }
+
+# name_same_files prints the name of the artifact that holds the records of the files that are checked out. It prints
+# nothing unless branches are reduced, since only then does a pass of those files stand for another run.
+name_same_files() {
+  if ! grep -qs 'reduce[" ]*=' "$GITHUB_WORKSPACE/.cisave.toml"; then
+    return
+  fi
+  # In a container the checkout belongs to another user.
+  if tree=$(git -C "$GITHUB_WORKSPACE" -c 'safe.directory=*' rev-parse 'HEAD^{tree}'); then
+    echo "cisave-files-$tree"
+  fi
+}

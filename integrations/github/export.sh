@@ -13,6 +13,8 @@ if [ "$exported" = "runs exported: 0" ]; then
   exit 0
 fi
 
+name_same_files >"$upload.files"
+
 if [ "$OUTCOME" = failure ]; then
   echo "$MARKER_KEY recorded" >"$upload.notes"
 fi

@@ -49,6 +49,9 @@ if [ -n "$EXPECTS_CACHE" ] && [ -z "$OWN_RESTORED" ]; then
 fi
 load_cache "$folder/own" "$OWN_RESTORED"
 load_cache "$folder/target" "$TARGET_RESTORED"
+if [ -d "$folder/same-files" ] && ! "$cisave" history merge --history "$store" "$folder/same-files"; then
+  echo "unreadable-same-files" >>"$doubts"
+fi
 
 while read -r loss; do
   if [ -n "$loss" ] && ! is_settled "$loss"; then

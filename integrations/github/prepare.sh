@@ -91,6 +91,10 @@ case $GITHUB_EVENT_NAME in
   push | pull_request | merge_group | schedule | workflow_dispatch) name_caches ;;
 esac
 
+if [ "$GITHUB_EVENT_NAME" = push ] && [ "$CISAVE_STEP" != collect ] && [ -z "$CISAVE_SHARD" ]; then
+  set_output same-files "$(name_same_files)"
+fi
+
 # Every event of a pull request but its opening follows an earlier one, which should have left a cache.
 case $GITHUB_REF in
   refs/pull/*)

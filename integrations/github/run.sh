@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2016
-# Does the steps "run" and "decide". The command and the flags are the workflow's own shell text, as
+# Does every step but "collect". The command and the flags are the workflow's own shell text, as
 # under "run:", so they are evaluated. Every other input is expanded in quotes, and stays text.
 . "$GITHUB_ACTION_PATH/integrations/github/common.sh"
 
@@ -63,11 +63,29 @@ step_decide() {
   exec_cisave decide '--shards "$CISAVE_SHARDS" --out "$folder/plan/plan.json" --format github'
 }
 
-step_run() {
+# step_gate records a skip itself, since the step "run" is then left out together with the job's set-up.
+step_gate() {
+  if [ -z "$CISAVE_SUITE" ]; then
+    fail "the step \"gate\" needs the same suite as the step \"run\""
+  fi
+  if [ -z "$cisave" ]; then
+    report_full_run
+    return
+  fi
+  (exec_cisave decide '--out "$folder/plan/plan.json" --format github')
+  if grep -qx skip=true "$GITHUB_OUTPUT"; then
+    trust_checkout
+    "$cisave" record --history "$store" --suite "$CISAVE_SUITE" --plan "$folder/plan/plan.json" --status passed \
+      --seconds 0 || warn "the skip was not recorded"
+  fi
+}
+
+# read_command sets "command" to shell text that starts the user's.
+read_command() {
   command=${CISAVE_COMMAND%"$newline"}
   case $command in
     *[![:space:]]*) ;;
-    *) fail "the step \"run\" needs a command" ;;
+    *) fail "the step \"$CISAVE_STEP\" needs a command" ;;
   esac
   if needs_shell "$command"; then
     command='sh -e -c "$CISAVE_COMMAND"'
@@ -75,6 +93,10 @@ step_run() {
       command='bash -eo pipefail -c "$CISAVE_COMMAND"'
     fi
   fi
+}
+
+step_run() {
+  read_command
   if [ -z "$cisave" ]; then
     report_full_run
     eval "exec $command"
@@ -86,6 +108,14 @@ step_run() {
   exec_cisave run "$plan -- $command"
 }
 
+step_culprit() {
+  read_command
+  if [ -z "$cisave" ]; then
+    fail "it is not available, so there is no search"
+  fi
+  exec_cisave culprit "-- $command"
+}
+
 # A program that was built for another system, or a damaged one, must not keep the tests from running.
 if [ -n "$cisave" ] && ! "$cisave" --help >/dev/null; then
   cisave=''
@@ -94,6 +124,8 @@ fi
 cd "$CISAVE_DIRECTORY" || exit
 case $CISAVE_STEP in
   run) step_run ;;
+  gate) step_gate ;;
   decide) step_decide ;;
-  *) fail "step must be run, decide or collect" ;;
+  culprit) step_culprit ;;
+  *) fail "step must be run, gate, decide, culprit or collect" ;;
 esac

@@ -1,13 +1,22 @@
 # One job that cisave narrows, and one that it shares among three shards.
 # Require only the check "result": it always reports, whatever was skipped.
+#
+# To reduce pushes to main too, put this in .cisave.toml. The schedule then tests a tip that has had no full run.
+# Without it, take the schedule out, or it tests main in full every night.
+#
+#   [branches]
+#   reduce = ["main"]
 name: CI
 on:
   push:
     branches: [main]
   pull_request:
   merge_group:
+  schedule:
+    - cron: 17 3 * * *
 permissions:
   contents: read
+  actions: read
 
 jobs:
   unit:
@@ -16,9 +25,27 @@ jobs:
       - uses: actions/checkout@v6
         with:
           fetch-depth: 0
-      - uses: cisave/cisave@main
+      # If the gate says to skip, the job needs no set-up either.
+      - id: gate
+        uses: cisave/cisave@main
+        with:
+          step: gate
+          suite: unit
+      - id: set-up
+        if: steps.gate.outputs.action != 'skip'
+        run: go mod download
+      - id: test
+        if: steps.gate.outputs.action != 'skip'
+        uses: cisave/cisave@main
         with:
           command: go test ./...
+          suite: unit
+      - if: failure() && steps.test.outcome == 'failure' && github.event_name != 'pull_request'
+        uses: cisave/cisave@main
+        with:
+          step: culprit
+          command: go test ./...
+          suite: unit
 
   plan:
     runs-on: ubuntu-latest
@@ -53,8 +80,6 @@ jobs:
     needs: [unit, slow]
     if: always()
     runs-on: ubuntu-latest
-    permissions:
-      actions: read
     steps:
       - uses: cisave/cisave@main
         continue-on-error: true

@@ -1,5 +1,10 @@
 # The image must hold cisave, git and your tools. All jobs must see the same caches.
 # Every job always starts, so "Pipelines must succeed" never waits for one.
+#
+# To reduce pushes to the default branch too, put this in .cisave.toml, and add a daily pipeline schedule for it.
+#
+#   [branches]
+#   reduce = ["main"]
 stages: [test, collect]
 
 workflow:
@@ -11,7 +16,8 @@ workflow:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
       variables:
         CISAVE_OWN: branch-$CI_DEFAULT_BRANCH
-        CISAVE_TARGET: branch-$CI_DEFAULT_BRANCH
+        # These are the latest runs of merge requests, one of which may have tested the files of this merge.
+        CISAVE_TARGET: requests
 
 variables:
   GIT_DEPTH: "0"
@@ -50,18 +56,26 @@ test:
   stage: test
   extends: .cisave
   script:
-    - cisave run -- go test ./...
+    # If the gate says to skip, the job ends before its set-up.
+    - |
+      if cisave decide --suite test --out .cisave/plan.json --format github | grep -x skip=true; then
+        cisave record --suite test --plan .cisave/plan.json --status passed --seconds 0
+        exit 0
+      fi
+    - go mod download
+    - cisave run --suite test -- go test ./...
 
 # The one writer of the history. It runs after failures too, and saves the cache only if it succeeds itself.
 collect:
   stage: collect
   when: always
   allow_failure: true
-  resource_group: cisave-$CI_COMMIT_REF_SLUG
+  resource_group: cisave
   cache:
     - {key: cisave-$CISAVE_OWN, paths: [.cisave/$CISAVE_OWN], unprotect: true}
+    - {key: cisave-requests, paths: [.cisave/requests], unprotect: true}
   script:
-    - mkdir -p .cisave/runs ".cisave/$CISAVE_OWN"
+    - mkdir -p .cisave/runs .cisave/requests ".cisave/$CISAVE_OWN"
     - history=".cisave/$CISAVE_OWN/history.db"
     # The runner only warns if it cannot extract a cache, and would then replace it.
     - |
@@ -71,6 +85,14 @@ collect:
       fi
     - export CISAVE_HISTORY=.cisave/merged.db
     - cisave history merge ".cisave/$CISAVE_OWN" .cisave/runs || echo "A store could not be read, and is left out"
+    - |
+      if [ -z "$CI_MERGE_REQUEST_IID" ]; then
+        cisave history merge .cisave/requests || echo "The merge requests' runs could not be read"
+      elif [ "$CI_MERGE_REQUEST_SOURCE_PROJECT_ID" = "$CI_MERGE_REQUEST_PROJECT_ID" ]; then
+        cisave history merge --history .cisave/shared.db .cisave/requests .cisave/runs || true
+        cisave history prune --history .cisave/shared.db --days 7 --megabytes 10
+        cisave history export --history .cisave/shared.db --no-traces .cisave/requests/history.db
+      fi
     - cisave history prune
     - cisave history export "$history"
     - cisave status

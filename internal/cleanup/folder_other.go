@@ -12,3 +12,6 @@ func NewFolder() (*Folder, error) {
 	}
 	return &Folder{Path: path, release: func() {}}, nil
 }
+
+// RunIfOrphaned does nothing here, where there is no watchdog.
+func RunIfOrphaned(...string) (dismiss func()) { return func() {} }

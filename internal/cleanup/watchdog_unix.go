@@ -43,3 +43,11 @@ func startWatchdog(program string, arguments ...string) (_ io.Writer, dismiss fu
 		_ = shell.Wait()
 	})
 }
+
+// RunIfOrphaned runs a command if this process dies before it calls dismiss.
+// It first waits a second, in which other watchdogs kill the processes that this one has started.
+func RunIfOrphaned(command ...string) (dismiss func()) {
+	const program = `read -r line || { sleep 1; HOME=$1; export HOME; shift; exec "$@"; }`
+	_, dismiss = startWatchdog(program, append([]string{os.Getenv("HOME")}, command...)...)
+	return dismiss
+}

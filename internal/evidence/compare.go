@@ -94,6 +94,23 @@ func (c *Checkout) Compare(ctx context.Context, t *trace.Trace) Difference {
 	return d
 }
 
+// DiffersOutsideGit reports whether a difference from a trace lies in something that no tree holds: the command, what
+// is installed, a variable, or a file that git ignores.
+func (c *Checkout) DiffersOutsideGit(t *trace.Trace, d Difference) bool {
+	isIgnored := func(path string) bool { return c.Tree[path] == "" && t.Tree[path] == "" }
+	for id := range d.Inputs {
+		input := t.Nodes[id]
+		isOutside := input.Kind == trace.Variable || input.Kind == trace.Installed
+		isIgnoredFile := input.Kind == trace.Content && isIgnored(input.Path)
+		// The other inputs, such as the names in a folder, may have changed with the files that git knows.
+		if isOutside || isIgnoredFile || len(d.Files) == 0 {
+			return true
+		}
+	}
+	isOfIgnoredFile := func(change reach.SourceChange) bool { return isIgnored(change.Path) }
+	return d.Upgrade != "" || d.HasOtherCommand || slices.ContainsFunc(d.Sources, isOfIgnoredFile)
+}
+
 // Modules returns the names of all the project's files of code.
 func (c *Checkout) Modules() map[trace.Symbol]bool {
 	modules := map[trace.Symbol]bool{}

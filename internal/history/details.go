@@ -63,3 +63,16 @@ func TestCounts(runs ...Details) map[string]int {
 	}
 	return most
 }
+
+// SkippedTests returns the IDs of the tests that some runs reported as skipped.
+func SkippedTests(runs ...Details) map[string]bool {
+	skipped := map[string]bool{}
+	for _, details := range runs {
+		for _, test := range details.Tests {
+			if test.Outcome() == reports.Skipped {
+				skipped[test.ID] = true
+			}
+		}
+	}
+	return skipped
+}

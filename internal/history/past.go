@@ -20,6 +20,8 @@ type Past struct {
 	LastPassed *Subject
 	// CommitPassed means that some full pass had no uncommitted files.
 	CommitPassed bool
+	// Wraps means that the last full pass has started runners for which cisave decided apart.
+	Wraps bool
 	// Traced holds the latest passes that recorded traces, oldest first. [Past.TracesFor] says where they count.
 	Traced []TracedBuild
 }
@@ -45,6 +47,7 @@ func (p *Past) Extend(runs []Run, log FileLog) {
 		p.Recent = append(p.Recent, subject)
 		if build.IsFullPass() {
 			p.LastPassed = &subject
+			p.Wraps = build.First().Wraps
 			p.CommitPassed = p.CommitPassed || subject.Uncommitted == ""
 		}
 	}
@@ -63,6 +66,7 @@ func (b *Build) observation(files Files) features.Run {
 		Subject:         first.Key(),
 		Line:            first.Line,
 		OnPullRequest:   first.PullRequest != 0,
+		SameRepository:  first.SameRepository,
 		Time:            first.StartedAt,
 		CommittedAt:     first.CommittedAt,
 		Skipped:         action == infer.Skip,
@@ -77,6 +81,7 @@ func (b *Build) observation(files Files) features.Run {
 	}
 	if first.Plan != nil {
 		run.Prediction = first.Plan.Prediction
+		run.AlreadyPassed = run.Skipped && first.Plan.AlreadyPassed
 	}
 
 	cases := map[string]int{}

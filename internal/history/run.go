@@ -35,6 +35,8 @@ type Run struct {
 	Action infer.Action `json:"action"`
 	// RanWhole means that the command could not be narrowed.
 	RanWhole bool `json:"ran_whole,omitempty"`
+	// Wraps means that the command has started runners for which cisave decided apart.
+	Wraps bool `json:"wraps,omitempty"`
 	// RunnerCaches means that the test runner may reuse earlier results by itself.
 	RunnerCaches bool `json:"runner_caches,omitempty"`
 	// Imported means that the run came from a dataset, and was not recorded by cisave.
@@ -77,10 +79,12 @@ type Suite struct {
 type Subject struct {
 	Suite Suite `json:"suite"`
 	// Line names the branch or the pull request.
-	Line        string    `json:"line"`
-	PullRequest int64     `json:"pull_request,omitempty"`
-	Commit      string    `json:"commit"`
-	CommittedAt time.Time `json:"committed_at,omitzero"`
+	Line        string `json:"line"`
+	PullRequest int64  `json:"pull_request,omitempty"`
+	// SameRepository means that the pull request is known not to be a fork's.
+	SameRepository bool      `json:"same_repository,omitempty"`
+	Commit         string    `json:"commit"`
+	CommittedAt    time.Time `json:"committed_at,omitzero"`
 	// Parents let a pull request's merge commit be made again once it is gone.
 	Parents []string `json:"parents,omitempty"`
 	// Head is the pull request's own commit, if Commit is its merge with the target.
@@ -114,6 +118,8 @@ type PlanSummary struct {
 	Guards []infer.GuardName `json:"guards,omitempty"`
 	// Doubt means that the change could not be judged.
 	Doubt bool `json:"doubt,omitempty"`
+	// AlreadyPassed means that the build was skipped because the very same files had passed in full.
+	AlreadyPassed bool `json:"already_passed,omitempty"`
 	// Would is what the action would have been, had this been no audit or observation. Otherwise it is empty.
 	Would infer.Action `json:"would,omitempty"`
 	// WouldSaveSeconds is the time of the tests that ran only for an audit or an observation.

@@ -94,9 +94,15 @@ func (j Job) decide(ctx context.Context, w *workspace.Workspace, choices Choices
 		work.plan = planParts{inspection: inspection, decided: infer.RunEverything(err.Error()), shards: shards}.plan()
 		return work, nil
 	}
-	mayLeaveOut := settings.Select() == config.Dependencies && !policy.Guards.RunsInFull(&inspection.Request)
-	if mayLeaveOut && work.checkout != nil {
-		work.findings = applyTraces(ctx, w, work.checkout, inspection)
+	if j.Inside != nil && j.Inside.WhyFull != "" {
+		inspection.Request.Protected = j.Inside.WhyFull
+	}
+	// The runners inside a wrapper are gated one by one, and a second gate would add to their misses.
+	if inspection.Wraps && policy.Gate.Gate.HasRange() {
+		policy.Gate = infer.GateSetting{Gate: policy.Gate.Gate}
+	}
+	if work.checkout != nil && !policy.Guards.RunsInFull(&inspection.Request) {
+		work.findings = applyEvidence(ctx, w, work.checkout, inspection, settings)
 	}
 
 	decided := infer.Decide(engine.Situation(inspection.Request, inspection.History), policy).Plan()

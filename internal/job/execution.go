@@ -132,7 +132,7 @@ func (x *execution) conclude(ctx context.Context) (recorded *history.Run) {
 	if problem != nil {
 		log.warnf("%v", problem)
 	}
-	if x.workspace == nil {
+	if x.workspace == nil || (x.plan.IsIdle() && actual.Action == infer.Skip) {
 		return nil
 	}
 
@@ -176,6 +176,7 @@ func (x *execution) record(ctx context.Context, actual Actual) (*history.Run, er
 			Shard:           x.shard,
 			Follower:        x.follower,
 			RanWhole:        actual.WhyWhole != "",
+			Wraps:           len(x.inner) > 0,
 			RunnerCaches:    x.session.CachesResults,
 		},
 		plan:   &actual.Plan,

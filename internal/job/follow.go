@@ -34,6 +34,11 @@ type assignment struct {
 	findings *Findings
 }
 
+// repeatsFailure reports whether a scheduled run fails at once. The plan may be older than the wish to run it again.
+func (a assignment) repeatsFailure() bool {
+	return a.plan.AlreadyFailed && !a.workspace.IsOff() && !a.workspace.CI.Rerun
+}
+
 // withoutCheckout returns the assignment of a job whose checkout cannot be opened.
 func withoutCheckout(problem error) assignment {
 	return assignment{plan: planInDoubt(problem, 1, workspace.Snapshot{})}

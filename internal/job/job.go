@@ -26,6 +26,8 @@ type Job struct {
 	// Suite, Branch and PullRequest override what the CI service says.
 	Suite, Branch string
 	PullRequest   int64
+	// Scheduled means that a timer has started the job, whatever the CI service says.
+	Scheduled bool
 
 	// Variables is the whole environment, as NAME=VALUE pairs.
 	Variables []string
@@ -43,6 +45,8 @@ type Job struct {
 // Inside describes a runner inside a wrapper.
 type Inside struct {
 	Suite history.Suite
+	// WhyFull, unless empty, says why the wrapper needs all of the runner's tests to run.
+	WhyFull string
 	// Variables holds those that the wrapper has given the runner.
 	Variables []string
 }
@@ -87,6 +91,7 @@ func (j Job) Open(ctx context.Context, command, outputs []string) (*workspace.Wo
 		SuiteName:   j.Suite,
 		Branch:      j.Branch,
 		PullRequest: j.PullRequest,
+		Scheduled:   j.Scheduled,
 		Command:     command,
 		History:     j.History,
 		Outputs:     outputs,

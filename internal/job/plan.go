@@ -46,6 +46,10 @@ func (p planParts) plan() plans.Plan {
 	decision.Compile = p.foldersToCompile()
 	decision.Reasons = slices.Concat(p.decided.Reasons, p.remarksOnShards(), p.remarks)
 
+	followers := p.inspection.Followers
+	if decision.AlreadyPassed {
+		followers = p.inspection.TreeFollowers
+	}
 	snapshot := p.inspection.Snapshot
 	return plans.Plan{
 		Version:     plans.Version,
@@ -54,7 +58,7 @@ func (p planParts) plan() plans.Plan {
 		Shards:      p.shards,
 		Reorder:     p.reorder,
 		OrderAsked:  p.orderAsked,
-		Followers:   p.inspection.Followers,
+		Followers:   followers,
 		PassedTests: p.passedTests(),
 		Evidence:    p.evidence(),
 		Sharing:     p.sharing(),
@@ -97,7 +101,7 @@ func (p planParts) passedTests() map[string]int {
 // evidence returns what a runner needs to follow the trace that has chosen the tests, or nil if none has.
 func (p planParts) evidence() *plans.Evidence {
 	intended := cmp.Or(p.decided.Would, p.decided.Action)
-	if p.findings == nil || p.findings.Verdict.Files == nil || intended == infer.Run {
+	if p.findings == nil || p.findings.Verdict.Files == nil || intended == infer.Run || p.decided.AlreadyPassed {
 		return nil
 	}
 	planned := map[string]infer.TestPlan{}

@@ -22,6 +22,7 @@ func addPlan(record *history.Record, plan plans.Plan, cases []runner.CaseResult)
 		Risk:             plan.Risk,
 		Guards:           plan.Guards,
 		Doubt:            plan.Doubt,
+		AlreadyPassed:    plan.AlreadyPassed,
 		Would:            otherwise.action,
 		WouldSaveSeconds: otherwise.savedSeconds(*record, seconds),
 		WouldMiss:        otherwise.missesFailure(record.Run),

@@ -76,6 +76,9 @@ func Record(ctx context.Context, options RecordOptions) (RecordResult, error) {
 	if err != nil {
 		return RecordResult{}, err
 	}
+	if finished.plan != nil && finished.plan.IsIdle() && options.Status == history.Passed {
+		return options.resultOf(report, nil), nil
+	}
 	result, err := options.checkAndSave(ctx, w, finished)
 	if err != nil {
 		return RecordResult{}, err

@@ -12,6 +12,7 @@ import (
 	"github.com/cisave/cisave/internal/evidence/trace"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/job/pipeline"
+	"github.com/cisave/cisave/internal/job/plans"
 	"github.com/cisave/cisave/internal/runner/runners"
 )
 
@@ -38,7 +39,8 @@ type RunOptions struct {
 // RunResult is how a run ended.
 type RunResult struct {
 	// ExitCode is the command's, as a shell would give it, or zero if nothing had to run.
-	// It is 1 for a shard that passed, but lost a test that no other shard runs.
+	// It is 1 for a shard that passed, but lost a test that no other shard runs, and for a scheduled run of files that
+	// have already failed.
 	ExitCode int
 	// Recorded is what the history was given. It is nil outside a checkout, and after a fault in recording.
 	Recorded *history.Run
@@ -66,6 +68,10 @@ func Run(ctx context.Context, options RunOptions) (RunResult, error) {
 		return RunResult{}, err
 	}
 
+	if work.repeatsFailure() {
+		return options.repeatFailure(work.plan), nil
+	}
+
 	// If the store appeared only after the tests, the checkout would look different to the next run,
 	// and a runner's own cache of results would miss.
 	if work.workspace != nil {
@@ -87,6 +93,17 @@ func Run(ctx context.Context, options RunOptions) (RunResult, error) {
 		}
 	}
 	return result, nil
+}
+
+// repeatFailure fails a scheduled run without starting the command. To pass would show a failing tip as fine.
+func (o RunOptions) repeatFailure(plan plans.Plan) RunResult {
+	o.Log.warnf("these files have already failed, and are not tested again; to test them, re-run the job")
+	if o.OnEnd != nil {
+		if err := o.OnEnd(Actual{Plan: plan, Action: infer.Skip}); err != nil {
+			o.Log.warnf("%v", err)
+		}
+	}
+	return RunResult{ExitCode: 1, Action: infer.Skip}
 }
 
 // assign finds the job's work. A signal interrupts only this stage, since later ones are passed on to the command.

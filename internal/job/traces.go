@@ -14,6 +14,7 @@ import (
 	"github.com/cisave/cisave/internal/evidence"
 	"github.com/cisave/cisave/internal/evidence/trace"
 	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/job/config"
 	"github.com/cisave/cisave/internal/job/workspace"
 	"github.com/cisave/cisave/internal/runner"
 	"github.com/cisave/cisave/internal/runner/runners"
@@ -159,29 +160,57 @@ func loadTrace(ctx context.Context, store history.Store, build history.TracedBui
 	return whole, nil
 }
 
-// applyTraces puts into the request what a trace shows, where there is one.
+// applyEvidence puts into the request what a trace shows, where there is one.
 // It returns nil if the request does not rest on a trace.
-func applyTraces(
+func applyEvidence(
 	ctx context.Context, w *workspace.Workspace, checkout *evidence.Checkout, inspection *workspace.Inspection,
+	settings config.Settings,
 ) *Findings {
 	request := &inspection.Request
+	selectsTests := settings.Select() == config.Dependencies
+	// A recall is kept over the builds that evidence leaves, so evidence comes first even if no test may be left out.
+	mayExcuseBuild := selectsTests || settings.Recall() != nil
+	if !mayExcuseBuild && request.Tree == "" {
+		return nil
+	}
+
 	found, err := findings(ctx, w, checkout, inspection.Traced, inspection.Base)
-	switch {
-	case errors.Is(err, ErrNoTraces):
+	if errors.Is(err, ErrNoTraces) {
 		return nil
-	case err != nil:
-		request.Impact = &infer.Impact{Unbounded: fmt.Sprintf("the last full run's trace cannot be read: %v", err)}
+	}
+	if err != nil {
+		if selectsTests {
+			request.Impact = &infer.Impact{Unbounded: fmt.Sprintf("the last full run's trace cannot be read: %v", err)}
+		}
 		return nil
-	case !found.ApplyTo(request):
+	}
+
+	found.checkTree(request, checkout)
+	if !selectsTests && (!mayExcuseBuild || !found.Verdict.Untouched) {
+		return nil
+	}
+	if !found.ApplyTo(request) {
 		if why := found.Verdict.Everything; why != nil && runners.Detect(w.Command) == runner.Unknown {
 			request.WhyWatchIsSilent = why.Text
 		}
 		return nil
 	}
+	request.Impact.KeepsAllTests = !selectsTests
 	if found.Verdict.Everything == nil {
 		inspection.Followers = found.Build.Followers
 	}
 	return found
+}
+
+// checkTree keeps an earlier run of the same files from standing for this one, if something else may have changed.
+// A scheduled run asks only whether the files have had a full run.
+func (f *Findings) checkTree(request *infer.Request, checkout *evidence.Checkout) {
+	if f.Trace.Runner != "" {
+		request.TracedAt = f.Trace.FullRunAt
+	}
+	if !request.Scheduled && checkout.DiffersOutsideGit(f.Trace, f.Difference) {
+		request.Tree = ""
+	}
 }
 
 // ApplyTo puts the verdict into a request, and reports whether the request now rests on it.

@@ -42,6 +42,10 @@ type outerJob struct {
 	Variables []string
 	Choices   Choices
 	IsQuiet   bool
+	// WhyFull is as in an [Inside].
+	WhyFull string
+	// Retest, unless nil, holds the only tests to run. Nothing is then decided or recorded.
+	Retest *Only
 }
 
 // mayWrap reports whether the command may be a wrapper, whose runners may be narrowed or traced.
@@ -50,35 +54,53 @@ func (x *execution) mayWrap(selection runner.Selection) bool {
 	return x.runner == runner.Unknown && isOwnDecision && !selection.SkipBuild && x.options.Executable != ""
 }
 
-// addHooks has the session's command hand its runners over to cisave. It returns a function to call afterwards.
-func (x *execution) addHooks() (closeHooks func()) {
-	w, session := x.workspace, x.session
+// openHooks has a session's command hand its runners over to cisave. It adds the job's own facts to the settings.
+func (j Job) openHooks(w *workspace.Workspace, session *runner.Session, settings outerJob) (*wrapper.Outer, error) {
+	settings.Root = session.Root
+	settings.SuiteName = w.SuiteName
+	settings.Branch = w.Branch
+	settings.PullRequest = w.PullRequest
+	settings.Suite = w.Suite()
+	settings.Variables = j.Variables
+	settings.IsQuiet = j.Log.Note == nil
 	// The runners may start in any folder.
-	settings := outerJob{
-		Root: session.Root, History: w.History, SuiteName: w.SuiteName, Branch: w.Branch, PullRequest: w.PullRequest,
-		Suite: w.Suite(), Variables: x.options.Variables, Choices: x.options.Choices,
-		IsQuiet: x.options.Log.Note == nil,
-	}
+	settings.History = w.History
 	if !strings.Contains(w.History, "://") {
 		settings.History = workspace.RealPath(w.History)
 	}
 	if model := &settings.Choices.Model; *model != "" {
 		*model = workspace.RealPath(*model)
 	}
+
 	outer, err := wrapper.Open(&session.Process, wrapper.Options{
-		Executable: x.options.Executable,
-		Command:    x.options.Command,
+		Executable: j.Executable,
+		Command:    w.Command,
 		IsRunner:   func(command []string) bool { return runners.Detect(command) != runner.Unknown },
 		Settings:   settings,
-		Messages:   x.options.Stderr,
+		Messages:   j.Stderr,
 	})
+	if err != nil {
+		return nil, err
+	}
+	session.Commands = [][]string{outer.Command}
+	return outer, nil
+}
+
+// addHooks opens the hooks for the session. It returns a function to call afterwards.
+func (x *execution) addHooks() (closeHooks func()) {
+	session := x.session
+	settings := outerJob{Choices: x.options.Choices}
+	// The wrapper has caught up only once all of its runners have run in full together.
+	if slices.Contains(x.plan.Guards, infer.GuardCatchUp) {
+		settings.WhyFull = "the command that has started this runner is due for a full run"
+	}
+	outer, err := x.options.openHooks(x.workspace, session, settings)
 	if err != nil {
 		x.options.Log.notef("the command runs whole, since no runner can be reached through it: %v", err)
 		return func() {}
 	}
 
 	closeHooks = sync.OnceFunc(func() { x.inner = outer.Close() })
-	session.Commands = [][]string{outer.Command}
 	session.Finish = func(code int) (int, error) {
 		closeHooks()
 		x.takeInnerReports(code)
@@ -161,6 +183,9 @@ func RunWrapped(ctx context.Context, o WrappedOptions) (int, error) {
 	id := workspace.Digest("wrapped", outer.Suite.ID, key, strconv.Itoa(answer.Earlier))
 	label := fmt.Sprintf("%s in %s under %s %.6s", r.Name(), o.FromRoot(o.Dir), outer.Suite.Label, id)
 	options := o.runOptions(outer, history.Suite{ID: id, Label: label})
+	if outer.Retest != nil {
+		return options.retestWrapped(ctx, *outer.Retest, link)
+	}
 	o.Speak(&options, link, outer.IsQuiet)
 
 	result, err := Run(ctx, options)
@@ -212,7 +237,7 @@ func (o WrappedOptions) runOptions(outer outerJob, suite history.Suite) RunOptio
 		Job: Job{
 			Dir: o.Dir, History: outer.History, Suite: outer.SuiteName,
 			Branch: outer.Branch, PullRequest: outer.PullRequest,
-			Variables: outer.Variables, Inside: &Inside{Suite: suite, Variables: o.Variables},
+			Variables: outer.Variables, Inside: &Inside{Suite: suite, WhyFull: outer.WhyFull, Variables: o.Variables},
 			Now: o.Now, Stdin: o.Stdin, Stdout: o.Stdout, Stderr: o.Stderr,
 		},
 		Command: o.Command,

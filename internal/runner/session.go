@@ -77,6 +77,17 @@ type Outcome struct {
 	ReadError error
 }
 
+// Results is what a command has shown, in a form that can be passed on as JSON.
+type Results struct {
+	// These two are as in an [Outcome].
+	Code      int
+	Cancelled bool
+
+	Tests         []reports.Test
+	Cases         []CaseResult
+	BuildFailures []string
+}
+
 // Prepare works out what to run for a command, of which r is the runner. The globs match the user's report files.
 //
 // A command that cannot be narrowed runs whole, even as a shard: the other shards may have been narrowed, or may have

@@ -25,6 +25,7 @@ func Command(env cli.Env) *cobra.Command {
 		listCommand(env),
 		recordCommand(env),
 		explainCommand(env),
+		culpritCommand(env),
 		statusCommand(env),
 		doctorCommand(env),
 		historyCommands,

@@ -37,6 +37,7 @@ the change gives "run". Skip only on an explicit "skip".`,
 		RunE: cli.Action(func(ctx context.Context, _ []string) error { return o.decide(ctx, env) }),
 	}
 	o.job.addFlags(cmd)
+	o.job.addScheduledFlag(cmd)
 	o.policy.addFlags(cmd)
 	cmd.Flags().StringVar(&o.out, "out", "", "write the plan to this file, for run, list and record")
 	cmd.Flags().IntVar(&o.shards, "shards", 1, "the number of jobs that will share the plan")

@@ -46,7 +46,15 @@ func stepOutputs(actual job.Actual) string {
 	}
 	full := actual.Action == infer.Run
 	skip := actual.Action == infer.Skip
-	return fmt.Sprintf("action=%s\nfull=%t\nskip=%t\nrisk=%s\n", actual.Action, full, skip, risk)
+	lines := fmt.Sprintf("action=%s\nfull=%t\nskip=%t\nrisk=%s\n", actual.Action, full, skip, risk)
+	switch {
+	case skip && actual.Plan.AlreadyPassed:
+		return lines + "already-passed=true\n"
+	case skip && actual.Plan.AlreadyFailed:
+		return lines + "already-failed=true\n"
+	default:
+		return lines
+	}
 }
 
 var summaryTitles = map[infer.Action]string{

@@ -46,6 +46,7 @@ type jobOptions struct {
 	placeOptions
 	suite, branch string
 	pullRequest   int64
+	scheduled     bool
 	quiet         bool
 }
 
@@ -57,6 +58,12 @@ func (o *jobOptions) addFlags(cmd *cobra.Command) {
 	flags.Int64Var(&o.pullRequest, "pull-request", 0,
 		"the number of the pull request being built, where CI does not tell it")
 	flags.StringVar(&o.branch, "branch", "", "the branch being built, where neither CI nor git tells it")
+}
+
+// addScheduledFlag is for the commands that decide.
+func (o *jobOptions) addScheduledFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&o.scheduled, "scheduled", false,
+		"a timer has started this run, where CI does not tell that; it tests a reduced branch's tip only once")
 }
 
 // addQuietFlag is for the commands that write notes.
@@ -79,6 +86,7 @@ func (o jobOptions) newJob(env cli.Env) job.Job {
 		Suite:       o.suite,
 		Branch:      o.branch,
 		PullRequest: o.pullRequest,
+		Scheduled:   o.scheduled,
 		Variables:   env.Variables,
 		Executable:  env.Executable,
 		Now:         env.Now,

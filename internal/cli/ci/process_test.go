@@ -27,7 +27,8 @@ import (
 
 // These tests need real processes, so the test program doubles as cisave.
 func TestMain(m *testing.M) {
-	if os.Getenv("BE_CISAVE") != "" {
+	// The watchdog that puts a checkout back passes no variable on.
+	if os.Getenv("BE_CISAVE") != "" || slices.Contains(os.Args, "--restore") {
 		cli.Main(Command)
 	}
 	// `list` has no command, and asks the pytest on the PATH what is installed.

@@ -49,6 +49,7 @@ Any other command is run whole or skipped whole.`,
 		RunE: cli.Action(func(ctx context.Context, command []string) error { return o.run(ctx, env, command) }),
 	}
 	o.job.addFlags(cmd)
+	o.job.addScheduledFlag(cmd)
 	o.job.addQuietFlag(cmd)
 	o.policy.addFlags(cmd)
 	flags := cmd.Flags()

@@ -30,6 +30,7 @@ type evalRun struct {
 	evaluation experiments.Evaluation
 	selection  selectionFlags
 	noGuards   bool
+	reduce     []string
 }
 
 func evalCommand(env cli.Env) *cobra.Command {
@@ -51,6 +52,8 @@ func evalCommand(env cli.Env) *cobra.Command {
 		"the share of failing builds to see: the recall that the report opens with, "+
 			"and the least that is recommended for a single project")
 	flags.BoolVar(&c.noGuards, "no-guards", false, "lift every guard, to match the papers")
+	flags.StringArrayVar(&c.reduce, "reduce-branches", nil,
+		"reduce pushes to the branches that match this glob, as [branches] reduce does; may be repeated")
 	c.selection.addTo(flags)
 	c.addFlags(&c.evaluation.Conditions)
 	return c.cmd
@@ -92,8 +95,12 @@ func (c *evalRun) parse() (experiments.Evaluation, error) {
 	if err := cli.CheckShare("target", c.evaluation.Target); err != nil {
 		return experiments.Evaluation{}, err
 	}
+	if err := infer.Branches(c.reduce).Check(); err != nil {
+		return experiments.Evaluation{}, cli.Usagef("--reduce-branches: %w", err)
+	}
 
 	evaluation := c.evaluation
+	evaluation.Conditions.Reduce = c.reduce
 	evaluation.Selection = selection
 	evaluation.Conditions.Guards = infer.Guards(!c.noGuards)
 	return evaluation, nil

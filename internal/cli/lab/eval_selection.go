@@ -2,11 +2,13 @@ package lab
 
 import (
 	"slices"
+	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/job/config"
 )
@@ -18,6 +20,8 @@ type selectionFlags struct {
 	recalls       []float64
 	percents      []float64
 	times         []string
+	batchPushes   []int
+	batchWaits    []time.Duration
 	batchSizes    []int
 	revealSkipped bool
 }
@@ -34,6 +38,10 @@ func (f *selectionFlags) addTo(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.times, "time", nil, "cut cisave's order of tests to these times, such as 90s or 10m")
 	floatsFlag(flags, &f.percents, "percent",
 		"cut it to these percentages of the suite's time, or of its tests if none is timed")
+	flags.IntSliceVar(&f.batchPushes, "batch-pushes", nil,
+		"replay testing the default branch in batches of so many pushes, beside the gate and with it (default: 4)")
+	flags.DurationSliceVar(&f.batchWaits, "batch-wait", nil,
+		"the longest that a push waits for its batch to fill (default: 1h)")
 	flags.IntSliceVar(&f.batchSizes, "batch", []int{10}, "the numbers of builds that DynaQFocus's queue serves at once")
 	flags.BoolVar(&f.revealSkipped, "reveal-skipped", false,
 		"learn from the results of skipped tests, as the Ericsson paper does and no pipeline can")
@@ -53,10 +61,32 @@ func (f *selectionFlags) parse() (eval.Selection, error) {
 		Techniques:    techniques,
 		Thresholds:    f.thresholds,
 		Cuts:          cuts,
+		Batches:       f.batches(),
 		BatchSizes:    f.batchSizes,
 		RevealSkipped: f.revealSkipped,
 	}
 	return selection, checkSelection(selection)
+}
+
+// batches returns each size with each wait, or none if neither flag is given.
+func (f *selectionFlags) batches() []replay.Batch {
+	pushes, waits := f.batchPushes, f.batchWaits
+	if pushes == nil && waits == nil {
+		return nil
+	}
+	if pushes == nil {
+		pushes = []int{4}
+	}
+	if waits == nil {
+		waits = []time.Duration{time.Hour}
+	}
+	var batches []replay.Batch
+	for _, size := range pushes {
+		for _, wait := range waits {
+			batches = append(batches, replay.Batch{Size: size, Wait: wait})
+		}
+	}
+	return batches
 }
 
 func parseTechniques(names []string) ([]infer.Technique, error) {
@@ -115,6 +145,11 @@ func checkSelection(selection eval.Selection) error {
 	if len(selection.Cuts) > 0 && !selection.TakesCuts() {
 		const format = "--recall, --time and --percent are for %s and %s, which --technique leaves out"
 		return cli.Usagef(format, infer.StrategyCISave, infer.StrategyCISaveRisk)
+	}
+	for _, batch := range selection.Batches {
+		if batch.Size < 2 || batch.Wait < time.Second {
+			return cli.Usagef("--batch-pushes must be at least 2, and --batch-wait at least 1s")
+		}
 	}
 	if len(selection.BatchSizes) == 0 || slices.Min(selection.BatchSizes) < 1 {
 		return cli.Usagef("--batch must be at least 1")

@@ -156,7 +156,7 @@ func measuresMisses(plan *history.PlanSummary) bool {
 	}
 	for _, guard := range plan.Guards {
 		switch guard {
-		case infer.GuardProtected, infer.GuardOpenFailure, infer.GuardRerun, infer.GuardOff:
+		case infer.GuardProtected, infer.GuardCatchUp, infer.GuardOpenFailure, infer.GuardRerun, infer.GuardOff:
 			return false
 		}
 	}

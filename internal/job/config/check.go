@@ -21,6 +21,9 @@ func (c Config) check() error {
 	if err := c.Guards.check(); err != nil {
 		return err
 	}
+	if err := c.Branches.Reduce.Check(); err != nil {
+		return fmt.Errorf("branches.reduce: %w", err)
+	}
 	if err := c.Declared.check(); err != nil {
 		return err
 	}
@@ -95,7 +98,10 @@ func (g Guards) check() error {
 	}
 
 	const maxLimit = 100000
-	limits := []int{g.AuditOneIn, g.MaxReducedRuns, g.MaxBaseDays, g.RecentFailureDays}
+	limits := []int{
+		g.AuditOneIn, g.MaxReducedRuns, g.CatchUpCommits, g.CatchUpHours, g.MaxBaseDays, g.RecentFailureDays,
+		g.CheapSeconds,
+	}
 	if slices.Min(limits) < 1 || slices.Max(limits) > maxLimit {
 		const text = "a limit under [guards] must be from 1 to %d; to turn a guard off, list it in guards.off"
 		return fmt.Errorf(text, maxLimit)

@@ -40,9 +40,10 @@ type Config struct {
 	// Observe runs everything, and records what would have been left out.
 	Observe bool
 	// Reorder puts tests in order even in full runs, and where they share a process.
-	Reorder bool
-	Costs   Costs
-	Guards  Guards
+	Reorder  bool
+	Costs    Costs
+	Guards   Guards
+	Branches Branches
 	// Scope is for any suite that does not have its own.
 	Scope
 	Suites map[string]Scope
@@ -55,24 +56,29 @@ type Costs struct {
 	DelayHours float64 `toml:"delay_hours"`
 }
 
-// Guards is the table [guards]. Its limits are those of [infer.GuardLimits].
+// Branches is the table [branches].
+type Branches struct{ Reduce infer.Branches }
+
+// Guards is the table [guards].
 type Guards struct {
-	Off               []infer.GuardName
+	Off []infer.GuardName
+	Limits
+}
+
+// Limits has the fields of [infer.GuardLimits], under their names in the file.
+type Limits struct {
 	AuditOneIn        int `toml:"audit_one_in"`
 	MaxReducedRuns    int `toml:"max_reduced_runs"`
+	CatchUpCommits    int `toml:"catch_up_commits"`
+	CatchUpHours      int `toml:"catch_up_hours"`
 	MaxBaseDays       int `toml:"max_base_days"`
 	RecentFailureDays int `toml:"recent_failure_days"`
+	CheapSeconds      int `toml:"cheap_seconds"`
 }
 
 // Setting returns the guards as configured.
 func (g Guards) Setting() infer.GuardSetting {
-	limits := infer.GuardLimits{
-		AuditOneIn:        g.AuditOneIn,
-		MaxReducedRuns:    g.MaxReducedRuns,
-		MaxBaseDays:       g.MaxBaseDays,
-		RecentFailureDays: g.RecentFailureDays,
-	}
-	return infer.GuardSetting{Enabled: true, Off: g.Off, GuardLimits: limits}
+	return infer.GuardSetting{Enabled: true, Off: g.Off, GuardLimits: infer.GuardLimits(g.Limits)}
 }
 
 // ScopeOf returns a suite's scope. Its own inputs replace the general ones, and its files to ignore add to those.
@@ -87,13 +93,7 @@ func (c Config) ScopeOf(suite string) Scope {
 
 // Default returns what holds without a file.
 func Default() Config {
-	limits := infer.Guards(true).GuardLimits
-	guards := Guards{
-		AuditOneIn:        limits.AuditOneIn,
-		MaxReducedRuns:    limits.MaxReducedRuns,
-		MaxBaseDays:       limits.MaxBaseDays,
-		RecentFailureDays: limits.RecentFailureDays,
-	}
+	guards := Guards{Limits: Limits(infer.Guards(true).GuardLimits)}
 	return Config{Technique: infer.DefaultTechnique, Select: Dependencies, Guards: guards}
 }
 

@@ -32,6 +32,9 @@ type Settings struct {
 	flags  Overrides
 }
 
+// Defaults returns the settings without a file or a flag.
+func Defaults() Settings { return Settings{config: Default()} }
+
 // With lays flags over the configuration. An error means that they do not go together, and it names a flag.
 func (c Config) With(flags Overrides) (Settings, error) {
 	c = c.withoutConflicts(flags)

@@ -77,14 +77,21 @@ func newReplay(
 	return r, nil
 }
 
+// judgeNext says what a commit reaches, which must be the parent of the one before. If the trace cannot tell, the
+// verdict is that everything runs, and unknown says why.
+func (r *replay) judgeNext(
+	commit *pastCommit,
+) (difference evidence.Difference, verdict evidence.Verdict, unknown *reach.Step) {
+	difference = r.checkout.CompareRevision(r.trace, r.stepBack(commit))
+	if unknown = r.whyUnknown(commit); unknown != nil {
+		return difference, evidence.Verdict{Everything: unknown}, unknown
+	}
+	return difference, r.judge.Of(difference), nil
+}
+
 // next decides and prices a commit, which must be the parent of the one before.
 func (r *replay) next(commit *pastCommit) (Commit, bill) {
-	difference := r.checkout.CompareRevision(r.trace, r.stepBack(commit))
-	unknown := r.whyUnknown(commit)
-	verdict := evidence.Verdict{Everything: unknown}
-	if unknown == nil {
-		verdict = r.judge.Of(difference)
-	}
+	difference, verdict, unknown := r.judgeNext(commit)
 	plan := r.decide(commit, verdict)
 	charged := r.prices.bill(plan, verdict, difference)
 

@@ -23,6 +23,9 @@ var (
 // NoAudits is a configuration under which no commit is drawn for an audit.
 const NoAudits = "[guards]\noff = ['audit']\n"
 
+// NoCheapTests, after NoAudits, lets a model skip the shop's tests, although they take only seconds.
+const NoCheapTests = "cheap_seconds = 1\n"
+
 // NewShop returns a Python project with two tests, on a new branch "topic" off main.
 //
 // Commit IDs are the same on every run, and they decide which commits are audited. So a test that leaves the audits on
@@ -47,7 +50,7 @@ func NewShopTestedBy(t testing.TB, recordPass func(repo *gittest.Repo, report st
 	t.Helper()
 	repo := NewShop(t)
 	repo.Git("checkout", "-q", "main")
-	repo.Commit("Configure", gittest.Files{".cisave.toml": NoAudits})
+	repo.Commit("Configure", gittest.Files{".cisave.toml": NoAudits + NoCheapTests})
 	recordPass(repo, JUnit(t, "test_tax", "test_other"))
 	repo.Git("checkout", "-qB", "topic")
 	return repo

@@ -1,7 +1,9 @@
 package pipeline
 
 import (
+	"encoding/json"
 	"io/fs"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,7 +45,13 @@ func gitHub(env environment, checkout fs.FS) Context {
 		c.Branch = strings.TrimPrefix(ref, "refs/heads/")
 	}
 
+	payload := readEventPayload(env("GITHUB_EVENT_PATH"))
+	head, base := payload.PullRequest.Head.Repo.ID, payload.PullRequest.Base.Repo.ID
+	c.SameRepository = head != 0 && head == base
+	c.DefaultBranch = payload.Repository.DefaultBranch
+
 	event := env("GITHUB_EVENT_NAME")
+	c.Trigger = triggerOf(event, "push")
 	switch event {
 	case "merge_group":
 		c.Event = "a merge queue"
@@ -53,6 +61,26 @@ func gitHub(env environment, checkout fs.FS) Context {
 		c.Branch = "the event " + event
 	}
 	return c
+}
+
+// eventPayload is the part of an event that no variable tells.
+type eventPayload struct {
+	Repository struct {
+		DefaultBranch string `json:"default_branch"`
+	}
+	PullRequest struct {
+		Head, Base struct{ Repo struct{ ID int64 } }
+	} `json:"pull_request"`
+}
+
+// readEventPayload returns zero if the file cannot be read. A pull request then counts as a fork's.
+func readEventPayload(file string) eventPayload {
+	var payload eventPayload
+	content, err := os.ReadFile(file)
+	if err != nil || json.Unmarshal(content, &payload) != nil {
+		return eventPayload{}
+	}
+	return payload
 }
 
 // mayBeInMatrix reads the workflow, since every job of a matrix has the same variables.

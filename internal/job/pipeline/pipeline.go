@@ -16,7 +16,13 @@ type Context struct {
 	Service string
 	// PullRequest is zero if no pull request is being built.
 	PullRequest int64
-	Branch, Tag string
+	// SameRepository means that the pull request is known not to be a fork's.
+	SameRepository bool
+	Branch, Tag    string
+	// DefaultBranch is empty if the service does not tell it.
+	DefaultBranch string
+	// Trigger is what has started a run of a branch. It is Push if the service does not tell.
+	Trigger Trigger
 	// MayBeDefaultBranch means that the service builds Branch itself, and does not tell whether that is the default
 	// branch. If it is, PullRequest must not count.
 	MayBeDefaultBranch bool
@@ -42,6 +48,28 @@ type Context struct {
 	Pipeline, Attempt string
 	// HiddenMatrix means that Job may be the same for several jobs of one pipeline.
 	HiddenMatrix bool
+}
+
+// Trigger is the cause of a run.
+type Trigger int
+
+// The triggers. OtherTrigger is any but a push or a timer, such as a person, a release or another pipeline.
+const (
+	Push Trigger = iota
+	Schedule
+	OtherTrigger
+)
+
+// triggerOf takes a service's name for the cause of a run, and the name that it has for a push.
+func triggerOf(cause, push string) Trigger {
+	switch cause {
+	case push, "":
+		return Push
+	case "schedule":
+		return Schedule
+	default:
+		return OtherTrigger
+	}
 }
 
 // UnknownService stands for any CI service whose variables cisave does not read.
@@ -90,6 +118,11 @@ type environment func(name string) string
 // isSet reports whether a variable has a value other than "false" and "0".
 func (env environment) isSet(name string) bool {
 	return !slices.Contains([]string{"", "false", "0"}, strings.ToLower(env(name)))
+}
+
+// areSame reports whether two variables are set, and have the same value.
+func (env environment) areSame(first, second string) bool {
+	return env(first) != "" && env(first) == env(second)
 }
 
 // joined returns the values of several variables as one text.

@@ -59,9 +59,12 @@ func TestGitHub(t *testing.T) {
 			PullRequest: 7, Branch: "main", MergeParent: 2, Merge: "abc",
 		},
 		"GITHUB_REF=refs/heads/gh-readonly-queue/x;GITHUB_EVENT_NAME=merge_group": {
-			Branch: "gh-readonly-queue/x", Event: "a merge queue",
+			Branch: "gh-readonly-queue/x", Event: "a merge queue", Trigger: OtherTrigger,
 		},
-		"GITHUB_REF=refs/heads/main;GITHUB_EVENT_NAME=pull_request_target": {Branch: target, Event: target},
+		"GITHUB_REF=refs/heads/main;GITHUB_EVENT_NAME=pull_request_target": {
+			Branch: target, Event: target, Trigger: OtherTrigger,
+		},
+		"GITHUB_REF=refs/heads/main;GITHUB_EVENT_NAME=schedule": {Branch: "main", Trigger: Schedule},
 
 		"GITHUB_JOB=matrix":                      {HiddenMatrix: true},
 		"GITHUB_JOB=caller":                      {HiddenMatrix: true},
@@ -75,6 +78,11 @@ func TestGitLab(t *testing.T) {
 	const secondOfThree = "CI_NODE_INDEX=2;CI_NODE_TOTAL=3;"
 	expectContexts(t, "GITLAB_CI=true;", map[string]Context{
 		"CI_COMMIT_REF_NAME=main;CI_NODE_TOTAL=1;CI_JOB_RETRY_COUNT=0": {Branch: "main"},
+
+		"CI_PIPELINE_SOURCE=schedule;CI_DEFAULT_BRANCH=dev":                  {Trigger: Schedule, DefaultBranch: "dev"},
+		"CI_PIPELINE_SOURCE=web":                                             {Trigger: OtherTrigger},
+		"CI_MERGE_REQUEST_PROJECT_ID=1;CI_MERGE_REQUEST_SOURCE_PROJECT_ID=1": {SameRepository: true},
+		"CI_MERGE_REQUEST_PROJECT_ID=1;CI_MERGE_REQUEST_SOURCE_PROJECT_ID=2": {},
 
 		event + "detached":      {PullRequest: 7},
 		event + "merged_result": {PullRequest: 7, MergeParent: 2},
@@ -92,8 +100,13 @@ func TestBuildkite(t *testing.T) {
 			PullRequest: 7, Shard: Shard{Index: 1, Count: 2},
 		},
 		"BUILDKITE_PULL_REQUEST=7;BUILDKITE_BRANCH=dev;BUILDKITE_PIPELINE_DEFAULT_BRANCH=dev": {
-			PullRequest: 7, Branch: "dev", Event: "the default branch",
+			PullRequest: 7, Branch: "dev", DefaultBranch: "dev", Event: "the default branch",
 		},
+		"BUILDKITE_SOURCE=schedule": {Trigger: Schedule},
+		"BUILDKITE_REPO=git@example.invalid:o/r.git;BUILDKITE_PULL_REQUEST_REPO=https://example.invalid/o/r": {
+			SameRepository: true,
+		},
+		"BUILDKITE_REPO=git@example.invalid:o/r.git;BUILDKITE_PULL_REQUEST_REPO=git://example.invalid/fork/r.git": {},
 		"BUILDKITE_PULL_REQUEST_USING_MERGE_REFSPEC=true;BUILDKITE_REBUILT_FROM_BUILD_ID=earlier": {
 			MergeParent: 2, Rerun: true,
 		},
@@ -105,8 +118,9 @@ func TestCircleCI(t *testing.T) {
 	expectContexts(t, "CIRCLECI=true;", map[string]Context{
 		pullRequest + "CIRCLE_BRANCH=main": {Branch: "main"},
 		pullRequest + "CIRCLE_BRANCH=b;CIRCLE_NODE_INDEX=0;CIRCLE_NODE_TOTAL=1": {
-			PullRequest: 7, Branch: "b", MayBeDefaultBranch: true,
+			PullRequest: 7, Branch: "b", MayBeDefaultBranch: true, SameRepository: true,
 		},
+		"CIRCLE_PR_NUMBER=7;CIRCLE_BRANCH=pull/7": {PullRequest: 7, Branch: "pull/7"},
 		"CIRCLE_WORKFLOW_ID=b;CIRCLE_WORKFLOW_WORKSPACE_ID=a;CIRCLE_NODE_INDEX=1;CIRCLE_NODE_TOTAL=2": {
 			Rerun: true, Shard: Shard{Index: 2, Count: 2},
 		},
@@ -115,7 +129,11 @@ func TestCircleCI(t *testing.T) {
 
 func TestJenkins(t *testing.T) {
 	expectContexts(t, "", map[string]Context{
-		"JENKINS_URL=x;CHANGE_ID=7;BRANCH_NAME=PR-7":     {PullRequest: 7, Branch: "PR-7", MergeParent: 1},
+		"JENKINS_URL=x;CHANGE_ID=7;BRANCH_NAME=PR-7": {
+			PullRequest: 7, Branch: "PR-7", MergeParent: 1, SameRepository: true,
+		},
+		"JENKINS_URL=x;CHANGE_ID=7;CHANGE_FORK=ann":      {PullRequest: 7, MergeParent: 1},
+		"JENKINS_URL=x;GIT_BRANCH=refs/tags/v1":          {Branch: "refs/tags/v1", Tag: "v1"},
 		"BUILD_TAG=jenkins-a-1;GIT_BRANCH=origin/master": {Branch: "master"},
 	})
 }

@@ -24,7 +24,12 @@ func gitLab(env environment) Context {
 		Job:         env("CI_JOB_NAME"),
 		Pipeline:    env("CI_PIPELINE_ID"),
 		Attempt:     env("CI_JOB_ID"),
+
+		DefaultBranch: env("CI_DEFAULT_BRANCH"),
+		Trigger:       triggerOf(env("CI_PIPELINE_SOURCE"), "push"),
 	}
+	c.SameRepository = env.areSame("CI_MERGE_REQUEST_SOURCE_PROJECT_ID", "CI_MERGE_REQUEST_PROJECT_ID") ||
+		env.areSame("CI_EXTERNAL_PULL_REQUEST_SOURCE_REPOSITORY", "CI_EXTERNAL_PULL_REQUEST_TARGET_REPOSITORY")
 	if gitLabParallel.MatchString(c.Job) {
 		c.Job = gitLabParallel.ReplaceAllString(c.Job, "")
 		c.Shard = env.shard("CI_NODE_INDEX", "CI_NODE_TOTAL", 1)
@@ -51,6 +56,10 @@ func buildkite(env environment) Context {
 		Job:         env.joined("BUILDKITE_PIPELINE_SLUG", "BUILDKITE_STEP_KEY", "BUILDKITE_COMMAND"),
 		Pipeline:    env("BUILDKITE_BUILD_ID"),
 		Attempt:     env("BUILDKITE_RETRY_COUNT"),
+
+		DefaultBranch:  env("BUILDKITE_PIPELINE_DEFAULT_BRANCH"),
+		Trigger:        triggerOf(env("BUILDKITE_SOURCE"), "webhook"),
+		SameRepository: isSameRepository(env("BUILDKITE_PULL_REQUEST_REPO"), env("BUILDKITE_REPO")),
 	}
 	// A matrix has no variable, and its values are written into the command and the label.
 	// But the label of a parallel job may hold its number, which must not make it another job.
@@ -60,13 +69,21 @@ func buildkite(env environment) Context {
 
 	if env.isSet("BUILDKITE_PULL_REQUEST_USING_MERGE_REFSPEC") {
 		c.MergeParent = 2
-	} else if c.Branch != "" && c.Branch == env("BUILDKITE_PIPELINE_DEFAULT_BRANCH") {
+	} else if c.PullRequest != 0 && c.Branch != "" && c.Branch == c.DefaultBranch {
 		c.Event = "the default branch"
 	}
 	if env.isSet("BUILDKITE_MERGE_QUEUE_BASE_COMMIT") {
 		c.Event = "a merge queue"
 	}
 	return c
+}
+
+// repositoryAddress matches the host and the path of a clone's address, in the form of a URL or in that of scp.
+var repositoryAddress = regexp.MustCompile(`^(?:\w+://)?(?:[^@/]+@)?([^:/]+)[:/](.+?)(?:\.git)?/?$`)
+
+func isSameRepository(first, second string) bool {
+	plain := func(address string) string { return repositoryAddress.ReplaceAllString(address, "$1/$2") }
+	return first != "" && plain(first) == plain(second)
 }
 
 func circleCI(env environment) Context {
@@ -92,6 +109,7 @@ func circleCI(env environment) Context {
 		c.PullRequest = 0
 	}
 	c.MayBeDefaultBranch = c.PullRequest != 0 && forkNumber == ""
+	c.SameRepository = c.MayBeDefaultBranch && !strings.HasPrefix(c.Branch, "pull/")
 	return c
 }
 
@@ -119,6 +137,11 @@ func jenkins(env environment, checkout fs.FS) Context {
 	c.Attempt = c.Pipeline
 	if c.PullRequest != 0 {
 		c.MergeParent = 1
+		c.SameRepository = env("CHANGE_FORK") == ""
+	}
+	// Outside a multibranch project, a tag is given as the branch.
+	if tag, isTag := strings.CutPrefix(strings.TrimPrefix(c.Branch, "refs/"), "tags/"); isTag {
+		c.Tag = tag
 	}
 	return c
 }

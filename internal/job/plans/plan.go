@@ -75,6 +75,10 @@ func (p Plan) CutsTests() bool {
 	return slices.ContainsFunc(p.Tests, func(test infer.TestPlan) bool { return test.Cut })
 }
 
+// IsIdle reports whether the plan is that of a scheduled run which has nothing to test.
+// Such a run is no build, so it is not recorded, and does not count as a saving.
+func (p Plan) IsIdle() bool { return p.Scheduled && p.AlreadyPassed }
+
 // Write replaces a file with the plan.
 func (p Plan) Write(path string) error {
 	return atomicfile.Write(path, func(out io.Writer) error { return json.NewEncoder(out).Encode(p) })

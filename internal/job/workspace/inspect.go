@@ -46,6 +46,10 @@ type Inspection struct {
 	Base string
 	// Followers identifies the jobs that passed at the base by following a plan. It is nil if any job followed none.
 	Followers []string
+	// TreeFollowers is like Followers, for the earlier run of the very same files.
+	TreeFollowers []string
+	// Wraps is as in [history.Past].
+	Wraps bool
 	// Traced holds the passes whose traces can vouch for this job, newest first.
 	Traced []history.TracedBuild
 	// TestCounts holds the number of tests that the base's pass reported in each file.
@@ -65,7 +69,9 @@ type inspector struct {
 	awaitPast      func() (history.Past, error)
 	awaitScanCache func() *mine.ScanCache
 
-	result Inspection
+	// basePass is zero if there is no base, or if the history does not know it.
+	basePass features.Base
+	result   Inspection
 }
 
 // Inspect reads the checkout and the history. Whatever keeps it from knowing the change is in Request.NoBase.
@@ -97,6 +103,7 @@ func (w *Workspace) Inspect(ctx context.Context, options InspectOptions) (*Inspe
 	if err := in.findChange(ctx); err != nil {
 		in.result.Request.NoBase = err.Error()
 	}
+	in.offerTree(ctx)
 	if in.result.Request.Tests == nil && options.ListTests {
 		in.listTests(ctx)
 	}
@@ -112,11 +119,11 @@ func (in *inspector) newRequest(ctx context.Context, snapshot Snapshot) infer.Re
 		MarkedFull: mine.AsksForFullRun(header.Message),
 		Line:       snapshot.Line,
 		Time:       in.options.Now,
-		Protected:  in.WhyProtected(ctx),
 		Rerun:      in.CI.Rerun,
 		Off:        in.IsOff(),
 		UnitOf:     source.TestUnit,
 	}
+	in.describeLine(ctx, &request)
 	if snapshot.Uncommitted != "" {
 		request.Uncommitted = snapshot.Key()
 	}
@@ -158,6 +165,7 @@ func (in *inspector) findChange(ctx context.Context) error {
 		return err
 	}
 	in.result.History = past.History
+	in.result.Wraps = past.Wraps
 	if in.options.Base == "" && in.WhyUnidentified() == "" {
 		in.result.Traced = past.TracesFor(subject.Line)
 	}
@@ -174,6 +182,7 @@ func (in *inspector) findChange(ctx context.Context) error {
 		isOfOther := func(build history.TracedBuild) bool { return build.Key() != from.name || !build.Full }
 		in.result.Traced = slices.DeleteFunc(past.TracesFor(subject.Line), isOfOther)
 	}
+	in.basePass = from.pass
 	in.result.Base = from.name
 	in.result.Followers = followersOf(from.pass)
 	in.result.Request.BaseRanAt = from.pass.RanAt

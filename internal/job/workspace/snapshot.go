@@ -74,6 +74,8 @@ func (w *Workspace) snapshotIn(ctx context.Context, scratch *git.Scratch, view V
 		CommittedAt: header.CommittedAt,
 		Parents:     header.Parents,
 		Head:        w.CI.MergedCommit(head, header.Parents),
+
+		SameRepository: w.isFromSameRepository(),
 	}
 
 	tree, differences, err := scratch.WorkTree(ctx, head, w.leavesOut(view))

@@ -12,11 +12,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/cisave/cisave/datasets"
-	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/history/sqlite"
 	"github.com/cisave/cisave/internal/history/stores"
@@ -33,6 +30,8 @@ type Options struct {
 	// SuiteName, Branch and PullRequest override what the CI service says.
 	SuiteName, Branch string
 	PullRequest       int64
+	// Scheduled means that a timer has started the job, whatever the CI service says.
+	Scheduled bool
 	// Command is the test command, if cisave is to run it.
 	Command []string
 	// History is the store's file or folder, or a hub's address. By default it is a folder in the repository's root.
@@ -95,49 +94,6 @@ func (w *Workspace) Scope() config.Scope { return w.Config.ScopeOf(w.SuiteName) 
 
 // IsOff reports whether the user has turned cisave off.
 func (w *Workspace) IsOff() bool { return strings.EqualFold(w.Getenv("CISAVE"), "off") }
-
-// WhyProtected says why this job is never reduced, or returns "".
-func (w *Workspace) WhyProtected(ctx context.Context) string {
-	switch {
-	case w.PullRequest != 0:
-		return ""
-	case w.CI.Event != "":
-		return "a run for " + w.CI.Event + " is never reduced"
-	case w.pullRequest() != 0:
-		return ""
-	case w.CI.Service == pipeline.UnknownService:
-		return infer.OnlyPullRequests + "; pass --pull-request NUMBER when building one"
-	case w.CI.Service != "":
-		return infer.OnlyPullRequests
-	}
-
-	// Outside CI, any branch but the default one may be reduced.
-	if line := w.Line(ctx); slices.Contains(w.Repo.DefaultBranches(ctx), line) {
-		return fmt.Sprintf("%q is the default branch, which always runs", line)
-	}
-	return ""
-}
-
-// pullRequest returns the number of the pull request that is being built, or zero.
-// If the user names a branch, the CI service's pull request does not count.
-func (w *Workspace) pullRequest() int64 {
-	if w.Branch != "" {
-		return w.PullRequest
-	}
-	return cmp.Or(w.PullRequest, w.CI.PullRequest)
-}
-
-// Line names the pull request, tag or branch that is being built.
-func (w *Workspace) Line(ctx context.Context) string {
-	if number := w.pullRequest(); number != 0 {
-		return datasets.PullRequestLine(number)
-	}
-	if w.Branch == "" && w.CI.Tag != "" {
-		return history.WithoutAddresses("tag " + w.CI.Tag)
-	}
-	branch := cmp.Or(w.Branch, w.CI.Branch, w.Repo.Branch(ctx), "detached HEAD")
-	return history.WithoutAddresses(branch)
-}
 
 // fromRoot returns a path as git names it. The file need not exist.
 func (w *Workspace) fromRoot(path string) string {

@@ -47,6 +47,8 @@ type Report struct {
 	LeavesOut, Passed bool
 	// OwnWork holds the times in which it was deciding and recording.
 	OwnWork []trace.Period
+	// Results is zero unless it was asked only to run some tests again.
+	Results runner.Results
 }
 
 // packet has one of its fields.

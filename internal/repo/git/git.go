@@ -1,6 +1,6 @@
 // Package git reads repositories through the git program. It uses plumbing
 // commands with NUL-separated output, so that neither odd paths nor the user's
-// settings change a result. It never fetches and never changes a repository.
+// settings change a result. It never fetches, and only a [Visit] changes a checkout.
 //
 // [Open] returns a [Repo], whose methods read commits (log.go), their changes (diff.go) and their
 // blobs (objects.go). All of them run git through command.go. A [Scratch] is a view of a Repo in which
