@@ -19,6 +19,8 @@ type Details struct {
 	RanInPart []string `json:"ran_in_part,omitempty"`
 	// Changed holds the paths that had changed since the run before.
 	Changed []string `json:"changed,omitempty"`
+	// SkippedInside holds a digest for each test that a runner inside this wrapper reported as skipped, sorted.
+	SkippedInside []string `json:"skipped_inside,omitempty"`
 
 	// These are as in a [reports.Report], and sorted. Runs of format version 1 have none.
 	Unfinished []string `json:"unfinished,omitempty"`
@@ -64,10 +66,13 @@ func TestCounts(runs ...Details) map[string]int {
 	return most
 }
 
-// SkippedTests returns the IDs of the tests that some runs reported as skipped.
+// SkippedTests identifies the tests that some runs reported as skipped.
 func SkippedTests(runs ...Details) map[string]bool {
 	skipped := map[string]bool{}
 	for _, details := range runs {
+		for _, digest := range details.SkippedInside {
+			skipped[digest] = true
+		}
 		for _, test := range details.Tests {
 			if test.Outcome() == reports.Skipped {
 				skipped[test.ID] = true

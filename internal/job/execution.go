@@ -31,6 +31,8 @@ type execution struct {
 	observation *evidence.Observation
 	// inner holds what was done for each runner that the command has started, if it is a wrapper.
 	inner []wrapper.Report
+	// skipped is as in a [RunResult].
+	skipped []string
 	// leftTrace is nil until the run has been recorded with a trace.
 	leftTrace *trace.Trace
 
@@ -187,6 +189,7 @@ func (x *execution) record(ctx context.Context, actual Actual) (*history.Run, er
 	if err != nil {
 		return nil, err
 	}
+	x.noteSkippedTests(&record)
 	x.addTrace(ctx, &record)
 	if err := x.options.save(ctx, x.workspace, record); err != nil {
 		return nil, err

@@ -49,6 +49,8 @@ type RunResult struct {
 	// Action is what was done. StartedAt and EndedAt enclose the runs of the command.
 	Action             infer.Action
 	StartedAt, EndedAt time.Time
+	// skipped holds a digest for each test that was recorded as skipped.
+	skipped []string
 	// InnerSuites holds those of the runners that a wrapper has started.
 	InnerSuites []history.Suite
 }
@@ -85,7 +87,7 @@ func Run(ctx context.Context, options RunOptions) (RunResult, error) {
 	recorded := x.conclude(ctx)
 	result := RunResult{
 		ExitCode: x.outcome.Code, Recorded: recorded, Trace: x.leftTrace,
-		Action: x.actualAction(), StartedAt: x.startedAt, EndedAt: x.endedAt,
+		Action: x.actualAction(), StartedAt: x.startedAt, EndedAt: x.endedAt, skipped: x.skipped,
 	}
 	for _, report := range x.inner {
 		if report.Suite.ID != "" {

@@ -136,6 +136,18 @@ func (x *execution) innerLeftTestsOut() bool {
 	return slices.ContainsFunc(x.inner, func(report wrapper.Report) bool { return report.LeavesOut })
 }
 
+// noteSkippedTests passes the skipped tests on from a runner to its wrapper, whose own record has no tests.
+// They say whether the wrapper's pass may stand for a run on another line.
+func (x *execution) noteSkippedTests(record *history.Record) {
+	for test := range history.SkippedTests(record.Details) {
+		x.skipped = append(x.skipped, workspace.Digest(record.Suite.ID, test))
+	}
+	for _, report := range x.inner {
+		record.Details.SkippedInside = append(record.Details.SkippedInside, report.Skipped...)
+	}
+	slices.Sort(record.Details.SkippedInside)
+}
+
 func (x *execution) innerOwnWork() []trace.Period {
 	var periods []trace.Period
 	for _, report := range x.inner {
@@ -193,6 +205,7 @@ func RunWrapped(ctx context.Context, o WrappedOptions) (int, error) {
 		Suite:     options.Inside.Suite,
 		LeavesOut: result.Action != infer.Run,
 		Passed:    result.ExitCode == 0 && err == nil,
+		Skipped:   result.skipped,
 		OwnWork:   []trace.Period{trace.PeriodOf(began, result.StartedAt), trace.PeriodOf(result.EndedAt, o.Now())},
 	})
 	return result.ExitCode, err

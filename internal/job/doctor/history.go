@@ -217,7 +217,7 @@ func (d *diagnosis) checkCausesOfFullRuns(s suite) {
 	}
 	if protected == s.builds {
 		d.add(s.problemf("none of its builds was a pull request's"),
-			"run it on pull-request events, or pass --pull-request")
+			"run it on pull-request events, pass --pull-request, or name branches under [branches] reduce")
 	}
 	if isMost(s.summary.Doubts, s.builds) {
 		d.add(s.problemf("%d of %d builds could not be judged", s.summary.Doubts, s.builds),

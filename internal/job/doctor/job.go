@@ -24,7 +24,7 @@ func (d *diagnosis) checkJob(ctx context.Context, w *workspace.Workspace) {
 	}
 	if reason := w.WhyProtected(ctx); reason != "" {
 		d.add("this job is never reduced: "+reason,
-			"that is as it should be on the default branch, whose runs make the bases")
+			"full runs make the bases; to reduce pushes to a branch too, name it under [branches] reduce")
 	}
 	if reason := w.WhyUnidentified(); reason != "" {
 		d.add("this job has no base of its own", reason)

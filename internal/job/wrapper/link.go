@@ -45,6 +45,8 @@ type Report struct {
 	// WhyWhole, unless empty, says why it has run the runner as it was.
 	WhyWhole          string
 	LeavesOut, Passed bool
+	// Skipped holds a digest for each test that the runner reported as skipped.
+	Skipped []string
 	// OwnWork holds the times in which it was deciding and recording.
 	OwnWork []trace.Period
 	// Results is zero unless it was asked only to run some tests again.
