@@ -61,9 +61,8 @@ func ExampleEvaluate() {
 	}
 	// Output:
 	// 10 builds, model default, without guards; medians over 1 projects
-	// setting            saved  failures seen  test failures  first failures  p10 project  builds late  never found  remaining seen  its p10
-	// abdalkareem19@0.5  40.0%  50.0%          -              50.0%           50.0%        -            1 of 1       50.0%           50.0%
-	// the remaining failures are those in builds that evidence did not excuse; a recall is of those
+	// setting            saved  failures seen  test failures  first failures  p10 project  builds late  never found
+	// abdalkareem19@0.5  40.0%  50.0%          -              50.0%           50.0%        -            1 of 1
 }
 
 // This trains cisave's own gate on two projects, decides the third with it, and so on in turn.

@@ -16,8 +16,8 @@ type ProjectMetrics struct {
 	Failed  int `json:"failed"`
 	Missed  int `json:"missed"`
 
-	// These are shares of all build time. SavedDuration is that of the skipped builds, less the other two: the scheduled
-	// runs that caught up with the default branch, and the searches for culprits.
+	// These are shares of all build time. SavedDuration is that of the skipped builds, less the last two:
+	// the scheduled runs that caught up with the default branch, and the searches for culprits.
 	SavedDuration   Number `json:"saved_duration"`
 	SkippedDuration Number `json:"skipped_duration"`
 	CatchUpDuration Number `json:"catch_up_duration"`

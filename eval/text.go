@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/cisave/cisave/infer"
 )
 
 // WriteText writes the main results as tables for a terminal: the [Metrics.Headline] settings for whole builds, any
@@ -64,10 +66,18 @@ func (m *Metrics) writeBuilds(out io.Writer) {
 }
 
 func writeSettings(out io.Writer, settings []SettingMetrics) {
-	writeRow(out, "setting", "saved", "failures seen", "test failures", "first failures", "p10 project",
-		"builds late", "never found", "remaining seen", "its p10")
+	// Only cisave's own gate is replayed with evidence.
+	hasEvidence := slices.ContainsFunc(settings, func(s SettingMetrics) bool { return s.Gate == infer.GateCISave })
+	headings := []string{
+		"setting", "saved", "failures seen", "test failures", "first failures", "p10 project", "builds late",
+		"never found",
+	}
+	if hasEvidence {
+		headings = append(headings, "remaining seen", "its p10")
+	}
+	writeRow(out, headings...)
 	for _, setting := range settings {
-		writeRow(out,
+		cells := []string{
 			setting.Setting,
 			setting.SavedDuration.Percent(),
 			setting.ObservedBuildFailures.Percent(),
@@ -78,9 +88,12 @@ func writeSettings(out io.Writer, settings []SettingMetrics) {
 			fmt.Sprintf("%d of %d", setting.NeverFound, setting.Missed()),
 			setting.ObservedRemainingFailures.Percent(),
 			setting.P10Remaining.Percent(),
-		)
+		}
+		writeRow(out, cells[:len(headings)]...)
 	}
-	fmt.Fprintln(out, "the remaining failures are those in builds that evidence did not excuse; a recall is of those")
+	if hasEvidence {
+		fmt.Fprintln(out, "a recall is of the remaining failures: those in builds that evidence did not excuse")
+	}
 }
 
 // writeCostsAndGuards describes the first setting whose guards were reviewed.

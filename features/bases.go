@@ -96,7 +96,11 @@ func (s *subjectRecords) lastTestFor(subject, line string) (test lastTest, found
 }
 
 func (s *subjectRecords) clone() subjectRecords {
-	return subjectRecords{Arrivals: maps.Clone(s.Arrivals), LastTests: maps.Clone(s.LastTests), Trees: maps.Clone(s.Trees)}
+	return subjectRecords{
+		Arrivals:  maps.Clone(s.Arrivals),
+		LastTests: maps.Clone(s.LastTests),
+		Trees:     maps.Clone(s.Trees),
+	}
 }
 
 // WasBuilt reports whether a subject has come up on a line before, even if that build was skipped.

@@ -55,5 +55,6 @@ func (b Branches) match(branch string) bool {
 var mergeQueuePrefixes = []string{"gh-readonly-queue/", "mergify/merge-queue/", "gtmq_", "trunk-merge/"}
 
 func isOfMergeQueue(branch string) bool {
-	return slices.ContainsFunc(mergeQueuePrefixes, func(prefix string) bool { return strings.HasPrefix(branch, prefix) })
+	startsBranch := func(prefix string) bool { return strings.HasPrefix(branch, prefix) }
+	return slices.ContainsFunc(mergeQueuePrefixes, startsBranch)
 }

@@ -107,8 +107,8 @@ func (d *Decision) applyEarlierRun() {
 	mustRun := d.policy.Observe || slices.ContainsFunc(d.guards, Guard.isAboutKindOfRun)
 	d.AlreadyFailed = hasFailedHere && !mustRun
 	reason := "this run is scheduled, and these files have not passed in full"
-	others := slices.DeleteFunc(slices.Clone(d.guards), func(guard Guard) bool { return guard.Name == GuardCatchUp })
-	d.guards = append(others, Guard{Name: GuardCatchUp, Reason: reason})
+	d.guards = slices.DeleteFunc(slices.Clone(d.guards), func(guard Guard) bool { return guard.Name == GuardCatchUp })
+	d.guards = append(d.guards, Guard{Name: GuardCatchUp, Reason: reason})
 }
 
 // canScore reports whether the gate can estimate a risk.
@@ -142,8 +142,8 @@ func (d *Decision) guardPrediction() {
 	if d.policy.Gate.Gate.HasRange() && d.policy.Guards.applies(GuardCheapTests) && len(d.situation.Tests) > 0 {
 		seconds := newSuite(d.situation, d.policy).affectedSeconds()
 		if seconds < float64(d.policy.Guards.CheapSeconds) {
-			reason := fmt.Sprintf("the affected tests take about %.1f s, which is not worth the risk of a skip", seconds)
-			d.guards = append(slices.Clip(d.guards), Guard{Name: GuardCheapTests, Reason: reason})
+			const text = "the affected tests take about %.1f s, which is not worth the risk of a skip"
+			d.guards = append(slices.Clip(d.guards), Guard{Name: GuardCheapTests, Reason: fmt.Sprintf(text, seconds)})
 			d.testsAreCheap = true
 		}
 	}

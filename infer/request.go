@@ -50,7 +50,7 @@ type Request struct {
 	Protected string
 	// OnDefaultBranch means that this is a run of the default branch, and that the branch is reduced.
 	OnDefaultBranch bool
-	// Scheduled means that a timer has started this run of a reduced branch, to test its tip if that has had no full run.
+	// Scheduled means that a timer has started this run of a reduced branch. It is to test a tip only once.
 	Scheduled bool
 	// Rerun means that CI says it has run this build before.
 	Rerun bool

@@ -11,7 +11,7 @@ import (
 // Conditions are what all the settings of a replay of whole builds have in common.
 type Conditions struct {
 	Guards infer.GuardSetting
-	// Reduce holds the branches whose pushes are reduced. If the default branch is one, a scheduled run visits it daily.
+	// Reduce holds the branches whose pushes are reduced. A reduced default branch has a daily scheduled run.
 	Reduce infer.Branches
 	// Batch is zero unless the default branch's pushes are tested in batches.
 	Batch Batch

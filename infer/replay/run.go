@@ -10,7 +10,7 @@ import (
 
 // skippedRun is what the history learns of a build that did not run.
 func skippedRun(request infer.Request) features.Run {
-	return features.Run{Subject: request.Commit, Line: request.Line, Time: request.Time, Tree: request.Tree, Skipped: true}
+	return features.Run{Subject: request.Commit, Line: request.Line, Tree: request.Tree, Skipped: true}
 }
 
 // fullRun is what the history learns of a build that ran in full, apart from the results of single tests.

@@ -218,7 +218,7 @@ func TestCulpritRunsOnlyTheFailingTestsOfRealRunners(t *testing.T) {
 
 			s.takeRan()
 			expectCulprit(t, s.findCulprit(p.command, "--suite=unit"), commits[1])
-			// The trace points at the culprit. So it takes a run of the tip, and two each of the culprit and its parent.
+			// The trace points at the culprit. So the tip runs once, and the culprit and its parent twice.
 			if ran := s.takeRan(); strings.Count(ran, "a") != 5 || strings.Contains(ran, "b") {
 				t.Errorf("the tests %q ran", ran)
 			}

@@ -105,7 +105,7 @@ func (s *search) firstFailure(ctx context.Context) (*probe, error) {
 			s.runWhole()
 		}
 	}
-	return nil, nil //nolint:nilnil // That nothing fails is an answer, and no error.
+	return nil, nil
 }
 
 func (s *search) followAll(ctx context.Context, targets []target, seenIn *probe) ([]finding, error) {

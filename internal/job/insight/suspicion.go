@@ -86,7 +86,9 @@ func (s Suspects) weighByImports(change *features.Change) float64 {
 }
 
 // weighByTrace returns a weight for each of the commits, or nil if there is no trace of the failing tests' runner.
-func (s Suspects) weighByTrace(ctx context.Context, j job.Job, w *workspace.Workspace, commits []*pastCommit) []float64 {
+func (s Suspects) weighByTrace(
+	ctx context.Context, j job.Job, w *workspace.Workspace, commits []*pastCommit,
+) []float64 {
 	if len(s.Traced) == 0 || len(s.Failing) == 0 {
 		return nil
 	}

@@ -23,7 +23,7 @@ var (
 // NoAudits is a configuration under which no commit is drawn for an audit.
 const NoAudits = "[guards]\noff = ['audit']\n"
 
-// NoCheapTests, after NoAudits, lets a model skip the shop's tests, although they take only seconds.
+// NoCheapTests follows NoAudits, and lets a model skip the shop's tests, although they take only seconds.
 const NoCheapTests = "cheap_seconds = 1\n"
 
 // NewShop returns a Python project with two tests, on a new branch "topic" off main.
