@@ -31,6 +31,7 @@ func resultOf(names ...string) *eval.Result {
 		}}
 		replayed := replay.Result{
 			Skipped: []bool{false, true, false, false, true},
+			Excused: make([]bool, 5),
 			Risks:   []float32{float32(math.NaN()), 0.25, 0.75, 0.75, 0.125},
 		}
 		result.Projects = append(result.Projects, project)

@@ -176,6 +176,16 @@ func TestCulpritFollowsPytestsTests(t *testing.T) {
 			t.Errorf("the others are %+v", got.Others)
 		}
 	})
+	t.Run("an older breakage beside one of many tests", func(t *testing.T) {
+		const many = "import pytest\n@pytest.mark.parametrize('n', range(9))\ndef test_%d(n): assert False\n"
+		slow := files{"test_a.py": "import time\ndef test_a(): time.sleep(0.2); assert False\n"}
+		s, commits := newHistory(t, first, docs, slow, files{"test_b.py": fmt.Sprintf(many+many, 1, 2)})
+		got := s.findCulprit(pytest, "--base=base")
+		expectCulprit(t, got, commits[1])
+		if len(got.Others) != 1 || len(got.Others[0].Tests) != 3 {
+			t.Errorf("the others are %+v", got.Others)
+		}
+	})
 	t.Run("a test that was renamed after it broke", func(t *testing.T) {
 		s, commits := newHistory(t, first, breakA, docs)
 		s.Git("mv", "test_a.py", "test_c.py")

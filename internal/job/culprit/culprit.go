@@ -1,10 +1,11 @@
 // Package culprit finds the commit that broke a suite, among those that have not passed it in full.
 //
 // Start reading at [Find]. It visits commits in the user's checkout, and a [prober] runs the failing tests at each.
-// search.go follows each failing test through those runs, and bisect.go says which commit to run next.
+// search.go chooses those tests, follow.go follows each through the runs, and bisect.go says which commit to run next.
 package culprit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,7 +63,7 @@ type Cause struct {
 	Subject string  `json:"subject,omitempty"`
 	// Candidates holds the commits of the verdict Several, oldest first.
 	Candidates []string `json:"candidates,omitempty"`
-	// Tests is empty if the command fails without naming any.
+	// Tests holds those that were followed. It is empty if the command fails without naming any.
 	Tests []string `json:"tests"`
 }
 
@@ -162,7 +163,9 @@ func newSearch(ctx context.Context, options Options) (*search, error) {
 	}
 
 	past := inspection.History
-	s.only.Files = past.OpenTests(subject.Line)
+	s.recorded = slices.SortedStableFunc(slices.Values(past.OpenTests(subject.Line)), func(a, b string) int {
+		return cmp.Compare(past.TestState(a).Seconds, past.TestState(b).Seconds)
+	})
 	_, outcome := past.TreeOutcome(subject.Tree, subject.Line)
 	s.failedOnOtherFiles = past.IsFailing(subject.Line) && outcome != features.Failed
 	return s, nil

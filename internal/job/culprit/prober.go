@@ -4,6 +4,7 @@ package culprit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -84,6 +85,39 @@ func (p *probe) failures() []target {
 	return targets
 }
 
+// quickestFailures is like failures, but returns only the few that took least time.
+func (p *probe) quickestFailures(count int) []target {
+	seconds := map[string]float64{}
+	for _, test := range p.results.Tests {
+		seconds[test.ID] = test.Seconds
+	}
+	targets := p.failures()
+	slices.SortStableFunc(targets, func(a, b target) int { return cmp.Compare(seconds[a.id], seconds[b.id]) })
+	return targets[:min(count, len(targets))]
+}
+
+// casesOf returns the cases that some failed tests belong to. A test's name starts with that of its case.
+// If the names of a file's cases are of another form, all of those that failed are returned.
+func (p *probe) casesOf(targets []target) []runner.CaseResult {
+	failedIn := map[string][]runner.CaseResult{}
+	for _, result := range p.results.Cases {
+		if result.Failed {
+			failedIn[result.File] = append(failedIn[result.File], runner.CaseResult{File: result.File, Name: result.Name})
+		}
+	}
+	var cases []runner.CaseResult
+	for _, t := range targets {
+		_, name, _ := strings.Cut(t.id, "::")
+		isOfOther := func(result runner.CaseResult) bool { return !strings.HasPrefix(name, result.Name) }
+		own := slices.DeleteFunc(slices.Clone(failedIn[t.file]), isOfOther)
+		if len(own) == 0 {
+			own = failedIn[t.file]
+		}
+		cases = append(cases, own...)
+	}
+	return cases
+}
+
 // prober runs the command at any commit.
 type prober struct {
 	options   Options
@@ -117,16 +151,14 @@ func (p *prober) narrowTo(targets []target, seenIn *probe) {
 		p.only.Files = append(p.only.Files, t.file)
 	}
 
-	// Several tests may share a case, as those of one function do.
-	hasFailed := map[runner.CaseResult]bool{}
-	for _, result := range seenIn.results.Cases {
-		name := runner.CaseResult{File: result.File, Name: result.Name}
-		hasFailed[name] = hasFailed[name] || result.Failed
+	isWanted := map[runner.CaseResult]bool{}
+	for _, wanted := range seenIn.casesOf(targets) {
+		isWanted[wanted] = true
 	}
 	p.only.SkipCases = map[string][]string{}
-	for name, failed := range hasFailed {
-		if !failed {
-			p.only.SkipCases[name.File] = append(p.only.SkipCases[name.File], name.Name)
+	for _, result := range seenIn.results.Cases {
+		if !isWanted[runner.CaseResult{File: result.File, Name: result.Name}] {
+			p.only.SkipCases[result.File] = append(p.only.SkipCases[result.File], result.Name)
 		}
 	}
 }

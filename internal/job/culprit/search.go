@@ -1,19 +1,15 @@
 package culprit
 
-// This file follows the failing tests through the commits.
+// This file chooses the failing tests to follow, and sums up what was found for them.
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
-	"github.com/cisave/cisave/internal/evidence"
 	"github.com/cisave/cisave/internal/history"
-	"github.com/cisave/cisave/internal/job"
-	"github.com/cisave/cisave/internal/job/insight"
 	"github.com/cisave/cisave/internal/runner"
 )
 
@@ -24,13 +20,15 @@ type search struct {
 	chain []string
 	// uncommitted is the commit that stands for uncommitted edits, or empty.
 	uncommitted string
+	// recorded holds the test files that the history has as failing, the quickest first.
+	recorded []string
 	// failedOnOtherFiles means that the line's failure on record is not of the files that the user has.
 	failedOnOtherFiles bool
 	// staysWhole means that the failing tests behave differently when they run alone.
 	staysWhole bool
 
 	traced []history.TracedBuild
-	// failingCases are those at the tip, and weights holds the suspicion of each commit that has been weighed.
+	// failingCases are those that are being followed, and weights holds the suspicion of each commit that has been weighed.
 	failingCases []runner.CaseResult
 	weights      map[string]float64
 	// beforeRenaming holds, by commit, a run of the test files that it changed, as its parent has them.
@@ -39,47 +37,81 @@ type search struct {
 
 // finding is the answer for one target.
 type finding struct {
+	target  target
 	verdict Verdict
 	// commits holds the culprit, or all that it may be. parent is the commit before those.
 	commits []string
 	parent  string
 }
 
-func (s *search) tip() string { return s.chain[len(s.chain)-1] }
+// sampleSize is how many of the failing files, and then of the failing tests, are followed at first.
+// One commit has most often broken them all, and many failing tests can take longer than the whole suite does to pass.
+const sampleSize = 3
 
 // run returns at least one cause.
 func (s *search) run(ctx context.Context) ([]Cause, error) {
-	recorded := s.only.Files
+	s.only.Files = s.recorded[:min(sampleSize, len(s.recorded))]
 	first, err := s.firstFailure(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if first == nil && s.failedOnOtherFiles {
-		return []Cause{{Verdict: Mended, Tests: append([]string{}, recorded...)}}, nil
+		return []Cause{{Verdict: Mended, Tests: append([]string{}, s.recorded...)}}, nil
 	}
 	if first == nil {
-		return []Cause{{Verdict: Flaky, Tests: append([]string{}, recorded...)}}, nil
+		return []Cause{{Verdict: Flaky, Tests: append([]string{}, s.recorded...)}}, nil
 	}
 
-	targets := first.failures()
-	s.failingCases = slices.DeleteFunc(slices.Clone(first.results.Cases), func(result runner.CaseResult) bool {
-		return !result.Failed
+	findings, err := s.followAll(ctx, first.quickestFailures(sampleSize), first, s.chain)
+	if err != nil {
+		return nil, err
+	}
+	if len(first.failures()) > sampleSize || len(s.recorded) > sampleSize {
+		others, err := s.followOthers(ctx, first, findings)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, others...)
+	}
+	return s.causesOf(ctx, findings), nil
+}
+
+// followOthers follows the failing tests that the sample lacks, if they fail before any culprit that it has found.
+func (s *search) followOthers(ctx context.Context, first *probe, sample []finding) ([]finding, error) {
+	chain := s.chain
+	for _, found := range sample {
+		if found.verdict != Commit {
+			continue
+		}
+		hasCulprit := func(commit string) bool { return s.workspace.Repo.IsAncestor(ctx, found.commits[0], commit) }
+		if place := slices.IndexFunc(chain, hasCulprit); place >= 0 {
+			chain = chain[:place]
+		}
+	}
+	// No commit is to blame for what fails at the base.
+	if len(chain) < 2 {
+		return nil, nil
+	}
+
+	if !s.staysWhole {
+		s.narrowTo(first.failures(), first)
+	}
+	if !s.isWhole() {
+		s.only.Files = slices.Concat(s.only.Files, s.recorded)
+		s.asked = nil
+	}
+	earlier, err := s.probeAt(ctx, chain[len(chain)-1])
+	if err != nil {
+		return nil, err
+	}
+	others := slices.DeleteFunc(earlier.failures(), func(t target) bool {
+		isFollowed := slices.ContainsFunc(sample, func(found finding) bool { return found.target == t })
+		return isFollowed || t == target{} || first.outcomeOf(t) == passed
 	})
-	findings, err := s.followAll(ctx, targets, first)
-	if err != nil {
-		return nil, err
+	if len(others) == 0 {
+		return nil, nil
 	}
-	misled, err := s.wasMisledByNarrowing(ctx, targets, findings)
-	if err == nil && misled {
-		s.notef("the tests behave differently when they run alone, so the whole command runs from now on")
-		s.staysWhole = true
-		s.forgetNarrowedProbes()
-		findings, err = s.followAll(ctx, targets, first)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return s.causesOf(ctx, targets, findings), nil
+	return s.followAll(ctx, others, earlier, chain)
 }
 
 // firstFailure runs the tip until something fails. It returns nil if the failure cannot be repeated.
@@ -89,7 +121,7 @@ func (s *search) firstFailure(ctx context.Context) (*probe, error) {
 		if attempt == leastLead {
 			s.runWhole()
 		}
-		result, err := s.probeAt(ctx, s.tip())
+		result, err := s.probeAt(ctx, s.chain[len(s.chain)-1])
 		if err != nil {
 			return nil, err
 		}
@@ -108,35 +140,51 @@ func (s *search) firstFailure(ctx context.Context) (*probe, error) {
 	return nil, nil
 }
 
-func (s *search) followAll(ctx context.Context, targets []target, seenIn *probe) ([]finding, error) {
+// followAll follows some tests that have failed in a probe of a chain's last commit.
+func (s *search) followAll(ctx context.Context, targets []target, seenIn *probe, chain []string) ([]finding, error) {
+	s.runWhole()
 	if !s.staysWhole {
 		s.narrowTo(targets, seenIn)
 	}
+	s.failingCases = seenIn.casesOf(targets)
+
 	findings := make([]finding, len(targets))
 	for i, t := range targets {
-		var err error
-		findings[i], err = s.follow(ctx, t, s.chain)
+		found, err := s.follow(ctx, t, chain)
 		if err != nil {
 			return nil, err
 		}
+		found.target = t
+		findings[i] = found
 	}
-	return findings, nil
+	if s.staysWhole {
+		return findings, nil
+	}
+
+	misled, err := s.wasMisledByNarrowing(ctx, findings, chain)
+	if err != nil || !misled {
+		return findings, err
+	}
+	s.notef("the tests behave differently when they run alone, so the whole command runs from now on")
+	s.staysWhole = true
+	s.forgetNarrowedProbes()
+	return s.followAll(ctx, targets, seenIn, chain)
 }
 
 // wasMisledByNarrowing checks, with the whole command, each verdict that lets the commits off.
 // A test may fail only after another has left something behind, or pass only after another has set something up.
-func (s *search) wasMisledByNarrowing(ctx context.Context, targets []target, findings []finding) (bool, error) {
+func (s *search) wasMisledByNarrowing(ctx context.Context, findings []finding, chain []string) (bool, error) {
 	s.runWhole()
-	for i, t := range targets {
+	for _, found := range findings {
 		var commit string
 		var expected outcome
-		switch findings[i].verdict {
+		switch found.verdict {
 		case "":
 			return true, nil
 		case Flaky:
-			commit, expected = s.tip(), passed
+			commit, expected = chain[len(chain)-1], passed
 		case Before:
-			commit, expected = s.chain[0], failed
+			commit, expected = chain[0], failed
 		default:
 			continue
 		}
@@ -144,7 +192,7 @@ func (s *search) wasMisledByNarrowing(ctx context.Context, targets []target, fin
 		if err != nil {
 			return false, err
 		}
-		if whole.outcomeOf(t) != expected {
+		if whole.outcomeOf(found.target) != expected {
 			return true, nil
 		}
 	}
@@ -167,160 +215,11 @@ func (s *search) forgetNarrowedProbes() {
 	}
 }
 
-// follow bisects a chain, and goes on wherever the commit that it finds may only have brought the failure along.
-func (s *search) follow(ctx context.Context, t target, chain []string) (finding, error) {
-	found, err := s.bisect(ctx, t, chain)
-	if err != nil || found.verdict != Commit || len(found.commits) > 1 {
-		return found, err
-	}
-	commit := found.commits[0]
-	header, err := s.workspace.Repo.Header(ctx, commit)
-	if err != nil {
-		return found, err
-	}
-
-	var deeper finding
-	if len(header.Parents) > 1 {
-		deeper, err = s.followIntoMerge(ctx, t, header.Parents)
-	}
-	if err == nil && deeper.verdict != Commit && s.isAbsent(t, found.parent) {
-		deeper, err = s.followRenamed(ctx, commit, chain[:slices.Index(chain, commit)])
-	}
-	if err != nil || deeper.verdict == Commit {
-		return deeper, err
-	}
-	return found, nil
-}
-
-// followIntoMerge searches the commits that a merge brings in. If the test passes on both sides, the merge is at fault.
-func (s *search) followIntoMerge(ctx context.Context, t target, parents []string) (finding, error) {
-	// A shallow clone may not have those commits.
-	merged, _ := chainSince(ctx, s.workspace.Repo, parents[0], parents[1])
-	if len(merged) < 2 {
-		return finding{}, nil
-	}
-	return s.follow(ctx, t, merged)
-}
-
-// followRenamed is for a commit before which the failing test did not exist. The test may have failed already under
-// another name, so this follows any test that fails in the files that the commit changed, and that the commit lacks.
-func (s *search) followRenamed(ctx context.Context, commit string, before []string) (finding, error) {
-	parent := before[len(before)-1]
-	deltas, err := s.workspace.Repo.Diff(ctx, parent, commit)
-	if err != nil {
-		return finding{}, err
-	}
-	var files []string
-	for _, delta := range deltas {
-		if delta.Old.Exists() && evidence.IsTestFile(delta.Path) {
-			files = append(files, delta.Path)
-		}
-	}
-	if len(files) == 0 || len(before) < 2 {
-		return finding{}, nil
-	}
-
-	only, asked := s.only, s.asked
-	defer func() { s.only, s.asked = only, asked }()
-	s.only, s.asked = job.Only{Files: files}, nil
-	// Many tests may have been renamed together.
-	if s.beforeRenaming[commit] == nil {
-		s.beforeRenaming[commit], err = s.probeAt(ctx, parent)
-		if err != nil {
-			return finding{}, err
-		}
-	}
-	for _, old := range s.beforeRenaming[commit].failures() {
-		if old.file != "" && !s.isReported(old, commit) {
-			return s.follow(ctx, old, before)
-		}
-	}
-	return finding{}, nil
-}
-
-func (s *search) isAbsent(t target, commit string) bool {
-	return slices.ContainsFunc(s.probes[commit], func(earlier *probe) bool { return earlier.outcomeOf(t) == absent })
-}
-
-func (s *search) isReported(t target, commit string) bool {
-	return slices.ContainsFunc(s.probes[commit], func(earlier *probe) bool { return earlier.outcomes[t.id] != "" })
-}
-
-// bisect returns the zero finding if the chain's last commit cannot be tested.
-func (s *search) bisect(ctx context.Context, t target, chain []string) (finding, error) {
-	tip := len(chain) - 1
-	for {
-		suspects := s.tally(t, chain)
-		if suspects[tip].untestable && suspects[tip].lead() == 0 {
-			return finding{}, nil
-		}
-		if suspects[tip].lead() > 0 && tip > 1 {
-			s.weigh(ctx, chain, suspects)
-		}
-		next := step{probe: tip}
-		if !suspects[tip].isUntried() {
-			next = nextStep(suspects, slices.Index(chain, s.current))
-		}
-
-		if next.verdict == Commit {
-			return finding{verdict: Commit, commits: chain[next.good+1 : next.bad+1], parent: chain[next.good]}, nil
-		}
-		if next.verdict != "" {
-			return finding{verdict: next.verdict}, nil
-		}
-		if _, err := s.probeAt(ctx, chain[next.probe]); err != nil {
-			return finding{}, err
-		}
-	}
-}
-
-// tally sums up what the runs so far have shown of a target.
-func (s *search) tally(t target, chain []string) []suspect {
-	suspects := make([]suspect, len(chain))
-	for i, commit := range chain {
-		for _, earlier := range s.probes[commit] {
-			switch earlier.outcomeOf(t) {
-			case passed:
-				suspects[i].passes++
-			case absent:
-				// That a test is not there needs no second run.
-				suspects[i].passes += leastLead
-			case failed:
-				suspects[i].failures++
-			case untestable:
-				suspects[i].untestable = true
-			case unknown:
-			}
-		}
-	}
-	return suspects
-}
-
-// weigh gives each suspect its weight. Where nothing is known, they are all alike.
-func (s *search) weigh(ctx context.Context, chain []string, suspects []suspect) {
-	const leastWeight = 1e-6
-	tip := chain[len(chain)-1]
-	if _, isWeighed := s.weights[tip]; !isWeighed {
-		s.weights[tip] = 0
-		request := insight.Suspects{Tip: tip, Commits: len(chain) - 1, Failing: s.failingCases, Traced: s.traced}
-		maps.Copy(s.weights, insight.Suspicion(ctx, s.options.Job, s.workspace, request))
-	}
-	total := 0.0
-	for i, commit := range chain {
-		suspects[i].weight = max(s.weights[commit], leastWeight)
-		// Edits that nothing has tested yet are ruled out first.
-		if commit == s.uncommitted {
-			suspects[i].weight += total
-		}
-		total += suspects[i].weight
-	}
-}
-
 // causesOf groups the targets by what was found. The cause that matters most is first, and of commits the oldest.
-func (s *search) causesOf(ctx context.Context, targets []target, findings []finding) []Cause {
+func (s *search) causesOf(ctx context.Context, findings []finding) []Cause {
 	var causes []Cause
 	places := map[string]int{}
-	for i, found := range findings {
+	for _, found := range findings {
 		key := fmt.Sprint(found.verdict, found.commits)
 		place, isKnown := places[key]
 		if !isKnown {
@@ -328,7 +227,7 @@ func (s *search) causesOf(ctx context.Context, targets []target, findings []find
 			places[key] = place
 			causes = append(causes, s.causeOf(ctx, found))
 		}
-		if id := targets[i].id; id != "" {
+		if id := found.target.id; id != "" {
 			causes[place].Tests = append(causes[place].Tests, id)
 		}
 	}
