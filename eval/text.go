@@ -51,7 +51,7 @@ func (m *Metrics) writeBuilds(out io.Writer) {
 	fmt.Fprintf(out, "%d builds, %s; medians over %d projects\n", m.Coverage.Builds, conditions, projects)
 
 	headline := m.Headline()
-	writeSettings(out, headline)
+	m.writeSettings(out, headline)
 	writePartialEstimates(out, headline)
 	m.writeCostsAndGuards(out)
 	writeBatches(out, m.Batches)
@@ -65,9 +65,10 @@ func (m *Metrics) writeBuilds(out io.Writer) {
 	}
 }
 
-func writeSettings(out io.Writer, settings []SettingMetrics) {
-	// Only cisave's own gate is replayed with evidence.
-	hasEvidence := slices.ContainsFunc(settings, func(s SettingMetrics) bool { return s.Gate == infer.GateCISave })
+func (m *Metrics) writeSettings(out io.Writer, settings []SettingMetrics) {
+	// Only cisave's own gate is replayed with evidence, and only as in a pipeline.
+	isOwnGate := func(setting SettingMetrics) bool { return setting.Gate == infer.GateCISave }
+	hasEvidence := (m.Guards || len(m.Reduce) > 0) && slices.ContainsFunc(settings, isOwnGate)
 	headings := []string{
 		"setting", "saved", "failures seen", "test failures", "first failures", "p10 project", "builds late",
 		"never found",

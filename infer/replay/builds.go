@@ -54,7 +54,7 @@ type cohort struct {
 	settings []int
 	// keepsFootprints is set if a gate reads them. They make a history slow to clone.
 	keepsFootprints bool
-	// usesWatch is set for cisave's own gate. The papers' techniques decide alone, as they do when they are evaluated.
+	// usesWatch is set for cisave's own gate in a pipeline. Under the papers' conditions, every gate decides alone.
 	usesWatch bool
 	branch    defaultBranch
 	// lastSeconds is the time of the last timed build that ran, or NaN.
@@ -135,7 +135,7 @@ func (r *buildReplay) firstCohorts() []cohort {
 			past:            newPast(r.AwaitFinish),
 			settings:        settings,
 			keepsFootprints: isOwnGate || r.visit != nil,
-			usesWatch:       isOwnGate,
+			usesWatch:       isOwnGate && (r.Guards.Enabled || len(r.Reduce) > 0),
 			branch:          newDefaultBranch(),
 			lastSeconds:     math.NaN(),
 		})
