@@ -102,7 +102,8 @@ func (p *probe) casesOf(targets []target) []runner.CaseResult {
 	failedIn := map[string][]runner.CaseResult{}
 	for _, result := range p.results.Cases {
 		if result.Failed {
-			failedIn[result.File] = append(failedIn[result.File], runner.CaseResult{File: result.File, Name: result.Name})
+			name := runner.CaseResult{File: result.File, Name: result.Name}
+			failedIn[result.File] = append(failedIn[result.File], name)
 		}
 	}
 	var cases []runner.CaseResult

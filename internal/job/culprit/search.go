@@ -28,7 +28,7 @@ type search struct {
 	staysWhole bool
 
 	traced []history.TracedBuild
-	// failingCases are those that are being followed, and weights holds the suspicion of each commit that has been weighed.
+	// failingCases are those that are being followed, and weights holds the suspicion of each commit.
 	failingCases []runner.CaseResult
 	weights      map[string]float64
 	// beforeRenaming holds, by commit, a run of the test files that it changed, as its parent has them.
