@@ -158,7 +158,8 @@ func (d *Decision) guardPrediction() {
 
 // Excused reports whether evidence shows that the build is not needed, whatever its risk. A guard may still run it.
 func (d *Decision) Excused() bool {
-	switch impact := d.situation.Impact; {
+	impact := d.situation.Impact
+	switch {
 	case d.situation.treeOutcome == features.Passed:
 		return true
 	case d.observed:

@@ -51,7 +51,8 @@ type probe struct {
 
 func (p *probe) outcomeOf(t target) outcome {
 	hasFile, askedForFile := p.files[t.file]
-	switch reported := p.outcomes[t.id]; {
+	reported := p.outcomes[t.id]
+	switch {
 	case !p.isSetUp:
 		return untestable
 	case reported == reports.Failed:

@@ -83,7 +83,8 @@ func (r *replay) judgeNext(
 	commit *pastCommit,
 ) (difference evidence.Difference, verdict evidence.Verdict, unknown *reach.Step) {
 	difference = r.checkout.CompareRevision(r.trace, r.stepBack(commit))
-	if unknown = r.whyUnknown(commit); unknown != nil {
+	unknown = r.whyUnknown(commit)
+	if unknown != nil {
 		return difference, evidence.Verdict{Everything: unknown}, unknown
 	}
 	return difference, r.judge.Of(difference), nil

@@ -104,7 +104,8 @@ func (s Suspects) weighByTrace(
 	if err != nil {
 		return nil
 	}
-	if r.blobs, err = readBlobs(ctx, w.Repo, checkout, t, commits); err != nil {
+	r.blobs, err = readBlobs(ctx, w.Repo, checkout, t, commits)
+	if err != nil {
 		return nil
 	}
 
