@@ -105,6 +105,7 @@ func TestTracesTravelOnGitHub(t *testing.T) {
 	repo.Commit("Change a", setValue("a", "2"))
 	g.trigger(g.pullRequest(repo, 1))
 	g.expectTraces("a pull request", "1.0", "1.1", "1.2", "1.3")
+	repo.Commit("Change a again", setValue("a", "3"))
 	g.trigger(g.pullRequest(repo, 1))
 	g.expectTraces("its next push", "2.0", "1.0", "2.1", "2.2", "2.3", "1.1", "1.2", "1.3")
 
@@ -127,12 +128,15 @@ func TestTracesTravelOnGitLab(t *testing.T) {
 	repo := newProject(t)
 	g.trigger(gitLabPipeline{source: repo})
 	g.expectTraces("the first push")
+	repo.Commit("Change a", setValue("a", "2"))
 	g.trigger(gitLabPipeline{source: repo, request: "1"})
 	g.expectTraces("a merge request", "1.0")
+	repo.Commit("Change a", setValue("a", "3"))
 	g.trigger(gitLabPipeline{source: repo, request: "1"})
 	g.expectTraces("its next push", "2.0", "1.0")
 	g.trigger(gitLabPipeline{source: repo})
 	g.expectTraces("the default branch", "1.0")
+	repo.Commit("Change a", setValue("a", "4"))
 	g.trigger(gitLabPipeline{source: repo, request: "2"})
 	g.expectTraces("another merge request", "4.0", "1.0")
 }
