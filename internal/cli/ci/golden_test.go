@@ -167,7 +167,11 @@ func TestGoldenRunOfAnUnknownRunner(t *testing.T) {
 
 func TestGoldenRunOfGoTest(t *testing.T) {
 	t.Parallel()
-	s := newRunnerSandbox(t, goProject(t))
+	// The slower of a and u goes to the first shard. As u has no time of its own, it gets that of b.
+	p := goProject(t)
+	slowStart := `"testing"; "time")` + "\nfunc init() { time.Sleep(time.Second) }"
+	p.files["b/b_test.go"] = strings.Replace(p.files["b/b_test.go"], `"testing")`, slowStart, 1)
+	s := newRunnerSandbox(t, p)
 	g := newGoldenSession(t, "run-go", s.sandbox)
 	g.transcript.MaskPattern(`\d+\.\d+s`, "TIME")
 

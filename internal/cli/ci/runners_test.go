@@ -117,7 +117,7 @@ func (s runnerSandbox) checkLists() {
 	s.Stdin = s.exec(s.listCommand)
 	s.expectListRuns(s.list("include", plan), "au")
 	s.expectListRuns(s.list("rest", plan), "b")
-	s.do("decide", "--suite=unit", "--threshold=1", "--out", plan)
+	s.do("decide", "--suite=unit", "--threshold=1", "--no-guards", "--out", plan)
 	s.expectListRuns(s.list("include", plan), "")
 }
 

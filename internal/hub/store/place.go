@@ -93,5 +93,5 @@ func (p place) connect(ctx context.Context) (*sql.DB, error) {
 	if p.postgres != nil {
 		return connectPostgres(ctx, p.postgres)
 	}
-	return connectSQLite(p.path)
+	return connectSQLite(ctx, p.path)
 }

@@ -1,16 +1,20 @@
 package store
 
 import (
+	"context"
 	"database/sql"
+	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
-	_ "modernc.org/sqlite" // This registers the driver.
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
-func connectSQLite(path string) (*sql.DB, error) {
+func connectSQLite(ctx context.Context, path string) (*sql.DB, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -29,7 +33,21 @@ func connectSQLite(path string) (*sql.DB, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1) // Writers then queue in order, where SQLite would have them poll.
+	awaitJournalMode(ctx, db)
 	return db, nil
+}
+
+// awaitJournalMode makes the first connection. SQLite does not wait while another process turns a new file to WAL,
+// whatever the busy timeout, so that is tried again. Any other fault shows in the first query.
+func awaitJournalMode(ctx context.Context, db *sql.DB) {
+	const attempts, pause = 100, 50 * time.Millisecond
+	for range attempts {
+		var fault *sqlite.Error
+		if !errors.As(db.PingContext(ctx), &fault) || fault.Code() != sqlite3.SQLITE_BUSY {
+			return
+		}
+		time.Sleep(pause)
+	}
 }
 
 // createPrivately makes an empty file if there is none. SQLite itself would let every user of the machine read it.
