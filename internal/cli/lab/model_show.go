@@ -79,7 +79,8 @@ func printGateCalibration(out io.Writer, calibration models.Calibration) {
 	seen := func(missed float64) string { return eval.Number(1 - missed).Percent() }
 
 	fmt.Fprintln(out)
-	fmt.Fprintln(out, "gate's aim\tfailures seen\tp40 project\tp10 project\t(held out, with only audits)")
+	const conditions = "(held out, with only audits; of the failures that evidence leaves)"
+	fmt.Fprintln(out, "gate's aim\tfailures seen\tp40 project\tp10 project\t"+conditions)
 	for _, point := range calibration {
 		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t\n",
 			seen(point.Aim), seen(point.MedianMissed), seen(point.Missed), seen(point.P90Missed))
