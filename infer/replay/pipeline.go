@@ -25,24 +25,17 @@ func (p pipeline) isDefaultBranch(build datasets.Build) bool {
 }
 
 // configure says whether the build may be reduced, and whether an earlier run of its files may stand for it.
+// A pull request gets no tree: CI tested its merge with the target, and a dataset has only its own commit.
 func (p pipeline) configure(request *infer.Request, build datasets.Build) {
 	if build.PullRequest != 0 || len(p.reduce) == 0 {
 		return
 	}
-	request.Tree = testedTree(*request, build)
+	request.Tree = request.Tip.Tree
 	request.Protected = p.reduce.WhyProtected(build.Branch)
 	if p.tags[build.Branch] {
 		request.Protected = infer.TagsRunInFull
 	}
 	request.OnDefaultBranch = request.Protected == "" && p.isDefaultBranch(build)
-}
-
-// testedTree is empty for a pull request. CI tested its merge with the target, and a dataset has only its own commit.
-func testedTree(request infer.Request, build datasets.Build) string {
-	if build.PullRequest != 0 {
-		return ""
-	}
-	return request.Tip.Tree
 }
 
 // addWatch stands in for the file watch, which no dataset has. It takes a push's command never to open the documents

@@ -45,16 +45,14 @@ func (j Job) Retest(ctx context.Context, w *workspace.Workspace, only Only) (run
 
 	_ = locateTests(ctx, w, outcome.Report) // A test without a file is run with the whole command.
 	results := runner.Results{
-		Code:          outcome.Code,
-		Cancelled:     outcome.Cancelled,
-		Tests:         outcome.Report.Tests,
-		Cases:         casesOf(session, outcome.Report),
-		BuildFailures: outcome.Report.BuildFailures,
+		Code:      outcome.Code,
+		Cancelled: outcome.Cancelled,
+		Tests:     outcome.Report.Tests,
+		Cases:     casesOf(session, outcome.Report),
 	}
 	for _, report := range inner {
 		results.Tests = append(results.Tests, report.Results.Tests...)
 		results.Cases = append(results.Cases, report.Results.Cases...)
-		results.BuildFailures = append(results.BuildFailures, report.Results.BuildFailures...)
 	}
 	return results, nil
 }

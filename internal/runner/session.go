@@ -83,9 +83,8 @@ type Results struct {
 	Code      int
 	Cancelled bool
 
-	Tests         []reports.Test
-	Cases         []CaseResult
-	BuildFailures []string
+	Tests []reports.Test
+	Cases []CaseResult
 }
 
 // Prepare works out what to run for a command, of which r is the runner. The globs match the user's report files.
