@@ -4,6 +4,7 @@
 //	failed_tests.parquet    failed tests from other sources than the build table
 //	commits/NAME.parquet    one row for each mined commit of a project
 //	tests/NAME.parquet      one row for each result of a test in a project
+//	faults/NAME/            a file for each commit in which faults were tried, which is no Parquet
 //
 // Start with [Dataset.AddBuilds] and [Dataset.Load]. Each file stands on its own and is replaced atomically, so a
 // command that fails or is killed leaves a whole dataset. docs/data.md lists the columns.

@@ -105,6 +105,7 @@ func (j Job) decide(ctx context.Context, w *workspace.Workspace, choices Choices
 		work.findings = applyEvidence(ctx, w, work.checkout, inspection, settings)
 	}
 
+	work.request = inspection.Request
 	decided := infer.Decide(engine.Situation(inspection.Request, inspection.History), policy).Plan()
 	parts := planParts{
 		inspection: inspection,

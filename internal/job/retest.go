@@ -107,7 +107,8 @@ func casesOf(session *runner.Session, report *reports.Report) []runner.CaseResul
 	var cases []runner.CaseResult
 	for _, test := range report.Tests {
 		_, name, _ := strings.Cut(test.ID, "::")
-		cases = append(cases, runner.CaseResult{File: test.File, Name: name, Failed: test.EverFailed()})
+		result := runner.CaseResult{File: test.File, Name: name, Seconds: test.Seconds, Failed: test.EverFailed()}
+		cases = append(cases, result)
 	}
 	return cases
 }

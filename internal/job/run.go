@@ -13,6 +13,7 @@ import (
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/job/pipeline"
 	"github.com/cisave/cisave/internal/job/plans"
+	"github.com/cisave/cisave/internal/runner"
 	"github.com/cisave/cisave/internal/runner/runners"
 )
 
@@ -46,6 +47,11 @@ type RunResult struct {
 	Recorded *history.Run
 	// Trace is the evidence that the run has left, or nil.
 	Trace *trace.Trace
+	// Request and Findings are what the job's own decision was made from. Findings is nil if no trace was used.
+	Request  infer.Request
+	Findings *Findings
+	// Cases holds the results of the command's last run.
+	Cases []runner.CaseResult
 	// Action is what was done. StartedAt and EndedAt enclose the runs of the command.
 	Action             infer.Action
 	StartedAt, EndedAt time.Time
@@ -84,9 +90,12 @@ func Run(ctx context.Context, options RunOptions) (RunResult, error) {
 	if err := x.run(ctx); err != nil {
 		return RunResult{}, StartError{err}
 	}
+	// Recording hides parts of the tests' names.
+	cases := casesOf(x.session, x.outcome.Report)
 	recorded := x.conclude(ctx)
 	result := RunResult{
 		ExitCode: x.outcome.Code, Recorded: recorded, Trace: x.leftTrace,
+		Request: x.request, Findings: x.findings, Cases: cases,
 		Action: x.actualAction(), StartedAt: x.startedAt, EndedAt: x.endedAt, skipped: x.skipped,
 	}
 	for _, report := range x.inner {

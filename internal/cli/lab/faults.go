@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/lab/faults"
 	"github.com/cisave/cisave/internal/lab/faulttrial"
@@ -22,6 +23,9 @@ type faultsOptions struct {
 	count  int
 	seed   uint64
 	format cli.Format
+	// These are for recording.
+	out, project string
+	commits      int
 }
 
 func faultsCommand(env cli.Env) *cobra.Command {
@@ -33,13 +37,21 @@ func faultsCommand(env cli.Env) *cobra.Command {
 selected tests and then all of them, and puts the line back. It exits with 1 if
 the selection passed where the whole suite failed.
 
+With --out it records what each test makes of faults, for train and eval. It
+visits the newest commits that change both source and tests. In each it undoes
+the change to source, and then seeds --count faults in source.
+
 The tests run on broken code, so use a clone that you can throw away.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: cli.Action(func(ctx context.Context, command []string) error { return o.run(ctx, env, command) }),
 	}
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().StringVarP(&o.dir, "directory", "C", ".", "the folder in which the command runs")
-	cmd.Flags().IntVar(&o.count, "count", 30, "the number of faults of each kind")
+	cmd.Flags().IntVar(&o.count, "count", 30, "the number of faults of each kind; with --out, in each commit")
+	cmd.Flags().StringVar(&o.out, "out", "", "record the tests' results in this dataset")
+	cmd.Flags().StringVar(&o.project, "project", "", "with --out, the project's name")
+	cmd.Flags().IntVar(&o.commits, "commits", 20, "with --out, the number of commits whose fixes are undone")
+	cmd.MarkFlagsRequiredTogether("out", "project")
 	seedFlag(cmd, &o.seed)
 	cli.FormatFlag(cmd, &o.format)
 	return cmd
@@ -52,7 +64,7 @@ func (o faultsOptions) run(ctx context.Context, env cli.Env, command []string) e
 	ctx, stop := cli.Interruptible(ctx)
 	defer stop()
 
-	trials, err := faulttrial.Run(ctx, faulttrial.Options{
+	options := faulttrial.Options{
 		Command:   command,
 		Dir:       o.dir,
 		Variables: env.Variables,
@@ -60,7 +72,11 @@ func (o faultsOptions) run(ctx context.Context, env cli.Env, command []string) e
 		Seed:      o.seed,
 		Now:       env.Now,
 		Progress:  func(total int) func() { return progress(env, "seeding faults", total) },
-	})
+	}
+	if o.out != "" {
+		return o.record(ctx, env, options)
+	}
+	trials, err := faulttrial.Run(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -71,6 +87,28 @@ func (o faultsOptions) run(ctx context.Context, env cli.Env, command []string) e
 		return errors.New("the selection missed a fault")
 	}
 	return nil
+}
+
+func (o faultsOptions) record(ctx context.Context, env cli.Env, options faulttrial.Options) error {
+	if o.commits < 1 || o.project == "" {
+		return cli.Usagef("name the --project, and a number of --commits of at least 1")
+	}
+	recorded, err := faulttrial.Record(ctx, faulttrial.RecordOptions{
+		Options: options,
+		Dataset: store.Dataset(o.out),
+		Project: o.project,
+		Commits: o.commits,
+	})
+	if err != nil {
+		return err
+	}
+	return cli.Print(env, o.format, recorded, printRecorded)
+}
+
+func printRecorded(out io.Writer, recorded faulttrial.Recorded) {
+	const text = "%d commits are recorded, %d of them earlier; %d others did not pass or left no trace\n"
+	fmt.Fprintf(out, text, recorded.Commits, recorded.Earlier, recorded.Unusable)
+	fmt.Fprintf(out, "%d new faults, of which %d made the command fail\n", recorded.Faults, recorded.Breaking)
 }
 
 func printFaults(out io.Writer, trials []faulttrial.Trial) {

@@ -19,9 +19,8 @@ type Fault struct {
 	// Before is the text that was replaced, and After is its replacement.
 	Before string `json:"before"`
 	After  string `json:"after"`
-	// Original and Faulty are the whole content of the file, without the fault and with it.
-	Original string `json:"-"`
-	Faulty   string `json:"-"`
+	// Faulty is the whole content of the file with the fault.
+	Faulty string `json:"-"`
 }
 
 // triesPerFault ends the search in a project that has room for fewer faults than were asked for.
@@ -32,19 +31,28 @@ const triesPerFault = 100
 //
 // The function isOwnCode reports whether a source file is in the language of the test runner under study.
 func Draw(checkout fs.FS, files []string, isOwnCode func(file string) bool, count int, seed uint64) []Fault {
-	filesByKind := map[Kind][]string{}
-	for _, file := range slices.Sorted(slices.Values(files)) {
-		if kind, ok := kindOf(file, isOwnCode); ok {
-			filesByKind[kind] = append(filesByKind[kind], file)
-		}
-	}
-
+	filesByKind := sortByKind(files, isOwnCode)
 	random := rand.New(rand.NewPCG(seed, 0))
 	var faults []Fault
 	for _, kind := range Kinds {
 		faults = append(faults, drawKind(checkout, kind, filesByKind[kind], count, random)...)
 	}
 	return faults
+}
+
+// DrawInSource is like [Draw], but only for the kind [Source].
+func DrawInSource(checkout fs.FS, files []string, isOwnCode func(file string) bool, count int, seed uint64) []Fault {
+	return drawKind(checkout, Source, sortByKind(files, isOwnCode)[Source], count, rand.New(rand.NewPCG(seed, 0)))
+}
+
+func sortByKind(files []string, isOwnCode func(file string) bool) map[Kind][]string {
+	filesByKind := map[Kind][]string{}
+	for _, file := range slices.Sorted(slices.Values(files)) {
+		if kind, ok := kindOf(file, isOwnCode); ok {
+			filesByKind[kind] = append(filesByKind[kind], file)
+		}
+	}
+	return filesByKind
 }
 
 // drawKind returns up to count distinct faults in the given files, which are all of one kind.

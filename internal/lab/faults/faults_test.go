@@ -67,12 +67,12 @@ func TestDrawFindsEachFaultOnceAndSkipsWhatItMustNotChange(t *testing.T) {
 	want := []Fault{
 		{
 			Kind: Source, File: "cart.py", Line: 2, Before: " == ", After: " != ",
-			Original: code, Faulty: strings.Replace(code, "==", "!=", 1),
+			Faulty: strings.Replace(code, "==", "!=", 1),
 		},
-		{Kind: Fixture, File: "prices.csv", Line: 1, Before: "41", After: "42", Original: "41\n", Faulty: "42\n"},
+		{Kind: Fixture, File: "prices.csv", Line: 1, Before: "41", After: "42", Faulty: "42\n"},
 		{
 			Kind: Configuration, File: "setup.cfg", Line: 1, Before: "flake", After: "flakex",
-			Original: "[flake]\n", Faulty: "[flakex]\n",
+			Faulty: "[flakex]\n",
 		},
 	}
 	files := append(filesOf(checkout), "deleted.py")

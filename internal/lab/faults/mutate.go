@@ -3,8 +3,11 @@ package faults
 import (
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cisave/cisave/internal/repo/source"
 )
 
 var (
@@ -28,7 +31,7 @@ var opposites = map[string]string{
 }
 
 // mutate changes one token of a file's text, chosen at random.
-// It reports false if there is no token, or if the chosen one is on a comment line.
+// It reports false if there is no token, or if the chosen one is in a comment or, in source, in a string.
 func mutate(kind Kind, file, text string, random *rand.Rand) (Fault, bool) {
 	pattern := dataToken
 	if kind == Source {
@@ -43,20 +46,31 @@ func mutate(kind Kind, file, text string, random *rand.Rand) (Fault, bool) {
 	token := text[match[0]:match[1]]
 	tail := text[match[1]:]
 
+	replacement := alter(token)
+	faulty := head + replacement + tail
 	startOfLine := head[strings.LastIndex(head, "\n")+1:]
-	if commentLine.MatchString(startOfLine) {
+	if commentLine.MatchString(startOfLine) || (kind == Source && !differsInCode(file, text, faulty)) {
 		return Fault{}, false
 	}
-	replacement := alter(token)
 	return Fault{
-		Kind:     kind,
-		File:     file,
-		Line:     strings.Count(head, "\n") + 1,
-		Before:   token,
-		After:    replacement,
-		Original: text,
-		Faulty:   head + replacement + tail,
+		Kind:   kind,
+		File:   file,
+		Line:   strings.Count(head, "\n") + 1,
+		Before: token,
+		After:  replacement,
+		Faulty: faulty,
 	}, true
+}
+
+// differsInCode reports whether two versions of a file differ outside their comments and strings. Most words in strings
+// are documentation, and a fault there would break nothing.
+func differsInCode(file, before, after string) bool {
+	isSame := func(a, b source.Token) bool {
+		return a.Text == b.Text || (a.IsLiteral && strings.ContainsAny(a.Text, "\"'`"))
+	}
+	oldTokens, _ := source.TokensOf(file, before)
+	newTokens, _ := source.TokensOf(file, after)
+	return !slices.EqualFunc(oldTokens, newTokens, isSame)
 }
 
 // alter returns the next number, the opposite operator or Boolean, or else the word with an x added.

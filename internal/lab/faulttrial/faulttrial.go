@@ -1,6 +1,7 @@
 // Package faulttrial seeds faults in a checkout, and checks that test selection catches what the whole suite does.
 //
-// Start reading at [Run]. Package faults draws the faults, and every run of the tests goes through [job.Run].
+// Start reading at [Run]. [Record] keeps each test's result instead, for a model to learn from.
+// Package faults draws the faults, and every run of the tests goes through [job.Run].
 package faulttrial
 
 import (
@@ -49,74 +50,106 @@ type Options struct {
 // experiment is the state that the trials share.
 type experiment struct {
 	Options
-	root    string
+	repo    *git.Repo
 	timeout time.Duration
 	// cleanStore is a store's content after the run without a fault. That pass says which tests can be left out.
 	cleanStore []byte
 }
 
+func newExperiment(ctx context.Context, options Options) (*experiment, error) {
+	repo, err := git.Open(ctx, options.Dir)
+	return &experiment{Options: options, repo: repo}, err
+}
+
 // Run tries the faults one at a time, and puts each file back afterwards. The suite must pass on the checkout as it is.
 func Run(ctx context.Context, options Options) ([]Trial, error) {
-	repo, err := git.Open(ctx, options.Dir)
+	x, err := newExperiment(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	x := &experiment{Options: options, root: repo.Root(), timeout: cleanTimeout}
-	if err := x.runWithoutFault(ctx); err != nil {
+	if _, err := x.runWithoutFault(ctx); err != nil {
 		return nil, err
 	}
-
-	files, err := repo.Files(ctx)
+	files, err := x.repo.Files(ctx)
 	if err != nil {
 		return nil, err
 	}
-	language := runners.Detect(options.Command).Language()
-	isOwnCode := func(file string) bool { return source.LanguageOf(file) == language }
-	drawn := faults.Draw(os.DirFS(x.root), files, isOwnCode, options.Count, options.Seed)
+	drawn := faults.Draw(os.DirFS(x.repo.Root()), files, x.isOwnCode, options.Count, options.Seed)
 
-	step := func() {}
-	if options.Progress != nil {
-		step = options.Progress(len(drawn))
-	}
-	var trials []Trial
-	for _, fault := range drawn {
-		trial, err := x.try(ctx, fault)
+	step := x.startProgress(len(drawn))
+	trials := make([]Trial, len(drawn))
+	for i, fault := range drawn {
+		err := x.withContents(map[string]string{fault.File: fault.Faulty}, func() (err error) {
+			trials[i], err = x.try(ctx, fault)
+			return err
+		})
 		if err != nil {
 			return nil, err
 		}
-		trials = append(trials, trial)
 		step()
 	}
 	return trials, nil
 }
 
-func (x *experiment) runWithoutFault(ctx context.Context) error {
+func (x *experiment) isOwnCode(file string) bool {
+	return source.LanguageOf(file) == runners.Detect(x.Command).Language()
+}
+
+func (x *experiment) startProgress(total int) (step func()) {
+	if x.Progress == nil {
+		return func() {}
+	}
+	return x.Progress(total)
+}
+
+// unusableError means that no fault can be judged in the commit that is checked out.
+type unusableError struct{ error }
+
+func (x *experiment) runWithoutFault(ctx context.Context) (timedRun, error) {
+	x.cleanStore = nil
+	x.timeout = cleanTimeout
 	clean, err := x.runTests(ctx, config.All)
 	if err != nil {
-		return err
+		return timedRun{}, err
 	}
-	if clean.Status != history.Passed || clean.Uncommitted != "" {
-		return errors.New("the suite must pass, on a checkout with nothing uncommitted")
+	run := clean.Recorded
+	if run.Status != history.Passed {
+		const text = "the suite must pass without a fault, but fails at %.12s, in the test files %q"
+		return timedRun{}, unusableError{fmt.Errorf(text, run.Commit, run.Results.Failing)}
+	}
+	if run.Uncommitted != "" {
+		const text = "the suite must pass on a checkout with nothing uncommitted; commit or ignore %q"
+		return timedRun{}, unusableError{fmt.Errorf(text, run.Uncommitted)}
 	}
 	x.cleanStore = clean.store
 	x.timeout = timeoutFactor*clean.elapsed + timeoutMargin
-	return nil
+	return clean, nil
 }
 
-// try seeds a fault, runs the tests, and takes the fault out again.
-func (x *experiment) try(ctx context.Context, fault faults.Fault) (trial Trial, err error) {
-	file := filepath.Join(x.root, fault.File)
-	defer func() { err = errors.Join(err, os.WriteFile(file, []byte(fault.Original), 0o666)) }()
-	if err := os.WriteFile(file, []byte(fault.Faulty), 0o666); err != nil {
-		return Trial{}, err
+// withContents gives some files other contents while work is done, and then puts them back.
+func (x *experiment) withContents(contents map[string]string, work func() error) (err error) {
+	for path, content := range contents {
+		file := filepath.Join(x.repo.Root(), path)
+		original, readErr := os.ReadFile(file)
+		if readErr != nil {
+			return readErr
+		}
+		defer func() { err = errors.Join(err, os.WriteFile(file, original, 0o666)) }()
+		if err := os.WriteFile(file, []byte(content), 0o666); err != nil {
+			return err
+		}
 	}
+	return work()
+}
 
+// try runs the tests on a fault that has been seeded.
+func (x *experiment) try(ctx context.Context, fault faults.Fault) (Trial, error) {
 	// The selection goes first, so that it is the one to find the compiler's cache cold.
 	selected, err := x.runTests(ctx, config.Dependencies)
 	if err != nil {
 		return Trial{}, err
 	}
-	if selected.Action == infer.Run {
+	if selected.Recorded.Action == infer.Run {
 		return newTrial(fault, selected, selected), nil
 	}
 	whole, err := x.runTests(ctx, config.All)
@@ -126,9 +159,9 @@ func (x *experiment) try(ctx context.Context, fault faults.Fault) (trial Trial, 
 	return newTrial(fault, selected, whole), nil
 }
 
-// timedRun is one run of the tests.
+// timedRun is one run of the tests, which has been recorded.
 type timedRun struct {
-	history.Run
+	job.RunResult
 	// elapsed includes deciding and recording.
 	elapsed time.Duration
 	// store is the content of the store after the run.
@@ -163,7 +196,7 @@ func (x *experiment) runTests(ctx context.Context, selection config.Selection) (
 	}
 
 	store, err := os.ReadFile(sqlite.File(folder))
-	return timedRun{Run: *result.Recorded, elapsed: elapsed, store: store}, err
+	return timedRun{RunResult: result, elapsed: elapsed, store: store}, err
 }
 
 // runOptions ask for a gate that skips nothing, and for no guard that could help the selection.

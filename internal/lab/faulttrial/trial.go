@@ -21,12 +21,12 @@ type Trial struct {
 func newTrial(fault faults.Fault, selected, whole timedRun) Trial {
 	trial := Trial{
 		Fault:           fault,
-		Narrowed:        selected.Action != infer.Run,
-		SuiteFailed:     whole.Status != history.Passed,
-		SelectionFailed: selected.Status != history.Passed,
+		Narrowed:        selected.Recorded.Action != infer.Run,
+		SuiteFailed:     whole.Recorded.Status != history.Passed,
+		SelectionFailed: selected.Recorded.Status != history.Passed,
 	}
-	if whole.Status != history.Cancelled && selected.Status != history.Cancelled {
-		trial.SuiteSeconds = *whole.Seconds
+	if whole.Recorded.Status != history.Cancelled && selected.Recorded.Status != history.Cancelled {
+		trial.SuiteSeconds = *whole.Recorded.Seconds
 		trial.SelectionSeconds = selected.elapsed.Seconds()
 	}
 	return trial
