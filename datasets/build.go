@@ -17,6 +17,8 @@ type Build struct {
 	PullRequest int64
 	// StartedAt is zero if the time is unknown.
 	StartedAt time.Time
+	// Own holds the features that a team has added, by name. They must have been known before the build ran.
+	Own OwnFeatures
 
 	// The remaining fields are known only once the build has run, so they may never be features of that build.
 

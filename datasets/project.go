@@ -46,6 +46,18 @@ func (p *Project) HasTestResults() bool {
 	return slices.ContainsFunc(p.Builds, func(build Build) bool { return len(build.Tests) > 0 })
 }
 
+// HasWholeBuilds reports whether any build has come from another source than a table of test results.
+// It may be called on a nil project.
+func (p *Project) HasWholeBuilds() bool {
+	return p != nil && slices.ContainsFunc(p.Builds, func(build Build) bool { return !build.FromTests })
+}
+
+// HasFacts reports whether mining has described a build's commit in full. Any other build runs in every replay.
+func (p *Project) HasFacts(build *Build) bool {
+	commit := p.Commits[build.Commit]
+	return commit != nil && !commit.Incomplete
+}
+
 // FailingTests returns the distinct test files that hold a build's failed tests. A build that passed has none,
 // whatever its log says, and neither has one whose commit was not mined.
 func (p *Project) FailingTests(build Build) []*TestFile {
@@ -114,6 +126,9 @@ func Fingerprint(projects []*Project) string {
 			if len(build.Tests) > 0 {
 				// This prints every field of a TestResult, so a new field there would change the fingerprint.
 				fmt.Fprintln(hash, build.Tests)
+			}
+			if len(build.Own) > 0 {
+				fmt.Fprintln(hash, build.Own)
 			}
 		}
 	}

@@ -50,10 +50,7 @@ func (d Dataset) joinFailedTests(projects []*datasets.Project) error {
 		return err
 	}
 
-	byName := map[string]*datasets.Project{}
-	for _, project := range projects {
-		byName[project.Name] = project
-	}
+	byName := projectsByName(projects)
 	for _, test := range tests {
 		build := byName[test.Project].Build(test.Build)
 		if build != nil && build.Failed {

@@ -2,6 +2,7 @@
 //
 //	builds.parquet          one row for each build of every project
 //	failed_tests.parquet    failed tests from other sources than the build table
+//	own_features.parquet    the values of a team's own columns
 //	commits/NAME.parquet    one row for each mined commit of a project
 //	tests/NAME.parquet      one row for each result of a test in a project
 //	faults/NAME/            a file for each commit in which faults were tried, which is no Parquet
@@ -43,7 +44,7 @@ func (d Dataset) Projects() ([]*datasets.Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := d.joinFailedTests(projects); err != nil {
+	if err := errors.Join(d.joinFailedTests(projects), d.joinOwnFeatures(projects)); err != nil {
 		return nil, err
 	}
 	return projects, nil
@@ -97,7 +98,7 @@ func (d Dataset) loadEach(complete func(*datasets.Project) error) ([]*datasets.P
 
 // Files returns the paths of the existing files that Load reads for these projects.
 func (d Dataset) Files(projects []*datasets.Project) []string {
-	paths := []string{d.file(buildsFile), d.file(failedTestsFile)}
+	paths := []string{d.file(buildsFile), d.file(failedTestsFile), d.file(ownFeaturesFile)}
 	for _, project := range projects {
 		paths = append(paths, d.commitsFile(project.Name), d.testResultsFile(project.Name))
 	}

@@ -4,23 +4,24 @@ import (
 	"fmt"
 	"log"
 
+	"github.com/cisave/cisave/datasets/layout"
 	"github.com/cisave/cisave/datasets/testresults"
 )
 
 // The table has the columns job, test, outcome and ms, and its outcomes are green and red.
 func ExampleImporter() {
-	layout := testresults.Layout{Passed: []string{"green"}, Failed: []string{"red"}, Unit: testresults.InMilliseconds}
+	own := layout.Layout{Passed: []string{"green"}, Failed: []string{"red"}, Unit: layout.InMilliseconds}
 	for _, pair := range []string{"build=job", "seconds=ms"} {
-		if err := layout.Map(pair); err != nil {
+		if err := own.Map(pair, testresults.Fields); err != nil {
 			log.Fatal(err)
 		}
 	}
 
-	importer := testresults.Importer{Layout: layout, Summary: &testresults.Summary{}}
+	importer := testresults.Importer{Layout: own, Summary: &testresults.Summary{}}
 	if err := importer.Read("testdata/export.csv"); err != nil {
 		log.Fatal(err)
 	}
-	builds, err := importer.Builds()
+	builds, err := importer.Builds(nil)
 	if err != nil {
 		log.Fatal(err)
 	}

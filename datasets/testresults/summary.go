@@ -2,7 +2,6 @@ package testresults
 
 import (
 	"math"
-	"slices"
 
 	"github.com/cisave/cisave/datasets"
 )
@@ -28,7 +27,7 @@ type Summary struct {
 // If the project's builds came from another kind of source, it keeps only the builds that the project already has.
 // Two sources number their builds differently, so the others would not make one history with them.
 func (s *Summary) Keep(builds []datasets.Build, existing *datasets.Project) []datasets.Build {
-	onlyKnownBuilds := hasOtherSource(existing)
+	onlyKnownBuilds := existing.HasWholeBuilds()
 	var kept []datasets.Build
 	for _, build := range builds {
 		if onlyKnownBuilds && existing.Build(build.ID) == nil {
@@ -39,14 +38,6 @@ func (s *Summary) Keep(builds []datasets.Build, existing *datasets.Project) []da
 		kept = append(kept, build)
 	}
 	return kept
-}
-
-// hasOtherSource reports whether a project, which may be nil, has a build that did not come from a table of results.
-func hasOtherSource(project *datasets.Project) bool {
-	if project == nil {
-		return false
-	}
-	return slices.ContainsFunc(project.Builds, func(build datasets.Build) bool { return !build.FromTests })
 }
 
 func (s *Summary) countKept(build datasets.Build) {

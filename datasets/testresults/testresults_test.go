@@ -1,6 +1,7 @@
 package testresults
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -10,19 +11,20 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/datasets/layout"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
 // importTables reads the tables of one project.
-func importTables(t *testing.T, layout Layout, tables ...string) ([]datasets.Build, *Summary, error) {
+func importTables(t *testing.T, tableLayout layout.Layout, tables ...string) ([]datasets.Build, *Summary, error) {
 	t.Helper()
-	importer := Importer{Layout: layout, Summary: &Summary{}}
+	importer := Importer{Layout: tableLayout, Summary: &Summary{}}
 	for _, content := range tables {
 		if err := importer.Read(testenv.WriteFile(t, "results.csv", content)); err != nil {
 			return nil, nil, err
 		}
 	}
-	builds, err := importer.Builds()
+	builds, err := importer.Builds(nil)
 	return builds, importer.Summary, err
 }
 
@@ -34,7 +36,7 @@ func TestRowsBecomeBuilds(t *testing.T) {
 7,2024-01-31 09:00:00,abc,fix,4,c,9,skipped,
 `
 	const second = "build,test,seconds,outcome\n7,b,0.5,ok\n"
-	builds, summary, err := importTables(t, Layout{}, first, second)
+	builds, summary, err := importTables(t, layout.Layout{}, first, second)
 	testenv.Check(t, err)
 
 	want := []datasets.Build{
@@ -77,7 +79,7 @@ func TestOneNamedBuildPutsAllInOrderOfTime(t *testing.T) {
 5,2024-01-02,later,passed
 1234e56,2024-01-01,earlier,passed
 `
-	builds, _, err := importTables(t, Layout{}, content)
+	builds, _, err := importTables(t, layout.Layout{}, content)
 	testenv.Check(t, err)
 
 	// An ID is the Unix time, and then the last six digits of the CRC-32 of "01234e56" or of "5".
@@ -87,11 +89,11 @@ func TestOneNamedBuildPutsAllInOrderOfTime(t *testing.T) {
 }
 
 func TestOwnWordsOverrideTheUsualOnes(t *testing.T) {
-	layout := Layout{
+	own := layout.Layout{
 		Passed:  []string{"0", "Both"},
 		Failed:  []string{" 1", "both"},
 		Skipped: []string{"timeout"},
-		Unit:    InMinutes,
+		Unit:    layout.InMinutes,
 	}
 	const content = `build,test,outcome,seconds
 1,a,0,1
@@ -99,7 +101,7 @@ func TestOwnWordsOverrideTheUsualOnes(t *testing.T) {
 1,c,both,0
 1,d,timeout,4
 `
-	builds, _, err := importTables(t, layout, content)
+	builds, _, err := importTables(t, own, content)
 	testenv.Check(t, err)
 
 	want := []datasets.TestResult{
@@ -142,7 +144,7 @@ func TestProblemsAreNamed(t *testing.T) {
 		"needs a started_at":          "build,test,outcome\nnightly,a,passed\n",
 		"pass --date-order":           "build,test,outcome,started_at\n1,a,passed,01/02/2024\n",
 	} {
-		_, _, err := importTables(t, Layout{}, content)
+		_, _, err := importTables(t, layout.Layout{}, content)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -150,17 +152,52 @@ func TestProblemsAreNamed(t *testing.T) {
 }
 
 func TestMap(t *testing.T) {
-	var layout Layout
-	testenv.Check(t, layout.Map("seconds=took"))
+	var own layout.Layout
+	testenv.Check(t, own.Map("seconds=took", Fields))
 	for _, pair := range []string{"seconds=again", "time=took", "commit=", "commit"} {
-		if err := layout.Map(pair); err == nil {
+		if err := own.Map(pair, Fields); err == nil {
 			t.Errorf("%s was accepted", pair)
 		}
 	}
 
 	// An optional field must be there once it has been mapped.
-	_, _, err := importTables(t, layout, "build,test,outcome,seconds\n1,a,passed,1\n")
+	_, _, err := importTables(t, own, "build,test,outcome,seconds\n1,a,passed,1\n")
 	if err == nil || !strings.Contains(err.Error(), "no column is called took") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestBuildsThatAreNamedByCommitKeepTheOrderOfTheirRows(t *testing.T) {
+	first, second, third := strings.Repeat("f", 40), strings.Repeat("1", 40), strings.Repeat("a", 40)
+	for _, header := range []string{"commit,test,failures", "build,test,failures"} {
+		content := header + "\n" + first + ",a,0\n" + second + ",a,2\n" + first + ",b,0\n"
+		builds, _, err := importTables(t, layout.Layout{}, content)
+		testenv.Check(t, err)
+		var got []string
+		for _, build := range builds {
+			got = append(got, fmt.Sprint(build.ID, " ", build.Commit, " ", build.Failed, " ", len(build.Tests)))
+		}
+		if diff := cmp.Diff([]string{"1 " + first + " false 2", "2 " + second + " true 1"}, got); diff != "" {
+			t.Error(header, diff)
+		}
+
+		// A later table repeats one commit, and brings a new one.
+		later := Importer{Summary: &Summary{}}
+		content = header + "\n" + second + ",a,0\n" + third + ",a,0\n"
+		testenv.Check(t, later.Read(testenv.WriteFile(t, "later.csv", content)))
+		more, err := later.Builds(&datasets.Project{Builds: builds})
+		testenv.Check(t, err)
+		if len(more) != 2 || more[0].ID != 2 || more[1].ID != 3 || more[1].Commit != third {
+			t.Errorf("%s: the later table gives %+v", header, more)
+		}
+	}
+}
+
+func TestACancelledTestDidNotRun(t *testing.T) {
+	const content = "build,test,outcome,failures\n1,a,cancelled,\n1,b,Canceled,\n1,c,passed,none so far\n"
+	builds, summary, err := importTables(t, layout.Layout{}, content)
+	testenv.Check(t, err)
+	if len(builds[0].Tests) != 1 || builds[0].Failed || summary.Skipped != 2 {
+		t.Errorf("got %+v and %+v", builds, summary)
 	}
 }

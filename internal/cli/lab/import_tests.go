@@ -17,8 +17,7 @@ type testsImport struct {
 	importFlags
 	env     cli.Env
 	options importing.TestsOptions
-	// columns holds the FIELD=NAME pairs of --column.
-	columns []string
+	layout  layoutFlags
 }
 
 func importTestsCommand(env cli.Env) *cobra.Command {
@@ -28,7 +27,8 @@ func importTestsCommand(env cli.Env) *cobra.Command {
 		Short: "Import per-test results (CSV, CSV.gz or Parquet)",
 		Long: `Each table has a row for each run of a test, with the columns build, test and
 outcome, and optionally seconds, started_at, commit, branch, pull_request and
-false_positive. Its project is the file's name, with + for /, or --project.
+false_positive. A commit can stand in for the build, and a count of failures for
+the outcome. Its project is the file's name, with + for /, or --project.
 
 A table with only tr_build_id and test names the failed tests of builds that the
 dataset already has.`,
@@ -37,28 +37,17 @@ dataset already has.`,
 	}
 
 	c.define(cmd)
-	flags := cmd.Flags()
-	layout := &c.options.Layout
-	flags.StringVar(&c.options.Project, "project", "", "the project of every file")
-	flags.StringSliceVar(&c.columns, "column", nil,
-		"FIELD=NAME, for a column of another name, such as seconds=duration; may be repeated")
-	flags.StringSliceVar(&layout.Passed, "passed", nil, "further outcomes that mean a pass")
-	flags.StringSliceVar(&layout.Failed, "failed", nil, "further outcomes that mean a failure")
-	flags.StringSliceVar(&layout.Skipped, "skipped", nil, "further outcomes that mean the test did not run")
-	cli.Choice(cmd, &layout.Unit, "time-unit", "the unit of the durations (default s)",
-		testresults.InSeconds, testresults.InMilliseconds, testresults.InMinutes)
-	dateOrderFlag(cmd, &layout.DateOrder)
+	c.layout.defineAll(cmd)
+	cmd.Flags().StringVar(&c.options.Project, "project", "", "the project of every file")
 	cli.Require(cmd, "out")
 	return cmd
 }
 
-func (c *testsImport) run(_ context.Context, files []string) error {
-	for _, pair := range c.columns {
-		if err := c.options.Layout.Map(pair); err != nil {
-			return cli.Usagef("--column: %w", err)
-		}
+func (c *testsImport) run(_ context.Context, files []string) (err error) {
+	c.options.Layout, err = c.layout.parse(testresults.Fields)
+	if err != nil {
+		return err
 	}
-
 	report, err := c.importer(c.env).Tests(files, c.options)
 	if err != nil {
 		return err

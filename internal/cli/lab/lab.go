@@ -17,9 +17,11 @@ import (
 // Command returns the root command.
 func Command(env cli.Env) *cobra.Command {
 	imports := cli.Group("import", "Add build or test records to a dataset",
+		importBuildsCommand(env),
 		importTravisTorrentCommand(env),
 		importTestsCommand(env),
 		importChangesCommand(env),
+		importFeaturesCommand(env),
 		importGitHubCommand(env),
 		importHistoryCommand(env),
 	)

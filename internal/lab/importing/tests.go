@@ -9,6 +9,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/datasets/failedtests"
+	"github.com/cisave/cisave/datasets/layout"
 	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/datasets/testresults"
 )
@@ -17,7 +18,7 @@ import (
 type TestsOptions struct {
 	// Project names the project of every file. If it is empty, each file is named after its project.
 	Project string
-	Layout  testresults.Layout
+	Layout  layout.Layout
 }
 
 // TestsReport has a part for each kind of table that was given. The other part is nil.
@@ -153,7 +154,8 @@ func (r *testsReader) readResults(files []string) ([]*datasets.Project, error) {
 
 // buildsToAdd returns the builds of a project that fit with those in the dataset. It is an error if there are none.
 func (r *testsReader) buildsToAdd(project string, results *testresults.Importer) ([]datasets.Build, error) {
-	builds, err := results.Builds()
+	known := datasets.FindProject(r.existing, project)
+	builds, err := results.Builds(known)
 	if err != nil {
 		return nil, err
 	}
@@ -161,7 +163,7 @@ func (r *testsReader) buildsToAdd(project string, results *testresults.Importer)
 		return nil, errors.New("no test ran in it")
 	}
 
-	builds = r.report.Results.Keep(builds, datasets.FindProject(r.existing, project))
+	builds = r.report.Results.Keep(builds, known)
 	if len(builds) == 0 {
 		const remedy = "name them differently with --project, or import into another folder"
 		return nil, fmt.Errorf("the dataset has other builds of %q, and none of these; %s", project, remedy)

@@ -36,7 +36,7 @@ func addTestResults(t testing.TB, project *datasets.Project, path string) {
 	t.Helper()
 	importer := testresults.Importer{Summary: &testresults.Summary{}}
 	testenv.Check(t, importer.Read(path))
-	for i, build := range testenv.Must(importer.Builds())(t) {
+	for i, build := range testenv.Must(importer.Builds(nil))(t) {
 		project.Builds[i].Tests = build.Tests
 	}
 }
