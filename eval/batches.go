@@ -126,7 +126,7 @@ func measureDefaultBranch(project *datasets.Project, durations []float64, result
 	isFailing := false
 	for i, cost := range CostsOf(project, durations, result, true) {
 		build := project.Builds[i]
-		if build.Line() != branch {
+		if build.Line() != branch || cost.Uncounted {
 			continue
 		}
 		if build.Failed && !isFailing {

@@ -12,8 +12,8 @@ import (
 type BuildCost struct {
 	// Seconds is its duration, as [Durations] gives it.
 	Seconds float64
-	// Skipped and Excused are as in a [replay.Result].
-	Skipped, Excused bool
+	// These are as in a [replay.Result].
+	Skipped, Excused, Uncounted bool
 	// RanLateAt is zero unless it was skipped, and then ran after all as the tip of the default branch.
 	RanLateAt time.Time
 	// Search is nil unless its run showed that its line had begun to fail.
@@ -52,6 +52,7 @@ func CostsOf(project *datasets.Project, durations []float64, result replay.Resul
 	costs := make([]BuildCost, len(project.Builds))
 	for i := range costs {
 		costs[i] = BuildCost{Seconds: durations[i], Skipped: result.Skipped[i], Excused: result.Excused[i]}
+		costs[i].Uncounted = !result.Counts(i)
 	}
 	for _, late := range result.Late {
 		costs[late.Build].RanLateAt = late.At
@@ -60,6 +61,16 @@ func CostsOf(project *datasets.Project, durations []float64, result replay.Resul
 		addSearches(project, costs)
 	}
 	return costs
+}
+
+// countedSeconds adds up the durations of the builds that count.
+func countedSeconds(durations []float64, result replay.Result) (seconds float64) {
+	for i, duration := range durations {
+		if result.Counts(i) {
+			seconds += duration
+		}
+	}
+	return seconds
 }
 
 // addSearches starts one after each run that fails on a line whose last run passed.

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/cisave/cisave/datasets"
@@ -22,6 +23,8 @@ type Experiment struct {
 
 	// Settings are the ways to skip whole builds. Each is replayed on every project.
 	Settings []infer.GateSetting
+	// Baselines are simple rules that read no model. They are measured, but their decisions are not written.
+	Baselines []infer.GateSetting
 	// Batches are the ways of batching the default branch that are compared with the first watched setting.
 	Batches []replay.Batch
 
@@ -29,6 +32,8 @@ type Experiment struct {
 	TestPolicies []TestPolicy
 	// BatchSizes are the numbers of builds at which the strategies that share a queue are simulated.
 	BatchSizes []int
+	// Learner fits the models of a cross-validation.
+	Learner train.Learner
 	// RevealSkipped is as in [replay.TestOptions].
 	RevealSkipped bool
 }
@@ -48,8 +53,12 @@ type ProjectResult struct {
 	Batches []replay.Result
 	// Tests is nil unless the experiment has policies for tests, and the project has per-test results.
 	Tests *TestResult
-	// InSample means that a model which decided the project was trained on it, so the results look too good.
-	InSample bool
+	// Baselines is in the order of the experiment's.
+	Baselines []replay.Result
+	// Drift is nil unless cisave's gate was watched, and scored enough builds.
+	Drift *Drift
+	// Flattered names the techniques of which a model was trained on the project, so that their results look too good.
+	Flattered []string
 }
 
 // Gates lists the gates of the settings, each once.
@@ -66,22 +75,34 @@ func (e Experiment) Gates() []infer.Gate {
 // NeededModels says which of a bundle's models for whole builds the experiment reads. The others need not be fitted.
 func (e Experiment) NeededModels() train.Parts {
 	gates := e.Gates()
+	gateReadsStack := func(gate infer.Gate) bool { return len(stackRolesOf(gate)) > 0 }
+	policyReadsStack := func(policy TestPolicy) bool { return slices.Contains(policy.roles(), models.Machalica19) }
 	return train.Parts{
 		Gate:  slices.Contains(gates, infer.GateCISave),
-		Stack: slices.ContainsFunc(gates, readsStack) || e.testPoliciesRead(models.Machalica19),
+		Stack: slices.ContainsFunc(gates, gateReadsStack) || slices.ContainsFunc(e.TestPolicies, policyReadsStack),
 	}
 }
 
-// readsStack reports whether a gate reads HybridCISave's models.
-func readsStack(gate infer.Gate) bool {
-	if rival, isRival := rivals.Named(gate); isRival {
-		return rival.ReadsStack
+// AddBaselines adds the simple rules that the experiment lacks, for builds and for tests as far as it has those.
+// Chance skips as many builds as the target allows misses. After a pass, repeat_last skips twice that share.
+func (e *Experiment) AddBaselines(target float64) {
+	const precision = 1e9
+	chance := math.Round((1-target)*precision) / precision
+	for _, baseline := range []infer.GateSetting{
+		{Gate: infer.GateAbdalkareem19, Threshold: infer.VoteThreshold},
+		{Gate: rivals.Random, Threshold: chance},
+		{Gate: rivals.RepeatLast, Threshold: min(1, 2*chance)},
+	} {
+		if len(e.Settings) > 0 && !slices.Contains(e.Gates(), baseline.Gate) {
+			e.Baselines = append(e.Baselines, baseline)
+		}
 	}
-	return gate != infer.GateCISave
-}
-
-func (e Experiment) testPoliciesRead(role models.Role) bool {
-	return slices.ContainsFunc(e.TestPolicies, func(policy TestPolicy) bool { return policy.reads(role) })
+	for _, rule := range infer.SimpleRules {
+		isOfRule := func(policy TestPolicy) bool { return policy.Strategy == rule }
+		if len(e.TestPolicies) > 0 && !slices.ContainsFunc(e.TestPolicies, isOfRule) {
+			e.TestPolicies = append(e.TestPolicies, TestPolicy{TestSetting: infer.TestSetting{Strategy: rule}})
+		}
+	}
 }
 
 // CheckBundleSuffices returns an error if the experiment has a rival that learns. No bundle holds such a rival's

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/cisave/cisave/infer"
 )
 
@@ -36,14 +34,18 @@ func (r *Result) reviewGuards(setting int, durations [][]float64) []GuardReview 
 		review := GuardReview{Guard: name}
 		shares := make([]float64, len(r.Projects))
 		for p, project := range r.Projects {
-			for _, build := range r.ProjectResults[p].Builds[setting].Guarded[name] {
+			replayed := r.ProjectResults[p].Builds[setting]
+			for _, build := range replayed.Guarded[name] {
+				if !replayed.Counts(build) {
+					continue
+				}
 				shares[p] += durations[p][build]
 				review.Builds++
 				if project.Builds[build].Failed {
 					review.Failed++
 				}
 			}
-			shares[p] /= floats.Sum(durations[p])
+			shares[p] /= countedSeconds(durations[p], replayed)
 		}
 		review.MeanDuration = Mean(shares)
 		reviews = append(reviews, review)

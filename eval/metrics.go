@@ -6,6 +6,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
 )
@@ -27,17 +28,24 @@ type Metrics struct {
 	Reduce infer.Branches `json:"reduce_branches,omitempty"`
 	// Folds has the names of each fold's projects.
 	Folds [][]string `json:"folds"`
-	// InSample names the projects that were decided by a model that was trained on them.
-	InSample []string          `json:"projects_in_training_data"`
-	Coverage datasets.Coverage `json:"coverage"`
+	// InSample names the projects that were decided by a model that was trained on them, and Flattered the techniques.
+	Flattered []string          `json:"techniques_with_training_data"`
+	InSample  []string          `json:"projects_in_training_data"`
+	Coverage  datasets.Coverage `json:"coverage"`
 	// Settings is in the order of the experiment's settings.
 	Settings []SettingMetrics `json:"settings"`
+	// Baselines has the simple rules that the settings lack.
+	Baselines []SettingMetrics `json:"baselines,omitempty"`
+	// Drift has the projects in which cisave's gate scored enough builds.
+	Drift []*Drift `json:"drift,omitempty"`
 	// Batches is empty unless batching was replayed.
 	Batches []BatchMetrics `json:"batches,omitempty"`
 	// Recommendation is only for a single project. The caller sets it.
 	Recommendation *Recommendation `json:"recommendation,omitempty"`
 	// Tests is nil unless per-test results were replayed.
 	Tests *TestMetrics `json:"tests,omitempty"`
+	// Faults is nil unless recorded faults were replayed, and then there is nothing else.
+	Faults *FaultMetrics `json:"faults,omitempty"`
 }
 
 // Metrics measures the decisions.
@@ -51,6 +59,7 @@ func (r *Result) Metrics() *Metrics {
 		Reduce:      r.Reduce,
 		Folds:       make([][]string, r.Folds.Count()),
 		InSample:    []string{},
+		Flattered:   []string{},
 		Settings:    make([]SettingMetrics, len(r.Settings)),
 		Tests:       r.testMetrics(),
 	}
@@ -60,23 +69,38 @@ func (r *Result) Metrics() *Metrics {
 		metrics.Coverage.Add(project)
 		fold := r.Folds[p]
 		metrics.Folds[fold] = append(metrics.Folds[fold], project.Name)
-		if r.ProjectResults[p].InSample {
+		if flattered := r.ProjectResults[p].Flattered; len(flattered) > 0 {
 			metrics.InSample = append(metrics.InSample, project.Name)
+			metrics.Flattered = sortedSet(append(metrics.Flattered, flattered...))
 		}
+		if drift := r.ProjectResults[p].Drift; drift != nil {
+			metrics.Drift = append(metrics.Drift, drift)
+		}
+	}
+	for b, baseline := range r.Baselines {
+		replayOf := func(result ProjectResult) replay.Result { return result.Baselines[b] }
+		metrics.Baselines = append(metrics.Baselines, summariseProjects(baseline, r.measureEach(replayOf, durations)))
 	}
 	parallel.Each(len(r.Settings), func(s int) { metrics.Settings[s] = r.measureSetting(s, durations) })
 	metrics.Batches = r.batchMetrics(durations)
 	return metrics
 }
 
-// measureSetting takes the index of a setting, and the [Durations] of each project.
-func (r *Result) measureSetting(setting int, durations [][]float64) SettingMetrics {
+// measureEach measures one replay of each project, given their [Durations].
+func (r *Result) measureEach(replayOf func(ProjectResult) replay.Result, durations [][]float64) []ProjectMetrics {
 	projects := make([]ProjectMetrics, len(r.Projects))
 	for p, project := range r.Projects {
-		costs := CostsOf(project, durations[p], r.ProjectResults[p].Builds[setting], r.Guards.Enabled)
+		costs := CostsOf(project, durations[p], replayOf(r.ProjectResults[p]), r.Guards.Enabled)
 		projects[p] = measureProject(project, costs)
 	}
+	return projects
+}
+
+// measureSetting takes the index of a setting, and the [Durations] of each project.
+func (r *Result) measureSetting(setting int, durations [][]float64) SettingMetrics {
+	projects := r.measureEach(func(result ProjectResult) replay.Result { return result.Builds[setting] }, durations)
 	metrics := summariseProjects(r.Settings[setting], projects)
+	metrics.Risks = r.scoreRisks(setting)
 	metrics.Guards = r.reviewGuards(setting, durations)
 
 	// A study names each of HybridCISave's ablations by adding to the gate's name.

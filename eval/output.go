@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"strconv"
+	"time"
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
@@ -41,6 +42,41 @@ func writeDecisionRows(out *csv.Writer, project *datasets.Project, setting strin
 			action = infer.Skip
 		}
 		_ = out.Write([]string{projectName, strconv.FormatInt(build.ID, 10), setting, string(action)})
+	}
+}
+
+// WriteRisks writes risks.csv, which has a row for each build that counts, under each watched setting.
+func (r *Result) WriteRisks(w io.Writer) error {
+	out := csv.NewWriter(w)
+	_ = out.Write([]string{"project", "build", "started_at", "line", "setting", "risk", "excused", "skipped", "failed"})
+	for p, project := range r.Projects {
+		for s, setting := range r.Settings {
+			writeRiskRows(out, project, setting.String(), r.ProjectResults[p].Builds[s])
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+func writeRiskRows(out *csv.Writer, project *datasets.Project, setting string, replayed replay.Result) {
+	for b, risk := range replayed.Risks {
+		if !replayed.Counts(b) {
+			continue
+		}
+		build := project.Builds[b]
+		var startText, riskText string
+		if !build.StartedAt.IsZero() {
+			startText = build.StartedAt.UTC().Format(time.RFC3339)
+		}
+		if Number(risk).Defined() {
+			riskText = strconv.FormatFloat(float64(risk), 'g', -1, 32)
+		}
+		_ = out.Write([]string{
+			table.EscapeFormula(project.Name), strconv.FormatInt(build.ID, 10), startText,
+			table.EscapeFormula(build.Line()), setting, riskText,
+			strconv.FormatBool(replayed.Excused[b]), strconv.FormatBool(replayed.Skipped[b]),
+			strconv.FormatBool(build.Failed),
+		})
 	}
 }
 

@@ -1,8 +1,6 @@
 package eval
 
 import (
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer/replay"
 )
@@ -34,13 +32,16 @@ func (r *Result) estimatePartial(setting int, durations [][]float64, wholeBuilds
 		replayed := r.ProjectResults[p].Builds[setting]
 		savedSeconds := 0.0
 		for _, partial := range replayed.Partial {
+			if !replayed.Counts(partial.Build) {
+				continue
+			}
 			estimate.Builds++
 			savedSeconds += partial.Share * durations[p][partial.Build]
 			if partial.Missed == 1 {
 				estimate.Missed++
 			}
 		}
-		saved[p] = savedSeconds / floats.Sum(durations[p])
+		saved[p] = savedSeconds / countedSeconds(durations[p], replayed)
 
 		savedInAll := float64(wholeBuilds[p].SavedDuration) + saved[p]
 		seenInAll := float64(wholeBuilds[p].ObservedTestFailures) * keptTestFailures(project, replayed)

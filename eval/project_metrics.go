@@ -11,10 +11,12 @@ import (
 type ProjectMetrics struct {
 	Project string `json:"project"`
 	// These count builds. Missed counts those that failed and were skipped.
-	Builds  int `json:"builds"`
-	Skipped int `json:"skipped"`
-	Failed  int `json:"failed"`
-	Missed  int `json:"missed"`
+	// Uncounted ones are in no other figure, since they could not be judged or are from before the period.
+	Uncounted int `json:"uncounted_builds"`
+	Builds    int `json:"builds"`
+	Skipped   int `json:"skipped"`
+	Failed    int `json:"failed"`
+	Missed    int `json:"missed"`
 
 	// These are shares of all build time. SavedDuration is that of the skipped builds, less the last two:
 	// the scheduled runs that caught up with the default branch, and the searches for culprits.
@@ -22,6 +24,10 @@ type ProjectMetrics struct {
 	SkippedDuration Number `json:"skipped_duration"`
 	CatchUpDuration Number `json:"catch_up_duration"`
 	SearchDuration  Number `json:"search_duration"`
+	// Outliers counts the builds whose durations are far above the others, and SavedWithoutOutliers leaves them out.
+	Outliers             int    `json:"outlying_builds"`
+	SavedWithoutOutliers Number `json:"saved_duration_without_outliers"`
+
 	// ObservedRemainingFailures is like ObservedBuildFailures, but leaves out the builds that evidence excused.
 	// It is the share that a recall aims at.
 	ObservedRemainingFailures Number `json:"observed_remaining_failures"`
@@ -107,6 +113,9 @@ func measureProject(project *datasets.Project, costs []BuildCost) ProjectMetrics
 	skippedBuilds := 0
 	tracker := missTracker{failingLines: map[string][]int{}}
 	for i, build := range project.Builds {
+		if costs[i].Uncounted {
+			continue
+		}
 		if costs[i].Skipped {
 			skippedBuilds++
 		}
@@ -135,9 +144,11 @@ func measureProject(project *datasets.Project, costs []BuildCost) ProjectMetrics
 		}
 	}
 
+	counted := slices.DeleteFunc(slices.Clone(costs), func(cost BuildCost) bool { return cost.Uncounted })
 	metrics := ProjectMetrics{
+		Uncounted:                 len(costs) - len(counted),
 		Project:                   project.Name,
-		Builds:                    len(project.Builds),
+		Builds:                    len(counted),
 		Skipped:                   skippedBuilds,
 		Failed:                    int(buildsSeen.Whole),
 		Missed:                    len(tracker.misses),
@@ -149,7 +160,8 @@ func measureProject(project *datasets.Project, costs []BuildCost) ProjectMetrics
 		Misses:                    tracker.misses,
 		firstFailures:             int(firstsSeen.Whole),
 	}
-	metrics.addDurations(costs)
+	metrics.addDurations(counted)
+	metrics.addOutliers(counted)
 	return metrics
 }
 

@@ -3,6 +3,7 @@ package eval
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/eval/bootstrap"
@@ -50,6 +51,7 @@ func Recommend(
 ) *Recommendation {
 	settings := recallsDownTo(target)
 	asInCI := replay.Conditions{Guards: conditions.Guards, Reduce: conditions.Reduce, AwaitFinish: true}
+	asInCI.Since = conditions.Since
 	replayed := replay.Builds(engine, project, settings, asInCI)
 	durations := Durations(project)
 	period := func(setting, from, to int) Period {
@@ -57,12 +59,13 @@ func Recommend(
 		return newPeriod(project.Builds[from:to], costs[from:to], conditions.Seed)
 	}
 
-	split := len(project.Builds) * 2 / 3
+	first := max(0, slices.Index(replayed[0].Uncounted, false))
+	split := first + (len(project.Builds)-first)*2/3
 	chosen := 0 // The first setting predicts nothing.
-	recommendation := &Recommendation{Target: target, Earlier: period(chosen, 0, split)}
+	recommendation := &Recommendation{Target: target, Earlier: period(chosen, first, split)}
 	if recommendation.Earlier.Breakages >= minBreakages {
 		for s := range settings {
-			candidate := period(s, 0, split)
+			candidate := period(s, first, split)
 			keepsTarget := float64(candidate.SeenRemaining) >= target
 			if keepsTarget && candidate.Saved.Value > recommendation.Earlier.Saved.Value {
 				recommendation.Earlier = candidate
@@ -90,7 +93,7 @@ func newPeriod(builds []datasets.Build, costs []BuildCost, seed uint64) Period {
 	metrics := measureProject(&datasets.Project{Builds: builds}, costs)
 	seen := metrics.ObservedBuildFailures
 	period := Period{
-		Builds:    len(builds),
+		Builds:    metrics.Builds,
 		Failed:    metrics.Failed,
 		Breakages: metrics.firstFailures,
 		Missed:    metrics.Missed,
@@ -125,6 +128,9 @@ func savedInterval(costs []BuildCost, seed uint64) Interval {
 	}
 	var blocks [blockCount]Ratio
 	for b, cost := range costs {
+		if cost.Uncounted {
+			continue
+		}
 		block := &blocks[b*blockCount/len(costs)]
 		block.Part += cost.Saved()
 		block.Whole += cost.Seconds

@@ -29,7 +29,8 @@ func NewReplayer(experiment Experiment, bundle *models.Bundle, training *train.C
 	if err != nil {
 		return nil, err
 	}
-	fitted, err := rivals.Fit(experiment.Gates(), training, experiment.Seed)
+	all := Experiment{Settings: slices.Concat(experiment.Settings, experiment.Baselines)}
+	fitted, err := rivals.Fit(all.Gates(), training, experiment.Seed)
 	if err != nil {
 		return nil, err
 	}
@@ -48,10 +49,10 @@ func (r *Replayer) Replay(project *datasets.Project) ProjectResult {
 		result.Tests = r.replayTests(project)
 	}
 	if len(r.experiment.Settings) > 0 {
-		result.Builds = replay.Builds(r.engine, project, r.experiment.Settings, r.experiment.Conditions)
+		r.replayBuilds(project, &result)
 	}
 	result.Batches = r.replayBatches(project)
-	result.InSample = r.wasTrainedOn(project)
+	result.Flattered = r.flatteredTechniques(project)
 	return result
 }
 
@@ -59,20 +60,17 @@ func (r *Replayer) replaysTestsOf(project *datasets.Project) bool {
 	return len(r.experiment.TestPolicies) > 0 && project.HasTestResults()
 }
 
-// wasTrainedOn reports whether any model that has a say about the project was trained on it.
-func (r *Replayer) wasTrainedOn(project *datasets.Project) bool {
-	for _, role := range models.Roles() {
-		training := r.bundle.Member(role).Training
-		if training == nil || !slices.Contains(training.Projects, project.Name) {
-			continue
-		}
-		decidesBuilds := len(r.experiment.Settings) > 0 && role != models.TestRisk
-		decidesTests := r.replaysTestsOf(project) && r.experiment.testPoliciesRead(role)
-		if decidesBuilds || decidesTests {
-			return true
+func (r *Replayer) replayBuilds(project *datasets.Project, result *ProjectResult) {
+	e := r.experiment
+	all := replay.Builds(r.engine, project, slices.Concat(e.Settings, e.Baselines), e.Conditions)
+	result.Builds = all[:len(e.Settings)]
+	result.Baselines = all[len(e.Settings):]
+	for i, replayed := range result.Builds {
+		if replayed.Rows != nil {
+			result.Drift = measureDrift(project, replayed, r.engine.GateColumns())
+			result.Builds[i].Rows = nil // They would be most of a result's size.
 		}
 	}
-	return false
 }
 
 // TestResult is what the policies for tests did to one project.
@@ -124,8 +122,12 @@ func (r *Replayer) replayTestPolicy(project *datasets.Project, truth projectTrut
 	}
 
 	result := TestPolicyResult{Tally: TestTally{Timed: truth.timed, SlipCost: ericsson.SlipCost(r.experiment.Team)}}
+	const needsChange = false
+	counts := r.experiment.Counts(project, needsChange)
 	replay.Tests(r.engine, project, options, func(order replay.TestOrder, plan infer.Plan) {
-		result.Tally.addBuild(truth.builds[order.Build], order, plan)
+		if counts(&project.Builds[order.Build]) {
+			result.Tally.addBuild(truth.builds[order.Build], order, plan)
+		}
 		if policy.OrdersName != "" {
 			result.Orders = append(result.Orders, order)
 		}

@@ -55,6 +55,7 @@ func Evaluate(ctx context.Context, experiment Experiment, bundle *models.Bundle,
 // It takes the projects from the corpus, which must hold all of the experiment's, in the same order.
 func (e Experiment) RunFold(corpus *train.Corpus, fold int) ([]ProjectResult, error) {
 	training := corpus.Without(fold, e.Folds)
+	training.Learner = e.Learner
 	bundle, err := training.Fit(e.NeededModels())
 	if err != nil {
 		return nil, err

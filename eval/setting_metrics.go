@@ -25,6 +25,7 @@ type SettingMetrics struct {
 	CatchUpDuration           Number `json:"catch_up_duration"`
 	SearchDuration            Number `json:"search_duration"`
 	ObservedRemainingFailures Number `json:"observed_remaining_failures"`
+	SavedWithoutOutliers      Number `json:"saved_duration_without_outliers"`
 	// P10Remaining is the tenth percentile of ObservedRemainingFailures.
 	P10Remaining Number `json:"p10_observed_remaining_failures"`
 
@@ -45,10 +46,20 @@ type SettingMetrics struct {
 	// Partial is nil except for HybridCISave. None of the numbers above includes it.
 	Partial *PartialEstimate `json:"estimated_partial_builds,omitempty"`
 
-	// Guards is only for the settings that the replay has watched.
+	// Risks and Guards are only for the settings that the replay has watched.
+	Risks  *RiskScores   `json:"risks,omitempty"`
 	Guards []GuardReview `json:"guard_review,omitempty"`
 
 	Projects []ProjectMetrics `json:"projects"`
+}
+
+// Counted returns the number of builds that are in the figures, and of the projects that have any.
+func (s SettingMetrics) Counted() (builds, projects int) {
+	for _, project := range s.Projects {
+		builds += project.Builds
+		projects += min(project.Builds, 1)
+	}
+	return builds, projects
 }
 
 // Missed returns the number of failing builds that were skipped, in all projects together.
@@ -85,6 +96,8 @@ func summariseProjects(setting infer.GateSetting, projects []ProjectMetrics) Set
 		Recall:                Number(evaluation.GetRecall(failClass, confusion)),
 		F1:                    Number(evaluation.GetF1Score(failClass, confusion)),
 		Projects:              projects,
+
+		SavedWithoutOutliers: Median(Values(projects, func(p ProjectMetrics) Number { return p.SavedWithoutOutliers })),
 
 		SkippedDuration: Median(Values(projects, func(p ProjectMetrics) Number { return p.SkippedDuration })),
 		CatchUpDuration: Median(Values(projects, func(p ProjectMetrics) Number { return p.CatchUpDuration })),

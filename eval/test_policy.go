@@ -1,8 +1,10 @@
 package eval
 
 import (
+	"math"
+	"slices"
+
 	"github.com/cisave/cisave/infer"
-	"github.com/cisave/cisave/models"
 )
 
 // TestPolicy is one way in which an experiment orders and selects tests.
@@ -21,20 +23,6 @@ func (p TestPolicy) Name() string {
 		return string(infer.GateHybridCISave)
 	}
 	return p.String()
-}
-
-// reads reports whether a bundle's model has a say in the policy's decisions.
-func (p TestPolicy) reads(role models.Role) bool {
-	switch role {
-	case models.TestRisk:
-		return p.Strategy.TakesCut()
-	case models.Gate:
-		return false
-	case models.Machalica19:
-		return p.Gated || p.Strategy == infer.StrategyHybridTestSkip
-	default:
-		return p.Gated
-	}
 }
 
 // sweptTestRecalls are those at which cisave's own order is cut, unless other cuts are asked for.
@@ -77,3 +65,24 @@ func (p TestPolicy) withEach(cuts []infer.Cut) []TestPolicy {
 	}
 	return policies
 }
+
+// FeaturedTestPolicy returns the index of the policy whose recall is nearest to the target. If none has a recall, it
+// is that of the first which may leave tests out, or else zero.
+func FeaturedTestPolicy(policies []TestPolicy, target float64) int {
+	nearest := -1
+	leastDistance := math.Inf(1)
+	for i, policy := range policies {
+		distance := math.Abs(policy.Cut.Value - target)
+		if policy.Cut.Kind == infer.ByRecall && distance < leastDistance {
+			nearest = i
+			leastDistance = distance
+		}
+	}
+	if nearest >= 0 {
+		return nearest
+	}
+	return max(0, slices.IndexFunc(policies, TestPolicy.MayLeaveTestsOut))
+}
+
+// MayLeaveTestsOut is false for a policy that only orders tests.
+func (p TestPolicy) MayLeaveTestsOut() bool { return p.Cut.Kind != infer.NoCut || p.Strategy.Selects() }

@@ -36,6 +36,8 @@ type TestTally struct {
 	SavedTime, SkippedTests, FailuresRun, SlipThroughs Ratio
 	// Cost is that of the policy, and FullCost that of running every test.
 	Cost, FullCost float64
+	// Trials has one for each build.
+	Trials []Trial
 	// RiskBands has the lowest risks first.
 	RiskBands [riskBandCount]RiskBand
 }
@@ -46,6 +48,7 @@ const riskBandCount = 5
 // addBuild takes the truth about a build's tests in their original order, and what the policy planned for them.
 func (t *TestTally) addBuild(original testOrder, planned replay.TestOrder, plan infer.Plan) {
 	ordered := make(testOrder, len(original))
+	timeBefore := t.SavedTime
 	for place, test := range planned.Tests {
 		ordered[place] = original[test]
 		t.addTest(ordered[place], place < planned.Selected)
@@ -57,6 +60,13 @@ func (t *TestTally) addBuild(original testOrder, planned replay.TestOrder, plan 
 	t.MostSelected = max(t.MostSelected, planned.Selected)
 
 	ran := ordered[:planned.Selected]
+	trial := Trial{Seconds: t.SavedTime.Whole - timeBefore.Whole, Saved: t.SavedTime.Part - timeBefore.Part}
+	trial.Failed = ordered.has(isNewFailure)
+	trial.Seen = ran.has(isNewFailure)
+	trial.Risk = math.NaN()
+	trial.Area = ordered.area(isFailure, timeCost)
+	t.Trials = append(t.Trials, trial)
+
 	if ordered.has(isFailure) {
 		t.addFailingBuild(planned.Build, ordered, ran.has(isFailure))
 	}

@@ -25,6 +25,9 @@ func (m *Metrics) WriteText(w io.Writer) error {
 	if m.Tests != nil {
 		m.writeTests(out)
 	}
+	if m.Faults != nil {
+		m.writeFaults(out)
+	}
 	return out.Flush()
 }
 
@@ -47,11 +50,15 @@ func (m *Metrics) writeBuilds(out io.Writer) {
 	if len(m.Reduce) > 0 {
 		conditions += ", branches " + strings.Join(m.Reduce, ",") + " reduced"
 	}
-	projects := len(m.Settings[0].Projects)
-	fmt.Fprintf(out, "%d builds, %s; medians over %d projects\n", m.Coverage.Builds, conditions, projects)
+	builds, projects := m.Settings[0].Counted()
+	fmt.Fprintf(out, "%d builds, %s; medians over %d projects\n", builds, conditions, projects)
+	if uncounted := m.Coverage.Builds - builds; uncounted > 0 {
+		fmt.Fprintf(out, "%d more builds are in no figure: they are too early, or could not be mined\n", uncounted)
+	}
 
 	headline := m.Headline()
-	m.writeSettings(out, headline)
+	m.writeSettings(out, slices.Concat(headline, m.Baselines))
+	m.writeRisks(out)
 	writePartialEstimates(out, headline)
 	m.writeCostsAndGuards(out)
 	writeBatches(out, m.Batches)
@@ -94,6 +101,21 @@ func (m *Metrics) writeSettings(out io.Writer, settings []SettingMetrics) {
 	}
 	if hasEvidence {
 		fmt.Fprintln(out, "a recall is of the remaining failures: those in builds that evidence did not excuse")
+	}
+}
+
+// writeRisks describes the watched settings.
+func (m *Metrics) writeRisks(out io.Writer) {
+	for _, setting := range m.Settings {
+		if risks := setting.Risks; risks != nil {
+			fmt.Fprintf(out, "the risks of %s: AUC %s, log loss %s, calibration error %s\n",
+				setting.Setting, risks.AUC.Decimal(), risks.LogLoss.Decimal(), risks.CalibrationError.Decimal())
+		}
+	}
+	for _, setting := range m.Headline() {
+		if warning := setting.OutlierWarning(); warning != "" {
+			fmt.Fprintln(out, warning)
+		}
 	}
 }
 

@@ -11,6 +11,8 @@ type TestState struct {
 	Runs, Failures int
 	// LeftOut counts the times that it has been skipped since its last run.
 	LeftOut int
+	// RunsSinceFailure counts its runs since its last failure, or all of them.
+	RunsSinceFailure int
 	// Failing means that its last run failed.
 	Failing bool
 	// Seconds is the time of its last timed run, or NaN.
@@ -30,6 +32,8 @@ func (h *History) TestState(test string) TestState {
 		Failing:  record.Streak > 0,
 		Seconds:  record.Seconds,
 		Expected: record.Expected,
+
+		RunsSinceFailure: record.Runs - record.RunsAtFailure,
 	}
 }
 

@@ -64,7 +64,7 @@ func applyCut(s *suite) {
 	known := without(s.tests, func(test *candidate) bool { return s.runsNewTests && test.Runs == 0 })
 	switch cut.Kind {
 	case ByRecall:
-		cutByRisk(known, riskToLeave(cut.Value, s.History.OnsetSizes()))
+		s.cutByRecall(known, cut.Value)
 	case ByTime:
 		// Seconds mean nothing for tests that have never been timed.
 		if slices.ContainsFunc(known, (*candidate).isTimed) {
@@ -76,6 +76,21 @@ func applyCut(s *suite) {
 			total += test.cost
 		}
 		s.cutByTime(known, total*cut.Value/100, fmt.Sprintf("does not fit in %.4g%% of the suite's time", cut.Value))
+	}
+}
+
+const tooLittleRisk = "has too little risk for its time at this recall"
+
+// cutByRecall goes by the trace if that shows how the tests are tied to the change, and otherwise by their history.
+func (s *suite) cutByRecall(tests []*candidate, recall float64) {
+	trace := s.scoredTrace()
+	switch {
+	case trace != nil && len(s.engine.traceCalibration) > 0:
+		s.cutByTrace(trace, recall)
+	case trace == nil && len(s.engine.testCalibration) > 0:
+		cutByRisk(tests, riskToLeave(1-s.engine.testCalibration.Aim(recall), s.History.OnsetSizes()))
+	default:
+		s.isUncalibrated = true
 	}
 }
 
@@ -128,7 +143,7 @@ func cutByRisk(tests []*candidate, share float64) {
 		if allowance < 0 {
 			return
 		}
-		optional[i].leaveOut("has too little risk for its time at this recall")
+		optional[i].leaveOut(tooLittleRisk)
 	}
 }
 
@@ -166,10 +181,17 @@ func (s *suite) cutByTime(tests []*candidate, seconds float64, reason string) {
 
 // unitOf names what the runner must run whole in order to run a test. A test with a case can be run alone.
 func (s *suite) unitOf(test *candidate) string {
-	if s.UnitOf == nil || test.id.Case != "" {
+	if test.id.Case != "" {
 		return test.name
 	}
-	return s.UnitOf(test.id.File)
+	return s.unitOfFile(test.id.File)
+}
+
+func (s *suite) unitOfFile(file string) string {
+	if s.UnitOf == nil {
+		return file
+	}
+	return s.UnitOf(file)
 }
 
 // timeBudget is some seconds that are being spent on units of tests.

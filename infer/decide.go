@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cisave/cisave/features"
+	"github.com/cisave/cisave/models"
 )
 
 // Action is what to do with a build.
@@ -43,6 +44,8 @@ type Decision struct {
 	wantsToSkip bool
 	// testsAreCheap means that the guard cheap-tests has fired, so that no prediction leaves a test out.
 	testsAreCheap bool
+	// cutIsUncalibrated means that a recall was asked of a model of tests which cannot keep one.
+	cutIsUncalibrated bool
 	// intended is what the action would be if this were no audit or observation.
 	intended Action
 	// selected means that tests were allowed to be left out.
@@ -54,7 +57,7 @@ type Decision struct {
 // Decide decides one build. CI and every replay call it.
 func Decide(situation *Situation, policy Policy) Decision {
 	d := Decision{Risk: math.NaN(), situation: situation, policy: policy, doubt: situation.doubt()}
-	if d.doubt != "" && policy.BlindGatesIgnoreDoubt && situation.engine.isBlind(policy.Gate.Gate) {
+	if d.doubt != "" && policy.BlindGatesIgnoreDoubt && situation.engine.IsBlind(policy.Gate.Gate) {
 		d.doubt = ""
 	}
 	d.guards, d.audited = situation.checkGuards(&policy)
@@ -195,14 +198,27 @@ func (d *Decision) applyStrategy() {
 	if d.selected {
 		suite.leaveOutUnaffected()
 	}
+	if d.selected && usesEvidence(d.situation, d.policy.Tests) {
+		suite.orderByTrace()
+	}
 	// A budget is the user's own limit, and holds however little it saves.
 	if d.selected && (!d.testsAreCheap || d.policy.Tests.Cut.Kind != ByRecall) {
 		suite.leaveOutByStrategy()
 	}
 	d.tests = suite.tests
+	d.cutIsUncalibrated = suite.isUncalibrated
 	if slices.ContainsFunc(d.tests, (*candidate).losesCases) {
 		d.intended = Partial
 	}
+}
+
+// ExplainRisk returns each feature's part in the risk. It returns nil unless cisave's own gate has given one.
+// It must be called before the situation's history observes another run.
+func (d Decision) ExplainRisk() *models.Explanation {
+	if d.policy.Gate.Gate != GateCISave || math.IsNaN(d.Risk) {
+		return nil
+	}
+	return d.situation.engine.gate.Explain(d.situation.GateRow())
 }
 
 // Guarded reports whether any guard fired.

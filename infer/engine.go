@@ -2,7 +2,9 @@ package infer
 
 import (
 	"fmt"
+	"strings"
 
+	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer/hybrid"
 	"github.com/cisave/cisave/models"
@@ -10,10 +12,13 @@ import (
 
 // Engine holds the models of one bundle, bound to their features. It is safe for concurrent use.
 type Engine struct {
-	gate, testRisk models.Bound
-	calibration    models.Calibration
+	gate, testRisk, traceRisk models.Bound
+	// Each of these is empty if its model cannot aim at a recall.
+	gateCalibration, testCalibration, traceCalibration models.Calibration
 	// gateReadsStack is set for an imported gate that reads HybridCISave's features, which are slow to work out.
 	gateReadsStack bool
+	// ownColumns names those of a team's own features that the gate reads.
+	ownColumns []string
 
 	voters   *hybrid.Voters
 	combiner hybrid.Combiner
@@ -26,8 +31,16 @@ func NewEngine(bundle *models.Bundle) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	engine := &Engine{voters: voters, calibration: bundle.Calibration}
-	if err := engine.bindGate(bundle); err != nil {
+	engine := &Engine{
+		voters:           voters,
+		gateCalibration:  bundle.Gate.Calibration,
+		testCalibration:  bundle.TestRisk.Calibration,
+		traceCalibration: bundle.TraceRisk.Calibration,
+	}
+	if len(engine.testCalibration) == 0 && bundle.TestRisk.KeepsRecall(models.TestRisk) {
+		engine.testCalibration = models.AtItsWord
+	}
+	if err := engine.bindGate(&bundle.Gate); err != nil {
 		return nil, fmt.Errorf("%s: %w", models.Gate, err)
 	}
 	engine.combiner, err = hybrid.NewCombiner(bundle, voters)
@@ -35,24 +48,48 @@ func NewEngine(bundle *models.Bundle) (*Engine, error) {
 		return nil, err
 	}
 	testColumns, _ := features.TestRiskColumns()
-	engine.testRisk, err = bundle.TestRisk.Model.Bind(testColumns)
+	engine.testRisk, err = bundle.TestRisk.Bind(testColumns)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", models.TestRisk, err)
+	}
+	traceColumns, _ := features.TraceRiskColumns()
+	engine.traceRisk, err = bundle.TraceRisk.Bind(traceColumns)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", models.TraceRisk, err)
 	}
 	return engine, nil
 }
 
 // bindGate tries the gate's own features first, and then all that there are.
-func (e *Engine) bindGate(bundle *models.Bundle) (err error) {
-	ownColumns, _ := features.GateColumns()
-	e.gate, err = bundle.Gate.Model.Bind(ownColumns)
+func (e *Engine) bindGate(gate *models.Member) (err error) {
+	for _, name := range gate.Model.Features() {
+		if strings.HasPrefix(name, datasets.OwnPrefix) {
+			e.ownColumns = append(e.ownColumns, name)
+		}
+	}
+	e.gate, err = gate.Bind(e.GateColumns())
 	if err == nil {
 		return nil
 	}
 	e.gateReadsStack = true
-	e.gate, err = bundle.Gate.Model.Bind(e.voters.Columns())
+	e.gate, err = gate.Bind(e.GateColumns())
 	return err
 }
+
+// GateColumns names the values of [Situation.GateRow].
+func (e *Engine) GateColumns() []string {
+	if e.gateReadsStack {
+		return append(e.voters.Columns(), e.ownColumns...)
+	}
+	columns, _ := features.GateColumns()
+	return append(columns, e.ownColumns...)
+}
+
+// OwnColumns names those of a team's own features that the gate reads.
+func (e *Engine) OwnColumns() []string { return e.ownColumns }
+
+// KeepsRecall reports whether the gate has been calibrated. If not, it skips nothing at any recall.
+func (e *Engine) KeepsRecall() bool { return len(e.gateCalibration) > 0 }
 
 // Voters returns the engine's models of HybridCISave's six techniques.
 func (e *Engine) Voters() *hybrid.Voters { return e.voters }

@@ -88,8 +88,17 @@ func (d *Decision) explainStrategy() []string {
 	setting := d.policy.Tests
 	strategy := setting.Strategy.orDefault()
 	cut := countTests(d.tests, (*candidate).isCut)
+	cutCases := 0
+	for _, test := range d.tests {
+		cutCases += len(test.cutCases)
+	}
 	running := len(d.tests) - countTests(d.tests, (*candidate).isLeftOut)
 	switch {
+	case d.cutIsUncalibrated:
+		return []string{explainUncalibrated("the model of tests", "leaves no test out")}
+	case cutCases > 0:
+		const text = "%s leaves out %d more tests that could fail, but that are not worth their time by the trace"
+		return []string{fmt.Sprintf(text, setting, cutCases)}
 	case cut > 0:
 		return []string{fmt.Sprintf("%s leaves out %d test files that could fail, and runs %d", setting, cut, running)}
 	case !strategy.TakesCut():
@@ -119,15 +128,17 @@ func (d *Decision) explainGate() []string {
 	}
 
 	var reasons []string
-	if !math.IsNaN(d.Risk) {
-		reasons = append(reasons, explainRisk(d.Risk, situation.threshold(setting)))
-	}
-	if setting.ByRecall {
-		_, account := situation.thresholdAtRecall(setting.Recall)
-		reasons = append(reasons, explainRecall(setting.Recall, account))
+	switch {
+	case setting.ByRecall && !situation.engine.KeepsRecall():
+		reasons = append(reasons, explainUncalibrated("the gate", "skips no build"))
+	case setting.ByRecall:
+		threshold, account := situation.thresholdAtRecall(setting.Recall)
+		reasons = append(reasons, explainRisk(d.Risk, threshold), explainRecall(setting.Recall, account))
+	case !math.IsNaN(d.Risk):
+		reasons = append(reasons, explainRisk(d.Risk, setting.Threshold))
 	}
 	if setting.Gate == GateCISave {
-		return append(reasons, explainFeatures(situation.ownFeatures())...)
+		return append(reasons, explainFeatures(situation.trackRecord())...)
 	}
 	return append(reasons, explainVotes(situation.Votes(), situation.Change)...)
 }

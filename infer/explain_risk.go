@@ -22,6 +22,12 @@ func explainRisk(risk, threshold float64) string {
 	return fmt.Sprintf("the risk of %.4f %s the threshold of %.4g", risk, comparison, threshold)
 }
 
+func explainUncalibrated(model, effect string) string {
+	const text = "%s is not calibrated, so it can keep no recall, and %s; " +
+		"import it with `cisave-lab model import --calibrate`, or train it on more failures"
+	return fmt.Sprintf(text, model, effect)
+}
+
 func explainRecall(recall float64, account *features.MissAccount) string {
 	const text = "that threshold aims at a recall of %v, " +
 		"given the failures of late: %.0f seen, and an estimated %.1f missed"

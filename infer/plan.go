@@ -54,6 +54,8 @@ type TestPlan struct {
 	Cut bool `json:"cut,omitempty"`
 	// Partly means that it runs without the cases that the change does not reach or, in an audit, would.
 	Partly bool `json:"partly,omitempty"`
+	// CutCases names the further cases that a prediction leaves out of such a file, although the change reaches them.
+	CutCases []string `json:"cut_cases,omitempty"`
 	// WouldSkip means that it runs only because this is an audit or an observation.
 	WouldSkip bool `json:"would_skip,omitempty"`
 	// Given is its place in the request's tests. A plan's file does not hold it.
@@ -147,6 +149,7 @@ func (d *Decision) testPlan(test *candidate) TestPlan {
 		Failing:   test.open,
 		Cut:       test.isCut(),
 		Partly:    needed && test.partly,
+		CutCases:  test.cutCases,
 		WouldSkip: !needed && d.runsAnyway(),
 		Given:     test.given,
 	}

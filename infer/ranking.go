@@ -22,3 +22,29 @@ func rankByFailures(s *suite) {
 		test.priority = float64(test.Failures)
 	}
 }
+
+func rankByShortness(s *suite) {
+	for _, test := range s.tests {
+		test.priority = 1 / test.cost
+	}
+}
+
+// RunsSinceNoFailure is how long ago the simple rules take a test to have failed, if it never has.
+const RunsSinceNoFailure = 1000
+
+func rankByRecentFailure(s *suite) {
+	for _, test := range s.tests {
+		runs := RunsSinceNoFailure
+		if test.Failures > 0 {
+			runs = test.RunsSinceFailure
+		}
+		test.priority = 1 / float64(runs+1)
+	}
+}
+
+func rankByRecentFailurePerSecond(s *suite) {
+	rankByRecentFailure(s)
+	for _, test := range s.tests {
+		test.priority /= test.cost
+	}
+}

@@ -22,6 +22,9 @@ type Request struct {
 	// Tree, unless empty, names the files to be tested, and lets an earlier run of those files stand for this one.
 	Tree string
 
+	// Own holds the values of a team's own features. Any that it lacks is missing.
+	Own datasets.OwnFeatures
+
 	// Change is everything since the base. It is nil if there is no base.
 	Change *features.Change
 	// Commits are those that Change folds, oldest first. A replay without a base gives the ancestors that it has.
@@ -96,6 +99,8 @@ type Impact struct {
 	KeepsAllTests bool
 	// Cases counts the cases of each test file, if they are known.
 	Cases map[string]CaseCount
+	// Traced, unless nil, describes the cases that the change reaches. It is called only if their order or a cut matters.
+	Traced func() *features.TracedChange
 }
 
 // CaseCount says how many cases a file had when it passed, and how many of those the change does not reach.

@@ -23,7 +23,7 @@ func (e *Engine) WithRivals(rivals Rivals) *Engine {
 	return &extended
 }
 
-// isBlind reports whether a gate never reads the change.
-func (e *Engine) isBlind(gate Gate) bool {
+// IsBlind reports whether a gate never reads the change.
+func (e *Engine) IsBlind(gate Gate) bool {
 	return gate == GateSubsequentFailures || e.rivals[gate].Blind
 }

@@ -29,6 +29,7 @@ type Situation struct {
 	gateFeatures *features.GateFeatures
 	votes        *hybrid.Votes
 	guards       *firedGuards
+	trace        *scoredTrace
 	lastRisk     gateRisk
 }
 
@@ -100,10 +101,10 @@ func (s *Situation) score(gate Gate) float64 {
 		return rival.Risk(s)
 	}
 	switch {
-	case gate == GateCISave && engine.gateReadsStack:
-		return engine.gate.Predict(s.Evidence().FeatureRow(s.Build(), s.History))
 	case gate == GateCISave:
-		return engine.gate.Predict(s.ownFeatures().Row())
+		return engine.gate.Predict(s.GateRow())
+	case gate == GateAbdalkareem19:
+		return hybrid.Abdalkareem19Vote(s.Change)
 	case gate == GateHybridCISave:
 		return engine.combiner.Risk(s.Evidence(), s.Votes(), s.Build(), s.History)
 	case gate == GateGligoric15 && s.Impact != nil && s.Impact.Observed:
@@ -116,7 +117,15 @@ func (s *Situation) score(gate Gate) float64 {
 	}
 }
 
-func (s *Situation) ownFeatures() *features.GateFeatures {
+// GateRow returns the values that [Engine.GateColumns] names.
+func (s *Situation) GateRow() []float64 {
+	if s.engine.gateReadsStack {
+		return s.Own.AppendTo(s.Evidence().FeatureRow(s.Build(), s.History), s.engine.ownColumns)
+	}
+	return s.Own.AppendTo(s.trackRecord().Row(), s.engine.ownColumns)
+}
+
+func (s *Situation) trackRecord() *features.GateFeatures {
 	if s.gateFeatures == nil {
 		s.gateFeatures = s.Outlook(s.History)
 	}
@@ -133,7 +142,7 @@ func (s *Situation) threshold(setting GateSetting) float64 {
 }
 
 func (s *Situation) thresholdAtRecall(recall float64) (float64, *features.MissAccount) {
-	threshold, account := thresholdForMisses(s.History.Misses(), s.engine.calibration.Aim(recall))
+	threshold, account := thresholdForMisses(s.History.Misses(), s.engine.gateCalibration.Aim(recall))
 	if s.OnDefaultBranch {
 		threshold *= worthOnDefaultBranch
 	}

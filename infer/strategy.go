@@ -15,6 +15,11 @@ const (
 	StrategyCISave     Strategy = "cisave"
 	StrategyCISaveRisk Strategy = "cisave_risk"
 
+	// These are the simple rules that any model has to beat.
+	StrategyShortestFirst           Strategy = "shortest_first"
+	StrategyRecentlyFailed          Strategy = "recently_failed"
+	StrategyRecentlyFailedPerSecond Strategy = "recently_failed_per_second"
+
 	StrategyHybridTestSkip Strategy = "hybridtestskip"
 	StrategyHerzig15       Strategy = "herzig15"
 
@@ -59,7 +64,14 @@ var strategies = []strategyDefinition{
 	{name: StrategyGoogleTCP, ranks: rankByFailures, queues: true},
 	{name: StrategyDynaQFocus, queues: true, focuses: true},
 	{name: StrategyDynaQFocusFail, ranks: rankByFailures, queues: true, focuses: true},
+
+	{name: StrategyShortestFirst, ranks: rankByShortness},
+	{name: StrategyRecentlyFailed, ranks: rankByRecentFailure},
+	{name: StrategyRecentlyFailedPerSecond, ranks: rankByRecentFailurePerSecond},
 }
+
+// SimpleRules lists the strategies that every evaluation of tests has as baselines.
+var SimpleRules = []Strategy{StrategyShortestFirst, StrategyRecentlyFailed, StrategyRecentlyFailedPerSecond}
 
 // Strategies lists the strategies, cisave's own first.
 func Strategies() []Strategy {

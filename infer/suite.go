@@ -17,6 +17,8 @@ type suite struct {
 	tests   []*candidate
 	// runsNewTests means that new and changed tests always run.
 	runsNewTests bool
+	// isUncalibrated means that a cut by recall was not made, since its model cannot keep one.
+	isUncalibrated bool
 }
 
 // candidate is one test of a suite.
@@ -34,6 +36,8 @@ type candidate struct {
 
 	// link says why the change concerns it, or is empty.
 	link string
+	// changed means that its own file is a part of the change.
+	changed bool
 	// failedLately means that all of its cases run.
 	failedLately bool
 	// open means that it is failing on the line.
@@ -45,8 +49,9 @@ type candidate struct {
 	whyLeftOut string
 	// unaffected means that it is left out on evidence, and not by the strategy.
 	unaffected bool
-	// partly means that it runs without the cases that the change does not reach.
-	partly bool
+	// partly means that it runs without the cases that the change does not reach, and without cutCases.
+	partly   bool
+	cutCases []string
 }
 
 func (c *candidate) isLeftOut() bool { return c.whyLeftOut != "" }
@@ -102,6 +107,7 @@ func (s *suite) linkToChange(test *candidate, failedLately bool) {
 	changed := reaches && distance == 0
 	isRequired := s.Impact != nil && s.Impact.Required[file]
 	test.guarded = failedLately || isRequired || (changed && s.runsNewTests)
+	test.changed = changed
 	test.failedLately = failedLately || test.open
 	switch {
 	case test.failedLately:
@@ -150,8 +156,9 @@ func (s *suite) rank() {
 		return
 	}
 	strategy.definition().ranks(s)
-	// A table's rows may be sorted by outcome, so cisave's own figures must owe nothing to the order given.
-	breaksTiesByName := strategy.TakesCut()
+	// A table's rows may be sorted by outcome, so cisave's own figures, and those that they are compared with,
+	// must owe nothing to the order given.
+	breaksTiesByName := strategy.TakesCut() || slices.Contains(SimpleRules, strategy)
 	slices.SortFunc(s.tests, func(a, b *candidate) int {
 		order := cmp.Compare(b.priority, a.priority)
 		if order == 0 && breaksTiesByName {

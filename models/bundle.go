@@ -1,5 +1,12 @@
 package models
 
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+)
+
 // Role is the place of a model in a bundle.
 type Role string
 
@@ -15,12 +22,17 @@ const (
 	Machalica19   Role = "machalica19"
 	// TestRisk gives the risk that a single test fails. It has no threshold.
 	TestRisk Role = "test_risk"
+	// TraceRisk gives that risk from what a trace shows of a test and of the change. It has no threshold either.
+	TraceRisk Role = "trace_risk"
 )
 
 // Roles lists every role.
 func Roles() []Role {
-	return []Role{Gate, HybridCISave, Abdalkareem20, Jin20, Machalica19, TestRisk}
+	return []Role{Gate, HybridCISave, Abdalkareem20, Jin20, Machalica19, TestRisk, TraceRisk}
 }
+
+// AimsAtRecall reports whether the role's model is one of cisave's own, which can be calibrated.
+func (r Role) AimsAtRecall() bool { return r == Gate || r == TestRisk || r == TraceRisk }
 
 // Bundle is a set of models, with what is known about them. On disk it is a folder that holds a file for each model,
 // and these fields in manifest.json.
@@ -32,16 +44,39 @@ type Bundle struct {
 	Jin20         Member `json:"jin20"`
 	Machalica19   Member `json:"machalica19"`
 	TestRisk      Member `json:"test_risk"`
+	TraceRisk     Member `json:"trace_risk"`
 	// Vocabulary holds the words of commit messages that Abdalkareem20 weighs.
 	Vocabulary []Term `json:"vocabulary"`
 	// Saidani21 takes part in no decision, and is kept for comparisons.
 	Saidani21 SkipRule `json:"saidani21,omitzero"`
-	// Calibration belongs to Gate.
-	Calibration Calibration `json:"calibration"`
 	// HeldOut records what each of HybridCISave's thresholds did to projects that were left out of training.
 	// It is sorted by threshold, and is empty if that was not measured.
 	HeldOut []HeldOut `json:"held_out"`
+
+	// Digest identifies the content of a bundle that has been opened or saved.
+	Digest string `json:"-"`
 }
+
+// manifest is a bundle as JSON holds it.
+type manifest struct {
+	*plainBundle
+	Gate      *Calibration `json:"calibration"`
+	TestRisk  *Calibration `json:"test_calibration"`
+	TraceRisk *Calibration `json:"trace_calibration"`
+}
+
+// plainBundle lacks the methods of a Bundle, which would otherwise call themselves.
+type plainBundle Bundle
+
+func (b *Bundle) manifest() *manifest {
+	return &manifest{(*plainBundle)(b), &b.Gate.Calibration, &b.TestRisk.Calibration, &b.TraceRisk.Calibration}
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (b *Bundle) MarshalJSON() ([]byte, error) { return json.Marshal(b.manifest()) }
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (b *Bundle) UnmarshalJSON(encoded []byte) error { return json.Unmarshal(encoded, b.manifest()) }
 
 // Member is one model of a bundle.
 type Member struct {
@@ -51,19 +86,59 @@ type Member struct {
 	Features []string `json:"features"`
 	// Threshold is the lowest risk at which the model says to run. A gate whose threshold is zero follows a recall.
 	Threshold float64 `json:"threshold"`
-	// Training is nil for an imported model.
+	// Scaling and Calibration are only for the models that can aim at a recall.
+	// A manifest has the calibrations beside the members.
+	Scaling     Scaling     `json:"scaling,omitzero"`
+	Calibration Calibration `json:"-"`
+	// Training is nil for a model that was imported without a word on what it was trained on.
 	Training *Training `json:"training,omitempty"`
+}
+
+// IsForeign reports whether another learner than cisave's own has fitted the model.
+func (m *Member) IsForeign() bool { return m.Training == nil || m.Training.Origin != "" }
+
+// KeepsRecall reports whether the model, in a role, may leave anything out in order to keep a recall.
+// The cut of tests was designed and cross-validated with the risks of cisave's own learner, which needs no calibration.
+func (m *Member) KeepsRecall(role Role) bool {
+	return len(m.Calibration) > 0 || (role == TestRisk && !m.IsForeign())
 }
 
 // Training records what a model was fitted on.
 type Training struct {
-	// Fingerprint is the datasets.Fingerprint of the projects.
+	// Origin is empty for cisave's own learners, and Settings then has those that were chosen by validation.
+	Origin   Origin `json:"origin,omitempty"`
+	Settings string `json:"settings,omitempty"`
+	// Fingerprint is the datasets.Fingerprint of the projects, or the digest of a table.
 	Fingerprint string   `json:"data_fingerprint"`
 	Seed        uint64   `json:"seed"`
 	Projects    []string `json:"projects"`
-	Rows        int      `json:"rows"`
+	// CalibratedOn names the further projects on which an imported model was calibrated.
+	CalibratedOn []string `json:"calibrated_on,omitempty"`
+	// LastStart is that of the newest build of all those projects. It is zero if any start is unknown.
+	LastStart time.Time `json:"last_build_started_at,omitzero"`
+	Rows      int       `json:"rows"`
 	// AUC is measured out of fold. It is nil where there was only one class.
 	AUC *float64 `json:"held_out_auc,omitempty"`
+}
+
+// Origin says how a foreign model came into a bundle.
+type Origin string
+
+// The origins.
+const (
+	FromCommand Origin = "command"
+	FromImport  Origin = "import"
+)
+
+// HasSeen reports whether the model may have learnt from a project's builds that started at or after a time.
+// The time may be zero, and so may the receiver be nil.
+func (t *Training) HasSeen(project string, since time.Time) bool {
+	if t == nil {
+		return false
+	}
+	isProject := func(name string) bool { return strings.EqualFold(name, project) }
+	knowsProject := slices.ContainsFunc(t.Projects, isProject) || slices.ContainsFunc(t.CalibratedOn, isProject)
+	return knowsProject && (t.LastStart.IsZero() || !since.After(t.LastStart))
 }
 
 // Term is a word of commit messages, with its inverse document frequency.
@@ -97,6 +172,8 @@ func (b *Bundle) Member(role Role) *Member {
 		return &b.Machalica19
 	case TestRisk:
 		return &b.TestRisk
+	case TraceRisk:
+		return &b.TraceRisk
 	default:
 		return nil
 	}
@@ -105,13 +182,8 @@ func (b *Bundle) Member(role Role) *Member {
 // Replace puts a model from elsewhere in one of the Roles, and drops the figures that were measured with the old one.
 func (b *Bundle) Replace(role Role, model *Model, threshold float64) {
 	*b.Member(role) = Member{Model: model, Threshold: threshold}
-	switch role {
-	case Gate:
-		b.Calibration = nil
-	case HybridCISave, Abdalkareem20, Jin20, Machalica19:
+	if slices.Contains([]Role{HybridCISave, Abdalkareem20, Jin20, Machalica19}, role) {
 		b.HeldOut = nil
-	case TestRisk:
-		// The bundle holds no figures for it.
 	}
 }
 

@@ -1,6 +1,8 @@
 package models
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"embed"
 	"encoding/json"
 	"errors"
@@ -11,7 +13,8 @@ import (
 )
 
 // BundleVersion is the format that this release writes, and the newest that it reads.
-const BundleVersion = 1
+// Version 2 added the role trace_risk, scalings, and the calibrations of the models of tests.
+const BundleVersion = 2
 
 const manifestName = "manifest.json"
 
@@ -40,6 +43,9 @@ func OpenOnly(name string, roles ...Role) (*Bundle, error) {
 
 	for _, role := range Roles() {
 		member := bundle.Member(role)
+		if role == TraceRisk && bundle.Version == 1 {
+			continue
+		}
 		if !slices.Contains(roles, role) && len(member.Features) > 0 {
 			// A model needs some feature. One of the real model's is sure to be among the columns that it is bound to.
 			member.Model = Certain(member.Features[:1])
@@ -49,7 +55,19 @@ func OpenOnly(name string, roles ...Role) (*Bundle, error) {
 			return nil, fmt.Errorf("bundle %s, model %s: %w", name, role, err)
 		}
 	}
+	if bundle.Version == 1 {
+		return bundle, bundle.addEmbeddedTraceRisk()
+	}
 	return bundle, nil
+}
+
+// addEmbeddedTraceRisk completes a bundle from before there was such a model, as training without faults would.
+func (b *Bundle) addEmbeddedTraceRisk() error {
+	embedded, err := OpenOnly(DefaultBundle, TraceRisk)
+	if err == nil {
+		b.TraceRisk = embedded.TraceRisk
+	}
+	return err
 }
 
 func bundleFolder(name string) (fs.FS, error) {
@@ -71,6 +89,9 @@ func (m *Member) readModel(folder fs.FS) error {
 	}
 	if m.Threshold < 0 || m.Threshold > 1 {
 		return fmt.Errorf("its threshold, %v, is not between 0 and 1", m.Threshold)
+	}
+	if m.Scaling.Slope < 0 {
+		return fmt.Errorf("the slope of its scaling, %v, is negative", m.Scaling.Slope)
 	}
 	return nil
 }
@@ -102,7 +123,14 @@ func readManifest(folder fs.FS) (*Bundle, error) {
 	if bundle.Version < 1 {
 		return nil, damagedManifest(errors.New("it has no format_version"))
 	}
+	bundle.Digest = digestOfManifest(content)
 	return &bundle, nil
+}
+
+// digestOfManifest covers the models too, since the manifest names each file after its content.
+// It ignores the line ends, which git may convert.
+func digestOfManifest(content []byte) string {
+	return fmt.Sprintf("%.6x", sha256.Sum256(bytes.ReplaceAll(content, []byte("\r"), nil)))
 }
 
 func damagedManifest(problem error) error {

@@ -97,12 +97,12 @@ func TestReplaceDropsTheFiguresOfTheOldModel(t *testing.T) {
 		Jin20:    {calibration: 1, heldOut: 0},
 		TestRisk: {calibration: 1, heldOut: 1},
 	} {
-		bundle := Bundle{Calibration: Calibration{{}}, HeldOut: []HeldOut{{}}}
+		bundle := Bundle{Gate: Member{Calibration: Calibration{{}}}, HeldOut: []HeldOut{{}}}
 		bundle.Member(role).Training = &Training{}
 		bundle.Replace(role, model, 0.5)
 
-		if len(bundle.Calibration) != want.calibration || len(bundle.HeldOut) != want.heldOut {
-			t.Errorf("replacing %s leaves %v and %v", role, bundle.Calibration, bundle.HeldOut)
+		if len(bundle.Gate.Calibration) != want.calibration || len(bundle.HeldOut) != want.heldOut {
+			t.Errorf("replacing %s leaves %v and %v", role, bundle.Gate.Calibration, bundle.HeldOut)
 		}
 		if got := bundle.Member(role); got.Model != model || got.Threshold != 0.5 || got.Training != nil {
 			t.Errorf("%s is now %+v", role, got)
@@ -142,7 +142,7 @@ func TestEmbeddedBundleIsSmallAndMeasured(t *testing.T) {
 	if point.Threshold != bundle.HybridCISave.Threshold {
 		t.Errorf("HybridCISave's threshold is %v, want %v", bundle.HybridCISave.Threshold, point.Threshold)
 	}
-	if len(bundle.Calibration) == 0 {
+	if len(bundle.Gate.Calibration) == 0 {
 		t.Error("its gate has no calibration")
 	}
 }

@@ -75,6 +75,7 @@ func (b *Bundle) writeManifest(dir string) error {
 		return err
 	}
 	manifest = append(manifest, '\n')
+	b.Digest = digestOfManifest(manifest)
 	return atomicfile.WriteBytes(filepath.Join(dir, manifestName), manifest)
 }
 

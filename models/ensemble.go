@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // Ensemble is a binary classifier made of trees.
@@ -25,6 +26,9 @@ type Ensemble struct {
 type Tree struct {
 	Splits []Split
 	Leaves []float64
+	// LeafRows counts the training rows in each leaf, or is in proportion to them. It is nil if that is unknown.
+	// Only explanations need it.
+	LeafRows []int
 }
 
 // Child refers to a node of a tree, as LightGBM does. It is the index of a split or, if it is negative, the bitwise
@@ -35,6 +39,23 @@ type Child int32
 func Leaf(index int) Child { return Child(^index) }
 
 func (c Child) isLeaf() bool { return c < 0 }
+
+// splitRows returns the number of rows that reach each split. The tree must be valid, and have LeafRows.
+func (t Tree) splitRows() []int {
+	rows := make([]int, len(t.Splits))
+	var count func(node Child) int
+	count = func(node Child) int {
+		if node.isLeaf() {
+			return t.LeafRows[^node]
+		}
+		rows[node] = count(t.Splits[node].Left) + count(t.Splits[node].Right)
+		return rows[node]
+	}
+	if len(rows) > 0 {
+		count(0)
+	}
+	return rows
+}
 
 // Missing says which values a split treats as missing.
 type Missing uint8
@@ -110,6 +131,9 @@ func (e *Ensemble) allowsLeaf(value float64) bool {
 func (t Tree) validate(featureCount int) error {
 	if len(t.Leaves) != len(t.Splits)+1 {
 		return fmt.Errorf("has %d splits but %d leaves", len(t.Splits), len(t.Leaves))
+	}
+	if t.LeafRows != nil && (len(t.LeafRows) != len(t.Leaves) || slices.Min(t.LeafRows) < 0) {
+		return errors.New("has counts of rows that do not fit its leaves")
 	}
 	if len(t.Splits) == 0 {
 		return nil

@@ -137,6 +137,7 @@ func parseTree(s *section) (Tree, error) {
 
 	splitCount := leafCount - 1
 	leaves := readList(s, "leaf_value", leafCount, parseFloat)
+	leafRows := readList(s, "leaf_count", anyCount, parseInt32)
 	features := readList(s, "split_feature", splitCount, parseInt32)
 	thresholds := readList(s, "threshold", splitCount, parseFloat)
 	decisionTypes := readList(s, "decision_type", splitCount, parseInt32)
@@ -172,7 +173,11 @@ func parseTree(s *section) (Tree, error) {
 		// LightGBM 4 always sends NaN to the right here, and the leaves library does so only for MissingNaN.
 		splits[i].Missing = MissingNaN
 	}
-	return Tree{Splits: splits, Leaves: leaves}, nil
+	tree := Tree{Splits: splits, Leaves: leaves}
+	if len(leafRows) > 0 {
+		tree.LeafRows = leafRows
+	}
+	return tree, nil
 }
 
 // categorySets holds the bit sets of a tree's categorical splits, as LightGBM stores them. Set i is

@@ -87,6 +87,10 @@ func (t Tree) writeTo(out *bytes.Buffer) {
 	writeList(out, "left_child", t.Splits, func(s Split) string { return strconv.Itoa(int(s.Left)) })
 	writeList(out, "right_child", t.Splits, func(s Split) string { return strconv.Itoa(int(s.Right)) })
 	writeList(out, "leaf_value", t.Leaves, formatFloat)
+	if t.LeafRows != nil {
+		writeList(out, "leaf_count", t.LeafRows, strconv.Itoa)
+		writeList(out, "internal_count", t.splitRows(), strconv.Itoa)
+	}
 	if sets.count() > 0 {
 		writeList(out, "cat_boundaries", sets.boundaries, strconv.Itoa)
 		writeList(out, "cat_threshold", sets.words, formatUint32)

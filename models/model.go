@@ -97,16 +97,21 @@ func (m *Model) Predict(row []float64) float64 {
 // lightGBMZero is the magnitude up to which LightGBM reads a value as zero.
 const lightGBMZero = float64(float32(1e-35))
 
+func (m *Model) roundToZero(values []float64) {
+	if m.ensemble.ExactZero {
+		return
+	}
+	for i, value := range values {
+		if math.Abs(value) <= lightGBMZero {
+			values[i] = 0
+		}
+	}
+}
+
 // predict may overwrite values. It needs spare capacity for one more, which receives the library's result and so saves
 // an allocation.
 func (m *Model) predict(values []float64) float64 {
-	if !m.ensemble.ExactZero {
-		for i, value := range values {
-			if math.Abs(value) <= lightGBMZero {
-				values[i] = 0
-			}
-		}
-	}
+	m.roundToZero(values)
 
 	const allTrees = 0
 	output := values[len(values) : len(values)+1]

@@ -55,8 +55,10 @@ type xgbTree struct {
 	Right    []int `json:"right_children"`
 	Features []int `json:"split_indices"`
 	// Values holds the threshold of a split, or the value of a leaf.
-	Values           []float32 `json:"split_conditions"`
-	MissingLeft      []int     `json:"default_left"`
+	Values      []float32 `json:"split_conditions"`
+	MissingLeft []int     `json:"default_left"`
+	// Covers holds the sum of the training rows' hessians, by which XGBoost weighs its own explanations.
+	Covers           []float32 `json:"sum_hessian"`
 	CategoricalNodes []int     `json:"categories_nodes"`
 }
 
@@ -251,10 +253,21 @@ func (c *treeConverter) visit(node int) Child {
 
 	if c.source.Left[node] == xgbNoChild {
 		c.tree.Leaves = append(c.tree.Leaves, c.weight*float64(c.source.Values[node]))
+		c.addLeafRows(node)
 		return Leaf(len(c.tree.Leaves) - 1)
 	}
 	c.splitNodes = append(c.splitNodes, node)
 	return Child(len(c.splitNodes) - 1)
+}
+
+// addLeafRows scales a leaf's cover up to a whole number, which is all that LightGBM's format can hold.
+func (c *treeConverter) addLeafRows(node int) {
+	const rootRows = 1 << 30
+	covers := c.source.Covers
+	if len(covers) == len(c.visited) && covers[0] > 0 {
+		share := max(0, min(float64(covers[node])/float64(covers[0]), 1))
+		c.tree.LeafRows = append(c.tree.LeafRows, int(math.Round(share*rootRows)))
+	}
 }
 
 // largestBelow returns the largest x with float32(x) < threshold. XGBoost tests x < threshold in single precision,

@@ -26,11 +26,12 @@ func (c *Corpus) Fit(parts Parts) (*models.Bundle, error) {
 		}
 	}
 	if parts.Gate {
-		bundle.Gate, bundle.Calibration, err = c.FitGate()
+		bundle.Gate, err = c.FitGate()
 		if err != nil {
 			return nil, err
 		}
 	}
+	bundle.TraceRisk = c.pretrained.TraceRisk
 	bundle.TestRisk, err = c.FitTestRisk()
 	return bundle, err
 }
@@ -42,6 +43,8 @@ func CautiousBundle() *models.Bundle {
 	bundle := &models.Bundle{}
 	bundle.Gate.Model = models.Certain(gateColumns)
 	bundle.TestRisk.Model = models.Certain(testColumns)
+	traceColumns, _ := features.TraceRiskColumns()
+	bundle.TraceRisk.Model = models.Certain(traceColumns)
 	bundle.HybridCISave.Model = models.Certain(hybrid.VoteColumns())
 	bundle.Abdalkareem20.Model = models.Certain(features.Abdalkareem20Columns(nil))
 	bundle.Jin20.Model = models.Certain(features.Jin20Columns())

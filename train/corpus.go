@@ -16,6 +16,9 @@ import (
 // Corpus is a set of projects to train on. It keeps their samples, which every fold can reuse.
 type Corpus struct {
 	Projects []*datasets.Project
+	Learner  Learner
+	// ownColumns names the features that a team has added to any of the projects.
+	ownColumns []string
 	// samples is by a project's place in Projects.
 	samples    []projectSamples
 	pretrained Pretrained
@@ -30,14 +33,14 @@ var errNoProject = errors.New("there is no project to train on")
 
 // Pretrained holds the models that a dataset may have nothing to train on.
 type Pretrained struct {
-	CISkip   CISkipModel
-	TestRisk models.Member
+	CISkip              CISkipModel
+	TestRisk, TraceRisk models.Member
 }
 
 // PretrainedOf takes those models from a bundle.
 func PretrainedOf(bundle *models.Bundle) Pretrained {
 	ciSkip := CISkipModel{Member: bundle.Abdalkareem20, Vocabulary: bundle.Vocabulary, Saidani21: bundle.Saidani21}
-	return Pretrained{CISkip: ciSkip, TestRisk: bundle.TestRisk}
+	return Pretrained{CISkip: ciSkip, TestRisk: bundle.TestRisk, TraceRisk: bundle.TraceRisk}
 }
 
 // Embedded takes them from the embedded bundle.
@@ -51,11 +54,12 @@ func Embedded() (Pretrained, error) {
 
 // NewCorpus returns a corpus that draws each project's samples when they are first needed.
 func NewCorpus(projects []*datasets.Project, pretrained Pretrained, seed uint64) *Corpus {
+	ownColumns := datasets.OwnColumns(projects)
 	samples := make([]projectSamples, len(projects))
 	for i, project := range projects {
-		samples[i] = newProjectSamples(project, seed)
+		samples[i] = newProjectSamples(project, ownColumns, seed)
 	}
-	return &Corpus{Projects: projects, samples: samples, pretrained: pretrained, seed: seed}
+	return &Corpus{Projects: projects, ownColumns: ownColumns, samples: samples, pretrained: pretrained, seed: seed}
 }
 
 // projectSamples is the part of training that does not depend on the folds.
@@ -71,14 +75,14 @@ type otherSamples struct {
 	jin20, machalica19, testRisk []Sample
 }
 
-func newProjectSamples(project *datasets.Project, seed uint64) projectSamples {
+func newProjectSamples(project *datasets.Project, ownColumns []string, seed uint64) projectSamples {
 	drawOthers := func() otherSamples {
 		random := randomFor(project, seed)
 		jin20, machalica19 := drawVoters(project, random)
 		return otherSamples{jin20: jin20, machalica19: machalica19, testRisk: drawTestRisk(project, random)}
 	}
 	return projectSamples{
-		gate:      sync.OnceValue(func() []Sample { return drawGate(project, randomFor(project, seed)) }),
+		gate:      sync.OnceValue(func() []Sample { return drawGate(project, ownColumns, randomFor(project, seed)) }),
 		others:    sync.OnceValue(drawOthers),
 		described: &describedSamples{byName: map[string][]Sample{}},
 	}
@@ -101,7 +105,10 @@ func (c *Corpus) TestSamples(project int) []Sample { return c.samples[project].o
 
 // Without returns the corpus less the projects of one fold. folds is as [AssignFolds] returns it.
 func (c *Corpus) Without(fold int, folds []int) *Corpus {
-	rest := &Corpus{pretrained: c.pretrained, seed: c.seed, isFold: true, dropped: c.dropped}
+	rest := new(*c)
+	rest.Projects = nil
+	rest.samples = nil
+	rest.isFold = true
 	for i, project := range c.Projects {
 		if folds[i] != fold {
 			rest.Projects = append(rest.Projects, project)

@@ -24,7 +24,7 @@ func (c *Corpus) FitDescribed(description Description, grow Grow) (*models.Model
 	set := c.trainingSet(description.Columns, func(project int) []Sample {
 		return c.samples[project].described.get(description, c.Projects[project])
 	})
-	return learner{columns: description.Columns, grow: grow}.fit(set.outside(noFold))
+	return learner{columns: description.Columns, grow: grow}.fitOutside(set, noFold)
 }
 
 // describedSamples keeps one project's samples for each description. Folds may ask for them at the same time.

@@ -33,7 +33,7 @@ var gateWalks = []struct {
 }
 
 // drawGate returns a project's samples for cisave's own gate.
-func drawGate(project *datasets.Project, random *rand.Rand) []Sample {
+func drawGate(project *datasets.Project, ownColumns []string, random *rand.Rand) []Sample {
 	passes := reservoir{size: passesPerProject}
 	failures := reservoir{size: failuresPerProject}
 	for _, walk := range gateWalks {
@@ -52,7 +52,7 @@ func drawGate(project *datasets.Project, random *rand.Rand) []Sample {
 				kept = &failures
 			}
 			if slot := kept.offer(random); slot != nil {
-				*slot = Sample{Build: build, Row: facts.Row(), Failed: failed}
+				*slot = Sample{Build: build, Row: request.Own.AppendTo(facts.Row(), ownColumns), Failed: failed}
 			}
 			return roughRisk(facts, random) < walk.skipBelow
 		}

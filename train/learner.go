@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
@@ -20,7 +21,12 @@ type Grow func(*trees.Data) (*models.Ensemble, error)
 // learner is one of a bundle's models, before it is fitted.
 type learner struct {
 	columns []string
-	grow    Grow
+	// trends is nil for the papers' models.
+	trends []features.Trend
+	// Either grow or command does the fitting. settings describes grow, and may be empty.
+	grow     Grow
+	settings string
+	command  Command
 	// missedShare is the share of the out-of-fold failures that are to fall below the model's threshold.
 	missedShare float64
 }
@@ -33,12 +39,20 @@ type crossFitted struct {
 
 // fitAll fits a model on all samples, and notes what it was trained on. It has no threshold.
 func (l learner) fitAll(set trainingSet) (models.Member, error) {
-	training := &models.Training{Fingerprint: datasets.Fingerprint(set.projects), Seed: set.seed}
+	training := &models.Training{
+		Settings:    l.settings,
+		Fingerprint: datasets.Fingerprint(set.projects),
+		Seed:        set.seed,
+		LastStart:   datasets.LastStart(set.projects),
+	}
+	if l.command != "" {
+		training.Origin = models.FromCommand
+	}
 	for i, project := range set.projects {
 		training.Projects = append(training.Projects, project.Name)
 		training.Rows += len(set.samples[i])
 	}
-	model, err := l.fit(set.outside(noFold))
+	model, err := l.fitOutside(set, noFold)
 	return models.Member{Model: model, Training: training}, err
 }
 
@@ -51,13 +65,16 @@ func (l learner) crossFit(set trainingSet) (crossFitted, error) {
 	}
 	fitted := crossFitted{final: final}
 	for fold := range fitted.inner {
-		fitted.inner[fold].Model, err = l.fit(set.outside(fold))
+		fitted.inner[fold].Model, err = l.fitOutside(set, fold)
 		if err != nil {
 			return crossFitted{}, err
 		}
 	}
 
-	risks := fitted.outOfFoldRisks(set)
+	risks, err := fitted.outOfFoldRisks(set, l.columns)
+	if err != nil {
+		return crossFitted{}, err
+	}
 	samples := slices.Concat(set.samples...)
 	if auc := aucOf(risks, samples); !math.IsNaN(auc) {
 		fitted.final.Training.AUC = &auc
@@ -70,15 +87,21 @@ func (l learner) crossFit(set trainingSet) (crossFitted, error) {
 }
 
 // outOfFoldRisks returns a risk for each sample, project after project.
-func (f *crossFitted) outOfFoldRisks(set trainingSet) []float64 {
+func (f *crossFitted) outOfFoldRisks(set trainingSet, columns []string) (_ []float64, err error) {
+	var inner [innerFolds]models.Bound
+	for fold := range inner {
+		inner[fold], err = f.inner[fold].Bind(columns)
+		if err != nil {
+			return nil, err
+		}
+	}
 	risks := make([][]float64, len(set.samples))
 	parallel.Each(len(risks), func(project int) {
 		for _, sample := range set.samples[project] {
-			model := f.inner[set.foldOf(project, sample.Build)].Model
-			risks[project] = append(risks[project], model.Predict(sample.Row))
+			risks[project] = append(risks[project], inner[set.foldOf(project, sample.Build)].Predict(sample.Row))
 		}
 	})
-	return slices.Concat(risks...)
+	return slices.Concat(risks...), nil
 }
 
 // thresholdMissing returns the risk below which a share of the failures fall.
@@ -96,6 +119,21 @@ func thresholdMissing(share float64, risks []float64, samples []Sample) float64 
 	}
 	slices.Sort(failureRisks)
 	return stat.Quantile(share, stat.Empirical, failureRisks, nil)
+}
+
+// fitOutside fits a model on the samples outside one inner fold, which may be noFold.
+func (l learner) fitOutside(set trainingSet, fold int) (*models.Model, error) {
+	if l.command == "" {
+		return l.fit(set.outside(fold))
+	}
+	table := set.table(l.columns, l.trends)
+	table.Rows = slices.DeleteFunc(table.Rows, func(row store.FeatureRow) bool { return row.Fold == fold })
+	isFailure := func(row store.FeatureRow) bool { return row.Failed }
+	isPass := func(row store.FeatureRow) bool { return !row.Failed }
+	if !slices.ContainsFunc(table.Rows, isFailure) || !slices.ContainsFunc(table.Rows, isPass) {
+		return models.Certain(l.columns), nil
+	}
+	return l.command.fit(table)
 }
 
 // fit returns a model of certain failure if the samples lack either passes or failures.

@@ -13,6 +13,9 @@ type Sample struct {
 	Failed bool
 	// Weight is the number of rows that a sampled one stands for.
 	Weight float64
+	// Test and Seconds are set for a row that is about one test. They are for people, and no learner reads them.
+	Test    string
+	Seconds float64
 }
 
 // pickColumns returns the wanted values of a row that has the given columns.

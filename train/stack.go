@@ -35,20 +35,20 @@ func combinerLearner(seed uint64) learner {
 	return learner{columns: hybrid.VoteColumns(), grow: settings.Fit, missedShare: 1 - infer.CautiousRecall}
 }
 
-// Voters is the first layer of the stack, fitted on a whole corpus and without each inner fold.
-type Voters struct {
+// voters is the first layer of the stack, fitted on a whole corpus and without each inner fold.
+type voters struct {
 	bundle models.Bundle
 	inner  [innerFolds]*hybrid.Voters
 	split  innerSplit
 }
 
-// OutOfFold returns voters that were fitted without a build's project. Both are given by their places.
-func (v *Voters) OutOfFold(project, build int) *hybrid.Voters {
+// outOfFold returns voters that were fitted without a build's project. Both are given by their places.
+func (v *voters) outOfFold(project, build int) *hybrid.Voters {
 	return v.inner[v.split.foldOf(project, build)]
 }
 
-// FitVoters fits Jin20 and Machalica19. The models of [ci skip] commits are the pretrained ones.
-func (c *Corpus) FitVoters() (*Voters, error) {
+// fitVoters fits Jin20 and Machalica19. The models of [ci skip] commits are the pretrained ones.
+func (c *Corpus) fitVoters() (*voters, error) {
 	if len(c.Projects) == 0 {
 		return nil, errNoProject
 	}
@@ -62,7 +62,7 @@ func (c *Corpus) FitVoters() (*Voters, error) {
 		return nil, err
 	}
 
-	voters := &Voters{bundle: *CautiousBundle(), split: newInnerSplit(c.Projects, c.seed)}
+	voters := &voters{bundle: *CautiousBundle(), split: newInnerSplit(c.Projects, c.seed)}
 	voters.bundle.Abdalkareem20 = c.pretrained.CISkip.Member
 	voters.bundle.Vocabulary = c.pretrained.CISkip.Vocabulary
 	voters.bundle.Saidani21 = c.pretrained.CISkip.Saidani21
@@ -86,7 +86,7 @@ type VoteCounts [hybrid.VotePatterns]struct{ Passed, Failed int }
 // FitStack fits the voters, and then HybridCISave's forest on their votes.
 // Each build's votes come from models that never saw its project.
 func (c *Corpus) FitStack() (*models.Bundle, VoteCounts, error) {
-	voters, err := c.FitVoters()
+	voters, err := c.fitVoters()
 	if err != nil {
 		return nil, VoteCounts{}, err
 	}
@@ -102,13 +102,13 @@ func (c *Corpus) FitStack() (*models.Bundle, VoteCounts, error) {
 }
 
 // drawVotes returns a sample for each build of a project that can be judged. place is that of the project.
-func (v *Voters) drawVotes(project *datasets.Project, place int) []Sample {
+func (v *voters) drawVotes(project *datasets.Project, place int) []Sample {
 	var samples []Sample
 	replay.Walk(project, func(build int, request infer.Request, history *features.History) {
 		if !infer.Judgeable(request.Change) {
 			return
 		}
-		votes := v.OutOfFold(place, build).Examine(request.Change).Votes(request.Build(), history)
+		votes := v.outOfFold(place, build).Examine(request.Change).Votes(request.Build(), history)
 		samples = append(samples, Sample{Build: build, Row: votes[:], Failed: project.Builds[build].Failed, Weight: 1})
 	})
 	return samples

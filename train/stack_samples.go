@@ -1,6 +1,7 @@
 package train
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -62,14 +63,20 @@ func (s *testSampler) addBuild(
 		if failed[candidate.Test.Path] {
 			failures = append(failures, candidate)
 		} else if slot := s.passing.offer(s.random); slot != nil {
-			*slot = Sample{Build: build, Row: extracted.TestRow(nil, candidate)}
+			*slot = testSample(build, extracted, candidate)
 		}
 	}
 	shuffled := s.random.Perm(len(failures))
 	for _, i := range shuffled[:min(len(shuffled), failingTestsPerBuild)] {
-		row := extracted.TestRow(nil, failures[i])
-		s.failing = append(s.failing, Sample{Build: build, Row: row, Failed: true, Weight: 1})
+		sample := testSample(build, extracted, failures[i])
+		sample.Failed = true
+		s.failing = append(s.failing, sample)
 	}
+}
+
+func testSample(build int, extracted *features.Extracted, candidate features.Candidate) Sample {
+	row := extracted.TestRow(nil, candidate)
+	return Sample{Build: build, Row: row, Weight: 1, Test: candidate.Test.Path, Seconds: math.NaN()}
 }
 
 // samples is empty for a project whose logs name no test, which would only teach that tests never fail.

@@ -15,13 +15,20 @@ func (c *Corpus) FitTestRisk() (models.Member, error) {
 	if len(set.projects) == 0 {
 		return c.pretrained.TestRisk, nil
 	}
-	// Inner folds would give only an AUC, and nobody reads that of a cross-validation's own models.
-	if c.isFold {
-		return testRiskLearner(c.seed).fitAll(set)
+	learner, err := c.Learner.of(testRiskModel(), set)
+	if err != nil {
+		return models.Member{}, err
 	}
-	fitted, err := testRiskLearner(c.seed).crossFit(set)
+	// For cisave's own learner, inner folds would give only an AUC, and nobody reads that in a cross-validation.
+	if c.isFold && learner.command == "" {
+		return learner.fitAll(set)
+	}
+	fitted, err := learner.crossFit(set)
 	// Tests are cut by their shares of the risk, and not by a threshold.
 	fitted.final.Threshold = 0
+	if err == nil && fitted.final.IsForeign() {
+		err = fitted.calibrator(models.TestRisk, set).calibrate(&fitted.final)
+	}
 	return fitted.final, err
 }
 
@@ -43,17 +50,9 @@ func (c *Corpus) testRiskSet() trainingSet {
 	return newTrainingSet(projects, samples, c.seed)
 }
 
-// testRiskLearner has small trees, since there are only some hundreds of independent failures to learn from.
-func testRiskLearner(seed uint64) learner {
+// testRiskModel has small trees, since there are only some hundreds of independent failures to learn from.
+func testRiskModel() boostedModel {
 	columns, trends := features.TestRiskColumns()
-	settings := trees.BoostSettings{
-		Trees:        100,
-		Leaves:       8,
-		MinLeafRows:  30,
-		LearningRate: 0.1,
-		L2:           10,
-		Monotone:     monotone(trends),
-		Seed:         seed,
-	}
-	return learner{columns: columns, grow: settings.Fit}
+	shape := trees.BoostSettings{Leaves: 8, MinLeafRows: 30, LearningRate: 0.1, L2: 10}
+	return boostedModel{columns: columns, trends: trends, shapes: []trees.BoostSettings{shape}, treeCounts: []int{100}}
 }

@@ -88,9 +88,12 @@ func walkRunningShare(project *datasets.Project, share float64, random *rand.Ran
 		build := project.Builds[place]
 		weights := failureWeights(build, history, isFalsePositive)
 		history.TestRows(request.Tests, request.Commits, func(test int, row []float64) {
-			if build.Tests[test].Failed {
-				failure := Sample{Build: place, Row: slices.Clone(row), Failed: true, Weight: weights[test]}
-				failures = append(failures, failure)
+			result := build.Tests[test]
+			sample := Sample{Build: place, Failed: result.Failed, Test: result.Test, Seconds: result.Seconds}
+			if result.Failed {
+				sample.Row = slices.Clone(row)
+				sample.Weight = weights[test]
+				failures = append(failures, sample)
 				return
 			}
 			passes := &others
@@ -98,7 +101,8 @@ func walkRunningShare(project *datasets.Project, share float64, random *rand.Ran
 				passes = &suspects
 			}
 			if slot := passes.offer(random); slot != nil {
-				*slot = Sample{Build: place, Row: slices.Clone(row)}
+				sample.Row = slices.Clone(row)
+				*slot = sample
 			}
 		})
 		return imitateSkipping(request.Tests, history, share, random)

@@ -69,10 +69,10 @@ func TestHybridLearnsFromOutOfFoldRisks(t *testing.T) {
 		if flipped >= 0 {
 			changed[flipped] = synthetictest.Flipped(projects[flipped], func(b int) bool { return b%2 == 0 })
 		}
-		voters := testenv.Must(NewCorpus(changed, embedded(t), 1).FitVoters())(t)
+		voters := testenv.Must(NewCorpus(changed, embedded(t), 1).fitVoters())(t)
 		replay.Walk(projects[0], func(b int, request infer.Request, history *features.History) {
-			row := voters.OutOfFold(0, b).Examine(request.Change).FeatureRow(request.Build(), history)
-			rows += fmt.Sprint(row[:slices.Index(voters.OutOfFold(0, b).Columns(), hybrid.VoteColumns()[0])])
+			row := voters.outOfFold(0, b).Examine(request.Change).FeatureRow(request.Build(), history)
+			rows += fmt.Sprint(row[:slices.Index(voters.outOfFold(0, b).Columns(), hybrid.VoteColumns()[0])])
 		})
 		return rows
 	}
@@ -101,17 +101,23 @@ func TestNothingToLearnMeansRun(t *testing.T) {
 }
 
 func TestCalibrationReplaysEachProjectWithTheGateThatLacksIt(t *testing.T) {
-	projects, _ := synthetictest.Projects(t, 3, 60)
+	projects, _ := synthetictest.Projects(t, 4, 80)
 	folds := newInnerSplit(projects, 1)
 	columns, _ := features.GateColumns()
 	noRisk := &models.Ensemble{Features: columns, Average: true, Trees: []models.Tree{{Leaves: []float64{0}}}}
-	var gates [innerFolds]models.Member
-	for fold := range gates {
-		gates[fold].Model = models.Certain(columns)
+	var gates crossFitted
+	for fold := range gates.inner {
+		gates.inner[fold].Model = models.Certain(columns)
 	}
-	gates[folds.ofProject[0]].Model = testenv.Must(models.New(noRisk))(t)
-	// Only the first project skips, and it misses every failure that is not audited.
-	for _, point := range testenv.Must(calibrate(gates, folds))(t) {
+	// Four projects make folds of two, one and one.
+	gates.inner[innerFolds-1].Model = testenv.Must(models.New(noRisk))(t)
+	gate := models.Member{Training: &models.Training{}}
+	testenv.Check(t, gates.calibrator(models.Gate, trainingSet{innerSplit: folds}).calibrate(&gate))
+	if len(gate.Calibration) == 0 {
+		t.Fatal("there is no calibration")
+	}
+	// Only one project skips, and it misses every failure that is not audited.
+	for _, point := range gate.Calibration {
 		if point.Missed != 0 || point.MedianMissed != 0 || point.P90Missed < 0.5 {
 			t.Errorf("got %+v", point)
 		}

@@ -24,3 +24,6 @@ func (d Dataset) FaultsFiles() []string {
 	}
 	return paths
 }
+
+// HasOnlyFaults reports whether faults have been recorded in the dataset, and no builds imported.
+func (d Dataset) HasOnlyFaults() bool { return isAbsent(d.file(buildsFile)) && len(d.FaultsFiles()) > 0 }

@@ -1,16 +1,30 @@
 package store
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
-	"iter"
 	"math"
 	"reflect"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/cisave/cisave/internal/atomicfile"
+	"github.com/cisave/cisave/internal/parquetfile"
 )
+
+// FeatureTable is a table for other tools, and is no part of a dataset.
+type FeatureTable struct {
+	// Columns names the values of each row.
+	Columns []string
+	Rows    []FeatureRow
+	// Monotone is nil unless the rows are ones to train on. It then holds, for each column, 1 if a higher value may only
+	// raise the risk, -1 if it may only lower it, and otherwise 0.
+	Monotone []int
+	// Voters, unless empty, identifies the models from which some columns have come.
+	Voters string
+}
 
 // FeatureRow is one row of a feature table.
 type FeatureRow struct {
@@ -19,30 +33,71 @@ type FeatureRow struct {
 	Failed  bool
 	// Values has one value for each feature column. NaN is stored as null.
 	Values []float64
+
+	// The remaining fields are written only for rows to train on. None of them is a feature.
+	Weight float64
+	Fold   int
+	// StartedAt is zero, Seconds is NaN and Test is empty where they are unknown.
+	StartedAt  time.Time
+	Line, Test string
+	Seconds    float64
 }
 
-// WriteFeatures writes a Parquet table with the columns project, build and failed, followed by the named ones.
-// The table is for other tools, and is no part of a dataset.
-func WriteFeatures(path string, columns []string, rows iter.Seq[FeatureRow]) error {
-	options := append(writerOptions(), featureSchema(columns))
+// These are keys of a feature table's metadata.
+const (
+	// featuresKey and monotoneKey hold lists in JSON.
+	featuresKey = "cisave.features"
+	monotoneKey = "cisave.monotone"
+	votersKey   = "cisave.voters"
+)
+
+// NotFeatures lists the columns of a table of rows to train on that no model may read, apart from the label.
+var NotFeatures = []string{"project", "build", "weight", "fold", "started_at", "line", "seconds", "test"}
+
+// VotersOfTable returns the Voters of a feature table, or "" if the file does not tell.
+func VotersOfTable(path string) string {
+	file, err := parquetfile.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	voters, _ := file.Lookup(votersKey)
+	return voters
+}
+
+// Write writes the table as Parquet. It starts with the columns project, build and failed.
+func (t FeatureTable) Write(path string) error {
+	// Lists of texts and of whole numbers can always be encoded.
+	names, _ := json.Marshal(t.Columns)
+	options := append(writerOptions(), t.schema(), parquet.KeyValueMetadata(featuresKey, string(names)))
+	if t.Monotone != nil {
+		monotone, _ := json.Marshal(t.Monotone)
+		options = append(options, parquet.KeyValueMetadata(monotoneKey, string(monotone)))
+	}
+	if t.Voters != "" {
+		options = append(options, parquet.KeyValueMetadata(votersKey, t.Voters))
+	}
 	return atomicfile.Write(path, func(out io.Writer) error {
 		writer := parquet.NewWriter(out, options...)
-		if err := writeFeatureRows(writer, rows); err != nil {
+		if err := t.writeRows(writer); err != nil {
 			return err
 		}
 		return writer.Close()
 	})
 }
 
-// featureSchema makes a struct type with a field for each column. That keeps the columns in order, where a
+// schema makes a struct type with a field for each column. That keeps the columns in order, where a
 // parquet.Group would sort them by name.
-func featureSchema(columns []string) *parquet.Schema {
+func (t FeatureTable) schema() *parquet.Schema {
 	fields := []reflect.StructField{
 		{Name: "Project", Type: reflect.TypeFor[string](), Tag: `parquet:"project,dict"`},
 		{Name: "Build", Type: reflect.TypeFor[int64](), Tag: `parquet:"build"`},
 		{Name: "Failed", Type: reflect.TypeFor[bool](), Tag: `parquet:"failed"`},
 	}
-	for i, name := range columns {
+	if t.Monotone != nil {
+		fields = append(fields, reflect.VisibleFields(reflect.TypeFor[trainingColumns]())...)
+	}
+	for i, name := range t.Columns {
 		tag := fmt.Sprintf("parquet:%q", name+",optional")
 		fields = append(fields, reflect.StructField{
 			Name: fmt.Sprint("Feature", i),
@@ -54,10 +109,20 @@ func featureSchema(columns []string) *parquet.Schema {
 	return parquet.NewSchema("features", parquet.SchemaOf(sampleRow))
 }
 
-func writeFeatureRows(writer parquet.RowWriter, rows iter.Seq[FeatureRow]) error {
+// trainingColumns holds the further columns of rows to train on.
+type trainingColumns struct {
+	Weight    float64   `parquet:"weight"`
+	Fold      int64     `parquet:"fold"`
+	StartedAt time.Time `parquet:"started_at,optional,timestamp(millisecond)"`
+	Line      string    `parquet:"line,dict"`
+	Seconds   *float64  `parquet:"seconds,optional"`
+	Test      string    `parquet:"test,optional,dict"`
+}
+
+func (t FeatureTable) writeRows(writer parquet.RowWriter) error {
 	var cells parquet.Row
-	for row := range rows {
-		cells = row.appendCells(cells[:0])
+	for _, row := range t.Rows {
+		cells = row.appendCells(cells[:0], t.Monotone != nil)
 		if _, err := writer.WriteRows([]parquet.Row{cells}); err != nil {
 			return err
 		}
@@ -72,22 +137,33 @@ const (
 	levelPresent  = 1 // a value of an optional column
 )
 
-// appendCells appends the row's cells to an empty parquet.Row, in the order of featureSchema.
-func (row FeatureRow) appendCells(cells parquet.Row) parquet.Row {
+// appendCells appends the row's cells to an empty parquet.Row, in the order of the schema.
+func (row FeatureRow) appendCells(cells parquet.Row, isForTraining bool) parquet.Row {
 	add := func(value parquet.Value, definitionLevel int) {
 		const notRepeated = 0
 		cells = append(cells, value.Level(notRepeated, definitionLevel, len(cells)))
+	}
+	addOptional := func(value parquet.Value, isPresent bool) {
+		if isPresent {
+			add(value, levelPresent)
+		} else {
+			add(parquet.NullValue(), levelNull)
+		}
 	}
 
 	add(parquet.ByteArrayValue([]byte(row.Project)), levelRequired)
 	add(parquet.Int64Value(row.Build), levelRequired)
 	add(parquet.BooleanValue(row.Failed), levelRequired)
+	if isForTraining {
+		add(parquet.DoubleValue(row.Weight), levelRequired)
+		add(parquet.Int64Value(int64(row.Fold)), levelRequired)
+		addOptional(parquet.Int64Value(row.StartedAt.UnixMilli()), !row.StartedAt.IsZero())
+		add(parquet.ByteArrayValue([]byte(row.Line)), levelRequired)
+		addOptional(parquet.DoubleValue(row.Seconds), !math.IsNaN(row.Seconds))
+		addOptional(parquet.ByteArrayValue([]byte(row.Test)), row.Test != "")
+	}
 	for _, value := range row.Values {
-		if math.IsNaN(value) {
-			add(parquet.NullValue(), levelNull)
-		} else {
-			add(parquet.DoubleValue(value), levelPresent)
-		}
+		addOptional(parquet.DoubleValue(value), !math.IsNaN(value))
 	}
 	return cells
 }

@@ -52,7 +52,21 @@ func (d Dataset) Projects() ([]*datasets.Project, error) {
 
 // Load reads every project with its builds, its mined commits and its test results.
 func (d Dataset) Load() ([]*datasets.Project, error) {
-	return d.loadEach(d.LoadDetails)
+	return d.LoadSome(datasets.Filter{})
+}
+
+// LoadSome is like Load, but reads only what a filter keeps.
+func (d Dataset) LoadSome(filter datasets.Filter) ([]*datasets.Project, error) {
+	return d.loadEach(filter, d.LoadDetails)
+}
+
+// SomeProjects is like Projects, but returns only what a filter keeps.
+func (d Dataset) SomeProjects(filter datasets.Filter) ([]*datasets.Project, error) {
+	projects, err := d.Projects()
+	if err != nil {
+		return nil, err
+	}
+	return filter.Apply(projects)
 }
 
 // LoadDetails adds the mined commits and the test results to a project that Projects returned.
@@ -60,10 +74,10 @@ func (d Dataset) LoadDetails(project *datasets.Project) error {
 	return errors.Join(d.ReadCommits(project), d.joinTestResults(project))
 }
 
-// LoadOutline is like Load, but leaves out each commit's Files, Reach and Terms, which take most of the memory.
+// LoadOutline is like LoadSome, but leaves out each commit's Files, Reach and Terms, which take most of the memory.
 // What remains is enough to sum up the results of a replay that workers did.
-func (d Dataset) LoadOutline() ([]*datasets.Project, error) {
-	return d.loadEach(d.completeOutline)
+func (d Dataset) LoadOutline(filter datasets.Filter) ([]*datasets.Project, error) {
+	return d.loadEach(filter, d.completeOutline)
 }
 
 func (d Dataset) completeOutline(project *datasets.Project) error {
@@ -80,8 +94,8 @@ func (d Dataset) completeOutline(project *datasets.Project) error {
 
 // loadEach reads the projects, and completes them in parallel. If several fail it returns the error of the first by
 // name, so that the message does not depend on the number of threads.
-func (d Dataset) loadEach(complete func(*datasets.Project) error) ([]*datasets.Project, error) {
-	projects, err := d.Projects()
+func (d Dataset) loadEach(filter datasets.Filter, complete func(*datasets.Project) error) ([]*datasets.Project, error) {
+	projects, err := d.SomeProjects(filter)
 	if err != nil {
 		return nil, err
 	}

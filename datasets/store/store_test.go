@@ -5,7 +5,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -108,7 +107,7 @@ func TestMissingFeaturesAreNull(t *testing.T) {
 	}
 	path := filepath.Join(t.TempDir(), "features.parquet")
 	written := []FeatureRow{{Project: "a", Build: 2, Failed: true, Values: []float64{0, math.NaN()}}}
-	testenv.Check(t, WriteFeatures(path, []string{"lines", "age"}, slices.Values(written)))
+	testenv.Check(t, FeatureTable{Columns: []string{"lines", "age"}, Rows: written}.Write(path))
 
 	want := []row{{Project: "a", Build: 2, Failed: true, Lines: new(0.0)}}
 	if diff := cmp.Diff(want, testenv.Must(parquet.ReadFile[row](path))(t)); diff != "" {

@@ -10,6 +10,8 @@ type Chart struct {
 	X, Y    Axis
 	// Series has the most important first. That one is drawn on top, and in cisave's own colour.
 	Series []Series
+	// Headline, unless nil, is the result that the page opens with. It is marked, and the axes always reach it.
+	Headline *Point
 	// Diagonal draws the line on which x equals y.
 	Diagonal bool
 	// Bars are drawn from top to bottom, along the x axis.
@@ -51,6 +53,8 @@ const (
 	Marks
 	// Rings is for results that are quoted from a paper.
 	Rings
+	// Highlight is a large ring around a point of another series.
+	Highlight
 )
 
 // Point is left out of a chart if either of its values is undefined.

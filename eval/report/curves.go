@@ -23,6 +23,9 @@ func SavingsCurves(chart Chart, settings []eval.SettingMetrics, safety func(eval
 		chart.X.Min = leastShownSafety
 	}
 	chart.X.Max = 1
+	if chart.Headline != nil {
+		chart.X = chart.X.reaching(chart.Headline.X)
+	}
 	isShown := func(point Point) bool { return float64(point.X) >= chart.X.Min }
 
 	const headroom = 1.05

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"image/color"
+	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -29,6 +30,7 @@ const (
 
 // SVG draws the chart.
 func (c Chart) SVG() ([]byte, error) {
+	c = c.withHeadline()
 	hasBars := len(c.Bars) > 0
 	p := newPlot(c.Title, hasBars)
 	height := vg.Length(plotHeight)
@@ -60,6 +62,16 @@ func (c Chart) SVG() ([]byte, error) {
 	// The text was laid out in a font that few people have. Arial and Helvetica have the same widths.
 	const fontFamily = "font-family:Liberation Sans"
 	return bytes.ReplaceAll(out.Bytes(), []byte(fontFamily), []byte(fontFamily+",Arial,Helvetica,sans-serif")), nil
+}
+
+// withHeadline returns the chart with axes that reach its headline, and a series for that.
+func (c Chart) withHeadline() Chart {
+	if c.Headline != nil {
+		c.X = c.X.reaching(c.Headline.X)
+		c.Y = c.Y.reaching(c.Headline.Y)
+		c.Series = append(slices.Clip(c.Series), Series{Name: "the headline", Style: Highlight, Points: []Point{*c.Headline}})
+	}
+	return c
 }
 
 // newPlot returns a plot that has only its title and its grid.

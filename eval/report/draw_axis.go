@@ -11,6 +11,21 @@ import (
 
 func (a Axis) canShow(value eval.Number) bool { return value.Defined() && (!a.Log || value > 0) }
 
+// reaching returns an axis on which a value has a place, with some room around it.
+func (a Axis) reaching(value eval.Number) Axis {
+	if a.Max <= a.Min || !value.Defined() {
+		return a // It fits the data.
+	}
+	const room = 0.03
+	if float64(value) < a.Min {
+		a.Min = float64(value) - room*(a.Max-float64(value))
+	}
+	if float64(value) > a.Max {
+		a.Max = float64(value) + room*(float64(value)-a.Min)
+	}
+	return a
+}
+
 // applyTo must be called after the data has been added, which sets the library's axis to the data's range.
 func (a Axis) applyTo(axis *plot.Axis) {
 	axis.Label.Text = a.Label

@@ -78,7 +78,7 @@ func (p *palette) colourOf(series Series, isFirst bool) color.NRGBA {
 	switch {
 	case series.Name == string(infer.GateHybridCISave) || series.Style == Rings:
 		return hybridCISaveColour
-	case series.Style == Marks:
+	case series.Style == Marks || series.Style == Highlight:
 		return inkColour
 	case isFirst:
 		return cisaveColour
@@ -128,6 +128,10 @@ func (p *palette) draw(style Style, points plotter.XYs, colour color.NRGBA) draw
 	case Rings:
 		dots.Radius = 4.5
 		dots.Shape = thickRing{}
+		return onlyDots
+	case Highlight:
+		dots.Radius = 7
+		dots.Shape = draw.RingGlyph{}
 		return onlyDots
 	default:
 		return onlyLine

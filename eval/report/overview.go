@@ -16,6 +16,9 @@ import (
 // before the long tables at the end.
 func Overview(result *eval.Result, metrics *eval.Metrics, target float64, extra ...Section) Page {
 	o := overview{Result: result, metrics: metrics, target: target}
+	if o.hasGates() {
+		o.featuredIndex = slices.Index(o.Settings, eval.Featured(o.Settings, target))
+	}
 	page := Page{Title: o.title(), Warnings: o.warnings(), Conditions: []string{o.conditions()}}
 	if metrics.Recommendation != nil {
 		page.Sections = append(page.Sections, recommendationSection(metrics.Recommendation))
@@ -23,7 +26,6 @@ func Overview(result *eval.Result, metrics *eval.Metrics, target float64, extra 
 
 	var longTables []Section
 	if o.hasGates() {
-		o.featuredIndex = slices.Index(o.Settings, eval.Featured(o.Settings, target))
 		page.Answer = o.answer()
 		page.Sections = append(page.Sections, o.savingsSection(), o.spreadSection())
 		page.Sections = slices.Concat(page.Sections, o.pipelineSections(), o.riskSections())
@@ -74,6 +76,9 @@ func (o overview) answer() string {
 	for _, project := range featured.Projects {
 		failed += project.Failed
 	}
+	if builds, _ := featured.Counted(); builds == 0 {
+		return "No build could be judged. Mine the repositories first."
+	}
 	saving := describeSetting(o.Settings[o.featuredIndex]) + " would have saved " + featured.SavedDuration.Percent()
 	if failed == 0 {
 		return saving + " of build time; no build failed, so nothing shows how safe that is."
@@ -98,12 +103,11 @@ func describeSetting(setting infer.GateSetting) string {
 func (o overview) warnings() []string {
 	const flatter = "These figures flatter: "
 	var warnings []string
-	inSample := len(o.metrics.InSample)
-	if inSample > 0 && o.hasOneProject() {
-		warnings = append(warnings, flatter+"the model was trained on this project.")
-	} else if inSample > 0 {
-		const format = flatter + "the model was trained on %d of the %d projects that it decided."
-		warnings = append(warnings, fmt.Sprintf(format, inSample, len(o.Projects)))
+	if leak := o.metrics.LeakWarning(); leak != "" {
+		warnings = append(warnings, capitalise(leak)+".")
+	}
+	if o.hasGates() && o.featured().OutlierWarning() != "" {
+		warnings = append(warnings, capitalise(o.featured().OutlierWarning())+".")
 	}
 	if o.RevealSkipped {
 		warnings = append(warnings, flatter+"the results of skipped tests were learnt from, which no pipeline can do.")
@@ -111,7 +115,7 @@ func (o overview) warnings() []string {
 
 	coverage := o.metrics.Coverage
 	if o.hasGates() && coverage.MinedBuilds < coverage.Builds*9/10 {
-		const format = "Only %s builds have facts from git, and the others always run. Mine the repositories first."
+		const format = "Only %s builds have facts from git. The others cannot be judged, and are in no figure."
 		warnings = append(warnings, fmt.Sprintf(format, countOf(coverage.MinedBuilds)))
 	}
 	return warnings

@@ -2,10 +2,10 @@ package report
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/cisave/cisave/eval"
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 )
 
@@ -23,11 +23,29 @@ func (o overview) riskSections() []Section {
 
 	calibration := Section{ID: "calibration", ShortTitle: "Calibration", Title: "Calibration"}
 	calibration.Charts = []Chart{calibrationChart(gates)}
+	calibration.Tables = []Table{o.riskScoresTable()}
 	if chart, ok := o.recallChart(); ok {
 		calibration.Charts = append(calibration.Charts, chart)
 	}
 	gains := Section{ID: "gains", ShortTitle: "Gains", Title: "Gains", Charts: []Chart{gainsChart(gates)}}
-	return []Section{calibration, gains}
+	return slices.Concat([]Section{calibration, gains}, o.driftSections())
+}
+
+func (o overview) riskScoresTable() Table {
+	lacksRisks := func(setting eval.SettingMetrics) bool { return setting.Risks == nil }
+	watched := slices.DeleteFunc(slices.Clone(o.metrics.Settings), lacksRisks)
+	const caption = "Medians over projects, of the builds that evidence did not excuse. risks.csv has each build's."
+	return NewTable("risk_scores", caption, watched, func(setting eval.SettingMetrics) []Cell {
+		return append([]Cell{Text("Setting", setting.Setting)}, riskScoreCells(setting.Risks.RiskScore)...)
+	})
+}
+
+func riskScoreCells(score eval.RiskScore) []Cell {
+	return []Cell{
+		Number("AUC", Decimal, score.AUC),
+		Number("Log loss", Decimal, score.LogLoss),
+		Number("Calibration error", Decimal, score.CalibrationError),
+	}
 }
 
 // gateRisks sets one gate's risks beside what really happened, in all projects, whether or not a build ran.
@@ -51,15 +69,9 @@ func (g *riskGroup) add(other riskGroup) {
 func (o overview) risksOf(setting int) gateRisks {
 	var builds []riskGroup
 	for p, project := range o.Projects {
-		for b, risk := range o.ProjectResults[p].Builds[setting].Risks {
-			if math.IsNaN(float64(risk)) {
-				continue
-			}
-			build := riskGroup{builds: 1, expected: eval.Number(risk)}
-			if project.Builds[b].Failed {
-				build.failed = 1
-			}
-			builds = append(builds, build)
+		for _, forecast := range eval.Forecasts(project, o.ProjectResults[p].Builds[setting]) {
+			failed := eval.Number(features.Bit(forecast.Failed))
+			builds = append(builds, riskGroup{builds: 1, expected: eval.Number(forecast.Risk), failed: failed})
 		}
 	}
 	slices.SortFunc(builds, func(a, b riskGroup) int { return cmp.Compare(a.expected, b.expected) })
@@ -139,6 +151,9 @@ func (o overview) recallChart() (Chart, bool) {
 		Y:        Axis{Label: "Failing builds seen", Min: 0.6, Max: 1},
 		Series:   []Series{median, tenthPercentile},
 		Diagonal: true,
+	}
+	if featured := o.featured(); featured.AimedRecall.Defined() {
+		chart.Headline = &Point{X: featured.AimedRecall, Y: featured.ObservedBuildFailures}
 	}
 	if o.hasOneProject() {
 		chart.Series = []Series{{Style: LineWithDots, Points: median.Points}}

@@ -1,6 +1,10 @@
 package report
 
-import "github.com/cisave/cisave/eval"
+import (
+	"slices"
+
+	"github.com/cisave/cisave/eval"
+)
 
 // papersResults are the savings that HybridCISave's paper reports for its first research question.
 var papersResults = []Point{{X: 1, Y: 0.14}, {X: 0.96, Y: 0.16}, {X: 0.87, Y: 0.28}, {X: 0.81, Y: 0.343}}
@@ -18,7 +22,7 @@ func (o overview) savingsSection() Section {
 		ShortTitle: "Savings",
 		Title:      "What safety costs",
 		Charts:     charts,
-		Tables:     []Table{NewTable("settings", caption, o.metrics.Headline(), o.settingRow)},
+		Tables:     []Table{NewTable("settings", caption, slices.Concat(o.metrics.Headline(), o.metrics.Baselines), o.settingRow)},
 	}
 }
 
@@ -34,7 +38,12 @@ func (o overview) medianSavingsChart() Chart {
 	if !o.hasOneProject() {
 		chart.Title += ", in the median project"
 	}
-	return SavingsCurves(chart, o.metrics.Settings, MedianSeen)
+	return o.savingsCurves(chart, MedianSeen)
+}
+
+func (o overview) savingsCurves(chart Chart, safety func(eval.SettingMetrics) eval.Number) Chart {
+	chart.Headline = &Point{X: safety(o.featured()), Y: o.featured().SavedDuration}
+	return SavingsCurves(chart, slices.Concat(o.metrics.Settings, o.metrics.Baselines), safety)
 }
 
 func (o overview) tenthPercentileSavingsChart() Chart {
@@ -45,7 +54,7 @@ func (o overview) tenthPercentileSavingsChart() Chart {
 		X:       Axis{Label: "Failing builds seen by the tenth-percentile project"},
 	}
 	safety := func(setting eval.SettingMetrics) eval.Number { return setting.P10Observed }
-	return SavingsCurves(chart, o.metrics.Settings, safety)
+	return o.savingsCurves(chart, safety)
 }
 
 func (o overview) settingRow(setting eval.SettingMetrics) []Cell {

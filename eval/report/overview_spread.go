@@ -94,6 +94,9 @@ func (o overview) overTimeChart() Chart {
 	seen := Series{Name: "failing builds seen"}
 	var savedTime, seenFailures eval.Ratio
 	for b, cost := range costs {
+		if cost.Uncounted {
+			continue
+		}
 		savedTime.Part += cost.Saved()
 		savedTime.Whole += cost.Seconds
 		if project.Builds[b].Failed {
@@ -111,7 +114,7 @@ func (o overview) overTimeChart() Chart {
 		Title:   "Running totals at " + o.featured().Setting,
 		Caption: "Each share is of all builds until then, so it settles as they add up.",
 		X:       Axis{Label: "Builds", Plain: true, Max: float64(len(costs))},
-		Y:       Axis{Label: "Share so far", Max: 1},
+		Y:       Axis{Label: "Share so far", Max: 1}.reaching(savedTime.Share()),
 		Series:  []Series{saved, seen},
 	}
 }

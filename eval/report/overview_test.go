@@ -79,10 +79,10 @@ func TestExtraSectionsGoBeforeTheLongTables(t *testing.T) {
 
 func TestOverviewWarnsOfWhatMisleads(t *testing.T) {
 	result := resultOf("blog", "shop")
-	result.ProjectResults[0].InSample = true
+	result.ProjectResults[0].Flattered = []string{"cisave"}
 	result.RevealSkipped = true
 	warnings := strings.Join(overviewOf(result).Warnings, "\n")
-	for _, want := range []string{"trained on 1 of the 2 projects", "skipped tests were learnt from", "Only 0 builds"} {
+	for _, want := range []string{"cisave flatter: a model was trained on 1 of", "skipped tests were learnt from", "Only 0 builds"} {
 		if !strings.Contains(warnings, want) {
 			t.Errorf("no warning says %q:\n%s", want, warnings)
 		}
@@ -130,7 +130,7 @@ func TestFeaturedTestPolicy(t *testing.T) {
 		policy(infer.StrategyCISave, infer.Cut{Kind: infer.ByRecall, Value: 0.99}),
 	}
 	for want := range policies {
-		if got := featuredTestPolicy(policies[:want+1], 0.95); got != want {
+		if got := eval.FeaturedTestPolicy(policies[:want+1], 0.95); got != want {
 			t.Errorf("of the first %d policies, number %d is featured", want+1, got)
 		}
 	}

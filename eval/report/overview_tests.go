@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 
@@ -13,7 +12,7 @@ import (
 // testsSection shows what the policies for tests did. Its finding, and two of its tables, are about one of them.
 func (o overview) testsSection() Section {
 	policies := o.metrics.Tests.Settings
-	featured := policies[featuredTestPolicy(o.TestPolicies, o.target)]
+	featured := policies[eval.FeaturedTestPolicy(o.TestPolicies, o.target)]
 
 	const scoresCaption = "APFD and APFDc are the areas under failures found, against tests and against time."
 	missedCaption := "Failing builds in which " + featured.Setting + " ran no failing test."
@@ -38,28 +37,6 @@ func (o overview) testsSection() Section {
 		section.Charts = append(section.Charts, savings)
 	}
 	return section
-}
-
-// featuredTestPolicy returns the index of the policy whose recall is nearest to the target. If none has a recall, it
-// is that of the first which may leave tests out, or else zero.
-func featuredTestPolicy(policies []eval.TestPolicy, target float64) int {
-	nearest := -1
-	leastDistance := math.Inf(1)
-	for i, policy := range policies {
-		distance := math.Abs(policy.Cut.Value - target)
-		if policy.Cut.Kind == infer.ByRecall && distance < leastDistance {
-			nearest = i
-			leastDistance = distance
-		}
-	}
-	if nearest >= 0 {
-		return nearest
-	}
-	return max(0, slices.IndexFunc(policies, mayLeaveTestsOut))
-}
-
-func mayLeaveTestsOut(policy eval.TestPolicy) bool {
-	return policy.Cut.Kind != infer.NoCut || policy.Strategy.Selects()
 }
 
 func testsFinding(policy eval.TestPolicyMetrics) string {
@@ -144,7 +121,7 @@ func (o overview) testOrderChart() Chart {
 
 // isPlainOrder is false for a strategy that focuses, which changes only the queue and has another strategy's order.
 func isPlainOrder(policy eval.TestPolicy) bool {
-	return !mayLeaveTestsOut(policy) && !policy.Strategy.Focuses()
+	return !policy.MayLeaveTestsOut() && !policy.Strategy.Focuses()
 }
 
 func failuresFoundCurve(policy eval.TestPolicyMetrics) Series {

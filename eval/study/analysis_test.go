@@ -15,14 +15,19 @@ import (
 )
 
 func TestScoresWorkedByHand(t *testing.T) {
+	lastFourFail := []bool{false, false, false, false, true, true, true, true}
 	project := eval.ProjectMetrics{Builds: 10, Skipped: 4, Failed: 4, Missed: 1}
 	for name, c := range map[string]struct{ got, want float64 }{
 		// Half of the builds fail. Those voted to run are four in five failures, and the others all pass.
 		"information gain": {
-			got:  informationGain(outcomes{passed: 3}, outcomes{passed: 1, failed: 4}),
+			got:  informationGain([]float64{0, 0, 0, 1, 1, 1, 1, 1}, lastFourFail),
 			want: 1 - 5.0/8*0.7219280949,
 		},
-		"the gain of a constant vote": {got: informationGain(outcomes{}, outcomes{passed: 3, failed: 1}), want: 0},
+		"the gain of a constant vote": {got: informationGain(make([]float64, 8), lastFourFail), want: 0},
+		"the gain of the best threshold, with the missing values below it": {
+			got:  informationGain([]float64{2, math.NaN(), 1, 2, 5, 3, 9, 4}, lastFourFail),
+			want: 1,
+		},
 		// Half of all tests pass, and 8 of the 10 that the rule covers.
 		"FOIL gain": {
 			got:  RuleTotal{Passing: 20, Failing: 20, PassingLeftOut: 8, FailingLeftOut: 2}.foilGain(),

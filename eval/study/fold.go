@@ -21,8 +21,8 @@ type Measurements struct {
 	Tests *eval.TestResult
 	// Rules is for RQ5 and RQ7.
 	Rules RuleTotals
-	// VoteGains and Importance are for RQ6. Importance has the AUC that is lost by shuffling each group of features.
-	VoteGains  VoteGains
+	// Gains and Importance are for RQ6. Importance has the AUC that is lost by shuffling each group of features.
+	Gains      Gains
 	Importance []float64
 	// Times is for RQ8 and RQ9, and Language for RQ9.
 	Times    StepTimes
@@ -86,7 +86,7 @@ func (f *fold) measure() error {
 		{needed: true, measure: f.replayVariants},
 		{needed: f.asks(5, 7), measure: f.measureRules},
 		{needed: len(f.testPolicies()) > 0, measure: f.replayTests},
-		{needed: f.asks(6), measure: f.measureVoteGains},
+		{needed: f.asks(6), measure: f.measureGains},
 		{needed: f.asks(6), measure: f.measureImportance},
 	}
 	for _, step := range steps {

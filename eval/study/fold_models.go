@@ -20,12 +20,11 @@ func (f *fold) bundle(parts train.Parts, ablation Ablation) (*models.Bundle, err
 		bundle = stack.Bundle
 	}
 	if parts.Gate {
-		gate, err := f.gate(ablation)
+		var err error
+		bundle.Gate, err = f.gate(ablation)
 		if err != nil {
 			return nil, err
 		}
-		bundle.Gate = gate.Member
-		bundle.Calibration = gate.Calibration
 	}
 	return bundle, nil
 }
@@ -39,17 +38,8 @@ func (f *fold) engine(parts train.Parts) (*infer.Engine, error) {
 	return infer.NewEngine(bundle)
 }
 
-// fittedGate is cisave's own gate.
-type fittedGate struct {
-	Member      models.Member
-	Calibration models.Calibration
-}
-
-func (f *fold) gate(ablation Ablation) (fittedGate, error) {
-	return cache.LoadOrCompute(f.cache, f.cacheKey("gate "+ablation.Name), func() (fittedGate, error) {
-		member, calibration, err := f.training.Dropping(ablation.Columns).FitGate()
-		return fittedGate{Member: member, Calibration: calibration}, err
-	})
+func (f *fold) gate(ablation Ablation) (models.Member, error) {
+	return cache.LoadOrCompute(f.cache, f.cacheKey("gate "+ablation.Name), f.training.Dropping(ablation.Columns).FitGate)
 }
 
 // fittedStack is HybridCISave's models, and the votes that its forest learnt from.

@@ -2,30 +2,28 @@ package study
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
-	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/eval/report"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/infer/hybrid"
-	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/cache"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train"
 )
 
-// rq6 ranks HybridCISave's votes by their information gain, and cisave's features by their permutation importance.
+// rq6 ranks the votes and all features by their information gain, and cisave's features by their permutation importance.
 func (a *analysis) rq6() report.Section {
 	var gains, losses []projectColumn
 	for voter, gate := range infer.Baselines {
-		values := eval.Values(a.measured, func(measured Measurements) float64 { return measured.VoteGains[voter] })
-		gains = append(gains, projectColumn{name: string(gate), format: report.Small, values: values})
+		column := a.gainsOf(hybrid.VoteColumns()[voter])
+		column.name = string(gate)
+		gains = append(gains, column)
 	}
 	for i, group := range shuffledGroups() {
 		values := eval.Values(a.measured, func(measured Measurements) float64 { return measured.Importance[i] })
@@ -33,10 +31,11 @@ func (a *analysis) rq6() report.Section {
 	}
 	groupCount := len(features.GateGroups())
 	votes := a.rank(gains)
+	allFeatures := a.rank(a.allGains())
 	groups := a.rank(losses[:groupCount])
 	singleFeatures := a.rank(losses[groupCount:])
 
-	const groupsInFinding = 3
+	const groupsInFinding, featuresInChart = 3, 15
 	const finding = "The votes by median information gain: %s. cisave's groups by the AUC lost in shuffling them: %s."
 	return report.Section{
 		Title:   "Which features matter most for whole builds?",
@@ -49,11 +48,13 @@ func (a *analysis) rq6() report.Section {
 		},
 		Charts: []report.Chart{
 			votes.chart("rq6-gains", "Information gain of each vote", "Bits, in the median project"),
+			allFeatures[:featuresInChart].chart("rq6-features", "The features that gain most", "Bits, in the median project"),
 			groups.chart("rq6-permutation", "Permutation importance for cisave", "AUC lost, in the median project"),
 		},
 		Tables: []report.Table{
 			votes.table("rq6_gains", "HybridBuildSkip's votes.", "Information gain"),
 			a.projectTable("rq6_projects", "Each project's information gains.", gains),
+			allFeatures.table("rq6_feature_gains", "Every feature, at its best single threshold.", "Information gain"),
 			groups.table("rq6_permutation_groups", "cisave's groups of features, each shuffled as one.", "AUC lost"),
 			singleFeatures.table("rq6_permutation", "cisave's single features.", "AUC lost"),
 			a.projectTable("rq6_permutation_projects", fileOnly, losses),
@@ -61,68 +62,26 @@ func (a *analysis) rq6() report.Section {
 	}
 }
 
-// VoteGains holds the information gain of each of HybridCISave's votes in one project, in bits.
-type VoteGains [hybrid.VoterCount]float64
-
-// measureVoteGains fills in the measurements' VoteGains.
-func (f *fold) measureVoteGains() error {
-	note := func(measured *Measurements, gains VoteGains) { measured.VoteGains = gains }
-	return measureWithEngine(f, "gains", train.Parts{Stack: true}, voteGainsIn, note)
-}
-
-// voteGainsIn has every build run, so that no vote's gain depends on a threshold.
-func voteGainsIn(engine *infer.Engine, project *datasets.Project) VoteGains {
-	var votedToSkip, votedToRun [hybrid.VoterCount]outcomes
-	replay.Walk(project, func(build int, request infer.Request, history *features.History) {
-		if !infer.Judgeable(request.Change) {
-			return
+func (a *analysis) gainsOf(feature string) projectColumn {
+	values := eval.Values(a.measured, func(measured Measurements) float64 {
+		if gain, isKnown := measured.Gains[feature]; isKnown {
+			return gain
 		}
-		failed := project.Builds[build].Failed
-		for voter, vote := range engine.Voters().Examine(request.Change).Votes(request.Build(), history) {
-			if vote == 0 {
-				votedToSkip[voter].add(failed)
-			} else {
-				votedToRun[voter].add(failed)
-			}
-		}
-	})
-
-	var gains VoteGains
-	for voter := range gains {
-		gains[voter] = informationGain(votedToSkip[voter], votedToRun[voter])
-	}
-	return gains
-}
-
-// outcomes counts builds.
-type outcomes struct{ passed, failed float64 }
-
-func (o *outcomes) add(failed bool) {
-	if failed {
-		o.failed++
-	} else {
-		o.passed++
-	}
-}
-
-func (o outcomes) builds() float64 { return o.passed + o.failed }
-
-// bits returns the entropy of one build's outcome, times the number of builds.
-func (o outcomes) bits() float64 {
-	builds := o.builds()
-	if builds == 0 {
-		return 0
-	}
-	return builds * stat.Entropy([]float64{o.passed / builds, o.failed / builds}) / math.Ln2
-}
-
-// informationGain returns the bits that a vote tells of a build's outcome. It is NaN if all builds end alike.
-func informationGain(votedToSkip, votedToRun outcomes) float64 {
-	all := outcomes{passed: votedToSkip.passed + votedToRun.passed, failed: votedToSkip.failed + votedToRun.failed}
-	if all.passed == 0 || all.failed == 0 {
 		return math.NaN()
+	})
+	return projectColumn{name: feature, format: report.Small, values: values}
+}
+
+func (a *analysis) allGains() []projectColumn {
+	names := Gains{}
+	for _, measured := range a.measured {
+		maps.Copy(names, measured.Gains)
 	}
-	return max(0, all.bits()-votedToSkip.bits()-votedToRun.bits()) / all.builds()
+	var columns []projectColumn
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		columns = append(columns, a.gainsOf(name))
+	}
+	return columns
 }
 
 // measureImportance fills in the measurements' Importance.
@@ -143,7 +102,7 @@ func (f *fold) permutationImportances() ([][]float64, error) {
 		return nil, err
 	}
 	measure := func(i int) []float64 {
-		return permutationImportance(gate.Member.Model, f.judged.GateSamples(f.heldOut[i]), f.options.Seed)
+		return permutationImportance(gate.Model, f.judged.GateSamples(f.heldOut[i]), f.options.Seed)
 	}
 	return eachHeldOut(f, measure), nil
 }

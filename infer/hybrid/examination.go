@@ -33,7 +33,7 @@ func (v *Voters) Examine(change *features.Change) *Examination {
 		jin20Risk:         math.NaN(),
 	}
 	if change.Known() {
-		e.abdalkareem19Vote = abdalkareem19Vote(change)
+		e.abdalkareem19Vote = Abdalkareem19Vote(change)
 		e.gligoric15Vote = features.Bit(features.Gligoric15(change))
 		e.abdalkareem20Risk = v.abdalkareem20.Predict(e.Row)
 		e.jin20Risk = v.jin20.Predict(e.Row)
@@ -41,7 +41,8 @@ func (v *Voters) Examine(change *features.Change) *Examination {
 	return e
 }
 
-func abdalkareem19Vote(change *features.Change) float64 {
+// Abdalkareem19Vote is the one vote that needs no model. The change must be known.
+func Abdalkareem19Vote(change *features.Change) float64 {
 	return features.Bit(!features.Abdalkareem19(change).Skip())
 }
 

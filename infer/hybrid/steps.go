@@ -37,7 +37,7 @@ func (v *Voters) Stepwise(
 	vote := func(voter Voter, work func() float64) {
 		measure(voter.Step(), func() { votes[voter] = work() })
 	}
-	vote(Abdalkareem19, func() float64 { return abdalkareem19Vote(change) })
+	vote(Abdalkareem19, func() float64 { return Abdalkareem19Vote(change) })
 	vote(Abdalkareem20, func() float64 { return v.abdalkareem20.vote(v.abdalkareem20.Predict(examined.Row)) })
 	vote(SubsequentFailures, func() float64 { return features.SubsequentFailure(history, build.Line) })
 	vote(Jin20Safe, func() float64 {

@@ -104,3 +104,18 @@ func (c Combiner) Risk(examined *Examination, votes Votes, build features.Build,
 	}
 	return c.model.Predict(examined.stackRow(votes, testRisk))
 }
+
+// ModelsBehind returns the roles of the voters' models that a model reads through some of the [Voters.Columns].
+func ModelsBehind(columns []string) []models.Role {
+	var roles []models.Role
+	votes := VoteColumns()
+	for _, source := range []struct {
+		role models.Role
+		vote Voter
+	}{{models.Abdalkareem20, Abdalkareem20}, {models.Jin20, Jin20Safe}, {models.Machalica19, Machalica19}} {
+		if slices.Contains(columns, string(source.role)+"_risk") || slices.Contains(columns, votes[source.vote]) {
+			roles = append(roles, source.role)
+		}
+	}
+	return roles
+}

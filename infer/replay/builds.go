@@ -74,7 +74,15 @@ func newBuildReplay(
 	engine *infer.Engine, project *datasets.Project, settings []infer.GateSetting, conditions Conditions,
 ) *buildReplay {
 	results := make([]Result, len(settings))
+	uncounted := map[bool][]bool{}
+	for _, needsChange := range []bool{false, true} {
+		counts := conditions.Counts(project, needsChange)
+		for i := range project.Builds {
+			uncounted[needsChange] = append(uncounted[needsChange], !counts(&project.Builds[i]))
+		}
+	}
 	for i, setting := range settings {
+		results[i].Uncounted = uncounted[setting.Gate != infer.NoGate && !engine.IsBlind(setting.Gate)]
 		results[i].Skipped = make([]bool, len(project.Builds))
 		results[i].Excused = make([]bool, len(project.Builds))
 		results[i].Batched = map[int]Batched{}
@@ -169,6 +177,10 @@ func (r *buildReplay) step(next []cohort, current cohort, build *currentBuild) [
 	situation.Replay = build
 	running, skipping := r.decide(current, situation, build)
 
+	// In CI the commit would have been there. Its failure must not buy misses among the builds that can be judged.
+	if !r.project.HasFacts(&build.Build) {
+		running.prediction.Forecast = features.Forecast{}
+	}
 	if r.pipeline.isDefaultBranch(build.Build) {
 		current.branch.tip = build.place
 	}
@@ -225,6 +237,9 @@ func (r *buildReplay) decide(cohort cohort, situation *infer.Situation, build *c
 		}
 		result := &r.results[place]
 		result.note(build.place, &decision)
+		if result.Risks != nil && policy.Gate.Gate == infer.GateCISave && !math.IsNaN(decision.Risk) {
+			result.noteRow(build.place, situation.GateRow())
+		}
 		if decision.Action == infer.Skip {
 			skipping.add(place, &decision, cohort.keepsFootprints)
 			continue
@@ -253,6 +268,16 @@ func (r *Result) note(build int, decision *infer.Decision) {
 	r.Risks[build] = float32(decision.Risk)
 	if guard := decision.OnlyGuard(); guard != "" {
 		r.Guarded[guard] = append(r.Guarded[guard], build)
+	}
+}
+
+func (r *Result) noteRow(build int, row []float64) {
+	if r.Rows == nil {
+		r.Rows = make([][]float32, len(r.Risks))
+	}
+	r.Rows[build] = make([]float32, len(row))
+	for i, value := range row {
+		r.Rows[build][i] = float32(value)
 	}
 }
 

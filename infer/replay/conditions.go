@@ -3,6 +3,7 @@ package replay
 import (
 	"time"
 
+	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/infer/hybrid"
@@ -22,8 +23,21 @@ type Conditions struct {
 	WithoutRules hybrid.TestRules
 	// Watched are the settings whose risks and guards are kept.
 	Watched []infer.GateSetting
+	// Since, unless zero, is the start of the builds that count. Earlier ones only fill the history.
+	Since time.Time
 	// Seed is for the rivals that draw lots.
 	Seed uint64
+}
+
+// Counts returns a function that reports whether a build of a project belongs in the figures of a technique.
+//
+// One whose commit could not be mined does not. It always runs, which would make any technique look safer than it is.
+// But if nothing of a project was mined, a technique that can do without the change is judged on all of its builds.
+func (c *Conditions) Counts(project *datasets.Project, needsChange bool) func(*datasets.Build) bool {
+	needsFacts := needsChange || project.IsMined()
+	return func(build *datasets.Build) bool {
+		return !build.StartedAt.Before(c.Since) && (!needsFacts || project.HasFacts(build))
+	}
 }
 
 // Batch is a way to test several pushes in one build. A push that is to run waits, until Size of them are waiting or
@@ -39,6 +53,8 @@ type Result struct {
 	Skipped []bool
 	// Excused holds the builds that evidence made needless, even if a guard ran them. The gate is for the others.
 	Excused []bool
+	// Uncounted holds the builds that no figure is to include. See [Conditions.Counts].
+	Uncounted []bool
 	// Late holds the skipped builds that ran after all, in order.
 	Late []LateRun
 	// Batched holds the builds that were tested in batches, by their places.
@@ -48,6 +64,8 @@ type Result struct {
 	Partial []PartialBuild
 	// Risks is nil unless the setting is watched. A build whose change is in doubt has NaN.
 	Risks []float32
+	// Rows is nil unless such a setting is of cisave's own gate. It holds the features behind each risk.
+	Rows [][]float32
 	// Guarded is nil unless the setting is watched. It holds, for each guard, the builds that only it kept from a skip.
 	Guarded map[infer.GuardName][]int
 }
@@ -67,3 +85,9 @@ type LateRun struct {
 	Build int
 	At    time.Time
 }
+
+// Counts reports whether a build belongs in the figures.
+func (r *Result) Counts(build int) bool { return r.Uncounted == nil || !r.Uncounted[build] }
+
+// IsForGate reports whether a build counts, and is one of those that a recall is about.
+func (r *Result) IsForGate(build int) bool { return r.Counts(build) && !r.Excused[build] }

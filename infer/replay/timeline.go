@@ -30,7 +30,7 @@ func newTimeline(commits map[string]*datasets.Commit) *timeline {
 // request reads only those fields of the build that were known before it ran.
 // It also returns the base, which is the nearest first-parent ancestor that the history has seen pass, or "".
 func (t *timeline) request(build datasets.Build, history *features.History) (request infer.Request, base string) {
-	request = infer.Request{Commit: build.Commit, Line: build.Line(), Time: build.StartedAt}
+	request = infer.Request{Commit: build.Commit, Line: build.Line(), Time: build.StartedAt, Own: build.Own}
 	if build.PullRequest == 0 {
 		request.Protected = infer.OnlyPullRequests
 	}

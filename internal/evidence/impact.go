@@ -14,6 +14,7 @@ func (v Verdict) Impact() *infer.Impact {
 		Observed:  true,
 		Untouched: v.Untouched,
 		Compile:   v.Compile,
+		Traced:    v.Describe,
 		Tests:     map[string]string{},
 		Cases:     map[string]infer.CaseCount{},
 		Required:  map[string]bool{},

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/evidence/inert"
 	"github.com/cisave/cisave/internal/evidence/reach"
@@ -30,6 +31,8 @@ type Verdict struct {
 	UsedDocument string
 	// Required holds the test files that the user says must run.
 	Required map[string]string
+	// Describe is as in a [reach.Result]. It is nil if the trace says too little of the change.
+	Describe func() *features.TracedChange
 }
 
 // Declarations returns why the user says that a test file must run after some files have changed, or "".
@@ -207,14 +210,26 @@ func (j *Judge) ofTraced(d Difference) Verdict {
 		Data:      j.changedData(d),
 	})
 	if reached.Everything != nil {
-		return Verdict{Everything: reached.Everything, UsedDocument: verdict.UsedDocument}
+		return unbounded(reached, verdict.UsedDocument, d)
 	}
 
+	verdict.Describe = reached.Describe
 	mayHaveOtherTests := j.addFiles(&verdict, reached, d)
 	verdict.CollectAll = reached.CollectAll || j.trace.MaySplit || d.HasOtherCommand
 	verdict.Compile = j.foldersToCheck(d, reached)
 	if !mayHaveOtherTests && reached.MustStart == nil && !d.HasOtherCommand && verdict.Compile == nil {
 		verdict.Untouched = isUntouched(verdict.Files, d)
+	}
+	return verdict
+}
+
+// unbounded still describes the tests if only code has changed, and each is a file that a cut can leave out whole.
+func unbounded(reached *reach.Result, usedDocument string, d Difference) Verdict {
+	verdict := Verdict{Everything: reached.Everything, UsedDocument: usedDocument}
+	hasCases := func(file *reach.TestFile) bool { return len(file.Cases) > 0 && !file.IsOneCase() }
+	isNoCode := func(file ChangedFile) bool { return !file.IsSource && file.Role != inert.Inert }
+	if len(d.Inputs) == 0 && !slices.ContainsFunc(d.Files, isNoCode) && !slices.ContainsFunc(reached.Files, hasCases) {
+		verdict.Describe = reached.Describe
 	}
 	return verdict
 }

@@ -3,9 +3,11 @@ package job
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/job/config"
 	"github.com/cisave/cisave/internal/job/plans"
@@ -16,6 +18,8 @@ import (
 type Choices struct {
 	// Base, unless empty, is a revision that the user knows to have passed the whole suite.
 	Base string
+	// ExplainRisk adds each feature's part in the risk to the plan.
+	ExplainRisk bool
 	config.Overrides
 }
 
@@ -23,39 +27,48 @@ type Choices struct {
 type DecideOptions struct {
 	Job
 	Choices
+	// Command, unless nil, is the test command. The plan is then the one that [Run] would make for it.
+	Command []string
 	// Shards is the number of jobs that will share the plan. Zero stands for one.
 	Shards int
 	// PlanFile, unless empty, is where the plan is written.
 	PlanFile string
 }
 
-// Decide makes a plan for the files on disk, and records nothing.
-// If it cannot judge the change, even outside a checkout, the plan is to run everything.
-func Decide(ctx context.Context, options DecideOptions) (plans.Plan, error) {
-	plan, err := options.openAndDecide(ctx)
-	if err != nil {
-		return plans.Plan{}, err
-	}
-	if ctx.Err() != nil {
-		return plans.Plan{}, ErrInterrupted
-	}
-	if options.PlanFile == "" {
-		return plan, nil
-	}
-	return plan, plan.Write(options.PlanFile)
+// Decided is a plan, and what it was made from.
+type Decided struct {
+	plans.Plan
+	// Situation is nil if the checkout or the models could not be read.
+	Situation *infer.Situation
 }
 
-func (o DecideOptions) openAndDecide(ctx context.Context) (plans.Plan, error) {
+// Decide makes a plan for the files on disk, and records nothing.
+// If it cannot judge the change, even outside a checkout, the plan is to run everything.
+func Decide(ctx context.Context, options DecideOptions) (Decided, error) {
+	work, err := options.openAndDecide(ctx)
+	if err != nil {
+		return Decided{}, err
+	}
+	if ctx.Err() != nil {
+		return Decided{}, ErrInterrupted
+	}
+	decided := Decided{Plan: work.plan, Situation: work.situation}
+	if options.PlanFile == "" {
+		return decided, nil
+	}
+	return decided, work.plan.Write(options.PlanFile)
+}
+
+func (o DecideOptions) openAndDecide(ctx context.Context) (assignment, error) {
 	shards := max(o.Shards, 1)
-	w, err := o.Open(ctx, nil, []string{o.PlanFile})
+	w, err := o.Open(ctx, o.Command, []string{o.PlanFile})
 	if isUsageError(err) {
-		return plans.Plan{}, err
+		return assignment{}, err
 	}
 	if err != nil {
-		return planInDoubt(err, shards, workspace.Snapshot{}), nil
+		return assignment{plan: planInDoubt(err, shards, workspace.Snapshot{})}, nil
 	}
-	work, err := o.decide(ctx, w, o.Choices, shards)
-	return work.plan, err
+	return o.decide(ctx, w, o.Choices, shards)
 }
 
 // decide makes every plan that is made in CI. It fails only if the choices do not go with the configuration.
@@ -67,11 +80,10 @@ func (j Job) decide(ctx context.Context, w *workspace.Workspace, choices Choices
 	work := assignment{workspace: w, shard: w.CI.Shard}
 
 	// The models are loaded while the checkout is inspected.
-	var engine *infer.Engine
-	var policy infer.Policy
+	var decider config.Decider
 	var loading errgroup.Group
 	loading.Go(func() (err error) {
-		engine, policy, err = settings.Load(w.Repo.Root())
+		decider, err = settings.Load(w.Repo.Root())
 		return err
 	})
 	inspection, err := w.Inspect(ctx, workspace.InspectOptions{
@@ -80,7 +92,7 @@ func (j Job) decide(ctx context.Context, w *workspace.Workspace, choices Choices
 		Select: settings.Select(),
 		// A job that runs the command itself needs the tests of a full run only to reorder them.
 		ListTests:     len(w.Command) == 0 || settings.Reorders(),
-		NeedsAncestry: func() bool { return loading.Wait() == nil && engine.UsesStack(policy) },
+		NeedsAncestry: func() bool { return loading.Wait() == nil && decider.Engine.UsesStack(decider.Policy) },
 	})
 	if err != nil {
 		work.plan = planInDoubt(err, shards, workspace.Snapshot{})
@@ -97,16 +109,20 @@ func (j Job) decide(ctx context.Context, w *workspace.Workspace, choices Choices
 	if j.Inside != nil && j.Inside.WhyFull != "" {
 		inspection.Request.Protected = j.Inside.WhyFull
 	}
+	inspection.Request.Own = settings.OwnFeatures()
+	policy := decider.Policy
+	lacking := lackingFeatures(decider, inspection.Request)
 	// The runners inside a wrapper are gated one by one, and a second gate would add to their misses.
-	if inspection.Wraps && policy.Gate.Gate.HasRange() {
+	if (inspection.Wraps && policy.Gate.Gate.HasRange()) || len(lacking) > 0 {
 		policy.Gate = infer.GateSetting{Gate: policy.Gate.Gate}
 	}
 	if work.checkout != nil && !policy.Guards.RunsInFull(&inspection.Request) {
 		work.findings = applyEvidence(ctx, w, work.checkout, inspection, settings)
 	}
 
-	work.request = inspection.Request
-	decided := infer.Decide(engine.Situation(inspection.Request, inspection.History), policy).Plan()
+	work.situation = decider.Engine.Situation(inspection.Request, inspection.History)
+	decision := infer.Decide(work.situation, policy)
+	decided := decision.Plan()
 	parts := planParts{
 		inspection: inspection,
 		decided:    decided,
@@ -116,10 +132,37 @@ func (j Job) decide(ctx context.Context, w *workspace.Workspace, choices Choices
 		reorder:    settings.Reorders(),
 		orderAsked: settings.AsksForOrder(),
 	}
-	if cut := policy.Tests.Cut; cut.Kind == infer.ByRecall && !decided.Doubt {
-		const text = "for a recall of %v in all, skipping builds and leaving out tests each aim at %v"
-		parts.remarks = []string{fmt.Sprintf(text, *settings.Recall(), cut.Value)}
+	if !decided.Doubt {
+		parts.remarks = remarksOnModels(decider, settings, lacking)
 	}
 	work.plan = parts.plan()
+	work.plan.Bundle = decider.Bundle
+	if choices.ExplainRisk {
+		work.plan.Explanation = decision.ExplainRisk()
+	}
 	return work, nil
+}
+
+// lackingFeatures names those of a team's own that the gate reads, and that the user has not passed.
+// The gate was not calibrated without them.
+func lackingFeatures(decider config.Decider, request infer.Request) []string {
+	var lacking []string
+	for _, name := range decider.Engine.OwnColumns() {
+		if _, isGiven := request.Own[name]; !isGiven && decider.Policy.Gate.Gate == infer.GateCISave {
+			lacking = append(lacking, strings.TrimPrefix(name, datasets.OwnPrefix))
+		}
+	}
+	return lacking
+}
+
+func remarksOnModels(decider config.Decider, settings config.Settings, lacking []string) []string {
+	if len(lacking) > 0 {
+		const text = "the gate skips nothing without the features that it was trained on; pass --feature NAME=VALUE for %s"
+		return []string{fmt.Sprintf(text, strings.Join(lacking, ", "))}
+	}
+	if cut := decider.Policy.Tests.Cut; cut.Kind == infer.ByRecall && decider.Engine.KeepsRecall() {
+		const text = "for a recall of %v in all, skipping builds and leaving out tests each aim at %v"
+		return []string{fmt.Sprintf(text, *settings.Recall(), cut.Value)}
+	}
+	return nil
 }

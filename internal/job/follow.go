@@ -32,8 +32,8 @@ type assignment struct {
 	// A follower has neither.
 	traced   []history.TracedBuild
 	findings *Findings
-	// request is zero unless the job has made the plan itself.
-	request infer.Request
+	// situation is nil unless the job has made the plan itself.
+	situation *infer.Situation
 }
 
 // repeatsFailure reports whether a scheduled run fails at once. The plan may be older than the wish to run it again.

@@ -120,7 +120,7 @@ func (p planParts) evidence() *plans.Evidence {
 		// A file that is only a part of a unit, such as a package, cannot be left out by its name.
 		unit, _ := p.checkout.Tracer.Unit(file.Path)
 		if test.Partly || (isUnaffected && unit != file.Path && len(file.Cases) > 0 && !file.IsOneCase()) {
-			result.SkipCases[file.Path] = evidence.LeftOutCases(file)
+			result.SkipCases[file.Path] = append(evidence.LeftOutCases(file), test.CutCases...)
 		}
 	}
 	if p.checkout.Command == "" {

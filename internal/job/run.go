@@ -47,9 +47,9 @@ type RunResult struct {
 	Recorded *history.Run
 	// Trace is the evidence that the run has left, or nil.
 	Trace *trace.Trace
-	// Request and Findings are what the job's own decision was made from. Findings is nil if no trace was used.
-	Request  infer.Request
-	Findings *Findings
+	// Situation and Findings are what the job's own decision was made from. Either may be nil.
+	Situation *infer.Situation
+	Findings  *Findings
 	// Cases holds the results of the command's last run.
 	Cases []runner.CaseResult
 	// Action is what was done. StartedAt and EndedAt enclose the runs of the command.
@@ -95,7 +95,7 @@ func Run(ctx context.Context, options RunOptions) (RunResult, error) {
 	recorded := x.conclude(ctx)
 	result := RunResult{
 		ExitCode: x.outcome.Code, Recorded: recorded, Trace: x.leftTrace,
-		Request: x.request, Findings: x.findings, Cases: cases,
+		Situation: x.situation, Findings: x.findings, Cases: cases,
 		Action: x.actualAction(), StartedAt: x.startedAt, EndedAt: x.endedAt, skipped: x.skipped,
 	}
 	for _, report := range x.inner {

@@ -114,7 +114,7 @@ func (s sandbox) writePlan(overrides config.Overrides) (plans.Plan, string) {
 func (s sandbox) decideWith(options DecideOptions) plans.Plan {
 	s.t.Helper()
 	options.Job = s.job
-	return testenv.Must(Decide(s.t.Context(), options))(s.t)
+	return testenv.Must(Decide(s.t.Context(), options))(s.t).Plan
 }
 
 func (s sandbox) record(options RecordOptions) RecordResult {

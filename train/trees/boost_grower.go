@@ -110,6 +110,7 @@ func (g *boostGrower) growTree() (models.Tree, []*growingLeaf) {
 
 	for _, leaf := range leaves {
 		tree.Leaves = append(tree.Leaves, roundLeaf(g.settings.LearningRate*g.boundedStep(leaf)))
+		tree.LeafRows = append(tree.LeafRows, len(leaf.rows))
 	}
 	return tree, leaves
 }

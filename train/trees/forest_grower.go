@@ -78,6 +78,7 @@ func (g *forestGrower) growNode(rows []int32, total sums, depth int) models.Chil
 	}
 	if !best.found() {
 		g.tree.Leaves = append(g.tree.Leaves, roundLeaf(clamp(positiveShare, 0, 1)))
+		g.tree.LeafRows = append(g.tree.LeafRows, len(rows))
 		return models.Leaf(len(g.tree.Leaves) - 1)
 	}
 

@@ -13,14 +13,16 @@ import (
 	"github.com/cisave/cisave/internal/job"
 	"github.com/cisave/cisave/internal/job/pipeline"
 	"github.com/cisave/cisave/internal/job/plans"
+	"github.com/cisave/cisave/models"
 )
 
 type decideOptions struct {
-	job    jobOptions
-	policy policyOptions
-	out    string
-	shards int
-	format cli.Format
+	job         jobOptions
+	policy      policyOptions
+	out         string
+	shards      int
+	explainRisk bool
+	format      cli.Format
 }
 
 func decideCommand(env cli.Env) *cobra.Command {
@@ -41,6 +43,7 @@ the change gives "run". Skip only on an explicit "skip".`,
 	o.policy.addFlags(cmd)
 	cmd.Flags().StringVar(&o.out, "out", "", "write the plan to this file, for run, list and record")
 	cmd.Flags().IntVar(&o.shards, "shards", 1, "the number of jobs that will share the plan")
+	cmd.Flags().BoolVar(&o.explainRisk, "explain-risk", false, "give each feature's value, and its part in the risk")
 	cli.FormatFlag(cmd, &o.format, cli.GitHub)
 	return cmd
 }
@@ -62,9 +65,11 @@ func (o decideOptions) decide(ctx context.Context, env cli.Env) error {
 	ctx, stop := cli.Interruptible(ctx)
 	defer stop()
 
-	plan, err := job.Decide(ctx, job.DecideOptions{
+	choices := o.policy.choices()
+	choices.ExplainRisk = o.explainRisk
+	decided, err := job.Decide(ctx, job.DecideOptions{
 		Job:      o.job.newJob(env),
-		Choices:  o.policy.choices(),
+		Choices:  choices,
 		Shards:   o.shards,
 		PlanFile: o.out,
 	})
@@ -72,6 +77,7 @@ func (o decideOptions) decide(ctx context.Context, env cli.Env) error {
 		return commandError(err)
 	}
 
+	plan := decided.Plan
 	if o.format == cli.GitHub {
 		if err := tellGitHub(env, job.AsPlanned(plan)); err != nil {
 			return err
@@ -79,6 +85,9 @@ func (o decideOptions) decide(ctx context.Context, env cli.Env) error {
 	}
 	return cli.Print(env, o.format, plan, func(out io.Writer, plan plans.Plan) {
 		printDecision(out, job.AsPlanned(plan))
+		if o.explainRisk {
+			printContributions(out, plan)
+		}
 	})
 }
 
@@ -95,6 +104,9 @@ func printDecision(out io.Writer, actual job.Actual) {
 		fmt.Fprintf(out, "base: %.12s\n", plan.Base)
 	}
 
+	if bundle := plan.Bundle; bundle.Name != "" && bundle.Name != models.DefaultBundle {
+		fmt.Fprintf(out, "bundle: %s %s\n", cli.ForLog(bundle.Name), bundle.Digest)
+	}
 	fmt.Fprintln(out, "reasons:")
 	for _, reason := range actual.Reasons() {
 		fmt.Fprintf(out, "  - %s\n", cli.ForLog(reason))

@@ -18,11 +18,13 @@ type policyOptions struct {
 	recall, threshold, percent float64
 	time                       config.Seconds
 	noGuards, observe, reorder bool
+	features                   []string
 }
 
 // policyFlags names the flags of policyOptions.
 var policyFlags = []string{
 	"base", "model", "recall", "threshold", "time", "percent", "no-guards", "observe", "reorder", "technique", "select",
+	"feature",
 }
 
 func (o *policyOptions) addFlags(cmd *cobra.Command) {
@@ -40,6 +42,8 @@ func (o *policyOptions) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&o.observe, "observe", false, "run everything, and record what would have been left out")
 	flags.BoolVar(&o.reorder, "reorder", false,
 		"put tests in order of risk even in full runs, and where they share a process")
+	flags.StringSliceVar(&o.features, "feature", nil,
+		"NAME=VALUE, for a feature of your own that the gate was trained on; may be repeated")
 	cli.Choice(cmd, &o.technique, "technique", "who decides (default cisave)", infer.Techniques()...)
 	cli.Choice(cmd, &o.selection, "select", "which tests of a build that runs are run (default dependencies)",
 		config.Dependencies, config.All)
@@ -68,6 +72,7 @@ func (o policyOptions) choices() job.Choices {
 		Reorder:   ifGiven(o.cmd, "reorder", o.reorder),
 		Threshold: ifGiven(o.cmd, "threshold", o.threshold),
 		NoGuards:  o.noGuards,
+		Features:  o.features,
 	}
 	return job.Choices{Base: o.base, Overrides: overrides}
 }

@@ -3,6 +3,7 @@ package ci
 import (
 	"context"
 	"fmt"
+	"os"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -14,21 +15,23 @@ import (
 
 type scoreOptions struct {
 	model  string
+	role   models.Role
 	format cli.Format
 }
 
 func scoreCommand(env cli.Env) *cobra.Command {
-	var o scoreOptions
+	o := scoreOptions{role: models.Gate}
 	cmd := &cobra.Command{
 		Use:   "score --model MODEL ROWS.csv",
 		Short: "Print a tree model's probability for each row of a table",
-		Long: `Score reads a LightGBM text or XGBoost JSON model and prints one probability a
-line. Columns are matched to features by name, or by position if the model has
-no names. An empty cell or NaN is a missing value.`,
+		Long: `Score reads a LightGBM text or XGBoost JSON model, or a bundle, and prints one
+probability a line. Columns are matched to features by name, or by position if the
+model has no names. An empty cell or NaN is a missing value.`,
 		Args: cobra.ExactArgs(1),
 		RunE: cli.Action(func(_ context.Context, args []string) error { return o.score(env, args[0]) }),
 	}
-	cmd.Flags().StringVar(&o.model, "model", "", "the model's file")
+	cmd.Flags().StringVar(&o.model, "model", "", `a model's file, a bundle's folder, or "default"`)
+	cli.Choice(cmd, &o.role, "role", "the model of a bundle to use", models.Roles()...)
 	cli.FormatFlag(cmd, &o.format)
 	cli.Require(cmd, "model")
 	return cmd
@@ -36,15 +39,33 @@ no names. An empty cell or NaN is a missing value.`,
 
 // score prints nothing until every row has been read, since half a column is easy to misuse.
 func (o scoreOptions) score(env cli.Env, tablePath string) error {
-	model, err := models.Load(o.model)
+	member, err := o.open()
 	if err != nil {
 		return err
 	}
-	probabilities, err := scoreTable(model, tablePath)
+	probabilities, err := scoreTable(member.Model, tablePath)
 	if err != nil {
 		return err
+	}
+	for i, probability := range probabilities {
+		probabilities[i] = member.Scaling.Apply(probability)
 	}
 	return cli.Print(env, o.format, probabilities, printLines)
+}
+
+// open returns a bundle's model with its scaling, so that the scores are the risks that decisions go by.
+func (o scoreOptions) open() (*models.Member, error) {
+	info, err := os.Stat(o.model)
+	isBundle := (err == nil && info.IsDir()) || (err != nil && o.model == models.DefaultBundle)
+	if !isBundle {
+		model, err := models.Load(o.model)
+		return &models.Member{Model: model}, err
+	}
+	bundle, err := models.OpenOnly(o.model, o.role)
+	if err != nil {
+		return nil, err
+	}
+	return bundle.Member(o.role), nil
 }
 
 func scoreTable(model *models.Model, path string) ([]float64, error) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer/replay"
@@ -41,15 +42,19 @@ func (c *experimentCommand) addFlags(conditions *replay.Conditions) {
 	cli.Require(c.cmd, "out")
 }
 
-// openWorkspace reads the dataset.
-func (c *experimentCommand) openWorkspace(dataDir string) (experiments.Workspace, error) {
-	projects, err := loadFor(c.env, dataDir, c.cluster)
-	if err != nil {
-		return experiments.Workspace{}, err
-	}
+// openWorkspace reads what a filter keeps of the dataset.
+func (c *experimentCommand) openWorkspace(dataDir string, filter datasets.Filter) (experiments.Workspace, error) {
+	workspace := c.newWorkspace(dataDir, filter)
+	projects, err := loadFor(c.env, dataDir, filter, c.cluster)
+	workspace.Projects = projects
+	return workspace, err
+}
+
+// newWorkspace returns one without projects.
+func (c *experimentCommand) newWorkspace(dataDir string, filter datasets.Filter) experiments.Workspace {
 	return experiments.Workspace{
 		DataDir:       dataDir,
-		Projects:      projects,
+		Filter:        filter,
 		OutDir:        c.out,
 		Cluster:       c.cluster,
 		Command:       commandLine(c.cmd),
@@ -57,7 +62,7 @@ func (c *experimentCommand) openWorkspace(dataDir string) (experiments.Workspace
 		Notef:         c.env.Notef,
 		Progress:      progressBars(c.env),
 		Interruptible: cli.Interruptible,
-	}, nil
+	}
 }
 
 func (c *experimentCommand) noteReport() {

@@ -3,6 +3,7 @@ package lab
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -21,6 +22,7 @@ type fitOptions struct {
 	boost trees.BoostSettings
 	// minLeafRows is zero for the learner's own default.
 	minLeafRows int
+	validation  float64
 }
 
 func fitCommand(env cli.Env) *cobra.Command {
@@ -53,6 +55,8 @@ func (o *fitOptions) addFlags(cmd *cobra.Command) {
 	flags.IntVar(&o.boost.Leaves, "leaves", o.boost.Leaves, "the leaves of a boosted tree")
 	flags.Float64Var(&o.boost.LearningRate, "learning-rate", o.boost.LearningRate, "the step of boosting")
 	flags.Float64Var(&o.boost.L2, "l2", 0, "the penalty on a boosted leaf's value")
+	flags.Float64Var(&o.validation, "validation", 0.2,
+		"the share of the rows, or of the projects, on which a second fit is scored; 0 spares that fit")
 	seedFlag(cmd, &o.boost.Seed)
 	cli.Require(cmd, "out", "label", "learner")
 }
@@ -61,6 +65,9 @@ func (o *fitOptions) run(env cli.Env, cmd *cobra.Command, table string) error {
 	boostOnlyFlags := []string{"leaves", "learning-rate", "l2"}
 	if o.learner == "forest" && slices.ContainsFunc(boostOnlyFlags, cmd.Flags().Changed) {
 		return cli.Usagef("--leaves, --learning-rate and --l2 are for --learner boost")
+	}
+	if cli.CheckShare("validation", o.validation) != nil || o.validation == 1 {
+		return cli.Usagef("--validation is %v; it must be at least 0, and below 1", o.validation)
 	}
 	learner := o.chosenLearner()
 	if err := learner.Check(); err != nil {
@@ -74,13 +81,30 @@ func (o *fitOptions) run(env cli.Env, cmd *cobra.Command, table string) error {
 		Out:          o.out,
 		OnTextColumn: func(name string) { env.Notef("column %q holds text, and is left out", name) },
 		Now:          env.Now,
+
+		ValidationShare: o.validation,
+		Seed:            o.boost.Seed,
 	})
 	if err != nil {
 		return err
 	}
 	const format = "fitted %d trees on %d rows of %d features in %.2f s"
 	env.Notef(format, result.Trees, result.Rows, result.Features, result.Duration.Seconds())
+	if o.validation > 0 {
+		env.Notef("%s", describeValidation(result.Validation))
+	}
 	return nil
+}
+
+func describeValidation(v *tablefit.Validation) string {
+	if v == nil {
+		return "there is no validation score, since one of the classes has too few rows"
+	}
+	heldOut := "drawn at random"
+	if v.Projects > 0 {
+		heldOut = fmt.Sprintf("of %d held-out projects", v.Projects)
+	}
+	return fmt.Sprintf("validation on %d rows %s: AUC %.4f, log loss %.4f", v.Rows, heldOut, v.AUC, v.LogLoss)
 }
 
 func (o *fitOptions) chosenLearner() trees.Learner {

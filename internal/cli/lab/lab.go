@@ -60,18 +60,18 @@ func seedFlag(cmd *cobra.Command, seed *uint64) {
 	cmd.Flags().Uint64Var(seed, "seed", 1, "seeds every random choice")
 }
 
-// loadDataset reads a whole dataset, and says what mining has left undone.
-func loadDataset(env cli.Env, dir string) ([]*datasets.Project, error) {
-	return loadFor(env, dir, workers.Cluster{})
+// loadDataset reads what a filter keeps of a dataset, and says what mining has left undone.
+func loadDataset(env cli.Env, dir string, filter datasets.Filter) ([]*datasets.Project, error) {
+	return loadFor(env, dir, filter, workers.Cluster{})
 }
 
 // loadFor is like loadDataset, but reads only an outline if workers are to do the tasks.
-func loadFor(env cli.Env, dir string, cluster workers.Cluster) ([]*datasets.Project, error) {
-	load := store.Dataset(dir).Load
+func loadFor(env cli.Env, dir string, filter datasets.Filter, cluster workers.Cluster) ([]*datasets.Project, error) {
+	load := store.Dataset(dir).LoadSome
 	if cluster.Address != "" {
 		load = store.Dataset(dir).LoadOutline
 	}
-	projects, err := load()
+	projects, err := load(filter)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func noteUnmined(env cli.Env, projects []*datasets.Project) {
 		}
 	}
 	if unmined := coverage.Builds - coverage.MinedBuilds; unmined > 0 {
-		const text = "%d of %d builds have no facts from git, so their features are missing and a replay runs them; " +
+		const text = "%d of %d builds have no facts from git, so they teach no model and are in no figure; " +
 			"`cisave-lab mine` adds the facts"
 		env.Notef(text, unmined, coverage.Builds)
 	}

@@ -39,8 +39,11 @@ func printBundle(out io.Writer, bundle *models.Bundle) {
 
 	aligned := tabwriter.NewWriter(out, 0, 0, padding, ' ', 0)
 	printMembers(aligned, bundle)
-	if len(bundle.Calibration) > 0 {
-		printGateCalibration(aligned, bundle.Calibration)
+	printSettings(aligned, bundle)
+	for _, role := range models.Roles() {
+		if calibration := bundle.Member(role).Calibration; len(calibration) > 0 {
+			printCalibration(aligned, role, calibration)
+		}
 	}
 	if len(bundle.HeldOut) > 0 {
 		printHeldOutRecalls(aligned, bundle)
@@ -54,7 +57,10 @@ func printMembers(out io.Writer, bundle *models.Bundle) {
 	for _, role := range models.Roles() {
 		member := bundle.Member(role)
 		threshold := fmt.Sprintf("%.4g", member.Threshold)
-		if role == models.Gate && member.Threshold == 0 {
+		if role.AimsAtRecall() && member.Threshold == 0 {
+			threshold = "not calibrated"
+		}
+		if member.KeepsRecall(role) && member.Threshold == 0 {
 			threshold = "by recall"
 		}
 		features := len(member.Model.Features())
@@ -74,16 +80,36 @@ func trainingCells(training *models.Training) string {
 	return fmt.Sprintf("%d\t%d\t%s", len(training.Projects), training.Rows, auc)
 }
 
-// printGateCalibration shows the shares of failures that were seen, where the bundle stores those that were missed.
-func printGateCalibration(out io.Writer, calibration models.Calibration) {
-	seen := func(missed float64) string { return eval.Number(1 - missed).Percent() }
+// printSettings says how cisave's own models were fitted, as far as the bundle tells.
+func printSettings(out io.Writer, bundle *models.Bundle) {
+	fmt.Fprintf(out, "\nbundle %s\n", bundle.Digest)
+	for _, role := range models.Roles() {
+		member := bundle.Member(role)
+		if member.Training != nil && member.Training.Settings != "" {
+			fmt.Fprintf(out, "%s: %s\n", role, member.Training.Settings)
+		}
+		if scaling := member.Scaling; scaling.Slope != 0 {
+			fmt.Fprintf(out, "%s: its log-odds are scaled by %.3f, and shifted by %+.3f\n", role, scaling.Slope, scaling.Intercept)
+		}
+	}
+}
 
+// printCalibration shows the shares of failures that were seen, where the bundle stores those that were missed.
+func printCalibration(out io.Writer, role models.Role, calibration models.Calibration) {
+	seen := func(missed float64) string { return eval.Number(1 - missed).Percent() }
 	fmt.Fprintln(out)
-	const conditions = "(held out, with only audits; of the failures that evidence leaves)"
-	fmt.Fprintln(out, "gate's aim\tfailures seen\tp40 project\tp10 project\t"+conditions)
+	if role == models.TraceRisk {
+		fmt.Fprintln(out, "trace_risk's least worth\tfaults caught\tof the worst kind\tp10 project\t(held out)")
+	} else {
+		const conditions = "(held out, with only audits; of the failures that evidence leaves)"
+		fmt.Fprintf(out, "%s's aim\tfailures seen\tp40 project\tp10 project\t%s\n", role, conditions)
+	}
 	for _, point := range calibration {
-		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t\n",
-			seen(point.Aim), seen(point.MedianMissed), seen(point.Missed), seen(point.P90Missed))
+		aim := seen(point.Aim)
+		if role == models.TraceRisk {
+			aim = fmt.Sprint(point.Aim)
+		}
+		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t\n", aim, seen(point.MedianMissed), seen(point.Missed), seen(point.P90Missed))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/eval/study"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
@@ -70,7 +71,7 @@ func (c *studyRun) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	workspace, err := c.openWorkspace(args[0])
+	workspace, err := c.openWorkspace(args[0], datasets.Filter{})
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/lab/faultdata"
 	"github.com/cisave/cisave/internal/lab/importing"
 	"github.com/cisave/cisave/internal/lab/training"
 	"github.com/cisave/cisave/models"
@@ -17,9 +20,10 @@ const defaultFolds = 10
 
 type trainOptions struct {
 	training.Options
-	out       string
-	onlyTests bool
-	format    cli.Format
+	out                             string
+	onlyGate, onlyTests, onlyTraces bool
+	filter                          datasets.Filter
+	format                          cli.Format
 }
 
 func trainCommand(env cli.Env) *cobra.Command {
@@ -31,8 +35,10 @@ func trainCommand(env cli.Env) *cobra.Command {
 held out of inner folds. It also fits HybridCISave's stack, and cross-validates
 that to find the threshold for each recall.
 
-The risk of single tests is learnt from per-test results. A dataset without any
-keeps the embedded model of that.`,
+The risk of single tests is learnt from per-test results, and from the faults that
+"cisave-lab faults --out" records. A dataset without those keeps the embedded models.
+
+--learner and the learner's settings apply to those three models of cisave's own.`,
 		Args: cobra.ExactArgs(1),
 		RunE: cli.Action(func(ctx context.Context, args []string) error { return options.run(ctx, env, args[0]) }),
 	}
@@ -43,10 +49,15 @@ keeps the embedded model of that.`,
 	flags.IntVar(&options.Folds, "folds", defaultFolds, "folds for hybridcisave's held-out figures; 0 measures none")
 	flags.BoolVar(&options.onlyTests, "only-tests", false,
 		"replace only the model of tests, in the bundle or in a copy of the embedded one")
+	flags.BoolVar(&options.onlyGate, "only-gate", false, "the same, for cisave's gate")
+	flags.BoolVar(&options.onlyTraces, "only-traces", false, "the same, for the model that reads traces")
+	flags.SortFlags = false
+	learnerFlags(cmd, &options.Learner)
+	filterFlags(cmd, &options.filter, usualSinceUsage)
 	seedFlag(cmd, &options.Seed)
 	cli.FormatFlag(cmd, &options.format)
-	cmd.MarkFlagsMutuallyExclusive("only-tests", "ci-skip")
-	cmd.MarkFlagsMutuallyExclusive("only-tests", "folds")
+	cmd.MarkFlagsMutuallyExclusive("only-gate", "only-tests", "only-traces", "ci-skip")
+	cmd.MarkFlagsMutuallyExclusive("only-gate", "only-tests", "only-traces", "folds")
 	cli.Require(cmd, "out")
 	return cmd
 }
@@ -55,13 +66,20 @@ func (o trainOptions) run(ctx context.Context, env cli.Env, data string) error {
 	if o.Folds < 0 || o.Folds == 1 {
 		return cli.Usagef("--folds is %d; it must be 0, or at least 2", o.Folds)
 	}
-	var bundle *models.Bundle
-	var err error
-	if o.onlyTests {
-		bundle, err = o.trainTests(env, data)
-	} else {
-		bundle, err = o.trainAll(ctx, env, data)
+	if err := o.Learner.Check(); err != nil {
+		return cli.Usagef("the learner: %w", err)
 	}
+	// It is better to learn now than after training that the bundle cannot be saved.
+	if err := models.CheckTarget(o.out); err != nil {
+		return err
+	}
+
+	o.onlyTraces = o.onlyTraces || (store.Dataset(data).HasOnlyFaults() && !o.onlyGate && !o.onlyTests)
+	trainBundle := o.trainAll
+	if o.onlyGate || o.onlyTests || o.onlyTraces {
+		trainBundle = o.trainOne
+	}
+	bundle, err := trainBundle(ctx, env, data)
 	if err != nil {
 		return err
 	}
@@ -72,18 +90,24 @@ func (o trainOptions) run(ctx context.Context, env cli.Env, data string) error {
 }
 
 func (o trainOptions) trainAll(ctx context.Context, env cli.Env, data string) (*models.Bundle, error) {
-	// It is better to learn now than after training that the bundle cannot be saved.
-	if err := models.CheckTarget(o.out); err != nil {
-		return nil, err
-	}
-	projects, err := loadDataset(env, data)
+	projects, err := loadDataset(env, data, o.filter)
 	if err != nil {
 		return nil, err
 	}
-	return training.Bundle(ctx, projects, o.Options)
+	bundle, err := training.Bundle(ctx, projects, o.Options)
+	if err != nil {
+		return nil, err
+	}
+	traceRisk, err := training.TraceRisk(store.Dataset(data), o.filter, o.Options)
+	if errors.Is(err, faultdata.ErrNoFaults) {
+		return bundle, nil
+	}
+	bundle.TraceRisk = traceRisk
+	return bundle, err
 }
 
-func (o trainOptions) trainTests(env cli.Env, data string) (*models.Bundle, error) {
+// trainOne replaces one model of the bundle.
+func (o trainOptions) trainOne(_ context.Context, env cli.Env, data string) (*models.Bundle, error) {
 	bundle, err := importing.OpenOrStartBundle(o.out, env.Notef)
 	if errors.Is(err, importing.ErrEmbeddedBundle) {
 		return nil, cli.Usagef("%w", err)
@@ -91,11 +115,19 @@ func (o trainOptions) trainTests(env cli.Env, data string) (*models.Bundle, erro
 	if err != nil {
 		return nil, err
 	}
-	projects, err := loadDataset(env, data)
+	if o.onlyTraces {
+		bundle.TraceRisk, err = training.TraceRisk(store.Dataset(data), o.filter, o.Options)
+		return bundle, err
+	}
+	projects, err := loadDataset(env, data, o.filter)
 	if err != nil {
 		return nil, err
 	}
-	bundle.TestRisk, err = training.TestRisk(projects, o.Seed)
+	if o.onlyGate {
+		bundle.Gate, err = training.Gate(projects, o.Options)
+		return bundle, err
+	}
+	bundle.TestRisk, err = training.TestRisk(projects, o.Options)
 	if errors.Is(err, training.ErrNoFailingTest) {
 		return nil, fmt.Errorf("%s has %w; add some with `cisave-lab import tests`", data, err)
 	}

@@ -9,6 +9,14 @@ import (
 	"github.com/cisave/cisave/internal/evidence/trace"
 )
 
+// startFrom returns the first step of each chain that starts from an edit of a definition.
+func (s *search) startFrom(d *definition, predicate string) *Step {
+	step := d.step(nil, predicate)
+	s.origins[step] = len(s.edits)
+	s.edits = append(s.edits, d)
+	return step
+}
+
 // changeSources starts the search from each changed file that the suite loads.
 func (s *search) changeSources() {
 	unloaded := map[trace.Symbol][]SourceChange{}
@@ -111,20 +119,20 @@ func (s *search) compare(before *file, old, now *definition, moved bool) {
 		isInNewClass := now.Class != "" && before.classes[now.Class] == nil
 		s.add(now, isInNewClass)
 	case old.Digest != now.Digest || moved:
-		why := now.step(nil, "changed")
+		why := s.startFrom(now, "changed")
 		s.edit(now, why)
 		s.edit(old, why)
 	case old.Signature != now.Signature:
-		why := now.step(nil, "has other parameters")
+		why := s.startFrom(now, "has other parameters")
 		s.spreadBindings(now, why)
 		s.reachBody(now, why)
 	case old.Description != now.Description:
-		s.changeDescription(now, now.step(nil, "has another docstring, annotation or default"))
+		s.changeDescription(now, s.startFrom(now, "has another docstring, annotation or default"))
 	}
 }
 
 func (s *search) add(d *definition, isInNewClass bool) {
-	why := d.step(nil, "is new")
+	why := s.startFrom(d, "is new")
 	switch {
 	case d.Form.IsCalled():
 		// Nothing has entered it, and its declaration is new too.
@@ -144,7 +152,7 @@ func (s *search) remove(d *definition, after *file) {
 	if isInRemovedClass && !d.Form.IsCalled() {
 		return
 	}
-	why := d.step(nil, "is gone")
+	why := s.startFrom(d, "is gone")
 	s.edit(d, why)
 	if d.Form == trace.Import {
 		s.removeImport(d, after, why)

@@ -88,14 +88,19 @@ func (t *tally) addFillersOf(f *file, name string) {
 	var fillers []trace.ID
 	isFiller := t.casesThatUse(writers)
 	isReader := t.casesThatUse(readers)
+	// A case that needs the last filler before it needs all of them, since each needs the one before.
+	var lastFiller []trace.ID
 	for _, id := range t.cases {
 		if isFiller[id] {
+			t.needs[id] = append(t.needs[id], lastFiller...)
+			lastFiller = []trace.ID{id}
 			fillers = append(fillers, id)
 			continue
 		}
 		if !isReader[id] || t.runs[id] == nil {
 			continue
 		}
+		t.needs[id] = append(t.needs[id], lastFiller...)
 		text := fmt.Sprintf("%s runs, and may need what it stores in %s", t.trace.Nodes[id].Key, name)
 		for _, filler := range fillers {
 			if t.runs[filler] == nil {

@@ -9,6 +9,7 @@
 //     who load a file. callers.go and readers.go help them.
 //   - tests.go finds the cases that used any of that, and order.go adds those that hand state on to them.
 //   - isolation.go and static.go have the rules for the traces with those traits.
+//   - describe.go measures how closely each case that runs is tied to the change, for a model.
 //
 // docs/evidence.md gives the rules in words.
 package reach
@@ -17,6 +18,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/internal/evidence/trace"
 )
 
@@ -56,6 +58,8 @@ type Result struct {
 	Files []*TestFile
 	// MayNotCompile holds the files of a static trace that have changed, or that name something which has.
 	MayNotCompile []string
+	// Describe returns what a model needs to tell which of the cases that run are likely to fail.
+	Describe func() *features.TracedChange
 }
 
 // TestFile is a file in which the runner has looked for tests.

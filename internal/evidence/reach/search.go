@@ -38,6 +38,9 @@ type search struct {
 	// starts holds, by node, why its callers may get another result. callees holds the calls that lead to such nodes.
 	starts  []*Step
 	callees [][]trace.ID
+	// edits holds the definitions that the search has started from, and origins the place of each by its first step.
+	edits   []*definition
+	origins map[*Step]int
 	// climbed says, by node, whether its callers have been looked at.
 	climbed []bool
 }
@@ -80,6 +83,7 @@ func newSearch(index *Index, change Change) *search {
 		changed:   map[string]*file{},
 
 		readsEarly: map[string]bool{},
+		origins:    map[*Step]int{},
 	}
 }
 

@@ -140,6 +140,24 @@ func (t *tally) addSharers() {
 			t.runs[id] = why
 		}
 	}
+	t.linkSharers(isSharer)
+}
+
+// linkSharers has the first sharer of each process need all the others, and those need the first.
+func (t *tally) linkSharers(isSharer map[trace.ID]bool) {
+	firstOf := map[trace.ID]trace.ID{}
+	for _, id := range t.cases {
+		if !isSharer[id] {
+			continue
+		}
+		process := t.processOf(t.trace.Nodes[id].Path)
+		if first, isKnown := firstOf[process]; isKnown {
+			t.needs[id] = append(t.needs[id], first)
+			t.needs[first] = append(t.needs[first], id)
+		} else {
+			firstOf[process] = id
+		}
+	}
 }
 
 // processOf returns the fixture that stands for the process of a file's tests. It is all that their collection uses.

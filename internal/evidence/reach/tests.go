@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/internal/evidence/trace"
 )
 
@@ -19,10 +21,12 @@ type tally struct {
 	runs map[trace.ID]*Step
 	// mustStart, unless nil, is why the runner has to start.
 	mustStart *Step
+	// needs holds, by case, others that must run if it does, beyond those that the trace has it come after.
+	needs map[trace.ID][]trace.ID
 }
 
 func (s *search) tests() *Result {
-	t := &tally{search: s, runs: map[trace.ID]*Step{}}
+	t := &tally{search: s, runs: map[trace.ID]*Step{}, needs: map[trace.ID][]trace.ID{}}
 	for id := range s.trace.Nodes {
 		if s.trace.Nodes[id].Kind == trace.Case {
 			t.cases = append(t.cases, trace.ID(id))
@@ -42,6 +46,7 @@ func (s *search) tests() *Result {
 		CollectAll: s.collectAll != nil,
 		Files:      t.files(),
 	}
+	result.Describe = sync.OnceValue(func() *features.TracedChange { return t.describe(result.Files) })
 	if s.trace.IsStatic {
 		result.MayNotCompile = slices.Sorted(maps.Keys(s.toLoad))
 	}

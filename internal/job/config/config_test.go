@@ -123,8 +123,7 @@ func TestTheGateAndTheCutShareARecall(t *testing.T) {
 			infer.GateSetting{Gate: infer.GateCISave, Threshold: 0.25}, infer.Cut{Kind: infer.ByTime, Value: 120},
 		},
 	} {
-		_, policy, err := settingsOf(t, c.file, c.flags).Load(t.TempDir())
-		testenv.Check(t, err)
+		policy := testenv.Must(settingsOf(t, c.file, c.flags).Load(t.TempDir()))(t).Policy
 		if policy.Gate != c.gate || policy.Tests.Cut != c.cut || !policy.Guards.Enabled {
 			t.Errorf("%q with %+v gives %+v", c.file, c.flags, policy)
 		}

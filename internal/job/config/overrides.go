@@ -3,7 +3,11 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"strconv"
+	"strings"
 
+	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
 )
 
@@ -17,12 +21,14 @@ type Overrides struct {
 	Select           Selection
 	Observe, Reorder *bool
 
-	// The file has no settings like these two.
+	// The file has no settings like these three.
 
 	// Threshold is the lowest risk at which a build runs.
 	Threshold *float64
 	// NoGuards lifts every guard.
 	NoGuards bool
+	// Features holds the values of a team's own features, each as NAME=VALUE.
+	Features []string
 }
 
 // Settings are all that the user has chosen for one decision.
@@ -30,6 +36,7 @@ type Settings struct {
 	// config has the flags laid over the file.
 	config Config
 	flags  Overrides
+	own    datasets.OwnFeatures
 }
 
 // Defaults returns the settings without a file or a flag.
@@ -57,8 +64,32 @@ func (c Config) With(flags Overrides) (Settings, error) {
 		const text = "%s has one setting; --threshold is for %s and %s"
 		return Settings{}, fmt.Errorf(text, c.Technique, infer.GateCISave, infer.GateHybridCISave)
 	}
-	return Settings{config: c, flags: flags}, nil
+	own, err := parseFeatures(flags.Features)
+	return Settings{config: c, flags: flags, own: own}, err
 }
+
+// parseFeatures reads an empty value as a missing one.
+func parseFeatures(pairs []string) (datasets.OwnFeatures, error) {
+	own := datasets.OwnFeatures{}
+	for _, pair := range pairs {
+		column, text, hasValue := strings.Cut(pair, "=")
+		name, err := datasets.OwnFeatureName(column)
+		if err != nil {
+			return nil, fmt.Errorf("--feature: %w", err)
+		}
+		text = strings.ToLower(strings.TrimSpace(text))
+		words := map[string]string{"": "NaN", "true": "1", "false": "0"}
+		value, err := strconv.ParseFloat(cmp.Or(words[text], text), 64)
+		if !hasValue || err != nil || math.IsInf(value, 0) {
+			return nil, fmt.Errorf("--feature %q is not NAME=NUMBER; leave the number out if it is unknown", pair)
+		}
+		own[name] = value
+	}
+	return own, nil
+}
+
+// OwnFeatures returns the values that the user has passed.
+func (s Settings) OwnFeatures() datasets.OwnFeatures { return s.own }
 
 // withoutConflicts drops the file's settings that a flag cannot go with, so that the flag wins.
 func (c Config) withoutConflicts(flags Overrides) Config {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -10,9 +11,22 @@ import (
 	"github.com/cisave/cisave/models"
 )
 
-// Load opens the bundle of models, and returns the engine and the policy with which to decide.
-// root is the repository's root, from which the configuration names a bundle.
-func (s Settings) Load(root string) (*infer.Engine, infer.Policy, error) {
+// Decider is all that a decision needs, apart from its request.
+type Decider struct {
+	Engine *infer.Engine
+	Policy infer.Policy
+	Bundle BundleID
+}
+
+// BundleID says which models have made a decision.
+type BundleID struct {
+	// Name is as the user gave it, and Digest identifies the content.
+	Name   string `json:"name"`
+	Digest string `json:"digest"`
+}
+
+// Load opens the bundle of models. root is the repository's root, from which the configuration names a bundle.
+func (s Settings) Load(root string) (Decider, error) {
 	tests, gateRecall := s.testSetting()
 	policy := infer.Policy{
 		Gate:    infer.GateSetting{Gate: s.config.Technique.Gate()},
@@ -25,21 +39,22 @@ func (s Settings) Load(root string) (*infer.Engine, infer.Policy, error) {
 	name := s.bundleName(root)
 	bundle, err := models.OpenOnly(name, rolesToLoad(name, policy)...)
 	if err != nil {
-		return nil, infer.Policy{}, err
+		return Decider{}, err
 	}
 
 	gate, ok := s.gateSetting(bundle, gateRecall)
 	if !ok {
 		const text = "bundle %s has no held-out figures to find --recall in; pass --threshold instead"
-		return nil, infer.Policy{}, fmt.Errorf(text, name)
+		return Decider{}, fmt.Errorf(text, name)
 	}
 	policy.Gate = gate
 
 	engine, err := infer.NewEngine(bundle)
 	if err != nil {
-		return nil, infer.Policy{}, fmt.Errorf("bundle %s: %w", name, err)
+		return Decider{}, fmt.Errorf("bundle %s: %w", name, err)
 	}
-	return engine, policy, nil
+	id := BundleID{Name: cmp.Or(s.flags.Model, s.config.Model, models.DefaultBundle), Digest: bundle.Digest}
+	return Decider{Engine: engine, Policy: policy, Bundle: id}, nil
 }
 
 func (s Settings) bundleName(root string) string {
@@ -60,7 +75,7 @@ func (s Settings) bundleName(root string) string {
 // That is known only of the default bundle, since another bundle's gate may read the other models.
 func rolesToLoad(bundleName string, policy infer.Policy) []models.Role {
 	if bundleName == models.DefaultBundle && !policy.UsesStack() {
-		return []models.Role{models.Gate, models.TestRisk}
+		return []models.Role{models.Gate, models.TestRisk, models.TraceRisk}
 	}
 	return models.Roles()
 }

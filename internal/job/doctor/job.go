@@ -54,7 +54,7 @@ func loadModel(w *workspace.Workspace) error {
 	if err != nil {
 		return err
 	}
-	_, _, err = settings.Load(w.Repo.Root())
+	_, err = settings.Load(w.Repo.Root())
 	return err
 }
 

@@ -67,13 +67,13 @@ func newReplay(
 	if err != nil {
 		return nil, err
 	}
-	engine, policy, err := settings.Load(w.Repo.Root())
+	decider, err := settings.Load(w.Repo.Root())
 	if err != nil {
 		return nil, err
 	}
 	// An estimate is of evidence alone, since a prediction needs a history that these commits never had.
-	r.engine = engine
-	r.policy = infer.Policy{Guards: policy.Guards}
+	r.engine = decider.Engine
+	r.policy = infer.Policy{Guards: decider.Policy.Guards}
 	return r, nil
 }
 

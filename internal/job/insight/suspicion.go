@@ -40,7 +40,7 @@ type Suspects struct {
 // imports. It returns what it could find out, which may be nothing.
 func Suspicion(ctx context.Context, j job.Job, w *workspace.Workspace, suspects Suspects) map[string]float64 {
 	commits, _ := readCommits(ctx, w.Repo, suspects.Tip, suspects.Commits)
-	engine, _, err := config.Defaults().Load(w.Repo.Root())
+	decider, err := config.Defaults().Load(w.Repo.Root())
 	if err != nil {
 		return nil
 	}
@@ -48,7 +48,7 @@ func Suspicion(ctx context.Context, j job.Job, w *workspace.Workspace, suspects 
 
 	weights := map[string]float64{}
 	for i, commit := range commits {
-		weight := riskOf(engine, commit.change)
+		weight := riskOf(decider.Engine, commit.change)
 		if byTrace != nil {
 			weight *= byTrace[i]
 		} else {

@@ -23,6 +23,8 @@ import (
 	"github.com/cisave/cisave/internal/atomicfile"
 	"github.com/cisave/cisave/internal/evidence"
 	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/job/config"
+	"github.com/cisave/cisave/models"
 )
 
 // Version is the format of a plan's file. Version 2 added Followers, PassedTests and Sharing, and 3 added Evidence.
@@ -47,6 +49,10 @@ type Plan struct {
 	PassedTests map[string]int `json:"passed_tests,omitempty"`
 	// Evidence is nil unless a trace has chosen the tests.
 	Evidence *Evidence `json:"evidence,omitempty"`
+	// Bundle is zero if no models could be read.
+	Bundle config.BundleID `json:"bundle,omitzero"`
+	// Explanation is nil unless the user has asked for it, and cisave's own gate has given a risk.
+	Explanation *models.Explanation `json:"explanation,omitempty"`
 	// Sharing is zero unless there are shards.
 	Sharing Sharing `json:"sharing,omitzero"`
 	// Subject names the files that the plan is for. It is zero if the checkout could not be read.
@@ -61,7 +67,7 @@ type Plan struct {
 
 // Evidence is what a trace adds to a plan.
 type Evidence struct {
-	// SkipCases holds, by file, the cases that the change does not reach.
+	// SkipCases holds, by file, the cases that the change does not reach, and any that a prediction leaves out.
 	// It leaves out the files that a runner can skip whole.
 	SkipCases map[string][]string `json:"skip_cases,omitempty"`
 	// Uncollected holds the files that the runner need not load.
@@ -72,7 +78,7 @@ type Evidence struct {
 
 // CutsTests reports whether a prediction leaves out tests that the change may reach.
 func (p Plan) CutsTests() bool {
-	return slices.ContainsFunc(p.Tests, func(test infer.TestPlan) bool { return test.Cut })
+	return slices.ContainsFunc(p.Tests, func(test infer.TestPlan) bool { return test.Cut || test.CutCases != nil })
 }
 
 // IsIdle reports whether the plan is that of a scheduled run which has nothing to test.

@@ -36,7 +36,7 @@ type fitted struct {
 
 func (b *bench) fit(table, learner string, trees int) fitted {
 	model := b.path("model.txt")
-	process := b.measure(b.lab, "fit", filepath.Join(table, "train.parquet"),
+	process := b.measure(b.lab, "fit", filepath.Join(table, "train.parquet"), "--validation", "0",
 		"--label", "y", "--learner", learner, "--trees", strconv.Itoa(trees), "--out", model)
 	result := fitted{process: process, auc: b.heldOutAUC(table, model)}
 	_, took, _ := strings.Cut(process.stderr, " features in ")

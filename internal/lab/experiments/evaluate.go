@@ -2,7 +2,9 @@ package experiments
 
 import (
 	"context"
+	"errors"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +15,11 @@ import (
 	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/atomicfile"
 	"github.com/cisave/cisave/models"
+	"github.com/cisave/cisave/train"
 )
+
+// crossValidated stands in the results for the name of a bundle.
+const crossValidated = "cross-validated"
 
 // Evaluation says what [Workspace.Evaluate] replays, and with which models.
 type Evaluation struct {
@@ -23,25 +29,38 @@ type Evaluation struct {
 	// decided by the embedded bundle.
 	Model string
 	Folds int
+	// Learner fits the models of a cross-validation.
+	Learner train.Learner
 	// Target is the share of failing builds to see. The report opens with it, and a recommendation keeps to it.
 	Target float64
 }
 
-// Evaluate runs an evaluation. It writes metrics.json, decisions.csv, any orders.csv, and the report.
+// Evaluate runs an evaluation. It writes metrics.json, decisions.csv, any risks.csv and orders.csv, and the report.
 func (w Workspace) Evaluate(ctx context.Context, evaluation Evaluation) (*eval.Metrics, error) {
-	experiment, err := evaluation.Selection.Experiment(w.Projects, evaluation.Conditions)
-	if err != nil {
-		return nil, err
-	}
-	experiment.WatchFeatured(evaluation.Target)
+	metrics, _, err := w.evaluate(ctx, evaluation)
+	return metrics, err
+}
+
+// evaluate also returns what a comparison needs.
+func (w Workspace) evaluate(ctx context.Context, evaluation Evaluation) (*eval.Metrics, []eval.Trials, error) {
 	// It is better to learn now than after a long replay that the results cannot be written.
 	if err := os.MkdirAll(w.OutDir, 0o777); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	if w.Projects == nil {
+		return w.evaluateFaults(ctx, evaluation)
+	}
+	experiment, err := evaluation.Selection.Experiment(w.Projects, evaluation.Conditions)
+	if err != nil {
+		return nil, nil, err
+	}
+	experiment.Learner = evaluation.Learner
+	experiment.WatchFeatured(evaluation.Target)
+	experiment.AddBaselines(evaluation.Target)
 
-	// A single project has too few failures to train on, and no other project to hold out.
-	if len(w.Projects) == 1 && evaluation.Model == "" {
-		evaluation.Model = models.DefaultBundle
+	evaluation.Model, err = evaluation.modelFor(len(w.Projects))
+	if err != nil {
+		return nil, nil, err
 	}
 	run := w.runWithBundle
 	if evaluation.Model == "" {
@@ -49,15 +68,25 @@ func (w Workspace) Evaluate(ctx context.Context, evaluation Evaluation) (*eval.M
 	}
 	result, metrics, err := run(ctx, experiment, evaluation)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	metrics.Command = w.Command
-	w.noteInSample(metrics)
+	w.noteLeak(metrics)
+	return metrics, result.FeaturedTrials(evaluation.Target), w.writeResults(result, metrics, evaluation.Target)
+}
 
-	if err := w.writeResults(result, metrics, evaluation.Target); err != nil {
-		return nil, err
+// modelFor returns the bundle that decides a number of projects, or "" if they are cross-validated.
+// A single project has too few failures to train on, and no other project to hold out.
+func (e Evaluation) modelFor(projects int) (string, error) {
+	switch {
+	case projects > 1 || e.Model != "":
+		return e.Model, nil
+	case !e.Learner.IsUsual():
+		return "", errors.New("one project cannot be cross-validated; train on its earlier builds with " +
+			"`cisave-lab train --until DATE`, and pass that bundle as --model with --since DATE")
+	default:
+		return models.DefaultBundle, nil
 	}
-	return metrics, nil
 }
 
 func (w Workspace) executor() eval.Executor {
@@ -75,7 +104,7 @@ func (w Workspace) crossValidate(
 		return nil, nil, err
 	}
 	metrics := result.Metrics()
-	metrics.Model = "cross-validated"
+	metrics.Model = crossValidated
 	return result, metrics, nil
 }
 
@@ -89,10 +118,7 @@ func (w Workspace) runWithBundle(
 	if err != nil {
 		return nil, nil, err
 	}
-	isImported := func(role models.Role) bool { return bundle.Member(role).Training == nil }
-	if slices.ContainsFunc(models.Roles(), isImported) {
-		w.Notef("the bundle holds an imported model; if that was trained on these projects, the figures flatter it")
-	}
+	w.noteForeignModels(experiment, bundle, evaluation.Model)
 
 	result, err := eval.Evaluate(ctx, experiment, bundle, w.executor())
 	if err != nil {
@@ -100,7 +126,7 @@ func (w Workspace) runWithBundle(
 	}
 	metrics := result.Metrics()
 	metrics.Model = evaluation.Model
-	if len(w.Projects) == 1 && slices.Contains(experiment.Gates(), infer.GateCISave) {
+	if len(w.Projects) == 1 && slices.Contains(experiment.Gates(), infer.GateCISave) && bundle.Gate.Calibration != nil {
 		metrics.Recommendation, err = w.recommend(bundle, evaluation)
 		if err != nil {
 			return nil, nil, err
@@ -122,17 +148,30 @@ func (w Workspace) recommend(bundle *models.Bundle, evaluation Evaluation) (*eva
 	return eval.Recommend(engine, projects[0], evaluation.Conditions, evaluation.Target), nil
 }
 
-func (w Workspace) noteInSample(metrics *eval.Metrics) {
-	count := len(metrics.InSample)
-	if count == 0 {
-		return
+// noteForeignModels is about the models that decide, and that cisave knows too little of.
+func (w Workspace) noteForeignModels(experiment eval.Experiment, bundle *models.Bundle, name string) {
+	deciding := slices.Concat(slices.Collect(maps.Values(experiment.DecidingModels(bundle)))...)
+	for _, role := range models.Roles() {
+		if slices.Contains(deciding, role) {
+			w.noteForeignModel(bundle, role, name)
+		}
 	}
-	if len(w.Projects) == 1 {
-		w.Notef("the model was trained on this project, so the figures flatter it")
-		return
+}
+
+func (w Workspace) noteForeignModel(bundle *models.Bundle, role models.Role, name string) {
+	member := bundle.Member(role)
+	if member.Training == nil {
+		w.Notef("%s in %s is an imported model; if that was trained on these projects, the figures flatter it", role, name)
 	}
-	const advice = "leave out --model to cross-validate"
-	w.Notef("the model was trained on %d of these projects, so the figures flatter it; %s", count, advice)
+	if !member.KeepsRecall(role) && role.AimsAtRecall() {
+		w.Notef("%s in %s is not calibrated, so it leaves nothing out at any recall", role, name)
+	}
+}
+
+func (w Workspace) noteLeak(metrics *eval.Metrics) {
+	if warning := metrics.LeakWarning(); warning != "" {
+		w.Notef("%s", warning)
+	}
 }
 
 // writeResults replaces metrics.json last, and decisions.csv just before it. So a run that fails while it writes
@@ -154,20 +193,23 @@ func (w Workspace) writeBefore(name string, write func(io.Writer) error, next fu
 }
 
 func (w Workspace) writeOrdersAndReport(result *eval.Result, metrics *eval.Metrics, target float64) error {
-	// If an earlier run has left its orders, they are replaced even by none, so that they cannot pass for this run's.
-	ordersPath := filepath.Join(w.OutDir, "orders.csv")
-	if len(result.TestPolicies) > 0 || exists(ordersPath) {
-		if err := atomicfile.Write(ordersPath, result.WriteOrders); err != nil {
-			return err
-		}
+	err := errors.Join(
+		w.writeIfAny("orders.csv", len(result.TestPolicies) > 0, result.WriteOrders),
+		w.writeIfAny("risks.csv", len(result.Watched) > 0, result.WriteRisks),
+	)
+	if err != nil {
+		return err
 	}
-
 	page := report.Overview(result, metrics, target)
 	page.Provenance = report.NewProvenance(w.Command, metrics.Seed, metrics.Fingerprint, w.Release)
 	return page.Write(w.OutDir)
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+// writeIfAny replaces an earlier run's file even by one without rows, so that it cannot pass for this run's.
+func (w Workspace) writeIfAny(name string, hasRows bool, write func(io.Writer) error) error {
+	path := filepath.Join(w.OutDir, name)
+	if _, err := os.Stat(path); err != nil && !hasRows {
+		return nil
+	}
+	return atomicfile.Write(path, write)
 }

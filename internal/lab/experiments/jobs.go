@@ -2,6 +2,7 @@ package experiments
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -111,6 +112,10 @@ func fingerprintOf(project *datasets.Project) string {
 	return datasets.Fingerprint([]*datasets.Project{project})
 }
 
+// ErrCommandOnWorkers keeps whoever can reach the task queue from running a program of their choice on the workers.
+var ErrCommandOnWorkers = errors.New("a worker runs no command that comes through its queue; " +
+	"use --learner without --temporal")
+
 // foldsSpec has a task for each fold of a cross-validation.
 type foldsSpec struct {
 	Data       datasetRef
@@ -118,6 +123,9 @@ type foldsSpec struct {
 }
 
 func (s foldsSpec) Prepare() (task[[]eval.ProjectResult], error) {
+	if s.Experiment.Learner.Command != "" {
+		return nil, ErrCommandOnWorkers
+	}
 	projects, err := s.Data.load()
 	if err != nil {
 		return nil, err
@@ -144,7 +152,7 @@ func (s projectsSpec) Prepare() (task[eval.ProjectResult], error) {
 	if err != nil {
 		return nil, err
 	}
-	onlyBuilds, err := s.Data.Dataset.Projects()
+	onlyBuilds, err := s.Data.Dataset.SomeProjects(s.Data.Filter)
 	if err != nil {
 		return nil, err
 	}

@@ -17,9 +17,10 @@ import (
 
 // Workspace is what one run of a command works with. Only Cluster may be left out.
 type Workspace struct {
-	// DataDir is the dataset's folder, and Projects is what was read from it.
-	// If workers do the tasks, an outline of the projects is enough.
+	// DataDir is the dataset's folder, and Projects is what Filter has kept of it.
+	// If workers do the tasks, an outline of the projects is enough. Without projects, its faults are evaluated.
 	DataDir  string
+	Filter   datasets.Filter
 	Projects []*datasets.Project
 	// OutDir is the folder for the results. Any workers must see it under the same path.
 	OutDir string
@@ -43,6 +44,7 @@ func (w Workspace) usesWorkers() bool { return w.Cluster.Address != "" }
 type datasetRef struct {
 	// Dataset is an absolute path.
 	Dataset     store.Dataset
+	Filter      datasets.Filter
 	Fingerprint string
 }
 
@@ -51,12 +53,12 @@ func (w Workspace) datasetRef() (datasetRef, error) {
 	if err != nil {
 		return datasetRef{}, err
 	}
-	return datasetRef{Dataset: store.Dataset(path), Fingerprint: datasets.Fingerprint(w.Projects)}, nil
+	return datasetRef{Dataset: store.Dataset(path), Filter: w.Filter, Fingerprint: datasets.Fingerprint(w.Projects)}, nil
 }
 
 // load reads the projects in full. It fails if they are no longer those that the command read.
 func (r datasetRef) load() ([]*datasets.Project, error) {
-	projects, err := r.Dataset.Load()
+	projects, err := r.Dataset.LoadSome(r.Filter)
 	if err != nil {
 		return nil, err
 	}

@@ -166,8 +166,8 @@ func (r *recorder) addFault(ctx context.Context, commit *faultdata.Commit, files
 		fault := faultdata.Fault{
 			IsSeeded:   seeded,
 			Difference: run.Findings.Difference,
-			Steps:      run.Request.Commits,
-			Tests:      run.Request.Tests,
+			Steps:      run.Situation.Commits,
+			Tests:      run.Situation.Tests,
 			Failed:     run.Recorded.Status == history.Failed,
 			Results:    run.Cases,
 		}

@@ -2,6 +2,8 @@
 package featuretable
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 
 	"github.com/cisave/cisave/datasets"
@@ -12,78 +14,55 @@ import (
 	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/parallel"
 	"github.com/cisave/cisave/models"
-	"github.com/cisave/cisave/train"
 )
 
-// Table is rows of features, project after project.
-type Table struct {
-	// Columns names the values of each row.
-	Columns []string
-	Rows    []store.FeatureRow
+// VoterRoles holds the roles of the models whose risks and votes are among the features of a build.
+var VoterRoles = []models.Role{models.Abdalkareem20, models.Jin20, models.Machalica19}
+
+// VotersDigest is equal for two bundles that give every build the same features.
+func VotersDigest(bundle *models.Bundle) string {
+	digest := sha256.New()
+	for _, role := range VoterRoles {
+		fmt.Fprintf(digest, "%s %v\n", bundle.Member(role).Model.Text(), bundle.Member(role).Threshold)
+	}
+	fmt.Fprint(digest, bundle.Vocabulary)
+	return fmt.Sprintf("%.8x", digest.Sum(nil))
 }
 
-// VotersFor returns the voters whose risks and votes go into the row of a build. Both are given by their places.
-type VotersFor func(project, build int) *hybrid.Voters
-
-// VotersOf uses the voters of one bundle for every row.
-func VotersOf(bundle *models.Bundle) (VotersFor, error) {
+// OfBuilds has a row for each build, as it looks when every earlier build has run. The risks and votes are those that
+// the bundle would serve a model. It calls finishedProject once for each project, from any thread.
+func OfBuilds(projects []*datasets.Project, bundle *models.Bundle, finishedProject func()) (store.FeatureTable, error) {
 	voters, err := hybrid.NewVoters(bundle)
 	if err != nil {
-		return nil, err
+		return store.FeatureTable{}, err
 	}
-	return func(int, int) *hybrid.Voters { return voters }, nil
-}
-
-// OutOfFoldVoters fits voters on a corpus, and uses for each row those that never saw its project.
-func OutOfFoldVoters(corpus *train.Corpus) (VotersFor, error) {
-	voters, err := corpus.FitVoters()
-	if err != nil {
-		return nil, err
-	}
-	return voters.OutOfFold, nil
-}
-
-// OfBuilds has a row for each build, as it looks when every earlier build has run.
-// It calls finishedProject once for each project, from any thread. There must be at least one project.
-func OfBuilds(projects []*datasets.Project, votersFor VotersFor, finishedProject func()) Table {
+	ownColumns := datasets.OwnColumns(projects)
 	rows := make([][]store.FeatureRow, len(projects))
 	parallel.Each(len(projects), func(place int) {
 		defer finishedProject()
 		project := projects[place]
 		replay.Walk(project, func(build int, request infer.Request, history *features.History) {
+			values := voters.Examine(request.Change).FeatureRow(request.Build(), history)
 			rows[place] = append(rows[place], store.FeatureRow{
 				Project: project.Name,
 				Build:   project.Builds[build].ID,
 				Failed:  project.Builds[build].Failed,
-				Values:  votersFor(place, build).Examine(request.Change).FeatureRow(request.Build(), history),
+				Values:  request.Own.AppendTo(values, ownColumns),
 			})
 		})
 	})
-	return Table{Columns: votersFor(0, 0).Columns(), Rows: slices.Concat(rows...)}
+	return store.FeatureTable{
+		Columns: append(voters.Columns(), ownColumns...),
+		Rows:    slices.Concat(rows...),
+		Voters:  VotersDigest(bundle),
+	}, nil
 }
 
-// OfMachalica19 has the rows from which that technique learns, each with its weight.
-func OfMachalica19(corpus *train.Corpus) Table {
-	return ofSamples(corpus.Projects, features.Machalica19Columns(), corpus.TestSamples)
-}
-
-// OfTestRisk has the rows from which cisave's own model of tests learns, each with its weight.
-func OfTestRisk(corpus *train.Corpus) Table {
-	columns, _ := features.TestRiskColumns()
-	return ofSamples(corpus.Projects, columns, corpus.TestRiskSamples)
-}
-
-func ofSamples(projects []*datasets.Project, columns []string, samplesOf func(project int) []train.Sample) Table {
-	table := Table{Columns: append(columns, "weight")}
-	for place, project := range projects {
-		for _, sample := range samplesOf(place) {
-			table.Rows = append(table.Rows, store.FeatureRow{
-				Project: project.Name,
-				Build:   project.Builds[sample.Build].ID,
-				Failed:  sample.Failed,
-				Values:  append(slices.Clip(sample.Row), sample.Weight),
-			})
-		}
+// WithOnlyWeights turns a table of rows to train on into one whose only further column is the weight, at its end.
+func WithOnlyWeights(training store.FeatureTable) store.FeatureTable {
+	table := store.FeatureTable{Columns: append(slices.Clip(training.Columns), "weight"), Rows: training.Rows}
+	for i, row := range table.Rows {
+		table.Rows[i].Values = append(slices.Clip(row.Values), row.Weight)
 	}
 	return table
 }

@@ -7,13 +7,14 @@ import (
 
 	"github.com/cisave/cisave/internal/lab/synthetic/synthetictest"
 	"github.com/cisave/cisave/internal/testenv"
+	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train"
 )
 
 func TestEachBuildHasARowThatKnowsOnlyTheBuildsBefore(t *testing.T) {
 	projects, _ := synthetictest.Projects(t, 2, 20)
 	var finished atomic.Int32
-	table := OfBuilds(projects, testenv.Must(VotersOf(train.CautiousBundle()))(t), func() { finished.Add(1) })
+	table := testenv.Must(OfBuilds(projects, train.CautiousBundle(), func() { finished.Add(1) }))(t)
 	builds := slices.Concat(projects[0].Builds, projects[1].Builds)
 	if len(table.Rows) != len(builds) || finished.Load() != 2 {
 		t.Fatalf("got %d rows for %d builds, and %d finished projects", len(table.Rows), len(builds), finished.Load())
@@ -34,7 +35,7 @@ func TestEachBuildHasARowThatKnowsOnlyTheBuildsBefore(t *testing.T) {
 func TestSampledRowsEndWithTheirWeight(t *testing.T) {
 	projects, _ := synthetictest.Projects(t, 1, 40)
 	corpus := train.NewCorpus(projects, train.Pretrained{}, 1)
-	table := OfTestRisk(corpus)
+	table := WithOnlyWeights(corpus.Table(models.TestRisk))
 	samples := corpus.TestRiskSamples(0)
 	if len(samples) == 0 || len(table.Rows) != len(samples) {
 		t.Fatalf("got %d rows for %d samples", len(table.Rows), len(samples))

@@ -5,8 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 
+	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/hybrid"
 	"github.com/cisave/cisave/internal/atomicfile"
 	"github.com/cisave/cisave/models"
 )
@@ -28,6 +32,11 @@ type ModelOptions struct {
 	// Threshold is the new model's threshold. If it is nil, a gate follows a recall, and any other model takes over
 	// the threshold of the one that it replaces.
 	Threshold *float64
+	// TrainedOn, unless empty, is the table or the dataset that the model has learnt from.
+	TrainedOn string
+	// CalibrateOn, unless empty, is a dataset. The model is calibrated on what Filter keeps of it.
+	CalibrateOn store.Dataset
+	Filter      datasets.Filter
 }
 
 // ErrEmbeddedBundle means that the bundle to change was the one inside the program.
@@ -46,10 +55,28 @@ func ReplaceModel(path string, options ModelOptions, notef func(format string, a
 		return err
 	}
 
+	if slices.Contains(hybrid.ModelsBehind(bundle.Gate.Model.Features()), options.Role) {
+		const text = "the gate in %s reads the output of %s, and would be served other features than it was trained on; " +
+			"import into another folder, and then train and import the gate again"
+		return fmt.Errorf(text, options.Bundle, options.Role)
+	}
 	bundle.Replace(options.Role, model, options.thresholdIn(bundle))
 	// The engine's error starts with the role that the model does not fit.
 	if _, err := infer.NewEngine(bundle); err != nil {
 		return fmt.Errorf("%s cannot serve as %w", path, err)
+	}
+
+	member := bundle.Member(options.Role)
+	if options.TrainedOn != "" {
+		member.Training, err = readTraining(options.TrainedOn, bundle, model)
+		if err != nil {
+			return err
+		}
+	}
+	if options.CalibrateOn != "" {
+		if err := calibrate(bundle, options, notef); err != nil {
+			return err
+		}
 	}
 	return bundle.Save(options.Bundle)
 }

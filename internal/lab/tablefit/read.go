@@ -1,14 +1,14 @@
 package tablefit
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
+	"unique"
 
+	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/internal/parquetfile"
 	"github.com/cisave/cisave/internal/table"
-	"github.com/cisave/cisave/train/trees"
 )
 
 // maxWeight keeps the sums of weights, and their squares, finite.
@@ -26,9 +26,19 @@ type Columns struct {
 	Dropped []string
 }
 
+// labelledRows is a training table, by column.
+type labelledRows struct {
+	features []string
+	columns  [][]float64
+	labels   []bool
+	weights  []float64
+	// projects is nil unless the table has such a column.
+	projects []string
+}
+
 // readTable reads a training table. A column in which most cells that are not empty hold text is left out, and
 // reported to onTextColumn. In any other column, text is an error.
-func readTable(path string, columns Columns, onTextColumn func(name string)) (*trees.Data, error) {
+func readTable(path string, columns Columns, onTextColumn func(name string)) (*labelledRows, error) {
 	reader, err := parquetfile.OpenTable(path, columns.Label)
 	if err != nil {
 		return nil, err
@@ -36,16 +46,25 @@ func readTable(path string, columns Columns, onTextColumn func(name string)) (*t
 	defer reader.Close()
 
 	labelColumn := reader.Require(columns.Label)
+	projectColumn := reader.Column("project")
+	isFeatureTable := projectColumn != table.Absent && reader.Column("build") != table.Absent
 	weightColumn := table.Absent
-	if columns.Weight != "" {
+	switch {
+	case columns.Weight != "":
 		weightColumn = reader.Require(columns.Weight)
+	case isFeatureTable && !slices.Contains(columns.Dropped, "weight"):
+		weightColumn = reader.Column("weight")
 	}
-	excluded := append(ignoredColumns(reader, columns.Dropped), labelColumn, weightColumn)
+	excluded := append(ignoredColumns(reader, columns.Dropped, isFeatureTable), labelColumn, weightColumn)
 	candidates := newCandidates(reader, excluded)
 
 	labels := make([]bool, 0, reader.ExpectedRows())
 	weights := make([]float64, 0, reader.ExpectedRows())
+	var projects []string
 	for reader.Scan() {
+		if projectColumn != table.Absent {
+			projects = append(projects, unique.Make(reader.Text(projectColumn)).Value())
+		}
 		labels = append(labels, readLabel(reader, labelColumn))
 		weights = append(weights, readWeight(reader, weightColumn))
 		for _, candidate := range candidates {
@@ -60,24 +79,24 @@ func readTable(path string, columns Columns, onTextColumn func(name string)) (*t
 	if err != nil {
 		return nil, err
 	}
-	data := trees.FromColumns(names, values, labels, weights)
-	if !data.HasBothClasses() {
-		return nil, fmt.Errorf("%s: column %s must hold both classes, in rows of some weight", path, columns.Label)
-	}
-	return data, nil
+	return &labelledRows{features: names, columns: values, labels: labels, weights: weights, projects: projects}, nil
 }
 
-// ignoredColumns returns the indices of the dropped columns, and of the two that identify a row in the tables that
-// `cisave-lab features` writes.
-func ignoredColumns(reader *table.Reader, dropped []string) []int {
+// ignoredColumns returns the indices of the dropped columns, and of those that only describe a row in the tables that
+// `cisave-lab features` writes. Some of those are known only once a build has run.
+func ignoredColumns(reader *table.Reader, dropped []string, isFeatureTable bool) []int {
 	var ignored []int
 	for _, name := range dropped {
 		ignored = append(ignored, reader.Require(name))
 	}
-	project := reader.Column("project")
-	build := reader.Column("build")
-	if project != table.Absent && build != table.Absent {
-		ignored = append(ignored, project, build)
+	describing := []string{"project", "build"}
+	if reader.Column("fold") != table.Absent {
+		describing = store.NotFeatures
+	}
+	for _, name := range describing {
+		if isFeatureTable {
+			ignored = append(ignored, reader.Column(name))
+		}
 	}
 	return ignored
 }

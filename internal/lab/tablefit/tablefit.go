@@ -17,6 +17,9 @@ type Request struct {
 	Table   string
 	Columns Columns
 	Learner trees.Learner
+	// ValidationShare is the share of the rows, or of the projects, that a validation holds out. Zero makes none.
+	ValidationShare float64
+	Seed            uint64
 	// Out is the path to which the model is written, as LightGBM text.
 	Out string
 
@@ -33,6 +36,8 @@ type Result struct {
 	Features int
 	// Duration is that of the fit alone, without reading and writing.
 	Duration time.Duration
+	// Validation is nil if none was asked for, or if too few rows have one of the classes.
+	Validation *Validation
 }
 
 // Run reads the table, fits the model and writes it. After an error, the file Out is as it was.
@@ -43,9 +48,21 @@ func Run(request Request) (Result, error) {
 	usualPercent := debug.SetGCPercent(gcPercent)
 	defer debug.SetGCPercent(usualPercent)
 
-	data, err := readTable(request.Table, request.Columns, request.OnTextColumn)
+	rows, err := readTable(request.Table, request.Columns, request.OnTextColumn)
 	if err != nil {
 		return Result{}, err
+	}
+	var validation *Validation
+	if request.ValidationShare > 0 {
+		validation, err = rows.validate(request.Learner, request.ValidationShare, request.Seed)
+		if err != nil {
+			return Result{}, fmt.Errorf("%s: %w", request.Table, err)
+		}
+	}
+	data := trees.FromColumns(rows.features, rows.columns, rows.labels, rows.weights)
+	if !data.HasBothClasses() {
+		const text = "%s: column %s must hold both classes, in rows of some weight"
+		return Result{}, fmt.Errorf(text, request.Table, request.Columns.Label)
 	}
 
 	start := request.Now()
@@ -58,7 +75,13 @@ func Run(request Request) (Result, error) {
 	if err := writeModel(request.Out, ensemble); err != nil {
 		return Result{}, err
 	}
-	return Result{Trees: len(ensemble.Trees), Rows: data.Rows(), Features: len(data.Features), Duration: duration}, nil
+	return Result{
+		Trees:      len(ensemble.Trees),
+		Rows:       data.Rows(),
+		Features:   len(data.Features),
+		Duration:   duration,
+		Validation: validation,
+	}, nil
 }
 
 // writeModel refuses a model that is too large to be opened again.

@@ -30,6 +30,12 @@ func TestWhichColumnsAreFeatures(t *testing.T) {
 			wantFeatures: []string{"size"},
 		},
 		{
+			name:         "rows to train on have a weight, and columns that give the outcome away",
+			table:        "project,build,y,weight,fold,seconds,size\np,1,1,2,0,9,1\np,2,0,2,1,60,2\n",
+			columns:      Columns{Label: "y"},
+			wantFeatures: []string{"size"},
+		},
+		{
 			name:         "build alone is a feature, and so is an empty column",
 			table:        "build,empty,y\n1,,true\n2,,false\n",
 			columns:      Columns{Label: "y"},
@@ -48,8 +54,8 @@ func TestWhichColumnsAreFeatures(t *testing.T) {
 			var text []string
 			onTextColumn := func(name string) { text = append(text, name) }
 			data := testenv.Must(readTable(testenv.WriteFile(t, "t.csv", c.table), c.columns, onTextColumn))(t)
-			if !slices.Equal(data.Features, c.wantFeatures) || !slices.Equal(text, c.wantText) {
-				t.Errorf("the features are %q, and the text columns %q", data.Features, text)
+			if !slices.Equal(data.features, c.wantFeatures) || !slices.Equal(text, c.wantText) {
+				t.Errorf("the features are %q, and the text columns %q", data.features, text)
 			}
 		})
 	}

@@ -7,9 +7,11 @@ import (
 	"errors"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/datasets/store"
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/infer/replay"
+	"github.com/cisave/cisave/internal/lab/faultdata"
 	"github.com/cisave/cisave/models"
 	"github.com/cisave/cisave/train"
 )
@@ -20,8 +22,9 @@ type Options struct {
 	// If it is empty, the embedded ones are kept.
 	CISkipList string
 	// Folds is the number of folds for HybridCISave's held-out figures. Zero measures none.
-	Folds int
-	Seed  uint64
+	Folds   int
+	Seed    uint64
+	Learner train.Learner
 	// Notef is told what the user should know about the result.
 	Notef func(format string, args ...any)
 	// Progress may be nil.
@@ -40,7 +43,7 @@ func Bundle(ctx context.Context, projects []*datasets.Project, options Options) 
 			return nil, err
 		}
 	}
-	corpus := train.NewCorpus(projects, pretrained, options.Seed)
+	corpus := options.corpus(projects, pretrained)
 	bundle, err := corpus.Fit(train.Whole)
 	if err != nil {
 		return nil, err
@@ -55,22 +58,34 @@ func Bundle(ctx context.Context, projects []*datasets.Project, options Options) 
 	return bundle, options.addHeldOutFigures(ctx, bundle, corpus)
 }
 
+func (o Options) corpus(projects []*datasets.Project, pretrained train.Pretrained) *train.Corpus {
+	corpus := train.NewCorpus(projects, pretrained, o.Seed)
+	corpus.Learner = o.Learner
+	return corpus
+}
+
 func (o Options) noteWeaknesses(bundle *models.Bundle) {
 	for _, role := range models.Roles() {
 		if learntNothing(bundle, role) {
 			o.Notef("%s had too few mined failures to learn from, and always says to run", role)
 		}
 	}
-	if len(bundle.Calibration) == 0 {
-		o.Notef("no project could be held out, so the gate's recall is not calibrated; " +
-			"the embedded bundle probably serves one project better than its own")
+	o.noteUncalibrated(&bundle.Gate, models.Gate)
+	o.noteUncalibrated(&bundle.TestRisk, models.TestRisk)
+}
+
+func (o Options) noteUncalibrated(member *models.Member, role models.Role) {
+	if !member.KeepsRecall(role) {
+		const text = "%s is not calibrated, which takes %d failures, so it will leave nothing out at any recall; " +
+			"the embedded bundle will serve you better"
+		o.Notef(text, role, train.MinCalibrationFailures)
 	}
 }
 
-// learntNothing is false for the model of tests, since the embedded one stands in for that.
+// learntNothing is false for the models of tests, since the embedded ones stand in for those.
 func learntNothing(bundle *models.Bundle, role models.Role) bool {
 	switch role {
-	case models.TestRisk:
+	case models.TestRisk, models.TraceRisk:
 		return false
 	case models.Gate:
 		return bundle.Gate.Training.AUC == nil
@@ -100,14 +115,41 @@ func (o Options) addHeldOutFigures(ctx context.Context, bundle *models.Bundle, c
 // ErrNoFailingTest means that there is nothing from which to learn the risk of a test.
 var ErrNoFailingTest = errors.New("no per-test results with a failure to learn from")
 
+// Gate fits only cisave's own gate.
+func Gate(projects []*datasets.Project, options Options) (models.Member, error) {
+	member, err := options.corpus(projects, train.Pretrained{}).FitGate()
+	if err != nil {
+		return models.Member{}, err
+	}
+	options.noteUncalibrated(&member, models.Gate)
+	return member, nil
+}
+
 // TestRisk fits only the model that gives each test's risk.
-func TestRisk(projects []*datasets.Project, seed uint64) (models.Member, error) {
-	member, err := train.NewCorpus(datasets.WithTestResults(projects), train.Pretrained{}, seed).FitTestRisk()
+func TestRisk(projects []*datasets.Project, options Options) (models.Member, error) {
+	member, err := options.corpus(datasets.WithTestResults(projects), train.Pretrained{}).FitTestRisk()
 	if err != nil {
 		return models.Member{}, err
 	}
 	if member.Model == nil {
 		return models.Member{}, ErrNoFailingTest
 	}
+	options.noteUncalibrated(&member, models.TestRisk)
+	return member, nil
+}
+
+// TraceRisk fits only the model that reads traces, on the faults of the projects that a filter keeps.
+func TraceRisk(dataset store.Dataset, filter datasets.Filter, options Options) (models.Member, error) {
+	projects, err := faultdata.Load(dataset, filter)
+	if err != nil {
+		return models.Member{}, err
+	}
+	corpus := train.NewFaultCorpus(projects, options.Seed)
+	corpus.Learner = options.Learner
+	member, err := corpus.Fit()
+	if err != nil {
+		return models.Member{}, err
+	}
+	options.noteUncalibrated(&member, models.TraceRisk)
 	return member, nil
 }

@@ -39,7 +39,7 @@ func TestAMissingRepositoryIsNamed(t *testing.T) {
 
 func TestTheModelOfTestsNeedsAFailure(t *testing.T) {
 	passed := &datasets.Project{Builds: []datasets.Build{{Tests: []datasets.TestResult{{Test: "a"}}}}}
-	if _, err := training.TestRisk([]*datasets.Project{passed}, 1); !errors.Is(err, training.ErrNoFailingTest) {
+	if _, err := training.TestRisk([]*datasets.Project{passed}, training.Options{Seed: 1}); !errors.Is(err, training.ErrNoFailingTest) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -32,3 +32,12 @@ func aucOf(risks []float64, samples []Sample) float64 {
 	}
 	return AUC(risks, labels, weights)
 }
+
+// LogLoss returns the loss of one prediction. It is finite even if a certain prediction was wrong.
+func LogLoss(risk float64, failed bool) float64 {
+	const leastLikelihood = 1e-15
+	if !failed {
+		risk = 1 - risk
+	}
+	return -math.Log(max(risk, leastLikelihood))
+}
