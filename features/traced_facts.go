@@ -15,7 +15,7 @@ type tracedFacts struct {
 	// casesOfEdit is by the place of an edit, and variants counts the cases of each test function.
 	casesOfEdit []float64
 	variants    map[datasets.TestID]float64
-	// sharedWords holds the words that each test function's name has in common with the edits' names, and casesWithWord
+	// sharedWords holds the words that each test function's path and name have in common with the edits' names, and casesWithWord
 	// counts the cases that have each of those.
 	sharedWords   map[datasets.TestID][]string
 	casesWithWord map[string]float64
@@ -49,7 +49,7 @@ func newTracedFacts(t *TracedChange) *tracedFacts {
 		}
 		function := functionOf(c)
 		if f.variants[function] == 0 {
-			words := slices.AppendSeq(wordsOfFile(function.File), tokens(strings.ReplaceAll(function.Case, ":", " ")))
+			words := slices.Collect(tokens(function.File + " " + strings.ReplaceAll(function.Case, ":", " ")))
 			words = slices.DeleteFunc(words, func(word string) bool { return !isInEditName[word] })
 			f.sharedWords[function] = slices.Compact(slices.Sorted(slices.Values(words)))
 		}
@@ -58,7 +58,9 @@ func newTracedFacts(t *TracedChange) *tracedFacts {
 			f.casesWithWord[word]++
 		}
 		if _, isKnown := f.likenessOfFile[function.File]; !isKnown {
-			f.likenessOfFile[function.File] = bestJaccard(wordsOfFile(function.File), editedFiles)
+			// Tests that are data often have only their folder named after the code.
+			ofFolder := bestJaccard(wordsOfFile(path.Dir(function.File)), editedFiles)
+			f.likenessOfFile[function.File] = max(ofFolder, bestJaccard(wordsOfFile(function.File), editedFiles))
 		}
 	}
 	return f

@@ -19,7 +19,7 @@ type describer struct {
 	nodes []nodeFacts
 	// links holds the results of linkOf.
 	links map[*Step]link
-	// places holds, for each of the search's edits, its place in the description, or inTests.
+	// places holds, for each of the search's edits, its place in the description, inTests or anyEdit.
 	places []int
 }
 
@@ -43,6 +43,8 @@ const (
 	// elsewhere is an input, a whole file, or no change at all.
 	elsewhere = -1
 	inTests   = -2
+	// anyEdit is what every edit of a file may change, such as the numbers of its lines.
+	anyEdit = -3
 )
 
 func (t *tally) describe(files []*TestFile) *features.TracedChange {
@@ -65,6 +67,8 @@ func (d *describer) placeEdits() []features.TracedEdit {
 		edit := features.TracedEdit{Path: edited.file.path, Name: edited.Name}
 		if edited.file.hasTests {
 			known[edit] = inTests
+		} else if edited.Form == trace.Note {
+			known[edit] = anyEdit
 		}
 		if _, isKnown := known[edit]; !isKnown {
 			known[edit] = len(edits)
