@@ -15,7 +15,7 @@ import (
 type faultUnit struct {
 	name   string
 	failed bool
-	// expected is the time in the pass. seconds is the time with the fault, until the unit's first failure if it has one.
+	// expected is the time in the pass. seconds is the time with the fault, up to the unit's first failure.
 	expected, seconds float64
 }
 

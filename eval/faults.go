@@ -37,7 +37,7 @@ type FaultResult struct {
 type faultProjectResult struct {
 	// trials has one for each cut, and then for each fault.
 	trials [][]Trial
-	// These add up the seconds until a test has failed, in cisave's order, in those of the simple rules, and in the best.
+	// These add up the seconds until a test has failed, in cisave's order, the simple rules' and the best.
 	firstFailure, shortestFirst, recentlyFailed, hindsight float64
 	isFlattered                                            bool
 }
@@ -54,7 +54,8 @@ func DefaultFaultCuts() []infer.Cut {
 // CrossValidate decides each project's faults with a model of traces that was fitted, and calibrated, without it.
 func (e FaultExperiment) CrossValidate(ctx context.Context, folds int, learner train.Learner) (*FaultResult, error) {
 	if len(e.Projects) < 2 || folds < 2 {
-		return nil, fmt.Errorf("cross-validation needs at least 2 projects and 2 folds, not %d and %d", len(e.Projects), folds)
+		const text = "cross-validation needs at least 2 projects and 2 folds, not %d and %d"
+		return nil, fmt.Errorf(text, len(e.Projects), folds)
 	}
 	result := &FaultResult{FaultExperiment: e, Folds: train.AssignFolds(train.AsProjects(e.Projects), folds, e.Seed)}
 	corpus := train.NewFaultCorpus(e.Projects, e.Seed)

@@ -99,5 +99,6 @@ func (m *Metrics) LeakWarning() string {
 	if len(slices.Concat(m.Folds...)) == 1 {
 		projects = "this project"
 	}
-	return fmt.Sprintf("the figures of %s flatter: a model was trained on %s", strings.Join(m.Flattered, ", "), projects)
+	techniques := strings.Join(m.Flattered, ", ")
+	return fmt.Sprintf("the figures of %s flatter: a model was trained on %s", techniques, projects)
 }

@@ -20,6 +20,7 @@ func TestProjectMetrics(t *testing.T) {
 		Missed:                    4,
 		SavedDuration:             110.0 / 200,
 		SkippedDuration:           110.0 / 200,
+		SavedWithoutOutliers:      110.0 / 200,
 		ObservedRemainingFailures: 2.0 / 6,
 		ObservedBuildFailures:     2.0 / 6,
 		ObservedTestFailures:      5.0 / 10,

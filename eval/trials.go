@@ -62,7 +62,13 @@ func (r *Result) buildTrials(p, setting int) []Trial {
 		if cost.Uncounted {
 			continue
 		}
-		trial := Trial{Seconds: cost.Seconds, Saved: cost.Saved(), Seen: !cost.Skipped, Risk: math.NaN(), Area: math.NaN()}
+		trial := Trial{
+			Seconds: cost.Seconds,
+			Saved:   cost.Saved(),
+			Seen:    !cost.Skipped,
+			Risk:    math.NaN(),
+			Area:    math.NaN(),
+		}
 		trial.Failed = project.Builds[b].Failed && !cost.Excused
 		if replayed.Risks != nil && !cost.Excused {
 			trial.Risk = float64(replayed.Risks[b])

@@ -21,7 +21,7 @@ var traceRiskColumns = []traceColumn{
 	{"calls_to_edit", Lowers, (*tracedFacts).callsToEdit, nil},
 	{"edit_name_likeness", Raises, (*tracedFacts).nameLikeness, toShareOfMost},
 	{"edit_file_likeness", Raises, (*tracedFacts).fileLikeness, nil},
-	{"case_relative_seconds", Either, func(_ *tracedFacts, c *TracedCase) float64 { return c.Cost() }, toMultipleOfMedian},
+	{"case_relative_seconds", Either, costOfCase, toMultipleOfMedian},
 	{"cases_entering_edits", Either, func(f *tracedFacts, _ *TracedCase) float64 { return f.enteringEdits }, nil},
 	{"cases_of_rarest_edit", Lowers, (*tracedFacts).casesOfRarestEdit, nil},
 	{"case_variants", Either, func(f *tracedFacts, c *TracedCase) float64 { return f.variants[functionOf(c)] }, nil},
@@ -83,3 +83,5 @@ func toExcessOverLeast(values []float64) {
 		values[i] -= least
 	}
 }
+
+func costOfCase(_ *tracedFacts, c *TracedCase) float64 { return c.Cost() }

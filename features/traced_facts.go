@@ -15,8 +15,8 @@ type tracedFacts struct {
 	// casesOfEdit is by the place of an edit, and variants counts the cases of each test function.
 	casesOfEdit []float64
 	variants    map[datasets.TestID]float64
-	// sharedWords holds the words that each test function's path and name have in common with the edits' names, and casesWithWord
-	// counts the cases that have each of those.
+	// sharedWords holds the words that each test function's path and name have in common with the edits' names,
+	// and casesWithWord counts the cases that have each of those.
 	sharedWords   map[datasets.TestID][]string
 	casesWithWord map[string]float64
 	// likenessOfFile is by the path of a test file.

@@ -99,7 +99,7 @@ type Impact struct {
 	KeepsAllTests bool
 	// Cases counts the cases of each test file, if they are known.
 	Cases map[string]CaseCount
-	// Traced, unless nil, describes the cases that the change reaches. It is called only if their order or a cut matters.
+	// Traced, unless nil, describes the cases that the change reaches. It is called only to order or cut them.
 	Traced func() *features.TracedChange
 }
 

@@ -38,8 +38,8 @@ func TestSaveReplacesOnlyItsOwnFiles(t *testing.T) {
 	testenv.Check(t, smallBundle(t, 1).Save(dir))
 
 	entries := testenv.Must(os.ReadDir(dir))(t)
-	if len(entries) != 8 {
-		t.Errorf("the folder holds %v, want six models, the manifest and the notes", entries)
+	if len(entries) != 9 {
+		t.Errorf("the folder holds %v, want seven models, the manifest and the notes", entries)
 	}
 	if got := gateRisk(t, dir); got != 1 {
 		t.Errorf("the gate gives %v", got)
@@ -64,7 +64,7 @@ func TestFailedSaveLeavesTheEarlierBundle(t *testing.T) {
 
 func TestForeignAndNewerManifestsAreLeftAlone(t *testing.T) {
 	for manifest, want := range map[string]string{
-		`{"format_version": 2, "gate": []}`: "upgrade cisave",
+		`{"format_version": 3, "gate": []}`: "upgrade cisave",
 		`{"name": "an app"}`:                "not cisave's",
 		`{"format_ver`:                      "damaged",
 	} {

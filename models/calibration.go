@@ -35,7 +35,7 @@ var AtItsWord = Calibration{{Aim: 1, Missed: 1}}
 // CalibrationPoint is one setting of a model. Its fields are shares of a project's failing builds that evidence did
 // not excuse, measured with audits as the only guard.
 type CalibrationPoint struct {
-	// Aim is the share that the model was set to miss. For the model of traces, it is the least worth of a test that runs.
+	// Aim is the share that the model was set to miss. For the model of traces, it is the least worth that runs.
 	Aim float64 `json:"aim"`
 	// Missed is the share that six projects in ten stayed within. That leaves the median a margin for chance.
 	// For the model of traces, it is the share that was missed of the worst kind of fault, in all projects together.

@@ -16,12 +16,14 @@ func TestCalibrationTightensTheAim(t *testing.T) {
 }
 
 func TestCalibrationNeverLoosensTheAim(t *testing.T) {
-	for name, calibration := range map[string]Calibration{
-		"not measured":             nil,
-		"missed less than its aim": {{Aim: 0.1, Missed: 0.01}},
-	} {
-		if got := calibration.Aim(0.75); got != 0.25 {
-			t.Errorf("%s: got %v", name, got)
-		}
+	missedLessThanItsAim := Calibration{{Aim: 0.1, Missed: 0.01}}
+	if got := missedLessThanItsAim.Aim(0.75); got != 0.25 {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestModelThatWasNotMeasuredMayMissNothing(t *testing.T) {
+	if got := Calibration(nil).Aim(0.75); got != 0 {
+		t.Errorf("got %v", got)
 	}
 }

@@ -76,7 +76,8 @@ func (w *shapWalk) visit(node Child, path []shapStep, last shapStep) {
 			for _, step := range unwindPath(path, i) {
 				weight += step.weight
 			}
-			w.contributions[path[i].feature] += weight * (path[i].knownShare - path[i].unknownShare) * w.tree.Leaves[^node]
+			gained := path[i].knownShare - path[i].unknownShare
+			w.contributions[path[i].feature] += weight * gained * w.tree.Leaves[^node]
 		}
 		return
 	}

@@ -160,7 +160,8 @@ func (h heldOut) missedTests() (counts tallies) {
 	for place, aim := range calibrationAims {
 		wasFailing := map[string]bool{}
 		policy := infer.Policy{Tests: infer.TestSetting{Cut: infer.Cut{Kind: infer.ByRecall, Value: 1 - aim}}}
-		replay.Tests(h.engine, h.project, replay.TestOptions{Policy: policy}, func(order replay.TestOrder, _ infer.Plan) {
+		options := replay.TestOptions{Policy: policy}
+		replay.Tests(h.engine, h.project, options, func(order replay.TestOrder, _ infer.Plan) {
 			results := h.project.Builds[order.Build].Tests
 			isNew := func(test int32) bool { return results[test].Failed && !wasFailing[results[test].Test] }
 			if first := slices.IndexFunc(order.Tests, isNew); first >= 0 && h.holds(order.Build) {

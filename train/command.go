@@ -1,6 +1,7 @@
 package train
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"mvdan.cc/sh/v3/shell"
 
 	"github.com/cisave/cisave/datasets/store"
+	"github.com/cisave/cisave/internal/cleanup"
 	"github.com/cisave/cisave/models"
 )
 
@@ -46,14 +48,15 @@ func (c Command) words(rowsFile, modelFile string) ([]string, error) {
 
 // fit runs the program once. Its model may read any of the table's features.
 func (c Command) fit(table store.FeatureTable) (*models.Model, error) {
-	folder, err := os.MkdirTemp("", "cisave-learner-")
+	folder, err := cleanup.NewFolder()
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(folder)
+	defer folder.Remove()
 
 	// XGBoost chooses its format by the extension, and LightGBM ignores that.
-	rowsFile, modelFile := filepath.Join(folder, "rows.parquet"), filepath.Join(folder, "model.json")
+	rowsFile := filepath.Join(folder.Path, "rows.parquet")
+	modelFile := filepath.Join(folder.Path, "model.json")
 	words, err := c.words(rowsFile, modelFile)
 	if err != nil {
 		return nil, err
@@ -61,7 +64,9 @@ func (c Command) fit(table store.FeatureTable) (*models.Model, error) {
 	if err := table.Write(rowsFile); err != nil {
 		return nil, err
 	}
-	if output, err := exec.Command(words[0], words[1:]...).CombinedOutput(); err != nil {
+	// No fit can be cancelled. An interrupt reaches the program by itself, as that is in our process group.
+	learner := exec.CommandContext(context.Background(), words[0], words[1:]...)
+	if output, err := learner.CombinedOutput(); err != nil {
 		const shownBytes = 4000
 		return nil, fmt.Errorf("the learner failed: %w\n%s", err, output[max(0, len(output)-shownBytes):])
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/datasets/internal/buildrows"
 	"github.com/cisave/cisave/datasets/layout"
 	"github.com/cisave/cisave/internal/table"
 )
@@ -43,7 +44,7 @@ type Importer struct {
 	// Project names the project of every row. If it is empty, a column or else the file's name does.
 	Project string
 
-	projects map[string]*layout.Drafts[parts]
+	projects map[string]*buildrows.Drafts[parts]
 	rows     int
 }
 
@@ -59,7 +60,7 @@ type parts struct {
 
 // Read adds the rows of a CSV, gzipped CSV or Parquet file.
 func (im *Importer) Read(path string) error {
-	rows, err := layout.Open(path, im.Layout, Fields, layout.Build, layout.Outcome)
+	rows, err := buildrows.Open(path, im.Layout, Fields, layout.Build, layout.Outcome)
 	if err != nil {
 		return err
 	}
@@ -88,26 +89,26 @@ func (im *Importer) Read(path string) error {
 	return rows.Err()
 }
 
-func (im *Importer) draftsOf(project string) *layout.Drafts[parts] {
+func (im *Importer) draftsOf(project string) *buildrows.Drafts[parts] {
 	if im.projects == nil {
-		im.projects = map[string]*layout.Drafts[parts]{}
+		im.projects = map[string]*buildrows.Drafts[parts]{}
 	}
 	if im.projects[project] == nil {
-		im.projects[project] = &layout.Drafts[parts]{NumbersRestart: true}
+		im.projects[project] = &buildrows.Drafts[parts]{NumbersRestart: true}
 	}
 	return im.projects[project]
 }
 
-func addOutcome(draft *layout.Draft[parts], rows *layout.Table) {
+func addOutcome(draft *buildrows.Draft[parts], rows *buildrows.Table) {
 	verdict, failures := rows.Verdict()
 	// Tables of stages often repeat the build's count in each row, so the counts are not added.
 	draft.FailedTestCount = max(draft.FailedTestCount, failures)
-	draft.Failed = draft.Failed || verdict == layout.Failed
-	draft.State.anyPassed = draft.State.anyPassed || verdict == layout.Passed || verdict == layout.Flaky
-	draft.State.anyCancelled = draft.State.anyCancelled || verdict == layout.Cancelled
+	draft.Failed = draft.Failed || verdict == buildrows.Failed
+	draft.State.anyPassed = draft.State.anyPassed || verdict == buildrows.Passed || verdict == buildrows.Flaky
+	draft.State.anyCancelled = draft.State.anyCancelled || verdict == buildrows.Cancelled
 }
 
-func (p *parts) addTimes(rows *layout.Table, end table.Date) {
+func (p *parts) addTimes(rows *buildrows.Table, end table.Date) {
 	if seconds := rows.SecondsOf(layout.JobSeconds); seconds > 0 {
 		p.jobSeconds += seconds
 	}
@@ -156,7 +157,8 @@ func (im *Importer) Projects(existing []*datasets.Project) ([]*datasets.Project,
 				summary.NoVerdict++
 				continue
 			}
-			draft.Seconds = cmp.Or(draft.State.jobSeconds, draft.State.wholeSeconds, draft.State.spanSeconds, math.NaN())
+			times := draft.State
+			draft.Seconds = cmp.Or(times.jobSeconds, times.wholeSeconds, times.spanSeconds, math.NaN())
 			project.Builds = append(project.Builds, draft.Build)
 			summary.count(draft.Build)
 		}

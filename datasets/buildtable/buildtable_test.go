@@ -65,7 +65,8 @@ b,#7,1,1700000000.0,SUCCESS,
 		t.Error(diff, len(projects))
 	}
 
-	later, _, err := importTable(t, header+"a,PR-8,1,1700000300,UNSTABLE,60\na,PR-8,2,1700000400,SUCCESS,9\n", projects...)
+	const laterRows = "a,PR-8,1,1700000300,UNSTABLE,60\na,PR-8,2,1700000400,SUCCESS,9\n"
+	later, _, err := importTable(t, header+laterRows, projects...)
 	testenv.Check(t, err)
 	if last := projects[0].Builds[2].ID; later[0].Builds[0].ID != last || later[0].Builds[1].ID <= last {
 		t.Errorf("after %d, a later table gives %+v", last, later[0].Builds)

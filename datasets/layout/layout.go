@@ -1,7 +1,5 @@
-// Package layout holds what the importers of any team's tables share: which column holds what, what the words for
-// outcomes mean, and how rows are gathered into builds and put in order.
-//
-// Start with [Layout], which the user's flags fill in. [Open] then gives a [Table], whose rows fill [Drafts].
+// Package layout says how to read any team's table: which column holds what, and what its words and units mean.
+// The user's flags fill in a [Layout], which the importers of builds, tests and features take.
 package layout
 
 import (
@@ -47,7 +45,8 @@ const (
 	InMinutes      Unit = "min"
 )
 
-func (u Unit) toSeconds(duration float64) float64 {
+// ToSeconds converts a duration.
+func (u Unit) ToSeconds(duration float64) float64 {
 	switch u {
 	case InMilliseconds:
 		return duration / 1000
@@ -92,47 +91,13 @@ func (l Layout) MapsColumns() bool {
 	return len(l.renamed) > 0
 }
 
+// Maps reports whether Map has given a field a column.
+func (l Layout) Maps(field Field) bool { return l.renamed[field] != "" }
+
 // Name returns the name of a field's column.
 func (l Layout) Name(field Field) string {
 	if name, renamed := l.renamed[field]; renamed {
 		return name
 	}
 	return string(field)
-}
-
-// Verdict is the meaning of a word in the outcome column.
-type Verdict int
-
-// The verdicts. Cancelled is also that of whatever has not finished.
-const (
-	unknown Verdict = iota
-	Passed
-	Failed
-	Flaky
-	Skipped
-	Cancelled
-)
-
-// verdicts returns the meaning of each word, in lower case. The usual words do not include 0, 1, true or false,
-// because tables use those both ways round.
-func (l Layout) verdicts() map[string]Verdict {
-	meanings := map[string]Verdict{}
-	define := func(meaning Verdict, words ...string) {
-		for _, word := range words {
-			meanings[strings.ToLower(strings.TrimSpace(word))] = meaning
-		}
-	}
-
-	define(Passed, "passed", "pass", "ok", "success", "successful", "succeeded")
-	define(Failed, "failed", "fail", "failure", "error", "errored", "broken", "crash", "unstable", "startup_failure")
-	define(Failed, "timeout", "timed_out", "timedout")
-	define(Flaky, "flaky")
-	define(Skipped, "skipped", "skip", "ignored", "disabled", "pending", "not_built", "not_run", "neutral", "manual")
-	define(Cancelled, "cancelled", "canceled", "aborted", "running", "in_progress", "queued", "created", "started")
-
-	// Failed comes last, so that a word given for two outcomes cannot hide a failure.
-	define(Passed, l.Passed...)
-	define(Skipped, l.Skipped...)
-	define(Failed, l.Failed...)
-	return meanings
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/datasets/internal/buildrows"
 	"github.com/cisave/cisave/datasets/layout"
 	"github.com/cisave/cisave/datasets/store"
 )
@@ -32,7 +33,7 @@ type Summary struct {
 // Read returns a value for each column of each build that a table names, by its number or by its commit.
 // An empty cell gives NaN.
 func Read(path string, options Options, projects []*datasets.Project, summary *Summary) ([]store.OwnFeature, error) {
-	rows, err := layout.Open(path, options.Layout, Fields, layout.Build)
+	rows, err := buildrows.Open(path, options.Layout, Fields, layout.Build)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +72,7 @@ type featureColumn struct {
 }
 
 type reader struct {
-	rows    *layout.Table
+	rows    *buildrows.Table
 	columns []featureColumn
 	values  []store.OwnFeature
 	// seen holds the values so far, by keys that lack them.
@@ -112,7 +113,7 @@ func newBuildIndex(projects []*datasets.Project) buildIndex {
 
 // find returns the builds that the current row names. The project may be nil.
 // A table's numbers are not the dataset's if builds were numbered by their starts, and then the commit tells.
-func (index buildIndex) find(project *datasets.Project, rows *layout.Table) []int64 {
+func (index buildIndex) find(project *datasets.Project, rows *buildrows.Table) []int64 {
 	name := rows.BuildName()
 	commit := cmp.Or(rows.TextOf(layout.Commit), name.Text)
 	build := project.Build(name.Number)

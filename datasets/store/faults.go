@@ -26,4 +26,6 @@ func (d Dataset) FaultsFiles() []string {
 }
 
 // HasOnlyFaults reports whether faults have been recorded in the dataset, and no builds imported.
-func (d Dataset) HasOnlyFaults() bool { return isAbsent(d.file(buildsFile)) && len(d.FaultsFiles()) > 0 }
+func (d Dataset) HasOnlyFaults() bool {
+	return isAbsent(d.file(buildsFile)) && len(d.FaultsFiles()) > 0
+}

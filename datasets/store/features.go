@@ -19,8 +19,8 @@ type FeatureTable struct {
 	// Columns names the values of each row.
 	Columns []string
 	Rows    []FeatureRow
-	// Monotone is nil unless the rows are ones to train on. It then holds, for each column, 1 if a higher value may only
-	// raise the risk, -1 if it may only lower it, and otherwise 0.
+	// Monotone is nil unless the rows are ones to train on. It then holds, for each column, 1 if a higher value may
+	// only raise the risk, -1 if it may only lower it, and otherwise 0.
 	Monotone []int
 	// Voters, unless empty, identifies the models from which some columns have come.
 	Voters string

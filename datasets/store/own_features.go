@@ -28,7 +28,8 @@ func compareOwnFeatures(a, b OwnFeature) int {
 func (d Dataset) AddOwnFeatures(added []OwnFeature) error {
 	return d.withLock(func() error {
 		all := slices.Clone(added)
-		if err := readOptionalRows(d.file(ownFeaturesFile), func(row OwnFeature) { all = append(all, row) }); err != nil {
+		keep := func(row OwnFeature) { all = append(all, row) }
+		if err := readOptionalRows(d.file(ownFeaturesFile), keep); err != nil {
 			return err
 		}
 		slices.SortStableFunc(all, compareOwnFeatures)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/datasets/internal/buildrows"
 	"github.com/cisave/cisave/datasets/layout"
 )
 
@@ -27,7 +28,7 @@ type Importer struct {
 	// Summary receives the counts, and must not be nil. The importers of several projects may share one.
 	Summary *Summary
 
-	builds layout.Drafts[positions]
+	builds buildrows.Drafts[positions]
 	// Tests are numbered, so that each name is in memory only once however many rows repeat it.
 	testNames   []string
 	testNumbers map[string]int32
@@ -38,7 +39,7 @@ type positions map[int32]int32
 
 // Read adds the rows of a CSV, gzipped CSV or Parquet file.
 func (im *Importer) Read(path string) error {
-	rows, err := layout.Open(path, im.Layout, Fields, layout.Build, layout.Test, layout.Outcome)
+	rows, err := buildrows.Open(path, im.Layout, Fields, layout.Build, layout.Test, layout.Outcome)
 	if err != nil {
 		return err
 	}
@@ -60,16 +61,16 @@ func (im *Importer) Read(path string) error {
 }
 
 // readResult returns the current row's result, and false for ran if the test was skipped or cancelled.
-func readResult(rows *layout.Table) (result datasets.TestResult, ran bool) {
+func readResult(rows *buildrows.Table) (result datasets.TestResult, ran bool) {
 	verdict, _ := rows.Verdict()
-	if verdict == layout.Skipped || verdict == layout.Cancelled {
+	if verdict == buildrows.Skipped || verdict == buildrows.Cancelled {
 		return datasets.TestResult{}, false
 	}
 	result = datasets.TestResult{
 		Test:    strings.ToValidUTF8(rows.TextOf(layout.Test), "\ufffd"),
 		Seconds: rows.SecondsOf(layout.Seconds),
-		Failed:  verdict != layout.Passed,
-		Flaky:   verdict == layout.Flaky,
+		Failed:  verdict != buildrows.Passed,
+		Flaky:   verdict == buildrows.Flaky,
 	}
 	if result.Test == "" || len(result.Test) > MaxNameBytes {
 		rows.RejectField(layout.Test, "is no test's name, which has from 1 to 4,096 bytes")
@@ -80,7 +81,7 @@ func readResult(rows *layout.Table) (result datasets.TestResult, ran bool) {
 }
 
 // addResult adds a test to a build, or another attempt to a test that the build already has.
-func (im *Importer) addResult(build *layout.Draft[positions], result datasets.TestResult) {
+func (im *Importer) addResult(build *buildrows.Draft[positions], result datasets.TestResult) {
 	number, known := im.testNumbers[result.Test]
 	if !known {
 		number = int32(len(im.testNames))
@@ -102,7 +103,7 @@ func (im *Importer) addResult(build *layout.Draft[positions], result datasets.Te
 }
 
 // Builds returns the builds by rising ID, each with its tests in the order of the rows.
-// existing is the project as the dataset has it, or nil. [layout.Drafts.Number] says where the IDs come from.
+// existing is the project as the dataset has it, or nil. [buildrows.Drafts.Number] says where the IDs come from.
 func (im *Importer) Builds(existing *datasets.Project) ([]datasets.Build, error) {
 	im.builds.JoinsBuilds = true
 	if err := im.builds.Number(existing); err != nil {

@@ -168,7 +168,9 @@ func TestMap(t *testing.T) {
 }
 
 func TestBuildsThatAreNamedByCommitKeepTheOrderOfTheirRows(t *testing.T) {
-	first, second, third := strings.Repeat("f", 40), strings.Repeat("1", 40), strings.Repeat("a", 40)
+	first := strings.Repeat("f", 40)
+	second := strings.Repeat("1", 40)
+	third := strings.Repeat("a", 40)
 	for _, header := range []string{"commit,test,failures", "build,test,failures"} {
 		content := header + "\n" + first + ",a,0\n" + second + ",a,2\n" + first + ",b,0\n"
 		builds, _, err := importTables(t, layout.Layout{}, content)

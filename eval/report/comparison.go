@@ -12,7 +12,7 @@ func Comparison(c *eval.Comparison) Page {
 	page := Page{
 		Title:      "cisave: two models compared",
 		Answer:     capitalise(verdictOf(c)) + ".",
-		Conditions: []string{fmt.Sprintf("A is %s, and B is %s. Their own reports are in the folders a and b.", c.A, c.B)},
+		Conditions: []string{fmt.Sprintf("A is %s, and B is %s. Their reports are in the folders a and b.", c.A, c.B)},
 	}
 	for _, part := range c.Parts {
 		page.Sections = append(page.Sections, Section{

@@ -69,7 +69,8 @@ func (c Chart) withHeadline() Chart {
 	if c.Headline != nil {
 		c.X = c.X.reaching(c.Headline.X)
 		c.Y = c.Y.reaching(c.Headline.Y)
-		c.Series = append(slices.Clip(c.Series), Series{Name: "the headline", Style: Highlight, Points: []Point{*c.Headline}})
+		headline := Series{Name: "the headline", Style: Highlight, Points: []Point{*c.Headline}}
+		c.Series = append(slices.Clip(c.Series), headline)
 	}
 	return c
 }

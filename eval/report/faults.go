@@ -14,11 +14,12 @@ func Faults(metrics *eval.Metrics, featuredCut int) Page {
 	const answer = "%s would have caught %s of the undone fixes and %s of the seeded faults, " +
 		"in %s of the time of the tests that evidence selects."
 	page := Page{
-		Title:  fmt.Sprintf("cisave: %s breaking faults", countOf(featured.All.Faults)),
-		Answer: fmt.Sprintf(answer, featured.Setting, featured.UndoneFix, featured.Seeded, featured.Time.Value.Percent()),
+		Title: fmt.Sprintf("cisave: %s breaking faults", countOf(featured.All.Faults)),
+		Answer: fmt.Sprintf(answer, featured.Setting, featured.UndoneFix, featured.Seeded,
+			featured.Time.Value.Percent()),
 		Conditions: []string{
-			"Model: " + metrics.Model + ". An undone fix takes back a real commit's changes to source. A seeded fault " +
-				"changes one token. Faults that fail the command without failing a test are left out.",
+			"Model: " + metrics.Model + ". An undone fix takes back a real commit's changes to source. " +
+				"A seeded fault changes one token. Faults that fail the command without failing a test are left out.",
 			"Times are those that the runners give for their tests, without starting and loading.",
 		},
 		Sections: []Section{faultCutsSection(faults, featured), faultOrderSection(faults)},
@@ -46,9 +47,10 @@ func faultCutsSection(faults *eval.FaultMetrics, featured eval.FaultCutMetrics) 
 		Headline: &Point{X: featured.UndoneFix.Share.Value, Y: 1 - featured.Time.Value},
 	}
 
-	const caption = "The last column has each fault again, in a larger change whose other edits are taken to be harmless."
+	const caption = "The last column has each fault again, among other edits that are taken to be harmless."
 	cutRow := func(cut eval.FaultCutMetrics) []Cell {
-		return append([]Cell{Text("Cut", cut.Setting), Interval("Test time", Share, cut.Time)}, caughtCells(cut.FaultsCaught)...)
+		cells := []Cell{Text("Cut", cut.Setting), Interval("Test time", Share, cut.Time)}
+		return append(cells, caughtCells(cut.FaultsCaught)...)
 	}
 	projectRow := func(project eval.ProjectFaultMetrics) []Cell {
 		row := []Cell{Text("Project", project.Project), Number("Test time", Share, project.Time)}
@@ -77,7 +79,7 @@ func caughtCells(caught eval.FaultsCaught) []Cell {
 }
 
 func faultOrderSection(faults *eval.FaultMetrics) Section {
-	const finding = "In cisave's order, the first failure takes %s of the time that it does under the better simple rule."
+	const finding = "In cisave's order, the first failure takes %s of its time under the better simple rule."
 	const caption = "Seconds until a test has failed, summed over the breaking faults. Files, or packages, are ordered."
 	row := func(order eval.FaultOrder) []Cell {
 		return []Cell{

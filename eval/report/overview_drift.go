@@ -28,9 +28,10 @@ func (o overview) driftSections() []Section {
 		ID:         "drift",
 		ShortTitle: "Drift",
 		Title:      "Drift over time",
-		Finding:    fmt.Sprintf(finding, expected.Percent(), failed.Percent(), shifts[0].name, shifts[0].byPeriod[last]),
-		Notes:      []string{note},
-		Charts:     []Chart{calibrationDriftChart(drifts), featureDriftChart(shifts)},
+		Finding: fmt.Sprintf(finding, expected.Percent(), failed.Percent(),
+			shifts[0].name, shifts[0].byPeriod[last]),
+		Notes:  []string{note},
+		Charts: []Chart{calibrationDriftChart(drifts), featureDriftChart(shifts)},
 		Tables: []Table{
 			NewTable("drift_features", "Each feature's index, by sixth of the builds.", shifts, featureShift.row),
 			driftTable(drifts),
@@ -86,7 +87,9 @@ func featureShifts(drifts []*eval.Drift) []featureShift {
 		shifts = append(shifts, shift)
 	}
 	const last = eval.DriftPeriods - 1
-	slices.SortStableFunc(shifts, func(a, b featureShift) int { return cmp.Compare(b.byPeriod[last], a.byPeriod[last]) })
+	slices.SortStableFunc(shifts, func(a, b featureShift) int {
+		return cmp.Compare(b.byPeriod[last], a.byPeriod[last])
+	})
 	return shifts
 }
 

@@ -22,7 +22,9 @@ func (o overview) savingsSection() Section {
 		ShortTitle: "Savings",
 		Title:      "What safety costs",
 		Charts:     charts,
-		Tables:     []Table{NewTable("settings", caption, slices.Concat(o.metrics.Headline(), o.metrics.Baselines), o.settingRow)},
+		Tables: []Table{
+			NewTable("settings", caption, slices.Concat(o.metrics.Headline(), o.metrics.Baselines), o.settingRow),
+		},
 	}
 }
 

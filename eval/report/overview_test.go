@@ -82,7 +82,8 @@ func TestOverviewWarnsOfWhatMisleads(t *testing.T) {
 	result.ProjectResults[0].Flattered = []string{"cisave"}
 	result.RevealSkipped = true
 	warnings := strings.Join(overviewOf(result).Warnings, "\n")
-	for _, want := range []string{"cisave flatter: a model was trained on 1 of", "skipped tests were learnt from", "Only 0 builds"} {
+	wanted := []string{"cisave flatter: a model was trained on 1 of", "skipped tests were learnt from", "Only 0 builds"}
+	for _, want := range wanted {
 		if !strings.Contains(warnings, want) {
 			t.Errorf("no warning says %q:\n%s", want, warnings)
 		}

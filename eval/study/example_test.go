@@ -10,11 +10,19 @@ import (
 	"github.com/cisave/cisave/eval/study"
 )
 
-// This asks the second question of a history that has no commits, and so leaves nothing to skip.
+// This asks the second question of a history that names no tests, and so leaves none to skip.
 // Real projects come from [store.Dataset.Load], and [study.Findings.Write] saves the report.
 func Example() {
-	builds := []datasets.Build{{Seconds: 60}, {Seconds: 60, Failed: true}, {Seconds: 60}}
-	projects := []*datasets.Project{{Name: "blog", Builds: builds}, {Name: "shop", Builds: builds}}
+	commits := map[string]*datasets.Commit{"a": {}, "b": {}, "c": {}}
+	builds := []datasets.Build{
+		{ID: 1, Commit: "a", Seconds: 60},
+		{ID: 2, Commit: "b", Seconds: 60, Failed: true},
+		{ID: 3, Commit: "c", Seconds: 60},
+	}
+	projects := []*datasets.Project{
+		{Name: "blog", Builds: builds, Commits: commits},
+		{Name: "shop", Builds: builds, Commits: commits},
+	}
 
 	work, err := study.New(study.Options{Questions: []int{2}, Folds: 2}, projects, nil)
 	if err != nil {

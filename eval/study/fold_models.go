@@ -39,7 +39,8 @@ func (f *fold) engine(parts train.Parts) (*infer.Engine, error) {
 }
 
 func (f *fold) gate(ablation Ablation) (models.Member, error) {
-	return cache.LoadOrCompute(f.cache, f.cacheKey("gate "+ablation.Name), f.training.Dropping(ablation.Columns).FitGate)
+	corpus := f.training.Dropping(ablation.Columns)
+	return cache.LoadOrCompute(f.cache, f.cacheKey("gate "+ablation.Name), corpus.FitGate)
 }
 
 // fittedStack is HybridCISave's models, and the votes that its forest learnt from.

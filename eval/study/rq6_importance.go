@@ -17,7 +17,7 @@ import (
 	"github.com/cisave/cisave/train"
 )
 
-// rq6 ranks the votes and all features by their information gain, and cisave's features by their permutation importance.
+// rq6 ranks the votes and all features by information gain, and cisave's features by permutation importance.
 func (a *analysis) rq6() report.Section {
 	var gains, losses []projectColumn
 	for voter, gate := range infer.Baselines {
@@ -48,7 +48,8 @@ func (a *analysis) rq6() report.Section {
 		},
 		Charts: []report.Chart{
 			votes.chart("rq6-gains", "Information gain of each vote", "Bits, in the median project"),
-			allFeatures[:featuresInChart].chart("rq6-features", "The features that gain most", "Bits, in the median project"),
+			allFeatures[:featuresInChart].chart("rq6-features", "The features that gain most",
+				"Bits, in the median project"),
 			groups.chart("rq6-permutation", "Permutation importance for cisave", "AUC lost, in the median project"),
 		},
 		Tables: []report.Table{

@@ -157,7 +157,7 @@ func lackingFeatures(decider config.Decider, request infer.Request) []string {
 
 func remarksOnModels(decider config.Decider, settings config.Settings, lacking []string) []string {
 	if len(lacking) > 0 {
-		const text = "the gate skips nothing without the features that it was trained on; pass --feature NAME=VALUE for %s"
+		const text = "the gate skips nothing without the features that it learnt from; pass --feature NAME=VALUE for %s"
 		return []string{fmt.Sprintf(text, strings.Join(lacking, ", "))}
 	}
 	if cut := decider.Policy.Tests.Cut; cut.Kind == infer.ByRecall && decider.Engine.KeepsRecall() {

@@ -20,6 +20,7 @@ func Simple(t testing.TB) *infer.Engine {
 	t.Helper()
 	bundle := DefaultBundle(t)
 	bundle.TestRisk = stepModel(t, "test_failures", 0.1, 0.4)
+	bundle.TestRisk.Training = &models.Training{}
 	bundle.Machalica19 = stepModel(t, "failure_rate_7d", 0, 1)
 	return Of(t, bundle)
 }

@@ -29,7 +29,8 @@ func printContributions(out io.Writer, plan plans.Plan) {
 	fmt.Fprintln(table, "\nfeature\tvalue\tcontribution")
 	for _, feature := range largestFirst {
 		value := formatKnown("%.6g", feature.Value, "missing")
-		fmt.Fprintf(table, "%s\t%s\t%s\n", cli.ForLog(feature.Name), value, formatKnown("%+.4f", feature.Contribution, "-"))
+		contribution := formatKnown("%+.4f", feature.Contribution, "-")
+		fmt.Fprintf(table, "%s\t%s\t%s\n", cli.ForLog(feature.Name), value, contribution)
 	}
 	_ = table.Flush() // It writes to memory.
 

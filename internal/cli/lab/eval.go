@@ -115,7 +115,9 @@ func (c *evalRun) open(data string) (experiments.Workspace, error) {
 	return workspace, err
 }
 
-func (c *evalRun) compare(ctx context.Context, workspace experiments.Workspace, evaluation experiments.Evaluation) error {
+func (c *evalRun) compare(
+	ctx context.Context, workspace experiments.Workspace, evaluation experiments.Evaluation,
+) error {
 	comparison, err := workspace.Compare(ctx, evaluation, c.models[0], c.models[1])
 	if err != nil {
 		return err

@@ -89,7 +89,8 @@ func printSettings(out io.Writer, bundle *models.Bundle) {
 			fmt.Fprintf(out, "%s: %s\n", role, member.Training.Settings)
 		}
 		if scaling := member.Scaling; scaling.Slope != 0 {
-			fmt.Fprintf(out, "%s: its log-odds are scaled by %.3f, and shifted by %+.3f\n", role, scaling.Slope, scaling.Intercept)
+			const text = "%s: its log-odds are scaled by %.3f, and shifted by %+.3f\n"
+			fmt.Fprintf(out, text, role, scaling.Slope, scaling.Intercept)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -194,14 +195,17 @@ func TestIndependentScorerAgreesOnOrders(t *testing.T) {
 	}
 	lab.OK(t, append([]string{"import", "tests", "--out", data}, files...)...)
 	lab.OK(t, "import", "changes", testenv.Shared(t, "data", "git", "jhy+jsoup"), "--out", data)
-	lab.OK(t, "eval", data, "--out", out, "--no-guards",
-		"--technique", "cisave,theoselect_prio,googletcp", "--recall", "0.8")
+	asked := []string{"cisave", "theoselect_prio", "googletcp"}
+	lab.OK(t, "eval", data, "--out", out, "--no-guards", "--technique", strings.Join(asked, ","), "--recall", "0.8")
 
 	settings := clitest.Decode[eval.Metrics](t, readFile(t, out, "metrics.json")).Tests.Settings
 	for project, file := range files {
 		want := map[string][]float64{}
 		for _, setting := range settings {
 			strategy, _, _ := strings.Cut(setting.Setting, "@")
+			if !slices.Contains(asked, strategy) {
+				continue // The baselines are measured too, but their orders are not written.
+			}
 			own := setting.Projects[project]
 			want[strategy] = []float64{
 				float64(own.APFD.Value),

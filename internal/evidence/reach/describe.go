@@ -135,25 +135,34 @@ func (d *describer) markCallers() {
 	followed := map[trace.Symbol]bool{}
 	for i := 0; i < len(queue); i++ {
 		callee := queue[i]
-		if callee.isInTrace {
-			for caller := range d.trace.Nodes[callee.node].Callers.All() {
-				add(d.code.byNode[caller], calls[callee]+1)
-			}
-		}
-		name := callee.symbol()
-		if callee.IsConstructor {
-			name = trace.SymbolOf(callee.Class)
-		}
-		if followed[name] {
-			continue
-		}
-		followed[name] = true
-		for _, m := range d.code.mentions[name] {
-			if m.by.Form != trace.Import && (m.by.isInTrace || !m.by.Form.IsCalled()) {
-				add(m.by, calls[callee]+1)
-			}
+		for _, caller := range d.callersOf(callee, followed) {
+			add(caller, calls[callee]+1)
 		}
 	}
+}
+
+// callersOf may return nil among the callers. followed holds the names whose mentions have been returned before.
+func (d *describer) callersOf(callee *definition, followed map[trace.Symbol]bool) []*definition {
+	var callers []*definition
+	if callee.isInTrace {
+		for caller := range d.trace.Nodes[callee.node].Callers.All() {
+			callers = append(callers, d.code.byNode[caller])
+		}
+	}
+	name := callee.symbol()
+	if callee.IsConstructor {
+		name = trace.SymbolOf(callee.Class)
+	}
+	if followed[name] {
+		return callers
+	}
+	followed[name] = true
+	for _, m := range d.code.mentions[name] {
+		if m.by.Form != trace.Import && (m.by.isInTrace || !m.by.Form.IsCalled()) {
+			callers = append(callers, m.by)
+		}
+	}
+	return callers
 }
 
 func (d *describer) addCases(change *features.TracedChange, files []*TestFile) {

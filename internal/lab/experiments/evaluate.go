@@ -161,7 +161,8 @@ func (w Workspace) noteForeignModels(experiment eval.Experiment, bundle *models.
 func (w Workspace) noteForeignModel(bundle *models.Bundle, role models.Role, name string) {
 	member := bundle.Member(role)
 	if member.Training == nil {
-		w.Notef("%s in %s is an imported model; if that was trained on these projects, the figures flatter it", role, name)
+		const text = "%s in %s is an imported model; if that was trained on these projects, the figures flatter it"
+		w.Notef(text, role, name)
 	}
 	if !member.KeepsRecall(role) && role.AimsAtRecall() {
 		w.Notef("%s in %s is not calibrated, so it leaves nothing out at any recall", role, name)

@@ -53,7 +53,8 @@ func (w Workspace) datasetRef() (datasetRef, error) {
 	if err != nil {
 		return datasetRef{}, err
 	}
-	return datasetRef{Dataset: store.Dataset(path), Filter: w.Filter, Fingerprint: datasets.Fingerprint(w.Projects)}, nil
+	fingerprint := datasets.Fingerprint(w.Projects)
+	return datasetRef{Dataset: store.Dataset(path), Filter: w.Filter, Fingerprint: fingerprint}, nil
 }
 
 // load reads the projects in full. It fails if they are no longer those that the command read.

@@ -161,7 +161,8 @@ func addResults(tests []replay.FaultTest, fault Fault) {
 		byID[tests[i].TestID] = &tests[i]
 	}
 	for _, result := range fault.Results {
-		test := cmp.Or(byID[datasets.TestID{File: result.File, Case: result.Name}], byID[datasets.TestID{File: result.File}])
+		wholeFile := byID[datasets.TestID{File: result.File}]
+		test := cmp.Or(byID[datasets.TestID{File: result.File, Case: result.Name}], wholeFile)
 		if test != nil {
 			test.Ran = true
 			test.Failed = test.Failed || result.Failed

@@ -54,7 +54,7 @@ type recorder struct {
 }
 
 // Record visits the newest commits that change both source and tests. In each it traces the suite, undoes the change
-// to source, and then seeds faults. It passes over a commit that the dataset has, and puts the checkout back at the end.
+// to source, and then seeds faults. It passes over a commit that the dataset has, and restores the checkout.
 func Record(ctx context.Context, options RecordOptions) (total Recorded, err error) {
 	x, err := newExperiment(ctx, options.Options)
 	if err != nil {

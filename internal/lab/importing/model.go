@@ -56,8 +56,8 @@ func ReplaceModel(path string, options ModelOptions, notef func(format string, a
 	}
 
 	if slices.Contains(hybrid.ModelsBehind(bundle.Gate.Model.Features()), options.Role) {
-		const text = "the gate in %s reads the output of %s, and would be served other features than it was trained on; " +
-			"import into another folder, and then train and import the gate again"
+		const text = "the gate in %s reads the output of %s, and would be served other features than it was " +
+			"trained on; import into another folder, and then train and import the gate again"
 		return fmt.Errorf(text, options.Bundle, options.Role)
 	}
 	bundle.Replace(options.Role, model, options.thresholdIn(bundle))

@@ -28,8 +28,8 @@ func readTraining(path string, bundle *models.Bundle, model *models.Model) (*mod
 	}
 	voters := store.VotersOfTable(path)
 	if voters != "" && voters != featuretable.VotersDigest(bundle) && len(hybrid.ModelsBehind(model.Features())) > 0 {
-		const text = "the risks and votes in %s are another bundle's, so the model would be served other features than " +
-			"it was trained on; import into a copy of the bundle that `cisave-lab features --model` was given"
+		const text = "the risks and votes in %s are another bundle's, so the model would be served other " +
+			"features than it was trained on; import into a copy of the bundle that `features --model` was given"
 		return nil, fmt.Errorf(text, path)
 	}
 	return trainingOfTable(path)

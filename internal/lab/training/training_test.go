@@ -39,7 +39,8 @@ func TestAMissingRepositoryIsNamed(t *testing.T) {
 
 func TestTheModelOfTestsNeedsAFailure(t *testing.T) {
 	passed := &datasets.Project{Builds: []datasets.Build{{Tests: []datasets.TestResult{{Test: "a"}}}}}
-	if _, err := training.TestRisk([]*datasets.Project{passed}, training.Options{Seed: 1}); !errors.Is(err, training.ErrNoFailingTest) {
+	_, err := training.TestRisk([]*datasets.Project{passed}, training.Options{Seed: 1})
+	if !errors.Is(err, training.ErrNoFailingTest) {
 		t.Errorf("got %v", err)
 	}
 }

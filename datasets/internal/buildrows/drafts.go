@@ -1,4 +1,4 @@
-package layout
+package buildrows
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/datasets/layout"
 	"github.com/cisave/cisave/internal/table"
 )
 
@@ -42,7 +43,11 @@ type Draft[State any] struct {
 
 // Add returns the build of a table's current row, after noting what the row says about it.
 func (d *Drafts[State]) Add(t *Table) *Draft[State] {
-	described := datasets.Build{Commit: t.TextOf(Commit), Branch: t.TextOf(Branch), PullRequest: t.PullRequest()}
+	described := datasets.Build{
+		Commit:      t.TextOf(layout.Commit),
+		Branch:      t.TextOf(layout.Branch),
+		PullRequest: t.PullRequest(),
+	}
 	key := draftKey{Name: t.BuildName()}
 	if d.NumbersRestart {
 		key.line = described.Line()
@@ -57,9 +62,9 @@ func (d *Drafts[State]) Add(t *Table) *Draft[State] {
 		d.All = append(d.All, draft)
 	}
 
-	setOnce(t, Commit, &draft.Commit, described.Commit)
-	setOnce(t, Branch, &draft.Branch, described.Branch)
-	setOnce(t, PullRequest, &draft.PullRequest, described.PullRequest)
+	setOnce(t, layout.Commit, &draft.Commit, described.Commit)
+	setOnce(t, layout.Branch, &draft.Branch, described.Branch)
+	setOnce(t, layout.PullRequest, &draft.PullRequest, described.PullRequest)
 	if start := t.Start(); len(draft.starts) == 0 || start != draft.starts[len(draft.starts)-1] {
 		draft.starts = append(draft.starts, start)
 	}
@@ -71,7 +76,7 @@ func (t *Table) Start() table.Date { return t.starts.Read() }
 
 // setOnce stores the value that a row gives for a fact of its build. It rejects the row if an earlier one gave another
 // value. The zero value stands for a missing cell.
-func setOnce[T comparable](t *Table, field Field, stored *T, given T) {
+func setOnce[T comparable](t *Table, field layout.Field, stored *T, given T) {
 	var missing T
 	if *stored == missing {
 		*stored = given
@@ -122,7 +127,7 @@ func (d *Drafts[State]) Number(existing *datasets.Project) error {
 		d.numberByCommit(existing)
 	case lacksStarts:
 		const text = "builds such as %.60q have no number of their own, so each needs a %s to put it in order"
-		return fmt.Errorf(text, unnumbered.name, StartedAt)
+		return fmt.Errorf(text, unnumbered.name, layout.StartedAt)
 	default:
 		d.numberByStart()
 	}
@@ -154,7 +159,8 @@ func (d *Drafts[State]) firstUnnumbered() *Draft[State] {
 func (d *Drafts[State]) adoptCommits() bool {
 	for _, draft := range d.All {
 		name := draft.name.String()
-		if name != draft.Commit && (!commitID.MatchString(name) || !strings.HasPrefix(cmp.Or(draft.Commit, name), name)) {
+		abbreviatesCommit := commitID.MatchString(name) && strings.HasPrefix(cmp.Or(draft.Commit, name), name)
+		if name != draft.Commit && !abbreviatesCommit {
 			return false
 		}
 	}
