@@ -1,6 +1,7 @@
 package models
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -235,4 +236,22 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("predicted %v", got)
 		}
 	})
+}
+
+func TestXGBoostSplitAtInfinityPartsTheMissingValues(t *testing.T) {
+	const file = `{"learner": {"feature_names": ["a"], "objective": {"name": "binary:logistic"},
+		"learner_model_param": {"base_score": "5E-1"},
+		"gradient_booster": {"name": "gbtree", "model": {"gbtree_model_param": {"num_trees": "1"}, "trees": [{
+			"left_children": [1,-1,-1], "right_children": [2,-1,-1], "split_indices": [0,0,0], %s}]}}}}`
+	for _, split := range []string{
+		`"split_conditions": [-Infinity,9,0], "default_left": [1,0,0]`,
+		`"split_conditions": [Infinity,0,9], "default_left": [0,0,0]`,
+	} {
+		model := testenv.Must(Load(testenv.WriteFile(t, "model.json", fmt.Sprintf(file, split))))(t)
+		low := model.Predict([]float64{-1e30})
+		high := model.Predict([]float64{1e30})
+		if missing := model.Predict([]float64{math.NaN()}); low != 0.5 || high != 0.5 || missing < 0.99 {
+			t.Errorf("%s gives %v and %v, and %v for a missing value", split, low, high, missing)
+		}
+	}
 }

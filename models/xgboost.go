@@ -1,6 +1,7 @@
 package models
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -71,7 +72,14 @@ const maxUnnamedFeatures = 1 << 20
 var errCategorical = errors.New("XGBoost categorical splits are not supported; " +
 	"one-hot encode those columns and train with enable_categorical=False")
 
+// bareInfinity is no JSON. XGBoost 3 writes it as the threshold of a split that parts only the missing values from the
+// rest. The largest float32 parts them in the same way.
+var bareInfinity = regexp.MustCompile(`([\[,]\s*-?)Infinity\b`)
+
 func parseXGBoost(content []byte) (*Ensemble, error) {
+	if bytes.Contains(content, []byte("Infinity")) {
+		content = bareInfinity.ReplaceAll(content, []byte("${1}3.4028235e38"))
+	}
 	var file xgbFile
 	if err := json.Unmarshal(content, &file); err != nil {
 		// XGBoost 2 writes a bare NaN, which is not JSON, at categorical splits.

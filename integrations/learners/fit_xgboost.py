@@ -16,7 +16,7 @@ def fit(rows_file: str, model_file: str) -> None:
 
     model = xgboost.XGBClassifier(monotone_constraints=tuple(monotone))
     model.fit(rows[features], rows["failed"], sample_weight=rows["weight"])
-    model.save_model(model_file)
+    model.get_booster().save_model(model_file)
 
 
 if __name__ == "__main__":

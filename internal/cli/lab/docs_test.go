@@ -43,6 +43,7 @@ func checkoutForExamples(t *testing.T) *gittest.Repo {
 		"acme+shop/changes.csv":   "commit,path\nabc,a.py\n",
 		"gate.txt":                constantModel("files"),
 		"rows.csv":                "files\n1\n",
+		"jenkins.csv":             "number,result,sha\n1,SUCCESS,abc1234\n",
 		"table.csv":               "size,failed\n1,0\n2,1\n",
 	})
 	checkout.Write(gittest.Files{".git/info/exclude": "*"})

@@ -15,6 +15,7 @@ import (
 	"github.com/cisave/cisave/eval/report"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/cli/clitest"
+	"github.com/cisave/cisave/internal/repo/gittest"
 	"github.com/cisave/cisave/internal/testenv"
 )
 
@@ -127,8 +128,11 @@ func TestStudyOfLittleData(t *testing.T) {
 	onlyTests := t.TempDir()
 	importTestResults(t, onlyTests, corpus.Tests[0])
 	noFailure := t.TempDir()
-	const twoPasses = "tr_build_id,gh_project_name,tr_status,tr_duration\n1,a,passed,\n2,a,passed,\n"
-	lab.OK(t, "import", "travistorrent", "--out", noFailure, testenv.WriteFile(t, "b.csv", twoPasses))
+	repo := gittest.New(t)
+	twoPasses := "commit,outcome\n" + repo.Commit("Start", gittest.Files{"a.py": ""}) + ",passed\n"
+	twoPasses += repo.Commit("Go on", gittest.Files{"b.py": ""}) + ",passed\n"
+	lab.OK(t, "import", "builds", "--out", noFailure, testenv.WriteFile(t, "a.csv", twoPasses))
+	lab.OK(t, "mine", noFailure, "--repos", testenv.WriteFile(t, "repos.tsv", "a\t"+repo.Dir))
 
 	for data, remark := range map[string]string{
 		oneProject: "trained on the project's first 60 builds",

@@ -81,14 +81,14 @@ func ReplaceModel(path string, options ModelOptions, notef func(format string, a
 	return bundle.Save(options.Bundle)
 }
 
-// OpenOrStartBundle opens a bundle that is to be changed and saved again. If its folder does not exist, it tells notef
-// and returns the embedded bundle.
+// OpenOrStartBundle opens a bundle that is to be changed and saved again. If its folder is missing or empty, it tells
+// notef and returns the embedded bundle.
 func OpenOrStartBundle(dir string, notef func(format string, args ...any)) (*models.Bundle, error) {
 	if dir == models.DefaultBundle {
 		return nil, ErrEmbeddedBundle
 	}
-	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
-		notef("%s does not exist; starting from the embedded bundle", dir)
+	if entries, err := os.ReadDir(dir); errors.Is(err, fs.ErrNotExist) || (err == nil && len(entries) == 0) {
+		notef("%s holds no bundle yet; starting from the embedded bundle", dir)
 		return models.Open(models.DefaultBundle)
 	}
 	return models.Open(dir)

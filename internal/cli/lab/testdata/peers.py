@@ -56,6 +56,34 @@ def predict_randomly(model, rows):
     return booster.predict(x).tolist()
 
 
+def contribute(model, rows):
+    """Return LightGBM's contributions for each row of a table."""
+    import lightgbm
+
+    table = pd.read_csv(rows, float_precision="round_trip")
+    return lightgbm.Booster(model_file=model).predict(table.to_numpy(dtype=float), pred_contrib=True).tolist()
+
+
+def fit_gate(table, model):
+    """Fit a gate on the table that `features --training gate` wrote, and return the table's other columns."""
+    import lightgbm
+    import pyarrow.parquet
+
+    features = json.loads(pyarrow.parquet.read_metadata(table).metadata[b"cisave.features"])
+    rows = pd.read_parquet(table)
+    learner = lightgbm.LGBMClassifier(n_estimators=10, verbose=-1, n_jobs=1)
+    learner.fit(rows[features], rows.failed, sample_weight=rows.weight).booster_.save_model(model)
+    return [column for column in rows.columns if column not in features]
+
+
+def score_risks(risks):
+    """Return scikit-learn's AUC and log loss for the risks that eval wrote."""
+    from sklearn.metrics import log_loss, roc_auc_score
+
+    rows = pd.read_csv(risks).query("risk == risk and not excused")
+    return [roc_auc_score(rows.failed, rows.risk), log_loss(rows.failed, rows.risk)]
+
+
 def count_rows(data):
     """Count builds, commits and changed files with pandas, then with DuckDB."""
     import duckdb
