@@ -175,8 +175,10 @@ func (s runnerSandbox) checkFailureAndOrder() {
 	if !s.listsTests() {
 		return
 	}
-	if order != "bu" {
-		s.t.Errorf("the partial run's order was %s", order)
+	// The better of the two depends on their times, so the run is held to the order that cisave has announced.
+	announcesB := strings.Contains(output, "tests:\ncisave:   - \""+s.testFile("b"))
+	if announcesB != (order == "bu") {
+		s.t.Errorf("the partial run's order was %s:\n%s", order, output)
 	}
 	// This full run starts with the test that has failed.
 	order, _ = s.expectPass("abu", []string{"--technique=googletcp"})
