@@ -148,6 +148,9 @@ func comparePart(a, b Trials, target float64) PartComparison {
 		part.Verdict = Worse
 		part.Reason = "B was trained on these builds; compare on other projects, or on later builds with --since"
 	}
+	if a.Flatters && part.Verdict != Better {
+		part.Reason += "; but A was trained on these builds, which flatters it"
+	}
 	return part
 }
 

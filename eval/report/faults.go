@@ -21,6 +21,8 @@ func Faults(metrics *eval.Metrics, featuredCut int) Page {
 			"Model: " + metrics.Model + ". An undone fix takes back a real commit's changes to source. " +
 				"A seeded fault changes one token. Faults that fail the command without failing a test are left out.",
 			"Times are those that the runners give for their tests, without starting and loading.",
+			"Each recall is the cut's own. In a pipeline, the gate gets half of the misses, so --recall 0.95 cuts " +
+				"at 0.975.",
 		},
 		Sections: []Section{faultCutsSection(faults, featured), faultOrderSection(faults)},
 	}
