@@ -66,7 +66,11 @@ func (o overview) title() string {
 	if o.hasOneProject() {
 		subject = o.Projects[0].Name
 	}
-	return fmt.Sprintf("cisave: %s builds of %s", countOf(o.metrics.Coverage.Builds), subject)
+	builds := o.metrics.Coverage.Builds
+	if len(o.Settings) > 0 {
+		builds, _ = o.featured().Counted()
+	}
+	return fmt.Sprintf("cisave: %s builds of %s", countOf(builds), subject)
 }
 
 // answer says in one sentence what the featured setting would have saved and missed.

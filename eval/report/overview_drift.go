@@ -23,7 +23,8 @@ func (o overview) driftSections() []Section {
 	const finding = "In the last sixth of the builds, the gate expected %s to fail, and %s did. " +
 		"The feature that has moved most is %s, with an index of %.2f."
 	const note = "The population stability index compares a period's values with those of the first third. " +
-		"Above 0.25 is a large shift. Features that count runs grow at first in any history."
+		"Above 0.25 is a large shift. But features that count runs, or average over many, move in any history, " +
+		"so judge each by its own index in the first two periods."
 	section := Section{
 		ID:         "drift",
 		ShortTitle: "Drift",
