@@ -24,6 +24,13 @@ func (r *Reader) TryNumber(column int) (float64, error) {
 		return r.numbers.Number(column), nil
 	}
 
+	// Nearly every cell is a plain number, which needs no cleaning.
+	if column != Absent && r.decimal == decimalPoint && r.cell(column) != "" {
+		if value, err := strconv.ParseFloat(r.cell(column), 64); err == nil {
+			return value, nil
+		}
+	}
+
 	text := r.Text(column)
 	switch strings.ToLower(text) {
 	case "", "na", "n/a", "#n/a", "null", "none":

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"strconv"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/table"
@@ -79,15 +81,43 @@ func scoreTable(model *models.Model, path string) ([]float64, error) {
 		return nil, err
 	}
 
-	probabilities := []float64{}
-	values := make([]float64, len(columns))
-	for rows.Scan() {
-		for i, column := range columns {
-			values[i] = rows.Number(column)
+	// This goroutine reads the next batch while others score the earlier ones.
+	var scorers errgroup.Group
+	scorers.SetLimit(runtime.GOMAXPROCS(0))
+	var batches [][]float64
+	for {
+		values := readBatch(rows, columns)
+		if len(values) == 0 {
+			break
 		}
-		probabilities = append(probabilities, model.Predict(values))
+		batch := make([]float64, len(values)/len(columns))
+		batches = append(batches, batch)
+		scorers.Go(func() error {
+			for i := range batch {
+				batch[i] = model.Predict(values[i*len(columns) : (i+1)*len(columns)])
+			}
+			return nil
+		})
+	}
+	_ = scorers.Wait() // None of them fails.
+
+	probabilities := []float64{}
+	for _, batch := range batches {
+		probabilities = append(probabilities, batch...)
 	}
 	return probabilities, rows.Err()
+}
+
+// readBatch returns the values of the next rows, one row after another. It is empty at the table's end.
+func readBatch(rows *table.Reader, columns []int) []float64 {
+	const batchValues = 1 << 16
+	values := make([]float64, 0, batchValues+len(columns))
+	for len(values) < batchValues && rows.Scan() {
+		for _, column := range columns {
+			values = append(values, rows.Number(column))
+		}
+	}
+	return values
 }
 
 // featureColumns returns the column of each of a model's features.

@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -119,5 +120,19 @@ func TestScoreBindsColumns(t *testing.T) {
 	} {
 		rows := testenv.WriteFile(t, "rows.csv", c.rows)
 		cisave.Fails(t, cli.ExitFailed, c.message, "score", "--model", c.model, rows)
+	}
+}
+
+func TestScoreKeepsTheOrderOfALongTable(t *testing.T) {
+	var table, want strings.Builder
+	table.WriteString("a,b\n")
+	for row := range 100_000 {
+		isHigh := row % 7 / 6
+		fmt.Fprintf(&table, "0,%d\n", isHigh)
+		fmt.Fprintln(&want, 0.25+0.5*float64(isHigh))
+	}
+	rows := testenv.WriteFile(t, "rows.csv", table.String())
+	if cisave.OK(t, "score", "--model", writeStump(t, "a", "b"), rows).Stdout != want.String() {
+		t.Error("the scores differ")
 	}
 }
