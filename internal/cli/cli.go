@@ -55,7 +55,6 @@ func Run(ctx context.Context, program Program, env Env, args ...string) int {
 	root := program(env)
 	root.SilenceErrors = true
 	root.SilenceUsage = true
-	root.CompletionOptions.DisableDefaultCmd = true
 	root.SetOut(env.Stdout)
 	root.SetErr(env.Stderr)
 	// With a nil slice, cobra would read the real process's arguments.

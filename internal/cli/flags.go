@@ -29,6 +29,8 @@ func CheckShare(flag string, value float64) error {
 func Choice[T ~string](cmd *cobra.Command, value *T, name, usage string, allowed ...T) {
 	flag := &choice[T]{value: value, allowed: allowed}
 	cmd.Flags().Var(flag, name, usage+": "+flag.list())
+	complete := cobra.FixedCompletions(flag.words(), cobra.ShellCompDirectiveNoFileComp)
+	_ = cmd.RegisterFlagCompletionFunc(name, complete) // It fails only for a flag that is missing, or has one.
 }
 
 // choice implements pflag.Value.
@@ -48,10 +50,12 @@ func (c *choice[T]) Set(text string) error {
 	return nil
 }
 
-func (c *choice[T]) list() string {
+func (c *choice[T]) list() string { return strings.Join(c.words(), ", ") }
+
+func (c *choice[T]) words() []string {
 	words := make([]string, len(c.allowed))
 	for i, word := range c.allowed {
 		words[i] = string(word)
 	}
-	return strings.Join(words, ", ")
+	return words
 }

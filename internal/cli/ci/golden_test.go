@@ -271,3 +271,16 @@ func TestGoldenScore(t *testing.T) {
 	transcript.Run(cisave, "score", "--model", testenv.WriteFile(t, "cut.txt", "tree\nversion=v4\n"), rows)
 	transcript.Run(cisave, "score", rows)
 }
+
+func TestShellCompletesCommandsAndChoices(t *testing.T) {
+	if script := cisave.OK(t, "completion", "bash").Stdout; !strings.Contains(script, "__complete") {
+		t.Errorf("the script is %q", script)
+	}
+	// The script calls the program in this way.
+	for typed, want := range map[string]string{"cul": "culprit\t", "decide --select dep": "dependencies\n"} {
+		got := cisave.OK(t, append([]string{"__complete"}, strings.Fields(typed)...)...).Stdout
+		if !strings.HasPrefix(got, want) {
+			t.Errorf("%q is completed by %q", typed, got)
+		}
+	}
+}
