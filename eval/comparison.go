@@ -12,6 +12,7 @@ import (
 
 	"github.com/cisave/cisave/eval/compare"
 	"github.com/cisave/cisave/features"
+	"github.com/cisave/cisave/infer/replay"
 )
 
 // ComparisonVersion is the version of the format of comparison.json.
@@ -98,10 +99,10 @@ func savedShare(trials []Trial) Number {
 }
 
 func scoreTrials(trials []Trial) RiskScore {
-	var forecasts []Forecast
+	var forecasts []replay.Forecast
 	for _, trial := range trials {
 		if !math.IsNaN(trial.Risk) {
-			forecasts = append(forecasts, Forecast{Risk: trial.Risk, Failed: trial.Failed})
+			forecasts = append(forecasts, replay.Forecast{Risk: trial.Risk, Failed: trial.Failed})
 		}
 	}
 	return scoreRisks(forecasts)

@@ -43,11 +43,11 @@ type DriftPeriod struct {
 
 // measureDrift takes a replay that kept its rows, and their columns. It returns nil if there are too few builds.
 func measureDrift(project *datasets.Project, replayed replay.Result, columns []string) *Drift {
-	forecasts := Forecasts(project, replayed)
+	forecasts := replay.Forecasts(project, replayed)
 	if len(forecasts) < DriftPeriods*minPeriodBuilds {
 		return nil
 	}
-	periods := func(from, to int) []Forecast {
+	periods := func(from, to int) []replay.Forecast {
 		return forecasts[from*len(forecasts)/DriftPeriods : to*len(forecasts)/DriftPeriods]
 	}
 	drift := &Drift{Project: project.Name}
@@ -56,14 +56,14 @@ func measureDrift(project *datasets.Project, replayed replay.Result, columns []s
 		drift.Periods[p] = DriftPeriod{
 			StartedAt: project.Builds[period[0].Build].StartedAt,
 			Builds:    len(period),
-			Expected:  Mean(Values(period, func(f Forecast) float64 { return f.Risk })),
-			Failed:    Mean(Values(period, func(f Forecast) float64 { return features.Bit(f.Failed) })),
+			Expected:  Mean(Values(period, func(f replay.Forecast) float64 { return f.Risk })),
+			Failed:    Mean(Values(period, func(f replay.Forecast) float64 { return features.Bit(f.Failed) })),
 			RiskScore: scoreRisks(period),
 			Shifts:    map[string]float64{},
 		}
 	}
 	for column, name := range columns {
-		value := func(f Forecast) float64 { return float64(replayed.Rows[f.Build][column]) }
+		value := func(f replay.Forecast) float64 { return float64(replayed.Rows[f.Build][column]) }
 		reference := Values(periods(0, ReferencePeriods), value)
 		edges := quintiles(reference)
 		referenceShares := binShares(reference, edges)

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/infer/replay"
 )
@@ -29,9 +30,9 @@ func unitsOf(fault *replay.Fault) []faultUnit {
 			units = append(units, faultUnit{name: name})
 		}
 		unit := &units[places[name]]
-		unit.expected += max(test.Expected, leastCaseSeconds)
+		unit.expected += features.CaseCost(test.Expected)
 		if !unit.failed {
-			unit.seconds += max(test.Seconds, leastCaseSeconds)
+			unit.seconds += features.CaseCost(test.Seconds)
 			unit.failed = test.Failed
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cisave/cisave/eval/internal/tasks"
+	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/internal/parallel"
@@ -129,14 +130,11 @@ func (e FaultExperiment) replayProject(engine *infer.Engine, project replay.Faul
 	return result
 }
 
-// leastCaseSeconds keeps a case that a report rounds to zero from being free.
-const leastCaseSeconds = 1e-4
-
 func faultTrial(fault *replay.Fault, plan infer.Plan) Trial {
 	runs := fault.Runs(plan)
 	trial := Trial{Failed: fault.Breaks(), Seen: fault.IsCaught(runs), Risk: math.NaN(), Area: math.NaN()}
 	for i, test := range fault.Tests {
-		seconds := max(test.Seconds, leastCaseSeconds)
+		seconds := features.CaseCost(test.Seconds)
 		trial.Seconds += seconds
 		if !runs[i] {
 			trial.Saved += seconds

@@ -15,15 +15,12 @@ import (
 	"github.com/cisave/cisave/models"
 )
 
-// stackRoles holds those of HybridCISave's models.
-var stackRoles = []models.Role{models.HybridCISave, models.Abdalkareem20, models.Jin20, models.Machalica19}
-
 // stackRolesOf returns those of HybridCISave's models that another gate than cisave's own reads.
 func stackRolesOf(gate infer.Gate) []models.Role {
 	rival, _ := rivals.Named(gate)
 	switch {
 	case gate == infer.GateHybridCISave || rival.ReadsStack:
-		return stackRoles
+		return models.StackRoles()
 	case gate == infer.GateAbdalkareem20:
 		return []models.Role{models.Abdalkareem20}
 	case gate == infer.GateJin20Safe:
@@ -39,7 +36,7 @@ func stackRolesOf(gate infer.Gate) []models.Role {
 func (p TestPolicy) roles() []models.Role {
 	switch {
 	case p.Gated:
-		return stackRoles
+		return models.StackRoles()
 	case p.Strategy.TakesCut():
 		return []models.Role{models.TestRisk}
 	case p.Strategy == infer.StrategyHybridTestSkip:

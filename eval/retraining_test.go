@@ -7,10 +7,12 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/cisave/cisave/infer/replay"
 )
 
 func TestRisksAreScored(t *testing.T) {
-	forecasts := []Forecast{{Risk: 0.2}, {Risk: 0.2, Failed: true}, {Risk: 0.1}, {Risk: 0.9, Failed: true}}
+	forecasts := []replay.Forecast{{Risk: 0.2}, {Risk: 0.2, Failed: true}, {Risk: 0.1}, {Risk: 0.9, Failed: true}}
 	want := RiskScore{
 		// Of four pairs, one is a tie.
 		AUC:     3.5 / 4,

@@ -7,30 +7,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/train"
 )
-
-// Forecast is the risk that a gate gave a build, and what became of that build, whether or not it ran.
-type Forecast struct {
-	// Build is its index in the project.
-	Build  int
-	Risk   float64
-	Failed bool
-}
-
-// Forecasts returns those of a watched setting, in order. It leaves out the builds that were not the gate's to decide.
-func Forecasts(project *datasets.Project, replayed replay.Result) []Forecast {
-	var forecasts []Forecast
-	for b, risk := range replayed.Risks {
-		if replayed.IsForGate(b) && !math.IsNaN(float64(risk)) {
-			forecasts = append(forecasts, Forecast{Build: b, Risk: float64(risk), Failed: project.Builds[b].Failed})
-		}
-	}
-	return forecasts
-}
 
 // RiskScore says how good some risks were. Each number is undefined without any, and AUC without both outcomes.
 type RiskScore struct {
@@ -47,7 +27,7 @@ type RiskScores struct {
 	Projects []RiskScore `json:"projects"`
 }
 
-func scoreRisks(forecasts []Forecast) RiskScore {
+func scoreRisks(forecasts []replay.Forecast) RiskScore {
 	risks := make([]float64, len(forecasts))
 	labels := make([]bool, len(forecasts))
 	loss := 0.0
@@ -64,9 +44,9 @@ func scoreRisks(forecasts []Forecast) RiskScore {
 }
 
 // calibrationError never parts equal risks, since their order means nothing.
-func calibrationError(forecasts []Forecast) Number {
+func calibrationError(forecasts []replay.Forecast) Number {
 	const groups = 10
-	byRisk := func(a, b Forecast) int { return cmp.Compare(a.Risk, b.Risk) }
+	byRisk := func(a, b replay.Forecast) int { return cmp.Compare(a.Risk, b.Risk) }
 	sorted := slices.SortedStableFunc(slices.Values(forecasts), byRisk)
 	var sum, excessInGroup float64
 	group := 0
@@ -88,7 +68,8 @@ func (r *Result) scoreRisks(setting int) *RiskScores {
 	}
 	scores := &RiskScores{}
 	for p, project := range r.Projects {
-		scores.Projects = append(scores.Projects, scoreRisks(Forecasts(project, r.ProjectResults[p].Builds[setting])))
+		forecasts := replay.Forecasts(project, r.ProjectResults[p].Builds[setting])
+		scores.Projects = append(scores.Projects, scoreRisks(forecasts))
 	}
 	scores.AUC = Median(Values(scores.Projects, func(s RiskScore) Number { return s.AUC }))
 	scores.LogLoss = Median(Values(scores.Projects, func(s RiskScore) Number { return s.LogLoss }))

@@ -33,8 +33,11 @@ type TracedCase struct {
 	Functions, EditedFunctions, ReachedFunctions, FunctionsInEditedFiles int
 }
 
-// Cost is the case's time. Reports round it, and no test is really free.
-func (c *TracedCase) Cost() float64 {
+// Cost is the [CaseCost] of its time.
+func (c *TracedCase) Cost() float64 { return CaseCost(c.Seconds) }
+
+// CaseCost returns a case's time, but never zero. Reports round it, and no test is really free.
+func CaseCost(seconds float64) float64 {
 	const leastSeconds = 1e-4
-	return max(c.Seconds, leastSeconds)
+	return max(seconds, leastSeconds)
 }

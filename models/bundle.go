@@ -31,6 +31,9 @@ func Roles() []Role {
 	return []Role{Gate, HybridCISave, Abdalkareem20, Jin20, Machalica19, TestRisk, TraceRisk}
 }
 
+// StackRoles returns those of HybridCISave's models.
+func StackRoles() []Role { return []Role{HybridCISave, Abdalkareem20, Jin20, Machalica19} }
+
 // AimsAtRecall reports whether the role's model is one of cisave's own, which can be calibrated.
 func (r Role) AimsAtRecall() bool { return r == Gate || r == TestRisk || r == TraceRisk }
 
@@ -182,7 +185,7 @@ func (b *Bundle) Member(role Role) *Member {
 // Replace puts a model from elsewhere in one of the Roles, and drops the figures that were measured with the old one.
 func (b *Bundle) Replace(role Role, model *Model, threshold float64) {
 	*b.Member(role) = Member{Model: model, Threshold: threshold}
-	if slices.Contains([]Role{HybridCISave, Abdalkareem20, Jin20, Machalica19}, role) {
+	if slices.Contains(StackRoles(), role) {
 		b.HeldOut = nil
 	}
 }

@@ -4,7 +4,6 @@ package train
 // not do, since a model that skips learns less than that.
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
@@ -128,16 +127,11 @@ func (h heldOut) replayGate(settings, watched []infer.GateSetting) []replay.Resu
 }
 
 // forecasts returns the gate's risks while it skips some builds, with what became of them all.
-func (h heldOut) forecasts() []forecast {
+func (h heldOut) forecasts() []replay.Forecast {
 	setting := []infer.GateSetting{infer.AtRecall(1 - calibrationAims[1])}
 	result := h.replayGate(setting, setting)[0]
-	var forecasts []forecast
-	for i, build := range h.project.Builds {
-		if risk := float64(result.Risks[i]); h.holds(i) && result.IsForGate(i) && !math.IsNaN(risk) {
-			forecasts = append(forecasts, forecast{risk: risk, failed: build.Failed})
-		}
-	}
-	return forecasts
+	isOfOtherFold := func(forecast replay.Forecast) bool { return !h.holds(forecast.Build) }
+	return slices.DeleteFunc(replay.Forecasts(h.project, result), isOfOtherFold)
 }
 
 func (h heldOut) missedBuilds() (counts tallies) {

@@ -5,25 +5,20 @@ import (
 
 	"gonum.org/v1/gonum/optimize"
 
+	"github.com/cisave/cisave/infer/replay"
 	"github.com/cisave/cisave/models"
 )
 
-// forecast is a risk, and what became of its build.
-type forecast struct {
-	risk   float64
-	failed bool
-}
-
 // fitScaling is Platt's scaling: the logistic regression of outcomes on the log-odds of their risks.
 // The slope stays above zero, so that the order of the risks is kept.
-func fitScaling(forecasts []forecast) models.Scaling {
+func fitScaling(forecasts []replay.Forecast) models.Scaling {
 	scalingAt := func(x []float64) models.Scaling { return models.Scaling{Slope: math.Exp(x[0]), Intercept: x[1]} }
 	loss := func(x []float64) float64 {
 		// This keeps the result finite if the risks part the failures from the passes exactly, or there are none.
 		sum := x[0]*x[0] + x[1]*x[1]/10
 		scaling := scalingAt(x)
 		for _, f := range forecasts {
-			sum += LogLoss(scaling.Apply(f.risk), f.failed)
+			sum += LogLoss(scaling.Apply(f.Risk), f.Failed)
 		}
 		return sum
 	}

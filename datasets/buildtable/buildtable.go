@@ -67,10 +67,11 @@ func (im *Importer) Read(path string) error {
 	defer rows.Close()
 
 	rowsBefore := im.rows
+	projectOfFile := datasets.ProjectOf(path)
 	ends := rows.Dates(rows.ColumnOf(layout.FinishedAt), im.Layout.DateOrder)
 	for rows.Scan() {
 		im.rows++
-		draft := im.draftsOf(cmp.Or(im.Project, rows.TextOf(layout.Project), datasets.ProjectOf(path))).Add(rows)
+		draft := im.draftsOf(cmp.Or(im.Project, rows.TextOf(layout.Project), projectOfFile)).Add(rows)
 		addOutcome(draft, rows)
 		draft.State.addTimes(rows, ends.Read())
 	}

@@ -67,7 +67,7 @@ func (o overview) title() string {
 		subject = o.Projects[0].Name
 	}
 	builds := o.metrics.Coverage.Builds
-	if len(o.Settings) > 0 {
+	if o.hasGates() {
 		builds, _ = o.featured().Counted()
 	}
 	return fmt.Sprintf("cisave: %s builds of %s", countOf(builds), subject)

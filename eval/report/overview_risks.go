@@ -7,6 +7,7 @@ import (
 	"github.com/cisave/cisave/eval"
 	"github.com/cisave/cisave/features"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/infer/replay"
 )
 
 // riskSections show how well the gates' risks foretell failures. There are none unless some build's risk was kept.
@@ -69,7 +70,7 @@ func (g *riskGroup) add(other riskGroup) {
 func (o overview) risksOf(setting int) gateRisks {
 	var builds []riskGroup
 	for p, project := range o.Projects {
-		for _, forecast := range eval.Forecasts(project, o.ProjectResults[p].Builds[setting]) {
+		for _, forecast := range replay.Forecasts(project, o.ProjectResults[p].Builds[setting]) {
 			failed := eval.Number(features.Bit(forecast.Failed))
 			builds = append(builds, riskGroup{builds: 1, expected: eval.Number(forecast.Risk), failed: failed})
 		}

@@ -28,9 +28,6 @@ const (
 	AmongEdits FaultKind = "among other edits"
 )
 
-// FaultKinds lists the kinds.
-var FaultKinds = []FaultKind{UndoneFix, Seeded, AmongEdits}
-
 // Fault is a change to a commit that had passed, and what became of the tests that evidence selects for it.
 type Fault struct {
 	Kind    FaultKind

@@ -89,14 +89,15 @@ func ignoredColumns(reader *table.Reader, dropped []string, isFeatureTable bool)
 	for _, name := range dropped {
 		ignored = append(ignored, reader.Require(name))
 	}
+	if !isFeatureTable {
+		return ignored
+	}
 	describing := []string{"project", "build"}
 	if reader.Column("fold") != table.Absent {
 		describing = store.NotFeatures
 	}
 	for _, name := range describing {
-		if isFeatureTable {
-			ignored = append(ignored, reader.Column(name))
-		}
+		ignored = append(ignored, reader.Column(name))
 	}
 	return ignored
 }
