@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Bound is a model that picks its features, by name, out of wider rows. It is safe for concurrent use.
@@ -50,20 +49,14 @@ func (m *Model) Bind(columns []string) (Bound, error) {
 // Uses reports whether the model reads the given column.
 func (b Bound) Uses(column int) bool { return slices.Contains(b.columns, column) }
 
-// scratchRows saves Bound.Predict an allocation for each row. A replay scores millions.
-var scratchRows = sync.Pool{New: func() any { return new([]float64) }}
-
 // Predict is like [Model.Predict], for a row with the columns that were given to Bind.
 func (b Bound) Predict(row []float64) float64 {
-	scratch := scratchRows.Get().(*[]float64)
-	defer scratchRows.Put(scratch)
-
-	values := slices.Grow((*scratch)[:0], len(b.columns)+1)
-	for _, column := range b.columns {
-		values = append(values, row[column])
+	work := b.model.scratches.Get().(*scratch)
+	defer b.model.scratches.Put(work)
+	for feature, column := range b.columns {
+		work.row[feature] = row[column]
 	}
-	*scratch = values
-	return b.scaling.Apply(b.model.predict(values))
+	return b.scaling.Apply(b.model.predict(work))
 }
 
 // Explanation says how a model has come to a risk.

@@ -3,10 +3,7 @@ package models
 // This file is TreeSHAP, from Lundberg, Erion and Lee, "Consistent Individualized Feature Attribution for Tree
 // Ensembles" (2018), algorithm 2.
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // Contributions returns what each feature adds to the sum of the trees for a row, followed by the sum that is expected
 // of any row. That is LightGBM's pred_contrib. For boosted trees, the values are log-odds.
@@ -131,20 +128,4 @@ func unwindPath(path []shapStep, place int) []shapStep {
 		next = path[i].weight - rest[i].weight*unknownPart
 	}
 	return rest
-}
-
-// goesLeft decides as LightGBM does. The leaves library, which makes every prediction, does not tell a row's way.
-func (s Split) goesLeft(value float64) bool {
-	const bitsPerWord = 32
-	if s.Categories != nil {
-		isInSet := value > -1 && value < float64(bitsPerWord*len(s.Categories))
-		return isInSet && s.Categories[int(value)/bitsPerWord]>>(int(value)%bitsPerWord)&1 == 1
-	}
-	if math.IsNaN(value) && s.Missing != MissingNaN {
-		value = 0
-	}
-	if math.IsNaN(value) || (s.Missing == MissingZero && value == 0) {
-		return s.MissingLeft
-	}
-	return value <= s.Threshold
 }

@@ -80,6 +80,22 @@ type Split struct {
 	Left, Right Child
 }
 
+// goesLeft decides as LightGBM does.
+func (s Split) goesLeft(value float64) bool {
+	const bitsPerWord = 32
+	if s.Categories != nil {
+		isInSet := value > -1 && value < float64(bitsPerWord*len(s.Categories))
+		return isInSet && s.Categories[int(value)/bitsPerWord]>>(int(value)%bitsPerWord)&1 == 1
+	}
+	if math.IsNaN(value) && s.Missing != MissingNaN {
+		value = 0
+	}
+	if math.IsNaN(value) || (s.Missing == MissingZero && value == 0) {
+		return s.MissingLeft
+	}
+	return value <= s.Threshold
+}
+
 // AddToMargin shifts the log-odds of a boosted ensemble. The format has no other place for a constant than the leaves
 // of the first tree.
 func (e *Ensemble) AddToMargin(shift float64) {
@@ -88,7 +104,7 @@ func (e *Ensemble) AddToMargin(shift float64) {
 	}
 }
 
-// validate refuses whatever would make the leaves library panic, loop, or return something other than a probability.
+// validate refuses whatever would make scoring panic, loop, or return something other than a probability.
 func (e *Ensemble) validate() error {
 	if len(e.Trees) == 0 || len(e.Features) == 0 {
 		return errors.New("it has no trees or no features")

@@ -170,7 +170,7 @@ func parseTree(s *section) (Tree, error) {
 			return Tree{}, fmt.Errorf("split %d has no category set", i)
 		}
 		splits[i].Categories = categories
-		// LightGBM 4 always sends NaN to the right here, and the leaves library does so only for MissingNaN.
+		// LightGBM 4 always sends NaN to the right here. Older readers of a file that cisave writes need to be told.
 		splits[i].Missing = MissingNaN
 	}
 	tree := Tree{Splits: splits, Leaves: leaves}

@@ -15,19 +15,7 @@ func (e *Ensemble) Text() []byte {
 	for i, name := range e.Features {
 		names[i] = strings.Map(replaceSpace, name)
 	}
-	return e.lightGBMText("v4", names)
-}
 
-// replaceSpace is applied to the names of features, as it is in LightGBM, because white space parts one from the next.
-func replaceSpace(c rune) rune {
-	if unicode.IsSpace(c) || unicode.IsControl(c) {
-		return '_'
-	}
-	return c
-}
-
-// lightGBMText returns the ensemble under the given format version and names of features.
-func (e *Ensemble) lightGBMText(version string, names []string) []byte {
 	// The header gives the size of each tree's text. LightGBM seeks by those, and mispredicts silently if one is wrong.
 	var trees bytes.Buffer
 	treeSizes := make([]int, len(e.Trees))
@@ -39,15 +27,23 @@ func (e *Ensemble) lightGBMText(version string, names []string) []byte {
 	}
 
 	var out bytes.Buffer
-	e.writeHeader(&out, version, names, treeSizes)
+	e.writeHeader(&out, names, treeSizes)
 	out.WriteString("\n")
 	out.Write(trees.Bytes())
 	out.WriteString(endOfTrees + "\n\npandas_categorical:null\n")
 	return out.Bytes()
 }
 
-func (e *Ensemble) writeHeader(out *bytes.Buffer, version string, names []string, treeSizes []int) {
-	fmt.Fprintf(out, "tree\nversion=%s\n", version)
+// replaceSpace is applied to the names of features, as it is in LightGBM, because white space parts one from the next.
+func replaceSpace(c rune) rune {
+	if unicode.IsSpace(c) || unicode.IsControl(c) {
+		return '_'
+	}
+	return c
+}
+
+func (e *Ensemble) writeHeader(out *bytes.Buffer, names []string, treeSizes []int) {
+	out.WriteString("tree\nversion=v4\n")
 	out.WriteString("num_class=1\nnum_tree_per_iteration=1\nlabel_index=0\n")
 	fmt.Fprintf(out, "max_feature_idx=%d\n", len(e.Features)-1)
 	if e.Sigmoid == 0 {

@@ -1,19 +1,18 @@
 package models
 
 import (
-	"bufio"
-	"bytes"
 	"math"
 	"slices"
 	"strconv"
-
-	"github.com/dmitryikh/leaves"
+	"sync"
 )
 
 // Model scores rows with an ensemble. It is safe for concurrent use.
 type Model struct {
 	ensemble *Ensemble
-	engine   *leaves.Ensemble
+	scorer   *scorer
+	// scratches saves allocating for each row. A replay scores millions.
+	scratches *sync.Pool
 }
 
 // New checks an ensemble and prepares it for scoring. The caller must not change the ensemble afterwards.
@@ -21,16 +20,9 @@ func New(ensemble *Ensemble) (*Model, error) {
 	if err := ensemble.validate(); err != nil {
 		return nil, damagedModel(err)
 	}
-
-	// The leaves library reads no format after version 3, and no feature name that holds an equals sign.
-	text := ensemble.lightGBMText("v3", placeholderNames(len(ensemble.Features)))
-	// The logistic function is applied by predict, which knows its slope.
-	const loadTransformation = false
-	engine, err := leaves.LGEnsembleFromReader(bufio.NewReader(bytes.NewReader(text)), loadTransformation)
-	if err != nil {
-		return nil, damagedModel(err)
-	}
-	return &Model{ensemble: ensemble, engine: engine}, nil
+	scorer := newScorer(ensemble)
+	scratches := &sync.Pool{New: func() any { return scorer.newScratch(len(ensemble.Features)) }}
+	return &Model{ensemble: ensemble, scorer: scorer, scratches: scratches}, nil
 }
 
 // Certain returns a model that predicts 1 for every row. It panics if there are no features.
@@ -89,9 +81,10 @@ func (m *Model) Predict(row []float64) float64 {
 	if len(row) != len(m.Features()) {
 		panic("models: the row does not match the features")
 	}
-	values := make([]float64, len(row), len(row)+1)
-	copy(values, row)
-	return m.predict(values)
+	work := m.scratches.Get().(*scratch)
+	defer m.scratches.Put(work)
+	copy(work.row, row)
+	return m.predict(work)
 }
 
 // lightGBMZero is the magnitude up to which LightGBM reads a value as zero.
@@ -108,19 +101,10 @@ func (m *Model) roundToZero(values []float64) {
 	}
 }
 
-// predict may overwrite values. It needs spare capacity for one more, which receives the library's result and so saves
-// an allocation.
-func (m *Model) predict(values []float64) float64 {
-	m.roundToZero(values)
-
-	const allTrees = 0
-	output := values[len(values) : len(values)+1]
-	if err := m.engine.Predict(values, allTrees, output); err != nil {
-		// Only a short row can cause this.
-		panic("models: " + err.Error())
-	}
-
-	raw := output[0]
+// predict scores work.row, and may change it.
+func (m *Model) predict(work *scratch) float64 {
+	m.roundToZero(work.row)
+	raw := m.scorer.sum(work)
 	if m.ensemble.Sigmoid == 0 {
 		// An average of probabilities can overshoot by a rounding error.
 		return min(raw, 1)
