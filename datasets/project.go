@@ -16,6 +16,17 @@ type Project struct {
 	Builds []Build
 	// Commits holds the mined commits by ID. It is empty if the repository was not mined.
 	Commits map[string]*Commit
+	// Unpack is nil unless the project is packed. Its commits then lack their Files, Reach and Terms, which take most
+	// of the memory, and each call of Unpack makes a copy of them that is whole.
+	Unpack func() map[string]*Commit
+}
+
+// Unpacked returns the project with whole commits. That is the project itself, unless it is packed.
+func (p *Project) Unpacked() *Project {
+	if p.Unpack == nil {
+		return p
+	}
+	return &Project{Name: p.Name, Builds: p.Builds, Commits: p.Unpack()}
 }
 
 // Build returns the build with the given ID, or nil if there is none. It may be called on a nil project.

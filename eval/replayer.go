@@ -44,6 +44,7 @@ func (r *Replayer) WithRivals(more infer.Rivals) *Replayer {
 
 // Replay decides every build of a project under each of the experiment's settings and policies for tests.
 func (r *Replayer) Replay(project *datasets.Project) ProjectResult {
+	project = project.Unpacked()
 	var result ProjectResult
 	if r.replaysTestsOf(project) {
 		result.Tests = r.replayTests(project)

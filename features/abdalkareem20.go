@@ -69,8 +69,13 @@ var abdalkareem20Columns = []column{
 func distinctFiles(group func(path string) string) func(*summary) float64 {
 	return func(s *summary) float64 {
 		groups := map[string]bool{}
-		for _, file := range s.Files {
-			groups[group(file.Path)] = true
+		previous := ""
+		for i, file := range s.Files {
+			// The paths are sorted, so most are in the group of the one before.
+			if name := group(file.Path); i == 0 || name != previous {
+				groups[name] = true
+				previous = name
+			}
 		}
 		return float64(len(groups))
 	}
@@ -94,7 +99,7 @@ func churn(file *datasets.FileChange) int { return file.Added + file.Deleted }
 // mentions makes a column that is 1 if a commit message has any of the words.
 func mentions(words []string) func(*summary) float64 {
 	return func(s *summary) float64 {
-		return Bit(slices.ContainsFunc(words, func(word string) bool { return s.termCounts[word] > 0 }))
+		return Bit(slices.ContainsFunc(words, func(word string) bool { return s.termCount(word) > 0 }))
 	}
 }
 
@@ -103,7 +108,7 @@ func termColumns(vocabulary []models.Term) []column {
 	columns := make([]column, len(vocabulary))
 	for i, term := range vocabulary {
 		columns[i] = column{"term_" + term.Word, func(s *summary) float64 {
-			return float64(s.termCounts[term.Word]) / float64(max(s.termTotal, 1)) * term.IDF
+			return float64(s.termCount(term.Word)) / float64(max(s.termTotal, 1)) * term.IDF
 		}}
 	}
 	return columns

@@ -3,6 +3,7 @@ package features
 import (
 	"math"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/cisave/cisave/datasets"
@@ -27,14 +28,19 @@ type Change struct {
 	Ancestry *datasets.Ancestry
 
 	messages *message
-	// marked is made on first use, so a Change is not safe for concurrent use.
-	marked *markedFiles
+	// These are made on first use. So neither a Change, nor those that follow from one, are safe for concurrent use.
+	marked         *markedFiles
+	pathCache      *pathCache
+	describedFiles []*pathFacts
 }
 
 // message holds the words of a commit message. Messages form a linked list, which a Change shares with its parent.
 type message struct {
 	terms   []string
 	earlier *message
+	// readTerms is the last result of termsReadBy, which was for readBy.
+	readBy    *Extractor
+	readTerms []int
 }
 
 // Fold returns the change that a chain of commits makes, given oldest first.
@@ -59,6 +65,7 @@ func (c *Change) With(commit *datasets.Commit) *Change {
 		Size:       commit.Size,
 		Ancestry:   commit.Ancestry,
 		messages:   &message{terms: commit.Terms, earlier: c.messages},
+		pathCache:  c.paths(),
 	}
 	if c.messages != nil {
 		next.Ancestry = foldAncestry(c.Ancestry, commit.Ancestry)
@@ -81,8 +88,10 @@ func mergeSorted[T any](older, newer []T, path func(T) string, combine func(olde
 		order := strings.Compare(path(older[0]), path(newer[0]))
 		switch {
 		case order < 0:
-			merged = append(merged, older[0])
-			older = older[1:]
+			// The older list is often much the longer, so its items are passed in runs.
+			run := countBefore(older, path(newer[0]), path)
+			merged = append(merged, older[:run]...)
+			older = older[run:]
 		case order > 0:
 			merged = append(merged, newer[0])
 			newer = newer[1:]
@@ -96,6 +105,15 @@ func mergeSorted[T any](older, newer []T, path func(T) string, combine func(olde
 	}
 	merged = append(merged, older...)
 	return append(merged, newer...)
+}
+
+// countBefore counts the items of a sorted list whose paths come before a limit. It is quickest if they are few.
+func countBefore[T any](items []T, limit string, path func(T) string) int {
+	bound := 1
+	for bound < len(items) && path(items[bound]) < limit {
+		bound *= 2
+	}
+	return sort.Search(min(bound, len(items)), func(i int) bool { return path(items[i]) >= limit })
 }
 
 func foldFiles(older, newer []*datasets.FileChange) []*datasets.FileChange {
@@ -187,6 +205,7 @@ func (c *Change) Narrowed(files []*datasets.FileChange, reach []datasets.Reach) 
 	narrowed.Files = files
 	narrowed.Reach = reach
 	narrowed.marked = nil
+	narrowed.describedFiles = nil
 	return &narrowed
 }
 

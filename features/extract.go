@@ -26,33 +26,56 @@ func names(columns []column) []string {
 type summary struct {
 	*Change
 	rules Rules
-	// termCounts counts each word in the commit messages, which have termTotal words in all.
-	termCounts map[string]int
-	termTotal  int
-	// extensions counts the changed files of each extension.
-	extensions map[string]int
+	// termCounts counts the words in the commit messages that a column reads, by their termNumbers.
+	// The messages have termTotal words in all.
+	termCounts  []int
+	termNumbers map[string]int
+	termTotal   int
+	// extensions is the set of those of the changed files.
+	extensions map[string]bool
 }
 
-func summarise(change *Change) *summary {
+func (e *Extractor) summarise(change *Change) *summary {
 	s := &summary{
-		Change:     change,
-		rules:      Abdalkareem19(change),
-		termCounts: map[string]int{},
-		extensions: map[string]int{},
+		Change:      change,
+		rules:       Abdalkareem19(change),
+		termCounts:  make([]int, len(e.termNumbers)),
+		termNumbers: e.termNumbers,
+		extensions:  map[string]bool{},
 	}
 	for message := change.messages; message != nil; message = message.earlier {
-		for _, term := range message.terms {
-			s.termCounts[term]++
+		for _, number := range message.termsReadBy(e) {
+			s.termCounts[number]++
 		}
 		s.termTotal += len(message.terms)
 	}
-	for _, file := range change.Files {
-		s.extensions[extension(file.Path)]++
+	files := change.fileFacts()
+	for i, file := range files {
+		// Most files have the extension of the one before.
+		if i == 0 || file.extension != files[i-1].extension {
+			s.extensions[file.extension] = true
+		}
 	}
 	return s
 }
 
-func (s *summary) hasExtension(extension string) bool { return s.extensions[extension] > 0 }
+// termsReadBy returns the extractor's number for each of the message's words that has one.
+func (m *message) termsReadBy(extractor *Extractor) []int {
+	if m.readBy != extractor {
+		m.readBy = extractor
+		m.readTerms = nil
+		for _, term := range m.terms {
+			if number, isRead := extractor.termNumbers[term]; isRead {
+				m.readTerms = append(m.readTerms, number)
+			}
+		}
+	}
+	return m.readTerms
+}
+
+func (s *summary) termCount(word string) int { return s.termCounts[s.termNumbers[word]] }
+
+func (s *summary) hasExtension(extension string) bool { return s.extensions[extension] }
 
 // total makes a column that adds up a measure of the changed files.
 func total(measure func(*datasets.FileChange) int) func(*summary) float64 {
@@ -86,12 +109,24 @@ func Bit(condition bool) float64 {
 // Extractor computes the columns that depend on the change alone.
 type Extractor struct {
 	columns []column
+	// termNumbers numbers the words of commit messages that any column reads.
+	termNumbers map[string]int
 }
 
 // NewExtractor returns an extractor that weighs the given message terms.
 func NewExtractor(vocabulary []models.Term) *Extractor {
+	words := slices.Concat(fixWords, featureWords, refactoringWords, testingWords, documentationWords)
+	for _, term := range vocabulary {
+		words = append(words, term.Word)
+	}
+	slices.Sort(words)
+	termNumbers := map[string]int{}
+	for number, word := range slices.Compact(words) {
+		termNumbers[word] = number
+	}
+
 	// Machalica19's columns come first, since TestRow copies them from the start of a row.
-	return &Extractor{columns: slices.Concat(
+	return &Extractor{termNumbers: termNumbers, columns: slices.Concat(
 		machalica19ChangeColumns,
 		ruleColumns,
 		abdalkareem20Columns,
@@ -110,8 +145,8 @@ type Extracted struct {
 	// Row is all NaN unless the change is known.
 	Row []float64
 
-	// pathTokens numbers the words in the changed paths. It is made on first use.
-	pathTokens map[string]int
+	// inChangedPaths says, by a word's number, whether a changed path has that word. It is made on first use.
+	inChangedPaths []bool
 }
 
 // Extract describes a change, which may be nil.
@@ -119,7 +154,7 @@ func (e *Extractor) Extract(change *Change) *Extracted {
 	if !change.Known() {
 		return &Extracted{Change: change, Row: slices.Repeat([]float64{math.NaN()}, len(e.columns))}
 	}
-	s := summarise(change)
+	s := e.summarise(change)
 	row := make([]float64, len(e.columns))
 	for i, c := range e.columns {
 		row[i] = c.value(s)

@@ -1,12 +1,11 @@
 package features
 
 import (
-	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"hash/crc32"
-	"path"
 	"slices"
+	"sort"
 	"strconv"
 	"time"
 
@@ -97,39 +96,54 @@ func markedFilesOf(change *Change) *markedFiles {
 		return &markedFiles{}
 	}
 	if change.marked == nil {
-		change.marked = markFiles(change.Files)
+		change.marked = markFiles(change)
 	}
 	return change.marked
 }
 
 // markFiles leaves out the files that no build reads.
-func markFiles(files []*datasets.FileChange) *markedFiles {
-	type hashedFile struct {
-		pathMark Mark
-		*datasets.FileChange
-	}
+func markFiles(change *Change) *markedFiles {
+	facts := change.fileFacts()
 	marked := &markedFiles{}
-	read := make([]hashedFile, 0, len(files))
-	for _, file := range files {
+	read := make([]int, 0, len(change.Files))
+	for place, file := range change.Files {
 		marked.class = max(marked.class, classOf(file))
 		if !file.Kind.Harmless() || file.UsedByTest {
-			read = append(read, hashedFile{markOf(file.Path), file})
+			read = append(read, place)
 		}
 	}
 	if len(read) > maxMarkedFiles {
-		slices.SortStableFunc(read, func(a, b hashedFile) int { return cmp.Compare(a.pathMark, b.pathMark) })
 		marked.unmarked = len(read) - maxMarkedFiles
-		read = read[:maxMarkedFiles]
+		read = lowestMarked(read, facts)
 	}
-	for _, file := range read {
-		marked.files = append(marked.files, file.FileChange)
+
+	marked.files = make([]*datasets.FileChange, 0, len(read))
+	marked.marks = slices.Grow(marked.marks, len(read))
+	for _, place := range read {
+		file := change.Files[place]
+		marked.files = append(marked.files, file)
 		marked.marks = append(marked.marks, FileMark{
-			Path:    file.pathMark,
-			Folder:  markOf(path.Dir(file.Path)),
-			Content: file.pathMark ^ markOf(file.New.Blob) ^ Mark(file.New.Mode),
+			Path:    facts[place].mark,
+			Folder:  facts[place].folderMark,
+			Content: facts[place].mark ^ markOf(file.New.Blob) ^ Mark(file.New.Mode),
 		})
 	}
 	return marked
+}
+
+// lowestMarked returns the maxMarkedFiles places whose paths have the lowest marks, in the order of those.
+func lowestMarked(places []int, facts []*pathFacts) []int {
+	lowest := make([]int, 0, maxMarkedFiles+1)
+	for _, place := range places {
+		mark := facts[place].mark
+		if len(lowest) == maxMarkedFiles && mark >= facts[lowest[maxMarkedFiles-1]].mark {
+			continue
+		}
+		position := sort.Search(len(lowest), func(i int) bool { return facts[lowest[i]].mark > mark })
+		lowest = slices.Insert(lowest, position, place)
+		lowest = lowest[:min(len(lowest), maxMarkedFiles)]
+	}
+	return lowest
 }
 
 func classOf(file *datasets.FileChange) Class {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -19,7 +20,7 @@ func pushed(line, commit string, hour int, files ...string) Build {
 	change := &Change{}
 	for _, file := range files {
 		path, content, _ := strings.Cut(file, "=")
-		kind := map[string]datasets.FileKind{".md": datasets.Doc, ".py": datasets.Source}[extension(path)]
+		kind := map[string]datasets.FileKind{".md": datasets.Doc, ".py": datasets.Source}[filepath.Ext(path)]
 		change.Files = append(change.Files, edit(path, kind, "old", content, 10, 0))
 	}
 	tip := Tip{Commit: commit, Tree: fmt.Sprint(files), Author: 7, Time: time.Unix(int64(hour)*secondsPerHour, 0)}

@@ -1,13 +1,9 @@
 package features
 
 import (
-	"hash/crc32"
 	"iter"
-	"maps"
 	"math"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cisave/cisave/datasets"
@@ -35,8 +31,6 @@ var (
 	}
 	machalica19CrossColumns = []string{"distance", "common_tokens"}
 )
-
-func extension(file string) string { return strings.ToLower(path.Ext(file)) }
 
 // extensionColumns has a column for each family of files, which is 1 if any such file changed.
 func extensionColumns() []column {
@@ -135,16 +129,19 @@ func (e *Extracted) failedCandidate(test *datasets.TestFile, rates FailureRates)
 
 // nearestFirst returns the positions that are not excluded, by rising distance. Ties keep their order.
 func nearestFirst(reach []datasets.Reach, excluded []bool) []int {
-	// There are few distinct distances, so grouping by them is quicker than sorting.
-	byDistance := map[int][]int{}
-	for position, test := range reach {
-		if !excluded[position] {
-			byDistance[test.Distance] = append(byDistance[test.Distance], position)
-		}
-	}
+	// There are few distinct distances, so a pass for each is quicker than sorting.
 	positions := make([]int, 0, len(reach))
-	for _, distance := range slices.Sorted(maps.Keys(byDistance)) {
-		positions = append(positions, byDistance[distance]...)
+	for distance := math.MinInt; distance != math.MaxInt; {
+		next := math.MaxInt
+		for position, test := range reach {
+			if test.Distance == distance && !excluded[position] {
+				positions = append(positions, position)
+			}
+			if test.Distance > distance {
+				next = min(next, test.Distance)
+			}
+		}
+		distance = next
 	}
 	return positions
 }
@@ -155,54 +152,37 @@ func (e *Extracted) TestRow(row []float64, candidate Candidate) []float64 {
 	if candidate.Reach >= 0 {
 		distance = float64(e.Change.Reach[candidate.Reach].Distance)
 	}
-	test := candidate.Test
+	test := e.Change.paths().describe(candidate.Test.Path)
 	row = append(row[:0], e.Row[:len(machalica19ChangeColumns)]...)
 	row = append(row, candidate.Rates[:]...)
-	return append(row, testProject(test.Path), float64(test.Cases), distance, float64(e.commonTokens(test.Path)))
+	return append(row, testProject(test), float64(candidate.Test.Cases), distance, float64(e.commonTokens(test)))
 }
 
 // testProject stands for the paper's project name, which is an area of one big repository.
 // Here it is the test's top-level folder, hashed to a small number.
-func testProject(test string) float64 {
+func testProject(test *pathFacts) float64 {
 	const buckets = 251
-	return float64(crc32.ChecksumIEEE([]byte(datasets.Subsystem(test))) % buckets)
+	return float64(test.subsystemMark % buckets)
 }
 
 // commonTokens counts the distinct words that a test's path shares with the changed paths.
-func (e *Extracted) commonTokens(test string) int {
-	if e.pathTokens == nil {
-		e.pathTokens = numberPathTokens(e.Change.Files)
-	}
-	// This runs for every candidate of every replayed build, so it calls cutToken, which allocates nothing.
-	var buffer [64]byte
-	common := make([]int, 0, 16)
-	token, rest := cutToken(buffer[:0], withoutExtension(test))
-	for len(token) > 0 {
-		number, shared := e.pathTokens[string(token)]
-		if shared && !slices.Contains(common, number) {
-			common = append(common, number)
-		}
-		token, rest = cutToken(buffer[:0], rest)
-	}
-	return len(common)
-}
-
-// numberPathTokens gives each distinct word in the files' paths a number.
-func numberPathTokens(files []*datasets.FileChange) map[string]int {
-	numbers := map[string]int{}
-	var previousFolder string
-	for _, file := range files {
-		// The paths are sorted, so most repeat the folder before, whose words are known already.
-		folder, unseen := path.Split(file.Path)
-		if folder != previousFolder {
-			unseen = file.Path
-			previousFolder = folder
-		}
-		for token := range tokens(withoutExtension(unseen)) {
-			if _, known := numbers[token]; !known {
-				numbers[token] = len(numbers)
+func (e *Extracted) commonTokens(test *pathFacts) int {
+	if e.inChangedPaths == nil {
+		files := e.Change.fileFacts()
+		e.inChangedPaths = make([]bool, len(e.Change.paths().wordNumbers))
+		for _, file := range files {
+			for _, word := range file.words {
+				e.inChangedPaths[word] = true
 			}
 		}
 	}
-	return numbers
+
+	common := 0
+	for _, word := range test.words {
+		// A word that was numbered later is in no changed path.
+		if word < len(e.inChangedPaths) && e.inChangedPaths[word] {
+			common++
+		}
+	}
+	return common
 }

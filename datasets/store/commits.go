@@ -5,12 +5,14 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
 
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/cisave/cisave/datasets"
+	"github.com/cisave/cisave/internal/parquetfile"
 )
 
 // minerVersionKey is the key of the miner's version in the metadata of a file of commits.
@@ -29,7 +31,7 @@ func (d Dataset) MinerVersion(project string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	version := metadataNumber(file, minerVersionKey)
+	version := metadataNumber(file.File, minerVersionKey)
 	return version, file.Close()
 }
 
@@ -55,9 +57,48 @@ func compareByTime(a, b *datasets.Commit) int {
 // ReadCommits sets project.Commits, to an empty map if the project was never mined.
 // The commits share their equal Reach slices and test files, so the caller must not change those.
 func (d Dataset) ReadCommits(project *datasets.Project) error {
+	_, err := d.readCommits(project)
+	return err
+}
+
+// readCommits also returns the file's content, which is nil if there is no file.
+func (d Dataset) readCommits(project *datasets.Project) ([]byte, error) {
+	path := d.commitsFile(project.Name)
 	project.Commits = map[string]*datasets.Commit{}
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return content, decodeCommits(path, content, project.Commits)
+}
+
+func decodeCommits(path string, content []byte, into map[string]*datasets.Commit) error {
+	file, err := parquetfile.Parse(path, content)
+	if err != nil {
+		return err
+	}
 	shared := newInterner()
-	return readOptionalRows(d.commitsFile(project.Name), func(row commitRow) {
-		project.Commits[row.Commit] = row.toCommit(shared)
-	})
+	return visitRows(path, file, func(row commitRow) { into[row.Commit] = row.toCommit(shared) })
+}
+
+// readPackedCommits keeps the file's bytes, so that unpacking reads the same commits even if the file is replaced.
+func (d Dataset) readPackedCommits(project *datasets.Project) error {
+	content, err := d.readCommits(project)
+	if err != nil || content == nil {
+		return err
+	}
+	for _, commit := range project.Commits {
+		commit.Files = nil
+		commit.Reach = nil
+		commit.Terms = nil
+	}
+	project.Unpack = func() map[string]*datasets.Commit {
+		commits := make(map[string]*datasets.Commit, len(project.Commits))
+		_ = decodeCommits(project.Name, content, commits) // These bytes have been decoded before.
+		return commits
+	}
+	return nil
 }

@@ -70,14 +70,14 @@ func openFile(path string) (*parquetfile.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkVersion(path, metadataNumber(file, versionKey)); err != nil {
+	if err := checkVersion(path, metadataNumber(file.File, versionKey)); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil
 }
 
 // metadataNumber returns the number under a key of the file's metadata, or zero if there is none.
-func metadataNumber(file *parquetfile.File, key string) int {
+func metadataNumber(file *parquet.File, key string) int {
 	text, _ := file.Lookup(key)
 	number, _ := strconv.Atoi(text)
 	return number
@@ -96,13 +96,20 @@ func checkVersion(path string, version int) error {
 
 // readRows calls visit for each row of a file. It is safe for visit to keep the row.
 func readRows[Row any](path string, visit func(Row)) error {
-	file, err := openFile(path)
+	file, err := parquetfile.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	return visitRows(path, file.File, visit)
+}
 
-	err = parquetfile.Guard(func() error { return readBatches(file.File, visit) })
+// visitRows is readRows for a file that is open.
+func visitRows[Row any](path string, file *parquet.File, visit func(Row)) error {
+	if err := checkVersion(path, metadataNumber(file, versionKey)); err != nil {
+		return err
+	}
+	err := parquetfile.Guard(func() error { return readBatches(file, visit) })
 	if err != nil {
 		return fmt.Errorf("%s is damaged (%w); delete it, then import or mine again", path, err)
 	}

@@ -74,22 +74,12 @@ func (d Dataset) LoadDetails(project *datasets.Project) error {
 	return errors.Join(d.ReadCommits(project), d.joinTestResults(project))
 }
 
-// LoadOutline is like LoadSome, but leaves out each commit's Files, Reach and Terms, which take most of the memory.
-// What remains is enough to sum up the results of a replay that workers did.
-func (d Dataset) LoadOutline(filter datasets.Filter) ([]*datasets.Project, error) {
-	return d.loadEach(filter, d.completeOutline)
-}
-
-func (d Dataset) completeOutline(project *datasets.Project) error {
-	if err := d.LoadDetails(project); err != nil {
-		return err
-	}
-	for _, commit := range project.Commits {
-		commit.Files = nil
-		commit.Reach = nil
-		commit.Terms = nil
-	}
-	return nil
+// LoadPacked is like LoadSome, but packs the projects, as [datasets.Project.Unpack] describes. That saves most of the
+// memory, and costs time whenever a project is replayed.
+func (d Dataset) LoadPacked(filter datasets.Filter) ([]*datasets.Project, error) {
+	return d.loadEach(filter, func(project *datasets.Project) error {
+		return errors.Join(d.readPackedCommits(project), d.joinTestResults(project))
+	})
 }
 
 // loadEach reads the projects, and completes them in parallel. If several fail it returns the error of the first by

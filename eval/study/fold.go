@@ -70,7 +70,7 @@ func (s *Study) newFold(number int) *fold {
 }
 
 // project takes an index in heldOut.
-func (f *fold) project(i int) *datasets.Project { return f.judged.Projects[f.heldOut[i]] }
+func (f *fold) project(i int) *datasets.Project { return f.judged.Projects[f.heldOut[i]].Unpacked() }
 
 func (f *fold) cacheKey(name string) string { return fmt.Sprintf("fold %d %s", f.number, name) }
 

@@ -73,6 +73,7 @@ type group struct {
 func newBuildReplay(
 	engine *infer.Engine, project *datasets.Project, settings []infer.GateSetting, conditions Conditions,
 ) *buildReplay {
+	project = project.Unpacked()
 	results := make([]Result, len(settings))
 	uncounted := map[bool][]bool{}
 	for _, needsChange := range []bool{false, true} {

@@ -44,6 +44,7 @@ type RuledBuild struct{ Tests, LeftOut, Failing, FailingLeftOut int }
 // It follows the paper's protocol, which no pipeline does: a build in which the kept tests pass is a base.
 // Without per-test results, a build's tests are taken to be the test files at its commit.
 func Rules(engine *infer.Engine, project *datasets.Project, rules hybrid.TestRules, team features.Team) []RuledBuild {
+	project = project.Unpacked()
 	replay := ruleReplay{
 		voters:  engine.Voters(),
 		project: project,

@@ -23,7 +23,7 @@ type testTimeline struct {
 func newTestTimeline(project *datasets.Project) *testTimeline {
 	names := indexTestNames(project)
 	commits := make(map[string]*datasets.Commit, len(project.Commits))
-	for id, commit := range project.Commits {
+	for id, commit := range project.Unpacked().Commits {
 		commits[id] = names.rename(commit)
 	}
 	return &testTimeline{builds: newTimeline(commits), mined: project.IsMined()}

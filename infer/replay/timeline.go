@@ -13,6 +13,8 @@ import (
 // timeline turns a project's recorded builds back into the requests that CI would have made.
 type timeline struct {
 	commits map[string]*datasets.Commit
+	// origin is the empty change. All others follow from it, and so share what is known of their paths.
+	origin *features.Change
 	// A change that is carried over skipped builds grows by a commit at a time, so recent changes are kept.
 	// When recent is full it becomes older, and what was in older is forgotten.
 	recent, older map[commitRange]*features.Change
@@ -24,7 +26,7 @@ type commitRange struct{ base, head string }
 const maxRecentChanges = 512
 
 func newTimeline(commits map[string]*datasets.Commit) *timeline {
-	return &timeline{commits: commits, recent: map[commitRange]*features.Change{}}
+	return &timeline{commits: commits, origin: &features.Change{}, recent: map[commitRange]*features.Change{}}
 }
 
 // request reads only those fields of the build that were known before it ran.
@@ -84,7 +86,7 @@ func (t *timeline) commitsSince(base, head string) []*datasets.Commit {
 
 // change folds the commits after base, which must be a first-parent ancestor of head.
 func (t *timeline) change(base, head string) *features.Change {
-	change := &features.Change{}
+	change := t.origin
 	var unfolded []*datasets.Commit
 	for id := head; id != base; id = t.commits[id].FirstParent() {
 		if known := t.recall(commitRange{base: base, head: id}); known != nil {

@@ -21,7 +21,7 @@ func WalkSkipping(
 	awaitFinish bool,
 	choose func(build int, request infer.Request, history *features.History) (skip bool),
 ) {
-	timeline := newTimeline(project.Commits)
+	timeline := newTimeline(project.Unpacked().Commits)
 	pipeline := newPipeline(project, infer.AllBranches)
 	schedule := newSchedule(project.Builds)
 	past := newPast(awaitFinish)

@@ -5,7 +5,10 @@
 package parquetfile
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/parquet-go/parquet-go"
@@ -23,25 +26,32 @@ func Open(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := readFooter(file)
+	info, err := file.Stat()
 	if err != nil {
-		_ = file.Close()
-		return nil, fmt.Errorf("%s is damaged or is not a Parquet file: %w", path, err)
+		return nil, errors.Join(err, file.Close())
+	}
+	parsed, err := readFooter(path, file, info.Size())
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
 	return &File{File: parsed, file: file}, nil
 }
 
-func readFooter(file *os.File) (*parquet.File, error) {
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
+// Parse is like [Open], for a file that has been read. The path is for messages.
+func Parse(path string, content []byte) (*parquet.File, error) {
+	return readFooter(path, bytes.NewReader(content), int64(len(content)))
+}
+
+func readFooter(path string, file io.ReaderAt, size int64) (*parquet.File, error) {
 	var parsed *parquet.File
-	err = Guard(func() (err error) {
-		parsed, err = parquet.OpenFile(file, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	err := Guard(func() (err error) {
+		parsed, err = parquet.OpenFile(file, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 		return err
 	})
-	return parsed, err
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged or is not a Parquet file: %w", path, err)
+	}
+	return parsed, nil
 }
 
 // Close releases the file.

@@ -14,7 +14,7 @@ func (g *boostGrower) findSplits(small, large *growingLeaf) {
 		for feature := fromGroup * groupSize; feature < toFeature; feature++ {
 			g.smallSplits[feature] = g.bestSplitOn(small, feature)
 			if large != nil {
-				large.histogram(feature).subtract(small.histogram(feature))
+				large.histogram(feature).subtract(small.histogram(feature), len(g.features[feature].edges)+1)
 				g.largeSplits[feature] = g.bestSplitOn(large, feature)
 			}
 		}
@@ -60,18 +60,22 @@ func (g *boostGrower) fillHistograms(leaf *growingLeaf, stats []rowStat, fromGro
 
 // bestSplitOn returns the leaf's best split on one feature, or the zero split if none is allowed.
 func (g *boostGrower) bestSplitOn(leaf *growingLeaf, feature int) split {
+	if leaf.total.rows < 2*g.rules.minRows {
+		return split{}
+	}
 	hist := leaf.histogram(feature)
-	occupied := make([]uint8, 0, binCount)
+	var occupied [binCount]uint8
+	var count uint8
 	for bin := range len(g.features[feature].edges) + 1 {
-		if hist[bin].rows > 0 {
-			occupied = append(occupied, uint8(bin))
-		}
+		// Each bin is written, and only an occupied one is kept. A branch here could not be predicted.
+		occupied[count] = uint8(bin)
+		count += indicator(hist[bin].rows > 0)
 	}
 
 	rules := g.rules
 	rules.monotone = g.monotone(feature)
 	var best split
-	rules.improve(&best, feature, hist, occupied, leaf.total)
+	rules.improve(&best, feature, hist, occupied[:count], leaf.total)
 	return best
 }
 

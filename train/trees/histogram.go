@@ -37,11 +37,12 @@ type cell struct {
 // histogram holds, for one feature and one node, the sums of the rows in each bin.
 type histogram [binCount]cell
 
-// subtract removes the rows that other has counted.
-func (h *histogram) subtract(other *histogram) {
-	for bin := range h {
+// subtract removes the rows that other has counted, from a feature whose values take the given number of bins.
+func (h *histogram) subtract(other *histogram, bins int) {
+	for bin := range h[:bins] {
 		h[bin].sums = h[bin].minus(other[bin].sums)
 	}
+	h[missingBin].sums = h[missingBin].minus(other[missingBin].sums)
 }
 
 // groupSize is the number of features whose histograms boosting fills in one pass over the rows.

@@ -65,11 +65,11 @@ func loadDataset(env cli.Env, dir string, filter datasets.Filter) ([]*datasets.P
 	return loadFor(env, dir, filter, workers.Cluster{})
 }
 
-// loadFor is like loadDataset, but reads only an outline if workers are to do the tasks.
+// loadFor is like loadDataset, but packs the projects if workers are to do the tasks.
 func loadFor(env cli.Env, dir string, filter datasets.Filter, cluster workers.Cluster) ([]*datasets.Project, error) {
 	load := store.Dataset(dir).LoadSome
 	if cluster.Address != "" {
-		load = store.Dataset(dir).LoadOutline
+		load = store.Dataset(dir).LoadPacked
 	}
 	projects, err := load(filter)
 	if err != nil {

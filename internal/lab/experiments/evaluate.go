@@ -141,11 +141,7 @@ func (w Workspace) recommend(bundle *models.Bundle, evaluation Evaluation) (*eva
 	if err != nil {
 		return nil, err
 	}
-	projects, err := w.fullProjects()
-	if err != nil {
-		return nil, err
-	}
-	return eval.Recommend(engine, projects[0], evaluation.Conditions, evaluation.Target), nil
+	return eval.Recommend(engine, w.Projects[0].Unpacked(), evaluation.Conditions, evaluation.Target), nil
 }
 
 // noteForeignModels is about the models that decide, and that cisave knows too little of.

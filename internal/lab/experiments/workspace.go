@@ -18,7 +18,7 @@ import (
 // Workspace is what one run of a command works with. Only Cluster may be left out.
 type Workspace struct {
 	// DataDir is the dataset's folder, and Projects is what Filter has kept of it.
-	// If workers do the tasks, an outline of the projects is enough. Without projects, its faults are evaluated.
+	// The projects may be packed. Without projects, its faults are evaluated.
 	DataDir  string
 	Filter   datasets.Filter
 	Projects []*datasets.Project
@@ -57,9 +57,10 @@ func (w Workspace) datasetRef() (datasetRef, error) {
 	return datasetRef{Dataset: store.Dataset(path), Filter: w.Filter, Fingerprint: fingerprint}, nil
 }
 
-// load reads the projects in full. It fails if they are no longer those that the command read.
+// load reads the projects packed, so that a worker holds the whole commits of only those that it is replaying.
+// It fails if they are no longer those that the command read.
 func (r datasetRef) load() ([]*datasets.Project, error) {
-	projects, err := r.Dataset.LoadSome(r.Filter)
+	projects, err := r.Dataset.LoadPacked(r.Filter)
 	if err != nil {
 		return nil, err
 	}
@@ -71,16 +72,4 @@ func (r datasetRef) load() ([]*datasets.Project, error) {
 
 func (r datasetRef) changedError() error {
 	return fmt.Errorf("%s has changed since the command read it; run that again", r.Dataset)
-}
-
-// fullProjects returns the projects with all their commits and tests, which an outline lacks.
-func (w Workspace) fullProjects() ([]*datasets.Project, error) {
-	if !w.usesWorkers() {
-		return w.Projects, nil
-	}
-	ref, err := w.datasetRef()
-	if err != nil {
-		return nil, err
-	}
-	return ref.load()
 }
