@@ -3,9 +3,8 @@ package tasks
 
 import (
 	"context"
-	"runtime"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/cisave/cisave/internal/parallel"
 )
 
 // Run does the tasks from 0 to count-1, one on each processor, and returns their results in that order.
@@ -23,21 +22,21 @@ func Run[Result any](
 	}
 
 	results := make([]Result, count)
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for number := range count {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			defer taskDone()
-			var err error
-			results[number], err = task(number)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	parallel.Each(count, func(number int) {
+		if ctx.Err() != nil {
+			return
+		}
+		defer taskDone()
+		var err error
+		results[number], err = task(number)
+		if err != nil {
+			stop(err)
+		}
+	})
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
 	}
 	return results, nil
 }
