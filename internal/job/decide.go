@@ -86,6 +86,8 @@ func (j Job) decide(ctx context.Context, w *workspace.Workspace, choices Choices
 		decider, err = settings.Load(w.Repo.Root())
 		return err
 	})
+	installed := j.startInspecting(ctx, w)
+	defer installed()
 	inspection, err := w.Inspect(ctx, workspace.InspectOptions{
 		Base:   choices.Base,
 		Now:    j.Now(),
@@ -100,7 +102,7 @@ func (j Job) decide(ctx context.Context, w *workspace.Workspace, choices Choices
 	}
 	work.traced = inspection.Traced
 	if len(w.Command) > 0 || len(work.traced) > 0 {
-		work.checkout, _ = j.checkout(ctx, w, inspection.Snapshot) // Without it, there is no evidence.
+		work.checkout, _ = j.checkout(ctx, w, inspection.Snapshot, installed) // Without it, there is no evidence.
 	}
 	if err := loading.Wait(); err != nil {
 		work.plan = planParts{inspection: inspection, decided: infer.RunEverything(err.Error()), shards: shards}.plan()

@@ -181,9 +181,10 @@ func (x *execution) record(ctx context.Context, actual Actual) (*history.Run, er
 			Wraps:           len(x.inner) > 0,
 			RunnerCaches:    x.session.CachesResults,
 		},
-		plan:   &actual.Plan,
-		report: x.outcome.Report,
-		cases:  x.session.Cases,
+		plan:       &actual.Plan,
+		report:     x.outcome.Report,
+		cases:      x.session.Cases,
+		ranNothing: x.session.HasNoCommand() && actual.Action == infer.Skip,
 	}
 	record, err := x.options.newRecord(ctx, x.workspace, finished)
 	if err != nil {

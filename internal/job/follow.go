@@ -69,7 +69,7 @@ func (j Job) follow(
 		work.share.Shard = shard
 	}
 	if snapshot.Commit != "" && (len(w.Command) > 0 || plan.Evidence != nil) {
-		work.checkout, _ = j.checkout(ctx, w, snapshot) // Without it, there is no evidence.
+		work.checkout, _ = j.checkout(ctx, w, snapshot, j.startInspecting(ctx, w)) // Without it, there is no evidence.
 	}
 	reason := whyRunEverything(w, plan)
 	if reason == "" && plan.Action != infer.Run && plan.Evidence != nil {
@@ -90,7 +90,8 @@ func whyNotAsAssumed(ctx context.Context, checkout *evidence.Checkout, assumptio
 		return "this job cannot check what the plan assumes"
 	}
 	if checkout.Command == "" {
-		inspectInstallation(ctx, checkout, tracer, nil)
+		checkout.Tracer = tracer
+		checkout.Installation = installationOf(ctx, checkout.Process, tracer, nil)
 	}
 	if checkout.Tracer != tracer {
 		return fmt.Sprintf("the plan is for %s, and this command is not", tracer.Name())

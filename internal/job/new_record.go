@@ -30,11 +30,13 @@ type finishedRun struct {
 	report *reports.Report
 	// cases is nil unless the runner has traces.
 	cases []runner.CaseResult
+	// ranNothing means that no command was started, so that the files need not be looked at again.
+	ranNothing bool
 }
 
 // newRecord describes a run for the store. It takes over the run's report, and changes the names in it.
 func (j Job) newRecord(ctx context.Context, w *workspace.Workspace, finished finishedRun) (history.Record, error) {
-	subject, err := testedSubject(ctx, w, finished.plan)
+	subject, err := testedSubject(ctx, w, finished)
 	if err != nil {
 		return history.Record{}, err
 	}
@@ -65,12 +67,16 @@ func (j Job) newRecord(ctx context.Context, w *workspace.Workspace, finished fin
 
 // testedSubject names the files that were tested. It trusts a plan for them, since tests leave new files behind.
 // But if a tracked file has changed since the plan was made, the tested files are unknown, and the run is no base.
-func testedSubject(ctx context.Context, w *workspace.Workspace, plan *plans.Plan) (history.Subject, error) {
+func testedSubject(ctx context.Context, w *workspace.Workspace, finished finishedRun) (history.Subject, error) {
+	plan := finished.plan
 	view := w.OwnView()
 	hasSubject := false
 	if plan != nil {
 		hasSubject = plan.Subject.Commit != ""
 		view = workspace.View{Ignore: plan.Ignore, TrackedOnly: hasSubject}
+	}
+	if finished.ranNothing && hasSubject && !w.NamesOtherSuite(plan.Subject.Suite) {
+		return plan.Subject, nil
 	}
 	now, err := w.Snapshot(ctx, view)
 	if err != nil {

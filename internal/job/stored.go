@@ -18,7 +18,7 @@ func (j Job) Checkout(ctx context.Context, w *workspace.Workspace) (*evidence.Ch
 	if err != nil {
 		return nil, err
 	}
-	return j.checkout(ctx, w, snapshot)
+	return j.checkout(ctx, w, snapshot, j.startInspecting(ctx, w))
 }
 
 // CheckoutFor is like [Job.Checkout] for a workspace without a command. The result has the trace's tracer.

@@ -35,27 +35,42 @@ var ErrNoTraces = errors.New("no run of this suite has left a trace")
 
 // checkout describes the files on disk and the job's environment, for package evidence.
 func (j Job) checkout(
-	ctx context.Context, w *workspace.Workspace, snapshot workspace.Snapshot,
+	ctx context.Context, w *workspace.Workspace, snapshot workspace.Snapshot, installed awaitedInstallation,
 ) (*evidence.Checkout, error) {
 	checkout, err := w.Checkout(ctx, snapshot, j.commandProcess(w))
 	if err != nil {
 		return nil, err
 	}
-	r := runners.Detect(w.Command)
-	if tracer, ok := r.(runner.Tracer); ok {
-		inspectInstallation(ctx, checkout, tracer, w.Command)
-	}
+	checkout.Tracer, checkout.Installation = installed()
 	return checkout, nil
 }
 
-func inspectInstallation(ctx context.Context, checkout *evidence.Checkout, tracer runner.Tracer, command []string) {
+// awaitedInstallation returns a command's tracer, and what the command runs with. They are zero if it has no tracer.
+type awaitedInstallation func() (runner.Tracer, trace.Installation)
+
+// startInspecting asks in the background what the workspace's command runs with, since that starts an interpreter.
+// The caller must call the result.
+func (j Job) startInspecting(ctx context.Context, w *workspace.Workspace) awaitedInstallation {
+	installed := sync.OnceValues(func() (runner.Tracer, trace.Installation) {
+		tracer, ok := runners.Detect(w.Command).(runner.Tracer)
+		if !ok {
+			return nil, trace.Installation{}
+		}
+		return tracer, installationOf(ctx, j.commandProcess(w), tracer, w.Command)
+	})
+	go installed()
+	return installed
+}
+
+func installationOf(
+	ctx context.Context, process runner.Process, tracer runner.Tracer, command []string,
+) trace.Installation {
 	words := tracer.Match(command)
-	installation, err := tracer.Installation(ctx, checkout.Process, command[:words], command[words:])
+	installation, err := tracer.Installation(ctx, process, command[:words], command[words:])
 	if err != nil {
 		installation.CannotTrace = fmt.Sprintf("cisave could not find out what the command runs with: %v", err)
 	}
-	checkout.Tracer = tracer
-	checkout.Installation = installation
+	return installation
 }
 
 // tracerNamed returns nil if no runner of that name has traces.
@@ -101,7 +116,7 @@ func nearestTrace(
 	if len(builds) == 0 {
 		return nil, ErrNoTraces
 	}
-	line := w.Line(ctx)
+	line := w.Line()
 	ofLine := slices.IndexFunc(builds, func(b history.TracedBuild) bool { return b.Line == line })
 	ofBase := slices.IndexFunc(builds, func(b history.TracedBuild) bool { return b.Full && b.Commit == base })
 	if ofBase < 0 {

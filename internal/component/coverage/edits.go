@@ -64,12 +64,12 @@ func EditsFrom(ctx context.Context, repo *git.Repo, commits []string, revision s
 
 // treeOnDisk stores the files of the work tree in the scratch repository, and returns the ID of their tree.
 func treeOnDisk(ctx context.Context, repo *git.Repo, scratch *git.Scratch) (string, error) {
-	head, err := repo.ResolveCommit(ctx, "HEAD")
+	head, err := repo.Header(ctx, "HEAD")
 	if err != nil {
 		return "", err
 	}
 	leaveOutNothing := func(git.Delta) bool { return false }
-	tree, _, err := scratch.WorkTree(ctx, head, leaveOutNothing)
+	tree, _, err := scratch.WorkTree(ctx, head.Snapshot, leaveOutNothing)
 	return tree, err
 }
 

@@ -82,7 +82,7 @@ func (w *Workspace) Inspect(ctx context.Context, options InspectOptions) (*Inspe
 	// The history and the cache are read while git looks at the files.
 	userCache := cache.ForUser(w.Getenv("CISAVE_CACHE"))
 	in.awaitScanCache = sync.OnceValue(func() *mine.ScanCache { return mine.OpenScanCache(userCache, w.Repo) })
-	in.awaitPast = sync.OnceValues(func() (history.Past, error) { return w.Store.Past(ctx, w.Suite(), w.Line(ctx)) })
+	in.awaitPast = sync.OnceValues(func() (history.Past, error) { return w.Store.Past(ctx, w.Suite(), w.Line()) })
 	var background sync.WaitGroup
 	background.Go(func() { _, _ = in.awaitPast() })
 	defer background.Wait()

@@ -15,14 +15,14 @@ import (
 )
 
 // Line names the pull request, tag or branch that is being built.
-func (w *Workspace) Line(ctx context.Context) string {
+func (w *Workspace) Line() string {
 	if number := w.pullRequest(); number != 0 {
 		return datasets.PullRequestLine(number)
 	}
 	if w.isTag() {
 		return history.WithoutAddresses("tag " + w.CI.Tag)
 	}
-	return history.WithoutAddresses(cmp.Or(w.branch(ctx), "detached HEAD"))
+	return history.WithoutAddresses(cmp.Or(w.branch(), "detached HEAD"))
 }
 
 // pullRequest returns the number of the pull request that is being built, or zero.
@@ -42,11 +42,11 @@ func (w *Workspace) isFromSameRepository() bool {
 func (w *Workspace) isTag() bool { return w.Branch == "" && w.CI.Tag != "" }
 
 // branch returns "" if nothing names one.
-func (w *Workspace) branch(ctx context.Context) string {
+func (w *Workspace) branch() string {
 	if branch := cmp.Or(w.Branch, w.CI.Branch); branch != "" {
 		return branch
 	}
-	return w.Repo.Branch(ctx)
+	return w.checkedOutBranch()
 }
 
 // WhyProtected says why this job is never reduced, or returns "".
@@ -63,7 +63,7 @@ func (w *Workspace) WhyProtected(ctx context.Context) string {
 	}
 
 	// Outside CI, any branch but the default one may be reduced without being named.
-	if branch := w.branch(ctx); w.isDefaultBranch(ctx) && w.Config.Branches.Reduce.WhyProtected(branch) != "" {
+	if branch := w.branch(); w.isDefaultBranch(ctx) && w.Config.Branches.Reduce.WhyProtected(branch) != "" {
 		return fmt.Sprintf("%q is the default branch, which always runs", branch)
 	}
 	return ""
@@ -80,16 +80,16 @@ func (w *Workspace) whyPushIsProtected(ctx context.Context) string {
 		return infer.TagsRunInFull
 	case w.CI.Trigger == pipeline.OtherTrigger && !w.Scheduled:
 		return "a branch is reduced only when a push or a schedule starts its run"
-	case w.branch(ctx) == "":
+	case w.branch() == "":
 		return "nothing says which branch this is; pass --branch NAME"
 	default:
-		return reduce.WhyProtected(w.branch(ctx))
+		return reduce.WhyProtected(w.branch())
 	}
 }
 
 // isDefaultBranch errs towards yes in CI, where a branch that is taken for another would not be caught up.
 func (w *Workspace) isDefaultBranch(ctx context.Context) bool {
-	branch := w.branch(ctx)
+	branch := w.branch()
 	switch {
 	case w.CI.DefaultBranch != "":
 		return branch == w.CI.DefaultBranch

@@ -58,17 +58,14 @@ func (w *Workspace) Snapshot(ctx context.Context, view View) (Snapshot, error) {
 
 // snapshotIn also writes the snapshot's tree to the scratch view of the repository.
 func (w *Workspace) snapshotIn(ctx context.Context, scratch *git.Scratch, view View) (Snapshot, error) {
-	head, err := w.Repo.ResolveCommit(ctx, "HEAD")
+	header, err := w.Repo.Header(ctx, "HEAD")
 	if err != nil {
 		return Snapshot{}, errors.New("the repository has no commit checked out")
 	}
-	header, err := w.Repo.Header(ctx, head)
-	if err != nil {
-		return Snapshot{}, err
-	}
+	head := header.Commit
 	subject := history.Subject{
 		Suite:       w.Suite(),
-		Line:        w.Line(ctx),
+		Line:        w.Line(),
 		PullRequest: w.pullRequest(),
 		Commit:      head,
 		CommittedAt: header.CommittedAt,
@@ -78,7 +75,7 @@ func (w *Workspace) snapshotIn(ctx context.Context, scratch *git.Scratch, view V
 		SameRepository: w.isFromSameRepository(),
 	}
 
-	tree, differences, err := scratch.WorkTree(ctx, head, w.leavesOut(view))
+	tree, differences, err := scratch.WorkTree(ctx, header.Snapshot, w.leavesOut(view))
 	if err != nil {
 		return Snapshot{}, err
 	}

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/history/sqlite"
@@ -55,6 +56,9 @@ type Workspace struct {
 	StandsInFor *history.Suite
 	// Inner, unless nil, is the suite of a runner that a wrapper has started.
 	Inner *history.Suite
+
+	// checkedOutBranch asks git only once.
+	checkedOutBranch func() string
 }
 
 // ConfigError is a fault in .cisave.toml or in a hub's address. It is the user's to mend, and no cause for doubt.
@@ -68,6 +72,7 @@ func Open(ctx context.Context, options Options) (*Workspace, error) {
 	}
 
 	w := &Workspace{Options: options, Repo: repo}
+	w.checkedOutBranch = sync.OnceValue(func() string { return repo.Branch(context.WithoutCancel(ctx)) })
 	w.Folder = w.fromRoot(options.Dir)
 	w.History = cmp.Or(options.History, filepath.Join(repo.Root(), sqlite.DefaultFolder))
 	w.CI = pipeline.Detect(options.Getenv, w.Files())

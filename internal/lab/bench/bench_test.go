@@ -25,6 +25,7 @@ func TestBenchmarksRunAtASmallSize(t *testing.T) {
 	testenv.Check(t, run(t.Context(), &out, []string{"-python", python, "-shrink", "200", "-repeats", "1"}))
 	for _, want := range []string{
 		"scikit-learn", "golearn", "LightGBM's predict", "with 100 runs", "git log --all -p", "import, 10000 builds",
+		"pyarrow and LightGBM", "git status and git diff", "from a hub", "culprit", "Go: eval.Evaluate",
 	} {
 		if !strings.Contains(out.String(), want) || strings.Contains(out.String(), "NaN") {
 			t.Errorf("it lacks %q, or a figure:\n%s", want, &out)

@@ -10,10 +10,10 @@ import (
 	"github.com/cisave/cisave/infer"
 )
 
-// decideCommand decides a pull request with a project's last commit, given a store of that many runs.
-func (b *bench) decideCommand(project project, runs, casesPerFile int) []string {
+// decideCommand decides a pull request with a project's last commit.
+func (b *bench) decideCommand(project project, store string) []string {
 	return []string{
-		b.cisave, "decide", "-C", project.dir, "--history", b.store(project, runs, casesPerFile),
+		b.cisave, "decide", "-C", project.dir, "--history", store,
 		"--suite", suiteName, "--pull-request", "1000000", "--format", "json",
 	}
 }
@@ -31,10 +31,10 @@ func (b *bench) decide() {
 	project := b.project(b.sized(5000))
 	runs := b.sized(1000)
 	_, model := b.embeddedGate()
-	command := b.decideCommand(project, runs, 1)
+	command := b.decideCommand(project, b.store(project, runs, 1))
 	medians := b.alternate(
 		command,
-		b.decideCommand(project, 10*runs, 1),
+		b.decideCommand(project, b.store(project, 10*runs, 1)),
 		b.peerCommand("score_one_row", model),
 		b.peerCommand("score_one_row", model, "sklearn pandas pyarrow matplotlib dask"),
 	)

@@ -69,13 +69,17 @@ func (b *bench) forest() {
 }
 
 func (b *bench) boost() {
+	b.boostTable(b.sized(20_000))
+	b.boostTable(b.sized(1_000_000))
+}
+
+func (b *bench) boostTable(rows int) {
 	const trees, peer = 200, "LightGBM"
-	rows := b.sized(1_000_000)
 	table := b.table(rows)
 	ours := b.fit(table, "boost", trees)
 	peerSeconds, peerProcess := b.peer("fit_boost", table, strconv.Itoa(trees))
 
-	b.compare(figure{describeFit("boosting", trees, rows), ours.seconds}, figure{peer, peerSeconds}, seconds, 1)
+	b.compare(figure{describeFit("boosting", trees, rows), ours.seconds}, figure{peer, peerSeconds}, seconds, 1.0/2)
 	b.compare(figure{"  the whole process", ours.process.Seconds}, figure{peer, peerProcess.Seconds}, seconds, noTarget)
 	b.compare(figure{"  its memory", ours.process.Megabytes}, figure{peer, peerProcess.Megabytes}, megabytes, 1)
 	b.compareAUC(ours.auc, figure{peer, b.heldOutAUC(table, filepath.Join(table, "lightgbm.txt"))})

@@ -20,23 +20,28 @@ import (
 	"text/tabwriter"
 )
 
-const allParts = "forest,boost,gate,decide,mine,eval,scale"
+const allParts = "score,forest,boost,gate,decide,fresh,hub,mine,scale,commands,library,eval"
 
 var parts = map[string]func(*bench){
-	"forest": (*bench).forest,
-	"boost":  (*bench).boost,
-	"gate":   (*bench).gate,
-	"decide": (*bench).decide,
-	"mine":   (*bench).mine,
-	"eval":   (*bench).eval,
-	"scale":  (*bench).scale,
+	"score":    (*bench).score,
+	"fresh":    (*bench).fresh,
+	"hub":      (*bench).hub,
+	"commands": (*bench).commands,
+	"library":  (*bench).library,
+	"forest":   (*bench).forest,
+	"boost":    (*bench).boost,
+	"gate":     (*bench).gate,
+	"decide":   (*bench).decide,
+	"mine":     (*bench).mine,
+	"eval":     (*bench).eval,
+	"scale":    (*bench).scale,
 }
 
 // options holds the flags.
 type options struct {
-	only, python, corpus, keep string
-	repositories               []string
-	shrink, repeats            int
+	only, python, corpus, against, keep string
+	repositories                        []string
+	shrink, repeats                     int
 }
 
 func main() {
@@ -60,14 +65,15 @@ func parseOptions(args []string) (options, error) {
 	flags.StringVar(&o.python, "python", cmp.Or(os.Getenv("CISAVE_PYTHON"), "python3"),
 		"a Python with scikit-learn, lightgbm, pandas and pyarrow")
 	flags.StringVar(&o.corpus, "data", "",
-		"a mined dataset of at least 20 projects, for eval (default: leave eval out)")
-	flags.Func("repo", "a repository, for mine; may be repeated (default: a synthetic one)", func(path string) error {
+		"a mined dataset of at least 20 projects, for eval and study (default: leave them out)")
+	flags.StringVar(&o.against, "against", "6159804", "the revision beside which eval and study are timed")
+	flags.Func("repo", "a repository, for fresh and mine; may be repeated", func(path string) error {
 		absolute, err := filepath.Abs(path)
 		o.repositories = append(o.repositories, absolute)
 		return err
 	})
 	flags.IntVar(&o.shrink, "shrink", 1, "divide every size by this, to try the benchmarks out")
-	flags.IntVar(&o.repeats, "repeats", 7, "how often to time decide, import and mine; the median counts")
+	flags.IntVar(&o.repeats, "repeats", 7, "how often to time each of the quicker commands; the median counts")
 	flags.StringVar(&o.keep, "keep", "", "a folder in which to keep the generated data, and find it next time")
 	_ = flags.Parse(args) // It exits on an error.
 

@@ -51,9 +51,10 @@ func (b *bench) mine() {
 		theirs := medians[1]
 		b.checkMined(ours, commits)
 
-		name := filepath.Base(strings.TrimSuffix(strings.TrimSuffix(repository, "/.git"), "/repo"))
-		work := fmt.Sprintf("mine, %s, %d commits", name, commits)
+		work := fmt.Sprintf("mine, %s, %d commits", repositoryName(repository), commits)
 		b.compare(figure{work, ours.Seconds}, figure{peer, theirs.Seconds}, seconds, 2)
 		b.compare(figure{"  processor time", ours.CPUSeconds}, figure{peer, theirs.CPUSeconds}, seconds, noTarget)
 	}
 }
+
+func repositoryName(path string) string { return filepath.Base(strings.TrimSuffix(path, "/.git")) }

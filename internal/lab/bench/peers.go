@@ -17,7 +17,11 @@ func (b *bench) peerCommand(function string, args ...string) []string {
 // peer returns the number that a function of peers.py prints, and what its process took.
 func (b *bench) peer(function string, args ...string) (float64, usage) {
 	used := b.measure(b.peerCommand(function, args...)...)
-	number, err := strconv.ParseFloat(strings.TrimSpace(used.stdout), 64)
+	return b.number(used.stdout), used
+}
+
+func (b *bench) number(text string) float64 {
+	number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	b.check(err)
-	return number, used
+	return number
 }

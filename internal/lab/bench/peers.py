@@ -1,4 +1,4 @@
-"""The peers' side of the benchmarks. Usage: peers.py FUNCTION ARGUMENT...; prints one number.
+"""The peers' side of the benchmarks. Usage: peers.py FUNCTION ARGUMENT...; prints what the function returns.
 
 Each function imports its own libraries, since the time and memory of the whole process are measured.
 """
@@ -11,21 +11,31 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from numpy import float64, int64
     from numpy.typing import NDArray
+    from pandas import DataFrame
 
 FEATURES = [f"x{column}" for column in range(40)]
 
 
-def make_table(folder: str, row_count: str) -> float:
-    """Write two synthetic tables: train.parquet, and test.csv, which is large enough for a steady AUC."""
+def synthetic_rows(count: int) -> "DataFrame":
     import pandas
     from sklearn.datasets import make_classification
 
-    rows = int(row_count)
-    test_rows = min(2 * rows, 200_000)
     values, labels = make_classification(
-        rows + test_rows, len(FEATURES), n_informative=15, weights=[0.84], flip_y=0.1, class_sep=0.7, random_state=1
+        count, len(FEATURES), n_informative=15, weights=[0.84], flip_y=0.1, class_sep=0.7, random_state=1
     )
-    table = pandas.DataFrame(values, columns=FEATURES).assign(y=labels)
+    return pandas.DataFrame(values, columns=FEATURES).assign(y=labels)
+
+
+def make_rows(file: str, row_count: str) -> float:
+    """Write a synthetic table without labels."""
+    synthetic_rows(int(row_count)).drop(columns="y").to_csv(file, index=False)
+    return int(row_count)
+
+
+def make_table(folder: str, row_count: str) -> float:
+    """Write two synthetic tables: train.parquet, and test.csv, which is large enough for a steady AUC."""
+    rows = int(row_count)
+    table = synthetic_rows(rows + min(2 * rows, 200_000))
     os.makedirs(folder)
     table[:rows].to_parquet(f"{folder}/train.parquet")
     table[rows:].to_csv(f"{folder}/test.csv", index=False)
@@ -93,6 +103,35 @@ def score_one_row(model: str, without: str = "") -> float:
     booster = lightgbm.Booster(model_file=model)
     row = numpy.ones((1, booster.num_feature()))
     return float(numpy.asarray(booster.predict(row))[0])
+
+
+def read_rows(file: str) -> "NDArray[float64]":
+    import numpy
+    import pyarrow.csv
+
+    table = pyarrow.csv.read_csv(file)
+    return numpy.column_stack([table[name].to_numpy() for name in FEATURES])
+
+
+def score_table(model: str, file: str) -> str:
+    """Return a probability on each line. LightGBM starts faster without the packages that it does not need."""
+    sys.modules.update(dict.fromkeys(["sklearn", "matplotlib", "dask"]))  # type: ignore[arg-type]
+    import lightgbm
+    import numpy
+
+    scores = lightgbm.Booster(model_file=model).predict(read_rows(file))
+    return "\n".join(map(repr, numpy.asarray(scores).tolist()))
+
+
+def predict_array(model: str, file: str) -> float:
+    """Return the seconds of one call on all rows."""
+    import lightgbm
+
+    booster = lightgbm.Booster(model_file=model)
+    rows = read_rows(file)
+    start = time.perf_counter()
+    booster.predict(rows, num_threads=1)
+    return time.perf_counter() - start
 
 
 def predict(model: str, rows_file: str) -> float:

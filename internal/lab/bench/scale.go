@@ -26,7 +26,10 @@ func (b *bench) scale() {
 
 	const casesPerFile = 10
 	runs := b.sized(100)
-	decided := b.alternate(b.decideCommand(small, runs, casesPerFile), b.decideCommand(large, runs, casesPerFile))
+	decided := b.alternate(
+		b.decideCommand(small, b.store(small, runs, casesPerFile)),
+		b.decideCommand(large, b.store(large, runs, casesPerFile)),
+	)
 	b.checkPlan(decided[1], large)
 	work := fmt.Sprintf("decide, %d files, %d tests", large.files, casesPerFile*large.tests)
 	b.compareGrowth(work, decided[0], decided[1])

@@ -109,11 +109,15 @@ func (b *bench) project(files int) project {
 		b.git(dir, made.importScript(), "fast-import", "--quiet")
 		b.git(dir, "", "repack", "-adfq")
 		b.git(dir, "", "reset", "--quiet", "--hard")
-		// git reads any file again that is as new as its index, which a real checkout seldom is.
-		time.Sleep(time.Second)
-		b.git(dir, "", "update-index", "--refresh", "--force-write-index")
+		b.settleIndex(dir)
 	})
 	return made
+}
+
+// settleIndex is for a new checkout. git reads any file again that is as new as its index, which is seldom so in CI.
+func (b *bench) settleIndex(dir string) {
+	time.Sleep(time.Second)
+	b.git(dir, "", "update-index", "--refresh", "--force-write-index")
 }
 
 func (b *bench) git(dir, input string, args ...string) string {

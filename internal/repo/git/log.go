@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -125,24 +126,32 @@ func (r *Repo) FirstParents(ctx context.Context, commit string, limit int) ([]Sn
 
 // Header is what a commit's own object says of it.
 type Header struct {
+	Snapshot
 	Parents     []string
 	CommittedAt time.Time
 	AuthorEmail string
 	Message     string
 }
 
-// Header reads the commit itself, which names its parents even where a shallow clone ends.
-func (r *Repo) Header(ctx context.Context, commit string) (Header, error) {
-	object, err := r.output(ctx, "cat-file", "commit", commit)
+// Header reads the commit that a revision names. The commit names its parents even where a shallow clone ends.
+func (r *Repo) Header(ctx context.Context, revision string) (Header, error) {
+	answer, err := r.run(ctx, command{args: []string{"cat-file", "--batch"}, input: revision + "^{commit}\n"})
 	if err != nil {
 		return Header{}, err
 	}
-	beforeMessage, message, _ := strings.Cut(object, "\n\n")
+	description, object, exists := strings.Cut(answer, "\n")
+	if !exists {
+		return Header{}, fmt.Errorf("git has no commit %.64s", revision)
+	}
 
-	header := Header{Message: message}
+	beforeMessage, message, _ := strings.Cut(object, "\n\n")
+	header := Header{Message: strings.TrimSuffix(message, "\n")}
+	header.Commit, _, _ = strings.Cut(description, " ")
 	for line := range strings.SplitSeq(beforeMessage, "\n") {
 		name, value, _ := strings.Cut(line, " ")
 		switch name {
+		case "tree":
+			header.Tree = value
 		case "parent":
 			header.Parents = append(header.Parents, value)
 		case "author":

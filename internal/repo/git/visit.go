@@ -97,12 +97,13 @@ func (v *Visit) kept(names ...string) string {
 func (v *Visit) index() string { return filepath.Join(v.repo.gitDir, "index") }
 
 // noteState changes nothing in the checkout.
-func (v *Visit) noteState(ctx context.Context) (err error) {
+func (v *Visit) noteState(ctx context.Context) error {
 	found := &v.found
-	found.Head, err = v.repo.ResolveCommit(ctx, "HEAD")
+	head, err := v.repo.Header(ctx, "HEAD")
 	if err != nil {
 		return err
 	}
+	found.Head = head.Commit
 	found.Branch, _ = v.repo.output(ctx, "symbolic-ref", "--quiet", "HEAD")
 
 	scratch, err := v.repo.Scratch(ctx)
@@ -110,7 +111,7 @@ func (v *Visit) noteState(ctx context.Context) (err error) {
 		return err
 	}
 	defer scratch.Close()
-	_, differences, err := scratch.WorkTree(ctx, found.Head, func(Delta) bool { return false })
+	_, differences, err := scratch.WorkTree(ctx, head.Snapshot, func(Delta) bool { return false })
 	if err != nil {
 		return err
 	}

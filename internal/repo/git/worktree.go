@@ -23,14 +23,18 @@ import (
 // leaveOut must judge by the path and the old entry alone.
 //
 // The other files are hashed, but not copied. The view reads them from disk when it is asked about their blobs.
-func (s *Scratch) WorkTree(ctx context.Context, commit string, leaveOut func(Delta) bool) (string, []Delta, error) {
+func (s *Scratch) WorkTree(ctx context.Context, head Snapshot, leaveOut func(Delta) bool) (string, []Delta, error) {
+	commit := head.Commit
 	hasSubmodules, err := s.unhideEdits(ctx)
 	if err != nil {
 		return "", nil, err
 	}
-	candidates, err := s.possiblyChanged(ctx, commit, leaveOut)
+	candidates, hasStaged, err := s.possiblyChanged(ctx, commit, leaveOut)
 	if err != nil {
 		return "", nil, err
+	}
+	if len(candidates) == 0 && !hasStaged && !hasSubmodules {
+		return head.Tree, nil, nil
 	}
 	copier, err := s.hashFiles(ctx, candidates)
 	if err != nil {
@@ -64,7 +68,10 @@ func (s *Scratch) WorkTree(ctx context.Context, commit string, leaveOut func(Del
 
 // possiblyChanged lists the paths that may differ between the index and the disk, going by their sizes and times.
 // Their new entries have no blobs, and those of untracked files are zero.
-func (s *Scratch) possiblyChanged(ctx context.Context, commit string, leaveOut func(Delta) bool) ([]Delta, error) {
+// It also reports whether the index differs from the commit.
+func (s *Scratch) possiblyChanged(
+	ctx context.Context, commit string, leaveOut func(Delta) bool,
+) (candidates []Delta, hasStaged bool, err error) {
 	var touched, untracked, staged string
 	var listings errgroup.Group
 	listInto := func(listing *string, args ...string) {
@@ -78,12 +85,12 @@ func (s *Scratch) possiblyChanged(ctx context.Context, commit string, leaveOut f
 	listInto(&staged,
 		"diff-index", "-z", "--cached", "--name-only", "--no-renames", "--ignore-submodules=none", commit, "--")
 	if err := listings.Wait(); err != nil {
-		return nil, err
+		return nil, false, err
 	}
 
-	candidates, err := readDeltas(bufio.NewReader(strings.NewReader(touched)))
+	candidates, err = readDeltas(bufio.NewReader(strings.NewReader(touched)))
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	for _, path := range splitAtNUL(untracked) {
 		// A repository inside this one is listed with a slash.
@@ -96,7 +103,7 @@ func (s *Scratch) possiblyChanged(ctx context.Context, commit string, leaveOut f
 	}
 	// The old entries are the index's. For a staged path, that is not the commit's, by which leaveOut judges.
 	isLeftOut := func(delta Delta) bool { return !isStaged[delta.Path] && leaveOut(delta) }
-	return slices.DeleteFunc(candidates, isLeftOut), nil
+	return slices.DeleteFunc(candidates, isLeftOut), staged != "", nil
 }
 
 // hashFiles brings the index up to date with the candidates, as `git add` would, but stores no blob.

@@ -31,7 +31,8 @@ func openWorkTree(t testing.TB, repo *gittest.Repo, leaveOut func(Delta) bool) w
 	t.Helper()
 	scratch := openScratch(t, repo)
 	head := repo.Git("rev-parse", "HEAD")
-	tree, differences, err := scratch.WorkTree(t.Context(), head, leaveOut)
+	header := testenv.Must(scratch.Header(t.Context(), head))(t)
+	tree, differences, err := scratch.WorkTree(t.Context(), header.Snapshot, leaveOut)
 	testenv.Check(t, err)
 	id := testenv.Must(scratch.NewCommit(t.Context(), tree, repo.Now, head))(t)
 	commit := &Commit{ID: id, Tree: tree, Parents: []string{head}}

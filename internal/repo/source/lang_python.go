@@ -91,10 +91,12 @@ var (
 func scanPythonString(facts *Facts, code tokenList, i int) {
 	const maxModuleBytes = 200
 	text := code[i].unquoted()
-	if len(text) < maxModuleBytes && (pythonDottedName.MatchString(text) || code.at(i-2).is("import_module")) {
+	// Most strings name no module, which is much quicker to see without the patterns.
+	isDotted := strings.Contains(text, ".") && !strings.Contains(text, " ") && pythonDottedName.MatchString(text)
+	if len(text) < maxModuleBytes && (isDotted || code.at(i-2).is("import_module")) {
 		needPythonModule(facts, 0, text)
 	}
-	if len(text) > maxLooseNameBytes {
+	if len(text) > maxLooseNameBytes || !strings.Contains(text, ":") {
 		return
 	}
 	match := pythonEntryPointName.FindStringSubmatch(text)

@@ -129,7 +129,9 @@ var fileName = regexp.MustCompile(`^[\w.@+-]*\.[A-Za-z]\w{0,9}$|^[A-Z]{4,}$`)
 func needNamedFile(facts *Facts, text string) {
 	const maxNameBytes = 100
 	name := path.Base(text)
-	if len(name) < maxNameBytes && !strings.Contains(name, " ") && fileName.MatchString(name) {
+	// Most strings are no names, which is much quicker to see without the pattern.
+	mayBeName := strings.Contains(name, ".") || isUpper(name[len(name)-1])
+	if mayBeName && len(name) < maxNameBytes && !strings.Contains(name, " ") && fileName.MatchString(name) {
 		facts.need(byFileName, name)
 	}
 }
