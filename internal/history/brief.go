@@ -1,8 +1,11 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+
+	"github.com/cisave/cisave/internal/parallel"
 )
 
 // Brief is a sealed record with, in place of its details, only the [Files] that a decision reads of them.
@@ -53,25 +56,32 @@ func (b Brief) decodeFiles() (PackedFiles, error) {
 	return PackedFiles{Entries: files.Entries, Paths: paths}, nil
 }
 
-// FoldBriefs decodes the briefs of one suite, in any order, and returns what they have shown.
-func FoldBriefs(briefs []Brief) (Past, error) {
+// DecodeBriefs decodes the briefs of one suite, which may be in any order.
+func DecodeBriefs(briefs []Brief) (Unfolded, error) {
 	runs := make([]Run, len(briefs))
-	var log FileLog
-	for i, brief := range briefs {
-		if brief.Version > FormatVersion {
-			const message = "a run has format version %d, and this cisave reads up to %d; upgrade cisave"
-			return NewPast(), fmt.Errorf(message, brief.Version, FormatVersion)
-		}
-		run, err := brief.DecodeRun()
-		if err != nil {
-			return NewPast(), err
-		}
-		files, err := brief.decodeFiles()
-		if err != nil {
-			return NewPast(), err
-		}
-		runs[i] = run
-		log.Set(run.ID, files)
+	files := make([]PackedFiles, len(briefs))
+	errs := make([]error, len(briefs))
+	parallel.Each(len(briefs), func(i int) { runs[i], files[i], errs[i] = briefs[i].decode() })
+	if err := cmp.Or(errs...); err != nil {
+		return Unfolded{}, err
 	}
-	return Fold(runs, log), nil
+
+	decoded := Unfolded{Runs: OldestFirst(runs)}
+	for i, run := range runs {
+		decoded.Log.Set(run.ID, files[i])
+	}
+	return decoded, nil
+}
+
+func (b Brief) decode() (Run, PackedFiles, error) {
+	if b.Version > FormatVersion {
+		const message = "a run has format version %d, and this cisave reads up to %d; upgrade cisave"
+		return Run{}, PackedFiles{}, fmt.Errorf(message, b.Version, FormatVersion)
+	}
+	run, err := b.DecodeRun()
+	if err != nil {
+		return Run{}, PackedFiles{}, err
+	}
+	files, err := b.decodeFiles()
+	return run, files, err
 }

@@ -77,13 +77,14 @@ func TestABriefTeachesTheRunAndItsFiles(t *testing.T) {
 	sealed := testenv.Must(history.Seal(record))(t)
 	brief := testenv.Must(history.NewBrief(sealed, record.Details.Files()))(t)
 
-	past := testenv.Must(history.FoldBriefs([]history.Brief{brief}))(t)
+	decoded := testenv.Must(history.DecodeBriefs([]history.Brief{brief}))(t)
+	past := history.Fold(decoded.Runs, decoded.Log)
 	if state := past.History.TestState("a"); !past.History.IsFailing("main") || !state.Failing || state.Seconds != 2 {
 		t.Errorf("the failed test has the state %+v", state)
 	}
 
 	brief.Version++
-	if _, err := history.FoldBriefs([]history.Brief{brief}); err == nil {
+	if _, err := history.DecodeBriefs([]history.Brief{brief}); err == nil {
 		t.Error("a brief of a newer format was read")
 	}
 }

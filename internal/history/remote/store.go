@@ -52,15 +52,25 @@ func (s *Store) Past(ctx context.Context, suite history.Suite, line string) (his
 		return history.Past{}, err
 	}
 
-	briefs, err := s.client.PastRuns(ctx, suite.ID, line)
-	if err != nil {
-		return history.Past{}, err
+	// An unsent run may belong anywhere among the others, so it takes them all.
+	checkpoints := s.cache
+	if len(flushed.unsent) > 0 {
+		checkpoints = cache.User{}
 	}
-	briefs, err = withUnsentFailures(briefs, flushed.unsent, suite)
-	if err != nil {
-		return history.Past{}, err
-	}
-	return history.FoldBriefs(briefs)
+	name := fmt.Sprint("past ", s.client.Hub(), " ", s.client.Project(), " ", suite.ID)
+	return history.FoldFromCheckpoint(checkpoints, name, func(known history.Extent) (history.Unfolded, error) {
+		answer, err := s.client.PastRuns(ctx, suite.ID, line, known)
+		if err != nil {
+			return history.Unfolded{}, err
+		}
+		briefs, err := withUnsentFailures(answer.Runs, flushed.unsent, suite)
+		if err != nil {
+			return history.Unfolded{}, err
+		}
+		later, err := history.DecodeBriefs(briefs)
+		later.Resumed = answer.Resumed && known != history.Extent{}
+		return later, err
+	})
 }
 
 // Details implements [history.Store].

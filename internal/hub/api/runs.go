@@ -32,4 +32,9 @@ type FoundRuns struct {
 // PastRuns holds the runs from which a suite's next build is decided, in no particular order.
 type PastRuns struct {
 	Runs []history.Brief `json:"runs"`
+	// Resumed means that Runs holds only, and all, those after the extent that the client knows.
+	Resumed bool `json:"resumed,omitempty"`
 }
+
+// ExtentFormat writes the time and the digest of a [history.Extent] in a query.
+const ExtentFormat = "%d:%x"

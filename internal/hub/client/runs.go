@@ -77,17 +77,17 @@ func (c *Client) findSomeRuns(ctx context.Context, ids []string) (api.FoundRuns,
 	return found, nil
 }
 
-// PastRuns returns the runs from which a suite's next build on a line is decided.
-func (c *Client) PastRuns(ctx context.Context, suiteID, line string) ([]history.Brief, error) {
+// PastRuns returns the runs from which a suite's next build on a line is decided. It may leave out the known ones.
+func (c *Client) PastRuns(ctx context.Context, suiteID, line string, known history.Extent) (api.PastRuns, error) {
 	query := url.Values{"suite": {suiteID}, "line": {line}}
+	if known != (history.Extent{}) {
+		query.Set("known", fmt.Sprintf(api.ExtentFormat, known.UpTo, known.Digest))
+	}
 	past, err := Get[api.PastRuns](ctx, c, "/past?"+query.Encode())
-	if err != nil {
-		return nil, err
+	if err == nil && past.Runs == nil {
+		err = c.notAHub()
 	}
-	if past.Runs == nil {
-		return nil, c.notAHub()
-	}
-	return past.Runs, nil
+	return past, err
 }
 
 // TokenStanding asks what the token with an ID is to the client's project. The client must be allowed to write.

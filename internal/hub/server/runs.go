@@ -1,6 +1,7 @@
 package server
 
 import (
+	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
@@ -60,6 +61,14 @@ func (s *server) findRuns(r *request, wanted api.WantedRuns) (api.FoundRuns, err
 
 func (s *server) pastRuns(r *request) (api.PastRuns, error) {
 	query := r.URL.Query()
-	runs, err := s.store.PastRuns(r.Context(), r.project, query.Get("suite"), query.Get("line"))
+	suite := query.Get("suite")
+	var known history.Extent
+	if _, err := fmt.Sscanf(query.Get("known"), api.ExtentFormat, &known.UpTo, &known.Digest); err == nil {
+		later, err := s.store.RunsBeyond(r.Context(), r.project, suite, known)
+		if err != nil || later.Resumed {
+			return later, err
+		}
+	}
+	runs, err := s.store.PastRuns(r.Context(), r.project, suite, query.Get("line"))
 	return api.PastRuns{Runs: runs}, err
 }

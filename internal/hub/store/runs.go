@@ -14,7 +14,7 @@ import (
 // runsPerPage is the most runs that RunsAfter returns.
 const runsPerPage = 25
 
-// A job keeps nothing between builds, so these bound what it fetches for each decision.
+// A job may keep nothing between builds, so these bound what it fetches for each decision.
 const (
 	maxPastRuns          = 5000
 	maxPastRunsWithFiles = 500
@@ -116,6 +116,34 @@ func (s *Store) PastRuns(ctx context.Context, project, suite, line string) ([]hi
 		}
 	}
 	return slices.AppendSeq([]history.Brief{}, maps.Values(byID)), nil
+}
+
+// RunsBeyond returns those of a suite's runs, and of the runs that teach every suite, that started after an extent.
+// The result is zero if the runs up to that time are not the extent's, or if too many have come since.
+func (s *Store) RunsBeyond(ctx context.Context, project, suite string, known history.Extent) (api.PastRuns, error) {
+	const (
+		ofSuite = "FROM runs WHERE project = $1 AND suite IN ($2, $3) AND started_at "
+		upTo    = "SELECT id " + ofSuite + "<= $4"
+		beyond  = "SELECT format_version, id, run, CASE WHEN suite = $2 THEN files END " + ofSuite + "> $4 LIMIT $5"
+	)
+	args := []any{project, hash(suite), hash(""), known.UpTo}
+	ids, err := queryAll(ctx, s.db, scanString, upTo, args...)
+	if err != nil {
+		return api.PastRuns{}, err
+	}
+	var digest history.RunsDigest
+	for _, id := range ids {
+		digest.Add(id)
+	}
+	if digest != known.Digest {
+		return api.PastRuns{}, nil
+	}
+
+	briefs, err := queryAll(ctx, s.db, scanBrief, beyond, append(args, maxPastRunsWithFiles+1)...)
+	if err != nil || len(briefs) > maxPastRunsWithFiles {
+		return api.PastRuns{}, err
+	}
+	return api.PastRuns{Runs: briefs, Resumed: true}, nil
 }
 
 func scanBrief(r row) (history.Brief, error) {

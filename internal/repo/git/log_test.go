@@ -100,6 +100,7 @@ func TestHeaderNamesTheParentsThatAShallowCloneLacks(t *testing.T) {
 	checkEqual(t, logged[0].Parents, nil)
 	header := testenv.Must(shallow.Header(t.Context(), repo.topic))(t)
 	checkEqual(t, header, Header{
+		Snapshot:    Snapshot{Commit: repo.topic, Tree: repo.treeOf(repo.topic)},
 		Parents:     []string{repo.root},
 		CommittedAt: topicTime,
 		Message:     "Café\n\nparent of nothing\ncommit to it",
@@ -121,6 +122,7 @@ func TestAScratchViewMergesWithoutWritingToTheRepository(t *testing.T) {
 	checkEqual(t, tree, repo.treeOf(repo.merge))
 	id := testenv.Must(scratch.NewCommit(t.Context(), tree, topicTime, repo.fix, repo.topic))(t)
 	checkEqual(t, testenv.Must(scratch.Header(t.Context(), id))(t), Header{
+		Snapshot:    Snapshot{Commit: id, Tree: tree},
 		Parents:     []string{repo.fix, repo.topic},
 		CommittedAt: topicTime,
 		AuthorEmail: "b@example.invalid",
