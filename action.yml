@@ -27,6 +27,15 @@ inputs:
   working-directory:
     description: The folder in which the command runs.
     default: .
+  release:
+    description: >-
+      The address of a release's files, such as
+      https://github.com/cisave/cisave/releases/download/v1.0.0. Its cisave is
+      then used, which is quicker than building one. It needs "release-digest".
+    default: ""
+  release-digest:
+    description: The SHA-256 of that release's checksums.txt, which pins the archive of every platform.
+    default: ""
   token:
     description: For "collect" and for pushes to reduced branches, a token that can read this repository's Actions.
     default: ${{ github.token }}
@@ -57,6 +66,8 @@ runs:
         CISAVE_SHARD: ${{ inputs.shard }}
         CISAVE_DIRECTORY: ${{ inputs.working-directory }}
         CISAVE_MATRIX: ${{ toJSON(matrix) }}
+        CISAVE_RELEASE: ${{ inputs.release }}
+        CISAVE_RELEASE_DIGEST: ${{ inputs.release-digest }}
         EVENT_ACTION: ${{ github.event.action }}
 
     # Read the history. The ref's own cache and its target branch's are restored separately, because a single restore

@@ -1,6 +1,7 @@
 # shellcheck shell=sh
-# Names the caches and artifacts of this job, and builds cisave unless it is there.
+# Names the caches and artifacts of this job, and downloads or builds cisave unless it is there.
 . "$GITHUB_ACTION_PATH/integrations/github/common.sh"
+. "$GITHUB_ACTION_PATH/integrations/github/release.sh"
 
 sha1() {
   if command -v sha1sum >/dev/null; then
@@ -104,6 +105,9 @@ case $GITHUB_REF in
     ;;
 esac
 
-if [ -z "$cisave" ]; then
+if [ -z "$cisave" ] && [ -z "$CISAVE_RELEASE" ]; then
+  build
+elif [ -z "$cisave" ] && ! install_release "$RUNNER_TEMP/cisave-bin"; then
+  warn "the release cannot be used, so it is built from the action's source"
   build
 fi
