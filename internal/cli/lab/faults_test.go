@@ -109,6 +109,11 @@ func TestRecordedFaultsAreReplayedAndLearntFrom(t *testing.T) {
 		t.Error("the report does not say that faults were seeded")
 	}
 
+	mistyped := lab.Run(t, "train", data, "--only-traces", "--project", "!a/calculus", "--out", t.TempDir())
+	if mistyped.Code == 0 || !strings.Contains(mistyped.Stderr, "calculus") {
+		t.Errorf("a project that was to be held out was trained on: %+v", mistyped)
+	}
+
 	// So few faults calibrate nothing, and the model then cuts nothing.
 	bundle := t.TempDir()
 	lab.OK(t, "train", data, "--only-traces", "--out", bundle)

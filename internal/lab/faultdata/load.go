@@ -32,13 +32,18 @@ func Load(dataset store.Dataset, filter datasets.Filter) ([]replay.FaultProject,
 	slices.SortStableFunc(commits, func(a, b judgedCommit) int { return cmp.Compare(b.age, a.age) })
 
 	byProject := map[string][]replay.Fault{}
+	var names []string
 	for _, commit := range commits {
 		if commit.err != nil {
 			return nil, commit.err
 		}
+		names = append(names, commit.project)
 		if len(commit.faults) > 0 {
 			byProject[commit.project] = append(byProject[commit.project], commit.faults...)
 		}
+	}
+	if err := checkNames(dataset, filter, names); err != nil {
+		return nil, err
 	}
 	if len(byProject) == 0 {
 		return nil, fmt.Errorf("%s %w", dataset, ErrNoFaults)
@@ -50,6 +55,19 @@ func Load(dataset store.Dataset, filter datasets.Filter) ([]replay.FaultProject,
 	return projects, nil
 }
 
+// checkNames keeps a mistyped name from leaving in a project that was to be held out.
+// It takes the projects with faults, but a filter may also name one that has only builds.
+func checkNames(dataset store.Dataset, filter datasets.Filter, names []string) error {
+	if len(names) == 0 || filter.CheckNames(names) == nil {
+		return nil
+	}
+	withBuilds, _ := dataset.Projects() // A dataset need have no builds.
+	for _, project := range withBuilds {
+		names = append(names, project.Name)
+	}
+	return filter.CheckNames(names)
+}
+
 type judgedCommit struct {
 	project string
 	age     int
@@ -59,8 +77,11 @@ type judgedCommit struct {
 
 func judgeFile(path string, filter datasets.Filter) judgedCommit {
 	commit, err := Read(path)
-	if err != nil || !filter.Keeps(commit.Project) {
+	if err != nil {
 		return judgedCommit{err: err}
+	}
+	if !filter.Keeps(commit.Project) {
+		return judgedCommit{project: commit.Project}
 	}
 	t, err := trace.Decode(commit.Trace)
 	if err != nil {
