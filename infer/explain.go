@@ -1,8 +1,10 @@
 package infer
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/cisave/cisave/features"
 )
@@ -16,12 +18,8 @@ func (d *Decision) reasons() []string {
 	for _, guard := range d.allGuards() {
 		reasons = append(reasons, fmt.Sprintf("guard %s: %s", guard.Name, guard.Reason))
 	}
-	switch {
-	case d.intended == Skip && d.situation.treeOutcome == features.Passed:
-		when := d.situation.treeRun.RanAt.UTC().Format("2006-01-02 15:04 MST")
-		reasons = append(reasons, "the very same files passed this suite in full at "+when)
-	case d.intended == Skip && d.observed && d.Excused():
-		reasons = append(reasons, "nothing has changed that the command was seen to use")
+	if excuse := d.explainExcuse(); excuse != "" {
+		reasons = append(reasons, excuse)
 	}
 	// An observed impact that is unbounded says more exactly than a guard why everything runs.
 	impact := d.situation.Impact
@@ -44,6 +42,63 @@ func (d *Decision) reasons() []string {
 		reasons = append(reasons, d.explainGate()...)
 	}
 	return reasons
+}
+
+// explainExcuse returns "" unless the build would be skipped on evidence.
+func (d *Decision) explainExcuse() string {
+	switch {
+	case d.intended == Skip && d.situation.treeOutcome == features.Passed:
+		when := d.situation.treeRun.RanAt.UTC().Format("2006-01-02 15:04 MST")
+		return "the very same files passed this suite in full at " + when
+	case d.intended == Skip && d.observed && d.Excused():
+		return "nothing has changed that the command was seen to use"
+	default:
+		return ""
+	}
+}
+
+func (d *Decision) mainReason() string {
+	switch {
+	case d.Action == Run:
+		return d.whyEverythingRuns()
+	case d.Action == Skip && d.canScore():
+		return cmp.Or(append([]string{d.explainExcuse()}, d.explainGate()...)...)
+	case d.Action == Skip:
+		return d.explainExcuse()
+	}
+	if cuts := d.explainStrategy(); len(cuts) > 0 && !d.cutIsUncalibrated {
+		return cuts[0]
+	}
+	return "the change does not reach the other tests"
+}
+
+// whyEverythingRuns puts first what would hold for any change.
+func (d *Decision) whyEverythingRuns() string {
+	impact := d.situation.Impact
+	if i := slices.IndexFunc(d.guards, Guard.isAboutKindOfRun); i >= 0 {
+		return d.guards[i].Reason
+	}
+	firstGuard := slices.IndexFunc(d.guards, Guard.runsEverything)
+	switch {
+	case d.policy.Observe:
+		return "cisave is only observing"
+	case d.doubt != "":
+		return d.doubt
+	case d.audited && d.intended != Run:
+		return "this is an audit: " + d.policy.Guards.auditGuard().Reason
+	case impact != nil && impact.Observed && impact.Unbounded != "":
+		return impact.Unbounded
+	case firstGuard >= 0:
+		return d.guards[firstGuard].Reason
+	case d.situation.WhyWatchIsSilent != "":
+		return d.situation.WhyWatchIsSilent
+	case d.observed && d.usedEvidence():
+		return "the change reaches every test"
+	case d.usedEvidence():
+		return cmp.Or(impact.Unbounded, "no trace shows what the tests use")
+	default:
+		return "these settings leave nothing out of this build"
+	}
 }
 
 func explainDoubt(problem string) string { return "in doubt, everything runs: " + problem }

@@ -13,9 +13,11 @@ import (
 type Plan struct {
 	Action Action `json:"action"`
 	// Risk is nil if the change could not be scored.
-	Risk    *float64    `json:"risk"`
-	Reasons []string    `json:"reasons"`
-	Guards  []GuardName `json:"guards"`
+	Risk *float64 `json:"risk"`
+	// MainReason is the one that says most, for a reader who wants no other.
+	MainReason string      `json:"main_reason,omitempty"`
+	Reasons    []string    `json:"reasons"`
+	Guards     []GuardName `json:"guards"`
 	// Doubt is set if everything runs because the change could not be judged.
 	Doubt bool `json:"doubt"`
 	// Unbounded is set if the change is of a kind that may affect any test.
@@ -68,11 +70,12 @@ func (t TestPlan) ID() datasets.TestID { return datasets.TestID{File: t.File, Ca
 // RunEverything is the plan for a build that could not be decided at all.
 func RunEverything(problem string) Plan {
 	return Plan{
-		Action:  Run,
-		Doubt:   true,
-		Reasons: []string{explainDoubt(problem)},
-		Guards:  []GuardName{},
-		Tests:   []TestPlan{},
+		Action:     Run,
+		Doubt:      true,
+		MainReason: problem,
+		Reasons:    []string{explainDoubt(problem)},
+		Guards:     []GuardName{},
+		Tests:      []TestPlan{},
 	}
 }
 
@@ -81,6 +84,7 @@ func (d Decision) Plan() Plan {
 	situation := d.situation
 	plan := Plan{
 		Action:     d.Action,
+		MainReason: d.mainReason(),
 		Reasons:    d.reasons(),
 		Guards:     []GuardName{},
 		Doubt:      d.doubt != "",

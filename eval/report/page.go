@@ -2,14 +2,12 @@ package report
 
 import (
 	"crypto/sha256"
-	_ "embed"
-	"encoding/base64"
 	"fmt"
-	"html/template"
 	"io"
 	"path/filepath"
 
 	"github.com/cisave/cisave/internal/atomicfile"
+	"github.com/cisave/cisave/internal/htmlpage"
 )
 
 // Page is a report.
@@ -85,25 +83,63 @@ func (p Page) Write(dir string) error {
 		}
 	}
 
-	writeHTML := func(w io.Writer) error { return p.writeHTML(w, drawings) }
-	return atomicfile.Write(filepath.Join(dir, "report.html"), writeHTML)
+	return atomicfile.WriteBytes(filepath.Join(dir, "report.html"), p.shown(drawings).HTML())
+}
+
+// shown takes each chart's SVG by the chart's name.
+func (p Page) shown(drawings map[string][]byte) htmlpage.Page {
+	origin := p.Provenance
+	page := htmlpage.Page{
+		Title: p.Title, Answer: p.Answer, Warnings: p.Warnings, Conditions: p.Conditions,
+		Provenance: []htmlpage.Fact{
+			{Name: "Command", Value: origin.Command},
+			{
+				Name:  "Seed, data fingerprint, release and run",
+				Value: fmt.Sprintf("%d, %s, %s, %s", origin.Seed, origin.Fingerprint, origin.Release, origin.Run),
+			},
+		},
+	}
+	for _, section := range p.Sections {
+		shown := htmlpage.Section{
+			ID: section.ID, Title: section.Title, ShortTitle: section.ShortTitle,
+			Finding: section.Finding, Notes: section.Notes,
+		}
+		for _, chart := range section.Charts {
+			figure := htmlpage.Figure{Title: chart.Title, Caption: chart.Caption, SVG: drawings[chart.Name]}
+			shown.Figures = append(shown.Figures, figure)
+		}
+		for _, table := range section.Tables {
+			shown.Tables = append(shown.Tables, table.shown())
+		}
+		page.Sections = append(page.Sections, shown)
+	}
+	return page
 }
 
 // maxShownRows keeps a page light. A table's file has all its rows.
 const maxShownRows = 1000
 
-//go:embed page.html
-var pageTemplate string
-
-// writeHTML takes each chart's SVG by the chart's name.
-func (p Page) writeHTML(w io.Writer, drawings map[string][]byte) error {
-	functions := template.FuncMap{
-		"shown": func(table Table) [][]Cell { return table.Rows[:min(len(table.Rows), maxShownRows)] },
-		// An SVG that is shown as an image can run no script, whatever text is in it.
-		"image": func(chart Chart) template.URL {
-			return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(drawings[chart.Name]))
-		},
+// shown has no rows for a table without a caption, which is only for its file.
+func (t Table) shown() htmlpage.Table {
+	if t.Caption == "" {
+		return htmlpage.Table{}
 	}
-	page := template.Must(template.New("page").Funcs(functions).Parse(pageTemplate))
-	return page.Execute(w, p)
+	shown := htmlpage.Table{Caption: t.Caption, Remark: fmt.Sprintf("%d rows, in %s.csv", len(t.Rows), t.Name)}
+	if len(t.Rows) == 1 {
+		shown.Remark = fmt.Sprintf("1 row, in %s.csv", t.Name)
+	}
+	if len(t.Rows) > maxShownRows {
+		shown.Remark = fmt.Sprintf("The first %d of %s", maxShownRows, shown.Remark)
+	}
+	for _, row := range t.Rows[:min(len(t.Rows), maxShownRows)] {
+		cells := make([]htmlpage.Cell, len(row))
+		for i, cell := range row {
+			cells[i] = htmlpage.Cell{Heading: t.Header[i].Heading, Text: cell.Value(), Small: cell.Range()}
+			if cell.IsText() {
+				cells[i].Kind = htmlpage.Text
+			}
+		}
+		shown.Rows = append(shown.Rows, cells)
+	}
+	return shown
 }

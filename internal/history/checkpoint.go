@@ -34,7 +34,8 @@ type Unfolded struct {
 	// Runs is oldest first.
 	Runs []Run
 	Log  FileLog
-	// Resumed is false if the extent is zero, or if the store's runs up to that time are others. Runs then has them all.
+	// Resumed is false if the extent is zero, or if the store's runs up to that time are others.
+	// Runs then has them all.
 	Resumed bool
 }
 

@@ -10,6 +10,9 @@ import (
 type Store interface {
 	// Past returns what a decision on a line needs of a suite's runs. A store that does not exist yet has none.
 	Past(ctx context.Context, suite Suite, line string) (Past, error)
+	// Suites returns the suites that ran last, the latest first, up to [MaxSuites].
+	Suites(ctx context.Context) ([]Suite, error)
+
 	// Details returns the details of the runs with the given IDs, in no particular order.
 	// Those of a run that the store lacks are empty or absent.
 	Details(ctx context.Context, ids ...string) ([]Details, error)
@@ -20,6 +23,9 @@ type Store interface {
 	// Add stores a run. It fails only if the run is lost through a fault.
 	Add(ctx context.Context, record Record) (Receipt, error)
 }
+
+// MaxSuites is the most suites that a store lists.
+const MaxSuites = 200
 
 // ErrNoStore means that nothing has been recorded at an address.
 var ErrNoStore = errors.New("no history has been recorded there")

@@ -18,6 +18,8 @@ type Past struct {
 	Recent []Subject
 	// LastPassed is what last passed in full. It is nil if nothing has.
 	LastPassed *Subject
+	// PassSeconds is the time of that pass, without tracing.
+	PassSeconds float64
 	// CommitPassed means that some full pass had no uncommitted files.
 	CommitPassed bool
 	// Wraps means that the last full pass has started runners for which cisave decided apart.
@@ -47,6 +49,7 @@ func (p *Past) Extend(runs []Run, log FileLog) {
 		p.Recent = append(p.Recent, subject)
 		if build.IsFullPass() {
 			p.LastPassed = &subject
+			p.PassSeconds = build.PlainSeconds()
 			p.Wraps = build.First().Wraps
 			p.CommitPassed = p.CommitPassed || subject.Uncommitted == ""
 		}

@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -37,6 +38,10 @@ type Run struct {
 	RanWhole bool `json:"ran_whole,omitempty"`
 	// Wraps means that the command has started runners for which cisave decided apart.
 	Wraps bool `json:"wraps,omitempty"`
+	// Wrapped means that this is such a runner, whose time is a part of that command's.
+	Wrapped bool `json:"wrapped,omitempty"`
+	// TracesTests means that the runner, or one inside the command, has recorded what each test used, which takes time.
+	TracesTests bool `json:"traces_tests,omitempty"`
 	// RunnerCaches means that the test runner may reuse earlier results by itself.
 	RunnerCaches bool `json:"runner_caches,omitempty"`
 	// Imported means that the run came from a dataset, and was not recorded by cisave.
@@ -73,6 +78,8 @@ type Suite struct {
 	ID string `json:"id"`
 	// Label names the suite in messages.
 	Label string `json:"label"`
+	// Traits holds short digests of what makes up the ID, by which a new suite can be compared with this one.
+	Traits string `json:"traits,omitempty"`
 }
 
 // Subject is what a run tests, and for which branch or pull request.
@@ -124,6 +131,8 @@ type PlanSummary struct {
 	Would infer.Action `json:"would,omitempty"`
 	// WouldSaveSeconds is the time of the tests that ran only for an audit or an observation.
 	WouldSaveSeconds float64 `json:"would_save_seconds,omitempty"`
+	// LeftOutSeconds is what the tests that the plan leaves out take without tracing. It is zero if that is unknown.
+	LeftOutSeconds float64 `json:"left_out_seconds,omitempty"`
 	// WouldMiss means that the run failed, and is not known to have done so in a test that would have run.
 	WouldMiss bool `json:"would_miss,omitempty"`
 	// Unbounded means that the change was one for which no test can be left out.
@@ -165,6 +174,31 @@ func compareRuns(a, b Run) int {
 	default:
 		return cmp.Compare(a.ID, b.ID)
 	}
+}
+
+// SuitesOf returns the suite of each run, which must be oldest first. The suite that ran last is first.
+func SuitesOf(runs []Run) []Suite {
+	suites := []Suite{}
+	for _, ofSuite := range BySuite(runs) {
+		suites = append(suites, ofSuite[len(ofSuite)-1].Suite)
+	}
+	return suites
+}
+
+// NamesOf returns the suites' labels. Where several have the same, it adds the start of the ID to each.
+func NamesOf(suites []Suite) []string {
+	uses := map[string]int{}
+	for _, suite := range suites {
+		uses[suite.Label]++
+	}
+	names := make([]string, len(suites))
+	for i, suite := range suites {
+		names[i] = suite.Label
+		if uses[suite.Label] > 1 {
+			names[i] = fmt.Sprintf("%s %.6s", suite.Label, suite.ID)
+		}
+	}
+	return names
 }
 
 // BySuite groups runs, which must be oldest first. Each group keeps that order, and the suite that ran last is first.

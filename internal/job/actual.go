@@ -15,8 +15,13 @@ type Actual struct {
 	Action infer.Action
 	// WhyWhole, unless empty, says why the command could not be narrowed.
 	WhyWhole string
+	// OverridesPlan means that the job runs everything, whatever its plan says. A note has said why.
+	OverridesPlan bool
 	// IsShard means that the job was to run only its share of the plan.
 	IsShard bool
+	// Summary is empty until the command has ended. It then has the headline and what the run came to or, for a
+	// wrapper, those of each runner inside it.
+	Summary []string
 }
 
 // AsPlanned describes a job that does exactly what its plan says.
@@ -42,10 +47,11 @@ func (a Actual) Tests() []infer.TestPlan {
 // actual describes the latest run of the command, or the one that is about to start.
 func (x *execution) actual() Actual {
 	return Actual{
-		Plan:     x.plan,
-		Action:   x.actualAction(),
-		WhyWhole: x.session.WhyWhole,
-		IsShard:  !x.share.Shard.IsWhole(),
+		Plan:          x.plan,
+		Action:        x.actualAction(),
+		WhyWhole:      x.session.WhyWhole,
+		OverridesPlan: x.share.Everything,
+		IsShard:       !x.share.Shard.IsWhole(),
 	}
 }
 

@@ -36,6 +36,10 @@ type execution struct {
 	// leftTrace is nil until the run has been recorded with a trace.
 	leftTrace *trace.Trace
 
+	// isHeadlineDue means that the headline waits for the end, since a wrapper's runners have their own.
+	isHeadlineDue bool
+	// summary is as in an [Actual].
+	summary []string
 	// announced is the action that was expected when the command first started.
 	announced infer.Action
 	// began is when the job began to decide. The other two enclose all runs of the command.
@@ -72,6 +76,7 @@ func (x *execution) runShare(ctx context.Context, share plans.Share) error {
 	defer x.session.Close()
 	if isFirstRun {
 		x.startedAt = x.options.Now()
+		x.isHeadlineDue = x.mayWrap(selection)
 		x.announce()
 	}
 
@@ -104,6 +109,9 @@ func (x *execution) runShare(ctx context.Context, share plans.Share) error {
 func (x *execution) announce() {
 	expected := x.actual()
 	x.announced = expected.Action
+	if !x.isHeadlineDue {
+		x.sayHeadline(expected)
+	}
 	if x.options.OnStart != nil {
 		x.options.OnStart(expected)
 	}
@@ -111,7 +119,14 @@ func (x *execution) announce() {
 	selection := x.session.Selection()
 	isEmptyShard := x.session.WhyWhole == "" && !selection.RunUnknown && len(selection.Run) == 0
 	if x.session.HasNoCommand() || isEmptyShard {
-		x.options.Log.notef("nothing to run")
+		x.options.Log.detailf("nothing to run")
+	}
+}
+
+func (x *execution) sayHeadline(actual Actual) {
+	x.options.Log.notef("%s", actual.Headline())
+	if x.plan.NewSuite != "" {
+		x.options.Log.notef("%s", x.plan.NewSuite)
 	}
 }
 
@@ -126,6 +141,10 @@ func (x *execution) conclude(ctx context.Context) (recorded *history.Run) {
 	}()
 
 	actual := x.actual()
+	run := x.describe(actual)
+	tally := x.tally(run)
+	x.summarize(actual, tally)
+	actual.Summary = x.summary
 	x.explain(actual)
 	problem := x.outcome.ReadError
 	if x.options.OnEnd != nil {
@@ -134,15 +153,34 @@ func (x *execution) conclude(ctx context.Context) (recorded *history.Run) {
 	if problem != nil {
 		log.warnf("%v", problem)
 	}
+
 	if x.workspace == nil || (x.plan.IsIdle() && actual.Action == infer.Skip) {
 		return nil
 	}
-
-	recorded, err := x.record(ctx, actual)
-	if err != nil {
+	recorded, delivery, err := x.record(ctx, run)
+	switch {
+	case err != nil:
 		log.warnf("this run was not recorded: %v", err)
+	case len(x.inner) > 0 && delivery.isUsual:
+		log.detailf("%s", delivery.text)
+	default:
+		log.notef("%s; %s", tally, delivery.text)
 	}
 	return recorded
+}
+
+// summarize sets the summary, and says the headline if that is still due.
+func (x *execution) summarize(actual Actual, tally string) {
+	for _, report := range x.inner {
+		x.summary = append(x.summary, report.Summary...)
+	}
+	if len(x.summary) > 0 {
+		return
+	}
+	x.summary = []string{actual.Headline(), tally}
+	if x.isHeadlineDue {
+		x.sayHeadline(actual)
+	}
 }
 
 // explain says where the runner did other than was announced, and what follows from a run that was not full.
@@ -162,40 +200,52 @@ func (x *execution) explain(actual Actual) {
 	}
 }
 
+// describe returns what has been done, when, and how that ended.
+func (x *execution) describe(actual Actual) history.Run {
+	run := history.Run{
+		Action:          actual.Action,
+		Status:          statusOf(x.outcome),
+		ExitCode:        new(x.outcome.Code),
+		StartedAt:       x.startedAt,
+		Seconds:         new(x.endedAt.Sub(x.startedAt).Seconds()),
+		DecidingSeconds: x.startedAt.Sub(x.began).Seconds(),
+		Shard:           x.shard,
+		Follower:        x.follower,
+		RanWhole:        actual.WhyWhole != "",
+		Wraps:           len(x.inner) > 0,
+		Wrapped:         x.options.Inside != nil,
+		TracesTests:     len(x.session.Recordings) > 0,
+		RunnerCaches:    x.session.CachesResults,
+	}
+	for _, report := range x.inner {
+		run.TracesTests = run.TracesTests || report.TracesTests
+		run.RunnerCaches = run.RunnerCaches || report.RunnerCaches
+	}
+	return run
+}
+
 // record stores the run, even if the context has ended.
-func (x *execution) record(ctx context.Context, actual Actual) (*history.Run, error) {
+func (x *execution) record(ctx context.Context, run history.Run) (*history.Run, delivery, error) {
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), recordingTimeout)
 	defer stop()
-
 	finished := finishedRun{
-		run: history.Run{
-			Action:          actual.Action,
-			Status:          statusOf(x.outcome),
-			ExitCode:        new(x.outcome.Code),
-			StartedAt:       x.startedAt,
-			Seconds:         new(x.endedAt.Sub(x.startedAt).Seconds()),
-			DecidingSeconds: x.startedAt.Sub(x.began).Seconds(),
-			Shard:           x.shard,
-			Follower:        x.follower,
-			RanWhole:        actual.WhyWhole != "",
-			Wraps:           len(x.inner) > 0,
-			RunnerCaches:    x.session.CachesResults,
-		},
-		plan:       &actual.Plan,
+		run:        run,
+		plan:       &x.plan,
 		report:     x.outcome.Report,
 		cases:      x.session.Cases,
-		ranNothing: x.session.HasNoCommand() && actual.Action == infer.Skip,
+		ranNothing: x.session.HasNoCommand() && run.Action == infer.Skip,
 	}
 	record, err := x.options.newRecord(ctx, x.workspace, finished)
 	if err != nil {
-		return nil, err
+		return nil, delivery{}, err
 	}
 	x.noteSkippedTests(&record)
 	x.addTrace(ctx, &record)
-	if err := x.options.save(ctx, x.workspace, record); err != nil {
-		return nil, err
+	delivered, err := x.options.save(ctx, x.workspace, record)
+	if err != nil {
+		return nil, delivery{}, err
 	}
-	return &record.Run, nil
+	return &record.Run, delivered, nil
 }
 
 func statusOf(outcome runner.Outcome) history.Status {

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/hub/api"
 	"github.com/cisave/cisave/internal/job/workspace"
 	"github.com/cisave/cisave/internal/runner"
@@ -44,7 +43,7 @@ type Job struct {
 
 // Inside describes a runner inside a wrapper.
 type Inside struct {
-	Suite history.Suite
+	Suite workspace.InnerSuite
 	// WhyFull, unless empty, says why the wrapper needs all of the runner's tests to run.
 	WhyFull string
 	// Variables holds those that the wrapper has given the runner.
@@ -56,6 +55,8 @@ type Inside struct {
 type Log struct {
 	// Note says what cisave does.
 	Note func(message string)
+	// Detail says more, for those who ask.
+	Detail func(message string)
 	// Advise says that the way in which a run is recorded makes it less useful.
 	Advise func(message string)
 	// Warn reports a fault that does not stop the job.
@@ -63,8 +64,30 @@ type Log struct {
 }
 
 func (l Log) notef(format string, args ...any)   { send(l.Note, fmt.Sprintf(format, args...)) }
+func (l Log) detailf(format string, args ...any) { send(l.Detail, fmt.Sprintf(format, args...)) }
 func (l Log) advisef(format string, args ...any) { send(l.Advise, fmt.Sprintf(format, args...)) }
 func (l Log) warnf(format string, args ...any)   { send(l.Warn, fmt.Sprintf(format, args...)) }
+
+// Verbosity says which messages a log keeps.
+type Verbosity int
+
+// The verbosities.
+const (
+	Quiet Verbosity = iota
+	Brief
+	Verbose
+)
+
+func (l Log) verbosity() Verbosity {
+	switch {
+	case l.Detail != nil:
+		return Verbose
+	case l.Note != nil:
+		return Brief
+	default:
+		return Quiet
+	}
+}
 
 func send(receiver func(string), message string) {
 	if receiver != nil {

@@ -46,6 +46,12 @@ func (p planParts) plan() plans.Plan {
 	decision.Compile = p.foldersToCompile()
 	decision.Reasons = slices.Concat(p.decided.Reasons, p.remarksOnShards(), p.remarks)
 
+	if nearest := p.inspection.Nearest; nearest != "" {
+		decision.Reasons = append(decision.Reasons, nearest)
+	}
+	if decision.Action == infer.Partial && p.findings != nil && !(plans.Plan{Plan: decision}).CutsTests() {
+		decision.MainReason = cmp.Or(p.findings.mainCause(), decision.MainReason)
+	}
 	followers := p.inspection.Followers
 	if decision.AlreadyPassed {
 		followers = p.inspection.TreeFollowers
@@ -61,6 +67,8 @@ func (p planParts) plan() plans.Plan {
 		Followers:   followers,
 		PassedTests: p.passedTests(),
 		Evidence:    p.evidence(),
+		Spared:      p.spared(),
+		NewSuite:    p.inspection.Nearest,
 		Sharing:     p.sharing(),
 		Subject:     snapshot.Subject,
 		Edits:       snapshot.Edits,

@@ -25,6 +25,7 @@ func addPlan(record *history.Record, plan plans.Plan, cases []runner.CaseResult)
 		AlreadyPassed:    plan.AlreadyPassed,
 		Would:            otherwise.action,
 		WouldSaveSeconds: otherwise.savedSeconds(*record, seconds),
+		LeftOutSeconds:   plan.Spared.Seconds,
 		WouldMiss:        otherwise.missesFailure(record.Run),
 		Unbounded:        plan.Unbounded,
 		Prediction:       plan.Prediction,

@@ -248,7 +248,11 @@ func (o RecordOptions) checkAndSave(
 	if record.Seconds == nil && len(record.Details.Tests) > 0 {
 		record.Seconds = new(record.Details.TotalSeconds())
 	}
-	return result, o.save(ctx, w, record)
+	delivered, err := o.save(ctx, w, record)
+	if err == nil {
+		o.Log.notef("%s", delivered.text)
+	}
+	return result, err
 }
 
 // earliestStart returns a time before which the run cannot have started: that of its plan, or else of its commit.

@@ -114,7 +114,7 @@ func (b liveBuild) finish(report *reports.Report) {
 	testenv.Check(b.t, locateTests(ctx, b.workspace, report))
 	run := history.Run{Action: b.plan.Action, Status: history.Passed, StartedAt: b.build.StartedAt}
 	record := testenv.Must(b.job.newRecord(ctx, b.workspace, finishedRun{run: run, plan: &b.plan, report: report}))(b.t)
-	testenv.Check(b.t, b.job.save(ctx, b.workspace, record))
+	testenv.Must(b.job.save(ctx, b.workspace, record))(b.t)
 }
 
 func defaultEngine(t *testing.T) *infer.Engine {

@@ -55,6 +55,8 @@ type RunResult struct {
 	// Action is what was done. StartedAt and EndedAt enclose the runs of the command.
 	Action             infer.Action
 	StartedAt, EndedAt time.Time
+	// Summary is as in an [Actual].
+	Summary []string
 	// skipped holds a digest for each test that was recorded as skipped.
 	skipped []string
 	// InnerSuites holds those of the runners that a wrapper has started.
@@ -97,6 +99,7 @@ func Run(ctx context.Context, options RunOptions) (RunResult, error) {
 		ExitCode: x.outcome.Code, Recorded: recorded, Trace: x.leftTrace,
 		Situation: x.situation, Findings: x.findings, Cases: cases,
 		Action: x.actualAction(), StartedAt: x.startedAt, EndedAt: x.endedAt, skipped: x.skipped,
+		Summary: x.summary,
 	}
 	for _, report := range x.inner {
 		if report.Suite.ID != "" {

@@ -10,17 +10,20 @@ import (
 	"github.com/cisave/cisave/internal/job/workspace"
 )
 
-// save stores a run, and says what became of it.
-func (j Job) save(ctx context.Context, w *workspace.Workspace, record history.Record) error {
+// delivery says what became of a run that was given to a store.
+type delivery struct {
+	text string
+	// isUsual means that the store has the run.
+	isUsual bool
+}
+
+// save stores a run.
+func (j Job) save(ctx context.Context, w *workspace.Workspace, record history.Record) (delivery, error) {
 	receipt, err := w.Store.Add(ctx, record)
 	for _, note := range receipt.Notes {
 		j.Log.notef("%s", note)
 	}
-	if err != nil {
-		return err
-	}
-	j.Log.notef("%s", describeDelivery(receipt, record.Run))
-	return nil
+	return delivery{text: describeDelivery(receipt, record.Run), isUsual: receipt.Delivery == history.Added}, err
 }
 
 // describeDelivery also says if the run is of less use than the user would think.

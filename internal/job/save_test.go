@@ -28,8 +28,8 @@ func TestAStoresNotesReachTheUser(t *testing.T) {
 	w := &workspace.Workspace{Store: storeWithReceipt{receipt: history.Receipt{Notes: []string{storesNote}}}}
 
 	skip := history.Record{Run: history.Run{Action: infer.Skip, Status: history.Passed}}
-	testenv.Check(t, job.save(t.Context(), w, skip))
-	if want := []string{storesNote, "recorded a skip"}; !slices.Equal(notes, want) {
-		t.Errorf("got %q, want %q", notes, want)
+	delivered := testenv.Must(job.save(t.Context(), w, skip))(t)
+	if !slices.Equal(notes, []string{storesNote}) || delivered.text != "recorded a skip" {
+		t.Errorf("got %q and %q", notes, delivered.text)
 	}
 }

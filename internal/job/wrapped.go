@@ -41,7 +41,7 @@ type outerJob struct {
 	// Variables holds the job's own. A wrapper may hide those of the CI service from its runner.
 	Variables []string
 	Choices   Choices
-	IsQuiet   bool
+	Verbosity Verbosity
 	// WhyFull is as in an [Inside].
 	WhyFull string
 	// Retest, unless nil, holds the only tests to run. Nothing is then decided or recorded.
@@ -62,7 +62,7 @@ func (j Job) openHooks(w *workspace.Workspace, session *runner.Session, settings
 	settings.PullRequest = w.PullRequest
 	settings.Suite = w.Suite()
 	settings.Variables = j.Variables
-	settings.IsQuiet = j.Log.Note == nil
+	settings.Verbosity = j.Log.verbosity()
 	// The runners may start in any folder.
 	settings.History = w.History
 	if !strings.Contains(w.History, "://") {
@@ -120,7 +120,7 @@ func (x *execution) takeInnerReports(code int) {
 	}
 	switch {
 	case len(x.inner) == 0:
-		x.options.Log.notef("the command ran whole: %s", unreached)
+		x.options.Log.detailf("the command ran whole: %s", unreached)
 	case leavesOut && code != 0 && !hasFailed:
 		const reason = "a later step failed, and may need all of the tests, as a check of coverage does"
 		x.options.Log.notef("running the command again, whole: %s", reason)
@@ -165,7 +165,7 @@ type WrappedOptions struct {
 	Command []string
 	Now     func() time.Time
 	// Speak sets the log and the announcements of a run, which must be written to messages.
-	Speak func(options *RunOptions, messages io.Writer, isQuiet bool)
+	Speak func(options *RunOptions, messages io.Writer, verbosity Verbosity)
 }
 
 // RunWrapped is like [Run] for a runner that a hook has handed over. It returns the exit code.
@@ -180,8 +180,7 @@ func RunWrapped(ctx context.Context, o WrappedOptions) (int, error) {
 		return o.runPlain(ctx)
 	}
 	o.Root = workspace.RealPath(repo.Root())
-	key := o.key(r)
-	link, answer, err := wrapper.Greet[outerJob](o.Folder, wrapper.Greeting{Key: key})
+	link, answer, err := wrapper.Greet[outerJob](o.Folder, wrapper.Greeting{Key: o.key(r)})
 	if err != nil {
 		return o.runPlain(ctx)
 	}
@@ -192,21 +191,23 @@ func RunWrapped(ctx context.Context, o WrappedOptions) (int, error) {
 		link.Close(wrapper.Report{WhyWhole: reason, Passed: code == 0 && err == nil})
 		return code, err
 	}
-	id := workspace.Digest("wrapped", outer.Suite.ID, key, strconv.Itoa(answer.Earlier))
-	label := fmt.Sprintf("%s in %s under %s %.6s", r.Name(), o.FromRoot(o.Dir), outer.Suite.Label, id)
-	options := o.runOptions(outer, history.Suite{ID: id, Label: label})
+	options := o.runOptions(outer, o.suite(r, outer.Suite, answer.Earlier))
 	if outer.Retest != nil {
 		return options.retestWrapped(ctx, *outer.Retest, link)
 	}
-	o.Speak(&options, link, outer.IsQuiet)
+	o.Speak(&options, link, outer.Verbosity)
 
 	result, err := Run(ctx, options)
+	recorded := cmp.Or(result.Recorded, &history.Run{})
 	link.Close(wrapper.Report{
-		Suite:     options.Inside.Suite,
-		LeavesOut: result.Action != infer.Run,
-		Passed:    result.ExitCode == 0 && err == nil,
-		Skipped:   result.skipped,
-		OwnWork:   []trace.Period{trace.PeriodOf(began, result.StartedAt), trace.PeriodOf(result.EndedAt, o.Now())},
+		Suite:        history.Suite{ID: options.Inside.Suite.ID, Label: options.Inside.Suite.Label},
+		Summary:      result.Summary,
+		LeavesOut:    result.Action != infer.Run,
+		Passed:       result.ExitCode == 0 && err == nil,
+		TracesTests:  recorded.TracesTests,
+		RunnerCaches: recorded.RunnerCaches,
+		Skipped:      result.skipped,
+		OwnWork:      []trace.Period{trace.PeriodOf(began, result.StartedAt), trace.PeriodOf(result.EndedAt, o.Now())},
 	})
 	return result.ExitCode, err
 }
@@ -226,26 +227,47 @@ func (o WrappedOptions) whyWhole(outer outerJob) string {
 	return ""
 }
 
-// key tells this run of a runner from others in the same wrapper. It leaves out the test files that a glob has put in
-// the command, and the places of programs that are not the project's.
+// suite takes the wrapper's, and the number of runs with the same key that the wrapper has started before this one.
+func (o WrappedOptions) suite(r runner.Runner, outer history.Suite, earlier int) workspace.InnerSuite {
+	folder := o.FromRoot(o.Dir)
+	setting := []workspace.Trait{
+		{Name: "its wrapper", Value: outer.ID},
+		{Name: "its folder", Value: folder},
+		{Name: "its place in the wrapper", Value: strconv.Itoa(earlier)},
+	}
+	return workspace.InnerSuite{
+		ID:     workspace.Digest("wrapped", outer.ID, o.key(r), strconv.Itoa(earlier)),
+		Label:  fmt.Sprintf("%s (%s)", workspace.LabelIn(folder, r.Command()), outer.Label),
+		Traits: workspace.Traits{Setting: append(setting, workspace.VariableTraits(o.Getenv)...), Command: o.words(r)},
+	}
+}
+
+// key tells this run of a runner from others in the same wrapper.
 func (o WrappedOptions) key(r runner.Runner) string {
-	words := r.Match(o.Command)
-	parts := []string{r.Name(), o.FromRoot(o.Dir)}
+	place := []string{r.Name(), o.FromRoot(o.Dir)}
+	return workspace.Digest(slices.Concat(place, o.words(r), workspace.RunnerOptions(o.Getenv))...)
+}
+
+// words returns the command without the test files that a glob has put in it, and without the places of programs that
+// are not the project's.
+func (o WrappedOptions) words(r runner.Runner) []string {
+	programWords := r.Match(o.Command)
+	var words []string
 	for i, word := range o.Command {
 		_, err := os.Stat(filepath.Join(o.Root, o.FromRoot(word)))
 		_, isTest := r.Unit(o.FromRoot(word))
 		switch {
-		case i >= words && isTest && err == nil:
-		case filepath.IsAbs(o.PathInTrace(word)) && (i < words || isTest):
-			parts = append(parts, filepath.Base(word))
+		case i >= programWords && isTest && err == nil:
+		case filepath.IsAbs(o.PathInTrace(word)) && (i < programWords || isTest):
+			words = append(words, filepath.Base(word))
 		default:
-			parts = append(parts, strings.ReplaceAll(word, o.Root+"/", ""))
+			words = append(words, strings.ReplaceAll(word, o.Root+"/", ""))
 		}
 	}
-	return workspace.Digest(slices.Concat(parts, workspace.RunnerOptions(o.Getenv))...)
+	return words
 }
 
-func (o WrappedOptions) runOptions(outer outerJob, suite history.Suite) RunOptions {
+func (o WrappedOptions) runOptions(outer outerJob, suite workspace.InnerSuite) RunOptions {
 	return RunOptions{
 		Job: Job{
 			Dir: o.Dir, History: outer.History, Suite: outer.SuiteName,

@@ -12,7 +12,6 @@ import (
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/job"
 	"github.com/cisave/cisave/internal/job/culprit"
-	"github.com/cisave/cisave/internal/job/insight"
 	"github.com/cisave/cisave/internal/repo/git"
 )
 
@@ -110,7 +109,7 @@ func printCulprit(out io.Writer, result *culprit.Result) {
 			fmt.Fprintf(out, "  and %d more\n", len(cause.Tests)-shown)
 		}
 	}
-	fmt.Fprintf(out, "%s, %s\n", insight.Count(result.Runs, "run"), roundSeconds(result.Seconds))
+	fmt.Fprintf(out, "%s, %s\n", job.Count(result.Runs, "run"), job.FormatSeconds(result.Seconds))
 }
 
 func describeCause(cause culprit.Cause, base string) string {

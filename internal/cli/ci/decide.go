@@ -28,15 +28,17 @@ type decideOptions struct {
 func decideCommand(env cli.Env) *cobra.Command {
 	var o decideOptions
 	cmd := &cobra.Command{
-		Use:   "decide",
+		Use:   "decide [flags] [-- COMMAND...]",
 		Short: "Say which tests a change needs, if any, and why",
 		Long: `Decide judges everything that differs from the last tree that passed this suite
 in full, uncommitted and untracked files included. It records nothing.
 
 It exits with 0 for "run", "partial" and "skip". Whatever keeps it from judging
-the change gives "run". Skip only on an explicit "skip".`,
-		Args: cobra.NoArgs,
-		RunE: cli.Action(func(ctx context.Context, _ []string) error { return o.decide(ctx, env) }),
+the change gives "run". Skip only on an explicit "skip".
+
+With a command, it says what "cisave run" would do with that command.`,
+		Args: onlyAfterDashes,
+		RunE: cli.Action(func(ctx context.Context, command []string) error { return o.decide(ctx, env, command) }),
 	}
 	o.job.addFlags(cmd)
 	o.job.addScheduledFlag(cmd)
@@ -48,7 +50,18 @@ the change gives "run". Skip only on an explicit "skip".`,
 	return cmd
 }
 
-func (o decideOptions) check() error {
+// onlyAfterDashes keeps a flag's stray value from being taken for a command.
+func onlyAfterDashes(cmd *cobra.Command, args []string) error {
+	if cmd.ArgsLenAtDash() == 0 {
+		return nil
+	}
+	return cobra.NoArgs(cmd, args)
+}
+
+func (o decideOptions) check(command []string) error {
+	if len(command) > 0 && (o.out != "" || o.shards != 1) {
+		return cli.Usagef("a plan for other jobs takes no command; give decide and those jobs the same --suite NAME")
+	}
 	if err := errors.Join(o.job.check(), o.policy.check()); err != nil {
 		return err
 	}
@@ -58,8 +71,8 @@ func (o decideOptions) check() error {
 	return nil
 }
 
-func (o decideOptions) decide(ctx context.Context, env cli.Env) error {
-	if err := o.check(); err != nil {
+func (o decideOptions) decide(ctx context.Context, env cli.Env, command []string) error {
+	if err := o.check(command); err != nil {
 		return err
 	}
 	ctx, stop := cli.Interruptible(ctx)
@@ -70,6 +83,7 @@ func (o decideOptions) decide(ctx context.Context, env cli.Env) error {
 	decided, err := job.Decide(ctx, job.DecideOptions{
 		Job:      o.job.newJob(env),
 		Choices:  choices,
+		Command:  command,
 		Shards:   o.shards,
 		PlanFile: o.out,
 	})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/cli"
+	"github.com/cisave/cisave/internal/job"
 	"github.com/cisave/cisave/internal/job/insight"
 )
 
@@ -37,7 +38,7 @@ variables to be as they were in the traced run.`,
 		RunE: cli.Action(func(ctx context.Context, args []string) error { return o.explain(ctx, env, args[0]) }),
 	}
 	o.job.addFlags(cmd)
-	cmd.Flags().Lookup("suite").Usage = "the suite's name, or the end of its label (default: the latest with a trace)"
+	cmd.Flags().Lookup("suite").Usage = "the suite's name or label (default: the latest with a trace)"
 	cli.FormatFlag(cmd, &o.format)
 	return cmd
 }
@@ -142,7 +143,7 @@ func printGroup(out io.Writer, group insight.Group) {
 	printChain(out, "  ", group.Chain)
 	if used := group.Used; used != nil {
 		const text = "  passed, using %s and %s; the change reaches none of that"
-		printLine(out, text, insight.Count(used.Functions, "function"), insight.Count(used.Files, "file"))
+		printLine(out, text, job.Count(used.Functions, "function"), job.Count(used.Files, "file"))
 	}
 }
 
@@ -197,7 +198,7 @@ func printReached(out io.Writer, file *insight.FileReport) {
 	for _, group := range file.Reached {
 		reached += len(group.Tests)
 	}
-	printLine(out, "It reaches %d of %s.", reached, insight.Count(file.SuiteTests, "known test"))
+	printLine(out, "It reaches %d of %s.", reached, job.Count(file.SuiteTests, "known test"))
 	printSome(out, "  ", file.Reached, func(group insight.Reached) {
 		printLine(out, "  %s", nameSome(group.Tests))
 		printChain(out, "    ", group.Chain)
@@ -205,7 +206,7 @@ func printReached(out io.Writer, file *insight.FileReport) {
 }
 
 func printUsers(out io.Writer, file *insight.FileReport) {
-	printLine(out, "It is used by %d of %s.", len(file.Users), insight.Count(file.SuiteTests, "test"))
+	printLine(out, "It is used by %d of %s.", len(file.Users), job.Count(file.SuiteTests, "test"))
 	byFile := map[string][]string{}
 	for _, test := range file.Users {
 		byFile[fileOfTest(test)] = append(byFile[fileOfTest(test)], test)

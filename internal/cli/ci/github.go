@@ -6,6 +6,7 @@ import (
 	"html"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/cisave/cisave/infer"
@@ -63,11 +64,20 @@ var summaryTitles = map[infer.Action]string{
 	infer.Skip:    "no test runs",
 }
 
-// stepSummary returns a page of Markdown with the reasons and, if any test is or would be left out, the tests.
+// stepSummary returns a page of Markdown with the run's summary. Folded below it are the reasons and, if any
+// test is or would be left out, the tests.
 func stepSummary(actual job.Actual) string {
 	var page strings.Builder
 	fmt.Fprintf(&page, "### cisave: %s\n\n", summaryTitles[actual.Action])
-	writeBlock(&page, actual.Reasons())
+	summary := actual.Summary
+	if len(summary) == 0 {
+		summary = []string{actual.Headline()}
+	}
+	if actual.Plan.NewSuite != "" {
+		summary = append(slices.Clip(summary), actual.Plan.NewSuite)
+	}
+	writeBlock(&page, summary)
+	writeFolded(&page, "All reasons", actual.Reasons())
 
 	tests := actual.Tests()
 	var needed, leftOut []string
@@ -91,19 +101,23 @@ func stepSummary(actual job.Actual) string {
 	return page.String()
 }
 
-// writeTestList writes a section that opens on a click. It writes nothing for an empty list.
 func writeTestList(page *strings.Builder, title string, lines []string, allTests int) {
+	writeFolded(page, fmt.Sprintf("%s: %d of %d test files", title, len(lines), allTests), lines)
+}
+
+// writeFolded writes a section that opens on a click. It writes nothing for an empty list.
+func writeFolded(page *strings.Builder, title string, lines []string) {
 	if len(lines) == 0 {
 		return
 	}
-	fmt.Fprintf(page, "<details><summary>%s: %d of %d test files</summary>\n\n", title, len(lines), allTests)
+	fmt.Fprintf(page, "<details><summary>%s</summary>\n\n", title)
 	writeBlock(page, lines)
 	page.WriteString("</details>\n\n")
 }
 
 // writeBlock writes users' text, escaped, in a pre block, where GitHub reads no Markdown and makes no links.
 func writeBlock(page *strings.Builder, lines []string) {
-	// A page has three blocks at most, and GitHub drops one of over 1 MiB.
+	// A page has four blocks at most, and GitHub drops one of over 1 MiB.
 	const maxBytes = 250 << 10
 
 	start := page.Len()

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -31,7 +30,6 @@ func newGoldenSession(t *testing.T, name string, s sandbox) *goldenSession {
 	g := &goldenSession{sandbox: s, transcript: clitest.NewTranscript(t, name), folder: t.TempDir()}
 	g.transcript.MaskText(" -C "+s.Dir, "")
 	g.transcript.MaskPattern(regexp.QuoteMeta(filepath.Dir(g.folder))+`/\d+`, "TMP")
-	g.transcript.MaskPattern(runtime.GOOS+"/"+runtime.GOARCH+` \w{6}`, "PLATFORM ID")
 	// The last digits of a risk depend on the processor.
 	g.transcript.MaskPattern(`(0\.\d{6})\d+`, "$1")
 	return g

@@ -44,10 +44,10 @@ func (o placeOptions) store(ctx context.Context, env cli.Env) (string, error) {
 // jobOptions say which job this is.
 type jobOptions struct {
 	placeOptions
-	suite, branch string
-	pullRequest   int64
-	scheduled     bool
-	quiet         bool
+	suite, branch  string
+	pullRequest    int64
+	scheduled      bool
+	quiet, verbose bool
 }
 
 func (o *jobOptions) addFlags(cmd *cobra.Command) {
@@ -93,18 +93,33 @@ func (o jobOptions) newJob(env cli.Env) job.Job {
 		Stdin:       env.Stdin,
 		Stdout:      env.Stdout,
 		Stderr:      env.Stderr,
-		Log:         o.log(env),
+		Log:         newLog(env, o.verbosity()),
 	}
 }
 
-// log writes a job's messages to stderr. With --quiet it keeps only the warnings.
-func (o jobOptions) log(env cli.Env) job.Log {
-	withName := func(message string) { env.Notef("cisave: %s", cli.ForLog(message)) }
-	withoutName := func(message string) { env.Notef("%s", cli.ForLog(message)) }
-	if o.quiet {
-		return job.Log{Warn: withName}
+func (o jobOptions) verbosity() job.Verbosity {
+	switch {
+	case o.quiet:
+		return job.Quiet
+	case o.verbose:
+		return job.Verbose
+	default:
+		return job.Brief
 	}
-	return job.Log{Note: withName, Advise: withoutName, Warn: withName}
+}
+
+// newLog writes a job's messages to stderr. A quiet one keeps only the warnings.
+func newLog(env cli.Env, verbosity job.Verbosity) job.Log {
+	withName := func(message string) { env.Notef("cisave: %s", cli.ForLog(message)) }
+	log := job.Log{Warn: withName}
+	if verbosity >= job.Brief {
+		log.Note = withName
+		log.Advise = withName
+	}
+	if verbosity == job.Verbose {
+		log.Detail = withName
+	}
+	return log
 }
 
 // commandError gives a job's usage error its exit code, and returns any other error as it is.

@@ -194,7 +194,7 @@ func TestAPlanRedirectedIntoTheCheckoutIsNoChange(t *testing.T) {
 	s.Commit("Docs", jobtest.Docs)
 	testenv.Check(t, s.process("exec > plan.json", "decide", "--technique=abdalkareem19", "--format=json").Run())
 	result := s.do("run", "--plan", filepath.Join(s.Dir, "plan.json"), "--", "false")
-	if !strings.Contains(result.Stderr, "nothing to run") {
+	if !strings.Contains(result.Stderr, "nothing ran") {
 		t.Errorf("got %+v", result)
 	}
 }

@@ -54,6 +54,8 @@ Any other command is run whole or skipped whole.`,
 	o.policy.addFlags(cmd)
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
+	flags.BoolVarP(&o.job.verbose, "verbose", "v", false, "also print the risk, every reason, and the tests that run")
+	cmd.MarkFlagsMutuallyExclusive("quiet", "verbose")
 	flags.StringVar(&o.plan, "plan", "", "follow this plan from decide, instead of deciding")
 	flags.Var(&o.shard, "shard", "run only this job's share of the plan")
 	flags.StringArrayVar(&o.reports, "report", nil,
@@ -92,7 +94,7 @@ func (o runOptions) run(ctx context.Context, env cli.Env, command []string) erro
 		Choices:     o.policy.choices(),
 		Shard:       o.shard,
 	}
-	if !o.job.quiet {
+	if o.job.verbose {
 		options.OnStart = func(expected job.Actual) { announce(env, expected) }
 	}
 	if env.Getenv("GITHUB_OUTPUT") != "" {

@@ -109,7 +109,7 @@ func TestAShardThatCannotBeNarrowedLeavesNothingToTheOthers(t *testing.T) {
 	plan := newPlanFile(t)
 	s.Commit("Code", jobtest.Code)
 	s.decideByRules("--out", plan, "--shards=2")
-	result := s.shell("exit 3", "--plan", plan, "--shard=2/2")
+	result := s.shell("exit 3", "--plan", plan, "--shard=2/2", "--verbose")
 	if result.Code != 3 || !strings.Contains(result.Stderr, "runs whole") {
 		t.Errorf("got %+v", result)
 	}

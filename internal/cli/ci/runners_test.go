@@ -164,7 +164,7 @@ func (s runnerSandbox) checkFailureAndOrder() {
 	s.setValue("a", 1)
 	s.Git("reset", "-q", "--soft", "main")
 	s.Commit("Only b", nil)
-	order, output := s.expectFailure("bu", []string{"--reorder"})
+	order, output := s.expectFailure("bu", []string{"--reorder", "--verbose"})
 	failing := s.lastRecord().Results.Failing
 	if !slices.Equal(failing, []string{s.testFile("b")}) || !strings.Contains(output, "too big") {
 		s.t.Errorf("recorded failures in %v:\n%s", failing, output)

@@ -156,7 +156,7 @@ func TestExplainAgreesWithRun(t *testing.T) {
 	s.do("try", "--", "true")
 	s.Git("checkout", "-qb", "topic")
 	expectTexts(t, s.do("explain", "rates.txt").Stdout, "unchanged", "used by 1 of 4", "test_data.py::test_rates")
-	expectTexts(t, s.do("explain", "tax.py").Stdout, "used by 3 of 4", "or, with --suite: true in .")
+	expectTexts(t, s.do("explain", "tax.py").Stdout, "used by 3 of 4", "or, with --suite: true\n")
 
 	s.Write(taxCode(2, "a"))
 	s.Write(files{"test_data.py": dataTests + "def test_new(): pass\n", "requirements.txt": "pytest\n"})

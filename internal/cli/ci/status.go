@@ -5,44 +5,79 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/cisave/cisave/internal/atomicfile"
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/history/sqlite"
 	"github.com/cisave/cisave/internal/history/status"
+	"github.com/cisave/cisave/internal/htmlpage"
+	"github.com/cisave/cisave/internal/job"
+	"github.com/cisave/cisave/internal/job/pages"
 )
 
 // shownFlakyTests is the most flaky tests of one suite that the text lists.
 const shownFlakyTests = 20
 
+type statusOptions struct {
+	placeOptions
+	out    string
+	format cli.Format
+}
+
 func statusCommand(env cli.Env) *cobra.Command {
-	var place placeOptions
-	var format cli.Format
+	var o statusOptions
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show the time saved, the guards that fired, the miss rate, and flaky tests",
 		Args:  cobra.NoArgs,
-		RunE:  cli.Action(func(ctx context.Context, _ []string) error { return showStatus(ctx, env, place, format) }),
+		RunE:  cli.Action(func(ctx context.Context, _ []string) error { return o.show(ctx, env) }),
 	}
-	place.addFlags(cmd)
-	cli.FormatFlag(cmd, &format)
+	o.addFlags(cmd)
+	addPageFlag(cmd, &o.out)
+	cli.FormatFlag(cmd, &o.format)
 	return cmd
 }
 
-func showStatus(ctx context.Context, env cli.Env, place placeOptions, format cli.Format) error {
+func (o statusOptions) show(ctx context.Context, env cli.Env) error {
+	report, err := o.readStatus(ctx, env)
+	if err != nil {
+		return err
+	}
+	if err := cli.Print(env, o.format, report, printStatus); err != nil || o.out == "" {
+		return err
+	}
+	return writePage(env, o.out, pages.Status(report))
+}
+
+func (o placeOptions) readStatus(ctx context.Context, env cli.Env) (status.Report, error) {
 	report := status.EmptyReport()
-	err := place.readStore(ctx, env, func(db *sqlite.DB) (err error) {
+	err := o.readStore(ctx, env, func(db *sqlite.DB) (err error) {
 		report, err = status.NewReport(ctx, db)
 		return err
 	})
-	if err != nil && !errors.Is(err, history.ErrNoStore) {
+	if errors.Is(err, history.ErrNoStore) {
+		return report, nil
+	}
+	return report, err
+}
+
+func addPageFlag(cmd *cobra.Command, folder *string) {
+	cmd.Flags().StringVar(folder, "out", "", "also write a page, report.html, in this folder")
+}
+
+func writePage(env cli.Env, folder string, page htmlpage.Page) error {
+	path := filepath.Join(folder, "report.html")
+	if err := atomicfile.WriteBytes(path, page.HTML()); err != nil {
 		return err
 	}
-	return cli.Print(env, format, report, printStatus)
+	env.Notef("wrote %s", path)
+	return nil
 }
 
 func printStatus(out io.Writer, report status.Report) {
@@ -53,9 +88,9 @@ func printStatus(out io.Writer, report status.Report) {
 		if i > 0 {
 			fmt.Fprintln(out)
 		}
-		fmt.Fprintf(out, "suite: %s\n", cli.ForLog(suite.Suite.Label))
+		fmt.Fprintf(out, "suite: %s\n", cli.ForLog(suite.Name))
 		printBuildCounts(out, suite)
-		if suite.Full+suite.Partial+suite.Skipped == 0 {
+		if suite.Builds() == 0 {
 			continue
 		}
 		printSavings(out, suite)
@@ -75,15 +110,15 @@ func printBuildCounts(out io.Writer, suite status.Summary) {
 }
 
 func printSavings(out io.Writer, suite status.Summary) {
-	fmt.Fprintf(out, "  time: %s spent; an estimated %s saved, net of deciding\n",
-		duration(suite.SpentSeconds), duration(suite.SavedSeconds))
+	fmt.Fprintf(out, "  time: %s spent; an estimated %s saved, net of deciding and tracing\n",
+		job.FormatSeconds(suite.SpentSeconds), job.FormatSeconds(suite.SavedSeconds))
 	if suite.Unpriced > 0 {
 		const text = "  not counted: %d reduced builds, in which the runner's own cache may have saved as much\n"
 		fmt.Fprintf(out, text, suite.Unpriced)
 	}
 	if suite.Misses.Checked > 0 {
 		const text = "  audited or observed: %d builds, in which %s would have been saved\n"
-		fmt.Fprintf(out, text, suite.Misses.Checked, duration(suite.WouldSaveSeconds))
+		fmt.Fprintf(out, text, suite.Misses.Checked, job.FormatSeconds(suite.WouldSaveSeconds))
 	}
 }
 
@@ -143,12 +178,3 @@ func (l *countList) addUnlessZero(number int, what string) {
 }
 
 func (l countList) String() string { return strings.Join(l, ", ") }
-
-// duration rounds to a tenth of a second, or from a minute on to a second.
-func duration(seconds float64) time.Duration {
-	exact := time.Duration(seconds * float64(time.Second))
-	if exact.Abs() < time.Minute {
-		return exact.Round(100 * time.Millisecond)
-	}
-	return exact.Round(time.Second)
-}

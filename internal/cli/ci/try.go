@@ -5,19 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cisave/cisave/internal/cli"
 	"github.com/cisave/cisave/internal/job"
 	"github.com/cisave/cisave/internal/job/insight"
+	"github.com/cisave/cisave/internal/job/pages"
 )
 
 type tryOptions struct {
 	job     jobOptions
 	commits int
 	reuse   bool
+	out     string
 	format  cli.Format
 }
 
@@ -38,6 +39,7 @@ says what stands in the way. The command's own output goes to stderr.`,
 	flags.SetInterspersed(false)
 	flags.IntVar(&o.commits, "commits", insight.DefaultCommits, "how many first-parent commits to estimate")
 	flags.BoolVar(&o.reuse, "reuse", false, "do not run the command if a stored trace is of exactly these files")
+	addPageFlag(cmd, &o.out)
 	cli.FormatFlag(cmd, &o.format)
 	return cmd
 }
@@ -64,7 +66,14 @@ func (o tryOptions) try(ctx context.Context, env cli.Env, command []string) erro
 	case err != nil:
 		return commandError(err)
 	}
-	return cli.Print(env, o.format, estimate, printEstimate)
+	if err := cli.Print(env, o.format, estimate, printEstimate); err != nil || o.out == "" {
+		return err
+	}
+	recorded, err := o.job.readStatus(ctx, env)
+	if err != nil {
+		return err
+	}
+	return writePage(env, o.out, pages.Try(estimate, recorded))
 }
 
 func printEstimate(out io.Writer, e *insight.Estimate) {
@@ -73,9 +82,7 @@ func printEstimate(out io.Writer, e *insight.Estimate) {
 	} else {
 		printCosts(out, e)
 	}
-	if e.CutShort {
-		fmt.Fprintln(out, "The clone is shallow. After `git fetch --unshallow`, the estimate covers more commits.")
-	}
+	printLines(out, e.Caveats())
 	if len(e.Obstacles) > 0 {
 		fmt.Fprintln(out, "\nIn the way:")
 	}
@@ -93,41 +100,21 @@ func printEstimate(out io.Writer, e *insight.Estimate) {
 func printCosts(out io.Writer, e *insight.Estimate) {
 	commits := len(e.Commits)
 	cost := *e.MeanCost
-	fmt.Fprintf(out, "An estimate for the last %s, each as a pull request:\n", insight.Count(commits, "commit"))
-	fmt.Fprintf(out, "  cost       %.0f%% of a full run, which takes %s\n", 100*cost, roundSeconds(e.Seconds))
+	fmt.Fprintf(out, "An estimate for the last %s, each as a pull request:\n", job.Count(commits, "commit"))
+	fmt.Fprintf(out, "  cost       %.0f%% of a full run, which takes %s\n", 100*cost, job.FormatSeconds(e.Seconds))
 	if cost < 1 {
 		saved := (1 - cost) * e.Seconds
 		inAll := saved * float64(commits)
-		fmt.Fprintf(out, "  saved      %s a commit, %s in all\n", roundSeconds(saved), roundSeconds(inAll))
+		fmt.Fprintf(out, "  saved      %s a commit, %s in all\n", job.FormatSeconds(saved), job.FormatSeconds(inAll))
 	} else {
 		fmt.Fprintln(out, "  saved      nothing")
 	}
 	fmt.Fprintf(out, "  decisions  %d skipped, %d narrowed, %d full", e.Skipped, e.Narrowed, e.Full)
 	if e.Audits > 0 {
-		fmt.Fprintf(out, " (%s)", insight.Count(e.Audits, "audit"))
+		fmt.Fprintf(out, " (%s)", job.Count(e.Audits, "audit"))
 	}
 	fmt.Fprintln(out)
 
-	if !e.Traced {
-		fmt.Fprintln(out, "This command was watched and not traced, so only skips of the whole command count.")
-	}
-	if e.Unknown > 0 {
-		const text = "Counted as full: %s to code that is moved or gone since, or that this clone lacks.\n"
-		fmt.Fprintf(out, text, insight.Count(e.Unknown, "commit"))
-	}
-	if e.Manifests > 0 {
-		const text = "Build or lock files changed in %s that did not run in full. An upgrade runs everything.\n"
-		fmt.Fprintf(out, text, insight.Count(e.Manifests, "commit"))
-	}
-}
-
-// roundSeconds keeps tenths of a second only below a minute.
-func roundSeconds(seconds float64) time.Duration {
-	duration := time.Duration(seconds * float64(time.Second))
-	if duration < time.Minute {
-		return duration.Round(time.Second / 10)
-	}
-	return duration.Round(time.Second)
 }
 
 // printProblem prints an obstacle, or a finding of doctor's.

@@ -14,14 +14,11 @@ import (
 
 // wrappedCommand is started only by the hooks that `run` gives a wrapper.
 func wrappedCommand(env cli.Env) *cobra.Command {
-	speak := func(options *job.RunOptions, messages io.Writer, isQuiet bool) {
+	speak := func(options *job.RunOptions, messages io.Writer, verbosity job.Verbosity) {
 		toOuter := cli.Env{Stderr: messages}
-		options.Log = jobOptions{quiet: isQuiet}.log(toOuter)
-		if !isQuiet {
-			options.OnStart = func(expected job.Actual) {
-				options.Log.Note("suite: " + options.Inside.Suite.Label)
-				announce(toOuter, expected)
-			}
+		options.Log = newLog(toOuter, verbosity)
+		if verbosity == job.Verbose {
+			options.OnStart = func(expected job.Actual) { announce(toOuter, expected) }
 		}
 	}
 	run := func(ctx context.Context, args []string) error {

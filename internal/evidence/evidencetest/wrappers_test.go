@@ -163,7 +163,7 @@ func TestARunnerThatCannotBeNarrowedInItsWrapperRunsWholeAndSaysWhy(t *testing.T
 		project := on.open(t, on.expanded(wrappedGo), nil).through(command...)
 		project.pass()
 		project.branch("topic", on.expanded(withFault(wrappedGo)))
-		whole := project.run()
+		whole := project.run("--verbose")
 		project.expect(whole, "breaks_1! spared_1")
 		if !strings.Contains(whole.Stderr, reason) {
 			t.Errorf("the reason %q is missing from:\n%s", reason, whole.Stderr)

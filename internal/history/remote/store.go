@@ -73,6 +73,12 @@ func (s *Store) Past(ctx context.Context, suite history.Suite, line string) (his
 	})
 }
 
+// Suites implements [history.Store].
+func (s *Store) Suites(ctx context.Context) ([]history.Suite, error) {
+	answer, err := client.Get[api.Suites](ctx, s.client, "/suites")
+	return answer.Suites, err
+}
+
 // Details implements [history.Store].
 func (s *Store) Details(ctx context.Context, ids ...string) ([]history.Details, error) {
 	runs, err := s.client.FindRuns(ctx, ids)

@@ -43,6 +43,19 @@ func (s Store) readPast(ctx context.Context, suite history.Suite) (history.Past,
 	return db.Past(ctx, suite, s.Cache)
 }
 
+// Suites implements [history.Store].
+func (s Store) Suites(ctx context.Context) ([]history.Suite, error) {
+	db, err := Open(ctx, s.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	const query = `SELECT id, run, NULL FROM runs WHERE (suite, started_at) IN (
+		SELECT suite, max(started_at) FROM runs WHERE suite != '' GROUP BY suite ORDER BY 2 DESC LIMIT ?)`
+	runs, err := readRuns(ctx, db.pool, query, history.MaxSuites)
+	return history.SuitesOf(runs), err
+}
+
 // Details implements [history.Store].
 func (s Store) Details(ctx context.Context, ids ...string) ([]history.Details, error) {
 	db, err := Open(ctx, s.Path)

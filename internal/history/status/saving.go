@@ -7,6 +7,7 @@ import (
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/infer"
+	"github.com/cisave/cisave/internal/history"
 )
 
 // baselinePasses is the number of full passes that a baseline keeps.
@@ -17,34 +18,34 @@ type baseline struct {
 	passes []fullPass
 }
 
-func (b *baseline) add(seconds float64, results []datasets.TestResult) {
+func (b *baseline) add(build *history.Build, results []datasets.TestResult) {
 	if len(b.passes) == baselinePasses {
 		b.passes = b.passes[1:]
 	}
-	b.passes = append(b.passes, newFullPass(seconds, results))
+	b.passes = append(b.passes, newFullPass(build, results))
 }
 
-// saving returns the time that a reduced build saved, compared with the pass that gives the smallest estimate.
-//
-// A full pass may have been slower only because it compiled more, so the difference between the two times is
-// only an upper limit. What counts is the time that the tests which were left out took, wherever that is known.
-func (b *baseline) saving(action infer.Action, seconds float64, leftOut []string) float64 {
+// spared returns the time that a reduced build has spared, compared with the pass that gives the smallest estimate.
+func (b *baseline) spared(build *history.Build, leftOutFiles []string) float64 {
 	if len(b.passes) == 0 {
 		return 0
 	}
 	least := math.Inf(1)
 	for _, pass := range b.passes {
-		least = min(least, pass.seconds-seconds)
-		if len(pass.fileSeconds) == 0 {
-			continue
+		// Only a trace knows the times of single cases.
+		leftOut := build.First().Plan.LeftOutSeconds
+		switch {
+		case leftOut > 0:
+		case len(pass.fileSeconds) == 0:
+			leftOut = math.Inf(1)
+		case build.Action() == infer.Skip:
+			leftOut = pass.secondsOfAll()
+		default:
+			leftOut = pass.secondsOf(leftOutFiles)
 		}
-		if action == infer.Skip {
-			least = min(least, pass.secondsOfAll())
-		} else {
-			least = min(least, pass.secondsOf(leftOut))
-		}
+		least = min(least, history.SparedSeconds(pass.seconds, build.PlainSeconds(), leftOut))
 	}
-	return max(0, least)
+	return least
 }
 
 // fullPass is the time of a pass of the whole suite, and the part of it that each test file took.
@@ -54,11 +55,13 @@ type fullPass struct {
 	fileSeconds map[string]float64
 }
 
-func newFullPass(seconds float64, results []datasets.TestResult) fullPass {
+// newFullPass takes the time of tracing out of all times.
+func newFullPass(build *history.Build, results []datasets.TestResult) fullPass {
+	seconds := build.PlainSeconds()
 	pass := fullPass{seconds: seconds, fileSeconds: map[string]float64{}}
 	total := 0.0
 	for _, result := range results {
-		fileSeconds := result.Seconds
+		fileSeconds := result.Seconds * build.First().PlainShare()
 		if math.IsNaN(fileSeconds) {
 			fileSeconds = 0 // A pass from the runner's cache has no time, and costs none.
 		}

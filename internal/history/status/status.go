@@ -34,12 +34,14 @@ func NewReport(ctx context.Context, source Source) (Report, error) {
 		return Report{}, err
 	}
 	report := EmptyReport()
-	for _, runs := range history.BySuite(all) {
+	names := history.NamesOf(history.SuitesOf(all))
+	for place, runs := range history.BySuite(all) {
 		log, err := source.FileLog(ctx, runs[0].Suite)
 		if err != nil {
 			return Report{}, err
 		}
 		summary := Summarise(runs, log)
+		summary.Name = names[place]
 		summary.Flaky, err = findFlakyTests(ctx, source, runs, log)
 		if err != nil {
 			return Report{}, err

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/history"
@@ -63,7 +64,8 @@ func TestSummaryWorkedByHand(t *testing.T) {
 		},
 		Misses: status.Misses{Checked: 10, Failed: 9, Missed: 2},
 	}
-	if diff := cmp.Diff(want, status.Summarise(runs, history.FileLog{})); diff != "" {
+	breakdown := cmpopts.IgnoreFields(status.Summary{}, "Weeks", "FullRuns", "FileSeconds")
+	if diff := cmp.Diff(want, status.Summarise(runs, history.FileLog{}), breakdown); diff != "" {
 		t.Error(diff)
 	}
 

@@ -3,6 +3,7 @@ package status
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/binomial"
@@ -12,6 +13,10 @@ import (
 // Summary is what cisave has done for one suite.
 type Summary struct {
 	Suite history.Suite `json:"suite"`
+	// Name is the suite's label, with the start of its ID if another suite has the same. [NewReport] fills it in.
+	Name string `json:"name"`
+	// Wrapped means that a wrapper starts it, so that its times are a part of another suite's.
+	Wrapped bool `json:"wrapped,omitempty"`
 	// These count builds. A failed one is also full or partial, and an incomplete one lacks a shard.
 	Full       int `json:"full"`
 	Partial    int `json:"partial"`
@@ -23,7 +28,7 @@ type Summary struct {
 	Cancelled int `json:"cancelled"`
 
 	SpentSeconds float64 `json:"spent_seconds"`
-	// SavedSeconds is an estimate, less the time spent on deciding. It can be negative.
+	// SavedSeconds is an estimate, less the time that deciding and tracing have added. It can be negative.
 	SavedSeconds float64 `json:"saved_seconds"`
 	// Unpriced counts the reduced builds that add nothing to SavedSeconds,
 	// since the runner's own cache may have saved as much.
@@ -37,6 +42,12 @@ type Summary struct {
 	Doubts    int    `json:"doubts"`
 	Unbounded int    `json:"unbounded"`
 	Misses    Misses `json:"misses"`
+	// Weeks is oldest first. It lacks those without a build.
+	Weeks []Week `json:"weeks"`
+	// FullRuns counts the full builds by their main cause, the most costly first.
+	FullRuns []Cause `json:"full_runs"`
+	// FileSeconds holds the time of each test file in the last full pass.
+	FileSeconds map[string]float64 `json:"-"`
 	// Flaky has the most frequent first. Only [NewReport] fills it in, since that takes the runs' details.
 	Flaky []FlakyTest `json:"flaky_tests"`
 }
@@ -65,9 +76,15 @@ const MinFailures = 10
 // Summarise sums up the runs of one suite. They must be oldest first, and there must be at least one.
 func Summarise(runs []history.Run, log history.FileLog) Summary {
 	builds, incomplete := history.Builds(runs)
-	summary := Summary{Suite: runs[len(runs)-1].Suite, Incomplete: incomplete, Guards: []GuardCount{}}
+	summary := Summary{
+		Suite: runs[len(runs)-1].Suite, Wrapped: runs[len(runs)-1].Wrapped, Incomplete: incomplete,
+		Guards: []GuardCount{}, Weeks: []Week{}, FullRuns: []Cause{},
+	}
 	for _, run := range runs {
-		summary.SavedSeconds -= run.DecidingSeconds
+		if run.Imported {
+			continue
+		}
+		summary.addSaved(run.StartedAt, -run.AddedSeconds())
 		if run.Status == history.Cancelled {
 			summary.Cancelled++
 		}
@@ -81,6 +98,9 @@ func Summarise(runs []history.Run, log history.FileLog) Summary {
 		}
 		summary.countOutcome(build)
 		summary.countTime(build, log, &usual)
+		if build.Action() == infer.Run {
+			summary.countFullRun(build)
+		}
 		if plan := build.First().Plan; plan != nil {
 			summary.countCauses(plan)
 			if measuresMisses(plan) {
@@ -88,13 +108,19 @@ func Summarise(runs []history.Run, log history.FileLog) Summary {
 			}
 		}
 	}
-
+	if passes := usual.passes; len(passes) > 0 {
+		summary.FileSeconds = passes[len(passes)-1].fileSeconds
+	}
+	slices.SortStableFunc(summary.FullRuns, func(a, b Cause) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	slices.SortStableFunc(summary.Guards, func(a, b GuardCount) int {
 		return cmp.Or(cmp.Compare(b.Builds, a.Builds), cmp.Compare(a.Name, b.Name))
 	})
 	summary.Misses.estimateRate()
 	return summary
 }
+
+// Builds counts those that are complete, and were neither cancelled nor imported.
+func (s *Summary) Builds() int { return s.Full + s.Partial + s.Skipped }
 
 func (s *Summary) countOutcome(build *history.Build) {
 	switch build.Action() {
@@ -114,18 +140,32 @@ func (s *Summary) countOutcome(build *history.Build) {
 func (s *Summary) countTime(build *history.Build, log history.FileLog, usual *baseline) {
 	seconds, known := build.Seconds()
 	s.SpentSeconds += seconds
+	week := WeekOf(&s.Weeks, build.First().StartedAt)
+	week.Builds++
+	week.SpentSeconds += seconds
+	for _, run := range build.Runs {
+		week.SpentSeconds += run.DecidingSeconds
+	}
+	if build.Action() != infer.Run {
+		week.Reduced++
+	}
 	// A failure may stop early, so its time says nothing of what was saved.
 	if build.Failed || !known {
 		return
 	}
 	switch {
 	case build.Action() == infer.Run:
-		usual.add(seconds, log.Of(build).Results)
+		usual.add(build, log.Of(build).Results)
 	case build.First().RunnerCaches:
 		s.Unpriced++
 	case build.First().Plan != nil:
-		s.SavedSeconds += usual.saving(build.Action(), seconds, log.Of(build).LeftOut)
+		s.addSaved(build.First().StartedAt, usual.spared(build, log.Of(build).LeftOut))
 	}
+}
+
+func (s *Summary) addSaved(when time.Time, seconds float64) {
+	s.SavedSeconds += seconds
+	WeekOf(&s.Weeks, when).SavedSeconds += seconds
 }
 
 // countCauses counts what kept a plan from leaving out more.

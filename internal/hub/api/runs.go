@@ -38,3 +38,8 @@ type PastRuns struct {
 
 // ExtentFormat writes the time and the digest of a [history.Extent] in a query.
 const ExtentFormat = "%d:%x"
+
+// Suites holds the suites that ran last, the latest first.
+type Suites struct {
+	Suites []history.Suite `json:"suites"`
+}

@@ -43,6 +43,7 @@ func everyOperation(t *testing.T) []sampleRequest {
 		{needs: readRuns, route: "GET /runs"},
 		{needs: readRuns, route: "POST /runs/find", body: `{"ids": []}`},
 		{needs: readRuns, route: "GET /past"},
+		{needs: readRuns, route: "GET /suites"},
 		{needs: readRuns, route: "GET /traces/" + history.TraceID(record.Trace)},
 		{needs: readComponents, route: "GET /layers/" + layer},
 		{needs: readComponents, route: "HEAD /layers/" + layer},

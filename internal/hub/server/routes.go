@@ -39,6 +39,7 @@ func (s *server) routes() []route {
 	add(http.MethodGet, "/runs", readRuns, withAnswer(s.listRuns))
 	add(http.MethodPost, "/runs/find", readRuns, withBody(s.findRuns))
 	add(http.MethodGet, "/past", readRuns, withAnswer(s.pastRuns))
+	add(http.MethodGet, "/suites", readRuns, withAnswer(s.suites))
 	add(http.MethodPut, "/runs/{id}/trace", write, withAnswer(s.addTrace))
 	add(http.MethodGet, "/traces/{id}", readRuns, s.sendTrace)
 	add(http.MethodGet, "/tokens/{id}", write, withAnswer(s.tokenStanding))

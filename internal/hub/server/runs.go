@@ -72,3 +72,8 @@ func (s *server) pastRuns(r *request) (api.PastRuns, error) {
 	runs, err := s.store.PastRuns(r.Context(), r.project, suite, query.Get("line"))
 	return api.PastRuns{Runs: runs}, err
 }
+
+func (s *server) suites(r *request) (api.Suites, error) {
+	suites, err := s.store.Suites(r.Context(), r.project)
+	return api.Suites{Suites: suites}, err
+}

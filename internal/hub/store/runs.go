@@ -146,6 +146,19 @@ func (s *Store) RunsBeyond(ctx context.Context, project, suite string, known his
 	return api.PastRuns{Runs: briefs, Resumed: true}, nil
 }
 
+// Suites returns the suites that ran last, the latest first.
+func (s *Store) Suites(ctx context.Context, project string) ([]history.Suite, error) {
+	const query = `SELECT format_version, id, run, NULL FROM runs WHERE project = $1 AND (suite, started_at) IN (
+		SELECT suite, max(started_at) FROM runs WHERE project = $1 AND suite != $2
+		GROUP BY suite ORDER BY 2 DESC LIMIT $3)`
+	briefs, err := queryAll(ctx, s.db, scanBrief, query, project, hash(""), history.MaxSuites)
+	if err != nil {
+		return nil, err
+	}
+	latest, err := history.DecodeBriefs(briefs)
+	return history.SuitesOf(latest.Runs), err
+}
+
 func scanBrief(r row) (history.Brief, error) {
 	var brief history.Brief
 	err := r.Scan(&brief.Version, &brief.ID, &brief.Run, &brief.Files)

@@ -145,7 +145,7 @@ func newSuite(runs []history.Run) suite {
 	builds, _ := history.Builds(runs)
 	return suite{
 		summary:    summary,
-		builds:     summary.Full + summary.Partial + summary.Skipped,
+		builds:     summary.Builds(),
 		fullPasses: slices.DeleteFunc(builds, func(build *history.Build) bool { return !build.IsFullPass() }),
 		lastRun:    runs[len(runs)-1],
 	}

@@ -11,12 +11,10 @@ import (
 	"github.com/cisave/cisave/internal/evidence"
 	"github.com/cisave/cisave/internal/evidence/reach"
 	"github.com/cisave/cisave/internal/evidence/trace"
+	"github.com/cisave/cisave/internal/history"
 )
 
 const (
-	// tracingFactor is how much longer a traced run is taken to be than a plain one, which is never timed.
-	// It is about what docs/evaluating-evidence.md gives, without cisave's own time.
-	tracingFactor = 1.3
 	// leastOwnSeconds is for a decision with a trace and a change to read. The timed one may have had neither.
 	leastOwnSeconds = 0.2
 	// parsingSeconds is for starting a parser and comparing the changed files of code.
@@ -60,7 +58,7 @@ func newPrices(pass *Pass, installation trace.Installation) prices {
 	}
 
 	if pass.IsTraced() {
-		p.tracing = tracingFactor
+		p.tracing = history.TracingFactor
 	}
 	if !installation.TracesSlowly {
 		p.narrowTracing = p.tracing

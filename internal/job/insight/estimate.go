@@ -4,20 +4,27 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/cisave/cisave/infer"
 	"github.com/cisave/cisave/internal/evidence"
 	"github.com/cisave/cisave/internal/evidence/reach"
+	"github.com/cisave/cisave/internal/evidence/trace"
+	"github.com/cisave/cisave/internal/history"
+	"github.com/cisave/cisave/internal/job"
 	"github.com/cisave/cisave/internal/job/workspace"
 )
 
 // Estimate is what some past commits would have cost as pull requests. A cost is a share of the plain command's time.
 type Estimate struct {
+	Suite history.Suite `json:"suite"`
 	// Traced is false for a command that was only watched.
 	Traced bool `json:"traced"`
 	// Tests counts the cases of the traced run, and Seconds is its time without what tracing is taken to add.
 	Tests   int     `json:"tests"`
 	Seconds float64 `json:"seconds"`
+	// FileSeconds holds the part of that time which each test file takes.
+	FileSeconds map[string]float64 `json:"-"`
 	// StartUp is the share of a full run that any run pays, however few its tests.
 	StartUp float64 `json:"start_up"`
 
@@ -40,11 +47,12 @@ type Estimate struct {
 
 // Commit is the estimate for one commit.
 type Commit struct {
-	Commit  string            `json:"commit"`
-	Subject string            `json:"subject"`
-	Action  infer.Action      `json:"action"`
-	Guards  []infer.GuardName `json:"guards"`
-	Cost    float64           `json:"cost"`
+	Commit      string            `json:"commit"`
+	Subject     string            `json:"subject"`
+	CommittedAt time.Time         `json:"committed_at"`
+	Action      infer.Action      `json:"action"`
+	Guards      []infer.GuardName `json:"guards"`
+	Cost        float64           `json:"cost"`
 	// Tests counts the cases that run, and NewTests those of them that the commit has added.
 	Tests    int `json:"tests"`
 	NewTests int `json:"new_tests"`
@@ -97,12 +105,14 @@ func estimate(
 	}
 
 	e := &Estimate{
-		Traced:   pass.IsTraced(),
-		Tests:    r.prices.caseCount,
-		Seconds:  pass.seconds / r.prices.tracing,
-		StartUp:  r.prices.startUp / r.prices.whole(),
-		CutShort: w.Repo.Shallow && len(commits) < s.commits,
-		Commits:  []Commit{},
+		Suite:       w.Suite(),
+		FileSeconds: fileSeconds(pass.Trace, r.prices.tracing),
+		Traced:      pass.IsTraced(),
+		Tests:       r.prices.caseCount,
+		Seconds:     pass.seconds / r.prices.tracing,
+		StartUp:     r.prices.startUp / r.prices.whole(),
+		CutShort:    w.Repo.Shallow && len(commits) < s.commits,
+		Commits:     []Commit{},
 	}
 	past := newLedger(r.prices)
 	total := 0.0
@@ -140,4 +150,35 @@ func (e *Estimate) add(commit Commit) {
 	case commit.ChangesManifest && commit.Action != infer.Run:
 		e.Manifests++
 	}
+}
+
+// fileSeconds takes how many times longer the tests took in the traced run than alone.
+func fileSeconds(t *trace.Trace, tracing float64) map[string]float64 {
+	seconds := map[string]float64{}
+	for i := range t.Nodes {
+		if node := &t.Nodes[i]; node.Kind == trace.Case || node.Kind == trace.Collection {
+			seconds[node.Path] += float64(node.Seconds) / tracing
+		}
+	}
+	return seconds
+}
+
+// Caveats returns a sentence for each way in which the estimate falls short.
+func (e *Estimate) Caveats() []string {
+	var caveats []string
+	if !e.Traced {
+		caveats = append(caveats, "This command was watched and not traced, so only skips of the whole command count.")
+	}
+	if e.Unknown > 0 {
+		const text = "Counted as full: %s to code that is moved or gone since, or that this clone lacks."
+		caveats = append(caveats, fmt.Sprintf(text, job.Count(e.Unknown, "commit")))
+	}
+	if e.Manifests > 0 {
+		const text = "Build or lock files changed in %s that did not run in full. An upgrade runs everything."
+		caveats = append(caveats, fmt.Sprintf(text, job.Count(e.Manifests, "commit")))
+	}
+	if e.CutShort {
+		caveats = append(caveats, "The clone is shallow. `git fetch --unshallow` adds commits to the estimate.")
+	}
+	return caveats
 }

@@ -179,7 +179,7 @@ func (l *ledger) costlyFiles(isTraced bool) *Obstacle {
 		account := l.files[file]
 		const text = "%s: %.0f%%, in %s; most of all, %s"
 		dearest := largest(account.origins)[0]
-		example := fmt.Sprintf(text, file, 100*shares[file], Count(account.commits, "commit"), dearest)
+		example := fmt.Sprintf(text, file, 100*shares[file], job.Count(account.commits, "commit"), dearest)
 		obstacle.Examples = append(obstacle.Examples, example)
 	}
 	return obstacle
@@ -285,7 +285,7 @@ func sharedFiles(t *trace.Trace) *Obstacle {
 	const problem = "every test depends on %s, used outside any test or by native code"
 	return &Obstacle{
 		Kind:     SharedFiles,
-		Problem:  fmt.Sprintf(problem, Count(len(examples), "input")),
+		Problem:  fmt.Sprintf(problem, job.Count(len(examples), "input")),
 		Examples: examples[:min(len(examples), maxExamples)],
 		Remedy:   "use each in the fixture that needs it, or list it under ignore in .cisave.toml if no test does",
 	}
@@ -297,12 +297,4 @@ func largest(values map[string]float64) []string {
 		return cmp.Or(cmp.Compare(values[b], values[a]), cmp.Compare(a, b))
 	})
 	return keys[:min(len(keys), maxExamples)]
-}
-
-// Count puts a number before a noun that has a regular plural.
-func Count(number int, noun string) string {
-	if number == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", number, noun)
 }

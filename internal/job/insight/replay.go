@@ -100,6 +100,7 @@ func (r *replay) next(commit *pastCommit) (Commit, bill) {
 	return Commit{
 		Commit:          commit.id,
 		Subject:         subject,
+		CommittedAt:     commit.header.CommittedAt,
 		Action:          plan.Action,
 		Guards:          plan.Guards,
 		Cost:            r.prices.shareOf(charged),

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/cisave/cisave/internal/history"
 	"github.com/cisave/cisave/internal/job"
@@ -37,7 +36,7 @@ func chooseSuite(ctx context.Context, w *workspace.Workspace) (chosen history.Su
 	}
 	place := max(0, slices.IndexFunc(latest, func(run history.Run) bool { return hasTracedTests(ctx, w.Store, run) }))
 	chosen = latest[place].Suite
-	return chosen, labelsOf(slices.Delete(latest, place, place+1)), nil
+	return chosen, slices.Delete(labelsOf(latest), place, place+1), nil
 }
 
 func lacksTrace(run history.Run) bool { return !run.HasUsableTrace() }
@@ -47,22 +46,23 @@ func hasTracedTests(ctx context.Context, store history.Store, run history.Run) b
 	return err == nil && t.Runner != ""
 }
 
-// namedSuite also takes a label, or the six digits of the ID in which the label of a suite without a name ends.
+// namedSuite also takes a label, or the six digits of an ID that tell two of the same label apart.
 func namedSuite(w *workspace.Workspace, runs []history.Run) (history.Suite, error) {
-	for _, run := range runs {
+	labels := labelsOf(runs)
+	for i, run := range runs {
 		suite := run.Suite
-		isItsLabel := suite.Label == w.SuiteName || strings.HasSuffix(suite.Label, " "+w.SuiteName)
+		isItsLabel := slices.Contains([]string{suite.Label, labels[i], fmt.Sprintf("%.6s", suite.ID)}, w.SuiteName)
 		if suite.ID == w.Suite().ID || isItsLabel {
 			return suite, nil
 		}
 	}
-	return history.Suite{}, fmt.Errorf("the suite %q has no trace; these have: %q", w.SuiteName, labelsOf(runs))
+	return history.Suite{}, fmt.Errorf("the suite %q has no trace; these have: %q", w.SuiteName, labels)
 }
 
 func labelsOf(runs []history.Run) []string {
-	labels := make([]string, len(runs))
+	suites := make([]history.Suite, len(runs))
 	for i, run := range runs {
-		labels[i] = run.Suite.Label
+		suites[i] = run.Suite
 	}
-	return labels
+	return history.NamesOf(suites)
 }

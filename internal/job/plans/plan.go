@@ -49,6 +49,10 @@ type Plan struct {
 	PassedTests map[string]int `json:"passed_tests,omitempty"`
 	// Evidence is nil unless a trace has chosen the tests.
 	Evidence *Evidence `json:"evidence,omitempty"`
+	// Spared is zero for a plan to run everything.
+	Spared Spared `json:"spared,omitzero"`
+	// NewSuite is one of the reasons. It is empty unless the suite has no runs, and the history has others.
+	NewSuite string `json:"new_suite,omitempty"`
 	// Bundle is zero if no models could be read.
 	Bundle config.BundleID `json:"bundle,omitzero"`
 	// Explanation is nil unless the user has asked for it, and cisave's own gate has given a risk.
@@ -63,6 +67,16 @@ type Plan struct {
 	Ignore []string `json:"ignore,omitempty"`
 
 	infer.Plan
+}
+
+// Spared says how much a plan leaves out. Its times are without tracing. Any field is zero if it is unknown.
+type Spared struct {
+	Tests int `json:"tests,omitempty"`
+	// CountsCases means that the tests are counted as a trace names them, and not as a report does.
+	CountsCases bool    `json:"counts_cases,omitempty"`
+	Seconds     float64 `json:"seconds,omitempty"`
+	// PassSeconds is the time of the suite's last full pass.
+	PassSeconds float64 `json:"pass_seconds,omitempty"`
 }
 
 // Evidence is what a trace adds to a plan.

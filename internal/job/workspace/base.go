@@ -199,7 +199,7 @@ func (s baseSearch) whyNone() error {
 	const none = "there is no tested base to compare with"
 	switch {
 	case s.past.LastPassed == nil:
-		return errors.New(none + "; record a full run of this suite that passes, or pass --base with a commit that did")
+		return errors.New("this suite has not passed in full yet, so " + none)
 	case !s.past.CommitPassed:
 		const text = none + ": the runs that passed had uncommitted files, such as %q; commit or ignore them"
 		return fmt.Errorf(text, s.past.LastPassed.Uncommitted)

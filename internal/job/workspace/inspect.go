@@ -48,8 +48,11 @@ type Inspection struct {
 	Followers []string
 	// TreeFollowers is like Followers, for the earlier run of the very same files.
 	TreeFollowers []string
-	// Wraps is as in [history.Past].
-	Wraps bool
+	// Wraps and PassSeconds are as in [history.Past].
+	Wraps       bool
+	PassSeconds float64
+	// Nearest is empty unless the suite is new. It then says which known suite is most like it, if there is any.
+	Nearest string
 	// Traced holds the passes whose traces can vouch for this job, newest first.
 	Traced []history.TracedBuild
 	// TestCounts holds the number of tests that the base's pass reported in each file.
@@ -166,6 +169,11 @@ func (in *inspector) findChange(ctx context.Context) error {
 	}
 	in.result.History = past.History
 	in.result.Wraps = past.Wraps
+	in.result.PassSeconds = past.PassSeconds
+	if !slices.ContainsFunc(past.Recent, func(tested history.Subject) bool { return tested.Suite.ID != "" }) {
+		known, _ := in.Store.Suites(ctx) // They are only for a hint.
+		in.result.Nearest = in.Traits().Nearest(known)
+	}
 	if in.options.Base == "" && in.WhyUnidentified() == "" {
 		in.result.Traced = past.TracesFor(subject.Line)
 	}

@@ -59,7 +59,7 @@ func (w *Workspace) WhyProtected(ctx context.Context) string {
 	case w.pullRequest() != 0:
 		return ""
 	case w.CI.Service != "":
-		return w.whyPushIsProtected(ctx)
+		return w.whyPushIsProtected()
 	}
 
 	// Outside CI, any branch but the default one may be reduced without being named.
@@ -69,7 +69,7 @@ func (w *Workspace) WhyProtected(ctx context.Context) string {
 	return ""
 }
 
-func (w *Workspace) whyPushIsProtected(ctx context.Context) string {
+func (w *Workspace) whyPushIsProtected() string {
 	reduce := w.Config.Branches.Reduce
 	switch {
 	case len(reduce) == 0 && w.CI.Service == pipeline.UnknownService:

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -47,21 +46,30 @@ func labelInMatrix(name, id string) string {
 	return fmt.Sprintf("%s %.6s", NamedSuite(name).Label, id)
 }
 
+// InnerSuite is the suite of a runner that a wrapper has started.
+type InnerSuite struct {
+	ID, Label string
+	Traits    Traits
+}
+
 // Suite identifies the job. Only the runs of its own suite can vouch for its tests.
 func (w *Workspace) Suite() history.Suite {
+	var suite history.Suite
 	switch {
 	case w.StandsInFor != nil:
 		return *w.StandsInFor
 	case w.Inner != nil:
-		return *w.Inner
+		suite = history.Suite{ID: w.Inner.ID, Label: w.Inner.Label}
 	case w.SuiteName == "":
-		return w.unnamedSuite()
+		suite = history.Suite{ID: w.unnamedSuiteID(), Label: w.label()}
 	case w.HasMatrixValues():
 		id := Digest("named", w.SuiteName, w.Getenv(matrixVariable))
-		return history.Suite{ID: id, Label: labelInMatrix(w.SuiteName, id)}
+		suite = history.Suite{ID: id, Label: labelInMatrix(w.SuiteName, id)}
 	default:
-		return NamedSuite(w.SuiteName)
+		suite = NamedSuite(w.SuiteName)
 	}
+	suite.Traits = w.Traits().String()
+	return suite
 }
 
 // StandingInFor returns a workspace without a command, which has the identity and the scope of a recorded suite.
@@ -69,23 +77,24 @@ func (w *Workspace) StandingInFor(suite history.Suite) *Workspace {
 	other := *w
 	other.Command = nil
 	other.StandsInFor = &suite
-	// The label of a suite without a name gives one that the configuration does not have.
-	other.SuiteName = strings.TrimSuffix(suite.Label, labelInMatrix("", suite.ID))
+	name, isInMatrix := strings.CutSuffix(suite.Label, labelInMatrix("", suite.ID))
+	other.SuiteName = name
+	// The label of a suite without a name must not pass for a name that the configuration has.
+	if !isInMatrix && NamedSuite(name).ID != suite.ID {
+		other.SuiteName = suite.ID
+	}
 	return &other
 }
 
-// unnamedSuite makes an identity from the CI job, the folder, the platform and the command.
-func (w *Workspace) unnamedSuite() history.Suite {
+// unnamedSuiteID makes an identity from the CI job, the folder, the platform and the command.
+func (w *Workspace) unnamedSuiteID() string {
 	unidentified := strconv.FormatBool(w.WhyUnidentified() != "")
 	parts := []string{w.CI.Service, w.CI.Job, w.Getenv(matrixVariable), unidentified, w.Folder, platform}
-	program := "a job"
 	// Without a command the step does not count, since `decide` and `record` are different steps of one suite.
 	if len(w.Command) > 0 {
-		program = filepath.Base(w.Command[0])
 		parts = slices.Concat(parts, []string{w.CI.Step}, w.commandParts())
 	}
-	id := w.portableDigest(parts)
-	return history.Suite{ID: id, Label: fmt.Sprintf("%s in %s on %s %.6s", program, w.Folder, platform, id)}
+	return w.portableDigest(parts)
 }
 
 // HasMatrixValues reports whether the user has told this job's matrix values.
@@ -141,11 +150,13 @@ func RunnerOptions(getenv func(string) string) []string {
 	return values
 }
 
-// portableDigest leaves out the repository's path, since machines check out to different ones.
-func (w *Workspace) portableDigest(parts []string) string {
+func (w *Workspace) portableDigest(parts []string) string { return Digest(w.portable(parts)...) }
+
+// portable leaves out the repository's path, since machines check out to different ones.
+func (w *Workspace) portable(parts []string) []string {
 	portable := make([]string, len(parts))
 	for i, part := range parts {
 		portable[i] = strings.ReplaceAll(part, w.Repo.Root()+"/", "")
 	}
-	return Digest(portable...)
+	return portable
 }

@@ -55,7 +55,7 @@ type Workspace struct {
 	// StandsInFor, unless nil, is the recorded suite for which a job without the command wants to know what would run.
 	StandsInFor *history.Suite
 	// Inner, unless nil, is the suite of a runner that a wrapper has started.
-	Inner *history.Suite
+	Inner *InnerSuite
 
 	// checkedOutBranch asks git only once.
 	checkedOutBranch func() string

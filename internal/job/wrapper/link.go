@@ -45,6 +45,10 @@ type Report struct {
 	// WhyWhole, unless empty, says why it has run the runner as it was.
 	WhyWhole          string
 	LeavesOut, Passed bool
+	// These are as in a [history.Run].
+	TracesTests, RunnerCaches bool
+	// Summary holds the lines that say what it ran, and why.
+	Summary []string
 	// Skipped holds a digest for each test that the runner reported as skipped.
 	Skipped []string
 	// OwnWork holds the times in which it was deciding and recording.

@@ -23,7 +23,8 @@ func (b *bench) eval() {
 	for _, command := range [][]string{{"eval", "--no-guards"}, {"study"}} {
 		ours := b.runOnCorpus(b.lab, b.corpus, command)
 		theirs := b.runOnCorpus(earlier, b.corpus, command)
-		b.compare(figure{command[0] + " of the corpus", ours.Seconds}, figure{b.against, theirs.Seconds}, seconds, 1.0/3)
+		name := command[0] + " of the corpus"
+		b.compare(figure{name, ours.Seconds}, figure{b.against, theirs.Seconds}, seconds, 1.0/3)
 		b.compare(figure{"  its memory", ours.Megabytes}, figure{b.against, theirs.Megabytes}, megabytes, 1.0/2)
 		if command[0] == "eval" {
 			b.compareWithTenths(ours, command)

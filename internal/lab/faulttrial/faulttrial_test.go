@@ -40,7 +40,7 @@ func TestNoFaultIsSeededUnlessTheSuitePasses(t *testing.T) {
 		want    string
 	}{
 		{[]string{"git", "no-such-command"}, "the suite must pass"},
-		{[]string{"no-such-program"}, "the command did not run:\ncisave: exec"},
+		{[]string{"no-such-program"}, `cisave: exec: "no-such-program"`},
 	} {
 		options := Options{Command: c.command, Dir: repo.Dir, Count: 1, Now: time.Now}
 		if _, err := Run(t.Context(), options); err == nil || !strings.Contains(err.Error(), c.want) {
