@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,7 +22,7 @@ func demoCommand(env cli.Env) *cobra.Command {
 	var out string
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Run the whole pipeline on small synthetic repositories",
+		Short: "Run the whole pipeline on small synthetic repositories, and catch a seeded fault",
 		Args:  cobra.NoArgs,
 		RunE: cli.Action(func(ctx context.Context, _ []string) error {
 			if out != "" {
@@ -57,8 +58,10 @@ func runDemo(ctx context.Context, env cli.Env, dir string) error {
 	}
 	defer fmt.Fprintln(env.Stdout, "\n"+syntheticNotice)
 
-	// Without variables, the demo reads the same on a laptop and in CI.
-	env.Variables = nil
+	// Without a CI service's variables, the demo reads the same on a laptop and in CI.
+	env.Variables = slices.DeleteFunc(slices.Clone(env.Variables), func(variable string) bool {
+		return !toolVariable.MatchString(variable)
+	})
 	demo := demo{env: env, dir: dir}
 	if err := demo.train(ctx, corpus); err != nil {
 		return err
@@ -67,7 +70,10 @@ func runDemo(ctx context.Context, env cli.Env, dir string) error {
 	if err := demo.decideEdit(ctx, checkout, "README.md", "# A reworded readme\n", "all"); err != nil {
 		return err
 	}
-	return demo.decideEdit(ctx, checkout, "shop/part0.py", "LIMIT = -1\n", "dependencies")
+	if err := demo.decideEdit(ctx, checkout, "shop/part0.py", "LIMIT = -1\n", "dependencies"); err != nil {
+		return err
+	}
+	return demo.catchFault(ctx)
 }
 
 func (d demo) path(name string) string { return filepath.Join(d.dir, name) }
@@ -102,10 +108,15 @@ func (d demo) decideEdit(ctx context.Context, checkout, file, content, selection
 }
 
 func (d demo) run(ctx context.Context, program cli.Program, args ...string) error {
+	return d.expect(ctx, cli.ExitOK, program, args...)
+}
+
+// expect fails unless the command exits with the given code.
+func (d demo) expect(ctx context.Context, code int, program cli.Program, args ...string) error {
 	line := program(d.env).Name() + " " + strings.Join(args, " ")
 	folder := filepath.Clean(d.dir) + string(filepath.Separator)
 	fmt.Fprintf(d.env.Stdout, "\n$ %s\n", strings.ReplaceAll(line, folder, ""))
-	if cli.Run(ctx, program, d.env, args...) != cli.ExitOK {
+	if cli.Run(ctx, program, d.env, args...) != code {
 		return fmt.Errorf("the demo stopped at: %s", line)
 	}
 	return nil

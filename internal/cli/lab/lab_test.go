@@ -78,7 +78,11 @@ func TestDemo(t *testing.T) {
 	if testing.Short() {
 		t.Skip("trains many models, in ways that other tests cover")
 	}
-	out := lab.OK(t, "demo").Stdout
+	result := lab.OK(t, "demo")
+	if !strings.Contains(result.Stderr, "with 3 left out") || !strings.Contains(result.Stdout, "--- FAIL: TestTax") {
+		t.Errorf("no narrowed run has caught the fault:\n%s%s", result.Stdout, result.Stderr)
+	}
+	out := result.Stdout
 	skip := strings.Index(out, "decision: skip")
 	run := strings.Index(out, "decision: run")
 	if !strings.HasPrefix(out, syntheticNotice) || !strings.Contains(out, "hybridcisave@") || skip < 0 || run < skip {

@@ -27,25 +27,27 @@ func Git(ctx context.Context, dir, input string, args ...string) (string, error)
 // createRepository makes a repository with the history's commits, and checks out its main branch.
 // It returns the IDs of the commits, oldest first.
 func createRepository(ctx context.Context, dir string, h *history) ([]string, error) {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, err
-	}
-	if _, err := Git(ctx, dir, "", "init", "--quiet", "--initial-branch=main"); err != nil {
-		return nil, err
-	}
-
 	// Each get-mark makes fast-import print the ID of a commit.
 	var queries strings.Builder
 	for number := 1; number <= h.commits; number++ {
 		fmt.Fprintf(&queries, "get-mark :%d\n", number)
 	}
-	ids, err := Git(ctx, dir, h.script.String()+queries.String(), "fast-import", "--quiet")
-	if err != nil {
-		return nil, err
-	}
+	ids, err := importRepository(ctx, dir, h.script.String()+queries.String())
+	return strings.Fields(ids), err
+}
 
-	if _, err := Git(ctx, dir, "", "reset", "--quiet", "--hard"); err != nil {
-		return nil, err
+// importRepository makes a repository from a script for git fast-import, and returns what that has printed.
+func importRepository(ctx context.Context, dir, script string) (string, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return "", err
 	}
-	return strings.Fields(ids), nil
+	if _, err := Git(ctx, dir, "", "init", "--quiet", "--initial-branch=main"); err != nil {
+		return "", err
+	}
+	printed, err := Git(ctx, dir, script, "fast-import", "--quiet")
+	if err != nil {
+		return "", err
+	}
+	_, err = Git(ctx, dir, "", "reset", "--quiet", "--hard")
+	return printed, err
 }
