@@ -29,6 +29,15 @@ type RunsDigest uint64
 // Add takes in one more run.
 func (d *RunsDigest) Add(runID string) { *d += RunsDigest(xxhash.Sum64String(runID)) }
 
+// HasExactly reports whether the extent's runs are those with the given IDs.
+func (e Extent) HasExactly(runIDs []string) bool {
+	var digest RunsDigest
+	for _, id := range runIDs {
+		digest.Add(id)
+	}
+	return digest == e.Digest
+}
+
 // Unfolded is what a store has after an [Extent].
 type Unfolded struct {
 	// Runs is oldest first.

@@ -114,7 +114,6 @@ func printCosts(out io.Writer, e *insight.Estimate) {
 		fmt.Fprintf(out, " (%s)", job.Count(e.Audits, "audit"))
 	}
 	fmt.Fprintln(out)
-
 }
 
 // printProblem prints an obstacle, or a finding of doctor's.

@@ -49,9 +49,5 @@ func hasExactly(ctx context.Context, tx *sql.Tx, suite history.Suite, extent his
 	if err := tx.QueryRowContext(ctx, query, suite.ID, extent.UpTo).Scan(&ids); err != nil {
 		return false
 	}
-	var digest history.RunsDigest
-	for id := range strings.FieldsSeq(ids) {
-		digest.Add(id)
-	}
-	return digest == extent.Digest
+	return extent.HasExactly(strings.Fields(ids))
 }

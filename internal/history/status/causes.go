@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/cisave/cisave/infer"
@@ -62,6 +63,11 @@ func AddCause(causes []Cause, cause string, seconds float64) []Cause {
 	causes[place].Builds++
 	causes[place].Seconds += seconds
 	return causes
+}
+
+// SortCauses puts the most costly first.
+func SortCauses(causes []Cause) {
+	slices.SortStableFunc(causes, func(a, b Cause) int { return cmp.Compare(b.Seconds, a.Seconds) })
 }
 
 func (s *Summary) countFullRun(build *history.Build) {

@@ -111,7 +111,7 @@ func Summarise(runs []history.Run, log history.FileLog) Summary {
 	if passes := usual.passes; len(passes) > 0 {
 		summary.FileSeconds = passes[len(passes)-1].fileSeconds
 	}
-	slices.SortStableFunc(summary.FullRuns, func(a, b Cause) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	SortCauses(summary.FullRuns)
 	slices.SortStableFunc(summary.Guards, func(a, b GuardCount) int {
 		return cmp.Or(cmp.Compare(b.Builds, a.Builds), cmp.Compare(a.Name, b.Name))
 	})

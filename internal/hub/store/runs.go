@@ -131,11 +131,7 @@ func (s *Store) RunsBeyond(ctx context.Context, project, suite string, known his
 	if err != nil {
 		return api.PastRuns{}, err
 	}
-	var digest history.RunsDigest
-	for _, id := range ids {
-		digest.Add(id)
-	}
-	if digest != known.Digest {
+	if !known.HasExactly(ids) {
 		return api.PastRuns{}, nil
 	}
 

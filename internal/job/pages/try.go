@@ -1,9 +1,7 @@
 package pages
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/cisave/cisave/infer"
@@ -41,7 +39,7 @@ func Try(estimate *insight.Estimate, recorded status.Report) htmlpage.Page {
 			week.Reduced++
 		}
 	}
-	slices.SortStableFunc(causes, func(a, b status.Cause) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	status.SortCauses(causes)
 
 	if commits := len(estimate.Commits); commits > 0 {
 		saving := describeSaving(float64(commits)*estimate.Seconds-spent, spent)
