@@ -20,11 +20,18 @@ type node struct {
 	file *File
 	// provides holds the users of each key that the file provides.
 	provides []*users
-	// positions holds, for each key that the file needs, the node's place among that key's users.
-	// With it, the node can leave a long list without searching it.
-	positions []int
+	// needs has an entry for each key that the file needs, in the same order.
+	needs []need
+	// isPrevious means that the node stands for a version that a change has replaced, and is not in the tree.
+	isPrevious bool
 	// lastSearch is the number of the last search that visited the node.
 	lastSearch int
+}
+
+// need is a node's place among the users of a key. With it, the node can leave a long list without searching it.
+type need struct {
+	list     *users
+	position int
 }
 
 // users lists the nodes that need one key.
@@ -33,6 +40,8 @@ type users struct {
 	nodes []*node
 	// lastSearch is the number of the last search that went through the list.
 	lastSearch int
+	// providers is the way back during [Graph.usedBy]: the nodes through which its search came to the list.
+	providers []*node
 }
 
 // Graph is a tree of files. It is not safe for concurrent use.
@@ -90,29 +99,29 @@ func (g *Graph) replaceNeeds(n *node, oldNeeds, newNeeds []source.Key) {
 	for i, key := range oldNeeds {
 		_, isKept := slices.BinarySearch(newNeeds, key)
 		if !isKept {
-			g.users[key].removeAt(n.positions[i])
+			n.needs[i].list.removeAt(n.needs[i].position)
 		}
 	}
-	positions := make([]int, len(newNeeds))
+	needs := make([]need, len(newNeeds))
 	for i, key := range newNeeds {
 		oldIndex, isKept := slices.BinarySearch(oldNeeds, key)
 		if isKept {
-			positions[i] = n.positions[oldIndex]
+			needs[i] = n.needs[oldIndex]
 			continue
 		}
 		list := g.usersOf(key)
-		positions[i] = len(list.nodes)
+		needs[i] = need{list: list, position: len(list.nodes)}
 		list.nodes = append(list.nodes, n)
 	}
-	n.positions = positions
+	n.needs = needs
 }
 
 // removeAt fills the gap with the last node, and tells that node its new place.
 func (u *users) removeAt(position int) {
 	last := len(u.nodes) - 1
 	moved := u.nodes[last]
-	need, _ := slices.BinarySearch(moved.file.Links.Needs, u.key)
-	moved.positions[need] = position
+	index, _ := slices.BinarySearch(moved.file.Links.Needs, u.key)
+	moved.needs[index].position = position
 	u.nodes[position] = moved
 	u.nodes = u.nodes[:last]
 }

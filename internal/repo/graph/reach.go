@@ -85,7 +85,7 @@ func (g *Graph) versions(change Changed) []*node {
 	}
 	if change.Previous != nil {
 		provides := g.usersOfEach(change.Previous.Links.Provides)
-		versions = append(versions, &node{file: change.Previous, provides: provides})
+		versions = append(versions, &node{file: change.Previous, provides: provides, isPrevious: true})
 	}
 	return versions
 }

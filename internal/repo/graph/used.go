@@ -15,16 +15,16 @@ func (g *Graph) LooselyUsedBy(changes []Changed, isUser func(*File) bool) map[st
 // usedBy walks from all the changes to their users at once, and then back from the users that match.
 // A walk from each change in turn would cross the users that they share again and again.
 func (g *Graph) usedBy(changes []Changed, provided linkFunc, isUser func(*File) bool) map[string]bool {
-	// providers holds the way back: the files through which the walk came to each list of users.
-	providers := map[*users][]*node{}
+	var crossed []*users
 	follow := func(n *node) []*users {
-		if g.holds(n) && isUser(n.file) {
+		if !n.isPrevious && isUser(n.file) {
 			return nil // All that leads to this file is used, whatever lies beyond it.
 		}
 		lists := provided(n)
 		for _, list := range lists {
 			if len(list.nodes) > 0 {
-				providers[list] = append(providers[list], n)
+				list.providers = append(list.providers, n)
+				crossed = append(crossed, list)
 			}
 		}
 		return lists
@@ -36,21 +36,27 @@ func (g *Graph) usedBy(changes []Changed, provided linkFunc, isUser func(*File) 
 		}
 	})
 
-	reached := g.walkBack(matches, providers)
 	used := map[string]bool{}
+	g.walkBack(matches, func(n *node) {
+		if n.isPrevious {
+			used[n.file.Path] = true
+		}
+	})
 	for _, change := range changes {
-		if reached[change.Path] {
+		current := g.nodes[change.Path]
+		if current != nil && current.lastSearch == g.search {
 			used[change.Path] = true
 		}
+	}
+	for _, list := range crossed {
+		list.providers = list.providers[:0]
 	}
 	return used
 }
 
-// walkBack returns the paths of the pending files, and of the providers on which they depend.
-// It overwrites the slice and deletes from the map.
-func (g *Graph) walkBack(pending []*node, providers map[*users][]*node) map[string]bool {
+// walkBack is a search that visits the pending nodes, and the providers on which they depend. It overwrites the slice.
+func (g *Graph) walkBack(pending []*node, visit func(*node)) {
 	g.search++
-	reached := map[string]bool{}
 	for len(pending) > 0 {
 		n := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
@@ -59,19 +65,10 @@ func (g *Graph) walkBack(pending []*node, providers map[*users][]*node) map[stri
 		}
 		n.lastSearch = g.search
 		g.steps++
-		reached[n.file.Path] = true
-		// What a previous version imported is no longer used through it.
-		if !g.holds(n) {
-			continue
-		}
-		for _, key := range n.file.Links.Needs {
-			list := g.users[key]
-			pending = append(pending, providers[list]...)
-			delete(providers, list)
+		visit(n)
+		for _, need := range n.needs {
+			pending = append(pending, need.list.providers...)
+			need.list.providers = need.list.providers[:0]
 		}
 	}
-	return reached
 }
-
-// holds reports whether a node is in the current tree, and so is not a previous version.
-func (g *Graph) holds(n *node) bool { return g.nodes[n.file.Path] == n }

@@ -16,6 +16,8 @@ type blobStore struct {
 	// sizes holds the size of each blob that has been looked up, or missingBlob.
 	sizes map[string]int64
 	facts map[scanKey]*source.Facts
+	// isComparable has an entry for each key that was taken up for scanning. It is true if its facts have digests.
+	isComparable map[scanKey]bool
 	// unreadPath names a file that should have been scanned, but whose blob is missing.
 	unreadPath string
 	// scanCount counts the blobs that were read, for tests.
@@ -32,7 +34,13 @@ type scanKey struct {
 }
 
 func newBlobStore(repo *git.Repo, cache *ScanCache) *blobStore {
-	return &blobStore{repo: repo, cache: cache, sizes: map[string]int64{}, facts: map[scanKey]*source.Facts{}}
+	return &blobStore{
+		repo:         repo,
+		cache:        cache,
+		sizes:        map[string]int64{},
+		facts:        map[scanKey]*source.Facts{},
+		isComparable: map[scanKey]bool{},
+	}
 }
 
 func isBlob(entry datasets.Entry) bool { return entry.Exists() && entry.Mode != git.SubmoduleMode }
@@ -73,12 +81,10 @@ func (s *blobStore) lacksBlobOf(delta git.Delta) bool {
 	return s.sizes[delta.Old.Blob] == missingBlob || s.sizes[delta.New.Blob] == missingBlob
 }
 
-// scan measures and scans the blobs on both sides of the deltas.
-func (s *blobStore) scan(ctx context.Context, deltas []git.Delta) error {
-	if err := s.measure(ctx, deltas); err != nil {
-		return err
-	}
-	keys := s.claimUnscanned(deltas)
+// scan reads the blobs on both sides of deltas that have been measured. Only the edits can be compared afterwards.
+func (s *blobStore) scan(ctx context.Context, edits, others []git.Delta) error {
+	keys := s.claimUnscanned(edits, true)
+	keys = append(keys, s.claimUnscanned(others, false)...)
 	s.scanCount += len(keys)
 
 	facts := make([]*source.Facts, len(keys))
@@ -94,8 +100,8 @@ func (s *blobStore) scan(ctx context.Context, deltas []git.Delta) error {
 	return nil
 }
 
-// claimUnscanned returns the keys that have yet to be scanned. It gives them nil facts, so that none is returned twice.
-func (s *blobStore) claimUnscanned(deltas []git.Delta) []scanKey {
+// claimUnscanned returns the keys that have yet to be scanned. It notes them, so that none is returned twice.
+func (s *blobStore) claimUnscanned(deltas []git.Delta, toCompare bool) []scanKey {
 	var keys []scanKey
 	for _, delta := range deltas {
 		for _, entry := range []datasets.Entry{delta.Old, delta.New} {
@@ -108,9 +114,10 @@ func (s *blobStore) claimUnscanned(deltas []git.Delta) []scanKey {
 				s.unreadPath = delta.Path
 				continue
 			}
-			_, isClaimed := s.facts[key]
-			if !isClaimed && size <= source.MaxBytes {
-				s.facts[key] = nil
+			isComparable, isClaimed := s.isComparable[key]
+			isDone := isComparable || (isClaimed && !toCompare)
+			if !isDone && size <= source.MaxBytes {
+				s.isComparable[key] = toCompare
 				keys = append(keys, key)
 			}
 		}
@@ -125,7 +132,11 @@ func (s *blobStore) scanInto(ctx context.Context, facts []*source.Facts, keys []
 		ids[i] = key.blob
 	}
 	return s.repo.ReadBlobs(ctx, ids, func(i int, content []byte) {
-		facts[i] = keys[i].scanner.Scan(content)
+		if s.isComparable[keys[i]] {
+			facts[i] = keys[i].scanner.ScanToCompare(content)
+		} else {
+			facts[i] = keys[i].scanner.Scan(content)
+		}
 	})
 }
 
@@ -138,16 +149,38 @@ func (s *blobStore) factsOf(path string, entry datasets.Entry) *source.Facts {
 	return s.facts[key]
 }
 
-// file returns a version of a path for the graph, or nil for an absent entry.
-func (s *blobStore) file(path string, entry datasets.Entry) *graph.File {
-	if !entry.Exists() {
-		return nil
+// version is what a path holds after a delta. It can be used while the blob store goes on to other blobs.
+type version struct {
+	path   string
+	exists bool
+	// cached is nil if the file must be made from the facts.
+	cached *graph.File
+	facts  *source.Facts
+}
+
+func (s *blobStore) versionAfter(delta git.Delta) version {
+	return version{
+		path:   delta.Path,
+		exists: delta.New.Exists(),
+		cached: s.cache.find(delta.Path, delta.New),
+		facts:  s.factsOf(delta.Path, delta.New),
 	}
-	cached := s.cache.find(path, entry)
-	if cached != nil {
-		return cached
+}
+
+func (s *blobStore) versionsAfter(deltas []git.Delta) []version {
+	versions := make([]version, len(deltas))
+	for i, delta := range deltas {
+		versions[i] = s.versionAfter(delta)
 	}
-	return graph.NewFile(path, s.factsOf(path, entry))
+	return versions
+}
+
+// file returns the version as the graph takes it, which is nil for a deleted path.
+func (v version) file() *graph.File {
+	if !v.exists || v.cached != nil {
+		return v.cached
+	}
+	return graph.NewFile(v.path, v.facts)
 }
 
 // wholeTree lists every file of a commit or tree, as if all had been added.
@@ -165,16 +198,20 @@ func (s *blobStore) listTree(ctx context.Context, id string) (wholeTree, error) 
 	return wholeTree{files: files, uncached: s.cache.uncached(files)}, nil
 }
 
-// updateCache saves a tree whose uncached files have been scanned, if there are enough of them.
-func (s *blobStore) updateCache(tree wholeTree) {
-	if !s.cache.isWorthReplacing(len(tree.uncached)) {
-		return
+// versionsOf takes a tree whose uncached files have been scanned. If there are enough of them, it saves the tree.
+func (s *blobStore) versionsOf(tree wholeTree) []version {
+	if s.cache.isWorthReplacing(len(tree.uncached)) {
+		s.replaceCache(tree)
 	}
+	return s.versionsAfter(tree.files)
+}
+
+func (s *blobStore) replaceCache(tree wholeTree) {
 	files := make([]cachedFile, 0, len(tree.files))
 	for _, delta := range tree.files {
 		// A missing blob may be fetched later, and must be scanned then.
 		if !s.lacksBlobOf(delta) {
-			files = append(files, cachedFile{entry: delta.New, file: s.file(delta.Path, delta.New)})
+			files = append(files, cachedFile{entry: delta.New, file: s.versionAfter(delta).file()})
 		}
 	}
 	s.cache.replace(files)

@@ -83,9 +83,12 @@ func GraphOf(ctx context.Context, repo *git.Repo, treeID string, cache *ScanCach
 	if err != nil {
 		return nil, err
 	}
-	if err := miner.blobs.scan(ctx, tree.uncached); err != nil {
+	if err := miner.blobs.measure(ctx, tree.uncached); err != nil {
 		return nil, err
 	}
-	miner.startFrom(noCommit, tree)
+	if err := miner.blobs.scan(ctx, nil, tree.uncached); err != nil {
+		return nil, err
+	}
+	miner.advance(noCommit, miner.blobs.versionsOf(tree))
 	return miner.graph, nil
 }

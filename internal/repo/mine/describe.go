@@ -10,8 +10,8 @@ import (
 	"github.com/cisave/cisave/internal/repo/source"
 )
 
-// describe gathers a commit's facts, all but its line counts and resolved tests. The graph must be at its tree.
-func (m *miner) describe(index commitIndex, changes []graph.Changed) *datasets.Commit {
+// describe gathers a commit's facts, all but its line counts and what the import graph says.
+func (m *miner) describe(index commitIndex) *datasets.Commit {
 	logged := m.log.commits[index]
 	// Where a shallow clone ends, a commit seems to have no parents, and to add every file.
 	isAtShallowEnd := m.repo.Shallow && len(logged.Parents) == 0
@@ -24,8 +24,6 @@ func (m *miner) describe(index commitIndex, changes []graph.Changed) *datasets.C
 		Terms:      terms(logged.Message),
 		MarkedSkip: skipMarker.MatchString(logged.Message),
 		Incomplete: m.lacksBlobOf(index) || isAtShallowEnd,
-		Reach:      m.graph.Reach(changes),
-		Size:       m.graph.Size(),
 	}
 
 	broughtIn := m.log.broughtIn(index)
@@ -37,17 +35,24 @@ func (m *miner) describe(index commitIndex, changes []graph.Changed) *datasets.C
 		commit.Ancestry = m.log.ancestry(index)
 	}
 
-	var usedByTests map[string]bool
-	if len(commit.Reach) > 0 {
-		usedByTests = m.graph.UsedByTests(changes)
-	}
 	for _, delta := range m.log.deltas[index] {
-		file := m.describeFile(delta)
-		file.UsedByTest = usedByTests[delta.Path]
-		commit.Files = append(commit.Files, file)
+		commit.Files = append(commit.Files, m.describeFile(delta))
 	}
 	slices.SortFunc(commit.Files, datasets.CompareFiles)
 	return commit
+}
+
+// describeLinks adds what the graph says of a commit. The graph must be at its tree.
+func (m *miner) describeLinks(commit *datasets.Commit, changes []graph.Changed) {
+	commit.Size = m.graph.Size()
+	commit.Reach = m.graph.Reach(changes)
+	if len(commit.Reach) == 0 {
+		return
+	}
+	usedByTests := m.graph.UsedByTests(changes)
+	for _, file := range commit.Files {
+		file.UsedByTest = usedByTests[file.Path]
+	}
 }
 
 // describeFile fills in what the two versions of a file tell by themselves.

@@ -200,6 +200,19 @@ func TestEachBlobIsScannedOnce(t *testing.T) {
 
 // A commit's facts must not depend on what else is mined, or in what order:
 // CI mines it alone, and an interrupted run mines it later.
+func TestAFileFirstReadOnlyForItsLinksCanBeComparedLater(t *testing.T) {
+	r := gittest.New(t)
+	r.Commit("Start", files{"a.py": "x = 1\n"})
+	first := r.Commit("Add a note", files{"notes.md": "text"})
+	second := r.Commit("Explain", files{"a.py": "x = 1  # One.\n"})
+	miner := testenv.Must(minerOfAncestors(t.Context(), open(t, r), []string{second}))(t)
+	testenv.Must(miner.mineAll(t.Context(), targets{first: nil}))(t)
+	commits := testenv.Must(miner.mineAll(t.Context(), targets{second: nil}))(t)
+	if edit := commits[0].Files[0].Edit; edit != datasets.Comments {
+		t.Errorf("the edit is %v, want one of comments", edit)
+	}
+}
+
 func TestInterruptedMiningResumesToTheSameFacts(t *testing.T) {
 	repo, whole := syntheticRepo(t, batchSize+200)
 	project := &datasets.Project{Commits: map[string]*datasets.Commit{}}

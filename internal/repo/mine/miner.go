@@ -68,14 +68,34 @@ func (m *miner) mine(ctx context.Context, targets targets, deliver func([]*datas
 		isTarget[commit] = true
 	}
 
-	m.rewindTo(noCommit)
-	for batch := range slices.Chunk(m.log.depthFirst(isTarget), batchSize) {
-		commits, err := m.mineBatch(ctx, batch, targets)
+	// Only the reading uses the log and the blobs, and only the linking uses the graph.
+	batches := make(chan []readCommit)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		defer close(batches)
+		return m.readBatches(ctx, m.log.depthFirst(isTarget), targets, batches)
+	})
+	group.Go(func() error {
+		for batch := range batches {
+			if err := deliver(m.linkBatch(batch, targets)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return group.Wait()
+}
+
+func (m *miner) readBatches(ctx context.Context, order []commitIndex, targets targets, out chan<- []readCommit) error {
+	for batch := range slices.Chunk(order, batchSize) {
+		commits, err := m.readBatch(ctx, batch, targets)
 		if err != nil {
 			return err
 		}
-		if err := deliver(commits); err != nil {
-			return err
+		select {
+		case out <- commits:
+		case <-ctx.Done():
+			return ctx.Err()
 		}
 	}
 	return nil
@@ -91,110 +111,20 @@ func (m *miner) mineAll(ctx context.Context, targets targets) ([]*datasets.Commi
 	return all, err
 }
 
-func (m *miner) mineBatch(ctx context.Context, batch []commitIndex, targets targets) ([]*datasets.Commit, error) {
-	if err := m.log.loadBatch(ctx, m.repo, batch, m.withAncestry); err != nil {
-		return nil, err
-	}
-	startTrees, err := m.listStartTrees(ctx, batch, targets)
-	if err != nil {
-		return nil, err
-	}
-	var toScan []git.Delta
-	for _, commit := range batch {
-		toScan = append(toScan, m.log.deltas[commit]...)
-		toScan = append(toScan, startTrees[commit].uncached...)
-	}
-	if err := m.blobs.measure(ctx, toScan); err != nil {
-		return nil, err
-	}
-
-	// git counts lines while this process scans the blobs and moves the graph along.
-	waitForLineCounts := m.startCountingLines(ctx, batch)
-	if err := m.blobs.scan(ctx, toScan); err != nil {
-		_, _ = waitForLineCounts() // git must not outlive the call, but the first error is the one to report.
-		return nil, err
-	}
+// linkBatch carries the graph through the commits, and adds to each what the graph says of it.
+func (m *miner) linkBatch(batch []readCommit, targets targets) []*datasets.Commit {
 	commits := make([]*datasets.Commit, len(batch))
 	for i, commit := range batch {
-		changes := m.moveTo(commit, startTrees[commit])
-		commits[i] = m.describe(commit, changes)
-		commits[i].Resolved = m.resolveTests(targets[commits[i].ID])
-	}
-
-	lineCounts, err := waitForLineCounts()
-	if err != nil {
-		return nil, err
-	}
-	for _, commit := range commits {
-		setLineCounts(commit, lineCounts[commit.ID])
-	}
-	return commits, nil
-}
-
-// listStartTrees returns, for each commit whose first parent is not being mined, that parent's whole tree.
-// The graph cannot be carried to such a commit, and so starts again from that tree.
-func (m *miner) listStartTrees(
-	ctx context.Context, batch []commitIndex, targets targets,
-) (map[commitIndex]wholeTree, error) {
-	trees := map[commitIndex]wholeTree{}
-	for _, commit := range batch {
-		parent := m.log.firstParent(commit)
-		if parent == noCommit {
-			continue
+		m.rewindTo(commit.parent)
+		if len(m.steps) == 0 {
+			m.advance(commit.parent, commit.parentTree)
 		}
-		parentID := m.log.commits[parent].ID
-		if _, isTarget := targets[parentID]; isTarget {
-			continue
-		}
-		tree, err := m.blobs.listTree(ctx, parentID)
-		if err != nil {
-			return nil, err
-		}
-		trees[commit] = tree
+		changes := m.advance(commit.index, commit.changed)
+		m.describeLinks(commit.Commit, changes)
+		commit.Resolved = m.resolveTests(targets[commit.ID])
+		commits[i] = commit.Commit
 	}
-	return trees, nil
-}
-
-// lineCountsByCommit holds line counts by a commit's ID, and then by path.
-type lineCountsByCommit map[string]map[string]git.LineCount
-
-// startCountingLines has git count the changed lines of each commit of which no blob is missing.
-// The caller must call the returned function, which waits for the result.
-func (m *miner) startCountingLines(ctx context.Context, batch []commitIndex) func() (lineCountsByCommit, error) {
-	complete := m.log.pick(slices.DeleteFunc(slices.Clone(batch), m.lacksBlobOf))
-	byCommit := lineCountsByCommit{}
-
-	var counting errgroup.Group
-	counting.Go(func() error {
-		counts, err := m.repo.LineCounts(ctx, complete)
-		if err != nil {
-			return err
-		}
-		for i, commit := range complete {
-			byCommit[commit.ID] = counts[i]
-		}
-		return nil
-	})
-	return func() (lineCountsByCommit, error) {
-		err := counting.Wait()
-		return byCommit, err
-	}
-}
-
-// lacksBlobOf reports whether the repository lacks a version of any file that a commit changed.
-func (m *miner) lacksBlobOf(commit commitIndex) bool {
-	return slices.ContainsFunc(m.log.deltas[commit], m.blobs.lacksBlobOf)
-}
-
-// moveTo brings the graph to a commit's tree, and returns the changes since its first parent.
-// parentTree is used only if that parent is not among the steps.
-func (m *miner) moveTo(commit commitIndex, parentTree wholeTree) []graph.Changed {
-	parent := m.log.firstParent(commit)
-	m.rewindTo(parent)
-	if len(m.steps) == 0 {
-		m.startFrom(parent, parentTree)
-	}
-	return m.advance(commit, m.log.deltas[commit])
+	return commits
 }
 
 // rewindTo undoes steps until the graph is at the commit. If that is not among the steps, the graph ends up empty.
@@ -211,18 +141,12 @@ func (m *miner) rewindTo(commit commitIndex) {
 	}
 }
 
-// startFrom fills the empty graph with a tree that has been scanned.
-func (m *miner) startFrom(commit commitIndex, tree wholeTree) {
-	m.blobs.updateCache(tree)
-	m.advance(commit, tree.files)
-}
-
-// advance applies deltas to the graph, as one step.
-func (m *miner) advance(commit commitIndex, deltas []git.Delta) []graph.Changed {
-	changes := make([]graph.Changed, len(deltas))
-	for i, delta := range deltas {
-		previous := m.graph.Set(delta.Path, m.blobs.file(delta.Path, delta.New))
-		changes[i] = graph.Changed{Path: delta.Path, Previous: previous}
+// advance puts versions into the graph, as one step.
+func (m *miner) advance(commit commitIndex, versions []version) []graph.Changed {
+	changes := make([]graph.Changed, len(versions))
+	for i, version := range versions {
+		previous := m.graph.Set(version.path, version.file())
+		changes[i] = graph.Changed{Path: version.path, Previous: previous}
 	}
 	m.steps = append(m.steps, step{commit: commit, changes: changes})
 	return changes

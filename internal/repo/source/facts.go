@@ -56,7 +56,7 @@ func (f *Facts) declare(symbol string) {
 func (f *Facts) Symbols() []Key { return f.symbols }
 
 // EditBetween says how two versions of a file differ. Either may be nil.
-// Both must have been scanned by this process, since each process has its own digests.
+// Both must come from [Scanner.ScanToCompare] in this process, since each process has its own digests.
 func EditBetween(before, after *Facts) datasets.Edit {
 	switch {
 	case before == nil || after == nil:

@@ -29,7 +29,12 @@ func ScannerFor(file string) (Scanner, bool) {
 }
 
 // Scan reads one version of a file. The facts keep no reference to the data.
-func (s Scanner) Scan(data []byte) *Facts {
+func (s Scanner) Scan(data []byte) *Facts { return s.scan(data, false) }
+
+// ScanToCompare is like Scan, but also makes the digests that [EditBetween] needs. That takes about half as long again.
+func (s Scanner) ScanToCompare(data []byte) *Facts { return s.scan(data, true) }
+
+func (s Scanner) scan(data []byte, withDigests bool) *Facts {
 	const byteOrderMark = "\ufeff"
 	text := string(bytes.TrimPrefix(data, []byte(byteOrderMark)))
 
@@ -38,13 +43,13 @@ func (s Scanner) Scan(data []byte) *Facts {
 	if language.syntax == nil {
 		language.scan(facts, &content{text: text})
 	} else {
-		scanTokens(facts, language, text)
+		scanTokens(facts, language, text, withDigests)
 	}
 
 	if s.manifest != nil {
 		facts.Module = s.manifest.declaredName(text)
 	}
-	if s.version != nil {
+	if withDigests && s.version != nil {
 		if masked, ok := s.version.mask(text); ok {
 			facts.withoutVersion = digestOfText(masked)
 		}
@@ -68,7 +73,7 @@ type content struct {
 var contentPool = sync.Pool{New: func() any { return new(content) }}
 
 // scanTokens reads a file of a language that has a syntax. It does what is the same for all, and then calls scan.
-func scanTokens(facts *Facts, language *definition, text string) {
+func scanTokens(facts *Facts, language *definition, text string, withDigests bool) {
 	file := contentPool.Get().(*content)
 	defer contentPool.Put(file)
 
@@ -77,7 +82,7 @@ func scanTokens(facts *Facts, language *definition, text string) {
 	file.all = lexer.appendTokens(file.all[:0])
 	file.code = appendCode(file.code[:0], file.all)
 
-	if lexer.isReliable() {
+	if withDigests && lexer.isReliable() {
 		facts.withoutFormatting, facts.withoutComments = digestsOfTokens(language.syntax, file.all)
 	}
 	facts.CodeLines = countCodeLines(file.code)

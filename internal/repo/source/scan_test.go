@@ -7,7 +7,7 @@ import (
 
 func scan(file, content string) *Facts {
 	scanner, _ := ScannerFor(file)
-	return scanner.Scan([]byte(content))
+	return scanner.ScanToCompare([]byte(content))
 }
 
 func TestCountsLinesAndCases(t *testing.T) {
