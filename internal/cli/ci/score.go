@@ -81,43 +81,48 @@ func scoreTable(model *models.Model, path string) ([]float64, error) {
 		return nil, err
 	}
 
-	// This goroutine reads the next batch while others score the earlier ones.
-	var scorers errgroup.Group
-	scorers.SetLimit(runtime.GOMAXPROCS(0))
-	var batches [][]float64
-	for {
-		values := readBatch(rows, columns)
-		if len(values) == 0 {
+	// This goroutine splits the file into cells, while others turn the earlier cells into numbers and score them.
+	const batchCells = 1 << 14
+	scorers, failed := errgroup.WithContext(context.Background())
+	scorers.SetLimit(2 * runtime.GOMAXPROCS(0))
+	var batches []*scoredBatch
+	for failed.Err() == nil {
+		taken, count := rows.TakeRows(1 + batchCells/len(rows.Header()))
+		if count == 0 {
 			break
 		}
-		batch := make([]float64, len(values)/len(columns))
+		batch := &scoredBatch{probabilities: make([]float64, 0, count)}
 		batches = append(batches, batch)
-		scorers.Go(func() error {
-			for i := range batch {
-				batch[i] = model.Predict(values[i*len(columns) : (i+1)*len(columns)])
-			}
-			return nil
-		})
+		scorers.Go(func() error { return batch.score(model, taken, columns) })
 	}
-	_ = scorers.Wait() // None of them fails.
+	_ = scorers.Wait() // The error to report is the first in the file, which need not be the first that was met.
 
 	probabilities := []float64{}
 	for _, batch := range batches {
-		probabilities = append(probabilities, batch...)
+		if batch.err != nil {
+			return nil, batch.err
+		}
+		probabilities = append(probabilities, batch.probabilities...)
 	}
 	return probabilities, rows.Err()
 }
 
-// readBatch returns the values of the next rows, one row after another. It is empty at the table's end.
-func readBatch(rows *table.Reader, columns []int) []float64 {
-	const batchValues = 1 << 16
-	values := make([]float64, 0, batchValues+len(columns))
-	for len(values) < batchValues && rows.Scan() {
-		for _, column := range columns {
-			values = append(values, rows.Number(column))
+// scoredBatch is the result for a stretch of a table's rows.
+type scoredBatch struct {
+	probabilities []float64
+	err           error
+}
+
+func (b *scoredBatch) score(model *models.Model, rows *table.Reader, columns []int) error {
+	values := make([]float64, len(columns))
+	for rows.Scan() {
+		for i, column := range columns {
+			values[i] = rows.Number(column)
 		}
+		b.probabilities = append(b.probabilities, model.Predict(values))
 	}
-	return values
+	b.err = rows.Err()
+	return b.err
 }
 
 // featureColumns returns the column of each of a model's features.

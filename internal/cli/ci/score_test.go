@@ -136,3 +136,9 @@ func TestScoreKeepsTheOrderOfALongTable(t *testing.T) {
 		t.Error("the scores differ")
 	}
 }
+
+func TestScoreNamesTheFirstFaultOfALongTable(t *testing.T) {
+	good := strings.Repeat("0,1\n", 20_000)
+	rows := testenv.WriteFile(t, "rows.csv", "a,b\n"+good+"0,first\n"+good+"0,second\n0\n")
+	cisave.Fails(t, cli.ExitFailed, `row 20002, column b: "first"`, "score", "--model", writeStump(t, "a", "b"), rows)
+}
