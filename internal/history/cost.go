@@ -6,6 +6,9 @@ package history
 // It is about what docs/evaluating-evidence.md gives, without cisave's own time.
 const TracingFactor = 1.3
 
+// BaselinePasses is the number of a suite's latest full passes with which a reduced run is compared.
+const BaselinePasses = 5
+
 // PlainShare returns the share of the run's time that the same tests would have taken without tracing.
 func (r Run) PlainShare() float64 {
 	if r.TracesTests {

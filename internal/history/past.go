@@ -2,6 +2,7 @@ package history
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/cisave/cisave/datasets"
 	"github.com/cisave/cisave/features"
@@ -18,8 +19,8 @@ type Past struct {
 	Recent []Subject
 	// LastPassed is what last passed in full. It is nil if nothing has.
 	LastPassed *Subject
-	// PassSeconds is the time of that pass, without tracing.
-	PassSeconds float64
+	// PassTimes holds the seconds of the last [BaselinePasses] full passes, without tracing.
+	PassTimes []float64
 	// CommitPassed means that some full pass had no uncommitted files.
 	CommitPassed bool
 	// Wraps means that the last full pass has started runners for which cisave decided apart.
@@ -30,6 +31,15 @@ type Past struct {
 
 // NewPast returns the past of a suite that has never run.
 func NewPast() Past { return Past{History: &features.History{}} }
+
+// PassSeconds returns the time with which a reduced run is compared, or zero if nothing has passed in full.
+// It is that of the quickest recent pass, so that one slow pass does not make a saving look larger.
+func (p Past) PassSeconds() float64 {
+	if len(p.PassTimes) == 0 {
+		return 0
+	}
+	return slices.Min(p.PassTimes)
+}
 
 // Fold returns what the runs of one suite have shown. They may be in any order.
 func Fold(runs []Run, log FileLog) Past {
@@ -49,7 +59,8 @@ func (p *Past) Extend(runs []Run, log FileLog) {
 		p.Recent = append(p.Recent, subject)
 		if build.IsFullPass() {
 			p.LastPassed = &subject
-			p.PassSeconds = build.PlainSeconds()
+			p.PassTimes = append(p.PassTimes, build.PlainSeconds())
+			p.PassTimes = p.PassTimes[max(0, len(p.PassTimes)-BaselinePasses):]
 			p.Wraps = build.First().Wraps
 			p.CommitPassed = p.CommitPassed || subject.Uncommitted == ""
 		}

@@ -41,3 +41,15 @@ func TestThePastKeepsTheLatest500Subjects(t *testing.T) {
 		t.Errorf("it keeps %d, from %s", len(recent), recent[0].Commit)
 	}
 }
+
+func TestASavingIsCountedFromTheQuickestOfTheLastFivePasses(t *testing.T) {
+	var runs []history.Run
+	for day, seconds := range []float64{1, 12, 10, 13, 11, 60} {
+		run := runOnMain(day, history.Passed)
+		run.Seconds = &seconds
+		runs = append(runs, run)
+	}
+	if got := history.Fold(runs, history.FileLog{}).PassSeconds(); got != 10 {
+		t.Errorf("got %v seconds, want 10", got)
+	}
+}

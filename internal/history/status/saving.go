@@ -10,16 +10,13 @@ import (
 	"github.com/cisave/cisave/internal/history"
 )
 
-// baselinePasses is the number of full passes that a baseline keeps.
-const baselinePasses = 5
-
 // baseline holds a suite's last few full passes, from which the time that a reduced build saved is estimated.
 type baseline struct {
 	passes []fullPass
 }
 
 func (b *baseline) add(build *history.Build, results []datasets.TestResult) {
-	if len(b.passes) == baselinePasses {
+	if len(b.passes) == history.BaselinePasses {
 		b.passes = b.passes[1:]
 	}
 	b.passes = append(b.passes, newFullPass(build, results))

@@ -75,7 +75,7 @@ type Spared struct {
 	// CountsCases means that the tests are counted as a trace names them, and not as a report does.
 	CountsCases bool    `json:"counts_cases,omitempty"`
 	Seconds     float64 `json:"seconds,omitempty"`
-	// PassSeconds is the time of the suite's last full pass.
+	// PassSeconds is the time of the quickest of the suite's recent full passes.
 	PassSeconds float64 `json:"pass_seconds,omitempty"`
 }
 

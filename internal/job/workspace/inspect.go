@@ -169,7 +169,7 @@ func (in *inspector) findChange(ctx context.Context) error {
 	}
 	in.result.History = past.History
 	in.result.Wraps = past.Wraps
-	in.result.PassSeconds = past.PassSeconds
+	in.result.PassSeconds = past.PassSeconds()
 	if !slices.ContainsFunc(past.Recent, func(tested history.Subject) bool { return tested.Suite.ID != "" }) {
 		known, _ := in.Store.Suites(ctx) // They are only for a hint.
 		in.result.Nearest = in.Traits().Nearest(known)
