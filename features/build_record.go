@@ -1,7 +1,6 @@
 package features
 
 import (
-	"maps"
 	"math"
 
 	"github.com/cisave/cisave/datasets"
@@ -36,8 +35,8 @@ type buildRecords struct {
 	// Unexplained is how often a run failed though all that mattered in it had passed before, which suggests flakiness.
 	Unexplained, UnexplainedLately rate
 
-	Authors, Files, Folders  largeMap[Mark, tally]
-	Commits, Trees, Contents largeMap[Mark, Outcome]
+	Authors, Files, Folders  recordMap[Mark, tally]
+	Commits, Trees, Contents recordMap[Mark, Outcome]
 }
 
 // observe adds a build to these records, and to the tally of its line.
@@ -69,7 +68,8 @@ func (b *buildRecords) observe(run Run, line *tally) {
 
 func (b *buildRecords) countFootprint(footprint Footprint, run countedRun) {
 	if footprint.Time != 0 {
-		put(&b.Authors, footprint.Author, b.Authors[footprint.Author].with(run, itemSpan))
+		author := b.Authors.at(footprint.Author)
+		*author = author.with(run, itemSpan)
 		b.LastRunTime = footprint.Time
 		if run.failed {
 			b.LastFailureTime = footprint.Time
@@ -84,24 +84,25 @@ func (b *buildRecords) countFootprint(footprint Footprint, run countedRun) {
 		b.Classes[footprint.Class] = b.Classes[footprint.Class].with(run, kindSpan)
 	}
 	for _, file := range footprint.Files {
-		put(&b.Files, file.Path, b.Files[file.Path].with(run, itemSpan))
-		if folder := b.Folders[file.Folder]; folder.LastRun != run.build {
-			put(&b.Folders, file.Folder, folder.with(run, itemSpan))
+		path := b.Files.at(file.Path)
+		*path = path.with(run, itemSpan)
+		if folder := b.Folders.at(file.Folder); folder.LastRun != run.build {
+			*folder = folder.with(run, itemSpan)
 		}
 	}
 }
 
 func (b *buildRecords) rememberOutcome(footprint Footprint, outcome Outcome) {
 	if footprint.Commit != 0 {
-		put(&b.Commits, footprint.Commit, outcome)
+		b.Commits.set(footprint.Commit, outcome)
 	}
 	if footprint.Tree != 0 {
-		put(&b.Trees, footprint.Tree, outcome)
+		b.Trees.set(footprint.Tree, outcome)
 	}
 	for _, file := range footprint.Files {
 		// One pass clears a content for good, since a later failure beside it is more likely another file's.
-		if b.Contents[file.Content] != Passed {
-			put(&b.Contents, file.Content, outcome)
+		if content := b.Contents.at(file.Content); *content != Passed {
+			*content = outcome
 		}
 	}
 }
@@ -120,8 +121,8 @@ func (b *buildRecords) hasPassedBefore(footprint Footprint) bool {
 		return footprint.Class == Excused
 	}
 	for _, file := range footprint.Files {
-		if b.Contents[file.Content] != Passed {
-			return b.Trees[footprint.Tree] == Passed
+		if b.Contents.get(file.Content) != Passed {
+			return b.Trees.get(footprint.Tree) == Passed
 		}
 	}
 	return true
@@ -137,11 +138,11 @@ func (b *buildRecords) buildsSince(build int32) float64 {
 
 func (b *buildRecords) clone() buildRecords {
 	clone := *b
-	clone.Authors = maps.Clone(b.Authors)
-	clone.Files = maps.Clone(b.Files)
-	clone.Folders = maps.Clone(b.Folders)
-	clone.Commits = maps.Clone(b.Commits)
-	clone.Trees = maps.Clone(b.Trees)
-	clone.Contents = maps.Clone(b.Contents)
+	clone.Authors = b.Authors.clone()
+	clone.Files = b.Files.clone()
+	clone.Folders = b.Folders.clone()
+	clone.Commits = b.Commits.clone()
+	clone.Trees = b.Trees.clone()
+	clone.Contents = b.Contents.clone()
 	return clone
 }

@@ -140,10 +140,11 @@ func joinFileChanges(first, second *datasets.FileChange) (*datasets.FileChange, 
 // foldReach keeps the tests of a commit that was later reverted. Dropping them
 // could hide a file that changed while the reverted commit had cut it off.
 func foldReach(older []datasets.Reach, commit *datasets.Commit) []datasets.Reach {
-	path := func(r datasets.Reach) string { return r.Test.Path }
-	reach := mergeSorted(older, commit.Reach, path, func(first, second datasets.Reach) (datasets.Reach, bool) {
-		return datasets.Reach{Test: second.Test, Distance: min(first.Distance, second.Distance)}, true
-	})
+	reach := older
+	if !hasAllOf(older, commit.Reach) {
+		path := func(r datasets.Reach) string { return r.Test.Path }
+		reach = mergeSorted(older, commit.Reach, path, joinReaches)
+	}
 	deletedTests := map[string]bool{}
 	for _, file := range commit.Files {
 		if file.Kind == datasets.Test && !file.New.Exists() {
@@ -155,6 +156,21 @@ func foldReach(older []datasets.Reach, commit *datasets.Commit) []datasets.Reach
 	}
 	// The list may be shared with the older change or the commit, so it is copied.
 	return slices.DeleteFunc(slices.Clone(reach), func(r datasets.Reach) bool { return deletedTests[r.Test.Path] })
+}
+
+func joinReaches(first, second datasets.Reach) (datasets.Reach, bool) {
+	return datasets.Reach{Test: second.Test, Distance: min(first.Distance, second.Distance)}, true
+}
+
+// hasAllOf reports whether a list has each of the very same test files as a newer one, and none at a greater distance.
+// It compares only pointers, which a dataset shares between its commits. That is far quicker than merging.
+func hasAllOf(older, newer []datasets.Reach) bool {
+	for _, kept := range older {
+		if len(newer) > 0 && kept.Test == newer[0].Test && kept.Distance <= newer[0].Distance {
+			newer = newer[1:]
+		}
+	}
+	return len(newer) == 0
 }
 
 func findReach(reach []datasets.Reach, test string) (position int, found bool) {

@@ -60,8 +60,8 @@ func (h *History) GateFeatures(build Build) *GateFeatures {
 		Build:          build,
 		records:        records,
 		footprint:      footprint,
-		line:           h.state.Lines[build.Line].Tally,
-		author:         records.Authors[footprint.Author],
+		line:           h.state.Lines.get(build.Line).Tally,
+		author:         records.Authors.get(footprint.Author),
 		usualRate:      records.Usual.All.smoothed(priorRate, 2),
 		usualFirstRate: records.Usual.First.smoothed(priorFirstRate, 2),
 	}
@@ -72,7 +72,7 @@ func (h *History) GateFeatures(build Build) *GateFeatures {
 }
 
 func (g *GateFeatures) addFile(file *datasets.FileChange, mark FileMark) {
-	switch g.records.Contents[mark.Content] {
+	switch g.records.Contents.get(mark.Content) {
 	case Passed:
 		g.Passed++
 		return
@@ -82,7 +82,7 @@ func (g *GateFeatures) addFile(file *datasets.FileChange, mark FileMark) {
 		g.Untried++
 	}
 	if RulesFor(file) == NoRule {
-		g.addUnproven(file, g.records.Files[mark.Path], g.records.Folders[mark.Folder])
+		g.addUnproven(file, g.records.Files.get(mark.Path), g.records.Folders.get(mark.Folder))
 	}
 }
 
@@ -121,7 +121,7 @@ func (g *GateFeatures) parentOutcome(parent int) Outcome {
 	if parent >= len(g.Tip.Parents) {
 		return NotRun
 	}
-	return g.records.Commits[markOf(g.Tip.Parents[parent])]
+	return g.records.Commits.get(markOf(g.Tip.Parents[parent]))
 }
 
 // hoursSince is NaN if either time is unknown.
@@ -133,7 +133,7 @@ func (g *GateFeatures) hoursSince(then int64) float64 {
 }
 
 // SameTree returns the outcome of the last run of exactly these files.
-func (g *GateFeatures) SameTree() Outcome { return g.records.Trees[g.footprint.Tree] }
+func (g *GateFeatures) SameTree() Outcome { return g.records.Trees.get(g.footprint.Tree) }
 
 // LineStreak counts the line's latest runs that failed.
 func (g *GateFeatures) LineStreak() int { return int(g.line.Streak) }

@@ -1,7 +1,5 @@
 package features
 
-import "maps"
-
 // History is what the earlier builds of one suite have shown. It is a fold over their runs.
 // The zero value has seen none.
 //
@@ -14,7 +12,7 @@ type History struct {
 func (h *History) Observe(run Run) {
 	state := &h.state
 	arrival := state.Subjects.arrive(run)
-	line := state.Lines[run.Line]
+	line := state.Lines.get(run.Line)
 
 	line.countReduced(run)
 	state.Builds.observe(run, &line.Tally)
@@ -31,13 +29,13 @@ func (h *History) Observe(run Run) {
 			state.Verdicts.observe(run, &line.Verdict)
 		}
 	}
-	put(&state.Lines, run.Line, line)
+	state.Lines.set(run.Line, line)
 }
 
-// Clone returns a history that goes on independently of this one.
+// Clone returns a history that goes on independently of this one. The two must not be used at the same time.
 func (h *History) Clone() *History {
 	return &History{state: snapshot{
-		Lines:    maps.Clone(h.state.Lines),
+		Lines:    h.state.Lines.clone(),
 		Subjects: h.state.Subjects.clone(),
 		Builds:   h.state.Builds.clone(),
 		Verdicts: h.state.Verdicts.clone(),

@@ -97,18 +97,18 @@ func addFailure(earlier *openFailure, run Run, arrival int) *openFailure {
 }
 
 // IsFailing reports whether a line has a failure that no later run has closed.
-func (h *History) IsFailing(line string) bool { return h.state.Lines[line].Failure != nil }
+func (h *History) IsFailing(line string) bool { return h.state.Lines.get(line).Failure != nil }
 
 // OpenTests returns, sorted, the tests that failed on a line and have not passed since.
 func (h *History) OpenTests(line string) []string {
-	if failure := h.state.Lines[line].Failure; failure != nil {
+	if failure := h.state.Lines.get(line).Failure; failure != nil {
 		return failure.Tests
 	}
 	return nil
 }
 
 // ReducedRuns counts a line's skipped and partial builds since its last full one.
-func (h *History) ReducedRuns(line string) int { return h.state.Lines[line].ReducedRuns }
+func (h *History) ReducedRuns(line string) int { return h.state.Lines.get(line).ReducedRuns }
 
 // LastFullRun returns when a line's last full run started, or zero if it has had none.
-func (h *History) LastFullRun(line string) time.Time { return h.state.Lines[line].LastFullRun }
+func (h *History) LastFullRun(line string) time.Time { return h.state.Lines.get(line).LastFullRun }

@@ -9,7 +9,7 @@ import (
 // and not by pointer, so that encoding/gob keeps all of it.
 type snapshot struct {
 	// Lines is by branch or pull request.
-	Lines    largeMap[string, line]
+	Lines    recordMap[string, line]
 	Subjects subjectRecords
 	Builds   buildRecords
 	Verdicts verdicts
@@ -26,37 +26,6 @@ func (h *History) MarshalBinary() ([]byte, error) {
 func (h *History) UnmarshalBinary(encoded []byte) error {
 	h.state = snapshot{}
 	return decode(encoded, &h.state)
-}
-
-// largeMap is a map that grows with every run. It is encoded as two lists, which gob decodes much faster than a map.
-type largeMap[Key comparable, Value any] map[Key]Value
-
-type mapEntries[Key comparable, Value any] struct {
-	Keys   []Key
-	Values []Value
-}
-
-// GobEncode implements [gob.GobEncoder].
-func (m largeMap[Key, Value]) GobEncode() ([]byte, error) {
-	var entries mapEntries[Key, Value]
-	for key, value := range m {
-		entries.Keys = append(entries.Keys, key)
-		entries.Values = append(entries.Values, value)
-	}
-	return encode(entries)
-}
-
-// GobDecode implements [gob.GobDecoder].
-func (m *largeMap[Key, Value]) GobDecode(encoded []byte) error {
-	var entries mapEntries[Key, Value]
-	if err := decode(encoded, &entries); err != nil {
-		return err
-	}
-	*m = make(largeMap[Key, Value], len(entries.Keys))
-	for i, key := range entries.Keys {
-		(*m)[key] = entries.Values[i]
-	}
-	return nil
 }
 
 func encode[Value any](value Value) ([]byte, error) {

@@ -45,7 +45,7 @@ func (t *testRecords) exposures(tests []*testRecord, commits []*datasets.Commit)
 		change.add(commits[newest])
 		var ranOnParent testSet
 		if newest > 0 {
-			ranOnParent = t.RanOn[commits[newest-1].ID]
+			ranOnParent = t.RanOn.get(commits[newest-1].ID)
 		}
 		stillWaiting := waiting[:0]
 		for _, i := range waiting {
@@ -130,7 +130,7 @@ func (g *growingChange) addFile(file string) {
 // addKey adds to links, by test number, how often the test began to fail after the path or folder had changed.
 func (g *growingChange) addKey(key string, links []float64) {
 	g.keys[key] = true
-	link := g.suite.Links[key]
+	link := g.suite.Links.get(key)
 	for number, onsets := range link.Onsets {
 		links[number] += onsets / float64(link.Changes+2)
 	}

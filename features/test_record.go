@@ -30,9 +30,9 @@ type testRecords struct {
 	Repeats float64
 
 	// RanOn is by subject, and PassedOn by tree.
-	RanOn, PassedOn largeMap[string, testSet]
+	RanOn, PassedOn recordMap[string, testSet]
 	// Links is by changed path, and by folder with a slash at its end.
-	Links largeMap[string, link]
+	Links recordMap[string, link]
 }
 
 // testRecord is what runs have shown of one test.
@@ -150,8 +150,8 @@ func (t *testRecords) observe(run Run) {
 
 func (t *testRecords) observeResults(run Run) runFailures {
 	var failures runFailures
-	ran := t.RanOn[run.Subject]
-	passed := t.PassedOn[run.Tree]
+	ran := t.RanOn.get(run.Subject)
+	passed := t.PassedOn.get(run.Tree)
 	occasion := failure{Run: len(t.FailedIn), Tree: run.Tree, On: dayOf(run.Time)}
 	for _, result := range run.Results {
 		test := t.record(result.Test)
@@ -165,9 +165,9 @@ func (t *testRecords) observeResults(run Run) runFailures {
 		test.observe(result, falseAlarm)
 		test.Daily.add(result, falseAlarm, occasion)
 	}
-	put(&t.PassedOn, run.Tree, passed)
+	t.PassedOn.set(run.Tree, passed)
 	if run.Subject != "" {
-		put(&t.RanOn, run.Subject, ran)
+		t.RanOn.set(run.Subject, ran)
 	}
 	return failures
 }
@@ -218,12 +218,12 @@ func (t *testRecords) blameChange(changed []string, onsets []*testRecord) {
 	slices.Sort(folders)
 	weight := 1 / math.Sqrt(float64(len(onsets)*len(changed)))
 	for _, key := range slices.Concat(changed, slices.Compact(folders)) {
-		link := t.Links[key]
+		link := t.Links.get(key)
 		link.Changes++
 		for _, test := range onsets {
 			put(&link.Onsets, test.Number, link.Onsets[test.Number]+weight)
 		}
-		put(&t.Links, key, link)
+		t.Links.set(key, link)
 	}
 }
 
@@ -236,24 +236,15 @@ func (t *testRecords) clone() testRecords {
 	clone.Words = t.Words.clone()
 	clone.FailedIn = slices.Clone(t.FailedIn)
 	clone.OnsetSizes = slices.Clone(t.OnsetSizes)
-	clone.RanOn = cloneSets(t.RanOn)
-	clone.PassedOn = cloneSets(t.PassedOn)
+	clone.RanOn = t.RanOn.cloneWith(slices.Clone)
+	clone.PassedOn = t.PassedOn.cloneWith(slices.Clone)
 	clone.Records = make([]*testRecord, len(t.Records))
 	for i, record := range t.Records {
 		clone.Records[i] = new(*record)
 		clone.Records[i].Daily.Failures = slices.Clone(record.Daily.Failures)
 	}
-	clone.Links = maps.Clone(t.Links)
-	for key, original := range t.Links {
-		clone.Links[key] = link{Changes: original.Changes, Onsets: maps.Clone(original.Onsets)}
-	}
+	clone.Links = t.Links.cloneWith(link.clone)
 	return clone
 }
 
-func cloneSets(sets map[string]testSet) map[string]testSet {
-	clone := maps.Clone(sets)
-	for key, set := range sets {
-		clone[key] = slices.Clone(set)
-	}
-	return clone
-}
+func (l link) clone() link { return link{Changes: l.Changes, Onsets: maps.Clone(l.Onsets)} }

@@ -52,7 +52,7 @@ func (h *History) UntestedPaths(commits []*datasets.Commit) []string {
 	var paths []string
 	for i, commit := range slices.Backward(commits) {
 		isNewest := i == len(commits)-1
-		if !isNewest && len(h.state.Tests.RanOn[commit.ID]) > 0 {
+		if !isNewest && len(h.state.Tests.RanOn.get(commit.ID)) > 0 {
 			break
 		}
 		for _, file := range commit.Files {

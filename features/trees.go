@@ -12,29 +12,33 @@ func (s *subjectRecords) observeTree(run Run) {
 	if run.OnPullRequest && !run.SameRepository {
 		key.Line = run.Line
 	}
-	put(&s.Trees, key, s.Trees[key].after(run))
+	test := s.Trees.at(key)
+	*test = test.after(run)
 }
 
 // lastTestOfTree returns the later of the run that counts on every line, and a fork's own.
-func (s *subjectRecords) lastTestOfTree(tree, line string) (test lastTest, found bool) {
-	shared, isShared := s.Trees[subjectOnLine{Subject: tree}]
-	own, isOwn := s.Trees[subjectOnLine{Subject: tree, Line: line}]
-	if isOwn && !shared.RanAt.After(own.RanAt) {
-		return own, true
+func (s *subjectRecords) lastTestOfTree(tree, line string) lastTest {
+	if tree == "" {
+		return lastTest{}
 	}
-	return shared, isShared
+	shared := s.Trees.get(subjectOnLine{Subject: tree})
+	own := s.Trees.get(subjectOnLine{Subject: tree, Line: line})
+	if own.Outcome != NotRun && !shared.RanAt.After(own.RanAt) {
+		return own
+	}
+	return shared
 }
 
 // TreeOutcome returns the last run of a tree that counts on a line, and whether it Passed in full or Failed.
 // The outcome is NotRun if there is none. So it is for a pass if the line has failed since and is still failing,
 // because the cause of that failure may lie outside the files.
 func (h *History) TreeOutcome(tree, line string) (Base, Outcome) {
-	test, found := h.state.Subjects.lastTestOfTree(tree, line)
-	failure := h.state.Lines[line].Failure
+	test := h.state.Subjects.lastTestOfTree(tree, line)
+	failure := h.state.Lines.get(line).Failure
 	switch {
-	case !found:
+	case test.Outcome == NotRun:
 		return Base{}, NotRun
-	case !test.Passed:
+	case test.Outcome == Failed:
 		return test.of(tree), Failed
 	case failure != nil && !test.RanAt.After(failure.RanAt):
 		return Base{}, NotRun
@@ -50,8 +54,8 @@ func (h *History) adoptPass(skipped Run, line *line, arrival int) {
 	if outcome != Passed {
 		return
 	}
-	adopted := lastTest{Passed: true, Line: pass.Line, RanAt: pass.RanAt, Runs: pass.Runs}
-	put(&h.state.Subjects.LastTests, subjectKey(skipped), adopted)
+	adopted := lastTest{Outcome: Passed, Line: pass.Line, RanAt: pass.RanAt, Runs: pass.Runs}
+	*h.state.Subjects.lastTestToUpdate(skipped) = adopted
 	full := Run{Time: pass.RanAt, CommittedAt: skipped.CommittedAt}
 	line.countReduced(full)
 	line.trackOpenFailure(full, arrival)

@@ -108,21 +108,22 @@ func (r *buildReplay) run() []Result {
 	cohorts := r.firstCohorts()
 	for place := range r.project.Builds {
 		build := newCurrentBuild(r, place)
-		var next []cohort
-		for _, cohort := range cohorts {
-			next = r.step(next, cohort, build)
+		// The loop does not reach the cohorts that it appends, which have already dealt with this build.
+		for _, current := range cohorts {
+			if parted := r.step(current, build); parted != nil {
+				cohorts = append(cohorts, parted)
+			}
 		}
-		cohorts = next
 	}
 	for _, cohort := range cohorts {
-		r.runTimers(&cohort, never)
+		r.runTimers(cohort, never)
 	}
 	return r.results
 }
 
 // firstCohorts keeps apart the settings whose histories differ even when their decisions agree.
 // Only cisave's own gate leaves a prediction, and only a recall brings audits.
-func (r *buildReplay) firstCohorts() []cohort {
+func (r *buildReplay) firstCohorts() []*cohort {
 	var others, byThreshold, byRecall []int
 	for i, setting := range r.settings {
 		switch {
@@ -134,13 +135,13 @@ func (r *buildReplay) firstCohorts() []cohort {
 			others = append(others, i)
 		}
 	}
-	var cohorts []cohort
+	var cohorts []*cohort
 	for _, settings := range [][]int{others, byThreshold, byRecall} {
 		if len(settings) == 0 {
 			continue
 		}
 		isOwnGate := r.settings[settings[0]].Gate == infer.GateCISave
-		cohorts = append(cohorts, cohort{
+		cohorts = append(cohorts, &cohort{
 			past:            newPast(r.AwaitFinish),
 			settings:        settings,
 			keepsFootprints: isOwnGate || r.visit != nil,
@@ -168,12 +169,13 @@ func (r *buildReplay) request(current *cohort, place int) infer.Request {
 	return request
 }
 
-// step decides a build in one cohort, and appends to next the one or two cohorts that follow from it.
-func (r *buildReplay) step(next []cohort, current cohort, build *currentBuild) []cohort {
+// step decides a build in one cohort. If its settings disagree, those that skip the build leave it, and are returned as
+// a new cohort. Otherwise step returns nil.
+func (r *buildReplay) step(current *cohort, build *currentBuild) (parted *cohort) {
 	now := r.schedule.decided[build.place]
-	r.runTimers(&current, now)
+	r.runTimers(current, now)
 	current.advanceTo(now)
-	request := r.request(&current, build.place)
+	request := r.request(current, build.place)
 	situation := r.engine.Situation(request, current.history)
 	situation.Replay = build
 	running, skipping := r.decide(current, situation, build)
@@ -190,24 +192,24 @@ func (r *buildReplay) step(next []cohort, current cohort, build *currentBuild) [
 	}
 	if len(skipping.settings) > 0 {
 		skipped := current
-		skipped.settings = skipping.settings
 		if len(running.settings) > 0 {
-			skipped.past = current.clone()
+			parted = new(*current)
+			parted.past = current.clone()
+			skipped = parted
 		}
+		skipped.settings = skipping.settings
 		run := skippedRun(request)
 		run.Prediction = skipping.prediction
 		run.AlreadyPassed = skipping.alreadyPassed
 		skipped.add(run, now)
-		next = append(next, skipped)
 	}
 	if len(running.settings) > 0 {
 		current.settings = running.settings
 		run := fullRun(request, build.Build, build.failing)
 		run.Prediction = running.prediction
-		r.runOrWait(&current, build, run)
-		next = append(next, current)
+		r.runOrWait(current, build, run)
 	}
-	return next
+	return parted
 }
 
 // runOrWait runs a build that a cohort has decided to run, or has it wait for a batch.
@@ -227,7 +229,9 @@ func (r *buildReplay) runOrWait(current *cohort, build *currentBuild, run featur
 }
 
 // decide applies each of a cohort's settings to a build, notes the results, and groups the settings by their choice.
-func (r *buildReplay) decide(cohort cohort, situation *infer.Situation, build *currentBuild) (running, skipping group) {
+func (r *buildReplay) decide(
+	cohort *cohort, situation *infer.Situation, build *currentBuild,
+) (running, skipping group) {
 	policy := infer.Policy{Guards: r.Guards, BlindGatesIgnoreDoubt: true}
 	var partial *PartialBuild
 	for _, place := range cohort.settings {

@@ -18,6 +18,9 @@ type timeline struct {
 	// A change that is carried over skipped builds grows by a commit at a time, so recent changes are kept.
 	// When recent is full it becomes older, and what was in older is forgotten.
 	recent, older map[commitRange]*features.Change
+	// lineage holds the commit that was last asked about, and as many of its first parents as were needed.
+	// It ends in nil if the next one was not mined. Every history of a replay asks about the same commit in turn.
+	lineage []*datasets.Commit
 }
 
 // commitRange is the commits after base, up to and including head.
@@ -62,12 +65,17 @@ func (t *timeline) request(build datasets.Build, history *features.History) (req
 // ancestors yields the IDs of a commit's first parents, nearest first, as far back as a base may lie.
 func (t *timeline) ancestors(of *datasets.Commit) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		commit := of
-		for range datasets.MaxBaseDistance {
+		if len(t.lineage) == 0 || t.lineage[0] != of {
+			t.lineage = append(t.lineage[:0], of)
+		}
+		for distance := range datasets.MaxBaseDistance {
+			if distance == len(t.lineage) {
+				t.lineage = append(t.lineage, t.commits[t.lineage[distance-1].FirstParent()])
+			}
+			commit := t.lineage[distance]
 			if commit == nil || !yield(commit.FirstParent()) {
 				return
 			}
-			commit = t.commits[commit.FirstParent()]
 		}
 	}
 }
