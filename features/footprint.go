@@ -8,7 +8,6 @@ import (
 	"sort"
 	"strconv"
 	"time"
-	"unsafe"
 
 	"github.com/cisave/cisave/datasets"
 )
@@ -29,10 +28,7 @@ type Tip struct {
 // one can move a risk, but never make a base.
 type Mark uint32
 
-func markOf(name string) Mark {
-	// The checksum only reads the bytes, so they need not be copied.
-	return Mark(crc32.ChecksumIEEE(unsafe.Slice(unsafe.StringData(name), len(name))))
-}
+func markOf(name string) Mark { return Mark(crc32.ChecksumIEEE([]byte(name))) }
 
 // FileMark stands for a changed file, and for its new content at that path.
 type FileMark struct{ Path, Folder, Content Mark }
