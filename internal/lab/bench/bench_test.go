@@ -26,6 +26,7 @@ func TestBenchmarksRunAtASmallSize(t *testing.T) {
 	for _, want := range []string{
 		"scikit-learn", "golearn", "LightGBM's predict", "with 100 runs", "git log --all -p", "import, 10000 builds",
 		"pyarrow and LightGBM", "git status and git diff", "from a hub", "culprit", "Go: eval.Evaluate",
+		"history send", "hub simulate", "lab demo",
 	} {
 		if !strings.Contains(out.String(), want) || strings.Contains(out.String(), "NaN") {
 			t.Errorf("it lacks %q, or a figure:\n%s", want, &out)

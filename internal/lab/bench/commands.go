@@ -4,11 +4,9 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/cisave/cisave/eval/report"
 	"github.com/cisave/cisave/internal/hub/api"
 )
 
@@ -32,6 +30,8 @@ var otherCommands = []timedCommand{
 	{"lab train", `cisave-lab train "$DATA" --out "$NEW"`},
 	{"lab eval --model", `cisave-lab eval "$DATA" --model default --out "$NEW"`},
 	{"lab study", `cisave-lab study "$DATA" --folds 2 --out "$NEW"`},
+	{"lab model import", `cisave-lab model import "$MODEL" --out "$NEW"`},
+	{"lab faults", `cisave-lab faults -C "$PASSING" --count "$FAULTS" -- "$PYTHON" -m pytest -q`},
 	{"hub plan", `cisave-hub plan -f "$COMPONENTS"`},
 	{"hub test", `cisave-hub test "$LAST" -f "$COMPONENTS" --again --work "$NEW"`},
 	{"hub users", `cisave-hub users "$FIRST@1"`},
@@ -39,88 +39,38 @@ var otherCommands = []timedCommand{
 	{"hub affected", `cd "$PROJECT" && cisave-hub affected "$PROVIDER"`},
 	{"hub layer sign", `cisave-hub layer sign "$PROJECT/shop"`},
 	{"hub layer capture", `cisave-hub layer capture "$PROJECT/shop" --base "$PROJECT/tests" --out "$NEW"`},
+	{"hub layer apply", `mkdir "$NEW" && cisave-hub layer apply "$LAYER" "$NEW" --digest "$DIGEST"`},
+	{"hub simulate", `cisave-hub simulate "$RELEASES" -f "$COMPONENTS"`},
+	{"hub prune", `cp -R "$FILLED_HUB" "$NEW" && cisave-hub prune bench --days 1 --database "$NEW/hub.db"`},
 }
+
+// These have no input that could grow.
+var fixedCommands = []timedCommand{
+	{"lab demo", `cisave-lab demo`},
+	{"lab model show", `cisave-lab model show default`},
+	{"hub token create", `cisave-hub token create bench --database "$NEW"`},
+	{"hub token list", `cisave-hub token list --database "$FILLED_HUB/hub.db"`},
+	{"hub project", `cisave-hub project bench --database "$FILLED_HUB/hub.db"`},
+}
+
+func (c timedCommand) script() string { return `rm -rf "$NEW" && ` + c.line }
 
 // commands times the commands that no other part does, on an input and on ten times as much.
 func (b *bench) commands() {
-	address, token, stop := b.serveHub()
-	defer stop()
-	withHub := []string{"env", "CISAVE_HUB=" + address, api.TokenVariable + "=" + token}
+	hub := b.serveHub(b.path("hub"))
+	defer hub.stop()
+	withHub := []string{"env", "CISAVE_HUB=" + hub.address, api.TokenVariable + "=" + hub.token}
 	small := slices.Concat(withHub, b.inputs(1))
 	large := slices.Concat(withHub, b.inputs(10))
 	for _, command := range otherCommands {
-		script := `rm -rf "$NEW" && ` + command.line
-		medians := b.alternate(append(small, script), append(large, script))
+		medians := b.alternate(append(small, command.script()), append(large, command.script()))
 		b.compareGrowth(command.name, medians[0], medians[1])
 	}
-}
-
-// inputs returns the start of a command that runs a script on synthetic inputs, all of which grow with the scale.
-func (b *bench) inputs(scale int) []string {
-	project := b.project(scale * b.sized(700))
-	// Only the number of tests grows in the store. With the number of runs too, it would be a hundred times as large.
-	store := b.store(project, b.sized(100), 1)
-	named := func(name string) string { return fmt.Sprint(name, "-", scale) }
-
-	plan := b.path(named("plan"))
-	b.measure(append(b.decideCommand(project, store), "--out", plan)...)
-	watched := b.generate(named("watched"), func(dir string) {
-		b.measure(b.cisave, "run", "-C", project.dir, "--history", dir, "--", "cat", modulePath(0))
-	})
-	report := b.path(named("report") + ".xml")
-	b.writeFile(report, junitReport(project))
-	components := b.path(named("components"))
-	chainLength := scale * max(b.sized(10), 2)
-	b.writeFile(components, componentChain(chainLength))
-	coverage := b.path(named("coverage") + ".info")
-	b.writeFile(coverage, lcovReport(project))
-	suspects := strings.Fields(b.git(project.dir, "", "rev-list", fmt.Sprint("--max-count=", scale*50), "HEAD"))
-	if b.err != nil {
-		return nil
+	for _, command := range fixedCommands {
+		used := b.measure(append(small, command.script())...)
+		b.printRow(command.name, report.Significant(used.Seconds)+" s", "", "", "", "")
+		b.printRow("  its memory", report.Significant(used.Megabytes)+" MB", "", "", "", "")
 	}
-
-	return []string{
-		"env", "PATH=" + b.dir + string(filepath.ListSeparator) + os.Getenv("PATH"), "NEW=" + b.path("new"),
-		"PROJECT=" + project.dir, "BASE=" + suspects[len(suspects)-1],
-		"STORE=" + store, "PLAN=" + plan, "WATCHED=" + watched, "REPORT=" + report, "COMPONENTS=" + components,
-		"FIRST=" + componentName(0, chainLength), "LAST=" + componentName(chainLength-1, chainLength),
-		"PROVIDER=" + named("provider"), "COVERAGE=" + coverage,
-		"DATA=" + string(b.dataset(scale*b.sized(150))), "sh", "-c",
-	}
+	waiting := max(5/b.shrink, 1)
+	b.compareGrowth(fmt.Sprintf("history send, %d runs", 10*waiting), b.sendOutbox(waiting), b.sendOutbox(10*waiting))
 }
-
-// junitReport has ten passing cases for each of a project's test files.
-func junitReport(project project) string {
-	var report strings.Builder
-	report.WriteString("<testsuite>\n")
-	for test := range 10 * project.tests {
-		fmt.Fprintf(&report, `<testcase name="test_%d" file="%s" time="0.1"/>`+"\n", test, testPath(test/10))
-	}
-	return report.String() + "</testsuite>\n"
-}
-
-// lcovReport has one line of one module for each of a project's test files.
-func lcovReport(project project) string {
-	var report strings.Builder
-	for test := range project.tests {
-		fmt.Fprintf(&report, "TN:test_%d\nSF:/%s\nDA:1,1\nend_of_record\n", test, modulePath(test))
-	}
-	return report.String()
-}
-
-// componentChain has components with three versions, each of which is built on the one before.
-func componentChain(count int) string {
-	var file strings.Builder
-	file.WriteString("[platform]\ncompiler = 'echo none'\n")
-	for component := range count {
-		fmt.Fprintf(&file, "[components.%s]\nversions = ['1', '2', '3']\n", componentName(component, count))
-		file.WriteString("build = 'true'\ntest = 'true'\n")
-		if component > 0 {
-			fmt.Fprintf(&file, "requires = '%s'\n", componentName(component-1, count))
-		}
-	}
-	return file.String()
-}
-
-// componentName keeps chains of different lengths apart on the hub.
-func componentName(component, count int) string { return fmt.Sprintf("part%dof%d", component, count) }
