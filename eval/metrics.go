@@ -86,6 +86,17 @@ func (r *Result) Metrics() *Metrics {
 	return metrics
 }
 
+// CostsOf returns the cost of each of a project's builds under a setting. It takes their indices.
+func (r *Result) CostsOf(project, setting int) []BuildCost {
+	replayed := r.ProjectResults[project].Builds[setting]
+	return CostsOf(r.Projects[project], Durations(r.Projects[project]), replayed, r.Guards.Enabled)
+}
+
+// Misses lists the failed builds of a project that a setting skipped. It takes their indices.
+func (r *Result) Misses(project, setting int) []Miss {
+	return measureProject(r.Projects[project], r.CostsOf(project, setting)).misses
+}
+
 // measureEach measures one replay of each project, given their [Durations].
 func (r *Result) measureEach(replayOf func(ProjectResult) replay.Result, durations [][]float64) []ProjectMetrics {
 	projects := make([]ProjectMetrics, len(r.Projects))

@@ -26,7 +26,7 @@ func TestProjectMetrics(t *testing.T) {
 		ObservedTestFailures:      5.0 / 10,
 		ObservedFirstFailures:     1.0 / 3,
 		Lateness:                  Lateness{FoundLate: 2, NeverFound: 2, MedianBuildsLate: 1.5, MaxBuildsLate: 2},
-		Misses:                    []Miss{{Build: 1, BuildsLate: 2}, {Build: 2}, {Build: 3, BuildsLate: 1}, {Build: 7}},
+		misses:                    []Miss{{Build: 1, BuildsLate: 2}, {Build: 2}, {Build: 3, BuildsLate: 1}, {Build: 7}},
 		firstFailures:             3,
 	}
 	got := measureProject(project, costsOfSkipping(project, skipped))

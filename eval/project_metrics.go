@@ -39,9 +39,8 @@ type ProjectMetrics struct {
 	ObservedFirstFailures Number `json:"observed_first_failures"`
 	Lateness
 
-	// Misses lists the failed builds that were skipped.
-	Misses []Miss `json:"-"`
-
+	// misses is kept only until the setting has been summarised. A study's lists would take as much memory as its data.
+	misses        []Miss
 	firstFailures int
 }
 
@@ -157,7 +156,7 @@ func measureProject(project *datasets.Project, costs []BuildCost) ProjectMetrics
 		ObservedTestFailures:      testsSeen.Share(),
 		ObservedFirstFailures:     firstsSeen.Share(),
 		Lateness:                  newLateness(tracker.misses),
-		Misses:                    tracker.misses,
+		misses:                    tracker.misses,
 		firstFailures:             int(firstsSeen.Whole),
 	}
 	metrics.addDurations(counted)

@@ -65,6 +65,7 @@ func (s SettingMetrics) Counted() (builds, projects int) {
 // Missed returns the number of failing builds that were skipped, in all projects together.
 func (s SettingMetrics) Missed() int { return s.FoundLate + s.NeverFound }
 
+// summariseProjects keeps the projects' metrics, less their lists of misses.
 func summariseProjects(setting infer.GateSetting, projects []ProjectMetrics) SettingMetrics {
 	saved := Values(projects, func(p ProjectMetrics) Number { return p.SavedDuration })
 	buildsSeen := Values(projects, func(p ProjectMetrics) Number { return p.ObservedBuildFailures })
@@ -72,8 +73,9 @@ func summariseProjects(setting infer.GateSetting, projects []ProjectMetrics) Set
 	firstsSeen := Values(projects, func(p ProjectMetrics) Number { return p.ObservedFirstFailures })
 	remainingSeen := Values(projects, func(p ProjectMetrics) Number { return p.ObservedRemainingFailures })
 	var misses []Miss
-	for _, project := range projects {
-		misses = append(misses, project.Misses...)
+	for p := range projects {
+		misses = append(misses, projects[p].misses...)
+		projects[p].misses = nil
 	}
 	confusion := confusionMatrix(projects)
 

@@ -56,9 +56,10 @@ func (r *Result) FeaturedTrials(target float64) []Trials {
 
 // buildTrials takes the indices of a project and of a setting.
 func (r *Result) buildTrials(p, setting int) []Trial {
-	project, replayed := r.Projects[p], r.ProjectResults[p].Builds[setting]
+	project := r.Projects[p]
+	replayed := r.ProjectResults[p].Builds[setting]
 	var trials []Trial
-	for b, cost := range CostsOf(project, Durations(project), replayed, r.Guards.Enabled) {
+	for b, cost := range r.CostsOf(p, setting) {
 		if cost.Uncounted {
 			continue
 		}

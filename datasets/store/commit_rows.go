@@ -197,7 +197,7 @@ func newFileRow(file *datasets.FileChange, incomplete bool) fileRow {
 }
 
 func (row fileRow) toFileChange(shared *interner) *datasets.FileChange {
-	file := &datasets.FileChange{
+	file := datasets.FileChange{
 		Path:            shared.text(decodePath(row.Path)),
 		Kind:            datasets.FileKind(shared.text(row.Kind)),
 		Old:             datasets.Entry{Mode: uint32(row.OldMode), Blob: shared.text(row.OldBlob)},
@@ -210,7 +210,7 @@ func (row fileRow) toFileChange(shared *interner) *datasets.FileChange {
 		file.Added = int(*row.Added)
 		file.Deleted = int(*row.Deleted)
 	}
-	return file
+	return shared.fileChange(file)
 }
 
 var editNames = map[datasets.Edit]string{

@@ -55,7 +55,7 @@ func compareByTime(a, b *datasets.Commit) int {
 }
 
 // ReadCommits sets project.Commits, to an empty map if the project was never mined.
-// The commits share their equal Reach slices and test files, so the caller must not change those.
+// The commits share their equal file changes, Reach slices and test files, so the caller must not change those.
 func (d Dataset) ReadCommits(project *datasets.Project) error {
 	_, err := d.readCommits(project)
 	return err

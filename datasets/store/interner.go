@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"hash/maphash"
 	"slices"
 
@@ -13,6 +14,8 @@ type interner struct {
 	texts map[string]string
 	// testFiles is keyed by the path as it is stored.
 	testFiles map[datasets.TestFile]*datasets.TestFile
+	// fileChanges is keyed by the latest blob of the file. A merge repeats most of the changes that it brings in.
+	fileChanges map[string]*datasets.FileChange
 	// reaches is keyed by the hash of the slice's elements.
 	reaches map[uint64][]datasets.Reach
 	hash    maphash.Hash
@@ -20,9 +23,10 @@ type interner struct {
 
 func newInterner() *interner {
 	return &interner{
-		texts:     map[string]string{},
-		testFiles: map[datasets.TestFile]*datasets.TestFile{},
-		reaches:   map[uint64][]datasets.Reach{},
+		texts:       map[string]string{},
+		testFiles:   map[datasets.TestFile]*datasets.TestFile{},
+		fileChanges: map[string]*datasets.FileChange{},
+		reaches:     map[uint64][]datasets.Reach{},
 	}
 }
 
@@ -42,6 +46,16 @@ func (in *interner) testFile(storedPath string, cases int32) *datasets.TestFile 
 		in.testFiles[key] = file
 	}
 	return file
+}
+
+func (in *interner) fileChange(file datasets.FileChange) *datasets.FileChange {
+	key := cmp.Or(file.New.Blob, file.Old.Blob)
+	kept := in.fileChanges[key]
+	if kept == nil || *kept != file {
+		kept = new(file)
+		in.fileChanges[key] = kept
+	}
+	return kept
 }
 
 func (in *interner) reach(rows []reachRow) []datasets.Reach {

@@ -34,7 +34,7 @@ func (o overview) missedSection() Section {
 	featured := o.featured()
 	var missed []missedBuild
 	for p, project := range featured.Projects {
-		for _, miss := range project.Misses {
+		for _, miss := range o.Misses(p, o.featuredIndex) {
 			build := o.Projects[p].Builds[miss.Build]
 			missed = append(missed, missedBuild{project: project.Project, build: build, buildsLate: miss.BuildsLate})
 		}

@@ -86,8 +86,7 @@ func rankedSavingsChart(savings []eval.Number) Chart {
 func (o overview) overTimeChart() Chart {
 	const maxPoints = 200
 	project := o.Projects[0]
-	replayed := o.ProjectResults[0].Builds[o.featuredIndex]
-	costs := eval.CostsOf(project, eval.Durations(project), replayed, o.Guards.Enabled)
+	costs := o.CostsOf(0, o.featuredIndex)
 	buildsPerPoint := len(costs)/maxPoints + 1
 
 	saved := Series{Name: "build time saved"}

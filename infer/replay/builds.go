@@ -117,8 +117,29 @@ func (r *buildReplay) run() []Result {
 	}
 	for _, cohort := range cohorts {
 		r.runTimers(cohort, never)
+		r.shareLists(cohort)
 	}
 	return r.results
+}
+
+// shareLists keeps one copy of the long lists that are equal among a cohort's settings.
+// A study holds the results of about a thousand settings for every project, and most are repeats.
+func (r *buildReplay) shareLists(of *cohort) {
+	for i := 1; i < len(of.settings); i++ {
+		previous := &r.results[of.settings[i-1]]
+		result := &r.results[of.settings[i]]
+		result.Skipped = sameIfEqual(previous.Skipped, result.Skipped)
+		result.Excused = sameIfEqual(previous.Excused, result.Excused)
+		result.Partial = sameIfEqual(previous.Partial, result.Partial)
+	}
+}
+
+// sameIfEqual returns kept if the list is equal to it, and otherwise the list.
+func sameIfEqual[T comparable](kept, list []T) []T {
+	if slices.Equal(kept, list) {
+		return kept
+	}
+	return list
 }
 
 // firstCohorts keeps apart the settings whose histories differ even when their decisions agree.

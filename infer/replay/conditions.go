@@ -48,6 +48,7 @@ type Batch struct {
 }
 
 // Result is what one setting did to a project's builds. Its lists of flags are by a build's place in the project.
+// Results share their lists, so those must not be changed.
 type Result struct {
 	// Skipped holds the builds that did not run when they were decided.
 	Skipped []bool

@@ -44,6 +44,7 @@ func (c *experimentCommand) addFlags(conditions *replay.Conditions) {
 
 // openWorkspace reads what a filter keeps of the dataset.
 func (c *experimentCommand) openWorkspace(dataDir string, filter datasets.Filter) (experiments.Workspace, error) {
+	collectSooner(c.env)
 	workspace := c.newWorkspace(dataDir, filter)
 	projects, err := loadFor(c.env, dataDir, filter, c.cluster)
 	workspace.Projects = projects

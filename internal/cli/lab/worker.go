@@ -27,6 +27,7 @@ under the same paths. If it dies, its tasks go to another.`,
 			if worker.MaxTasks < 1 || worker.Address == "" {
 				return cli.Usagef("--tasks must be at least 1, and --temporal a host and port")
 			}
+			collectSooner(env)
 			ctx, stop := cli.Interruptible(ctx)
 			defer stop()
 			return worker.Serve(ctx)

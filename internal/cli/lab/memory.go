@@ -1,0 +1,16 @@
+package lab
+
+import (
+	"runtime/debug"
+
+	"github.com/cisave/cisave/internal/cli"
+)
+
+// collectSooner is for a command that holds a whole dataset. By default Go lets the heap grow to twice what is in use.
+// Half that growth takes a quarter less memory, and about a tenth more time.
+func collectSooner(env cli.Env) {
+	const growthPercent = 50
+	if env.Getenv("GOGC") == "" {
+		debug.SetGCPercent(growthPercent)
+	}
+}
