@@ -5,7 +5,7 @@ import "slices"
 // recordMap is a map that grows with every run. A key that was never set has the zero Value.
 //
 // A replay keeps dozens of clones of a history, and they all meet the same keys. So clones share one index of keys, and
-// each has only a list of values. That takes less than half the memory of a map each, and is quicker to read.
+// each has only a list of values. That takes less memory than a map each, and is quicker to read.
 type recordMap[Key comparable, Value any] struct {
 	// Places gives each key's place in Values. The list ends early if only clones have set the later keys.
 	Places map[Key]int32

@@ -4,7 +4,7 @@
 //
 // [Project] and [Branch] mine many commits, for training. [Chain] mines the few that lead from
 // a base to a checkout, for a decision. To see how they work, start at miner.mine in miner.go:
-// it carries one import graph from commit to commit, and describes each commit on the way.
+// it reads batches of commits from git, and carries one import graph through each batch while it reads the next.
 package mine
 
 // Version rises whenever the same commit would give different facts, so that

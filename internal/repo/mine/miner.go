@@ -68,6 +68,8 @@ func (m *miner) mine(ctx context.Context, targets targets, deliver func([]*datas
 		isTarget[commit] = true
 	}
 
+	m.rewindTo(noCommit)
+
 	// Only the reading uses the log and the blobs, and only the linking uses the graph.
 	batches := make(chan []readCommit)
 	group, ctx := errgroup.WithContext(ctx)
