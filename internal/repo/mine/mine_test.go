@@ -198,8 +198,6 @@ func TestEachBlobIsScannedOnce(t *testing.T) {
 	}
 }
 
-// A commit's facts must not depend on what else is mined, or in what order:
-// CI mines it alone, and an interrupted run mines it later.
 func TestAFileFirstReadOnlyForItsLinksCanBeComparedLater(t *testing.T) {
 	r := gittest.New(t)
 	r.Commit("Start", files{"a.py": "x = 1\n"})
@@ -213,6 +211,8 @@ func TestAFileFirstReadOnlyForItsLinksCanBeComparedLater(t *testing.T) {
 	}
 }
 
+// A commit's facts must not depend on what else is mined, or in what order:
+// CI mines it alone, and an interrupted run mines it later.
 func TestInterruptedMiningResumesToTheSameFacts(t *testing.T) {
 	repo, whole := syntheticRepo(t, batchSize+200)
 	project := &datasets.Project{Commits: map[string]*datasets.Commit{}}
